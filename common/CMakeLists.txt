@@ -1,0 +1,4 @@
+convoy_library(convoy_common)
+target_link_libraries(convoy_common
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE convoy_proto PkgConfig::libpq PkgConfig::libxxhash PkgConfig::libzmq PkgConfig::simdjson)

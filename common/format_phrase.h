@@ -1,0 +1,87 @@
+#pragma once
+
+// Teradata's FORMAT phrases, as rules for reading text.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "common/messages/plan.h"
+
+namespace convoy {
+
+class DateFormat {
+ public:
+  enum class Part : uint8_t {
+    Literal,
+    Year,
+    ShortYear,
+    Month,
+    MonthAbbreviation,
+    MonthName,
+    Day,
+    DayOfYear,
+    WeekdayAbbreviation,
+    WeekdayName,
+    Hour,
+    Minute,
+    Second,
+    Fraction,
+    Meridiem,
+    Zone
+  };
+  struct Element {
+    Part part;
+    char literal = 0;  // For Fraction, the radix point before it, if any.
+    int digits = 0;    // For Fraction.
+  };
+
+  // Throws Failure if `phrase` is not a date or time format.
+  explicit DateFormat(std::string_view phrase);
+
+  // Writes the ISO form of `text`, without judging whether such a day exists. False if the text
+  // has another shape.
+  bool rewrite(std::string_view text, std::string& plain) const;
+
+  bool has(Part part) const;
+  bool has_date() const;
+  const std::vector<Element>& elements() const { return elements_; }
+
+ private:
+  std::vector<Element> elements_;
+};
+
+class NumberFormat {
+ public:
+  // Throws Failure if `phrase` is not a number format.
+  explicit NumberFormat(std::string_view phrase);
+
+  bool rewrite(std::string_view text, std::string& plain) const;
+  // Whether it reads only what is a plain number anyway.
+  bool is_plain() const;
+
+ private:
+  bool grouped_ = false;
+  bool currency_ = false;
+  bool trailing_sign_ = false;
+  size_t implied_decimals_ = 0;
+  std::string inserted_;
+};
+
+// The format for reading values of one type.
+class InputFormat {
+ public:
+  // Throws Failure if `phrase` cannot describe a whole value of that kind.
+  InputFormat(std::string_view phrase, TypeKind kind);
+
+  bool rewrite(std::string_view text, std::string& plain) const {
+    return std::visit([&](const auto& format) { return format.rewrite(text, plain); }, format_);
+  }
+
+ private:
+  std::variant<NumberFormat, DateFormat> format_;
+};
+
+}  // namespace convoy

@@ -1,0 +1,19 @@
+#include "common/hash.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <random>
+
+namespace convoy {
+
+uint64_t hash_bytes(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+uint64_t random_number() {
+  std::random_device device;
+  return std::uniform_int_distribution<uint64_t>()(device);
+}
+
+std::string to_hex(uint64_t value) { return fmt::format("{:016x}", value); }
+
+}  // namespace convoy

@@ -1,0 +1,106 @@
+#pragma once
+
+// The control link: orders from the coordinator, reports from a worker. Members correspond by
+// position to the fields of proto/control.capnp.
+
+#include <variant>
+
+#include "common/messages/batch.h"
+
+namespace convoy {
+
+constexpr uint32_t protocol_version = 1;
+
+// The first and only message on a worker's standard input. The worker exits when that closes.
+struct Bootstrap {
+  uint32_t protocol = protocol_version;
+  std::string name;
+  std::string endpoint;  // The coordinator's.
+  std::string folder;    // Private to the job, for the worker's own sockets.
+};
+
+// Starts an attempt, and ends the one before it.
+struct Begin {
+  LoadPlan plan;
+  bool with_session = false;
+};
+// Opens a file and cuts its first split.
+struct Scan {
+  uint32_t file = 0;
+  std::string path;
+  uint64_t skip_records = 0;
+};
+// Cuts the next split of the open file.
+struct Cut {};
+struct Deal {
+  Split split;
+  std::string consumer;  // Its endpoint.
+};
+// Frees a held split that will not be dealt.
+struct Discard {
+  SplitId split;
+};
+struct Commit {};
+// Moves the staged rows into the target.
+struct Apply {
+  Counts so_far;
+};
+// Ends the attempt, and rolls back what is not committed.
+struct End {};
+
+struct Order {
+  using Body = std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End>;
+  uint64_t sequence = 0;
+  uint64_t attempt = 0;
+  Body body;
+};
+
+enum class FaultKind : uint16_t {
+  Fatal,
+  Transient,  // Another attempt may well succeed.
+  Deadlock,
+  Collision,  // Rows met on the direct path that only the staged path can put in order.
+  NoSession,  // The logon failed, so nothing was written.
+};
+struct Fault {
+  FaultKind kind = FaultKind::Fatal;
+  std::string message;
+  std::string hint;
+};
+struct Opened {
+  std::string endpoint;
+};
+// Answers Scan and Cut. The split has no bytes if the file had no more records.
+struct Scanned {
+  Split split;
+  bool ends_file = false;
+  uint64_t skip_left = 0;
+};
+// The split and its ledger row are in the session's open transaction. A session that reaches a
+// limit stops short, so its counts need not balance.
+struct Written {
+  SplitId split;
+  Counts counts;
+  std::vector<Sample> samples;
+};
+struct Committed {};
+
+struct Report {
+  using Body = std::variant<Ping, Opened, Scanned, Written, Committed, Fault>;
+  uint64_t sequence = 0;
+  uint64_t attempt = 0;
+  Body body;
+  double cpu_seconds = 0;  // The worker's, since it started.
+};
+
+// What a user may ask of a running job.
+enum class Command : uint16_t { Status, Checkpoint, Pause, Resume, Terminate, Kill };
+struct Request {
+  Command command = Command::Status;
+};
+struct Reply {
+  bool done = false;
+  std::string text;
+};
+
+}  // namespace convoy

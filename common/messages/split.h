@@ -1,0 +1,86 @@
+#pragma once
+
+// Splits, and the account of their rows. Members correspond by position to the fields of
+// proto/batch.capnp.
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "common/messages/plan.h"
+
+namespace convoy {
+
+// Compares in input order.
+struct SplitId {
+  uint32_t file = 0;
+  uint64_t byte_offset = 0;  // In the file once it is unpacked and in UTF-8.
+
+  bool operator==(const SplitId&) const = default;
+  std::strong_ordering operator<=>(const SplitId&) const = default;
+};
+
+// The ledger's name for the application of all staged rows.
+constexpr SplitId application_id{.file = 0x7FFFFFFF};
+
+// A run of whole records of one file.
+struct Split {
+  SplitId id;
+  std::string path;
+  uint64_t bytes = 0;
+  uint64_t first_line = 1;
+  uint64_t lines = 0;  // Line ends in it.
+  uint64_t hash = 0;
+  bool cr_ends_record = false;
+  bool held = false;    // Cannot be read by position: the worker that cut it keeps its bytes.
+  std::string charset;  // The reader's, with the byte order settled.
+};
+
+struct Counts {
+  int64_t read = 0;
+  int64_t applied = 0;
+  int64_t rejected = 0;    // To error table 1.
+  int64_t violations = 0;  // To error table 2.
+  int64_t malformed = 0;   // To the reader's error file.
+  int64_t filtered = 0;
+  int64_t duplicates = 0;
+  int64_t staged = 0;  // Waiting in the work table. Negative for the application, which takes them.
+  int64_t logged = 0;  // Copied to the error file and loaded too, so outside the balance.
+
+  Counts& operator+=(const Counts& other) {
+    read += other.read;
+    applied += other.applied;
+    rejected += other.rejected;
+    violations += other.violations;
+    malformed += other.malformed;
+    filtered += other.filtered;
+    duplicates += other.duplicates;
+    staged += other.staged;
+    logged += other.logged;
+    return *this;
+  }
+  bool operator==(const Counts&) const = default;
+
+  int64_t accounted() const {
+    return applied + rejected + violations + malformed + filtered + duplicates + staged;
+  }
+  bool reach(const Limits& limits) const {
+    return static_cast<uint64_t>(rejected) >= limits.rejected ||
+           static_cast<uint64_t>(malformed) >= limits.malformed;
+  }
+};
+
+// A bad row as the console names it.
+struct Sample {
+  uint32_t file = 0;
+  uint64_t line = 0;
+  std::string text;  // "file:line: field: cause".
+};
+
+constexpr size_t max_samples = 10;
+
+// Keeps the first `max_samples` in input order.
+void add_sample(std::vector<Sample>& samples, Sample sample);
+
+}  // namespace convoy

@@ -1,0 +1,47 @@
+#pragma once
+
+// The stored state of an unfinished job. It holds hashes of the script's text and never the text,
+// which may hold secrets. Members correspond by position to the fields of proto/state.capnp.
+
+#include "common/file.h"
+#include "common/messages/split.h"
+
+namespace convoy {
+
+constexpr uint32_t state_format = 1;
+
+// A part of a step that decides what its rows become.
+struct Fingerprint {
+  std::string part;  // As a message names it.
+  uint64_t hash = 0;
+
+  bool operator==(const Fingerprint&) const = default;
+};
+
+enum class StepStatus : uint16_t { Started, Done, GivenUp };
+
+struct StepState {
+  std::string name;
+  StepStatus status = StepStatus::Started;
+  uint8_t exit_code = 0;
+  // For a DDL step: of the database, then of each group up to the last that may have committed.
+  std::vector<Fingerprint> fingerprints;
+  std::vector<FileStamp> inputs;
+  // Set before a commit that changes the target, so that a lost ledger is noticed.
+  bool may_have_committed = false;
+  Counts counts;                            // At the last checkpoint.
+  std::vector<std::string> scratch_tables;  // To drop once the step is done.
+  std::vector<std::string> error_tables;    // The same, if they are empty.
+  FileStamp error_file;                     // As the step left it.
+  uint32_t groups_done = 0;
+};
+
+struct JobState {
+  uint32_t format = state_format;
+  std::string name;
+  uint64_t run = 0;
+  std::string first_job_id;  // The value of $JOBID for the whole run.
+  std::vector<StepState> steps;
+};
+
+}  // namespace convoy

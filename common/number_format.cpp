@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/failure.h"
+#include "common/format_phrase.h"
+#include "common/text.h"
+
+namespace convoy {
+namespace {
+
+// 9(3) becomes 999. (I) and (F), the type's own digit counts, are left as one.
+std::string expand_repeats(std::string_view phrase) {
+  std::string expanded;
+  for (size_t i = 0; i < phrase.size(); ++i) {
+    const size_t close = phrase.find(')', i);
+    if (phrase[i] != '(' || close == std::string_view::npos || expanded.empty()) {
+      expanded += phrase[i];
+      continue;
+    }
+    const auto count = parse_integer(phrase.substr(i + 1, close - i - 1)).value_or(1);
+    expanded.append(std::clamp<int64_t>(count, 1, 100) - 1, expanded.back());
+    i = close;
+  }
+  return expanded;
+}
+
+// Commas count only where they mark thousands: 1,5 is not 15.
+bool is_well_grouped(std::string_view whole) {
+  if (whole.find(',') == std::string_view::npos) return true;
+  for (size_t i = 0; i < whole.size(); ++i) {
+    if ((whole[i] == ',') != ((whole.size() - i) % 4 == 0)) return false;
+  }
+  return whole[0] != ',';
+}
+
+}  // namespace
+
+NumberFormat::NumberFormat(std::string_view phrase) {
+  const auto picture = expand_repeats(upper(phrase));
+  const size_t last_digit = picture.find_last_of("9Z");
+  const size_t point = picture.find('V');
+  const bool sized_by_type = upper(phrase).find("(F)") != std::string::npos;
+  if (picture.empty() || picture.find_first_not_of("9Z+-$,.GDVEB/:%") != std::string::npos ||
+      (point != std::string::npos && sized_by_type)) {
+    throw Failure(fmt::format("FORMAT {} is not supported for a number", show_value(phrase)),
+                  "use 9, Z, +, -, $, G, D, V, E, B and separators");
+  }
+  const size_t first_digit = picture.find_first_of("9Z");
+  for (size_t i = 0; i < picture.size(); ++i) {
+    const char c = picture[i];
+    const bool is_sign = c == '-' || c == '+';
+    grouped_ |= c == ',' || c == 'G';
+    currency_ |= c == '$';
+    trailing_sign_ |= is_sign && last_digit != std::string::npos && i > last_digit;
+    if (i > point && (c == '9' || c == 'Z')) ++implied_decimals_;
+    const bool between_digits = i > first_digit && i < last_digit && picture[i - 1] != 'E';
+    if (c == '/' || c == ':' || c == '%' || (c == '-' && between_digits)) inserted_ += c;
+    if (c == 'B') inserted_ += ' ';
+  }
+}
+
+bool NumberFormat::is_plain() const {
+  return !grouped_ && !currency_ && !trailing_sign_ && implied_decimals_ == 0 && inserted_.empty();
+}
+
+bool NumberFormat::rewrite(std::string_view text, std::string& plain) const {
+  plain.clear();
+  const auto take_sign = [&] {
+    if (!plain.empty() || !(text.starts_with('-') || text.starts_with('+'))) return;
+    plain = text[0];
+    text = trim(text.substr(1));
+  };
+  if (trailing_sign_ && (text.ends_with('-') || text.ends_with('+'))) {
+    plain = text.back();
+    text = trim(text.substr(0, text.size() - 1));
+  }
+  take_sign();
+  if (currency_ && text.starts_with('$')) text = trim(text.substr(1));
+  take_sign();
+
+  const size_t point = text.find('.');
+  if (grouped_ && (!is_well_grouped(text.substr(0, point)) ||
+                   text.find(',', point) != std::string_view::npos)) {
+    return false;
+  }
+  std::string digits(text);
+  std::erase_if(digits, [&](char c) {
+    return (grouped_ && c == ',') || inserted_.find(c) != std::string::npos;
+  });
+  if (digits.empty()) return false;
+  if (implied_decimals_ > 0 && point == std::string_view::npos) {
+    if (!std::all_of(digits.begin(), digits.end(), is_digit)) return false;
+    digits.insert(0, implied_decimals_, '0');
+    digits.insert(digits.size() - implied_decimals_, 1, '.');
+  }
+  plain += digits;
+  return true;
+}
+
+}  // namespace convoy

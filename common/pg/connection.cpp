@@ -1,0 +1,285 @@
+#include "common/pg/connection.h"
+
+#include <libpq-fe.h>
+#include <poll.h>
+
+#include <optional>
+
+#include "common/clock.h"
+#include "common/text.h"
+
+namespace convoy::pg {
+namespace {
+
+constexpr int wait_slice_ms = 100;
+constexpr size_t copy_piece_bytes = size_t{128} << 10;
+constexpr Seconds default_connect_timeout{20};
+
+// Sessions stay open for as long as the job takes, and end promptly when their client is gone.
+const std::vector<Setting> session_settings = {
+    {"standard_conforming_strings", "on"}, {"bytea_output", "hex"},
+    {"extra_float_digits", "3"},           {"idle_in_transaction_session_timeout", "0"},
+    {"idle_session_timeout", "0"},         {"client_connection_check_interval", "1000"},
+    {"tcp_keepalives_idle", "10"},         {"tcp_keepalives_interval", "5"},
+    {"tcp_keepalives_count", "4"}};
+
+const std::vector<Setting> default_parameters = {{"fallback_application_name", "convoy"},
+                                                 {"keepalives_idle", "10"},
+                                                 {"keepalives_interval", "5"},
+                                                 {"keepalives_count", "4"}};
+
+std::string one_line(std::string_view text) {
+  return printable(replace_all(replace_all(trim(text), "\n\t", " "), "\n", "; "));
+}
+
+std::vector<Setting> take_options(PQconninfoOption* options) {
+  std::vector<Setting> settings;
+  for (const auto* option = options; option->keyword != nullptr; ++option) {
+    if (option->val != nullptr && *option->val != '\0')
+      settings.push_back({option->keyword, option->val});
+  }
+  PQconninfoFree(options);
+  return settings;
+}
+
+Error error_of(const PGresult* result) {
+  const auto field = [&](int name) {
+    const char* value = PQresultErrorField(result, name);
+    return std::string(value == nullptr ? "" : value);
+  };
+  if (field(PG_DIAG_SQLSTATE).empty())
+    return Error({"08006", one_line(PQresultErrorMessage(result))});
+  auto message = field(PG_DIAG_MESSAGE_PRIMARY);
+  if (const auto detail = field(PG_DIAG_MESSAGE_DETAIL); !detail.empty()) message += ": " + detail;
+  return Error({field(PG_DIAG_SQLSTATE), one_line(first_characters(message, 1000)),
+                one_line(field(PG_DIAG_MESSAGE_HINT)), field(PG_DIAG_CONTEXT),
+                field(PG_DIAG_COLUMN_NAME), field(PG_DIAG_CONSTRAINT_NAME),
+                field(PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise"});
+}
+
+// libpq gives the SQLSTATE of a refused logon only inside its verbose text: "FATAL:  28P01: ...".
+Error logon_error(const PGconn* connection) {
+  const std::string text = PQerrorMessage(connection);
+  for (size_t at = text.find(":  "); at != std::string::npos; at = text.find(":  ", at + 1)) {
+    if (at + 10 < text.size() && text.compare(at + 8, 2, ": ") == 0) {
+      const auto rest = std::string_view(text).substr(at + 10);
+      return Error({text.substr(at + 3, 5), one_line(rest.substr(0, rest.find('\n')))});
+    }
+  }
+  if (PQconnectionNeedsPassword(connection) != 0) {
+    return Error({"28P01", "the server wants a password and none was given",
+                  "set UserPassword, or put the password in ~/.pgpass"});
+  }
+  return Error({"08001", one_line(text)});
+}
+
+}  // namespace
+
+bool Row::is_null(int column) const { return PQgetisnull(result_, index_, column) != 0; }
+
+std::string Row::text(int column) const { return PQgetvalue(result_, index_, column); }
+
+std::string Row::bytes(int column) const {
+  size_t size = 0;
+  const auto* escaped = reinterpret_cast<const unsigned char*>(PQgetvalue(result_, index_, column));
+  const std::unique_ptr<unsigned char, void (*)(void*)> raw(PQunescapeBytea(escaped, &size),
+                                                            PQfreemem);
+  if (!raw) throw std::bad_alloc();
+  return {reinterpret_cast<const char*>(raw.get()), size};
+}
+
+int64_t Row::integer(int column) const {
+  return parse_integer(PQgetvalue(result_, index_, column)).value_or(0);
+}
+
+Result::Result(pg_result* result) : result_(result, PQclear) {
+  for (int i = 0; i < PQntuples(result); ++i) rows_.emplace_back(result, i);
+}
+
+int64_t Result::affected() const { return parse_integer(PQcmdTuples(result_.get())).value_or(0); }
+
+Parameter Parameter::bytea(std::string bytes) {
+  Parameter parameter(std::move(bytes));
+  parameter.binary = true;
+  return parameter;
+}
+
+Connection::Connection(const Logon& logon, WhileWaiting while_waiting)
+    : connection_(nullptr, PQfinish), while_waiting_(std::move(while_waiting)) {
+  await_logon(logon);
+  PQsetnonblocking(connection_.get(), 1);
+  PQsetNoticeProcessor(
+      connection_.get(), [](void*, const char*) {}, nullptr);
+
+  std::vector<std::string> calls;
+  std::vector<Parameter> values;
+  for (const auto* list : {&session_settings, &logon.settings}) {
+    for (const auto& [name, value] : *list) {
+      values.insert(values.end(), {name, value});
+      calls.push_back("set_config($" + std::to_string(values.size() - 1) + ", $" +
+                      std::to_string(values.size()) + ", false)");
+    }
+  }
+  run("SELECT " + join(calls), values);
+}
+
+void Connection::await_logon(const Logon& logon) {
+  std::vector<const char*> names;
+  std::vector<const char*> values;
+  Milliseconds timeout = default_connect_timeout;
+  for (const auto* list : {&default_parameters, &logon.parameters}) {
+    for (const auto& [name, value] : *list) {
+      names.push_back(name.c_str());
+      values.push_back(value.c_str());
+      if (name == "connect_timeout" && parse_integer(value) > 0)
+        timeout = Seconds(*parse_integer(value));
+    }
+  }
+  names.insert(names.end(), {"client_encoding", nullptr});
+  values.insert(values.end(), {"UTF8", nullptr});
+  connection_.reset(PQconnectStartParams(names.data(), values.data(), 0));
+  if (!connection_) throw std::bad_alloc();
+  PQsetErrorVerbosity(connection_.get(), PQERRORS_VERBOSE);
+
+  const auto deadline = steady_now() + timeout;
+  for (auto wanted = PGRES_POLLING_WRITING; wanted != PGRES_POLLING_OK;) {
+    if (PQstatus(connection_.get()) == CONNECTION_BAD) throw logon_error(connection_.get());
+    if (await(wanted == PGRES_POLLING_READING ? POLLIN : POLLOUT)) {
+      wanted = PQconnectPoll(connection_.get());
+    } else if (steady_now() > deadline) {
+      throw Error(
+          {"08001", std::string("the logon to ") + PQhost(connection_.get()) + " timed out"});
+    }
+  }
+  PQsetErrorVerbosity(connection_.get(), PQERRORS_DEFAULT);
+}
+
+Error Connection::lost() const {
+  return Error({"08006", "lost the session: " + one_line(PQerrorMessage(connection_.get()))});
+}
+
+bool Connection::await(short events) {
+  pollfd socket{PQsocket(connection_.get()), events, 0};
+  if (socket.fd < 0) throw lost();
+  const bool ready = ::poll(&socket, 1, wait_slice_ms) > 0;
+  if (while_waiting_) while_waiting_();
+  return ready;
+}
+
+void Connection::flush() {
+  while (const int pending = PQflush(connection_.get())) {
+    if (pending < 0) throw lost();
+    await(POLLIN | POLLOUT);
+  }
+}
+
+Result Connection::next_result() {
+  while (PQisBusy(connection_.get()) != 0) {
+    if (await(POLLIN) && PQconsumeInput(connection_.get()) == 0) throw lost();
+  }
+  return Result(PQgetResult(connection_.get()));
+}
+
+void Connection::send_copy_data(const std::vector<std::string_view>& data) {
+  for (const auto part : data) {
+    for (size_t at = 0; at < part.size(); at += copy_piece_bytes) {
+      const auto piece = part.substr(at, copy_piece_bytes);
+      if (PQputCopyData(connection_.get(), piece.data(), static_cast<int>(piece.size())) != 1)
+        throw lost();
+      if (piece.size() == copy_piece_bytes) flush();
+    }
+  }
+  if (PQputCopyEnd(connection_.get(), nullptr) != 1) throw lost();
+  flush();
+}
+
+Result Connection::finish(int sent, const std::vector<std::string_view>& copy_data) {
+  if (sent == 0) throw lost();
+  flush();
+  Result last;
+  std::optional<Error> error;
+  bool copying = false;
+  for (auto result = next_result(); result.result_; result = next_result()) {
+    const auto status = PQresultStatus(result.result_.get());
+    if (std::exchange(copying, status == PGRES_COPY_IN)) copied_rows_ = result.affected();
+    if (status == PGRES_COPY_IN) send_copy_data(copy_data);
+    if (status == PGRES_COPY_OUT) throw Failure("COPY TO STDOUT has nowhere to send its rows");
+    if (status == PGRES_FATAL_ERROR && !error) error = error_of(result.result_.get());
+    // The server closes the session after these, and its reason says more than the loss would.
+    if (error && error->fields.sqlstate.starts_with("57P")) break;
+    last = std::move(result);
+  }
+  if (error) throw Error(*error);
+  return last;
+}
+
+Result Connection::run(const std::string& sql) {
+  return finish(PQsendQuery(connection_.get(), sql.c_str()));
+}
+
+Result Connection::run(const std::string& sql, const std::vector<Parameter>& parameters) {
+  std::vector<const char*> values;
+  std::vector<int> lengths;
+  std::vector<int> formats;
+  for (const auto& parameter : parameters) {
+    values.push_back(parameter.value.c_str());
+    lengths.push_back(static_cast<int>(parameter.value.size()));
+    formats.push_back(parameter.binary ? 1 : 0);
+  }
+  return finish(PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
+                                  nullptr, values.data(), lengths.data(), formats.data(), 0));
+}
+
+int64_t Connection::copy_in(const std::string& sql, const std::vector<std::string_view>& data) {
+  finish(PQsendQuery(connection_.get(), sql.c_str()), data);
+  return copied_rows_;
+}
+
+Description Connection::describe(const std::string& sql,
+                                 const std::vector<uint32_t>& parameter_types) {
+  finish(PQsendPrepare(connection_.get(), "", sql.c_str(), static_cast<int>(parameter_types.size()),
+                       parameter_types.data()));
+  const auto described = finish(PQsendDescribePrepared(connection_.get(), ""));
+  const PGresult* result = described.result_.get();
+  Description description;
+  for (int i = 0; i < PQnparams(result); ++i)
+    description.parameters.push_back(PQparamtype(result, i));
+  for (int i = 0; i < PQnfields(result); ++i) {
+    description.columns.push_back(PQftype(result, i));
+    description.column_names.emplace_back(PQfname(result, i));
+  }
+  return description;
+}
+
+bool Connection::is_idle() const { return PQtransactionStatus(connection_.get()) == PQTRANS_IDLE; }
+
+void Connection::begin() { run("BEGIN ISOLATION LEVEL READ COMMITTED"); }
+
+void Connection::commit() {
+  // COMMIT of a failed transaction succeeds, with the tag ROLLBACK.
+  if (std::string_view(PQcmdStatus(run("COMMIT").result_.get())) != "COMMIT") {
+    throw Failure("the server rolled the transaction back instead of committing it");
+  }
+}
+
+std::vector<Setting> Connection::parameters() const {
+  PGconn* connection = connection_.get();
+  auto settings = take_options(PQconninfo(connection));
+  std::erase_if(settings, [](const Setting& setting) {
+    return is_one_of(setting.name, {"host", "hostaddr", "port", "password", "service"});
+  });
+  settings.insert(settings.end(), {{"host", PQhost(connection)},
+                                   {"hostaddr", PQhostaddr(connection)},
+                                   {"port", PQport(connection)},
+                                   {"password", PQpass(connection)}});
+  return settings;
+}
+
+std::vector<Setting> parse_connection_string(const std::string& text) {
+  PQconninfoOption* options = PQconninfoParse(text.c_str(), nullptr);
+  if (options == nullptr)
+    throw Failure("it is not a libpq URI or a list of libpq's key=value pairs");
+  return take_options(options);
+}
+
+}  // namespace convoy::pg

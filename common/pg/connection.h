@@ -1,0 +1,114 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/messages/plan.h"
+#include "common/pg/error.h"
+
+struct pg_conn;
+struct pg_result;
+
+namespace convoy::pg {
+
+// Points into its Result.
+class Row {
+ public:
+  Row(const pg_result* result, int index) : result_(result), index_(index) {}
+
+  bool is_null(int column) const;
+  std::string text(int column) const;
+  std::string bytes(int column) const;
+  int64_t integer(int column) const;
+  bool flag(int column) const { return text(column) == "t"; }
+
+ private:
+  const pg_result* result_;
+  int index_;
+};
+
+class Result {
+ public:
+  explicit Result(pg_result* result = nullptr);
+
+  auto begin() const { return rows_.begin(); }
+  auto end() const { return rows_.end(); }
+  bool empty() const { return rows_.empty(); }
+  size_t size() const { return rows_.size(); }
+  const Row& front() const { return rows_.at(0); }
+  int64_t affected() const;
+
+ private:
+  friend class Connection;
+  std::shared_ptr<pg_result> result_;
+  std::vector<Row> rows_;
+};
+
+struct Parameter {
+  Parameter(std::string text) : value(std::move(text)) {}
+  Parameter(const char* text) : value(text) {}
+  // Unsigned values wrap, since PostgreSQL has only signed ones.
+  template <std::integral Integer>
+  Parameter(Integer number) : value(std::to_string(static_cast<int64_t>(number))) {}
+  static Parameter bytea(std::string bytes);
+
+  std::string value;
+  bool binary = false;
+};
+
+// The type OIDs that the server finds for a statement.
+struct Description {
+  std::vector<uint32_t> parameters;
+  std::vector<uint32_t> columns;
+  std::vector<std::string> column_names;
+};
+
+// A session, for one thread. Calls throw Error. Closing it rolls back what is not committed.
+class Connection {
+ public:
+  // Called about ten times a second while the server keeps us waiting. It may throw to give up,
+  // after which the connection can only be closed.
+  using WhileWaiting = std::function<void()>;
+
+  explicit Connection(const Logon& logon, WhileWaiting while_waiting = {});
+
+  // `sql` may hold several statements; the result is that of the last.
+  Result run(const std::string& sql);
+  Result run(const std::string& sql, const std::vector<Parameter>& parameters);
+  // `sql` holds one COPY FROM STDIN, and may hold more. Returns the rows that the COPY stored.
+  int64_t copy_in(const std::string& sql, const std::vector<std::string_view>& data);
+  // A type of 0 is left to the server.
+  Description describe(const std::string& sql, const std::vector<uint32_t>& parameter_types);
+
+  // Open, and in no transaction or statement.
+  bool is_idle() const;
+  void begin();
+  // If this throws for a lost connection, the commit may or may not have happened.
+  void commit();
+
+  // Every parameter in force, from whatever source, and the one server that answered.
+  std::vector<Setting> parameters() const;
+
+ private:
+  void await_logon(const Logon& logon);
+  bool await(short events);
+  void flush();
+  Result next_result();
+  Result finish(int sent, const std::vector<std::string_view>& copy_data = {});
+  void send_copy_data(const std::vector<std::string_view>& data);
+  Error lost() const;
+
+  std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
+  WhileWaiting while_waiting_;
+  int64_t copied_rows_ = 0;
+};
+
+// Splits a libpq URI or `key=value` string. Throws a Failure that quotes none of it.
+std::vector<Setting> parse_connection_string(const std::string& text);
+
+}  // namespace convoy::pg

@@ -1,0 +1,81 @@
+#include "common/pg/ledger.h"
+
+#include <fmt/core.h>
+
+#include "common/text.h"
+
+namespace convoy::pg {
+namespace {
+
+constexpr std::string_view count_columns =
+    "read, applied, rejected, violations, malformed, filtered, duplicates, staged, logged";
+
+}  // namespace
+
+std::string ledger_definition() {
+  return "run bigint, step text, file integer, byte_offset bigint, part integer, target text, "
+         "path text, first_line bigint, hash bigint, direct boolean, paused boolean DEFAULT "
+         "false, " +
+         replace_all(count_columns, ",", " bigint,") +
+         " bigint, error_records bytea, PRIMARY KEY (run, step, file, byte_offset, part)";
+}
+
+void write_ledger(Connection& session, const LoadPlan& plan, const Split& split,
+                  const Counts& counts) {
+  const bool direct = plan.path == Path::Direct || split.id == application_id;
+  session.run(
+      fmt::format("INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
+                  "hash, direct, {}) VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, $10, $11, $12, "
+                  "$13, $14, $15, $16, $17, $18)",
+                  plan.tables.ledger, count_columns),
+      {plan.stamp.run, plan.stamp.step, split.id.file, split.id.byte_offset, plan.target.table,
+       printable(split.path), split.first_line, split.hash, direct, counts.read, counts.applied,
+       counts.rejected, counts.violations, counts.malformed, counts.filtered, counts.duplicates,
+       counts.staged, counts.logged});
+}
+
+void write_error_records(Connection& session, const LoadPlan& plan, SplitId split, int part,
+                         std::string records) {
+  session.run(
+      fmt::format("INSERT INTO {} (run, step, file, byte_offset, part, direct, error_records) "
+                  "VALUES ($1, $2, $3, $4, $5, $6, $7)",
+                  plan.tables.ledger),
+      {plan.stamp.run, plan.stamp.step, split.file, split.byte_offset, part,
+       plan.path == Path::Direct, Parameter::bytea(std::move(records))});
+}
+
+std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger) {
+  std::vector<LedgerEntry> entries;
+  for (const auto& row : session.run(fmt::format(
+           "SELECT run, step, file, byte_offset, path, first_line, hash, direct, paused, {} "
+           "FROM {} WHERE part = 0 ORDER BY file, byte_offset",
+           count_columns, ledger))) {
+    const auto number = [&](int column) { return static_cast<uint64_t>(row.integer(column)); };
+    entries.push_back({.run = number(0),
+                       .step = row.text(1),
+                       .split = {.id = {static_cast<uint32_t>(number(2)), number(3)},
+                                 .path = row.text(4),
+                                 .first_line = number(5),
+                                 .hash = number(6)},
+                       .path = row.flag(7) ? Path::Direct : Path::Staged,
+                       .paused = row.flag(8),
+                       .counts = {row.integer(9), row.integer(10), row.integer(11), row.integer(12),
+                                  row.integer(13), row.integer(14), row.integer(15),
+                                  row.integer(16), row.integer(17)}});
+  }
+  return entries;
+}
+
+std::string slot_column(size_t slot) { return fmt::format("v{}", slot + 1); }
+
+std::string work_definition(const std::vector<Slot>& slots) {
+  std::string definition =
+      "place bigint NOT NULL, dataparcel bytea, errorcode integer, errorfieldname text, "
+      "sqlstate text, errormsg text";
+  for (size_t i = 0; i < slots.size(); ++i) {
+    definition += fmt::format(", {} {}", slot_column(i), slots[i].type.name);
+  }
+  return definition;
+}
+
+}  // namespace convoy::pg

@@ -1,0 +1,216 @@
+#include "coordinator/catalog/catalog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/pg/quote.h"
+#include "coordinator/sql/marks.h"
+
+namespace convoy::catalog {
+namespace {
+
+TypeKind kind_of(int64_t oid) {
+  switch (oid) {
+    case 16: return TypeKind::Bool;
+    case 17: return TypeKind::Bytea;
+    case 20: return TypeKind::Int8;
+    case 21: return TypeKind::Int2;
+    case 23: return TypeKind::Int4;
+    case 25:
+    case 1042:
+    case 1043: return TypeKind::Text;
+    case 700: return TypeKind::Float4;
+    case 701: return TypeKind::Float8;
+    case 1082: return TypeKind::Date;
+    case 1083: return TypeKind::Time;
+    case 1114: return TypeKind::Timestamp;
+    case 1184: return TypeKind::TimestampTz;
+    case 1700: return TypeKind::Numeric;
+    case 2950: return TypeKind::Uuid;
+    default: return TypeKind::Other;
+  }
+}
+
+// A subquery for the type beneath any domains. `type_of` reads its four columns.
+std::string base_type(std::string_view oid, std::string_view modifier) {
+  return fmt::format(R"(
+    (WITH RECURSIVE chain(type, modifier) AS (
+       SELECT {}, {} UNION ALL
+       SELECT typbasetype, typtypmod FROM chain JOIN pg_type ON oid = type AND typtype = 'd')
+     SELECT type, modifier, format_type(type, modifier), typcategory IN ('B', 'D', 'N', 'T')
+     FROM chain JOIN pg_type ON oid = type AND typtype <> 'd') AS base)",
+                     oid, modifier);
+}
+
+ValueType type_of(const pg::Row& row) {
+  const auto kind = kind_of(row.integer(0));
+  return {kind, static_cast<int32_t>(row.integer(1)), row.text(2),
+          row.flag(3) || kind == TypeKind::Uuid};
+}
+
+std::vector<std::string> first_column(const pg::Result& result) {
+  std::vector<std::string> values;
+  for (const auto& row : result) values.push_back(row.text(0));
+  return values;
+}
+
+void describe_keys(pg::Connection& session, Table& table) {
+  int64_t last = 0;
+  for (const auto& row : session.run(R"(
+      SELECT indexrelid, attname FROM pg_index
+      JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[:indnkeyatts - 1])
+      WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+      ORDER BY NOT indisprimary, indexrelid)",
+                                     {table.oid})) {
+    if (std::exchange(last, row.integer(0)) != row.integer(0)) table.keys.emplace_back();
+    table.keys.back().push_back(row.text(1));
+  }
+  for (const auto& row : session.run(R"(
+      SELECT conname, child.attname, parent.attname
+      FROM pg_constraint, unnest(conkey, confkey) AS pair(child, parent), pg_attribute child, pg_attribute parent
+      WHERE conrelid = $1 AND confrelid = $1 AND (child.attrelid, child.attnum) = ($1, pair.child)
+        AND (parent.attrelid, parent.attnum) = ($1, pair.parent)
+      ORDER BY conname)",
+                                     {table.oid})) {
+    auto& references = table.self_references;
+    if (references.empty() || references.back().name != row.text(0))
+      references.push_back({row.text(0)});
+    references.back().columns.push_back(row.text(1));
+    references.back().parents.push_back(row.text(2));
+  }
+}
+
+}  // namespace
+
+std::string Relation::sql() const { return pg::quote_name(schema) + "." + pg::quote_name(name); }
+
+const Column* Table::find(const std::string& column) const {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const auto& each : columns) names.push_back(each.name);
+  const auto index = match_name(column, names);
+  return index ? &columns[*index] : nullptr;
+}
+
+std::vector<const Column*> Table::insertable_columns() const {
+  std::vector<const Column*> result;
+  for (const auto& column : columns) {
+    if (!column.generated) result.push_back(&column);
+  }
+  return result;
+}
+
+std::optional<size_t> match_name(std::string_view name,
+                                 const std::vector<std::string>& candidates) {
+  for (const auto& spelling : {std::string(name), lower(name)}) {
+    const auto found = std::find(candidates.begin(), candidates.end(), spelling);
+    if (found != candidates.end()) return found - candidates.begin();
+  }
+  std::optional<size_t> match;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (!same_word(name, candidates[i])) continue;
+    if (match && candidates[*match] != candidates[i]) {
+      throw Failure(
+          fmt::format("{} could mean \"{}\" or \"{}\"", name, candidates[*match], candidates[i]),
+          "spell it in the exact case");
+    }
+    if (!match) match = i;
+  }
+  return match;
+}
+
+std::optional<std::string> find_schema(pg::Connection& session, const std::string& name) {
+  const auto names = first_column(session.run(
+      "SELECT nspname FROM pg_namespace WHERE lower(nspname) = lower($1::name)", {name}));
+  const auto index = match_name(name, names);
+  return index ? std::optional(names[*index]) : std::nullopt;
+}
+
+std::string require_schema(pg::Connection& session, const std::string& name) {
+  if (auto schema = find_schema(session, name)) return *schema;
+  throw pg::Error(
+      {"3F000", fmt::format("Database '{}' does not exist.", name),
+       fmt::format("a Teradata database is a PostgreSQL schema: CREATE SCHEMA {}", lower(name))});
+}
+
+std::optional<Relation> find_relation(pg::Connection& session, const sql::TableName& name) {
+  const auto schema = name.schema.empty() ? "" : find_schema(session, name.schema);
+  if (!schema) return std::nullopt;
+  const auto rows = session.run(R"(
+      SELECT relname, c.oid, nspname, relkind, obj_description(c.oid, 'pg_class')
+      FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+      WHERE lower(relname) = lower($1::name) AND (nspname = $2 OR $2 = '' AND nspname = ANY (current_schemas(true)))
+      ORDER BY array_position(current_schemas(true), nspname))",
+                                {name.name, *schema});
+  const auto index = rows.size() == 1 ? 0 : match_name(name.name, first_column(rows));
+  if (!index) return std::nullopt;
+  const auto& row = rows.begin()[static_cast<ptrdiff_t>(*index)];
+  return Relation{static_cast<uint32_t>(row.integer(1)), row.text(2), row.text(0), row.text(3)[0],
+                  row.text(4)};
+}
+
+Table require_table(pg::Connection& session, const sql::TableName& name) {
+  if (const auto relation = find_relation(session, name)) return describe_table(session, *relation);
+  const auto schema = name.schema.empty() ? "" : require_schema(session, name.schema);
+  const auto others = session.run(
+      "SELECT relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE relkind IN "
+      "('r', 'p', 'v') "
+      "AND (nspname = $1 OR $1 = '' AND nspname = ANY (current_schemas(false)))",
+      {schema});
+  throw pg::Error({"42P01", fmt::format("Object '{}' does not exist.", name.describe()),
+                   suggest(name.name, first_column(others),
+                           "create the table, or name its schema; an unqualified name needs USAGE "
+                           "on a schema in the search path")});
+}
+
+std::vector<Column> describe_columns(pg::Connection& session, const Relation& relation) {
+  std::vector<Column> columns;
+  for (const auto& row : session.run(fmt::format(R"(
+      SELECT base.*, attname, attnotnull, attgenerated <> '',
+        attidentity <> '' OR EXISTS (
+          SELECT FROM regexp_matches(COALESCE(adbin, typdefaultbin)::text, ':funcid (\d+)', 'g') AS called
+          JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'),
+        COALESCE(pg_get_expr(COALESCE(adbin, typdefaultbin), attrelid), 'NULL'),
+        (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
+         FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1)
+      FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+      LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum), LATERAL {}
+      WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
+                                                 base_type("atttypid", "atttypmod")),
+                                     {relation.oid, std::string(sql::format_mark)})) {
+    columns.push_back({row.text(4), type_of(row), row.flag(5), row.flag(6), row.flag(7),
+                       row.text(8), row.text(9)});
+  }
+  return columns;
+}
+
+Table describe_table(pg::Connection& session, const Relation& relation) {
+  // In tgtype, 1 is FOR EACH ROW, 2 is BEFORE, 4 is INSERT and 64 is INSTEAD OF.
+  const auto result =
+      session.run(R"(
+      WITH tree AS (SELECT $1::oid AS id UNION SELECT relid FROM pg_partition_tree($1::oid))
+      SELECT EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1 AND conname = $2),
+        EXISTS (SELECT FROM pg_constraint WHERE conrelid = $1 AND conname = $3),
+        EXISTS (SELECT FROM pg_index JOIN tree ON id = indrelid WHERE indisunique OR indisexclusion),
+        EXISTS (SELECT FROM pg_index JOIN tree ON id = indrelid WHERE NOT indimmediate),
+        EXISTS (SELECT FROM pg_trigger JOIN tree ON id = tgrelid WHERE tgtype & 5 = 5 AND tgtype & 66 <> 0 AND tgenabled <> 'D'),
+        EXISTS (SELECT FROM pg_rewrite WHERE ev_class = $1 AND ev_type <> '1'),
+        row_security_active($1::oid), has_any_column_privilege($1::oid, 'INSERT'), has_table_privilege($1::oid, 'SELECT'))",
+                  {relation.oid, std::string(sql::set_mark), std::string(sql::primary_index_mark)});
+  const auto& row = result.front();
+  Table table{relation,    describe_columns(session, relation),
+              row.flag(0), row.flag(1),
+              row.flag(2), row.flag(3),
+              row.flag(4), row.flag(5),
+              row.flag(6), row.flag(7),
+              row.flag(8)};
+  if (table.has_key) describe_keys(session, table);
+  return table;
+}
+
+ValueType describe_type(pg::Connection& session, uint32_t oid) {
+  return type_of(session.run("SELECT * FROM " + base_type("$1::oid", "-1"), {oid}).front());
+}
+
+}  // namespace convoy::catalog

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/pg/connection.h"
+#include "coordinator/sql/node.h"
+
+namespace convoy::catalog {
+
+struct Relation {
+  uint32_t oid = 0;
+  std::string schema;
+  std::string name;
+  char kind = 'r';  // pg_class.relkind.
+  std::string comment;
+
+  // Quoted and qualified.
+  std::string sql() const;
+};
+
+struct Column {
+  std::string name;
+  ValueType type;
+  bool not_null = false;
+  bool generated = false;  // Computed from other columns, so never inserted.
+  bool varies = false;     // Its default differs from row to row.
+  std::string default_sql;
+  std::string format;
+};
+
+struct Table : Relation {
+  std::vector<Column> columns;
+  // The rest covers its partitions too.
+  bool is_set = false;
+  bool has_primary_index = false;
+  bool has_key = false;  // Any unique or exclusion constraint or index.
+  bool has_deferrable_key = false;
+  bool has_before_trigger = false;
+  bool has_rules = false;
+  bool has_row_security = false;
+  bool may_insert = false;
+  bool may_select = false;
+  std::vector<std::vector<std::string>> keys;  // Those on plain columns, over all rows.
+  std::vector<SelfReference> self_references;
+
+  const Column* find(const std::string& column) const;
+  std::vector<const Column*> insertable_columns() const;
+};
+
+// The one of `candidates` that `name` means. Case is ignored, but an exact match wins, and then one
+// in lower case. Throws Failure if that leaves several.
+std::optional<size_t> match_name(std::string_view name, const std::vector<std::string>& candidates);
+
+std::optional<std::string> find_schema(pg::Connection& session, const std::string& name);
+// These two throw Teradata's errors 3802 and 3807.
+std::string require_schema(pg::Connection& session, const std::string& name);
+Table require_table(pg::Connection& session, const sql::TableName& name);
+
+std::optional<Relation> find_relation(pg::Connection& session, const sql::TableName& name);
+std::vector<Column> describe_columns(pg::Connection& session, const Relation& relation);
+Table describe_table(pg::Connection& session, const Relation& relation);
+ValueType describe_type(pg::Connection& session, uint32_t oid);
+
+}  // namespace convoy::catalog

@@ -1,0 +1,146 @@
+#include "coordinator/catalog/execute.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/pg/identical_rows.h"
+#include "common/pg/quote.h"
+
+namespace convoy::catalog {
+namespace {
+
+void drop_index(pg::Connection& session, const sql::Statement& statement) {
+  const auto table = require_table(session, sql::table_name(statement.nodes));
+  std::vector<std::string> columns;
+  for (const auto& name : statement.index_columns) columns.push_back(lower(name));
+  const auto found =
+      session.run(R"(
+      SELECT indexrelid::regclass, conname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+      LEFT JOIN pg_constraint ON conindid = indexrelid AND conrelid = indrelid AND contype <> 'f'
+      WHERE indrelid = $1 AND (lower(relname) IN (lower($2), $3) OR indpred IS NULL AND indexprs IS NULL AND
+        ARRAY(SELECT lower(attname) FROM pg_attribute WHERE attrelid = indrelid AND attnum = ANY (indkey) ORDER BY 1) =
+        ARRAY(SELECT unnest($4::text[]) COLLATE "C" ORDER BY 1))
+      ORDER BY conname IS NOT NULL LIMIT 1)",
+                  {table.oid, statement.index_name,
+                   sql::index_name(table.name, statement.index_name), pg::array_of(columns)});
+  if (found.empty()) throw pg::Error({"42704", "The specified index does not exist."});
+  const auto& index = found.front();
+  session.run(index.is_null(1) ? "DROP INDEX " + index.text(0)
+                               : fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", table.sql(),
+                                             pg::quote_name(index.text(1))));
+}
+
+pg::RowValue row_value(const std::vector<const Column*>& columns) {
+  pg::RowValue value;
+  for (const auto* column : columns)
+    value.add("given." + pg::quote_name(column->name), column->type);
+  return value;
+}
+
+int64_t count_surplus_rows(pg::Connection& session, const Table& table) {
+  return session
+      .run(fmt::format("SELECT sum(copies - 1) FROM (SELECT count(*) AS copies FROM {} AS given "
+                       "GROUP BY {}) AS alike",
+                       table.sql(), row_value(table.insertable_columns()).list()))
+      .front()
+      .integer(0);
+}
+
+// Teradata silently leaves identical rows out of an INSERT ... SELECT. False for other statements.
+bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& table) {
+  sql::Cursor cursor(statement);
+  if (!cursor.accept({"INSERT", "INTO"})) return false;
+  cursor.dotted_name("a table");
+  std::vector<const Column*> columns;
+  const auto& list = cursor.peek().children;
+  if (!list.empty() && !list[0].is_any({"SELECT", "WITH"}) && list[0].is_name()) {
+    for (const auto name : sql::split(cursor.parentheses("columns")))
+      columns.push_back(name.size() == 1 ? table.find(name[0].text) : nullptr);
+  }
+  const bool overriding = cursor.accept({"OVERRIDING", "SYSTEM", "VALUE"});
+  const auto query = cursor.rest();
+  if (cursor.peek().is_any({"VALUES", "DEFAULT", "AS", "OVERRIDING"}) ||
+      std::count(columns.begin(), columns.end(), nullptr) > 0 ||
+      std::any_of(query.begin(), query.end(), [](const sql::Node& node) {
+        return node.is_any({"CONFLICT", "RETURNING"});
+      })) {
+    return false;
+  }
+  if (columns.empty()) {
+    columns = table.insertable_columns();
+    columns.resize(
+        std::min(columns.size(), session.describe(sql::print(query), {}).columns.size()));
+  }
+
+  Target target{.table = table.sql()};
+  std::vector<std::string> names;
+  std::vector<std::string> definitions;
+  for (const auto* column : columns) {
+    target.columns.push_back({column->name, column->type});
+    names.push_back(column->name);
+    definitions.push_back(pg::quote_name(column->name) + " " + column->type.name);
+  }
+  for (const auto* column : table.insertable_columns()) {
+    if (std::find(columns.begin(), columns.end(), column) != columns.end()) continue;
+    if (column->varies) return false;
+    target.defaulted.push_back({column->name, column->type, column->default_sql});
+  }
+  const auto value = row_value(columns);
+  session.run(fmt::format(
+      "CREATE TEMP TABLE convoy_given ({0}); INSERT INTO pg_temp.convoy_given {1};"
+      "INSERT INTO {2} ({3}) {4} SELECT DISTINCT ON ({5}) * FROM pg_temp.convoy_given AS given "
+      "WHERE NOT {6};"
+      "DROP TABLE pg_temp.convoy_given",
+      join(definitions), sql::print(query), target.table, pg::quote_names(names),
+      overriding ? "OVERRIDING SYSTEM VALUE" : "", value.list(), pg::in_target(target, value)));
+  return true;
+}
+
+// With a key that cannot be NULL, the server keeps identical rows out by itself.
+bool needs_checking(const Table& table) {
+  return std::none_of(table.keys.begin(), table.keys.end(), [&](const auto& key) {
+    return std::all_of(key.begin(), key.end(),
+                       [&](const std::string& name) { return table.find(name)->not_null; });
+  });
+}
+
+void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema missing_schema) {
+  std::vector<std::pair<Table, int64_t>> watched;
+  for (const auto& relation : resolve_names(session, statement, missing_schema)) {
+    auto table = describe_table(session, relation);
+    if (!table.is_set) continue;
+    if (insert_new_rows(session, statement, table)) return;
+    if (!needs_checking(table)) continue;
+    const int64_t surplus = count_surplus_rows(session, table);
+    watched.emplace_back(std::move(table), surplus);
+  }
+  session.run(sql::print(statement));
+  for (const auto& [table, surplus] : watched) {
+    if (count_surplus_rows(session, table) <= surplus) continue;
+    throw pg::Error({.sqlstate = "23505",
+                     .message = fmt::format("Duplicate row in the SET table {}.", table.name),
+                     .hint = "create the table as MULTISET if it may hold identical rows",
+                     .code = 2802});
+  }
+}
+
+}  // namespace
+
+void use_database(pg::Connection& session, const std::string& name, MissingSchema missing_schema) {
+  if (missing_schema == MissingSchema::Create) create_missing_schema(session, name);
+  session.run("SELECT set_config('search_path', $1, false)",
+              {pg::quote_name(require_schema(session, name))});
+}
+
+void execute(pg::Connection& session, sql::Statement statement, MissingSchema missing_schema) {
+  switch (statement.kind) {
+    case sql::Statement::Kind::UseDatabase:
+      return use_database(session, statement.nodes[0].text, missing_schema);
+    case sql::Statement::Kind::DropIndex: return drop_index(session, statement);
+    case sql::Statement::Kind::Plain:
+      return run_plain(session, std::move(statement.nodes), missing_schema);
+  }
+}
+
+}  // namespace convoy::catalog

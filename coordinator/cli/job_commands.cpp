@@ -1,0 +1,126 @@
+// The commands that list and steer jobs: twbstat, twbcmd, twbkill and twbrmcp.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/messages/codec.h"
+#include "common/messages/control.h"
+#include "common/text.h"
+#include "common/transport/socket.h"
+#include "coordinator/cli/options.h"
+#include "coordinator/state/job_store.h"
+#include "coordinator/state/registry.h"
+
+namespace convoy::cli {
+namespace {
+
+const Option log_directory{"log-directory,L", "FOLDER", "Accepted, and has no effect"};
+const Option checkpoint_directory{"checkpoint-directory,r", "FOLDER",
+                                  "The folder that the job was run with"};
+
+constexpr auto verbs =
+    std::to_array<std::pair<std::string_view, Command>>({{"status", Command::Status},
+                                                         {"checkpoint", Command::Checkpoint},
+                                                         {"pause", Command::Pause},
+                                                         {"resume", Command::Resume},
+                                                         {"terminate", Command::Terminate},
+                                                         {"kill", Command::Kill}});
+
+bool is_running(const state::Home& home, const std::string& id) {
+  const auto jobs = state::running_jobs(home);
+  return std::any_of(jobs.begin(), jobs.end(), [&](const auto& job) { return job.id == id; });
+}
+
+// By its id, or by its name if only one running job has that.
+state::RunningJob find_job(const state::Home& home, const std::string& wanted) {
+  auto jobs = state::running_jobs(home);
+  for (const auto& job : jobs) {
+    if (job.id == wanted) return job;
+  }
+  std::erase_if(jobs,
+                [&](const auto& job) { return job.id.substr(0, job.id.rfind('-')) != wanted; });
+  if (jobs.size() == 1) return jobs[0];
+  throw usage_failure(fmt::format("{} running job of yours is called {}",
+                                  jobs.empty() ? "no" : "more than one", wanted),
+                      "twbstat lists their ids");
+}
+
+// Returns once the command has taken effect.
+ExitCode steer(const std::string& wanted, Command command) {
+  const state::Home home({});
+  const auto job = find_job(home, wanted);
+  auto socket = Socket::connect(state::command_endpoint(job.folder));
+  socket.send(encode(Request{command}));
+  const bool stops = command == Command::Terminate || command == Command::Kill;
+  std::optional<Reply> reply;
+  for (bool running = true; running && (!reply || stops);) {
+    running = is_running(home, job.id);
+    Socket::wait({&socket}, {}, Milliseconds(reply ? 10 : 100));
+    if (const auto packet = socket.receive()) reply = decode<Reply>(packet->message);
+  }
+  if (!reply && !stops) throw Failure(fmt::format("job {} ended before it answered", job.id));
+  if (reply && !reply->done) throw Failure(reply->text);
+  fmt::print("{}: {}\n", job.id, reply ? reply->text : "ended");
+  return ExitCode::Done;
+}
+
+ExitCode abandon(const Options& options, const std::string& name) {
+  check_job_name(name);
+  const state::Home home({.checkpoints = options.text("checkpoint-directory")});
+  size_t count = 0;
+  for (const auto& key : state::keys_named(home.checkpoints(), name)) {
+    if (state::JobStore(home.checkpoints(), key, home.lock_patience()).abandon()) ++count;
+  }
+  if (count == 0) {
+    fmt::print("There is no unfinished run of {}.\n", name);
+  } else {
+    fmt::print(
+        "Gave up {} unfinished run{} of {}. The next run starts from its first step; rows already "
+        "committed stay.\n",
+        count, count == 1 ? "" : "s", name);
+  }
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+ExitCode status_command(const Invocation& invocation) {
+  const auto options = Options::parse(invocation, "", {log_directory});
+  if (!options) return ExitCode::Done;
+  options->operands(0, 0);
+  const state::Home home({});
+  const auto jobs = state::running_jobs(home);
+  fmt::print("Using job directory {}\n\nJobs running: {}\n\n", home.running(), jobs.size());
+  for (const auto& job : jobs) fmt::print("{}\n", job.id);
+  return ExitCode::Done;
+}
+
+ExitCode job_command(const Invocation& invocation) {
+  const auto options = Options::parse(
+      invocation, "JOB_ID [JOB] status|checkpoint|pause|resume|terminate|kill|abandon",
+      {log_directory, checkpoint_directory});
+  if (!options) return ExitCode::Done;
+  const auto& operands = options->operands(2, 3);
+  if (operands.size() == 2 || same_word(operands[1], "JOB")) {
+    if (same_word(operands.back(), "abandon")) return abandon(*options, operands[0]);
+    for (const auto& [verb, command] : verbs) {
+      if (same_word(operands.back(), verb)) return steer(operands[0], command);
+    }
+  }
+  throw options->misuse("there is no such command for a job");
+}
+
+ExitCode kill_command(const Invocation& invocation) {
+  const auto options = Options::parse(invocation, "JOB_ID", {log_directory});
+  return options ? steer(options->operands(1, 1)[0], Command::Kill) : ExitCode::Done;
+}
+
+ExitCode abandon_command(const Invocation& invocation) {
+  const auto options = Options::parse(invocation, "[-r FOLDER] [JOB_NAME]", {checkpoint_directory});
+  if (!options) return ExitCode::Done;
+  const auto& operands = options->operands(0, 1);
+  return abandon(*options, operands.empty() ? state::login_name() : operands[0]);
+}
+
+}  // namespace convoy::cli

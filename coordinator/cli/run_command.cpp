@@ -1,0 +1,82 @@
+// convoy run, also called tbuild.
+#include <fmt/core.h>
+
+#include "coordinator/cli/options.h"
+#include "coordinator/plan/source.h"
+#include "coordinator/run/job.h"
+#include "coordinator/script/secrets.h"
+#include "coordinator/version.h"
+
+namespace convoy::cli {
+namespace {
+
+const std::vector<Option> run_options = {
+    {"file,f", "SCRIPT", "The job script"},
+    {"variable-file,v", "FILE", "A file of job variables"},
+    {"variables,u", "\"a='x', n=2\"", "Job variables, which override all others"},
+    {"job,j", "NAME", "The job's name; the same as the argument"},
+    {"checkpoint-interval,z", "SECONDS", "Commit this often; 0 commits at the end only"},
+    {"restarts,R", "N", "The most automatic restarts in a step (5)"},
+    {"restart-wait,w", "SECONDS", "The pause before each; by default it grows"},
+    {"step,s", "STEP", "The first step to run, by name or number"},
+    {"keep-going,n", nullptr, "Go on after a failed step"},
+    {"checkpoint-directory,r", "FOLDER", "Where unfinished jobs keep their state"},
+    {"log-directory,L", "FOLDER", "Where logs go"},
+    {"encoding,e", "NAME", "The script's encoding, such as UTF16"},
+    {"private-logs,o", nullptr, "Print the private logs too"},
+    {"sandbox", nullptr, "Send every logon to a private PostgreSQL"},
+    {"version,V", nullptr, "Print the version"},
+    {"shared-memory,h", "SIZE", "Accepted, and has no effect"},
+    {"latency,l", "SECONDS", "Accepted, and has no effect"},
+    {"round-robin,C", nullptr, "Accepted, and has no effect"},
+    {"debug,d", nullptr, "Accepted, and has no effect"},
+    {"keep-script,S", nullptr, "Accepted, and has no effect"},
+};
+
+std::string command_without_secrets(const Invocation& invocation,
+                                    const std::vector<std::string>& variables) {
+  auto command = invocation.command;
+  for (auto argument : invocation.arguments) {
+    for (const auto& text : variables) {
+      if (!text.empty() && argument.ends_with(text))
+        argument = replace_all(argument, text, script::mask_assignments(text));
+    }
+    command += " " + run::shell_word(argument);
+  }
+  return command;
+}
+
+}  // namespace
+
+ExitCode run_command(const Invocation& invocation) {
+  const auto options = Options::parse(invocation, "-f SCRIPT [OPTION]... [JOB_NAME]", run_options);
+  if (options && options->has("version")) fmt::print("Convoy Version {}\n", version());
+  if (!options || options->has("version")) return ExitCode::Done;
+  if (!options->has("file")) throw options->misuse("name the job script with -f");
+  const auto& operands = options->operands(0, options->has("job") ? 0 : 1);
+  run::JobOptions job{
+      .script = options->text("file"),
+      .variable_files = options->all("variable-file"),
+      .variables = options->all("variables"),
+      .name = operands.empty() ? options->text("job") : operands[0],
+      .folders = {options->text("checkpoint-directory"), options->text("log-directory")},
+      .max_restarts = static_cast<uint32_t>(options->number("restarts", 1'000'000).value_or(5)),
+      .first_step = options->text("step"),
+      .goes_on_after_failure = options->has("keep-going"),
+      .shows_private_logs = options->has("private-logs"),
+      .in_sandbox = options->has("sandbox")};
+  check_job_name(job.name);
+  if (const auto seconds = options->number("checkpoint-interval", 86400))
+    job.checkpoint_interval = Seconds(*seconds);
+  if (const auto seconds = options->number("restart-wait", 86400))
+    job.restart_pause = Seconds(*seconds);
+  try {
+    if (options->has("encoding")) job.script_charset = plan::iconv_name(options->text("encoding"));
+  } catch (const Failure&) {
+    throw options->misuse("-e takes UTF8, UTF16, UTF16LE, UTF16BE or a name that iconv -l lists");
+  }
+  job.command = command_without_secrets(invocation, job.variables);
+  return run::run_job(job);
+}
+
+}  // namespace convoy::cli

@@ -1,0 +1,90 @@
+#include "coordinator/launch/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <grp.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+
+#include "common/file.h"
+
+namespace convoy::launch {
+namespace {
+
+constexpr int cannot_start = 127;
+
+bool is_inherited(std::string_view entry) {
+  const auto starts = {
+      "PATH=",       "HOME=", "LANG=",     "LC_",           "TZ=",           "LD_LIBRARY_PATH=",
+      "GCONV_PATH=", "KRB5",  "SSL_CERT_", "OPENSSL_CONF=", "ASAN_OPTIONS=", "UBSAN_OPTIONS="};
+  return std::any_of(starts.begin(), starts.end(),
+                     [&](const char* start) { return entry.starts_with(start); });
+}
+
+// Between fork and exec, where only system calls are safe.
+[[noreturn]] void become(const Command& command, char* const* arguments, char* const* environment) {
+  const int nothing = ::open("/dev/null", O_RDWR | O_CLOEXEC);
+  int target = 0;
+  for (const int source : {command.input, command.output, command.errors})
+    ::dup2(source < 0 ? nothing : source, target++);
+  ::close_range(3, ~0U, 0);
+  ::setpgid(0, 0);
+  const auto& account = command.account;
+  if (!account || (::chdir("/") == 0 && ::setgroups(0, nullptr) == 0 &&
+                   ::setgid(account->group) == 0 && ::setuid(account->user) == 0)) {
+    ::execve(arguments[0], arguments, environment);
+  }
+  ::_exit(cannot_start);
+}
+
+}  // namespace
+
+Process::Process(const Command& command) {
+  const auto& program = command.arguments.at(0);
+  if (::access(program.c_str(), X_OK) != 0) throw file_failure(program, "run");
+  std::vector<char*> arguments;
+  std::vector<char*> environment;
+  for (const auto& argument : command.arguments)
+    arguments.push_back(const_cast<char*>(argument.c_str()));
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (is_inherited(*entry)) environment.push_back(*entry);
+  }
+  arguments.push_back(nullptr);
+  environment.push_back(nullptr);
+  pid_ = ::fork();
+  if (pid_ < 0) throw file_failure(program, "start");
+  if (pid_ == 0) become(command, arguments.data(), environment.data());
+}
+
+Process::~Process() {
+  if (!status_) ::kill(pid_, SIGKILL);
+  reap(true);
+}
+
+std::optional<std::string> Process::reap(bool wait) {
+  while (!status_) {
+    int status = 0;
+    const pid_t ended = ::waitpid(pid_, &status, wait ? 0 : WNOHANG);
+    if (ended == 0) return std::nullopt;
+    if (ended == pid_ || errno != EINTR) status_ = status;
+  }
+  const int status = *status_;
+  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
+  return fmt::format("exited with code {}", WEXITSTATUS(status));
+}
+
+bool Process::succeeds() {
+  reap(true);
+  return status_ == 0;
+}
+
+std::string program_folder() {
+  return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+}  // namespace convoy::launch

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace convoy::launch {
+
+struct Account {
+  uid_t user;
+  gid_t group;
+};
+
+struct Command {
+  std::vector<std::string> arguments;  // The first is the program's path.
+  int input = -1;                      // Descriptors; -1 means /dev/null.
+  int output = -1;
+  int errors = 2;
+  std::optional<Account> account;  // It then starts in the root folder, which it can surely enter.
+};
+
+// A child in a process group of its own, so that Ctrl-C reaches the coordinator alone. Its
+// environment has only what libraries need, and so no secrets. Destroying it kills it.
+class Process {
+ public:
+  explicit Process(const Command& command);
+  Process(const Process&) = delete;
+  ~Process();
+
+  // How it ended, as in "exited with code 1", or nothing if it is running.
+  std::optional<std::string> poll() { return reap(false); }
+  // Waits, and returns whether it exited with code 0.
+  bool succeeds();
+
+ private:
+  std::optional<std::string> reap(bool wait);
+
+  pid_t pid_;
+  std::optional<int> status_;
+};
+
+// Where this program's own commands are.
+std::string program_folder();
+
+}  // namespace convoy::launch

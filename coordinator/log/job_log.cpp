@@ -1,0 +1,91 @@
+#include "coordinator/log/job_log.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdio>
+#include <ctime>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace convoy::log {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// Wrappers read the lines as they come.
+void print(const std::string& line) {
+  std::fputs((line + '\n').c_str(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace
+
+JobLog::JobLog(const std::string& path, std::string job_id, bool shows_private)
+    : file_(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND),
+      job_id_(std::move(job_id)),
+      shows_private_(shows_private) {}
+
+void JobLog::write(const std::string& name, const std::string& task, const std::string& text,
+                   bool on_console) {
+  const Json entry{{"format", log_format},  {"time", timestamp()}, {"job", job_id_},
+                   {"step", step_},         {"task", task},        {"log", name},
+                   {"console", on_console}, {"text", text}};
+  try {
+    file_.write(entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+  } catch (const Failure& failure) {
+    // A load is worth more than its log.
+    if (!std::exchange(has_failed_, true))
+      print(std::string("note: the log is incomplete: ") + failure.what());
+  }
+}
+
+void JobLog::say(const std::string& task, const std::string& private_log, const std::string& text) {
+  const auto line = task.empty() ? text : task + ": " + text;
+  print(line);
+  write(private_log.empty() ? std::string(public_log) : private_log, task, line, true);
+}
+
+void JobLog::say(const Failure& failure) { say(describe(failure)); }
+
+void JobLog::record(const std::string& private_log, const std::string& task,
+                    const std::string& text) {
+  if (shows_private_) print(private_log + ": " + text);
+  write(private_log, task, text, false);
+}
+
+std::vector<Entry> read_log(const std::string& path) {
+  std::ifstream file(path);
+  if (!file) throw file_failure(path, "open");
+  std::vector<Entry> entries;
+  for (std::string line; std::getline(file, line) && !file.eof();) {
+    const auto entry = Json::parse(line, nullptr, false);
+    if (!entry.is_object() || !entry.contains("format"))
+      throw Failure(
+          fmt::format("{}:{}: this is not a line of a Convoy log", path, entries.size() + 1));
+    if (entry["format"] != log_format)
+      throw Failure(path + ": the log was written by a later version of Convoy");
+    entries.push_back({entry.value("time", ""), entry.value("job", ""), entry.value("step", ""),
+                       entry.value("task", ""), entry.value("log", ""), entry.value("text", ""),
+                       entry.value("console", false)});
+  }
+  return entries;
+}
+
+std::string describe(const Failure& failure) {
+  return fmt::format("Error: {}{}{}", failure.what(),
+                     failure.hint.empty() ? "" : "\nhint: ", failure.hint);
+}
+
+std::string timestamp() {
+  timespec now{};
+  ::clock_gettime(CLOCK_REALTIME, &now);
+  std::tm parts{};
+  ::gmtime_r(&now.tv_sec, &parts);
+  std::array<char, 32> text{};
+  std::strftime(text.data(), text.size(), "%FT%T", &parts);
+  return fmt::format("{}.{:03}Z", text.data(), now.tv_nsec / 1'000'000);
+}
+
+}  // namespace convoy::log

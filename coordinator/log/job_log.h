@@ -1,0 +1,61 @@
+#pragma once
+
+// A job's console lines and its log, a file of JSON lines. docs/formats.md describes it.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/file.h"
+
+namespace convoy::log {
+
+constexpr int log_format = 1;
+constexpr std::string_view public_log = "public";
+
+struct Entry {
+  std::string time;
+  std::string job;
+  std::string step;
+  std::string task;  // The operator, if it is one's line.
+  std::string log;   // Public, or a private log's name.
+  std::string text;
+  bool on_console = false;
+};
+
+class JobLog {
+ public:
+  JobLog(const std::string& path, std::string job_id, bool shows_private);
+
+  void enter_step(std::string name) { step_ = std::move(name); }
+  // On the console and in the public log.
+  void say(const std::string& text) { say("", "", text); }
+  // The same, as "task: text", and in the task's private log if it has one.
+  void say(const std::string& task, const std::string& private_log, const std::string& text);
+  void say(const Failure& failure);
+  // In a private log alone.
+  void record(const std::string& private_log, const std::string& task, const std::string& text);
+
+  const std::string& job_id() const { return job_id_; }
+  const std::string& step() const { return step_; }
+
+ private:
+  void write(const std::string& name, const std::string& task, const std::string& text,
+             bool on_console);
+
+  File file_;
+  std::string job_id_;
+  std::string step_;
+  bool shows_private_;
+  bool has_failed_ = false;
+};
+
+// Passes over a last line that a killed job left unfinished.
+std::vector<Entry> read_log(const std::string& path);
+
+// "Error: ..." and its hint, as the console shows them.
+std::string describe(const Failure& failure);
+// ISO 8601, in UTC.
+std::string timestamp();
+
+}  // namespace convoy::log

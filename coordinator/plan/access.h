@@ -1,0 +1,16 @@
+#pragma once
+
+#include "coordinator/plan/attributes.h"
+#include "coordinator/plan/job_plan.h"
+
+namespace convoy::plan {
+
+// How logons are completed, which is the same for a whole job.
+struct LogonContext {
+  std::string wallet_path;
+  bool is_replaced = false;  // By the sandbox's, so the script's are not even read.
+};
+
+Access compile_access(const Attributes& attributes, const LogonContext& context);
+
+}  // namespace convoy::plan

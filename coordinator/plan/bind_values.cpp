@@ -1,0 +1,235 @@
+#include "coordinator/plan/bind_values.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/pg/ledger.h"
+#include "common/pg/quote.h"
+#include "coordinator/catalog/names.h"
+#include "coordinator/plan/worker_value.h"
+#include "coordinator/sql/casts.h"
+
+namespace convoy::plan {
+namespace {
+
+using sql::Node;
+
+constexpr uint32_t text_oid = 25;
+constexpr uint32_t numeric_oid = 1700;
+
+// A part of a server expression that a worker computes.
+struct Part {
+  WorkerValue value;
+  std::string field;
+  bool in_arithmetic = false;
+};
+
+std::string first_field(sql::Span value) {
+  const auto fields = fields_in(value);
+  return fields.empty() ? "" : fields[0]->text;
+}
+
+bool is_arithmetic(sql::Span nodes, size_t i) {
+  return i < nodes.size() && nodes[i].kind == Node::Kind::Symbol &&
+         is_one_of(nodes[i].text, {"+", "-", "*", "/", "%", "^"});
+}
+
+// Puts a Field node, named by the part's number, in place of each largest part that has fields.
+sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part>& parts) {
+  sql::Nodes out;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const bool is_call =
+        nodes[i].kind == Node::Kind::Word && i + 1 < nodes.size() && nodes[i + 1].is_parentheses();
+    const auto candidate = nodes.subspan(i, is_call ? 2 : 1);
+    // Parentheses may be a call's own, so only what is inside them is looked at.
+    auto value = nodes[i].kind != Node::Kind::Group && sql::has_fields(candidate)
+                     ? worker_value(candidate, &fields)
+                     : std::nullopt;
+    if (value) {
+      parts.push_back({std::move(*value), first_field(candidate),
+                       is_arithmetic(nodes, i - 1) || is_arithmetic(nodes, i + candidate.size())});
+      out.push_back({Node::Kind::Field, std::to_string(parts.size() - 1), nodes[i].byte_offset});
+      i += candidate.size() - 1;
+    } else {
+      out.push_back(nodes[i]);
+      out.back().children = cut_out_parts(nodes[i].children, fields, parts);
+    }
+  }
+  return out;
+}
+
+sql::Nodes put_in(sql::Nodes nodes, const std::vector<std::string>& spellings) {
+  for (auto& node : nodes) {
+    // As a symbol, the spelling is printed as it is and passed over by name lookup.
+    if (node.kind == Node::Kind::Field)
+      node = {Node::Kind::Symbol, spellings.at(parse_integer(node.text).value_or(0)),
+              node.byte_offset};
+    node.children = put_in(std::move(node.children), spellings);
+  }
+  return nodes;
+}
+
+void collect_words(sql::Span nodes, std::vector<std::string>& words) {
+  for (const auto& node : nodes) {
+    if (node.is_name()) words.push_back(lower(node.text));
+    collect_words(node.children, words);
+  }
+}
+
+// Finds the type that each place in an expression needs, by asking the server.
+class TypeFinder {
+ public:
+  TypeFinder(pg::Connection& session, std::string query, const std::vector<Part>& parts)
+      : session_(&session), query_(std::move(query)), parts_(&parts) {}
+
+  pg::Description run() {
+    std::vector<uint32_t> types;
+    for (const auto& part : *parts_)
+      types.push_back(part.in_arithmetic && !part.value.type ? numeric_oid : 0);
+    auto found = attempt(types);
+    if (!found) found = attempt(std::vector<uint32_t>(types.size()));
+    if (!found) throw pg::Error(*first_error_);
+    // Beside the constant 0, a field would be taken for an integer even though it holds 1.5.
+    for (size_t i = 0; i < types.size(); ++i) {
+      if ((*parts_)[i].value.type ||
+          !is_integer(catalog::describe_type(*session_, found->parameters[i]).kind))
+        continue;
+      types = found->parameters;
+      types[i] = numeric_oid;
+      if (auto wider = attempt(types)) found = wider;
+    }
+    return *found;
+  }
+
+ private:
+  std::optional<pg::Description> attempt(std::vector<uint32_t> types) {
+    try {
+      return session_->describe(query_, types);
+    } catch (const pg::Error& error) {
+      if (error.fault_kind() != FaultKind::Fatal) throw;
+      // A place that takes any type, as before IS NULL, gets text. The message has its number.
+      const auto rest =
+          std::string_view(error.fields.message).substr(error.fields.message.find('$') + 1);
+      const auto number = static_cast<size_t>(
+          parse_integer(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0));
+      if (error.fields.sqlstate == "42P18" && number >= 1 && number <= types.size() &&
+          types[number - 1] == 0) {
+        types[number - 1] = text_oid;
+        return attempt(std::move(types));
+      }
+      if (!first_error_) first_error_ = error;
+      return std::nullopt;
+    }
+  }
+
+  pg::Connection* session_;
+  std::string query_;
+  const std::vector<Part>* parts_;
+  std::optional<pg::Error> first_error_;
+};
+
+sql::Nodes resolved(pg::Connection& session, sql::Span value) {
+  auto query = sql::compose("SELECT ($1)", {sql::lower_casts(value)}, value[0].byte_offset);
+  catalog::resolve_names(session, query);
+  return {std::move(query[1])};
+}
+
+// PostgreSQL stores no text in a column of another type, and would round 9.5 into an integer.
+sql::Nodes assignable(sql::Nodes value, const ValueType& from, const ValueType& to) {
+  const bool may_have_fraction =
+      is_integer(to.kind) && is_number(from.kind) && !is_integer(from.kind);
+  if (may_have_fraction || (from.kind == TypeKind::Text && to.kind != TypeKind::Text))
+    return sql::read_text_as(value, to);
+  return value;
+}
+
+}  // namespace
+
+void ValueBinder::bind(const catalog::Column& column, sql::Span value) {
+  TargetColumn bound{.name = column.name, .type = column.type, .field = first_field(value)};
+  try {
+    auto expression = by_worker(column, value);
+    if (!expression && !sql::has_fields(value)) expression = as_constant(column, value);
+    if (expression) {
+      bound.sql = add_slot(
+          {bound.field.empty() ? column.name : bound.field, std::move(*expression), column.type});
+    } else {
+      bound.sql = by_server(column, value);
+      plan_->target.computed = true;
+    }
+  } catch (const pg::Error& error) {
+    if (error.fault_kind() != FaultKind::Fatal) throw;
+    throw sql::Error(value[0].byte_offset,
+                     fmt::format("the value for column {}: {}", column.name, error.what()),
+                     error.hint);
+  }
+  plan_->target.columns.push_back(std::move(bound));
+}
+
+std::string ValueBinder::add_slot(Slot slot) {
+  plan_->slots.push_back(std::move(slot));
+  return pg::slot_column(plan_->slots.size() - 1);
+}
+
+std::optional<Expression> ValueBinder::by_worker(const catalog::Column& column,
+                                                 sql::Span value) const {
+  auto found = worker_value(value, fields_);
+  if (!found) return std::nullopt;
+  const bool follows_column = !found->type && found->format.empty() && !column.format.empty() &&
+                              (uses_column_formats_ || column.type.kind != TypeKind::Date);
+  if (follows_column)
+    return wrap(Operation::ColumnFormat, std::move(found->text), column.format, column.type);
+  return read_as(std::move(*found), column.type);
+}
+
+// Evaluated once for the step, unless a function in it may give another value each time.
+std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column, sql::Span value) {
+  std::vector<std::string> words;
+  collect_words(value, words);
+  if (!words.empty() &&
+      !session_
+           ->run("SELECT FROM pg_proc WHERE provolatile = 'v' AND lower(proname) = ANY ($1)",
+                 {pg::array_of(words)})
+           .empty())
+    return std::nullopt;
+  auto text = sql::print(resolved(*session_, value));
+  if (is_temporal(column.type.kind) &&
+      is_temporal(
+          catalog::describe_type(*session_, session_->describe("SELECT " + text, {}).columns.at(0))
+              .kind)) {
+    text = fmt::format("CAST({} AS {})", text, column.type.name);
+  }
+  const auto result = session_->run(fmt::format("SELECT {}::text", text));
+  if (result.front().is_null(0)) return Expression();
+  return Expression{.operation = Operation::Literal, .text = result.front().text(0)};
+}
+
+std::string ValueBinder::by_server(const catalog::Column& column, sql::Span value) {
+  std::vector<Part> parts;
+  const auto skeleton = cut_out_parts(value, *fields_, parts);
+  std::vector<std::string> spellings;
+  for (const auto& part : parts) {
+    const auto parameter = fmt::format("${}", spellings.size() + 1);
+    spellings.push_back(part.value.type
+                            ? fmt::format("CAST({} AS {})", parameter, part.value.type->name)
+                            : parameter);
+  }
+  const auto with_parameters = resolved(*session_, put_in(skeleton, spellings));
+  const auto types = TypeFinder(*session_, "SELECT " + sql::print(with_parameters), parts).run();
+  const auto result_type = catalog::describe_type(*session_, types.columns.at(0));
+  session_->describe(fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {}",
+                                 plan_->target.table, pg::quote_name(column.name),
+                                 sql::print(assignable(with_parameters, result_type, column.type))),
+                     types.parameters);
+
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const auto type =
+        parts[i].value.type.value_or(catalog::describe_type(*session_, types.parameters[i]));
+    spellings[i] = add_slot({parts[i].field, read_as(parts[i].value, type).value(), type});
+  }
+  return sql::print(
+      assignable(resolved(*session_, put_in(skeleton, spellings)), result_type, column.type));
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "coordinator/catalog/catalog.h"
+#include "coordinator/plan/fields.h"
+
+namespace convoy::plan {
+
+// Divides the work of an INSERT's values between the workers and the server, and adds the slots
+// and target columns to the plan.
+class ValueBinder {
+ public:
+  ValueBinder(pg::Connection& session, const Fields& fields, bool uses_column_formats,
+              LoadPlan& plan)
+      : session_(&session),
+        fields_(&fields),
+        uses_column_formats_(uses_column_formats),
+        plan_(&plan) {}
+
+  // Throws sql::Error.
+  void bind(const catalog::Column& column, sql::Span value);
+
+ private:
+  std::optional<Expression> by_worker(const catalog::Column& column, sql::Span value) const;
+  std::optional<Expression> as_constant(const catalog::Column& column, sql::Span value);
+  std::string by_server(const catalog::Column& column, sql::Span value);
+  std::string add_slot(Slot slot);
+
+  pg::Connection* session_;
+  const Fields* fields_;
+  bool uses_column_formats_;
+  LoadPlan* plan_;
+};
+
+}  // namespace convoy::plan

@@ -1,0 +1,150 @@
+#include "coordinator/plan/operators.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace convoy::plan {
+namespace {
+
+struct Kind {
+  std::string_view type_words;
+  std::string_view template_name;
+  std::optional<OperatorType> type;  // Empty for those that Convoy refuses.
+  std::string_view prefix;
+  std::string_view role;
+};
+
+constexpr auto kinds = std::to_array<Kind>({
+    {"DDL", "$DDL", OperatorType::Ddl, "DDL", "Target"},
+    {"LOAD", "$LOAD", OperatorType::Load, "Load", "Target"},
+    {"INSERTER", "$INSERTER", OperatorType::Inserter, "Inserter", "Target"},
+    {"DATACONNECTOR PRODUCER", "$FILE_READER", OperatorType::FileReader, "FileReader", "Source"},
+    {"DATACONNECTOR PRODUCER", "$DATACONNECTOR_PRODUCER", OperatorType::FileReader, "DCP",
+     "Source"},
+    {"DATACONNECTOR CONSUMER", "$FILE_WRITER"},
+    {"DATACONNECTOR CONSUMER", "$DATACONNECTOR_CONSUMER"},
+    {"UPDATE", "$UPDATE"},
+    {"UPDATE STANDALONE", "$DELETER"},
+    {"STREAM", "$STREAM"},
+    {"EXPORT", "$EXPORT"},
+    {"SELECTOR", "$SELECTOR"},
+    {"ODBC", "$ODBC"},
+    {"OS COMMAND", "$OS_COMMAND"},
+    {"SCHEMAMAPPER", "$SCHEMAP"},
+    {"FASTLOAD INMOD", "$FL_INMOD"},
+    {"MULTILOAD INMOD", "$ML_INMOD"},
+    {"FASTEXPORT OUTMOD", "$FE_OUTMOD"},
+    {"PRODUCER"},
+    {"CONSUMER"},
+    {"FILTER"},
+    {"STANDALONE"},
+});
+
+const Kind& find_kind(const script::Text& name, std::string_view Kind::*spelling,
+                      std::string_view what) {
+  std::vector<std::string> known;
+  for (const auto& kind : kinds) {
+    if (!same_word(kind.*spelling, name.value)) {
+      known.emplace_back(kind.*spelling);
+    } else if (kind.type) {
+      return kind;
+    } else {
+      throw script::error_at(name.location(),
+                             fmt::format("the {} operator is not supported", kind.type_words),
+                             "docs/operators.md lists the operators that Convoy runs");
+    }
+  }
+  throw script::error_at(name.location(), fmt::format("there is no {} {}", what, name.value),
+                         suggest(name.value, known));
+}
+
+template <class Definition>
+const Definition& find_definition(const script::Text& name, const Scope& scope,
+                                  std::vector<Definition> script::Definitions::*list,
+                                  std::string_view what) {
+  std::vector<const script::Definitions*> places{&scope.step->definitions, &scope.job->definitions};
+  for (const auto& step : scope.job->steps) places.push_back(&step.definitions);
+  std::vector<std::string> known;
+  for (const auto* place : places) {
+    for (const auto& definition : place->*list) {
+      if (same_word(definition.name.value, name.value)) return definition;
+      known.push_back(definition.name.value);
+    }
+  }
+  throw script::error_at(name.location(), fmt::format("{} {} is not defined", what, name.value),
+                         suggest(name.value, known));
+}
+
+script::Schema resolve_schema(const script::Schema& schema, const Scope& scope) {
+  if (schema.kind != script::Schema::Kind::Named) return schema;
+  return find_definition(schema.text, scope, &script::Definitions::schemas, "schema").schema;
+}
+
+// An attribute takes the variable with the template's prefix, else with its role, else with none.
+void apply_template_variables(const Kind& kind, size_t version, script::Environment& environment,
+                              Operator& result) {
+  std::vector<std::string> prefixed;
+  for (const auto prefix : {std::string_view(), kind.role, kind.prefix}) {
+    for (const auto& spec : attribute_table()) {
+      if (!spec.applies_to(result.type)) continue;
+      for (const auto name : {spec.old_name, spec.name}) {
+        if (name.empty()) continue;
+        const auto variable = std::string(prefix).append(name);
+        if (prefix == kind.prefix) prefixed.push_back(variable);
+        result.attributes.set({script::Text(std::string(name), {}),
+                               script::variable_value(environment, variable, version)});
+      }
+    }
+  }
+  for (const auto& variable : environment.variables.names()) {
+    const auto meant =
+        starts_with_word(variable, kind.prefix) ? nearest(variable, prefixed) : std::nullopt;
+    if (meant && !same_word(*meant, variable) &&
+        std::abs(static_cast<int>(meant->size() - variable.size())) <= 1) {
+      result.notes.push_back(
+          fmt::format("variable {} sets no attribute; did you mean {}?", variable, *meant));
+    }
+  }
+}
+
+}  // namespace
+
+Failure Operator::lacks(std::string_view attribute) const {
+  return script::error_at(location, fmt::format("{} needs the attribute {}", name, attribute),
+                          variable_prefix.empty()
+                              ? "add it to the operator's ATTRIBUTES, or give its variable a value"
+                              : fmt::format("set the variable {0}{1}, or add ATTR ({1} = '...')",
+                                            variable_prefix, attribute));
+}
+
+Operator resolve_operator(const script::Reference& reference, const Scope& scope) {
+  const bool is_template = reference.name.value.starts_with('$');
+  const auto* definition =
+      is_template
+          ? nullptr
+          : &find_definition(reference.name, scope, &script::Definitions::operators, "operator");
+  const auto& kind = is_template ? find_kind(reference.name, &Kind::template_name, "template")
+                                 : find_kind(definition->type, &Kind::type_words, "operator type");
+  const auto type = kind.type.value_or(OperatorType::Ddl);
+  Operator result{.name = is_template ? std::string(kind.template_name) : definition->name.value,
+                  .location = reference.name.location(),
+                  .type = type,
+                  .instances = static_cast<uint32_t>(reference.instances.value_or(1)),
+                  .attributes = Attributes(type)};
+  if (is_template) {
+    result.variable_prefix = kind.prefix;
+    apply_template_variables(kind, reference.variables_version, *scope.environment, result);
+  } else {
+    result.schema = resolve_schema(definition->schema, scope);
+    for (const auto& attribute : definition->attributes) result.attributes.set(attribute);
+  }
+  if (reference.schema.kind != script::Schema::Kind::Deferred)
+    result.schema = resolve_schema(reference.schema, scope);
+  for (const auto& attribute : reference.attributes) result.attributes.set(attribute);
+  for (auto& note : result.attributes.check()) result.notes.push_back(std::move(note));
+  return result;
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "coordinator/plan/attributes.h"
+#include "coordinator/script/token_stream.h"
+
+namespace convoy::plan {
+
+// One use of an operator, with its definition or template, its variables and its ATTR merged.
+struct Operator {
+  std::string name;
+  script::Location location;
+  OperatorType type;
+  uint32_t instances = 1;
+  script::Schema schema;  // Never just a name.
+  Attributes attributes;
+  std::vector<std::string> notes;
+  std::string variable_prefix;  // Of a template.
+
+  // That `attribute` is needed, and how to give it.
+  Failure lacks(std::string_view attribute) const;
+};
+
+// What a step can see: its own definitions, then the job's, then those of other steps.
+struct Scope {
+  const script::Job* job;
+  const script::Step* step;
+  script::Environment* environment;
+};
+
+// Throws Failure, naming the operator if Convoy does not have it.
+Operator resolve_operator(const script::Reference& reference, const Scope& scope);
+
+}  // namespace convoy::plan

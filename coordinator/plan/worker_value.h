@@ -1,0 +1,25 @@
+#pragma once
+
+#include "coordinator/plan/fields.h"
+
+namespace convoy::plan {
+
+// An SQL value that a worker can compute, which keeps its rows on the direct path.
+struct WorkerValue {
+  Expression text;
+  // If the SQL casts the text to anything but text, or gives it a FORMAT.
+  std::optional<ValueType> type;
+  std::string format;
+};
+
+// Nothing if the value needs the server. Without `fields`, it is only examined. Throws sql::Error.
+std::optional<WorkerValue> worker_value(sql::Span value, const Fields* fields);
+
+// The expression that yields the value's text in the plain form of `type`; nothing if the cast
+// that it has is not simply a step on the way there.
+std::optional<Expression> read_as(WorkerValue value, const ValueType& type);
+
+Expression wrap(Operation operation, Expression operand, std::string text = {},
+                ValueType type = {});
+
+}  // namespace convoy::plan

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "coordinator/run/context.h"
+
+namespace convoy::run {
+
+// Runs the groups that are not yet done, each as one transaction. Throws Failure or Stopped.
+void run_ddl_step(Context& context, const plan::Step& step, const plan::Ddl& ddl);
+
+}  // namespace convoy::run

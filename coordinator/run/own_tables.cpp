@@ -1,0 +1,190 @@
+#include "coordinator/run/own_tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/hash.h"
+#include "common/pg/quote.h"
+
+namespace convoy::run {
+namespace {
+
+constexpr std::string_view mark_start = "Made by Convoy: ";
+constexpr size_t longest_name = 63;
+
+std::string mark_of(OwnTable kind) {
+  constexpr std::array names{"ledger", "work table", "error table 1", "error table 2"};
+  return fmt::format("{}{}, format 1", mark_start, names.at(static_cast<size_t>(kind)));
+}
+
+std::optional<std::string> comment_of(pg::Connection& session, const std::string& table) {
+  const auto found = session.run(
+      "SELECT obj_description(oid, 'pg_class') FROM pg_class WHERE oid = to_regclass($1)", {table});
+  return found.empty() ? std::nullopt : std::optional(found.front().text(0));
+}
+
+// The server would cut a long name, and with it the ending that sets it apart.
+std::string with_ending(const std::string& name, const std::string& ending) {
+  if (name.size() + ending.size() <= longest_name) return name + ending;
+  size_t kept = longest_name - ending.size() - 9;
+  while (continues_character(name[kept])) --kept;
+  return name.substr(0, kept) + "_" + to_hex(hash_bytes(name)).substr(0, 8) + ending;
+}
+
+catalog::Relation place(pg::Connection& session, const std::optional<sql::TableName>& given,
+                        const catalog::Table& target, const std::string& ending) {
+  const auto name =
+      given.value_or(sql::TableName{target.schema, with_ending(lower(target.name), ending)});
+  if (auto existing = catalog::find_relation(session, name)) return *existing;
+  const auto schema = name.schema.empty() ? session.run("SELECT current_schema").front().text(0)
+                                          : catalog::require_schema(session, name.schema);
+  return {.schema = schema.empty() ? target.schema : schema,
+          .name = with_ending(lower(name.name), "")};
+}
+
+// A table from an earlier job must have every column, though the target may have changed since.
+void add_missing_columns(pg::Connection& session, const std::string& table,
+                         const std::vector<TargetColumn>& columns) {
+  const auto present = catalog::describe_columns(
+      session, catalog::find_relation(session, sql::parse_table_name(table)).value());
+  for (const auto& column : columns) {
+    const auto found = std::find_if(present.begin(), present.end(),
+                                    [&](const auto& other) { return other.name == column.name; });
+    if (found == present.end()) {
+      session.run(fmt::format("ALTER TABLE {} ADD {} {}", table, pg::quote_name(column.name),
+                              column.type.name));
+    } else if (found->type.name != column.type.name) {
+      throw Failure(
+          fmt::format(
+              "the error table {} has rows of an earlier job, in which column {} was {} and not {}",
+              table, column.name, found->type.name, column.type.name),
+          "rename or drop it, or name another as ErrorTable2");
+    }
+  }
+}
+
+bool drop_if_empty(Database& database, const std::string& table) {
+  auto& session = database.session();
+  session.begin();
+  const bool drops = database.is_alone_with(table) &&
+                     session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty();
+  // A reader or a view of it may stand in the way, and an empty table does no harm.
+  if (drops) {
+    session.run(fmt::format("SET LOCAL lock_timeout = '1s'; DO {}",
+                            pg::quote_literal(fmt::format(
+                                "BEGIN DROP TABLE {}; EXCEPTION WHEN lock_not_available OR "
+                                "dependent_objects_still_exist OR insufficient_privilege THEN END",
+                                table))));
+  }
+  session.commit();
+  return drops;
+}
+
+void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
+                         const std::vector<TargetColumn>& columns) {
+  auto& session = database.session();
+  database.share_name(table);
+  if (own_table_exists(session, table, kind) && kind == OwnTable::Violations)
+    drop_if_empty(database, table);
+  if (own_table_exists(session, table, kind)) return add_missing_columns(session, table, columns);
+  std::vector<std::string> definitions;
+  definitions.reserve(columns.size());
+  for (const auto& column : columns)
+    definitions.push_back(pg::quote_name(column.name) + " " + column.type.name);
+  create_own_table(session, table, kind, join(definitions));
+}
+
+TargetColumn column_of(std::string name, std::string type) {
+  return {std::move(name), {.name = std::move(type)}};
+}
+
+// Those that both error tables end with.
+std::vector<TargetColumn> account_columns() {
+  return {column_of("errorcode", "integer"), column_of("dataparcel", "bytea"),
+          column_of("sqlstate", "text"),     column_of("errormsg", "text"),
+          column_of("sourcefile", "text"),   column_of("sourceline", "bigint"),
+          column_of("jobid", "text")};
+}
+
+}  // namespace
+
+bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind) {
+  const auto comment = comment_of(session, table);
+  if (!comment || *comment == mark_of(kind)) return comment.has_value();
+  const auto* attribute = kind == OwnTable::Rejects      ? "ErrorTable1"
+                          : kind == OwnTable::Violations ? "ErrorTable2"
+                                                         : "LogTable";
+  const auto problem = comment->starts_with(mark_start)
+                           ? fmt::format("is of another kind or format ({})", *comment)
+                           : "Convoy did not make it";
+  throw Failure(fmt::format("the table {} exists, but {}", table, problem),
+                fmt::format("drop or rename it, or name another as {}", attribute));
+}
+
+void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,
+                      const std::string& definition) {
+  try {
+    session.run(fmt::format("CREATE {0} TABLE {1} ({2}); COMMENT ON TABLE {1} IS {3}",
+                            kind == OwnTable::Work ? "UNLOGGED" : "", table, definition,
+                            pg::quote_literal(mark_of(kind))));
+  } catch (const pg::Error& error) {
+    if (error.fields.sqlstate != "42501") throw;
+    throw pg::Error({"42501",
+                     fmt::format("{}: making the table {} needs the CREATE privilege on its schema",
+                                 error.fields.message, table),
+                     "grant it, or set LogTable, ErrorTable1 and ErrorTable2 to names in a schema "
+                     "where the role has it"});
+  }
+}
+
+OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
+                          const plan::BoundLoad& bound, const std::string& job_key) {
+  const auto& target = bound.table;
+  // Several jobs may insert into one table at once, but only one may load it.
+  const auto ledger =
+      place(session, load.log_table, target,
+            "_ledger" + (load.is_inserter ? "_" + to_hex(hash_bytes(job_key)).substr(0, 8) : ""));
+  OwnTables tables{
+      ledger.sql(),
+      catalog::Relation{.schema = ledger.schema, .name = with_ending(ledger.name, "_work")}.sql()};
+  if (load.is_inserter) return tables;
+  tables.rejects = place(session, load.error_table1, target, "_et").sql();
+  if (!bound.plan.target.keyed) return tables;
+  tables.violations = place(session, load.error_table2, target, "_uv").sql();
+  for (auto& column : account_columns()) {
+    while (target.find(column.name) != nullptr) column.name += '_';
+    tables.violation_columns.push_back(column.name);
+  }
+  return tables;
+}
+
+void prepare_error_tables(Database& database, const LoadPlan& plan) {
+  const auto& tables = plan.tables;
+  auto columns = account_columns();
+  columns.insert(columns.begin() + 1, column_of("errorfieldname", "text"));
+  if (!tables.rejects.empty())
+    prepare_error_table(database, tables.rejects, OwnTable::Rejects, columns);
+  if (tables.violations.empty()) return;
+  columns = account_columns();
+  for (size_t i = 0; i < columns.size(); ++i) columns[i].name = tables.violation_columns[i];
+  columns.insert(columns.begin(), plan.target.columns.begin(), plan.target.columns.end());
+  prepare_error_table(database, tables.violations, OwnTable::Violations, columns);
+}
+
+void drop_own_tables(Database& database, StepState& step) {
+  auto& session = database.session();
+  const auto is_own = [&](const std::string& table) {
+    return comment_of(session, table).value_or("").starts_with(mark_start);
+  };
+  std::erase_if(step.scratch_tables, [&](const std::string& table) { return !is_own(table); });
+  if (!step.scratch_tables.empty()) session.run("DROP TABLE " + join(step.scratch_tables));
+  step.scratch_tables.clear();
+  for (const auto& table : step.error_tables) {
+    if (is_own(table)) drop_if_empty(database, table);
+  }
+  step.error_tables.clear();
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,27 @@
+#pragma once
+
+// The tables that Convoy makes. Each is marked by its comment, and no other is ever dropped or
+// written to under their names. docs/formats.md describes them.
+
+#include "coordinator/plan/bind_load.h"
+#include "coordinator/run/database.h"
+
+namespace convoy::run {
+
+enum class OwnTable : uint8_t { Ledger, Work, Rejects, Violations };
+
+// `table` is quoted and qualified. Throws Failure if the name is taken by something else.
+bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind);
+void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,
+                      const std::string& definition);
+
+OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
+                          const plan::BoundLoad& bound, const std::string& job_key);
+// An error table from an earlier job is kept, and added to.
+void prepare_error_tables(Database& database, const LoadPlan& plan);
+
+// Drops the tables that the step has listed, of error tables only the empty ones, and clears the
+// lists.
+void drop_own_tables(Database& database, StepState& step);
+
+}  // namespace convoy::run

@@ -1,0 +1,193 @@
+#include "coordinator/run/step_ledger.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/hash.h"
+#include "coordinator/run/own_tables.h"
+
+namespace convoy::run {
+namespace {
+
+bool is_application(const pg::LedgerEntry& entry) { return entry.split.id == application_id; }
+
+// Staged rows can be applied only by a plan that gives their columns the same meaning.
+std::string shape_of(const LoadPlan& plan) {
+  auto text = plan.target.table + pg::work_definition(plan.slots);
+  for (const auto& column : plan.target.columns) text += column.name + column.sql;
+  return to_hex(hash_bytes(text));
+}
+
+void copy_start(const FileStamp& earlier, PendingFile& into) {
+  File file(earlier.path, O_RDONLY);
+  std::string block(size_t{1} << 20, '\0');
+  for (uint64_t left = earlier.size;
+       const size_t count = file.read(block.data(), std::min<uint64_t>(left, block.size()));
+       left -= count) {
+    into.write({block.data(), count});
+  }
+}
+
+}  // namespace
+
+bool StepLedger::Contents::has_committed() const {
+  return std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
+                     [](const auto& entry) { return entry.path == Path::Direct; });
+}
+
+Counts StepLedger::Contents::total() const {
+  auto counts = prepared.inherited;
+  for (const auto& entry : prepared.recorded) counts += entry.counts;
+  return counts;
+}
+
+StepLedger::Contents StepLedger::read() {
+  Contents contents;
+  if (!own_table_exists(session(), plan_->tables.ledger, OwnTable::Ledger)) return contents;
+  for (auto& entry : pg::read_ledger(session(), plan_->tables.ledger)) {
+    if (is_own(entry)) {
+      contents.prepared.recorded.push_back({std::move(entry.split), entry.path, entry.counts});
+    } else if (entry.paused) {
+      contents.has_paused_rows = true;
+      contents.prepared.inherited += entry.counts;
+      contents.first_file = entry.split.id.file + 1;
+    }
+  }
+  return contents;
+}
+
+bool StepLedger::is_unused() {
+  const auto& ledger = plan_->tables.ledger;
+  return !own_table_exists(session(), ledger, OwnTable::Ledger) ||
+         session().run("SELECT FROM " + ledger + " LIMIT 1").empty();
+}
+
+// What others merely staged has changed nothing, and can be staged again.
+void StepLedger::clear_out_others() {
+  const auto& ledger = plan_->tables.ledger;
+  auto others = pg::read_ledger(session(), ledger);
+  std::erase_if(others, [&](const auto& entry) { return is_own(entry) || entry.paused; });
+  if (others.empty()) return;
+  for (const auto& entry : others) {
+    if (entry.path == Path::Staged || entry.run == plan_->stamp.run ||
+        context_->store.is_abandoned(entry.run))
+      continue;
+    throw Failure(
+        fmt::format(
+            "the ledger {} holds rows that another, unfinished run has committed in its step {}",
+            ledger, entry.step),
+        fmt::format("finish that job where it was started, or give it up there with twbrmcp; if "
+                    "its state is lost, check the target and DROP TABLE {}",
+                    ledger));
+  }
+  // Once paused rows are applied, they are done with too.
+  const bool keeps_paused = std::none_of(others.begin(), others.end(), is_application);
+  session().run(
+      fmt::format("DELETE FROM {} WHERE (run, step) <> ($1, $2) AND NOT (paused AND $3)", ledger),
+      {plan_->stamp.run, plan_->stamp.step, keeps_paused});
+}
+
+bool StepLedger::work_table_fits() {
+  return own_table_exists(session(), plan_->tables.work, OwnTable::Work) &&
+         session()
+                 .run("SELECT col_description($1::regclass, 1)", {plan_->tables.work})
+                 .front()
+                 .text(0) == shape_of(*plan_);
+}
+
+// A crash of the server empties an unlogged table, and leaves the ledger as it was.
+bool StepLedger::work_table_is_whole(const std::vector<pg::LedgerEntry>& entries) {
+  int64_t expected = 0;
+  for (const auto& entry : entries) {
+    if (entry.path == Path::Staged) expected += entry.counts.staged + entry.counts.rejected;
+  }
+  return work_table_fits() &&
+         session().run("SELECT count(*) FROM " + plan_->tables.work).front().integer(0) == expected;
+}
+
+void StepLedger::discard_staged(uint32_t first_file) {
+  const auto& tables = plan_->tables;
+  const bool has_work_table = own_table_exists(session(), tables.work, OwnTable::Work);
+  session().begin();
+  session().run(
+      fmt::format("DELETE FROM {} WHERE run = $1 AND step = $2 AND NOT direct", tables.ledger),
+      {plan_->stamp.run, plan_->stamp.step});
+  if (has_work_table) {
+    session().run(first_file == 0 ? "DROP TABLE " + tables.work
+                                  : fmt::format("DELETE FROM {} WHERE place >= {}", tables.work,
+                                                pg::position_of(first_file, 0)));
+  }
+  session().commit();
+}
+
+StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
+  const auto& tables = plan_->tables;
+  if (!own_table_exists(session(), tables.ledger, OwnTable::Ledger))
+    create_own_table(session(), tables.ledger, OwnTable::Ledger, pg::ledger_definition());
+  clear_out_others();
+  auto contents = read();
+  const auto entries = pg::read_ledger(session(), tables.ledger);
+  if (std::any_of(entries.begin(), entries.end(), is_application)) return contents;
+  if (!discards_staged && work_table_is_whole(entries)) return contents;
+
+  discard_staged(contents.first_file);
+  if (contents.has_paused_rows && !work_table_is_whole(pg::read_ledger(session(), tables.ledger))) {
+    throw Failure(
+        fmt::format("the rows that PauseAcq left in {} were staged for another table or INSERT, or "
+                    "some are gone",
+                    tables.work),
+        fmt::format("use the same INSERT as the paused job, or give its rows up: DROP TABLE {}, {}",
+                    tables.ledger, tables.work));
+  }
+  if (!contents.has_paused_rows && path == Path::Staged) {
+    create_own_table(session(), tables.work, OwnTable::Work, pg::work_definition(plan_->slots));
+    session().run(fmt::format("COMMENT ON COLUMN {}.place IS '{}'", tables.work, shape_of(*plan_)));
+  }
+  return read();
+}
+
+void StepLedger::pause() {
+  const auto& tables = plan_->tables;
+  session().begin();
+  session().run(fmt::format("ALTER TABLE {} SET LOGGED", tables.work));
+  if (!work_table_is_whole(pg::read_ledger(session(), tables.ledger)))
+    throw Failure("a crash of the server has emptied the work table", "run the job again");
+  session().run(fmt::format("UPDATE {} SET paused = true", tables.ledger));
+  session().commit();
+}
+
+void StepLedger::publish_error_file(const std::string& path, StepState& step) {
+  const auto absolute = std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string();
+  // A device such as /dev/null is written to, never replaced.
+  std::optional<File> device;
+  std::optional<PendingFile> file;
+  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
+    device.emplace(path, O_WRONLY);
+  } else {
+    file.emplace(absolute, 0666);
+    const auto& steps = context_->store.state().steps;
+    const auto earlier = std::find_if(steps.rbegin(), steps.rend(), [&](const StepState& other) {
+      return &other != &step && other.error_file.path == absolute;
+    });
+    if (earlier != steps.rend() && std::filesystem::exists(absolute))
+      copy_start(earlier->error_file, *file);
+  }
+  session().begin();
+  session().run(fmt::format("DECLARE records CURSOR FOR SELECT error_records FROM {} WHERE run = "
+                            "$1 AND step = $2 AND part > 0 ORDER BY file, byte_offset, part",
+                            plan_->tables.ledger),
+                {plan_->stamp.run, plan_->stamp.step});
+  for (auto part = session().run("FETCH records"); !part.empty();
+       part = session().run("FETCH records")) {
+    file ? file->write(part.front().bytes(0)) : device.value().write(part.front().bytes(0));
+  }
+  session().commit();
+  if (!file) return;
+  file->publish();
+  step.error_file = File(absolute, O_RDONLY).stamp();
+}
+
+}  // namespace convoy::run

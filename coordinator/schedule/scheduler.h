@@ -1,0 +1,96 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+
+#include "coordinator/schedule/dealer.h"
+
+namespace convoy::schedule {
+
+// Runs one data step, as a pure state machine: events in, actions out.
+//
+// It recovers from every fault in one way. The attempt is given up; the next one ends all earlier
+// sessions, reads the ledger, and deals what that lacks. So it never has to know whether a commit
+// happened, nor trust a worker that it has lost.
+class Scheduler {
+ public:
+  explicit Scheduler(Settings settings)
+      : settings_(std::move(settings)), attempt_(settings_.first_attempt - 1) {}
+  Scheduler(const Scheduler&) = delete;
+
+  // The first event must be a Tick. Nothing follows the action Finish.
+  Actions step(Event event);
+
+  uint64_t attempt() const { return attempt_; }
+  bool has_sessions() const { return phase_ > Phase::Opening && phase_ != Phase::Finished; }
+  bool is_paused() const { return paused_ && !checkpoint_wanted_; }
+  const Counts& committed() const { return committed_; }
+  Counts total() const { return Counts(committed_) += uncommitted_; }
+
+ private:
+  enum class Phase : uint8_t {
+    Waiting,    // For the time of the next attempt.
+    Preparing,  // For workers and the ledger.
+    Opening,    // For sessions.
+    Loading,
+    Committing,
+    Applying,
+    Failing,  // A limit is reached; earlier splits may yet show earlier bad rows.
+    Finished
+  };
+
+  void handle(const Tick& tick);
+  void handle(const WorkerUp& event);
+  void handle(const WorkerLost& event);
+  void handle(Reported event);
+  void handle(Prepared event);
+  void handle(const Fault& fault);
+  void handle(Command command);
+  void handle(Written written);
+  void session_answered(WorkerId worker, const Opened* opened, const Fault* refusal);
+
+  void advance();
+  void begin_attempt();
+  void open_sessions();
+  void load();
+  bool input_matches();
+  void commit();
+  void after_commit();
+  void end_attempt();
+  void start_over(const std::string& notice);
+  void restart(const std::string& cause, const std::string& hint);
+  void finish(Finish::Reason reason, std::string message = {}, std::string hint = {});
+  void send(WorkerId worker, Order::Body body) {
+    actions_.emplace_back(Send{worker, attempt_, std::move(body)});
+  }
+
+  Settings settings_;
+  Actions actions_;
+  Phase phase_ = Phase::Waiting;
+  Milliseconds now_{0};
+  Milliseconds deadline_{0};  // Of Waiting and of Failing.
+  Milliseconds last_checkpoint_{0};
+  std::set<WorkerId> up_;
+  std::map<std::string, uint32_t> deaths_;  // By the position being worked on.
+  bool discards_staged_ = false;
+  bool checkpoint_wanted_ = false;
+  bool paused_ = false;
+  std::optional<Finish::Reason> stopping_;
+
+  // Of the current attempt.
+  uint64_t attempt_;
+  std::optional<std::vector<Recorded>> recorded_;
+  std::set<WorkerId> awaited_;
+  std::map<WorkerId, std::string> consumers_;
+  Fault refusal_;
+  std::optional<Dealer> dealer_;
+  Counts committed_;
+  Counts uncommitted_;
+  std::vector<Sample> samples_;
+  bool target_changed_ = false;  // Or will be, by the next commit.
+  bool applied_ = false;
+  SplitId failed_split_;
+};
+
+}  // namespace convoy::schedule

@@ -1,0 +1,18 @@
+#pragma once
+
+// The parts of the parser. Each takes its construct from the front of the stream.
+
+#include "coordinator/script/token_stream.h"
+
+namespace convoy::script {
+
+ColumnType parse_column_type(TokenStream& tokens);
+// ATTRIBUTES (...), if it is there.
+std::vector<Attribute> parse_attributes(TokenStream& tokens);
+void skip_description(TokenStream& tokens);
+// What follows DEFINE.
+void parse_definition(TokenStream& tokens, Definitions& definitions);
+Expression parse_expression(TokenStream& tokens);
+void parse_apply(TokenStream& tokens, Step& step);
+
+}  // namespace convoy::script

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "coordinator/script/token_stream.h"
+
+namespace convoy::script {
+
+// Adds the script's SET defaults to the environment's variables. Throws Failure.
+Job parse_job(const SourcePtr& source, Environment& environment);
+
+}  // namespace convoy::script

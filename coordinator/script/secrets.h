@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "coordinator/script/source.h"
+
+namespace convoy::script {
+
+// The source's text, of the same length, with stars over whatever may be a secret. It works on
+// text that does not parse, and would rather hide too much.
+std::string mask_secrets(const Source& source);
+
+// The argument of -u, with stars for each value that may be a secret: all but those of numbers and
+// of the attributes that name files and tables.
+std::string mask_assignments(const std::string& text);
+
+// Replaces each $tdwallet(key) in `text` by its secret from the file at `wallet_path`.
+std::string reveal_wallet(const Text& text, const std::string& wallet_path);
+
+}  // namespace convoy::script

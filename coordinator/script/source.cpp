@@ -1,0 +1,96 @@
+#include "coordinator/script/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/charset.h"
+#include "common/file.h"
+#include "common/text.h"
+#include "coordinator/script/secrets.h"
+
+namespace convoy::script {
+namespace {
+
+constexpr size_t excerpt_reach = 60;
+
+size_t line_start(std::string_view text, size_t byte_offset) {
+  return byte_offset == 0 ? 0 : text.find_last_of("\r\n", byte_offset - 1) + 1;
+}
+
+// One column on the screen for each character.
+std::string flatten(std::string_view text) {
+  return printable(replace_all(replace_all(text, "\t", " "), "\xC2\xA0", " "));
+}
+
+std::string excerpt(const Location& location) {
+  const auto masked = mask_secrets(*location.source);
+  const size_t at = std::min(location.byte_offset, masked.size());
+  const size_t start = line_start(masked, at);
+  auto before = std::string_view(masked).substr(start, at - start);
+  auto after = std::string_view(masked).substr(at);
+  after = after.substr(0, after.find_first_of("\r\n"));
+  const size_t hidden =
+      count_characters(before) - std::min(count_characters(before), excerpt_reach);
+  before.remove_prefix(first_characters(before, hidden).size());
+  const auto left = (hidden > 0 ? "..." : "") + flatten(before);
+  const auto right = first_characters(after, excerpt_reach);
+  return fmt::format("  {}{}{}\n  {}^", left, flatten(right),
+                     right.size() < after.size() ? "..." : "",
+                     std::string(count_characters(left), ' '));
+}
+
+}  // namespace
+
+SourcePtr read_source(const std::string& path, Source::Kind kind, const std::string& charset) {
+  std::string text;
+  try {
+    text = read_file(path);
+  } catch (const Failure& failure) {
+    throw usage_failure(failure.what());
+  }
+  auto encoding = text.starts_with(utf8_mark) ? "UTF-8" : utf16_by_mark(text);
+  // TPT takes variable files in UTF-16 with no mark; their first character is always ASCII.
+  if (encoding.empty() && kind == Source::Kind::Variables && text.find('\0') < 2)
+    encoding = text[0] == 0 ? "UTF-16BE" : "UTF-16LE";
+  if (encoding.empty()) encoding = charset == "UTF-16" ? "UTF-16LE" : charset;
+  if (!encoding.empty()) text = Charset(encoding).decode(text);
+  if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
+  if (text.find('\0') != std::string::npos)
+    throw usage_failure(path + ": the file holds NUL bytes", "if it is in UTF-16, add -e UTF16");
+  return std::make_shared<const Source>(Source{path, std::move(text), kind});
+}
+
+std::string Location::describe() const {
+  if (!source) return "the job";
+  const auto before = std::string_view(source->text).substr(0, byte_offset);
+  const char line_end = source->text.find('\n') == std::string::npos ? '\r' : '\n';
+  return fmt::format("{}:{}:{}", source->name,
+                     std::count(before.begin(), before.end(), line_end) + 1,
+                     count_characters(before.substr(line_start(before, before.size()))) + 1);
+}
+
+Failure error_at(const Location& location, std::string_view message, std::string hint,
+                 ExitCode code) {
+  if (!location.source) return Failure(std::string(message), std::move(hint), code);
+  return Failure(fmt::format("{}: {}\n{}", location.describe(), message, excerpt(location)),
+                 std::move(hint), code);
+}
+
+Location Text::location(size_t byte_offset) const {
+  const auto anchor = std::find_if(anchors.rbegin(), anchors.rend(),
+                                   [&](const Anchor& a) { return a.byte_offset <= byte_offset; });
+  if (anchor == anchors.rend()) return {};
+  return {anchor->location.source, anchor->location.byte_offset +
+                                       (anchor->verbatim ? byte_offset - anchor->byte_offset : 0)};
+}
+
+void Text::append(const Text& other) {
+  for (auto anchor : other.anchors) {
+    anchor.byte_offset += value.size();
+    anchors.push_back(std::move(anchor));
+  }
+  value += other.value;
+}
+
+}  // namespace convoy::script

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/failure.h"
+
+namespace convoy::script {
+
+struct Source {
+  enum class Kind : uint8_t { Script, Variables };
+
+  std::string name;
+  std::string text;  // UTF-8.
+  Kind kind = Kind::Script;
+};
+using SourcePtr = std::shared_ptr<const Source>;
+
+// `charset` is iconv's name, or empty for UTF-8. A byte order mark overrides it.
+SourcePtr read_source(const std::string& path, Source::Kind kind, const std::string& charset = {});
+
+struct Location {
+  SourcePtr source;
+  size_t byte_offset = 0;
+
+  // "file:line:column".
+  std::string describe() const;
+};
+
+// The message, led by the location and followed by its line with a caret. Secrets are masked.
+Failure error_at(const Location& location, std::string_view message, std::string hint = {},
+                 ExitCode code = ExitCode::Usage);
+
+// A string of the script, which remembers where each of its pieces was written.
+struct Text {
+  struct Anchor {
+    size_t byte_offset;  // In the value.
+    Location location;
+    bool verbatim;  // The value goes on as the source does.
+  };
+
+  Text() = default;
+  Text(std::string text, Location location)
+      : value(std::move(text)), anchors{{0, std::move(location), false}} {}
+
+  Location location(size_t byte_offset = 0) const;
+  void append(const Text& other);
+
+  std::string value;
+  std::vector<Anchor> anchors;
+};
+
+}  // namespace convoy::script

@@ -1,0 +1,186 @@
+#include "coordinator/sql/casts.h"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "common/format_phrase.h"
+#include "common/pg/quote.h"
+
+namespace convoy::sql {
+namespace {
+
+using Part = DateFormat::Part;
+
+struct PartRule {
+  std::string_view pattern;  // A regular expression for reading it.
+  std::string_view picture;  // For to_char.
+};
+
+PartRule rule_for(Part part) {
+  switch (part) {
+    case Part::Year: return {"\\d{4}", "YYYY"};
+    case Part::ShortYear: return {"\\d\\d", "YY"};
+    case Part::Month: return {"\\d\\d", "MM"};
+    case Part::MonthAbbreviation: return {"[a-z]{3}", "Mon"};
+    case Part::MonthName: return {"[a-z]+", "FMMonth"};
+    case Part::Day: return {"\\d\\d", "DD"};
+    case Part::DayOfYear: return {"\\d{3}", "DDD"};
+    case Part::WeekdayAbbreviation: return {"[a-z]{3}", "Dy"};
+    case Part::WeekdayName: return {"[a-z]+", "FMDay"};
+    case Part::Hour: return {"\\d\\d", "HH24"};
+    case Part::Minute: return {"\\d\\d", "MI"};
+    case Part::Second: return {"\\d\\d", "SS"};
+    case Part::Meridiem: return {"[ap]m", "AM"};
+    case Part::Zone: return {"[-+][0-9:]+|Z|", "TZH:TZM"};
+    default: return {};
+  }
+}
+
+std::string to_char_picture(const DateFormat& format) {
+  std::string picture;
+  for (const auto& element : format.elements()) {
+    if (element.part == Part::Fraction && element.digits == 0) continue;
+    if (element.literal != 0) picture += element.literal;
+    if (element.part == Part::Fraction) picture += fmt::format("FF{}", std::min(element.digits, 6));
+    if (element.literal == 0)
+      picture += element.part == Part::Hour && format.has(Part::Meridiem)
+                     ? "HH12"
+                     : rule_for(element.part).picture;
+  }
+  return picture;
+}
+
+// to_date takes text that does not match, and to_timestamp shifts times in a daylight-saving gap.
+// So the text is matched whole, and its parts are put together in ISO order.
+Nodes read_formatted(Span value, const Node& cast) {
+  const DateFormat format(cast.text);
+  std::string pattern;
+  std::map<Part, std::string> groups;
+  for (const auto& element : format.elements()) {
+    const auto literal = element.literal == 0 ? "" : fmt::format("[{}]", element.literal);
+    if (element.part == Part::Literal) {
+      pattern += literal;
+      continue;
+    }
+    pattern += element.part == Part::Fraction
+                   ? fmt::format("(?:{}(\\d{{0,{}}}))?", literal, element.digits)
+                   : fmt::format("({})", rule_for(element.part).pattern);
+    groups.emplace(element.part, fmt::format("convoy_parts[{}]", groups.size() + 1));
+  }
+  const auto first_of = [&](std::initializer_list<Part> parts, const char* otherwise) {
+    for (const Part part : parts) {
+      if (groups.contains(part)) return (part == Part::ShortYear ? "'19', " : "") + groups[part];
+    }
+    return std::string(otherwise);
+  };
+  std::string iso = "''";
+  if (format.has_date()) {
+    iso = first_of({Part::Year, Part::ShortYear}, "");
+    iso +=
+        format.has(Part::DayOfYear)
+            ? ", '.', " + groups[Part::DayOfYear]
+            : fmt::format(", '-', {}, '-', {}",
+                          first_of({Part::Month, Part::MonthAbbreviation, Part::MonthName}, "'01'"),
+                          first_of({Part::Day}, "'01'"));
+  }
+  if (format.has(Part::Hour)) {
+    iso += fmt::format(", ' ', {}, ':', {}, ':', {}, '.', {}, '0 ', {}, {}", groups[Part::Hour],
+                       first_of({Part::Minute}, "'00'"), first_of({Part::Second}, "'00'"),
+                       first_of({Part::Fraction}, "''"), first_of({Part::Meridiem}, "''"),
+                       first_of({Part::Zone}, "''"));
+  }
+  return compose(
+      fmt::format(
+          "(SELECT CAST(CASE WHEN pg_typeof(convoy_value)::text ~ '^(date|time)' THEN convoy_text "
+          "WHEN convoy_parts IS NOT NULL THEN concat({}) WHEN convoy_text <> '' THEN convoy_text "
+          "|| {} END AS {}) "
+          "FROM (SELECT $1 OFFSET 0) AS convoy_cast(convoy_value), btrim(convoy_value::text) AS "
+          "convoy_text, regexp_match(convoy_text, {}, 'i') AS convoy_parts)",
+          iso, pg::quote_literal(" does not match FORMAT " + cast.text), cast.type.name,
+          pg::quote_literal("^" + pattern + "$")),
+      {value}, cast.byte_offset);
+}
+
+bool is_picture_of_text(std::string_view format) { return to_lower(format[0]) == 'x'; }
+
+// The FORMAT that a value carries from the cast that made it.
+std::string carried_format(Span value) {
+  while (value.size() == 1 && value[0].is_parentheses()) value = value[0].children;
+  return value.size() == 1 && value[0].kind == Node::Kind::Cast &&
+                 value[0].type.kind != TypeKind::Text
+             ? value[0].text
+             : "";
+}
+
+Nodes print_formatted(Span value, const std::string& format, size_t byte_offset) {
+  if (format.find_first_of("9zZ") == std::string::npos ||
+      format.find_first_of("YyHh") != std::string::npos) {
+    return compose(
+        fmt::format("to_char($1, {})", pg::quote_literal(to_char_picture(DateFormat(format)))),
+        {value}, byte_offset);
+  }
+  throw Failure(fmt::format("printing a number by FORMAT '{}' is not supported", format),
+                "use to_char");
+}
+
+Nodes lower_cast(const Node& cast) {
+  auto value = lower_casts(cast.children);
+  const auto kind = cast.type.kind;
+  if (cast.type.name.empty()) return compose("($1)", {value}, cast.byte_offset);
+  if (kind == TypeKind::Text) {
+    const auto format = cast.text.empty() ? carried_format(cast.children) : cast.text;
+    if (!format.empty() && !is_picture_of_text(format))
+      value = print_formatted(value, format, cast.byte_offset);
+  } else if (!cast.text.empty() && is_temporal(kind)) {
+    const InputFormat checked(cast.text, kind);
+    return read_formatted(value, cast);
+  } else if (is_number(kind) && cast.text.find_first_of("Vv") != std::string::npos) {
+    throw Failure("a FORMAT with an implied decimal point can be applied only to a field");
+  }
+  return compose(fmt::format("CAST($1 AS {})", cast.type.name), {value}, cast.byte_offset);
+}
+
+}  // namespace
+
+Nodes lower_casts(Span nodes) {
+  Nodes out;
+  for (const auto& node : nodes) {
+    if (node.kind != Node::Kind::Cast) {
+      out.push_back(
+          {node.kind, node.text, node.byte_offset, node.spaced, lower_casts(node.children)});
+      continue;
+    }
+    try {
+      append(out, lower_cast(node));
+    } catch (const Error&) {
+      throw;
+    } catch (const Failure& failure) {
+      throw Error(node.byte_offset, failure.what(), failure.hint);
+    }
+  }
+  return out;
+}
+
+Nodes read_text_as(Span value, const ValueType& type) {
+  std::string text = type.blank_is_null ? "NULLIF(btrim(($1)::text), '')" : "($1)::text";
+  if (is_integer(type.kind)) text = fmt::format("trim_scale({}::numeric)::text", text);
+  if (is_temporal(type.kind) && type.kind != TypeKind::Time) {
+    const auto* rest = type.kind == TypeKind::Date ? "([ T]00:00(:00(\\.0*)?)?)?$" : "([ T]|$)";
+    text = fmt::format(
+        "(SELECT CASE WHEN convoy_text ~ '^(\\d{{4,}}-\\d\\d?-\\d\\d?|\\d{{8}}|-?infinity){}' THEN "
+        "convoy_text "
+        "ELSE convoy_text || ' is not in ISO form' END FROM (SELECT {} OFFSET 0) AS "
+        "convoy_cast(convoy_text))",
+        rest, text);
+  }
+  // An explicit cast would cut these to their length; storing the value refuses it instead.
+  const bool sized = type.name.starts_with("bit") || type.name.starts_with("character");
+  auto name = type.name;
+  if (sized)
+    name = std::string(type.name.starts_with("bit") ? "varbit" : "text") +
+           (type.name.ends_with("[]") ? "[]" : "");
+  return compose(fmt::format("CAST({} AS {})", text, name), {value}, value[0].byte_offset);
+}
+
+}  // namespace convoy::sql

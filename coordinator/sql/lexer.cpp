@@ -1,0 +1,174 @@
+// Text to nodes, by the lexical rules of both dialects.
+#include <fmt/core.h>
+
+#include "coordinator/sql/node.h"
+
+namespace convoy::sql {
+namespace {
+
+using Kind = Node::Kind;
+
+constexpr int max_depth = 100;
+constexpr std::string_view no_break_space = "\u00A0";
+
+class Lexer {
+ public:
+  explicit Lexer(std::string_view text) : text_(text) {}
+
+  // Up to the bracket `close`, or to the end if that is 0.
+  Nodes sequence(char close, size_t opened_at, int depth) {
+    if (depth > max_depth)
+      throw Error(opened_at, fmt::format("the SQL is nested more than {} deep", max_depth));
+    Nodes nodes;
+    while (true) {
+      const bool spaced = skip_blanks();
+      const size_t start = at_;
+      const char c = peek();
+      if (c == close) {
+        ++at_;
+        return nodes;
+      }
+      if (c == 0) throw syntax_error(opened_at, "SQL syntax: this bracket is never closed");
+      if (c == ')' || c == ']') throw syntax_error(at_, "SQL syntax: this bracket closes nothing");
+      Node node;
+      if (c == '(' || c == '[') {
+        ++at_;
+        node = {.kind = Kind::Group,
+                .text = std::string(1, c),
+                .children = sequence(c == '(' ? ')' : ']', start, depth + 1)};
+      } else {
+        // In a subscript, a colon after a value makes a slice.
+        node = token(close != ']' || (!nodes.empty() && nodes.back().is(",")) || nodes.empty());
+      }
+      node.byte_offset = start;
+      node.spaced = spaced;
+      nodes.push_back(std::move(node));
+    }
+  }
+
+ private:
+  char peek(size_t ahead = 0) const {
+    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
+  }
+  std::string_view rest() const { return text_.substr(std::min(at_, text_.size())); }
+  bool in_word() const {
+    const char c = peek();
+    return is_letter(c) || is_digit(c) || c == '_' || c == '$' ||
+           (!is_ascii(c) && !rest().starts_with(no_break_space));
+  }
+  Node taken_since(Kind kind, size_t start) const {
+    return {kind, std::string(text_.substr(start, at_ - start))};
+  }
+
+  void skip_past(std::string_view end, std::string_view what) {
+    const size_t found = text_.find(end, at_ + end.size());
+    if (found == std::string_view::npos)
+      throw syntax_error(at_, fmt::format("SQL syntax: this {} is never closed", what));
+    at_ = found + end.size();
+  }
+
+  bool skip_blanks() {
+    for (const size_t start = at_;;) {
+      if (is_blank(peek())) {
+        ++at_;
+      } else if (rest().starts_with(no_break_space)) {
+        at_ += no_break_space.size();
+      } else if (rest().starts_with("--")) {
+        at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+      } else if (rest().starts_with("/*")) {
+        skip_past("*/", "comment");
+      } else {
+        return at_ > start;
+      }
+    }
+  }
+
+  // Leaves the position after the closing quote.
+  void skip_quoted(bool backslashes) {
+    const char quote = peek();
+    for (const size_t start = at_++;; ++at_) {
+      if (at_ >= text_.size())
+        throw syntax_error(start, "SQL syntax: this quote is never closed",
+                           "inside a script's string, each quote is written twice");
+      if (peek() == quote && peek(1) != quote) break;
+      if (peek() == quote || (backslashes && peek() == '\\')) ++at_;
+    }
+    ++at_;
+  }
+
+  Node quoted_name() {
+    const size_t start = at_;
+    skip_quoted(false);
+    return {Kind::QuotedName, replace_all(text_.substr(start + 1, at_ - start - 2), "\"\"", "\"")};
+  }
+
+  // Teradata writes bytes as '0AFF'XB, and characters as '0A'XC.
+  Node string() {
+    const size_t start = at_;
+    skip_quoted(false);
+    const auto digits = text_.substr(start + 1, at_ - start - 2);
+    const bool bytes = starts_with_word(rest(), "XB");
+    if ((!bytes && !starts_with_word(rest(), "XC")) ||
+        digits.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
+      return taken_since(Kind::String, start);
+    }
+    while (in_word()) ++at_;
+    const auto value = fmt::format("'\\x{}'::bytea", digits);
+    return {.kind = Kind::Group,
+            .text = "(",
+            .children =
+                compose(bytes ? value : fmt::format("convert_from({}, 'UTF8')", value), {}, start)};
+  }
+
+  Node word() {
+    const size_t start = at_;
+    if (peek() == '$' && !is_digit(peek(1))) {
+      const size_t tag_end = text_.find_first_not_of(
+          "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_", at_ + 1);
+      if (tag_end != std::string_view::npos && text_[tag_end] == '$') {
+        skip_past(text_.substr(start, tag_end + 1 - start), "string");
+        return taken_since(Kind::String, start);
+      }
+    }
+    while (in_word()) ++at_;
+    if (at_ != start + 1 || peek() != '\'' || to_lower(text_[start]) != 'e')
+      return taken_since(Kind::Word, start);
+    skip_quoted(true);
+    return taken_since(Kind::String, start);
+  }
+
+  Node number() {
+    const size_t start = at_;
+    while (is_digit(peek()) || peek() == '.') ++at_;
+    if (to_lower(peek()) == 'e' &&
+        (is_digit(peek(1)) || ((peek(1) == '-' || peek(1) == '+') && is_digit(peek(2))))) {
+      for (at_ += 2; is_digit(peek());) ++at_;
+    }
+    return taken_since(Kind::Number, start);
+  }
+
+  Node token(bool may_be_field) {
+    const char c = peek();
+    if (c == '"') return quoted_name();
+    if (c == '\'') return string();
+    if (is_digit(c) || (c == '.' && is_digit(peek(1)))) return number();
+    if (in_word()) return word();
+    const size_t start = at_++;
+    if (c == ':' && may_be_field && (peek() == '"' || (in_word() && !is_digit(peek())))) {
+      if (peek() == '"') return {Kind::Field, quoted_name().text};
+      while (in_word() || peek() == '#') ++at_;
+      return taken_since(Kind::Field, start + 1);
+    }
+    if (is_one_of(text_.substr(start, 2), {"||", "::", "**", "^="})) ++at_;
+    return taken_since(Kind::Symbol, start);
+  }
+
+  std::string_view text_;
+  size_t at_ = 0;
+};
+
+}  // namespace
+
+Nodes parse(std::string_view text) { return Lexer(text).sequence('\0', 0, 0); }
+
+}  // namespace convoy::sql

@@ -1,0 +1,15 @@
+#pragma once
+
+// What PostgreSQL has no place for is kept in CHECK constraints that are always true. Unlike a
+// comment, they survive COMMENT ON, renaming, LIKE and a dump. docs/formats.md describes them.
+
+#include <string_view>
+
+namespace convoy::sql {
+
+constexpr std::string_view set_mark = "convoy_set";
+constexpr std::string_view primary_index_mark = "convoy_primary_index";
+// Followed by a hash of the column's name. The FORMAT is the first string in the condition.
+constexpr std::string_view format_mark = "convoy_format_";
+
+}  // namespace convoy::sql

@@ -1,0 +1,146 @@
+#include "coordinator/sql/node.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/pg/quote.h"
+
+namespace convoy::sql {
+namespace {
+
+using Kind = Node::Kind;
+
+Nodes substitute(Nodes pattern, const std::vector<Span>& arguments, size_t byte_offset) {
+  Nodes result;
+  for (auto& node : pattern) {
+    const auto number = node.kind == Kind::Word && node.text.starts_with('$')
+                            ? parse_integer(node.text.substr(1))
+                            : std::nullopt;
+    if (number) {
+      const size_t first = result.size();
+      append(result, arguments.at(*number - 1));
+      if (first < result.size()) result[first].spaced = true;
+      continue;
+    }
+    node.byte_offset = byte_offset;
+    node.children = substitute(std::move(node.children), arguments, byte_offset);
+    result.push_back(std::move(node));
+  }
+  return result;
+}
+
+void print_into(Span nodes, std::string& out, std::vector<Printed>* places) {
+  for (const auto& node : nodes) {
+    if (node.spaced && &node != nodes.data()) out += ' ';
+    if (places != nullptr) places->push_back({out.size(), &node});
+    if (node.kind == Kind::Field) out += ':';
+    out += node.kind == Kind::QuotedName ? pg::quote_name(node.text) : node.text;
+    if (node.kind != Kind::Group) continue;
+    print_into(node.children, out, places);
+    out += node.is_parentheses() ? ')' : ']';
+  }
+}
+
+}  // namespace
+
+Error syntax_error(size_t at, const std::string& message, std::string hint) {
+  Error error(at, message, std::move(hint));
+  error.is_syntax = true;
+  return error;
+}
+
+std::optional<std::string> Node::string_value() const {
+  if (kind != Kind::String || !text.starts_with('\'')) return std::nullopt;
+  return replace_all(std::string_view(text).substr(1, text.size() - 2), "''", "'");
+}
+
+Nodes compose(std::string_view pattern, const std::vector<Span>& arguments, size_t byte_offset) {
+  auto nodes = substitute(parse(pattern), arguments, byte_offset);
+  if (!nodes.empty()) nodes[0].spaced = true;
+  return nodes;
+}
+
+void append(Nodes& nodes, Span more) { nodes.insert(nodes.end(), more.begin(), more.end()); }
+
+std::vector<Span> split(Span nodes, std::string_view separator) {
+  std::vector<Span> parts;
+  for (auto start = nodes.begin(); !nodes.empty();) {
+    const auto end =
+        std::find_if(start, nodes.end(), [&](const Node& node) { return node.is(separator); });
+    parts.emplace_back(start, end);
+    if (end == nodes.end()) break;
+    start = end + 1;
+  }
+  return parts;
+}
+
+bool has_fields(Span nodes) {
+  return std::any_of(nodes.begin(), nodes.end(), [](const Node& node) {
+    return node.kind == Kind::Field || has_fields(node.children);
+  });
+}
+
+std::string print(Span nodes, std::vector<Printed>* places) {
+  std::string out;
+  print_into(nodes, out, places);
+  return out;
+}
+
+Span Cursor::take(size_t count) {
+  const auto taken = nodes_.first(std::min(count, nodes_.size()));
+  nodes_ = nodes_.subspan(taken.size());
+  return taken;
+}
+
+bool Cursor::accept(std::initializer_list<std::string_view> words) {
+  size_t count = 0;
+  for (const auto word : words) {
+    if (!peek(count++).is(word)) return false;
+  }
+  take(count);
+  return true;
+}
+
+bool Cursor::accept_any(std::initializer_list<std::string_view> words) {
+  return peek().is_any(words) && !take().empty();
+}
+
+void Cursor::expect(std::string_view word) {
+  if (!accept({word})) throw expected(word);
+}
+
+Span Cursor::parentheses(std::string_view what) {
+  if (!peek().is_parentheses()) throw expected(fmt::format("{} in parentheses", what));
+  return take()[0].children;
+}
+
+Span Cursor::dotted_name(std::string_view what) {
+  if (!peek().is_name()) throw expected(what);
+  size_t count = 1;
+  while (peek(count).is(".") && peek(count + 1).is_name()) count += 2;
+  return take(count);
+}
+
+Error Cursor::expected(std::string_view what) const {
+  return syntax_error(peek().byte_offset,
+                      fmt::format("SQL syntax: expected {}{}", what, done() ? " after this" : ""));
+}
+
+TableName table_name(Span dotted_name) {
+  const size_t size = dotted_name.size();
+  return {size > 1 ? dotted_name[size - 3].text : "", dotted_name.back().text};
+}
+
+TableName parse_table_name(std::string_view text) {
+  const auto nodes = parse(text);
+  Cursor cursor(nodes);
+  const auto name = cursor.dotted_name("a table's name");
+  cursor.accept({";"});
+  if (!cursor.done())
+    throw syntax_error(cursor.peek().byte_offset, "this is not a table's name",
+                       "put a name with blanks or punctuation in double quotes");
+  return table_name(name);
+}
+
+}  // namespace convoy::sql

@@ -1,0 +1,253 @@
+#include "coordinator/sql/statement.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "coordinator/sql/casts.h"
+#include "coordinator/sql/columns.h"
+#include "coordinator/sql/expressions.h"
+#include "coordinator/sql/insert.h"
+#include "coordinator/sql/postgres_parser.h"
+#include "coordinator/sql/tables.h"
+
+namespace convoy::sql {
+namespace {
+
+// libpg_query recurses once for each operator in a chain, and does not guard its stack.
+constexpr size_t max_chain = 4000;
+
+Translation one(Nodes nodes) { return {{{std::move(nodes)}}}; }
+Translation nothing() { return std::vector<Statement>(); }
+
+// PostgreSQL's readers never wait for writers, which is what LOCKING ... FOR ACCESS asks for.
+void skip_locking(Cursor& cursor) {
+  while (cursor.peek().is_any({"LOCKING", "LOCK"})) {
+    size_t size = 1;
+    while (size < 6 && !cursor.peek(size).is_any({"FOR", "IN"})) ++size;
+    if (!cursor.peek(size + 1).is_any({"ACCESS", "READ", "SHARE", "WRITE", "EXCLUSIVE", "EXCL"}))
+      return;
+    cursor.take(size + 2);
+    while (cursor.accept_any({"MODE", "NOWAIT", "OVERRIDE"})) {
+    }
+  }
+}
+
+void refuse_unsupported(const Cursor& cursor) {
+  const auto& first = cursor.peek();
+  const auto& second = cursor.peek(1);
+  if (first.is("EXEC") || second.is("MACRO"))
+    throw Error(first.byte_offset, "macros are not supported",
+                "write the macro's statements in the group, or CALL a procedure");
+  if (first.is_any({"HELP", "SHOW"}))
+    throw Error(first.byte_offset, upper(first.text) + " is not supported");
+  if (first.is_any({"DELETE", "DEL"}) && second.is_any({"DATABASE", "USER"}))
+    throw Error(first.byte_offset, "DELETE DATABASE is not supported",
+                "use DROP SCHEMA name CASCADE, then CREATE SCHEMA name");
+  if (first.is_any({"CREATE", "REPLACE"}) &&
+      second.is_any({"JOIN", "HASH", "ERROR", "PROCEDURE", "FUNCTION", "TRIGGER", "USER"})) {
+    throw Error(
+        first.byte_offset,
+        fmt::format("Teradata's {} {} is not supported", upper(first.text), upper(second.text)),
+        "write it in PostgreSQL's SQL");
+  }
+}
+
+// Each group is a transaction already, and there are no MultiLoad locks or error logs to release.
+Translation translate_idle(Cursor cursor, Dialect /*dialect*/) {
+  const bool idle =
+      cursor.accept({"RELEASE", "MLOAD"}) || cursor.accept({"DROP", "ERROR", "TABLE"}) ||
+      cursor.accept({"SET", "QUERY_BAND"}) || cursor.accept({"DROP", "STATISTICS", "ON"}) ||
+      cursor.accept({"DROP", "STATS"}) || cursor.accept({"SET", "SESSION", "DATEFORM"});
+  if (idle) return nothing();
+  if (cursor.accept_any({"BT", "ET", "BEGIN", "END", "COMMIT"}) ||
+      cursor.accept({"START", "TRANSACTION"})) {
+    cursor.accept_any({"TRANSACTION", "WORK"});
+    if (cursor.done()) return nothing();
+  }
+  return std::nullopt;
+}
+
+Translation translate_database(Cursor cursor, Dialect /*dialect*/) {
+  const size_t at = cursor.peek().byte_offset;
+  if (cursor.accept({"DATABASE"}) || cursor.accept({"SET", "SESSION", "DATABASE"})) {
+    const auto name = cursor.dotted_name("the database's name");
+    if (!cursor.done() || name.size() > 1) throw cursor.expected("the end of the statement");
+    return {{{Nodes(name.begin(), name.end()), Statement::Kind::UseDatabase}}};
+  }
+  if (cursor.accept({"DROP", "DATABASE"}))
+    return one(compose("DROP SCHEMA $1", {cursor.rest()}, at));
+  // The rest is about space and journals.
+  if (cursor.accept({"CREATE", "DATABASE"}))
+    return one(compose("CREATE SCHEMA $1", {cursor.dotted_name("the database's name")}, at));
+  return std::nullopt;
+}
+
+Translation translate_statistics(Cursor cursor, Dialect /*dialect*/) {
+  const size_t at = cursor.peek().byte_offset;
+  if (!cursor.accept({"COLLECT"})) return std::nullopt;
+  const auto parts = split(cursor.rest(), "ON");
+  cursor.accept({"SUMMARY"});
+  if (!cursor.accept_any({"STATISTICS", "STATS", "STAT"})) throw cursor.expected("STATISTICS");
+  return one(compose(
+      "ANALYZE $1",
+      {Cursor(parts.size() > 1 ? parts.back() : cursor.rest()).dotted_name("the table's name")},
+      at));
+}
+
+Translation translate_naming(Cursor cursor, Dialect dialect) {
+  const size_t at = cursor.peek().byte_offset;
+  if (dialect == Dialect::Postgres) return std::nullopt;
+  if (cursor.accept({"RENAME"}) && cursor.peek().is_any({"TABLE", "VIEW"})) {
+    const auto kind = cursor.take();
+    const auto from = cursor.dotted_name("the old name");
+    if (!cursor.accept_any({"TO", "AS"})) throw cursor.expected("TO");
+    const auto to = cursor.dotted_name("the new name");
+    if (to.size() > 1 && from.size() > 1 && !same_word(to[0].text, from[0].text))
+      throw Error(to[0].byte_offset, "RENAME cannot move a table to another database");
+    return one(compose("ALTER $1 $2 RENAME TO $3 $4", {kind, from, to.last(1), cursor.rest()}, at));
+  }
+  if (!cursor.accept({"COMMENT"})) return std::nullopt;
+  cursor.accept({"ON"});
+  const auto kind =
+      cursor.peek().is_any({"TABLE", "VIEW", "COLUMN"}) ? upper(cursor.take()[0].text) : "TABLE";
+  const auto name = cursor.dotted_name("a name");
+  cursor.accept_any({"AS", "IS"});
+  return one(compose(fmt::format("COMMENT ON {} $1 IS $2", kind), {name, cursor.rest()}, at));
+}
+
+Translation translate_view(Cursor cursor, Dialect dialect) {
+  const size_t at = cursor.peek().byte_offset;
+  const bool replace = cursor.accept({"REPLACE", "VIEW"});
+  if (dialect == Dialect::Postgres ||
+      (!replace && !cursor.accept({"CREATE", "VIEW"}) && !cursor.accept({"CV"})))
+    return std::nullopt;
+  const auto name = cursor.dotted_name("the view's name");
+  const auto columns = cursor.take(cursor.peek().is_parentheses() ? 1 : 0);
+  cursor.expect("AS");
+  if (cursor.rest().size() == 1 && cursor.peek().is_parentheses())
+    cursor = Cursor(cursor.peek().children);
+  skip_locking(cursor);
+  return one(compose(fmt::format("CREATE {} VIEW $1 $2 AS $3", replace ? "OR REPLACE" : ""),
+                     {name, columns, rewrite_expressions(cursor.rest(), dialect)}, at));
+}
+
+Nodes with_commas(const std::vector<Nodes>& parts) {
+  Nodes out;
+  for (const auto& part : parts) {
+    if (!out.empty())
+      out.push_back({.text = ",", .byte_offset = part[0].byte_offset, .spaced = false});
+    append(out, compose("$1", {part}, 0));
+  }
+  return out;
+}
+
+Translation translate_insert(Cursor cursor, Dialect dialect) {
+  const size_t at = cursor.peek().byte_offset;
+  const auto insert = dialect == Dialect::Teradata ? read_insert(cursor) : std::nullopt;
+  if (insert) {
+    std::vector<Nodes> columns;
+    for (const auto& column : insert->columns) columns.push_back(quote_names({&column, 1}));
+    return one(
+        compose(columns.empty() ? "INSERT INTO $1 VALUES ($3)" : "INSERT INTO $1 ($2) VALUES ($3)",
+                {insert->table, with_commas(columns), with_commas(insert->values)}, at));
+  }
+  if (!cursor.accept_any({"INSERT", "INS"})) return std::nullopt;
+  cursor.accept({"INTO"});
+  auto out = compose("INSERT INTO $1", {cursor.dotted_name("the table's name")}, at);
+  const auto& list = cursor.peek().children;
+  if (!list.empty() && !list[0].is_any({"SELECT", "SEL", "WITH"}) && cursor.rest().size() > 1)
+    append(out, cursor.take());
+  append(out, compose("$1", {rewrite_expressions(cursor.rest(), dialect)}, at));
+  return one(std::move(out));
+}
+
+// UPDATE t FROM t, other SET ... names the target again among the tables that it joins.
+Nodes translate_joined_update(Span target, Cursor cursor, size_t at) {
+  const auto halves = split(cursor.rest(), "SET");
+  if (halves.size() < 2) throw cursor.expected("SET");
+  Nodes updated(target.begin(), target.end());
+  std::vector<Nodes> others;
+  for (const auto table : split(halves[0])) {
+    if (table.empty()) throw cursor.expected("a table");
+    const bool is_target =
+        table.back().is_name() && same_word(table.back().text, target.back().text);
+    (is_target ? updated : others.emplace_back()).assign(table.begin(), table.end());
+  }
+  const auto body = split(cursor.rest().subspan(halves[0].size() + 1), "WHERE");
+  if (body.empty() || body.size() > 2) throw cursor.expected("SET and one WHERE");
+  auto out = compose(others.empty() ? "UPDATE $1 SET $2" : "UPDATE $1 SET $2 FROM $3",
+                     {updated, body[0], with_commas(others)}, at);
+  if (body.size() == 2) append(out, compose("WHERE $1", {body[1]}, at));
+  return out;
+}
+
+Translation translate_change(Cursor cursor, Dialect dialect) {
+  const size_t at = cursor.peek().byte_offset;
+  if (dialect == Dialect::Postgres) return std::nullopt;
+  const bool is_delete = cursor.accept_any({"DELETE", "DEL"});
+  if (!is_delete && !cursor.accept_any({"UPDATE", "UPD"})) return std::nullopt;
+  if (cursor.rest().size() > 1 && cursor.rest().back().is("ALL"))
+    cursor = Cursor(cursor.rest().first(cursor.rest().size() - 1));
+  if (is_delete) cursor.accept({"FROM"});
+  const auto table = cursor.dotted_name("the table's name");
+  if (!is_delete && cursor.accept({"FROM"}))
+    return one(rewrite_expressions(translate_joined_update(table, cursor, at), dialect));
+  return one(compose(is_delete ? "DELETE FROM $1 $2" : "UPDATE $1 $2",
+                     {table, rewrite_expressions(cursor.rest(), dialect)}, at));
+}
+
+std::vector<Statement> translate_one(Span nodes) {
+  const auto dialect = count_statements(print(nodes)) ? Dialect::Postgres : Dialect::Teradata;
+  Cursor cursor(nodes);
+  if (dialect == Dialect::Teradata) {
+    skip_locking(cursor);
+    refuse_unsupported(cursor);
+  }
+  if (cursor.done()) return {};
+  for (const auto rule : {translate_idle, translate_database, translate_statistics,
+                          translate_naming, translate_view, translate_insert, translate_change,
+                          translate_create_table, translate_alter_table, translate_index}) {
+    if (auto statements = rule(cursor, dialect)) return std::move(*statements);
+  }
+  // In the other statements, f(integer) is a signature and not a cast.
+  const bool has_expressions =
+      cursor.peek().is_any({"SELECT", "SEL", "WITH", "UPDATE", "DELETE", "MERGE", "CALL"}) ||
+      std::any_of(nodes.begin(), nodes.end(), [](const Node& node) { return node.is("VIEW"); });
+  return {{has_expressions ? rewrite_expressions(cursor.rest(), dialect)
+                           : Nodes(cursor.rest().begin(), cursor.rest().end())}};
+}
+
+void check_chains(Span nodes, size_t outer_length) {
+  for (const auto part : split(nodes)) {
+    if (outer_length + part.size() > max_chain)
+      throw Error(
+          part[0].byte_offset,
+          fmt::format("an SQL expression is longer than the limit of {} tokens", max_chain));
+    for (const auto& node : part) check_chains(node.children, outer_length + part.size());
+  }
+}
+
+}  // namespace
+
+std::vector<Statement> translate(std::string_view text) {
+  const auto nodes = parse(text);
+  auto parts = split(nodes, ";");
+  // A function's BEGIN ATOMIC body holds semicolons of its own.
+  if (parts.size() > 2 && nodes[0].is("CREATE") && count_statements(print(nodes)) == 1)
+    parts = {nodes};
+  std::vector<Statement> statements;
+  for (const auto part : parts) {
+    if (part.empty()) continue;
+    check_chains(part, 0);
+    for (auto& statement : translate_one(part)) {
+      statement.nodes = lower_casts(statement.nodes);
+      if (statement.kind == Statement::Kind::Plain) check_syntax(statement.nodes);
+      statements.push_back(std::move(statement));
+    }
+  }
+  return statements;
+}
+
+}  // namespace convoy::sql

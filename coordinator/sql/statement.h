@@ -1,0 +1,27 @@
+#pragma once
+
+#include "coordinator/sql/types.h"
+
+namespace convoy::sql {
+
+// One statement in PostgreSQL's SQL. Its names are still as the script spelt them.
+struct Statement {
+  enum class Kind : uint8_t {
+    Plain,
+    UseDatabase,  // `nodes` is its name.
+    DropIndex,    // `nodes` is the table; the catalog must find the index.
+  };
+
+  Nodes nodes;
+  Kind kind = Kind::Plain;
+  std::string index_name;
+  std::vector<std::string> index_columns;
+};
+
+// Any number of statements, in Teradata's SQL or PostgreSQL's. Throws Error.
+std::vector<Statement> translate(std::string_view text);
+
+// Index names belong to a table in Teradata, and to a schema in PostgreSQL.
+std::string index_name(const std::string& table, const std::string& name);
+
+}  // namespace convoy::sql

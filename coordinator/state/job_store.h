@@ -1,0 +1,51 @@
+#pragma once
+
+#include "common/clock.h"
+#include "common/messages/state.h"
+#include "coordinator/state/lock_file.h"
+
+namespace convoy::state {
+
+// The stored state of one job, in the checkpoint folder. Holding it keeps any other copy of the job
+// on this machine from starting.
+class JobStore {
+ public:
+  // `key` is the job's name, or `unnamed_key` of it. Throws Failure if the job is running.
+  JobStore(std::string folder, std::string key, Milliseconds patience);
+
+  // That of an unfinished run, if there is one; otherwise of a new run.
+  void open(const std::string& job_name, const std::string& job_id);
+  bool is_resumed() const { return is_resumed_; }
+  const std::string& key() const { return key_; }
+  JobState& state() { return state_; }
+  StepState* find_step(const std::string& name);
+  StepState& step(const std::string& name);
+
+  void save();
+  bool is_saved() const { return !saved_.empty(); }
+  // The run is over. If it gave up a step, its ledger is left for the next run to drop.
+  void remove();
+  // For twbrmcp. Returns whether there was a run to give up.
+  bool abandon();
+
+  bool is_abandoned(uint64_t run) const;
+
+ private:
+  std::string path() const { return folder_ + "/" + key_ + ".state"; }
+  std::string abandoned_path(uint64_t run) const;
+  bool load();
+
+  std::string folder_;
+  std::string key_;
+  std::unique_ptr<LockFile> lock_;
+  JobState state_;
+  std::string saved_;
+  bool is_resumed_ = false;
+};
+
+// An unnamed job is known by its script and targets, so that none inherits another's state.
+std::string unnamed_key(const std::string& login, const std::string& identity);
+// The keys of the unfinished jobs that twbrmcp means by `name`.
+std::vector<std::string> keys_named(const std::string& folder, const std::string& name);
+
+}  // namespace convoy::state

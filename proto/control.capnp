@@ -1,0 +1,60 @@
+@0xe83c59d1a7b64c33;
+# The control link, between the coordinator and a worker, and the commands that steer a job.
+# Mirrors common/messages/control.h.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("convoy::proto");
+using Plan = import "plan.capnp";
+using Rows = import "batch.capnp";
+
+struct Bootstrap { protocol @0 :UInt32; name @1 :Text; endpoint @2 :Text; folder @3 :Text; }
+
+struct Begin { plan @0 :Plan.LoadPlan; withSession @1 :Bool; }
+struct Scan { file @0 :UInt32; path @1 :Data; skipRecords @2 :UInt64; }
+struct Deal { split @0 :Rows.Split; consumer @1 :Text; }
+struct Discard { split @0 :Rows.SplitId; }
+struct Apply { soFar @0 :Rows.Counts; }
+struct Order {
+  sequence @0 :UInt64;
+  attempt @1 :UInt64;
+  body @2 :Body;
+  struct Body {
+    union {
+      ping @0 :Void;
+      begin @1 :Begin;
+      scan @2 :Scan;
+      cut @3 :Void;
+      deal @4 :Deal;
+      discard @5 :Discard;
+      commit @6 :Void;
+      apply @7 :Apply;
+      end @8 :Void;
+    }
+  }
+}
+
+enum FaultKind { fatal @0; transient @1; deadlock @2; collision @3; noSession @4; }
+struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; }
+struct Opened { endpoint @0 :Text; }
+struct Scanned { split @0 :Rows.Split; endsFile @1 :Bool; skipLeft @2 :UInt64; }
+struct Written { split @0 :Rows.SplitId; counts @1 :Rows.Counts; samples @2 :List(Rows.Sample); }
+struct Report {
+  sequence @0 :UInt64;
+  attempt @1 :UInt64;
+  body @2 :Body;
+  cpuSeconds @3 :Float64;
+  struct Body {
+    union {
+      ping @0 :Void;
+      opened @1 :Opened;
+      scanned @2 :Scanned;
+      written @3 :Written;
+      committed @4 :Void;
+      fault @5 :Fault;
+    }
+  }
+}
+
+enum Command { status @0; checkpoint @1; pause @2; resume @3; terminate @4; kill @5; }
+struct Request { command @0 :Command; }
+struct Reply { done @0 :Bool; text @1 :Text; }

@@ -1,0 +1,33 @@
+@0xf49d6ae2b8c75d44;
+# The stored state of an unfinished job. Mirrors common/messages/state.h. Users keep these files
+# across upgrades: add fields at the end, and never renumber or retype one.
+
+using Cxx = import "/capnp/c++.capnp";
+$Cxx.namespace("convoy::proto");
+using Rows = import "batch.capnp";
+
+struct FileStamp { path @0 :Data; size @1 :UInt64; modifiedNs @2 :Int64; }
+struct Fingerprint { part @0 :Text; hash @1 :UInt64; }
+
+enum StepStatus { started @0; done @1; givenUp @2; }
+struct StepState {
+  name @0 :Text;
+  status @1 :StepStatus;
+  exitCode @2 :UInt8;
+  fingerprints @3 :List(Fingerprint);
+  inputs @4 :List(FileStamp);
+  mayHaveCommitted @5 :Bool;
+  counts @6 :Rows.Counts;
+  scratchTables @7 :List(Text);
+  errorTables @8 :List(Text);
+  errorFile @9 :FileStamp;
+  groupsDone @10 :UInt32;
+}
+
+struct JobState {
+  format @0 :UInt32;
+  name @1 :Text;
+  run @2 :UInt64;
+  firstJobId @3 :Text;
+  steps @4 :List(StepState);
+}

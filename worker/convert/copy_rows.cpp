@@ -1,0 +1,55 @@
+#include "worker/convert/copy_rows.h"
+
+#include "worker/convert/encoder.h"
+
+namespace convoy {
+
+using namespace std::string_view_literals;
+
+void append_copy_text(Buffer& out, std::string_view text) {
+  char* const start = out.room(text.size() * 2);
+  char* to = start;
+  for (const char c : text) {
+    const size_t special = c > '\r' && c != '\\' ? std::string_view::npos : "\\\t\n\r"sv.find(c);
+    if (special != std::string_view::npos) *to++ = '\\';
+    *to++ = special == std::string_view::npos ? c : "\\tnr"[special];
+  }
+  out.grow(to - start);
+}
+
+void append_copy_bytea(Buffer& out, std::string_view bytes) {
+  out.append("\\\\x");
+  char* to = out.room(bytes.size() * 2);
+  for (const char byte : bytes) {
+    *to++ = "0123456789abcdef"[byte >> 4 & 15];
+    *to++ = "0123456789abcdef"[byte & 15];
+  }
+  out.grow(bytes.size() * 2);
+}
+
+void CopyRows::index() {
+  size_t at = 0;
+  for (size_t row = 0; row < count_; ++row) {
+    starts_.push_back(at);
+    if (format_ == CopyFormat::Text) {
+      at = bytes_.find('\n', at) + 1;
+      continue;
+    }
+    auto fields = read_big_endian(bytes_.substr(at, 2));
+    for (at += 2; fields > 0; --fields)
+      at += 4 + std::max<int64_t>(0, read_big_endian(bytes_.substr(at, 4)));
+  }
+  starts_.push_back(at);
+}
+
+std::vector<std::string_view> CopyRows::stream(size_t begin, size_t end) {
+  auto rows = bytes_;
+  if (end - begin < count_) {
+    if (starts_.empty()) index();
+    rows = bytes_.substr(starts_[begin], starts_[end] - starts_[begin]);
+  }
+  if (format_ == CopyFormat::Text) return {rows};
+  return {"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0"sv, rows, "\377\377"sv};
+}
+
+}  // namespace convoy

@@ -1,0 +1,113 @@
+#include "worker/expr/evaluator.h"
+
+#include <fmt/core.h>
+
+namespace convoy {
+namespace {
+
+std::string_view last_character(std::string_view text) {
+  size_t start = text.size() - 1;
+  while (start > 0 && continues_character(text[start])) --start;
+  return text.substr(start);
+}
+
+std::string_view trim_leading(std::string_view text, std::string_view characters) {
+  while (!text.empty() && characters.find(first_characters(text, 1)) != std::string_view::npos) {
+    text.remove_prefix(first_characters(text, 1).size());
+  }
+  return text;
+}
+
+std::string_view trim_trailing(std::string_view text, std::string_view characters) {
+  while (!text.empty() && characters.find(last_character(text)) != std::string_view::npos) {
+    text.remove_suffix(last_character(text).size());
+  }
+  return text;
+}
+
+// Positions before the first count towards the length, as in SQL.
+std::string_view substring(std::string_view text, int64_t start, int64_t length) {
+  const int64_t skipped = std::max<int64_t>(start - 1, 0);
+  text.remove_prefix(first_characters(text, skipped).size());
+  return length < 0 ? text
+                    : first_characters(text, std::max<int64_t>(start - 1 + length - skipped, 0));
+}
+
+}  // namespace
+
+Evaluator::Evaluator(const Expression& expression) : expression_(&expression) {
+  for (const auto& operand : expression.operands) operands_.emplace_back(operand);
+  if (expression.operation == Operation::Format ||
+      expression.operation == Operation::ColumnFormat) {
+    format_.emplace(expression.text, expression.type.kind);
+  }
+}
+
+Value Evaluator::evaluate(std::span<const Value> fields, std::optional<Cause>& refusal) {
+  switch (expression_->operation) {
+    case Operation::Null: return std::nullopt;
+    case Operation::Literal: return expression_->text;
+    case Operation::Field: return fields[expression_->index];
+    case Operation::Concat: return concatenate(fields, refusal);
+    case Operation::Coalesce:
+      for (auto& operand : operands_) {
+        if (const auto value = operand.evaluate(fields, refusal)) return value;
+      }
+      return std::nullopt;
+    case Operation::NullIf: {
+      const auto value = operands_[0].evaluate(fields, refusal);
+      return value == operands_[1].evaluate(fields, refusal) ? Value() : value;
+    }
+    default: {
+      const auto value = operands_[0].evaluate(fields, refusal);
+      return value && !refusal ? transform(*value, refusal) : Value();
+    }
+  }
+}
+
+Value Evaluator::transform(std::string_view text, std::optional<Cause>& refusal) {
+  switch (expression_->operation) {
+    case Operation::TrimLeading: return trim_leading(text, expression_->text);
+    case Operation::TrimTrailing: return trim_trailing(text, expression_->text);
+    case Operation::Substring: return substring(text, expression_->index, expression_->length);
+    case Operation::Check: return check(text, refusal);
+    default: return reformat(text, refusal);
+  }
+}
+
+Value Evaluator::concatenate(std::span<const Value> fields, std::optional<Cause>& refusal) {
+  scratch_.clear();
+  for (auto& operand : operands_) {
+    const auto value = operand.evaluate(fields, refusal);
+    if (!value) return std::nullopt;
+    scratch_ += *value;
+  }
+  return scratch_;
+}
+
+Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
+  const auto& type = expression_->type;
+  const auto value = without_blanks(text, type);
+  if (!value) return value;
+  scratch_.resize(value->size() + encoder_slack);
+  char* out = scratch_.data();
+  const auto verdict = encoder_for(type.kind, false)(*value, type.modifier, out);
+  if (verdict != Verdict::Ok && verdict != Verdict::AskServer)
+    refusal = explain(verdict, type, *value);
+  const bool limited = type.kind == TypeKind::Text && type.modifier >= 0;
+  return limited ? first_characters(*value, type.modifier - 4) : value;
+}
+
+Value Evaluator::reformat(std::string_view text, std::optional<Cause>& refusal) {
+  text = trim(text);
+  if (text.empty()) return std::nullopt;
+  if (format_ && format_->rewrite(text, scratch_)) return scratch_;
+  if (expression_->operation == Operation::Format) {
+    refusal = explain(Verdict::Invalid, expression_->type, text);
+    refusal->message =
+        fmt::format("{} does not match FORMAT '{}'", show_value(text), expression_->text);
+  }
+  return text;
+}
+
+}  // namespace convoy

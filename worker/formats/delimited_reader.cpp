@@ -1,0 +1,125 @@
+#include "worker/formats/delimited_reader.h"
+
+#include <fmt/core.h>
+
+namespace convoy {
+namespace {
+
+using Shape = DelimitedReader::Shape;
+
+// The worst problem of a record is the one reported.
+void flag(DelimitedReader::Record& record, Tolerance tolerance, std::string problem) {
+  const auto shape = tolerance == Tolerance::Refuse ? Shape::Malformed : Shape::Logged;
+  if (tolerance == Tolerance::Accept || shape <= record.shape) return;
+  record.shape = shape;
+  record.problem = std::move(problem);
+}
+
+}  // namespace
+
+DelimitedReader::DelimitedReader(const ReaderPlan& plan)
+    : plan_(&plan),
+      tokenizer_(plan.dialect, plan.fields.size()),
+      values_(plan.fields.size()),
+      unescaped_(plan.fields.size()),
+      tidies_all_(plan.dialect.trim_leading || plan.dialect.trim_trailing ||
+                  plan.dialect.quoting == Quoting::Yes) {}
+
+void DelimitedReader::open(const Split& split, std::string_view bytes) {
+  tokenizer_.reset(bytes, split.cr_ends_record, true);
+  first_line_ = split.first_line;
+  // A delimiter that is not a whole character could cut one in two.
+  storable_ = is_storable(plan_->dialect.delimiter) && is_storable(bytes);
+}
+
+bool DelimitedReader::is_blank_line(const Tokenizer::Record& tokens) const {
+  return tokens.field_count == 1 && values_.size() > 1 && trim(tokens.text).empty();
+}
+
+bool DelimitedReader::next(Record& record) {
+  Tokenizer::Record tokens;
+  do {
+    if (!tokenizer_.next(tokens)) return false;
+  } while (is_blank_line(tokens));
+
+  record.shape = Shape::Good;
+  record.fields = values_;
+  record.text = tokens.text;
+  record.line = first_line_ + tokens.lines_before;
+  if (tokens.defect != Tokenizer::Defect::None) [[unlikely]]
+    check_defect(tokens, record);
+
+  const auto fields = tokenizer_.fields(tokens);
+  const Value empty = plan_->empty_is_null ? Value() : "";
+  if (tokens.field_count != values_.size()) [[unlikely]] {
+    check_count(tokens, record);
+    std::fill(values_.begin(), values_.end(), empty);
+  }
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const auto& field = fields[i];
+    auto text = field.text;
+    if (tidies_all_ || field.escaped || text.size() > plan_->fields[i].max_characters)
+      text = tidy(field, i, record);
+    values_[i] = text.empty() && !field.quoted ? empty : text;
+  }
+  return true;
+}
+
+void DelimitedReader::check_defect(const Tokenizer::Record& tokens, Record& record) const {
+  const size_t index = tokens.defect_field;
+  auto problem = fmt::format(
+      "field {}: {}",
+      index < values_.size() ? plan_->fields[index].name : std::to_string(index + 1),
+      tokens.defect == Tokenizer::Defect::UnclosedQuote ? "its quote is never closed"
+                                                        : "text follows its closing quote");
+  if (tokens.inner_lines > 0 && tokens.defect == Tokenizer::Defect::TextAfterQuote) {
+    problem += fmt::format(" on line {}; is a quote unclosed?", record.line + tokens.inner_lines);
+  }
+  flag(record, Tolerance::Refuse, std::move(problem));
+}
+
+void DelimitedReader::check_count(const Tokenizer::Record& tokens, Record& record) const {
+  const bool excess = tokens.field_count > values_.size();
+  auto problem = fmt::format("the record has {} field{} and the schema has {}", tokens.field_count,
+                             tokens.field_count == 1 ? "" : "s", values_.size());
+  const auto& dialect = plan_->dialect;
+  if (tokens.field_count == 1) {
+    problem += fmt::format("; TextDelimiter is '{}'", printable(dialect.delimiter));
+  } else if (!excess) {
+    problem += fmt::format("; field {} is missing", plan_->fields[tokens.field_count].name);
+  } else if (dialect.quoting == Quoting::No &&
+             tokens.text.find(dialect.open_quote) != std::string_view::npos) {
+    problem += "; quotes are plain text unless QuotedData is set";
+  }
+  flag(record, excess ? plan_->excess_fields : plan_->missing_fields, std::move(problem));
+}
+
+std::string_view DelimitedReader::tidy(const Tokenizer::Field& field, size_t index,
+                                       Record& record) {
+  const auto& dialect = plan_->dialect;
+  const auto& declared = plan_->fields[index];
+  auto text = field.text;
+  if (field.escaped) {
+    tokenizer_.unescape(field, unescaped_[index]);
+    text = unescaped_[index];
+  }
+  if (!field.quoted) {
+    const auto& trimmed = dialect.trim_character;
+    while (dialect.trim_leading && text.starts_with(trimmed)) text.remove_prefix(trimmed.size());
+    while (dialect.trim_trailing && text.ends_with(trimmed)) text.remove_suffix(trimmed.size());
+    if (dialect.quoting == Quoting::Yes && !text.empty()) {
+      flag(record, Tolerance::Refuse,
+           fmt::format("field {}: {} is not quoted, and QuotedData is 'Yes', not 'Optional'",
+                       declared.name, show_value(text)));
+    }
+  }
+  if (text.size() > declared.max_characters && count_characters(text) > declared.max_characters) {
+    flag(record, plan_->long_fields,
+         fmt::format("field {}: {} has {} characters and the schema allows {}", declared.name,
+                     show_value(text), count_characters(text), declared.max_characters));
+    text = first_characters(text, declared.max_characters);
+  }
+  return text;
+}
+
+}  // namespace convoy

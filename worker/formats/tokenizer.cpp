@@ -1,0 +1,158 @@
+#include "worker/formats/tokenizer.h"
+
+#include "worker/formats/marks.h"
+
+namespace convoy {
+
+Tokenizer::Tokenizer(const Dialect& dialect, size_t kept_fields)
+    : dialect_(&dialect), kept_fields_(kept_fields), fields_(kept_fields + 1) {}
+
+void Tokenizer::reset(std::string_view data, bool cr_ends_record, bool at_end) {
+  data_ = data;
+  cr_ends_record_ = cr_ends_record;
+  at_end_ = at_end;
+  offset_ = 0;
+  lines_ = 0;
+  const bool quoting = dialect_->quoting != Quoting::No;
+  marks_are_ends_ =
+      !quoting && dialect_->delimiter.size() == 1 && dialect_->delimiter_escape.empty();
+  const auto first_of = [](const std::string& mark, bool used) {
+    return used && !mark.empty() ? mark[0] : '\n';
+  };
+  mark_bytes(data,
+             {'\n', cr_ends_record ? '\r' : '\n', dialect_->delimiter[0],
+              first_of(dialect_->delimiter_escape, true), first_of(dialect_->close_quote, quoting),
+              first_of(dialect_->quote_escape, quoting)},
+             marks_);
+}
+
+// The position of the delimiter or line end after `from`, or the end of the data.
+size_t Tokenizer::end_of_plain(size_t from, Field& field) const {
+  const auto& delimiter = dialect_->delimiter;
+  const auto& escape = dialect_->delimiter_escape;
+  for (size_t at = next_mark(from);; at = next_mark(at + 1)) {
+    if (at == data_.size() || is_line_end(data_[at])) return at;
+    if (!escape.empty() && has(at, escape) && has(at + escape.size(), delimiter)) {
+      field.escaped = true;
+      at += escape.size() + delimiter.size() - 1;
+    } else if (data_[at] == delimiter[0] && (delimiter.size() == 1 || has(at, delimiter))) {
+      return at;
+    }
+  }
+}
+
+size_t Tokenizer::skip_trimmed(size_t at) const {
+  while (has(at, dialect_->trim_character) && !has(at, dialect_->delimiter))
+    at += dialect_->trim_character.size();
+  return at;
+}
+
+// Inside quotes: the length of the escape that starts `text`, if a mark follows it; else 0.
+size_t Tokenizer::escaped_mark(std::string_view text) const {
+  const auto& escape = dialect_->quote_escape;
+  const auto& close = dialect_->close_quote;
+  if (text.starts_with(close))
+    return text.substr(close.size()).starts_with(close) ? close.size() : 0;
+  if (escape.empty() || !text.starts_with(escape)) return 0;
+  const auto rest = text.substr(escape.size());
+  return rest.starts_with(close) || rest.starts_with(dialect_->open_quote) ||
+                 rest.starts_with(escape)
+             ? escape.size()
+             : 0;
+}
+
+// Like `end_of_plain`, for a field whose text starts at `from`, after its open quote.
+size_t Tokenizer::end_of_quoted(size_t from, Field& field, Record& record) const {
+  const auto note = [&](Defect defect) {
+    record.defect = defect;
+    record.defect_field = record.field_count;
+  };
+  const auto& close = dialect_->close_quote;
+  field.quoted = true;
+  size_t at = next_mark(from);
+  for (;; at = next_mark(at + 1)) {
+    if (at == data_.size()) {
+      note(Defect::UnclosedQuote);
+      field.text = data_.substr(from);
+      return at;
+    }
+    if (is_line_end(data_[at])) {
+      if (!has(at, "\r\n")) ++record.inner_lines;
+    } else if (const size_t escape = escaped_mark(data_.substr(at))) {
+      field.escaped = true;
+      at += escape + (has(at + escape, close) ? close.size() : 1) - 1;
+    } else if (has(at, close)) {
+      break;
+    }
+  }
+  field.text = data_.substr(from, at - from);
+  at += close.size();
+  if (dialect_->trim_trailing) at = skip_trimmed(at);
+  Field rest;
+  const size_t end = end_of_plain(at, rest);
+  const bool only_cr =
+      end == at + 1 && data_[at] == '\r' && (end == data_.size() || data_[end] == '\n');
+  if (end != at && !only_cr) note(Defect::TextAfterQuote);
+  return end;
+}
+
+bool Tokenizer::end_record(size_t at, Field& last, Record& record) {
+  const bool ended = at < data_.size();
+  // A CR at the very end may be the first half of a CRLF.
+  if (!at_end_ && (!ended || (data_[at] == '\r' && at + 1 == data_.size()))) return false;
+  const size_t next = !ended ? at : at + (has(at, "\r\n") ? 2 : 1);
+  if (at > offset_ && data_[at - 1] == '\r') {
+    --at;
+    if (!last.quoted) last.text.remove_suffix(1);
+  }
+  record.text = data_.substr(offset_, at - offset_);
+  record.line_end = data_.substr(at, next - at);
+  offset_ = next;
+  lines_ += record.inner_lines + (ended ? 1 : 0);
+  return true;
+}
+
+bool Tokenizer::next(Record& record) {
+  record = {.lines_before = lines_};
+  if (offset_ == data_.size()) return false;
+  const bool quoting = dialect_->quoting != Quoting::No;
+  const size_t delimiter_size = dialect_->delimiter.size();
+  for (size_t start = offset_;;) {
+    Field& field = fields_[std::min(record.field_count, kept_fields_)];
+    field = {};
+    const size_t first = quoting && dialect_->trim_leading ? skip_trimmed(start) : start;
+    size_t end = 0;
+    if (quoting && first < data_.size() && data_[first] == dialect_->open_quote[0] &&
+        has(first, dialect_->open_quote)) {
+      end = end_of_quoted(first + dialect_->open_quote.size(), field, record);
+    } else {
+      end = marks_are_ends_ ? next_mark(start) : end_of_plain(start, field);
+      field.text = {data_.data() + start, end - start};
+    }
+    ++record.field_count;
+    if (end == data_.size() || is_line_end(data_[end])) return end_record(end, field, record);
+    start = end + delimiter_size;
+  }
+}
+
+void Tokenizer::unescape(const Field& field, std::string& out) const {
+  out.clear();
+  const auto& close = dialect_->close_quote;
+  const auto& escape = dialect_->delimiter_escape;
+  for (auto text = field.text; !text.empty();) {
+    size_t kept = 1;
+    if (field.quoted) {
+      const size_t skipped = escaped_mark(text);
+      text.remove_prefix(skipped);
+      if (skipped > 0 && text.starts_with(close)) kept = close.size();
+    } else if (text.starts_with(escape) &&
+               text.substr(escape.size()).starts_with(dialect_->delimiter)) {
+      text.remove_prefix(escape.size());
+      kept = dialect_->delimiter.size();
+    }
+    out.append(text.substr(0, kept));
+    text.remove_prefix(kept);
+  }
+}
+
+}  // namespace convoy

@@ -1,0 +1,133 @@
+// Reads the splits that it is dealt, and sends each to its consumer as the credits allow.
+#include <fcntl.h>
+
+#include "common/hash.h"
+#include "common/messages/codec.h"
+#include "common/transport/sequence.h"
+#include "common/transport/socket.h"
+#include "worker/formats/splitter.h"
+#include "worker/operators/batcher.h"
+#include "worker/operators/instance.h"
+
+namespace convoy {
+namespace {
+
+// On each link. A batch that is larger still goes, alone.
+constexpr size_t window_bytes = size_t{8} << 20;
+
+class ConsumerLink {
+ public:
+  explicit ConsumerLink(const std::string& endpoint) : socket_(Socket::connect(endpoint)) {}
+
+  bool has_room(size_t bytes) const {
+    return unanswered_.empty() || unanswered_bytes_ + bytes <= window_bytes;
+  }
+
+  void send(EncodedBatch encoded) {
+    const uint64_t number = post(std::move(encoded.batch), std::move(encoded.rows));
+    unanswered_.emplace(number, Sent{std::move(encoded.origins), encoded.bytes});
+    unanswered_bytes_ += encoded.bytes;
+  }
+
+  void serve() {
+    while (const auto packet = socket_.receive()) {
+      std::visit([&](const auto& message) { handle(message); },
+                 decode<Upstream>(packet->message).body);
+    }
+    if (ping_.due() && !unanswered_.empty()) post(Ping{});
+  }
+
+  Socket& socket() { return socket_; }
+
+ private:
+  struct Sent {
+    RowOrigins origins;
+    size_t bytes;
+  };
+
+  uint64_t post(decltype(Downstream::body) body, Buffer payload = {}) {
+    const Downstream message{sequence_.next_to_send(), std::move(body)};
+    socket_.send(encode(message), std::move(payload));
+    return message.sequence;
+  }
+
+  void handle(const Credit& credit) {
+    while (!unanswered_.empty() && unanswered_.begin()->first <= credit.batch) {
+      unanswered_bytes_ -= unanswered_.begin()->second.bytes;
+      unanswered_.erase(unanswered_.begin());
+    }
+  }
+
+  void handle(const Recall& recall) {
+    const auto sent = unanswered_.find(recall.batch);
+    if (sent != unanswered_.end())
+      post(Origins{recall.batch, sent->second.origins.find(recall.rows)});
+  }
+
+  Socket socket_;
+  Sequence sequence_;
+  Pace ping_{ping_interval};
+  std::map<uint64_t, Sent> unanswered_;
+  size_t unanswered_bytes_ = 0;
+};
+
+class Producer {
+ public:
+  Producer(AttemptContext& context, Orders& orders)
+      : context_(&context), orders_(&orders), batcher_(context.plan) {}
+
+  void run() {
+    while (true) {
+      const auto order = orders_->take();
+      serve_links();
+      if (order) {
+        produce(std::get<Deal>(*order));
+      } else {
+        wait({orders_->fd()}, ping_interval);
+      }
+    }
+  }
+
+ private:
+  void serve_links() {
+    context_->check_stop();
+    for (auto& [endpoint, link] : links_) link.serve();
+  }
+
+  void wait(const std::vector<int>& descriptors, Milliseconds timeout) {
+    std::vector<Socket*> sockets;
+    for (auto& [endpoint, link] : links_) sockets.push_back(&link.socket());
+    Socket::wait(sockets, descriptors, timeout);
+  }
+
+  Buffer bytes_of(const Split& split) {
+    if (split.held) return context_->held.take(split.id);
+    Buffer bytes;
+    bytes.grow(File(split.path, O_RDONLY)
+                   .read_at(bytes.room(split.bytes), split.bytes, split.id.byte_offset));
+    if (hash_bytes(bytes.view()) != split.hash) throw changed_while_read(split.path);
+    return bytes;
+  }
+
+  void produce(const Deal& deal) {
+    auto& link = links_.try_emplace(deal.consumer, deal.consumer).first->second;
+    batcher_.open(deal.split, bytes_of(deal.split));
+    for (bool ended = false; !ended;) {
+      auto encoded = batcher_.next();
+      ended = encoded.batch.ends_split;
+      for (serve_links(); !link.has_room(encoded.bytes); serve_links()) wait({}, Milliseconds(50));
+      link.send(std::move(encoded));
+    }
+  }
+
+  AttemptContext* context_;
+  Orders* orders_;
+  Batcher batcher_;
+  std::map<std::string, ConsumerLink> links_;
+};
+
+}  // namespace
+
+void run_producer(AttemptContext& context, Orders& orders) { Producer(context, orders).run(); }
+
+}  // namespace convoy

@@ -1,0 +1,132 @@
+#include "worker/operators/row_encoder.h"
+
+#include <fmt/core.h>
+
+#include "common/pg/error.h"
+#include "worker/convert/copy_rows.h"
+
+namespace convoy {
+namespace {
+
+void collect_fields(const Expression& expression, std::vector<int64_t>& fields) {
+  if (expression.operation == Operation::Field) fields.push_back(expression.index);
+  for (const auto& operand : expression.operands) collect_fields(operand, fields);
+}
+
+template <class Integer>
+void append_big_endian(Buffer& out, Integer value) {
+  char* to = out.room(sizeof value);
+  put_big_endian(to, value);
+  out.grow(sizeof value);
+}
+
+Cause cause_of(const char* sqlstate, std::string message) {
+  return {.sqlstate = sqlstate, .code = pg::error_code(sqlstate), .message = std::move(message)};
+}
+
+}  // namespace
+
+RowEncoder::RowEncoder(const LoadPlan& plan) : plan_(&plan) {
+  for (const auto& slot : plan.slots) {
+    columns_.push_back({&slot, encoder_for(slot.type.kind, plan.session_is_utc),
+                        Evaluator(slot.value),
+                        slot.value.operation == Operation::Field ? slot.value.index : -1});
+    collect_fields(slot.value, used_fields_);
+    if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
+  }
+}
+
+RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Buffer& out) {
+  if (!input.storable && refuse_unstorable(input.fields)) return Outcome::Rejected;
+  const size_t start = out.size();
+  const bool staged = plan_->path == Path::Staged;
+  Outcome outcome{};
+  if (format == CopyFormat::Binary) {
+    append_big_endian(out, static_cast<int16_t>(columns_.size() + (staged ? 2 : 0)));
+    if (staged) {
+      append_big_endian(out, int32_t{8});
+      append_big_endian(out, input.place);
+      append_big_endian(out, static_cast<int32_t>(input.record.size()));
+      out.append(input.record);
+    }
+    outcome = encode_columns<CopyFormat::Binary>(input, out);
+  } else {
+    if (staged) {
+      out.append(std::to_string(input.place) + '\t');
+      append_copy_bytea(out, input.record);
+      out.append('\t');
+    }
+    outcome = encode_columns<CopyFormat::Text>(input, out);
+    if (outcome == Outcome::Encoded) out.data()[out.size() - 1] = '\n';
+  }
+  if (outcome != Outcome::Encoded) out.truncate(start);
+  return outcome;
+}
+
+template <CopyFormat Format>
+RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) {
+  for (auto& column : columns_) {
+    const auto& type = column.slot->type;
+    const auto value =
+        without_blanks(column.field >= 0 ? input.fields[column.field]
+                                         : column.evaluator.evaluate(input.fields, refusal_),
+                       type);
+    if (!value) [[unlikely]] {
+      if (refusal_) return reject(column, take_cause());
+      if (column.slot->on_null == OnNull::Reject)
+        return reject(column, cause_of("23502", "no value for a NOT NULL column"));
+      if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct)
+        return Outcome::NeedsStaging;
+      out.append(Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t");
+      continue;
+    }
+    if (refusal_) [[unlikely]]
+      return reject(column, take_cause());
+
+    // Text goes through the encoder too, so that both formats refuse the same values.
+    char* start = out.room(value->size() + encoder_slack + 4);
+    char* end = start + 4;
+    const auto verdict = column.encoder(*value, type.modifier, end);
+    if (verdict != Verdict::Ok) [[unlikely]] {
+      if (verdict != Verdict::AskServer) return reject(column, explain(verdict, type, *value));
+      if (Format == CopyFormat::Binary) return Outcome::NeedsText;
+    }
+    if constexpr (Format == CopyFormat::Binary) {
+      out.grow(end - start);
+      put_big_endian(start, static_cast<int32_t>(end - start - 4));
+    } else {
+      if (is_integer(type.kind)) {
+        out.append(std::to_string(read_big_endian({start + 4, end})));  // The server refuses 12.0.
+      } else {
+        append_copy_text(out, *value);
+      }
+      out.append('\t');
+    }
+  }
+  return Outcome::Encoded;
+}
+
+RowEncoder::Outcome RowEncoder::reject(const Column& column, Cause cause) {
+  cause.field = column.slot->field;
+  refusal_ = std::move(cause);
+  return Outcome::Rejected;
+}
+
+bool RowEncoder::refuse_unstorable(std::span<const Value> fields) {
+  for (const int64_t index : used_fields_) {
+    const auto text = fields[index].value_or("");
+    if (is_storable(text)) continue;
+    const auto& charset = plan_->reader.charset;
+    refusal_ = cause_of(
+        "22021",
+        text.find('\0') != std::string_view::npos
+            ? fmt::format("{} holds a NUL byte, which PostgreSQL cannot store", show_value(text))
+            : fmt::format("{} is not valid {}; USING CHARACTER SET declares a file's encoding",
+                          show_value(text), charset.empty() ? "UTF-8" : charset));
+    refusal_->field = plan_->reader.fields[index].name;
+    return true;
+  }
+  return false;
+}
+
+}  // namespace convoy

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "common/buffer.h"
+#include "worker/expr/evaluator.h"
+
+namespace convoy {
+
+// Makes the COPY row for a record: a value for each slot of the plan, which must outlive it.
+class RowEncoder {
+ public:
+  enum class Outcome : uint8_t { Encoded, Rejected, NeedsText, NeedsStaging };
+
+  struct Input {
+    std::span<const Value> fields;
+    bool storable = true;  // Known of every field.
+    // On the staged path these two lead the row.
+    int64_t place = 0;
+    std::string_view record;
+  };
+
+  explicit RowEncoder(const LoadPlan& plan);
+
+  // Binary, unless some type has no native encoder.
+  CopyFormat usual_format() const { return usual_format_; }
+  // Appends to `out` only if the outcome is Encoded.
+  Outcome encode(const Input& input, CopyFormat format, Buffer& out);
+  // After the outcome Rejected.
+  Cause take_cause() { return *std::exchange(refusal_, std::nullopt); }
+
+ private:
+  struct Column {
+    const Slot* slot;
+    Encoder encoder;
+    Evaluator evaluator;
+    int64_t field;  // If the value is a field as it stands, else -1.
+  };
+
+  template <CopyFormat Format>
+  Outcome encode_columns(const Input& input, Buffer& out);
+  Outcome reject(const Column& column, Cause cause);
+  bool refuse_unstorable(std::span<const Value> fields);
+
+  const LoadPlan* plan_;
+  std::vector<Column> columns_;
+  std::vector<int64_t> used_fields_;
+  CopyFormat usual_format_ = CopyFormat::Binary;
+  std::optional<Cause> refusal_;
+};
+
+}  // namespace convoy
