@@ -6,16 +6,13 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
-#include <optional>
 #include <string_view>
 
 #include "common/messages/batch.h"
 #include "common/text.h"
+#include "worker/convert/value.h"
 
 namespace convoy {
-
-// Empty for NULL.
-using Value = std::optional<std::string_view>;
 
 enum class Verdict : uint8_t { Ok, AskServer, Invalid, OutOfRange, TooLong, WouldCut };
 
@@ -28,8 +25,9 @@ Encoder encoder_for(TypeKind kind, bool session_is_utc);
 Cause explain(Verdict verdict, const ValueType& type, std::string_view text);
 
 // What the encoder for `type` is to be given.
-inline Value without_blanks(Value value, const ValueType& type) {
-  if (!value || !type.blank_is_null) return value;
+inline Value without_blanks(Value value, bool blank_is_null) {
+  if (!blank_is_null || (!value->empty() && value->front() > ' ' && value->back() > ' '))
+    return value;
   const auto text = trim(*value);
   return text.empty() ? Value() : text;
 }

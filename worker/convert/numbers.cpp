@@ -24,7 +24,8 @@ bool take_sign(std::string_view& text) {
 }
 
 // Adds the leading digits to `value`, which wraps if there are many, and returns them.
-std::string_view take_digits(std::string_view& text, uint64_t& value) {
+[[gnu::always_inline]] inline std::string_view take_digits(std::string_view& text,
+                                                           uint64_t& value) {
   size_t count = 0;
   for (; count < text.size() && is_digit(text[count]); ++count)
     value = value * 10 + (text[count] - '0');
@@ -46,7 +47,8 @@ enum class NumericSign : uint16_t {
 };
 
 // The digits that follow are in base 10000; `weight` is the power of the first.
-void put_numeric_header(char*& out, int digits, int weight, NumericSign sign, int scale) {
+[[gnu::always_inline]] inline void put_numeric_header(char*& out, int digits, int weight,
+                                                      NumericSign sign, int scale) {
   put_big_endian(out, static_cast<int16_t>(digits));
   put_big_endian(out, static_cast<int16_t>(weight));
   put_big_endian(out, static_cast<uint16_t>(sign));
@@ -65,11 +67,17 @@ struct Declared {
 void put_short_numeric(char*& out, uint64_t value, int scale, NumericSign sign) {
   const int fraction_groups = (scale + 3) / 4;
   value *= powers_of_ten[fraction_groups * 4 - scale];
-  std::array<uint16_t, 5> groups{};
   int count = 0;
-  for (; value != 0; value /= 10000) groups[count++] = static_cast<uint16_t>(value % 10000);
-  put_numeric_header(out, count, count - fraction_groups - 1, sign, scale);
-  while (count > 0) put_big_endian(out, groups[--count]);
+  for (size_t i = 0; i < 5; ++i) count += value >= powers_of_ten[i * 4] ? 1 : 0;
+  // A local pointer, since the compiler must assume that writing through `out` may change it.
+  char* header = out;
+  put_numeric_header(header, count, count - fraction_groups - 1, sign, scale);
+  out = header + ptrdiff_t{count} * 2;
+  for (char* group = out; group != header; value /= 10000) {
+    group -= 2;
+    char* to = group;
+    put_big_endian(to, static_cast<uint16_t>(value % 10000));
+  }
 }
 
 // `digits` starts with one that is not zero, and `point` of them come before the point.
@@ -83,8 +91,9 @@ bool overflows(std::string_view digits, int point, Declared declared) {
 }
 
 // The server rounds to the declared scale when it receives the value.
-Verdict put_long_numeric(char*& out, std::string_view whole, std::string_view fraction,
-                         int exponent, NumericSign sign, int32_t modifier) {
+[[gnu::noinline]] Verdict put_long_numeric(char*& out, std::string_view whole,
+                                           std::string_view fraction, int exponent,
+                                           NumericSign sign, int32_t modifier) {
   const auto written = std::string(whole).append(fraction);
   const auto significant = without_leading_zeros(written);
   const int point =

@@ -45,7 +45,7 @@ size_t take_number(std::string_view& text, size_t most, int& value) {
 }
 
 // Year 0 is 1 BC.
-Verdict count_days(int64_t year, int month, int day, int64_t& days) {
+[[gnu::always_inline]] inline Verdict count_days(int64_t year, int month, int day, int64_t& days) {
   static constexpr std::array<int, 13> before{0,   31,  59,  90,  120, 151, 181,
                                               212, 243, 273, 304, 334, 365};
   if (month < 1 || month > 12 || day < 1 || year < -4713) return Verdict::OutOfRange;
@@ -60,6 +60,20 @@ Verdict count_days(int64_t year, int month, int day, int64_t& days) {
   days = days_before(shifted) - days_before(6800) + before[month - 1] +
          (leap && month > 2 ? 1 : 0) + day - 1;
   return Verdict::Ok;
+}
+
+// A valid YYYY-MM-DD and nothing else, read without a loop.
+bool read_usual_date(std::string_view text, int64_t& days) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
+  bool all_digits = true;
+  const auto pair = [&](size_t at) {
+    all_digits &= is_digit(text[at]) && is_digit(text[at + 1]);
+    return (text[at] - '0') * 10 + (text[at + 1] - '0');
+  };
+  const int year = pair(0) * 100 + pair(2);
+  const int month = pair(5);
+  const int day = pair(8);
+  return all_digits && year > 0 && count_days(year, month, day, days) == Verdict::Ok;
 }
 
 Verdict take_date(std::string_view& text, bool before_christ, Moment& moment) {
@@ -184,6 +198,10 @@ Verdict put_timestamp(std::string_view text, char*& out, Judge judge) {
 }  // namespace
 
 Verdict encode_date(std::string_view text, int32_t /*modifier*/, char*& out) {
+  if (int64_t day = 0; read_usual_date(text, day)) [[likely]] {
+    put_big_endian(out, static_cast<int32_t>(day));
+    return Verdict::Ok;
+  }
   if (!is_digit(text[0])) return put_infinity<int32_t>(text, out);
   Moment moment;
   if (const auto verdict = read_moment(text, moment); verdict != Verdict::Ok) return verdict;

@@ -46,7 +46,7 @@ Evaluator::Evaluator(const Expression& expression) : expression_(&expression) {
 Value Evaluator::evaluate(std::span<const Value> fields, std::optional<Cause>& refusal) {
   switch (expression_->operation) {
     case Operation::Null: return std::nullopt;
-    case Operation::Literal: return expression_->text;
+    case Operation::Literal: return {expression_->text};
     case Operation::Field: return fields[expression_->index];
     case Operation::Concat: return concatenate(fields, refusal);
     case Operation::Coalesce:
@@ -82,12 +82,12 @@ Value Evaluator::concatenate(std::span<const Value> fields, std::optional<Cause>
     if (!value) return std::nullopt;
     scratch_ += *value;
   }
-  return scratch_;
+  return {scratch_};
 }
 
 Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
   const auto& type = expression_->type;
-  const auto value = without_blanks(text, type);
+  const auto value = without_blanks(text, type.blank_is_null);
   if (!value) return value;
   scratch_.resize(value->size() + encoder_slack);
   char* out = scratch_.data();
@@ -101,7 +101,7 @@ Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
 Value Evaluator::reformat(std::string_view text, std::optional<Cause>& refusal) {
   text = trim(text);
   if (text.empty()) return std::nullopt;
-  if (format_ && format_->rewrite(text, scratch_)) return scratch_;
+  if (format_ && format_->rewrite(text, scratch_)) return {scratch_};
   if (expression_->operation == Operation::Format) {
     refusal = explain(Verdict::Invalid, expression_->type, text);
     refusal->message =

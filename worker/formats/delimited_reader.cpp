@@ -50,17 +50,17 @@ bool DelimitedReader::next(Record& record) {
     check_defect(tokens, record);
 
   const auto fields = tokenizer_.fields(tokens);
-  const Value empty = plan_->empty_is_null ? Value() : "";
+  const Value empty = plan_->empty_is_null ? Value() : Value("");
   if (tokens.field_count != values_.size()) [[unlikely]] {
     check_count(tokens, record);
     std::fill(values_.begin(), values_.end(), empty);
   }
   for (size_t i = 0; i < fields.size(); ++i) {
     const auto& field = fields[i];
-    auto text = field.text;
-    if (tidies_all_ || field.escaped || text.size() > plan_->fields[i].max_characters)
-      text = tidy(field, i, record);
-    values_[i] = text.empty() && !field.quoted ? empty : text;
+    const bool is_tidy =
+        !tidies_all_ && !field.escaped && field.text.size() <= plan_->fields[i].max_characters;
+    const auto text = is_tidy ? field.text : tidy(field, i, record);
+    values_[i] = text.empty() && !field.quoted ? empty : Value(text);
   }
   return true;
 }

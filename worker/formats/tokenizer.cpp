@@ -112,9 +112,32 @@ bool Tokenizer::end_record(size_t at, Field& last, Record& record) {
   return true;
 }
 
+// With no quotes or escapes, each set bit ends a field.
+bool Tokenizer::next_plain(Record& record) {
+  const auto data = data_;
+  const char delimiter = dialect_->delimiter[0];
+  Field* const fields = fields_.data();
+  const size_t kept = kept_fields_;
+  size_t start = offset_;
+  size_t word = start / 64;
+  uint64_t bits = marks_[word] >> start % 64 << start % 64;
+  for (size_t count = 0;; bits &= bits - 1) {
+    while (bits == 0) bits = marks_[++word];
+    const size_t end = word * 64 + std::countr_zero(bits);
+    Field& field = fields[std::min(count++, kept)];
+    field.text = {data.data() + start, end - start};
+    if (end == data.size() || data[end] != delimiter) {
+      record.field_count = count;
+      return end_record(end, field, record);
+    }
+    start = end + 1;
+  }
+}
+
 bool Tokenizer::next(Record& record) {
   record = {.lines_before = lines_};
   if (offset_ == data_.size()) return false;
+  if (marks_are_ends_) return next_plain(record);
   const bool quoting = dialect_->quoting != Quoting::No;
   const size_t delimiter_size = dialect_->delimiter.size();
   for (size_t start = offset_;;) {
@@ -126,7 +149,7 @@ bool Tokenizer::next(Record& record) {
         has(first, dialect_->open_quote)) {
       end = end_of_quoted(first + dialect_->open_quote.size(), field, record);
     } else {
-      end = marks_are_ends_ ? next_mark(start) : end_of_plain(start, field);
+      end = end_of_plain(start, field);
       field.text = {data_.data() + start, end - start};
     }
     ++record.field_count;

@@ -64,6 +64,7 @@ class Tokenizer {
   size_t skip_trimmed(size_t at) const;
   size_t escaped_mark(std::string_view text) const;
   size_t end_of_quoted(size_t from, Field& field, Record& record) const;
+  bool next_plain(Record& record);
   bool end_record(size_t at, Field& last, Record& record);
 
   const Dialect* dialect_;

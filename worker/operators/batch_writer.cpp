@@ -74,12 +74,11 @@ void BatchWriter::write_rows(Batch& batch, std::string_view rows, const FindOrig
     causes.clear();
   };
   const auto write = [&](size_t begin, size_t end) {
-    auto error = try_writing(*session_, [&] {
-      const int64_t stored = session_->copy_in(sql, copy_rows.stream(begin, end));
-      (direct ? batch.counts.applied : batch.counts.staged) += stored;
-      if (direct && plan_->target.filters_rows)
-        batch.counts.filtered += static_cast<int64_t>(end - begin) - stored;
-    });
+    int64_t stored = 0;
+    auto error = try_copying(*session_, sql, copy_rows.stream(begin, end), stored);
+    (direct ? batch.counts.applied : batch.counts.staged) += stored;
+    if (!error && direct && plan_->target.filters_rows)
+      batch.counts.filtered += static_cast<int64_t>(end - begin) - stored;
     if (error && error->is_conflict() && direct && plan_->target.keyed) {
       throw AttemptFailure(FaultKind::Collision, "rows have the same key");
     }

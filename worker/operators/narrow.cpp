@@ -17,19 +17,33 @@ std::string_view copy_context(const pg::Error& error, std::string_view label) {
   return rest.substr(0, rest.find_first_of(",:\n"));
 }
 
-}  // namespace
-
-std::optional<pg::Error> try_writing(pg::Connection& session, const std::function<void()>& write) {
-  session.run("SAVEPOINT stretch");
+std::optional<pg::Error> undo_if_refused(pg::Connection& session,
+                                         const std::function<void()>& write) {
   try {
     write();
+    return std::nullopt;
   } catch (const pg::Error& error) {
     if (!error.refuses_row()) throw;
     session.run("ROLLBACK TO stretch; RELEASE stretch");
     return error;
   }
-  session.run("RELEASE stretch");
-  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<pg::Error> try_writing(pg::Connection& session, const std::function<void()>& write) {
+  return undo_if_refused(session, [&] {
+    session.run("SAVEPOINT stretch");
+    write();
+    session.run("RELEASE stretch");
+  });
+}
+
+std::optional<pg::Error> try_copying(pg::Connection& session, const std::string& sql,
+                                     const std::vector<std::string_view>& data, int64_t& stored) {
+  return undo_if_refused(session, [&] {
+    stored = session.copy_in("SAVEPOINT stretch; " + sql + "; RELEASE stretch", data);
+  });
 }
 
 bool narrow(size_t count, const Narrowing& narrowing) {

@@ -14,6 +14,10 @@ namespace convoy {
 // error; any other error is thrown.
 std::optional<pg::Error> try_writing(pg::Connection& session, const std::function<void()>& write);
 
+// The same for one COPY, in fewer round trips.
+std::optional<pg::Error> try_copying(pg::Connection& session, const std::string& sql,
+                                     const std::vector<std::string_view>& data, int64_t& stored);
+
 struct Narrowing {
   // Writes rows `begin` to `end`, or none of them.
   std::function<std::optional<pg::Error>(size_t begin, size_t end)> write;

@@ -13,7 +13,7 @@ namespace convoy {
 namespace {
 
 // On each link. A batch that is larger still goes, alone.
-constexpr size_t window_bytes = size_t{8} << 20;
+constexpr size_t window_bytes = size_t{14} << 20;
 
 class ConsumerLink {
  public:

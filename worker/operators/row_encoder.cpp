@@ -30,7 +30,8 @@ RowEncoder::RowEncoder(const LoadPlan& plan) : plan_(&plan) {
   for (const auto& slot : plan.slots) {
     columns_.push_back({&slot, encoder_for(slot.type.kind, plan.session_is_utc),
                         Evaluator(slot.value),
-                        slot.value.operation == Operation::Field ? slot.value.index : -1});
+                        slot.value.operation == Operation::Field ? slot.value.index : -1,
+                        slot.type.modifier, slot.type.blank_is_null});
     collect_fields(slot.value, used_fields_);
     if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
   }
@@ -66,13 +67,15 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
 template <CopyFormat Format>
 RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) {
   for (auto& column : columns_) {
-    const auto& type = column.slot->type;
-    const auto value =
-        without_blanks(column.field >= 0 ? input.fields[column.field]
-                                         : column.evaluator.evaluate(input.fields, refusal_),
-                       type);
-    if (!value) [[unlikely]] {
+    Value value;
+    if (column.field >= 0) {
+      value = input.fields[column.field];
+    } else {
+      value = column.evaluator.evaluate(input.fields, refusal_);
       if (refusal_) return reject(column, take_cause());
+    }
+    value = without_blanks(value, column.blank_is_null);
+    if (!value) {
       if (column.slot->on_null == OnNull::Reject)
         return reject(column, cause_of("23502", "no value for a NOT NULL column"));
       if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct)
@@ -80,25 +83,25 @@ RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) 
       out.append(Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t");
       continue;
     }
-    if (refusal_) [[unlikely]]
-      return reject(column, take_cause());
 
     // Text goes through the encoder too, so that both formats refuse the same values.
-    char* start = out.room(value->size() + encoder_slack + 4);
+    const auto text = *value;
+    char* start = out.room(text.size() + encoder_slack + 4);
     char* end = start + 4;
-    const auto verdict = column.encoder(*value, type.modifier, end);
+    const auto verdict = column.encoder(text, column.modifier, end);
     if (verdict != Verdict::Ok) [[unlikely]] {
-      if (verdict != Verdict::AskServer) return reject(column, explain(verdict, type, *value));
+      if (verdict != Verdict::AskServer)
+        return reject(column, explain(verdict, column.slot->type, text));
       if (Format == CopyFormat::Binary) return Outcome::NeedsText;
     }
     if constexpr (Format == CopyFormat::Binary) {
       out.grow(end - start);
       put_big_endian(start, static_cast<int32_t>(end - start - 4));
     } else {
-      if (is_integer(type.kind)) {
+      if (is_integer(column.slot->type.kind)) {
         out.append(std::to_string(read_big_endian({start + 4, end})));  // The server refuses 12.0.
       } else {
-        append_copy_text(out, *value);
+        append_copy_text(out, text);
       }
       out.append('\t');
     }
@@ -114,7 +117,7 @@ RowEncoder::Outcome RowEncoder::reject(const Column& column, Cause cause) {
 
 bool RowEncoder::refuse_unstorable(std::span<const Value> fields) {
   for (const int64_t index : used_fields_) {
-    const auto text = fields[index].value_or("");
+    const auto text = *fields[index];
     if (is_storable(text)) continue;
     const auto& charset = plan_->reader.charset;
     refusal_ = cause_of(

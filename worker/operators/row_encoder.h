@@ -37,6 +37,8 @@ class RowEncoder {
     Encoder encoder;
     Evaluator evaluator;
     int64_t field;  // If the value is a field as it stands, else -1.
+    int32_t modifier;
+    bool blank_is_null;
   };
 
   template <CopyFormat Format>
