@@ -10,7 +10,8 @@ using Rows = import "batch.capnp";
 struct Bootstrap { protocol @0 :UInt32; name @1 :Text; endpoint @2 :Text; folder @3 :Text; }
 
 struct Begin { plan @0 :Plan.LoadPlan; withSession @1 :Bool; }
-struct Scan { file @0 :UInt32; path @1 :Data; skipRecords @2 :UInt64; }
+struct Stretch { byteOffset @0 :UInt64; bytes @1 :UInt64; }
+struct Scan { file @0 :UInt32; path @1 :Data; skipRecords @2 :UInt64; recorded @3 :List(Stretch); }
 struct Deal { split @0 :Rows.Split; consumer @1 :Text; }
 struct Discard { split @0 :Rows.SplitId; }
 struct Apply { soFar @0 :Rows.Counts; }

@@ -16,7 +16,7 @@ struct ValueType { kind @0 :TypeKind; modifier @1 :Int32; name @2 :Text; blankIs
 
 enum Operation {
   null @0; literal @1; field @2; trimLeading @3; trimTrailing @4; substring @5; concat @6;
-  coalesce @7; nullIf @8; check @9; format @10; columnFormat @11;
+  coalesce @7; nullIf @8; replace @9; check @10; format @11; columnFormat @12;
 }
 struct Expression {
   operation @0 :Operation;

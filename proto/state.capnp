@@ -9,6 +9,8 @@ using Rows = import "batch.capnp";
 struct FileStamp { path @0 :Data; size @1 :UInt64; modifiedNs @2 :Int64; }
 struct Fingerprint { part @0 :Text; hash @1 :UInt64; }
 
+struct UnloggedTarget { table @0 :Text; crashMark @1 :Text; }
+
 enum StepStatus { started @0; done @1; givenUp @2; }
 struct StepState {
   name @0 :Text;
@@ -22,6 +24,7 @@ struct StepState {
   errorTables @8 :List(Text);
   errorFile @9 :FileStamp;
   groupsDone @10 :UInt32;
+  unlogged @11 :UnloggedTarget;
 }
 
 struct JobState {

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
 #include <cstdio>
 
 #include "common/failure.h"
@@ -32,6 +33,9 @@ int main() {
   mallopt(M_MMAP_THRESHOLD, 10 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_ARENA_MAX, 1);
+  // A service manager sends it to every process of a job, and the coordinator then needs its
+  // workers for a last checkpoint.
+  std::signal(SIGTERM, SIG_IGN);
   try {
     convoy::serve_coordinator(convoy::read_bootstrap(), STDIN_FILENO);
     return 0;

@@ -24,11 +24,17 @@ struct Begin {
   LoadPlan plan;
   bool with_session = false;
 };
+struct Stretch {
+  uint64_t byte_offset = 0;
+  uint64_t bytes = 0;
+};
 // Opens a file and cuts its first split.
 struct Scan {
   uint32_t file = 0;
   std::string path;
   uint64_t skip_records = 0;
+  // The ledger's splits. They are cut as they were, though the record after one may have changed.
+  std::vector<Stretch> recorded;
 };
 // Cuts the next split of the open file.
 struct Cut {};

@@ -74,6 +74,7 @@ enum class Operation : uint16_t {
   Concat,
   Coalesce,
   NullIf,
+  Replace,
   Check,         // Passes on text that is a value of `type`, and refuses other text.
   Format,        // Rewrites text in the FORMAT `text` as the plain form of `type`.
   ColumnFormat,  // The same, but text of another shape passes unchanged.
@@ -122,7 +123,7 @@ struct ReaderPlan {
   bool has_error_file = false;
   bool explain_errors = false;
   uint64_t max_record_bytes = uint64_t{64} << 20;
-  uint64_t split_bytes = uint64_t{4} << 20;  // Ledgers name splits by it, so it may never change.
+  uint64_t split_bytes = uint64_t{4} << 20;
 };
 
 enum class OnNull : uint16_t {

@@ -18,6 +18,12 @@ struct Fingerprint {
   bool operator==(const Fingerprint&) const = default;
 };
 
+// An unlogged table that a finished step has filled, which a crash of the server would empty.
+struct UnloggedTarget {
+  std::string table;
+  std::string crash_mark;  // Something that the server changes when it recovers from a crash.
+};
+
 enum class StepStatus : uint16_t { Started, Done, GivenUp };
 
 struct StepState {
@@ -34,6 +40,7 @@ struct StepState {
   std::vector<std::string> error_tables;    // The same, if they are empty.
   FileStamp error_file;                     // As the step left it.
   uint32_t groups_done = 0;
+  UnloggedTarget unlogged;
 };
 
 struct JobState {

@@ -51,10 +51,18 @@ Error error_of(const PGresult* result) {
     return Error({"08006", one_line(PQresultErrorMessage(result))});
   auto message = field(PG_DIAG_MESSAGE_PRIMARY);
   if (const auto detail = field(PG_DIAG_MESSAGE_DETAIL); !detail.empty()) message += ": " + detail;
+  const auto source = field(PG_DIAG_SOURCE_FUNCTION);
+  // It shares its SQLSTATE with a missing table, which nearly every ErrorList forgives.
+  if (source == "errorMissingRTE") {
+    return Error({.sqlstate = field(PG_DIAG_SQLSTATE),
+                  .message = one_line(message),
+                  .hint = "PostgreSQL joins only the tables that FROM or USING names",
+                  .code = 3810});
+  }
   return Error({field(PG_DIAG_SQLSTATE), one_line(first_characters(message, 1000)),
                 one_line(field(PG_DIAG_MESSAGE_HINT)), field(PG_DIAG_CONTEXT),
                 field(PG_DIAG_COLUMN_NAME), field(PG_DIAG_CONSTRAINT_NAME),
-                field(PG_DIAG_SOURCE_FUNCTION) == "exec_stmt_raise"});
+                source == "exec_stmt_raise" || source == "ExecWithCheckOptions"});
 }
 
 // libpq gives the SQLSTATE of a refused logon only inside its verbose text: "FATAL:  28P01: ...".

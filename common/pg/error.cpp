@@ -29,8 +29,13 @@ constexpr auto mappings = std::to_array<Mapping>({
     {"22P05", 6706}, {"40P01", 2631},
 });
 
-Error::Fields with_code(Error::Fields fields) {
+Error::Fields completed(Error::Fields fields) {
   if (fields.code == 0) fields.code = error_code(fields.sqlstate);
+  // The server recommends CASCADE, which would take the views away for good.
+  if (fields.sqlstate == "2BP01")
+    fields.hint =
+        "unlike Teradata, PostgreSQL drops nothing that a view depends on: empty the table "
+        "instead, or drop the views and make them again";
   return fields;
 }
 
@@ -43,14 +48,15 @@ std::string describe(const Error::Fields& fields) {
 }  // namespace
 
 Error::Error(Fields error_fields)
-    : Failure(describe(with_code(error_fields)), error_fields.hint),
-      fields(with_code(std::move(error_fields))) {}
+    : Failure(describe(completed(error_fields)), completed(error_fields).hint),
+      fields(completed(std::move(error_fields))) {}
 
 bool Error::refuses_row() const {
   const auto kind = std::string_view(fields.sqlstate).substr(0, 2);
   // These two mean that the COPY stream itself is broken.
   if (is_one_of(fields.sqlstate, {"22P03", "22P04"})) return false;
-  if (is_one_of(kind, {"22", "23", "44", "P0"})) return true;
+  // 54000 is a row or a key that is too large to store.
+  if (is_one_of(kind, {"22", "23", "44", "P0"}) || fields.sqlstate == "54000") return true;
   return fields.raised && !is_one_of(kind, {"08", "40", "53", "55", "57", "58", "XX"});
 }
 
@@ -76,9 +82,10 @@ bool is_listed(const Error& error, const std::vector<std::string>& error_list) {
   return std::any_of(error_list.begin(), error_list.end(), [&](const std::string& entry) {
     const auto code = parse_integer(entry);
     return same_word(entry, fields.sqlstate) || code == fields.code ||
-           std::any_of(mappings.begin(), mappings.end(), [&](const Mapping& mapping) {
-             return mapping.sqlstate == fields.sqlstate && mapping.code == code;
-           });
+           (fields.code == error_code(fields.sqlstate) &&
+            std::any_of(mappings.begin(), mappings.end(), [&](const Mapping& mapping) {
+              return mapping.sqlstate == fields.sqlstate && mapping.code == code;
+            }));
   });
 }
 

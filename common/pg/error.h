@@ -19,7 +19,7 @@ class Error : public Failure {
     std::string context;
     std::string column;
     std::string constraint;
-    bool raised = false;  // By RAISE in a trigger or function.
+    bool raised = false;  // By RAISE in a trigger or function, or by a row security policy.
     int32_t code = 0;     // Teradata's number, where the SQLSTATE does not decide it.
   };
   explicit Error(Fields error_fields);

@@ -14,7 +14,8 @@ constexpr std::string_view count_columns =
 
 std::string ledger_definition() {
   return "run bigint, step text, file integer, byte_offset bigint, part integer, target text, "
-         "path text, first_line bigint, hash bigint, direct boolean, paused boolean DEFAULT "
+         "path text, first_line bigint, hash bigint, bytes bigint, direct boolean, paused boolean "
+         "DEFAULT "
          "false, " +
          replace_all(count_columns, ",", " bigint,") +
          " bigint, error_records bytea, PRIMARY KEY (run, step, file, byte_offset, part)";
@@ -24,14 +25,15 @@ void write_ledger(Connection& session, const LoadPlan& plan, const Split& split,
                   const Counts& counts) {
   const bool direct = plan.path == Path::Direct || split.id == application_id;
   session.run(
-      fmt::format("INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
-                  "hash, direct, {}) VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, $10, $11, $12, "
-                  "$13, $14, $15, $16, $17, $18)",
-                  plan.tables.ledger, count_columns),
+      fmt::format(
+          "INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
+          "hash, bytes, direct, {}) VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, $10, $11, $12, "
+          "$13, $14, $15, $16, $17, $18, $19)",
+          plan.tables.ledger, count_columns),
       {plan.stamp.run, plan.stamp.step, split.id.file, split.id.byte_offset, plan.target.table,
-       printable(split.path), split.first_line, split.hash, direct, counts.read, counts.applied,
-       counts.rejected, counts.violations, counts.malformed, counts.filtered, counts.duplicates,
-       counts.staged, counts.logged});
+       printable(split.path), split.first_line, split.hash, split.bytes, direct, counts.read,
+       counts.applied, counts.rejected, counts.violations, counts.malformed, counts.filtered,
+       counts.duplicates, counts.staged, counts.logged});
 }
 
 void write_error_records(Connection& session, const LoadPlan& plan, SplitId split, int part,
@@ -47,7 +49,7 @@ void write_error_records(Connection& session, const LoadPlan& plan, SplitId spli
 std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger) {
   std::vector<LedgerEntry> entries;
   for (const auto& row : session.run(fmt::format(
-           "SELECT run, step, file, byte_offset, path, first_line, hash, direct, paused, {} "
+           "SELECT run, step, file, byte_offset, path, first_line, hash, direct, paused, {}, bytes "
            "FROM {} WHERE part = 0 ORDER BY file, byte_offset",
            count_columns, ledger))) {
     const auto number = [&](int column) { return static_cast<uint64_t>(row.integer(column)); };
@@ -55,6 +57,7 @@ std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& led
                        .step = row.text(1),
                        .split = {.id = {static_cast<uint32_t>(number(2)), number(3)},
                                  .path = row.text(4),
+                                 .bytes = number(18),
                                  .first_line = number(5),
                                  .hash = number(6)},
                        .path = row.flag(7) ? Path::Direct : Path::Staged,

@@ -14,7 +14,7 @@ namespace convoy::pg {
 struct LedgerEntry {
   uint64_t run = 0;
   std::string step;
-  Split split;  // Its id, path, first line and hash.
+  Split split;  // Its id, path, size, first line and hash.
   Path path = Path::Direct;
   bool paused = false;  // Staged by a job with PauseAcq, for a later job to apply.
   Counts counts;

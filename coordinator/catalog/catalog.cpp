@@ -196,7 +196,8 @@ Table describe_table(pg::Connection& session, const Relation& relation) {
         EXISTS (SELECT FROM pg_index JOIN tree ON id = indrelid WHERE NOT indimmediate),
         EXISTS (SELECT FROM pg_trigger JOIN tree ON id = tgrelid WHERE tgtype & 5 = 5 AND tgtype & 66 <> 0 AND tgenabled <> 'D'),
         EXISTS (SELECT FROM pg_rewrite WHERE ev_class = $1 AND ev_type <> '1'),
-        row_security_active($1::oid), has_any_column_privilege($1::oid, 'INSERT'), has_table_privilege($1::oid, 'SELECT'))",
+        row_security_active($1::oid), has_any_column_privilege($1::oid, 'INSERT'), has_table_privilege($1::oid, 'SELECT'),
+        EXISTS (SELECT FROM pg_class JOIN tree ON id = oid WHERE relpersistence = 'u'))",
                   {relation.oid, std::string(sql::set_mark), std::string(sql::primary_index_mark)});
   const auto& row = result.front();
   Table table{relation,    describe_columns(session, relation),
@@ -204,7 +205,7 @@ Table describe_table(pg::Connection& session, const Relation& relation) {
               row.flag(2), row.flag(3),
               row.flag(4), row.flag(5),
               row.flag(6), row.flag(7),
-              row.flag(8)};
+              row.flag(8), row.flag(9)};
   if (table.has_key) describe_keys(session, table);
   return table;
 }

@@ -42,6 +42,7 @@ struct Table : Relation {
   bool has_row_security = false;
   bool may_insert = false;
   bool may_select = false;
+  bool is_unlogged = false;
   std::vector<std::vector<std::string>> keys;  // Those on plain columns, over all rows.
   std::vector<SelfReference> self_references;
 

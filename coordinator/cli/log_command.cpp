@@ -66,6 +66,16 @@ std::string find_log(const Options& options) {
 
 void select(std::vector<Entry>& entries, const Options& options) {
   const auto logs = options.all("private");
+  for (const auto& name : logs) {
+    const bool is_system_log =
+        name == "*" || is_one_of(name, {"TWB_STATUS", "TWB_SRCTGT", "TWB_EVENTS", "PXCRM"});
+    if (!is_system_log && std::none_of(entries.begin(), entries.end(), [&](const Entry& entry) {
+          return same_word(name, entry.log);
+        })) {
+      throw usage_failure("the job has no private log " + name,
+                          "-f \"*\" -v log,text shows them all");
+    }
+  }
   std::erase_if(entries, [&](const Entry& entry) {
     if (logs.empty()) return !entry.on_console;
     return std::none_of(logs.begin(), logs.end(), [&](const std::string& name) {

@@ -1,5 +1,6 @@
 #include "coordinator/plan/access.h"
 
+#include <fmt/core.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -85,6 +86,18 @@ std::vector<Setting> logon_parameters(const Attributes& attributes,
     } catch (const Failure& failure) {
       throw attributes.error(name, "cannot be read", failure.what());
     }
+  }
+  // libpq would quote these in its complaint, and they are most likely part of a password.
+  for (const auto& [name, value] : parameters) {
+    const bool is_odd =
+        name == "port" ? value.find_first_not_of("0123456789,") != std::string::npos
+                       : (name == "dbname" && value.find_first_of("@,") != std::string::npos) ||
+                             (name == "host" && value.find('@', 1) != std::string::npos);
+    if (!is_odd) continue;
+    throw usage_failure(fmt::format("{}: the {} in TdpId cannot be right",
+                                    attributes.source("TdpId").location().describe(), name),
+                        "write host[:port][/dbname], and give the logon as UserName and "
+                        "UserPassword; in a URI, write / and @ in a password as %2F and %40");
   }
   if (attributes.has("UserName"))
     parameters.push_back({"user", std::string(trim(revealed("UserName")))});

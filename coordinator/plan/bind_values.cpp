@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "common/formats/format_phrase.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
-#include "coordinator/plan/worker_value.h"
 #include "coordinator/sql/casts.h"
 
 namespace convoy::plan {
@@ -16,6 +16,8 @@ namespace {
 using sql::Node;
 
 constexpr uint32_t text_oid = 25;
+constexpr uint32_t timestamp_oid = 1114;
+constexpr uint32_t timestamptz_oid = 1184;
 constexpr uint32_t numeric_oid = 1700;
 
 // A part of a server expression that a worker computes.
@@ -77,27 +79,37 @@ void collect_words(sql::Span nodes, std::vector<std::string>& words) {
   }
 }
 
+// The server's guess at a field's type may lose part of its value: an integer beside the constant
+// 0, a float inside ABS, a date beside CURRENT_DATE. Returns a type that would not, or 0.
+uint32_t wider_type(TypeKind guessed, TypeKind column) {
+  if (is_number(guessed) && guessed != TypeKind::Numeric) return numeric_oid;
+  if (guessed != TypeKind::Date ||
+      (column != TypeKind::Timestamp && column != TypeKind::TimestampTz))
+    return 0;
+  return column == TypeKind::Timestamp ? timestamp_oid : timestamptz_oid;
+}
+
 // Finds the type that each place in an expression needs, by asking the server.
 class TypeFinder {
  public:
   TypeFinder(pg::Connection& session, std::string query, const std::vector<Part>& parts)
       : session_(&session), query_(std::move(query)), parts_(&parts) {}
 
-  pg::Description run() {
+  pg::Description run(TypeKind column_kind) {
     std::vector<uint32_t> types;
     for (const auto& part : *parts_)
       types.push_back(part.in_arithmetic && !part.value.type ? numeric_oid : 0);
     auto found = attempt(types);
     if (!found) found = attempt(std::vector<uint32_t>(types.size()));
-    if (!found) throw pg::Error(*first_error_);
-    // Beside the constant 0, a field would be taken for an integer even though it holds 1.5.
+    for (size_t i = 0; i < types.size(); ++i) types[i] = (*parts_)[i].value.type ? 0 : numeric_oid;
+    if (!found) found = attempt(types);
+    if (!found) throw pg::Error(first_error_.value());
     for (size_t i = 0; i < types.size(); ++i) {
-      if ((*parts_)[i].value.type ||
-          !is_integer(catalog::describe_type(*session_, found->parameters[i]).kind))
-        continue;
       types = found->parameters;
-      types[i] = numeric_oid;
-      if (auto wider = attempt(types)) found = wider;
+      types[i] = (*parts_)[i].value.type
+                     ? 0
+                     : wider_type(catalog::describe_type(*session_, types[i]).kind, column_kind);
+      if (auto wider = types[i] == 0 ? std::nullopt : attempt(types)) found = wider;
     }
     return *found;
   }
@@ -130,17 +142,18 @@ class TypeFinder {
 };
 
 sql::Nodes resolved(pg::Connection& session, sql::Span value) {
-  auto query = sql::compose("SELECT ($1)", {sql::lower_casts(value)}, value[0].byte_offset);
+  auto query = sql::compose("SELECT ($1)", {value}, value[0].byte_offset);
   catalog::resolve_names(session, query);
   return {std::move(query[1])};
 }
 
 // PostgreSQL stores no text in a column of another type, and would round 9.5 into an integer.
-sql::Nodes assignable(sql::Nodes value, const ValueType& from, const ValueType& to) {
+sql::Nodes assignable(sql::Nodes value, const ValueType& from, const ValueType& to,
+                      const std::string& format) {
   const bool may_have_fraction =
       is_integer(to.kind) && is_number(from.kind) && !is_integer(from.kind);
   if (may_have_fraction || (from.kind == TypeKind::Text && to.kind != TypeKind::Text))
-    return sql::read_text_as(value, to);
+    return sql::read_text_as(value, to, may_have_fraction ? "" : format);
   return value;
 }
 
@@ -174,13 +187,25 @@ std::string ValueBinder::add_slot(Slot slot) {
 
 std::optional<Expression> ValueBinder::by_worker(const catalog::Column& column,
                                                  sql::Span value) const {
-  auto found = worker_value(value, fields_);
-  if (!found) return std::nullopt;
-  const bool follows_column = !found->type && found->format.empty() && !column.format.empty() &&
-                              (uses_column_formats_ || column.type.kind != TypeKind::Date);
-  if (follows_column)
-    return wrap(Operation::ColumnFormat, std::move(found->text), column.format, column.type);
-  return read_as(std::move(*found), column.type);
+  auto found = worker_value(
+      value, fields_, column.type.kind == TypeKind::Text ? Numbers::AreText : Numbers::NeedServer);
+  return found ? read_for(column, std::move(*found), column.type) : std::nullopt;
+}
+
+std::string ValueBinder::format_of(const catalog::Column& column) const {
+  if (column.type.name.starts_with("interval day to")) return std::string(interval_format);
+  return uses_column_formats_ || column.type.kind != TypeKind::Date ? column.format : "";
+}
+
+std::optional<Expression> ValueBinder::read_for(const catalog::Column& column, WorkerValue value,
+                                                const ValueType& type) const {
+  const auto format = format_of(column);
+  const bool is_alike = type.name == column.type.name ||
+                        (is_temporal(type.kind) && type.kind == column.type.kind) ||
+                        (is_number(type.kind) && is_number(column.type.kind));
+  if (format.empty() || !is_alike || !value.format.empty()) return read_as(std::move(value), type);
+  value.text = wrap(Operation::ColumnFormat, std::move(value.text), format, column.type);
+  return read_as(std::move(value), type);
 }
 
 // Evaluated once for the step, unless a function in it may give another value each time.
@@ -193,7 +218,7 @@ std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column
                  {pg::array_of(words)})
            .empty())
     return std::nullopt;
-  auto text = sql::print(resolved(*session_, value));
+  auto text = sql::print(resolved(*session_, sql::lower_casts(value)));
   if (is_temporal(column.type.kind) &&
       is_temporal(
           catalog::describe_type(*session_, session_->describe("SELECT " + text, {}).columns.at(0))
@@ -207,7 +232,7 @@ std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column
 
 std::string ValueBinder::by_server(const catalog::Column& column, sql::Span value) {
   std::vector<Part> parts;
-  const auto skeleton = cut_out_parts(value, *fields_, parts);
+  const auto skeleton = sql::lower_casts(cut_out_parts(value, *fields_, parts));
   std::vector<std::string> spellings;
   for (const auto& part : parts) {
     const auto parameter = fmt::format("${}", spellings.size() + 1);
@@ -216,20 +241,25 @@ std::string ValueBinder::by_server(const catalog::Column& column, sql::Span valu
                             : parameter);
   }
   const auto with_parameters = resolved(*session_, put_in(skeleton, spellings));
-  const auto types = TypeFinder(*session_, "SELECT " + sql::print(with_parameters), parts).run();
+  const auto types =
+      TypeFinder(*session_, "SELECT " + sql::print(with_parameters), parts).run(column.type.kind);
   const auto result_type = catalog::describe_type(*session_, types.columns.at(0));
   session_->describe(fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {}",
                                  plan_->target.table, pg::quote_name(column.name),
-                                 sql::print(assignable(with_parameters, result_type, column.type))),
+                                 sql::print(assignable(with_parameters, result_type, column.type,
+                                                       format_of(column)))),
                      types.parameters);
 
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto type =
         parts[i].value.type.value_or(catalog::describe_type(*session_, types.parameters[i]));
-    spellings[i] = add_slot({parts[i].field, read_as(parts[i].value, type).value(), type});
+    // A factor or a term need not be written as the column's values are.
+    auto expression = !parts[i].in_arithmetic ? read_for(column, parts[i].value, type)
+                                              : read_as(parts[i].value, type);
+    spellings[i] = add_slot({parts[i].field, std::move(expression).value(), type});
   }
-  return sql::print(
-      assignable(resolved(*session_, put_in(skeleton, spellings)), result_type, column.type));
+  return sql::print(assignable(resolved(*session_, put_in(skeleton, spellings)), result_type,
+                               column.type, format_of(column)));
 }
 
 }  // namespace convoy::plan

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/plan/fields.h"
+#include "coordinator/plan/worker_value.h"
 
 namespace convoy::plan {
 
@@ -23,6 +23,10 @@ class ValueBinder {
   std::optional<Expression> by_worker(const catalog::Column& column, sql::Span value) const;
   std::optional<Expression> as_constant(const catalog::Column& column, sql::Span value);
   std::string by_server(const catalog::Column& column, sql::Span value);
+  std::string format_of(const catalog::Column& column) const;
+  // Like `read_as`, but by the column's FORMAT if the value has none.
+  std::optional<Expression> read_for(const catalog::Column& column, WorkerValue value,
+                                     const ValueType& type) const;
   std::string add_slot(Slot slot);
 
   pg::Connection* session_;

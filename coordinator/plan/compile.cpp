@@ -85,7 +85,8 @@ class StepCompiler {
       throw error_at(clause.location, "APPLY CASE is not supported");
 
     access_ = compile_access(consumer.attributes, *logons_);
-    step_.fingerprints.push_back({"the database", hash_bytes(access_.describe_place())});
+    step_.fingerprints.push_back(
+        {"the TdpId or WorkingDatabase", hash_bytes(access_.describe_place())});
     if (consumer.type != OperatorType::Ddl) {
       step_.work = compile_load(clause, consumer, producers.empty() ? nullptr : producers.data());
     } else if (producers.empty()) {
@@ -242,7 +243,7 @@ class StepCompiler {
       const auto& source = load.source.emplace(
           compile_source(scope_.step->queries[0], *producer, consumer.schema, *charset_));
       if (source.reader.has_error_file) load.limits.malformed = error_limit(producer->attributes);
-      step_.fingerprints.push_back(fingerprint_of(source));
+      for (auto& part : fingerprints_of(source)) step_.fingerprints.push_back(std::move(part));
     } else if (load.is_inserter || load.pauses) {
       throw error_at(clause.location, consumer.name + " needs rows",
                      "add SELECT * FROM OPERATOR (a producer)");

@@ -82,6 +82,15 @@ script::Schema resolve_schema(const script::Schema& schema, const Scope& scope) 
   return find_definition(schema.text, scope, &script::Definitions::schemas, "schema").schema;
 }
 
+// Whether it ends in some operator's attribute, as TargetTable and SourceFileName do.
+bool is_known_variable(const std::string& variable) {
+  const auto table = attribute_table();
+  return std::any_of(table.begin(), table.end(), [&](const AttributeSpec& spec) {
+    return lower(variable).ends_with(lower(spec.name)) ||
+           (!spec.old_name.empty() && lower(variable).ends_with(lower(spec.old_name)));
+  });
+}
+
 // An attribute takes the variable with the template's prefix, else with its role, else with none.
 void apply_template_variables(const Kind& kind, size_t version, script::Environment& environment,
                               Operator& result) {
@@ -92,7 +101,7 @@ void apply_template_variables(const Kind& kind, size_t version, script::Environm
       for (const auto name : {spec.old_name, spec.name}) {
         if (name.empty()) continue;
         const auto variable = std::string(prefix).append(name);
-        if (prefix == kind.prefix) prefixed.push_back(variable);
+        if (!prefix.empty()) prefixed.push_back(variable);
         result.attributes.set({script::Text(std::string(name), {}),
                                script::variable_value(environment, variable, version)});
       }
@@ -100,8 +109,10 @@ void apply_template_variables(const Kind& kind, size_t version, script::Environm
   }
   for (const auto& variable : environment.variables.names()) {
     const auto meant =
-        starts_with_word(variable, kind.prefix) ? nearest(variable, prefixed) : std::nullopt;
-    if (meant && !same_word(*meant, variable) &&
+        starts_with_word(variable, kind.prefix) || starts_with_word(variable, kind.role)
+            ? nearest(variable, prefixed)
+            : std::nullopt;
+    if (meant && !is_known_variable(variable) &&
         std::abs(static_cast<int>(meant->size() - variable.size())) <= 1) {
       result.notes.push_back(
           fmt::format("variable {} sets no attribute; did you mean {}?", variable, *meant));

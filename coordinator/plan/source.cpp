@@ -222,24 +222,25 @@ Source compile_source(const script::Query& query, const Operator& reader,
 
 // Sizes and tolerances are left out: they decide only the fate of bad records, so they may be
 // mended in the middle of a load.
-Fingerprint fingerprint_of(const Source& source) {
+std::vector<Fingerprint> fingerprints_of(const Source& source) {
   const auto& dialect = source.reader.dialect;
-  std::vector<std::string> parts{
-      dialect.delimiter,
-      dialect.delimiter_escape,
-      dialect.open_quote,
-      dialect.close_quote,
-      dialect.quote_escape,
-      dialect.trim_character,
-      source.reader.charset,
-      source.schema.text.value,
-      fmt::format("{} {} {} {} {} {}", static_cast<int>(dialect.quoting), dialect.trim_leading,
-                  dialect.trim_trailing, source.reader.empty_is_null, source.input.skip_rows,
-                  source.input.skip_in_every_file)};
-  for (const auto& field : source.reader.fields) parts.push_back(lower(field.name));
-  for (const auto& [name, field] : source.selected)
-    parts.push_back(lower(name.value + " " + field.value));
-  return {"the schema or an attribute of " + source.speaker.name, hash_bytes(join(parts, "\n"))};
+  auto schema = source.schema.text.value;
+  for (const auto& field : source.reader.fields) schema += " " + field.name;
+  for (const auto& [name, field] : source.selected) schema += " " + name.value + " " + field.value;
+  const auto part = [](const char* name, const std::string& text) {
+    return Fingerprint{name, hash_bytes(text)};
+  };
+  return {part("the schema", lower(schema)),
+          part("the character set", source.reader.charset),
+          part("the delimiter or its escape", dialect.delimiter + '\n' + dialect.delimiter_escape),
+          part("QuotedData or a quote mark",
+               fmt::format("{}\n{}\n{}\n{}", static_cast<int>(dialect.quoting), dialect.open_quote,
+                           dialect.close_quote, dialect.quote_escape)),
+          part("TrimColumns, TrimChar or NullColumns",
+               fmt::format("{} {} {} {}", dialect.trim_leading, dialect.trim_trailing,
+                           dialect.trim_character, source.reader.empty_is_null)),
+          part("SkipRows",
+               fmt::format("{} {}", source.input.skip_rows, source.input.skip_in_every_file))};
 }
 
 }  // namespace convoy::plan

@@ -13,6 +13,6 @@ std::string iconv_name(const std::string& character_set);
 Source compile_source(const script::Query& query, const Operator& reader,
                       const script::Schema& consumer_schema, const std::string& charset);
 
-Fingerprint fingerprint_of(const Source& source);
+std::vector<Fingerprint> fingerprints_of(const Source& source);
 
 }  // namespace convoy::plan

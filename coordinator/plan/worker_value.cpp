@@ -1,6 +1,6 @@
 #include "coordinator/plan/worker_value.h"
 
-#include "common/format_phrase.h"
+#include "common/formats/format_phrase.h"
 
 namespace convoy::plan {
 namespace {
@@ -26,7 +26,7 @@ void check_format(const std::string& format, TypeKind kind, size_t byte_offset) 
 // Recognises the text functions whose result does not depend on the server's locale.
 class Recogniser {
  public:
-  explicit Recogniser(const Fields* fields) : fields_(fields) {}
+  Recogniser(const Fields* fields, Numbers numbers) : fields_(fields), numbers_(numbers) {}
 
   std::optional<WorkerValue> value(Span nodes) const {
     if (nodes.size() == 1 && nodes[0].is_parentheses()) return value(nodes[0].children);
@@ -74,6 +74,8 @@ class Recogniser {
           .index = fields_ != nullptr ? static_cast<int64_t>(fields_->require(node)) : 0};
     if (auto literal = node.string_value())
       return Expression{.operation = Operation::Literal, .text = std::move(*literal)};
+    if (node.kind == Node::Kind::Number && numbers_ == Numbers::AreText)
+      return Expression{.operation = Operation::Literal, .text = node.text};
     if (node.is("NULL")) return Expression();
     if (node.is_parentheses()) return text(node.children);
     if (node.kind != Node::Kind::Cast || node.type.kind != TypeKind::Text) return std::nullopt;
@@ -86,6 +88,7 @@ class Recogniser {
     auto parts = sql::split(arguments);
     if (parts.empty()) return std::nullopt;
     if (name.is("COALESCE")) return combine(Operation::Coalesce, parts);
+    if (name.is("REPLACE") && parts.size() == 3) return combine(Operation::Replace, parts);
     if (name.is("NULLIF") && parts.size() == 2) return combine(Operation::NullIf, parts);
     if (name.is_any({"SUBSTR", "SUBSTRING"})) return substring(parts);
     if (name.is("TRIM") && parts.size() == 1) return standard_trim(arguments);
@@ -130,6 +133,7 @@ class Recogniser {
   }
 
   const Fields* fields_;
+  Numbers numbers_;
 };
 
 // Whether text that is a `from` gives the same value when it is read as a `to`.
@@ -152,8 +156,8 @@ Expression wrap(Operation operation, Expression operand, std::string text, Value
   return result;
 }
 
-std::optional<WorkerValue> worker_value(sql::Span value, const Fields* fields) {
-  return Recogniser(fields).value(value);
+std::optional<WorkerValue> worker_value(sql::Span value, const Fields* fields, Numbers numbers) {
+  return Recogniser(fields, numbers).value(value);
 }
 
 std::optional<Expression> read_as(WorkerValue value, const ValueType& type) {

@@ -12,8 +12,12 @@ struct WorkerValue {
   std::string format;
 };
 
+// In COALESCE(:a, 0) the field is a number, unless the result is wanted as text.
+enum class Numbers : uint8_t { NeedServer, AreText };
+
 // Nothing if the value needs the server. Without `fields`, it is only examined. Throws sql::Error.
-std::optional<WorkerValue> worker_value(sql::Span value, const Fields* fields);
+std::optional<WorkerValue> worker_value(sql::Span value, const Fields* fields,
+                                        Numbers numbers = Numbers::NeedServer);
 
 // The expression that yields the value's text in the plain form of `type`; nothing if the cast
 // that it has is not simply a step on the way there.

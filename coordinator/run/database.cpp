@@ -94,6 +94,13 @@ pg::Connection Database::open_member() {
   return member;
 }
 
+std::string Database::crash_mark() {
+  return session()
+      .run("SELECT extract(epoch FROM stats_reset) FROM pg_stat_archiver")
+      .front()
+      .text(0);
+}
+
 void Database::fence() {
   if (attempt_lock_)
     session().run("SELECT pg_advisory_unlock($1)", {*std::exchange(attempt_lock_, std::nullopt)});

@@ -38,6 +38,9 @@ class Database {
     return identity_.sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave;
   }
 
+  // Changes when the server recovers from a crash, because it then discards its statistics.
+  std::string crash_mark();
+
   // Ends every other session of this run, and waits until they are gone. After it, whatever they
   // were committing has either happened or never will.
   void fence();

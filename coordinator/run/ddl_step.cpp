@@ -5,10 +5,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/hash.h"
 #include "common/pg/ledger.h"
 #include "coordinator/catalog/execute.h"
 #include "coordinator/run/own_tables.h"
+#include "coordinator/sql/volatile_tables.h"
 
 namespace convoy::run {
 namespace {
@@ -60,8 +63,39 @@ class DdlStep {
     drop_own_tables(database, *state_);
   }
 
+  // The groups that made the lost session's volatile tables run again, if they did nothing else.
+  void recover_volatile_tables() {
+    sql::VolatileTables tables;
+    std::optional<size_t> first;
+    bool can_repeat = true;
+    for (size_t i = 0; i < ddl_->groups.size(); ++i) {
+      for (const auto& statement : ddl_->groups[i].statements) {
+        if (i < state_->groups_done) {
+          sql::note_volatile_table(statement, tables);
+          if (!first && !tables.empty()) first = i;
+        } else if (const auto name = sql::find_mention(statement.nodes, tables); name && first) {
+          if (can_repeat) return store(*first, false);
+          throw Failure(
+              fmt::format("step {} cannot go on: its volatile table {} was lost with its session",
+                          step_->name, *name),
+              fmt::format(
+                  "check what its first {} groups have done, and start the job over after {}",
+                  state_->groups_done, context_->give_up_command));
+        }
+      }
+      const auto& statements = ddl_->groups[i].statements;
+      if (first && i < state_->groups_done) {
+        can_repeat &= std::all_of(statements.begin(), statements.end(), [&](const auto& statement) {
+          return sql::is_confined_to_session(statement, tables);
+        });
+      }
+    }
+  }
+
   void run_groups() {
     settle_doubt();
+    recover_volatile_tables();
+    context_->check_unlogged_targets(ddl_->access);
     auto session = context_->database.open_member();
     for (size_t i = 0; i < ddl_->groups.size(); ++i) {
       const auto& group = ddl_->groups[i];
@@ -81,11 +115,9 @@ class DdlStep {
   // A finished group's settings were lost with its session.
   void restore_session(pg::Connection& session, const plan::DdlGroup& group) const {
     for (const auto& statement : group.statements) {
-      const bool is_setting =
-          statement.kind == sql::Statement::Kind::UseDatabase ||
-          (statement.nodes[0].is("SET") && !statement.nodes[1].is_any({"CONSTRAINTS", "LOCAL"}));
       try {
-        if (is_setting) catalog::execute(session, statement, context_->database.missing_schema());
+        if (sql::is_setting(statement))
+          catalog::execute(session, statement, context_->database.missing_schema());
       } catch (const pg::Error& error) {
         if (!pg::is_listed(error, ddl_->error_list)) throw;
       }
@@ -103,7 +135,7 @@ class DdlStep {
     if (schemas.empty()) return;
     LoadPlan plan{.stamp = {context_->store.state().run, step_->name}};
     plan.tables.ledger = catalog::Relation{.schema = schemas.front().text(0),
-                                           .name = "convoy_ledger_" + to_hex(plan.stamp.run)}
+                                           .name = "convoy_ledger_" + to_hex(random_number())}
                              .sql();
     create_own_table(session, plan.tables.ledger, OwnTable::Ledger, pg::ledger_definition());
     pg::write_ledger(
@@ -135,11 +167,17 @@ class DdlStep {
 
   void run_group(pg::Connection& session, const plan::DdlGroup& group, size_t index) {
     size_t statement = 0;
+    state_->scratch_tables.clear();
     try {
       execute(session, group, index, statement);
     } catch (const pg::Error& error) {
       const bool is_listed = pg::is_listed(error, ddl_->error_list);
       if (error.fault_kind() != FaultKind::Fatal && !is_listed) throw;
+      if (state_->may_have_committed && state_->scratch_tables.empty()) {
+        context_->aftermath.push_back(fmt::format(
+            "Group {} ran outside a transaction, and may have committed part of its work.",
+            index + 1));
+      }
       session.run("ROLLBACK");
       store(index, false);
       say(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));

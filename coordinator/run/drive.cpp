@@ -20,8 +20,7 @@ class Driver {
         hooks_(&hooks),
         report_(&report) {
     context.steering.status = [this] {
-      return report_->status(scheduler_.is_paused() ? "paused" : "running", scheduler_.total(),
-                             scheduler_.committed());
+      return report_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
     };
   }
   Driver(const Driver&) = delete;

@@ -107,7 +107,7 @@ class Job {
     } catch (const Failure& failure) {
       log_.say(failure);
       code = failure.code;
-      if (code == ExitCode::Usage) log_.say("Job script compilation failed.");
+      if (code == ExitCode::Usage && !is_compiled_) log_.say("Job script compilation failed.");
     } catch (const std::exception& error) {
       log_.say(Failure(error.what()));
     }
@@ -129,6 +129,7 @@ class Job {
     const Script script(*options_, home_);
     // With a job id that is the same each time, since table names may be made from it.
     auto plan = script.compile("job-0");
+    is_compiled_ = true;
     const size_t first_step = find_first_step(plan, options_->first_step);
     const auto key = options_->name.empty()
                          ? state::unnamed_key(name_, identity_of(options_->script, plan))
@@ -162,9 +163,10 @@ class Job {
     const auto code = run_steps(context, plan, {first_step, options_->goes_on_after_failure});
     last_lines_ = context.aftermath;
     if (store.is_saved()) {
-      last_lines_.push_back("To resume the job:  " + options_->command);
+      if (!context.needs_giving_up)
+        last_lines_.push_back("To resume the job:  " + options_->command);
       last_lines_.push_back("To give it up:      " + context.give_up_command);
-    } else if (!last_lines_.empty()) {
+    } else if (!last_lines_.empty() && !context.needs_giving_up) {
       last_lines_.push_back("To run it again:    " + options_->command);
     }
     return code;
@@ -178,6 +180,7 @@ class Job {
   log::JobLog log_;
   state::Registration registration_;
   Steering steering_;
+  bool is_compiled_ = false;
   std::vector<std::string> last_lines_;
 };
 

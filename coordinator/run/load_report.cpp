@@ -86,35 +86,38 @@ void LoadReport::samples(const schedule::Finish& finish) const {
   if (more > 0 && !finish.samples.empty()) say(fmt::format("rejected {} more", more));
 }
 
-void LoadReport::totals(const Counts& counts, size_t files, const OwnTables& tables) {
+void say_totals(const Context& context, const plan::Load& load, const Counts& counts,
+                size_t files) {
   const auto total = [&](std::string_view label, int64_t count) {
-    say(fmt::format("{:<30} {}", fmt::format("Total {}:", label), count));
+    context.say(load.speaker, fmt::format("{:<30} {}", fmt::format("Total {}:", label), count));
   };
-  const auto table = load_->table.describe();
-  say(fmt::format("Statistics for Target Table:  '{}'", table));
+  context.say(load.speaker,
+              fmt::format("Statistics for Target Table:  '{}'", load.table.describe()));
   total("Rows Sent To RDBMS", counts.read - counts.malformed);
   total("Rows Applied", counts.applied);
-  if (!load_->is_inserter) {
+  if (!load.is_inserter) {
     total("Rows in Error Table 1", counts.rejected);
     total("Rows in Error Table 2", counts.violations);
   }
-  if (!load_->is_inserter || counts.duplicates != 0) total("Duplicate Rows", counts.duplicates);
+  if (!load.is_inserter || counts.duplicates != 0) total("Duplicate Rows", counts.duplicates);
   if (counts.filtered != 0) total("Rows Filtered", counts.filtered);
-  if (load_->pauses) {
-    total("Rows Staged", counts.staged);
-  } else if (counts.rejected + counts.violations > 0) {
-    const auto* both = counts.rejected > 0 && counts.violations > 0 ? " and " : "";
-    say(fmt::format("the rejected rows are in {}{}{}", counts.rejected > 0 ? tables.rejects : "",
-                    both, counts.violations > 0 ? tables.violations : ""));
-  }
-  if (const auto& source = load_->source) {
-    context_->say(source->speaker, fmt::format("Total files processed: {}.", files));
+  if (load.pauses) total("Rows Staged", counts.staged);
+  if (const auto& source = load.source) {
+    context.say(source->speaker, fmt::format("Total files processed: {}.", files));
     if (const int64_t records = counts.malformed + counts.logged; records > 0) {
-      context_->say(source->speaker, fmt::format("TPT19229 {} error rows sent to error file {}",
-                                                 records, source->input.error_file));
+      context.say(source->speaker, fmt::format("TPT19229 {} error rows sent to error file {}",
+                                               records, source->input.error_file));
     }
   }
+}
 
+void LoadReport::totals(const Counts& counts, size_t files, const OwnTables& tables) {
+  say_totals(*context_, *load_, counts, files);
+  if (!load_->pauses && counts.rejected > 0) say("the rejected rows are in " + tables.rejects);
+  if (!load_->pauses && counts.violations > 0)
+    say("the rows that break a key are in " + tables.violations);
+
+  const auto table = load_->table.describe();
   Instance all{.rows = counts.read};
   double all_seconds = 0;
   for (const auto& [worker, instance] : instances_) {

@@ -42,4 +42,7 @@ class LoadReport {
   bool is_applying_ = false;
 };
 
+// Also for a step that an earlier run has finished.
+void say_totals(const Context& context, const plan::Load& load, const Counts& counts, size_t files);
+
 }  // namespace convoy::run

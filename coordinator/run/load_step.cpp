@@ -7,11 +7,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "common/hash.h"
 #include "coordinator/plan/input_files.h"
 #include "coordinator/run/drive.h"
 #include "coordinator/run/own_tables.h"
-#include "coordinator/run/step_ledger.h"
+#include "coordinator/run/resume_checks.h"
 
 namespace convoy::run {
 namespace {
@@ -37,17 +36,11 @@ uint32_t choose_sessions(const plan::Load& load, const std::vector<FileStamp>& f
   return std::max({worthwhile, load.instances, load.min_sessions});
 }
 
-Fingerprint fingerprint_of(const catalog::Table& table, const Target& target) {
-  auto text = std::to_string(table.oid);
-  for (const auto& column : target.columns) text += " " + column.name;
-  return {"the table " + table.name, hash_bytes(text)};
-}
-
 // Found out now, rather than after the rows are committed.
 void check_writable(const std::string& path) {
-  if (path.empty() || (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path) &&
-                       !std::filesystem::is_directory(path)))
-    return;
+  if (path.empty() || std::filesystem::is_character_file(path)) return;
+  if (std::filesystem::is_fifo(path))
+    throw Failure(printable(path) + ": RecordErrorFileName cannot be a pipe");
   try {
     if (std::filesystem::exists(path)) const File existing(path, O_WRONLY);
     const PendingFile trial(path, 0666);
@@ -131,18 +124,8 @@ class LoadStep {
     report_.say("preparing target table");
     claim_tables();
 
-    auto fingerprints = step_->fingerprints;
-    fingerprints.push_back(fingerprint_of(bound_.table, plan.target));
     database.fence();
-    if (state_->may_have_committed) {
-      if (!own_table_exists(session, plan.tables.ledger, OwnTable::Ledger)) {
-        context_->check_unchanged(*state_, fingerprints);
-        throw context_->cannot_resume(
-            fmt::format("step {} has committed rows, and its ledger {} is gone", step_->name,
-                        plan.tables.ledger));
-      }
-      if (ledger_.read().has_committed()) context_->check_unchanged(*state_, fingerprints);
-    }
+    auto fingerprints = check_resumable(*context_, *step_, *load_, bound_, files_, ledger_);
     const bool is_mended = state_->fingerprints != fingerprints;
     owns_tables_ = true;
     const auto contents = ledger_.open(plan.path, is_mended);
@@ -152,31 +135,16 @@ class LoadStep {
       throw Failure(
           "there are no rows to apply: the step has no SELECT, and no job with PauseAcq has left "
           "any");
+    keeps_staged_ |= !contents.prepared.recorded.empty();
+    state_->inputs = files_;
     state_->fingerprints = std::move(fingerprints);
     state_->may_have_committed = contents.has_committed();
     context_->store.save();
   }
 
-  void check_target(pg::Connection& session, const StepLedger::Contents& contents) const {
-    const auto& table = bound_.table;
-    if (!table.may_select || (load_->is_inserter && contents.total().applied == 0)) return;
-    const bool is_empty = session.run(fmt::format("SELECT FROM {} LIMIT 1", table.sql())).empty();
-    if (is_empty && contents.total().applied > 0 && !bound_.plan.target.filters_rows) {
-      throw context_->cannot_resume(fmt::format("{} rows were committed to {}, and it is empty now",
-                                                contents.total().applied, table.name));
-    }
-    if (is_empty || contents.has_committed()) return;
-    throw pg::Error(
-        {.sqlstate = "55000",
-         .message = fmt::format("{} is not empty, and the Load operator needs an empty table.",
-                                table.name),
-         .hint = "empty it in an earlier DDL step, or append to it with the Inserter operator",
-         .code = 2636});
-  }
-
   schedule::Prepared prepare(const schedule::Prepare& action) {
     auto& database = context_->database;
-    auto& session = database.open(load_->access);
+    database.open(load_->access);
     auto& plan = bound_.plan;
     claim_tables();
     plan.stamp.attempt_lock = database.begin_attempt();
@@ -184,7 +152,9 @@ class LoadStep {
     // Text that only the server can read is then not taken for a date by guessing at its order.
     plan.logon.settings.push_back({"DateStyle", "ISO, YMD"});
     auto contents = ledger_.open(action.path, action.discards_staged);
-    check_target(session, contents);
+    context_->check_unlogged_targets(load_->access);
+    check_target(*context_, *load_, bound_.table, contents);
+    if (bound_.table.is_unlogged) crash_mark_ = database.crash_mark();
     prepare_error_tables(database, plan);
     return std::move(contents.prepared);
   }
@@ -192,6 +162,7 @@ class LoadStep {
   void store(const schedule::Store& action) {
     state_->may_have_committed = action.may_have_committed;
     state_->counts = action.committed;
+    keeps_staged_ |= action.was_asked_for;
     context_->store.save();
   }
 
@@ -275,7 +246,8 @@ class LoadStep {
       state_->status = StepStatus::Done;
       state_->exit_code = static_cast<uint8_t>(code);
       state_->counts = counts;
-      state_->inputs = files_;
+      if (bound_.table.is_unlogged && bound_.table.may_select && counts.applied > 0)
+        state_->unlogged = {bound_.table.sql(), crash_mark_};
       context_->store.save();
       report_.totals(counts, files_.size(), bound_.plan.tables);
       report_.say("disconnecting sessions");
@@ -330,6 +302,7 @@ class LoadStep {
   std::vector<FileStamp> files_;
   plan::BoundLoad bound_;
   StepLedger ledger_;
+  std::string crash_mark_;
   uint32_t first_file_ = 0;
   bool owns_tables_ = false;
   bool keeps_staged_ = context_->checkpoint_interval.count() > 0;

@@ -65,21 +65,23 @@ void add_missing_columns(pg::Connection& session, const std::string& table,
   }
 }
 
-bool drop_if_empty(Database& database, const std::string& table) {
+// A reader such as pg_dump, or a view, may stand in the way, and must not hold the job up.
+void drop_if_free(pg::Connection& session, const std::string& tables) {
+  const auto block = fmt::format(
+      "BEGIN SET LOCAL lock_timeout = '1s'; DROP TABLE {}; "
+      "EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist OR "
+      "insufficient_privilege THEN END",
+      tables);
+  session.run("DO " + pg::quote_literal(block));
+}
+
+void drop_if_empty(Database& database, const std::string& table) {
   auto& session = database.session();
   session.begin();
-  const bool drops = database.is_alone_with(table) &&
-                     session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty();
-  // A reader or a view of it may stand in the way, and an empty table does no harm.
-  if (drops) {
-    session.run(fmt::format("SET LOCAL lock_timeout = '1s'; DO {}",
-                            pg::quote_literal(fmt::format(
-                                "BEGIN DROP TABLE {}; EXCEPTION WHEN lock_not_available OR "
-                                "dependent_objects_still_exist OR insufficient_privilege THEN END",
-                                table))));
-  }
+  if (database.is_alone_with(table) &&
+      session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty())
+    drop_if_free(session, table);
   session.commit();
-  return drops;
 }
 
 void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
@@ -178,9 +180,12 @@ void drop_own_tables(Database& database, StepState& step) {
   const auto is_own = [&](const std::string& table) {
     return comment_of(session, table).value_or("").starts_with(mark_start);
   };
-  std::erase_if(step.scratch_tables, [&](const std::string& table) { return !is_own(table); });
-  if (!step.scratch_tables.empty()) session.run("DROP TABLE " + join(step.scratch_tables));
-  step.scratch_tables.clear();
+  const auto forget_missing = [&] {
+    std::erase_if(step.scratch_tables, [&](const std::string& table) { return !is_own(table); });
+  };
+  forget_missing();
+  if (!step.scratch_tables.empty()) drop_if_free(session, join(step.scratch_tables));
+  forget_missing();
   for (const auto& table : step.error_tables) {
     if (is_own(table)) drop_if_empty(database, table);
   }

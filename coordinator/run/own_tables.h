@@ -20,8 +20,8 @@ OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
 // An error table from an earlier job is kept, and added to.
 void prepare_error_tables(Database& database, const LoadPlan& plan);
 
-// Drops the tables that the step has listed, of error tables only the empty ones, and clears the
-// lists.
+// Drops the tables that the step has listed, of error tables only the empty ones. Scratch tables
+// that another client is using stay, and stay listed.
 void drop_own_tables(Database& database, StepState& step);
 
 }  // namespace convoy::run

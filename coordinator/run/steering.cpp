@@ -55,6 +55,7 @@ void Steering::receive() {
         reply(packet->peer, {true, status()});
       } else {
         waiting_.push_back({command, packet->peer});
+        if (command == Command::Kill && cleanup_deadline_) cleanup_deadline_ = steady_now();
       }
     } catch (const Failure& failure) {
       reply(packet->peer, {false, failure.what()});

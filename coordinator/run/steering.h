@@ -30,7 +30,7 @@ class Steering {
   void rest();
   void sleep(Milliseconds duration);
   // Runs `work` though the job is to stop: `check` throws only after `patience`, or on one more
-  // signal.
+  // signal or Kill.
   void clean_up(Milliseconds patience, const std::function<void()>& work);
 
   bool is_paused() const { return paused_; }

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "common/hash.h"
+#include "common/pg/quote.h"
 #include "coordinator/run/own_tables.h"
 
 namespace convoy::run {
@@ -52,7 +53,10 @@ StepLedger::Contents StepLedger::read() {
       contents.prepared.recorded.push_back({std::move(entry.split), entry.path, entry.counts});
     } else if (entry.paused) {
       contents.has_paused_rows = true;
-      contents.prepared.inherited += entry.counts;
+      // Its malformed records were its own job's business.
+      contents.prepared.inherited += {.read = entry.counts.read - entry.counts.malformed,
+                                      .rejected = entry.counts.rejected,
+                                      .staged = entry.counts.staged};
       contents.first_file = entry.split.id.file + 1;
     }
   }
@@ -67,27 +71,43 @@ bool StepLedger::is_unused() {
 
 // What others merely staged has changed nothing, and can be staged again.
 void StepLedger::clear_out_others() {
-  const auto& ledger = plan_->tables.ledger;
-  auto others = pg::read_ledger(session(), ledger);
-  std::erase_if(others, [&](const auto& entry) { return is_own(entry) || entry.paused; });
-  if (others.empty()) return;
+  const auto& tables = plan_->tables;
+  const auto& store = context_->store;
+  auto others = pg::read_ledger(session(), tables.ledger);
+  std::erase_if(others, [&](const auto& entry) { return is_own(entry); });
+  // Once paused rows are applied, they are done with too.
+  if (std::none_of(others.begin(), others.end(), is_application)) {
+    std::erase_if(
+        others, [&](const auto& entry) { return entry.paused && !store.is_abandoned(entry.run); });
+  }
+  std::set<std::pair<uint64_t, std::string>> owners;
+  std::set<std::string> files;
   for (const auto& entry : others) {
+    if (entry.path == Path::Staged) files.insert(std::to_string(entry.split.id.file));
+    owners.emplace(entry.run, entry.step);
     if (entry.path == Path::Staged || entry.run == plan_->stamp.run ||
-        context_->store.is_abandoned(entry.run))
+        store.is_abandoned(entry.run))
       continue;
     throw Failure(
         fmt::format(
             "the ledger {} holds rows that another, unfinished run has committed in its step {}",
-            ledger, entry.step),
-        fmt::format("finish that job where it was started, or give it up there with twbrmcp; if "
-                    "its state is lost, check the target and DROP TABLE {}",
-                    ledger));
+            tables.ledger, entry.step),
+        fmt::format("finish that job where it was started, or remove its rows and give it up there "
+                    "with twbrmcp; if its state is lost, DROP TABLE {}",
+                    tables.ledger));
   }
-  // Once paused rows are applied, they are done with too.
-  const bool keeps_paused = std::none_of(others.begin(), others.end(), is_application);
-  session().run(
-      fmt::format("DELETE FROM {} WHERE (run, step) <> ($1, $2) AND NOT (paused AND $3)", ledger),
-      {plan_->stamp.run, plan_->stamp.step, keeps_paused});
+  if (owners.empty()) return;
+  const bool has_work_table = own_table_exists(session(), tables.work, OwnTable::Work);
+  session().begin();
+  for (const auto& [run, step] : owners)
+    session().run(fmt::format("DELETE FROM {} WHERE run = $1 AND step = $2", tables.ledger),
+                  {run, step});
+  if (has_work_table) {
+    session().run(
+        fmt::format("DELETE FROM {} WHERE place >> {} = ANY ($1)", tables.work, pg::line_bits),
+        {pg::array_of({files.begin(), files.end()})});
+  }
+  session().commit();
 }
 
 bool StepLedger::work_table_fits() {

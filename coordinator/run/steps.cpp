@@ -6,6 +6,7 @@
 
 #include "coordinator/plan/input_files.h"
 #include "coordinator/run/ddl_step.h"
+#include "coordinator/run/load_report.h"
 #include "coordinator/run/load_step.h"
 #include "coordinator/run/own_tables.h"
 #include "coordinator/version.h"
@@ -73,7 +74,11 @@ void drop_leftovers(Context& context, const plan::Step& step) {
       context.database.release_names();
     });
   });
-  stored.may_have_committed = false;
+  stored.may_have_committed = !stored.scratch_tables.empty();
+  if (stored.may_have_committed)
+    context.say(speaker_of(step),
+                fmt::format("note: {} is in use, and is left for the next run to drop",
+                            stored.scratch_tables[0]));
 }
 
 ExitCode run_step(Context& context, const plan::Step& step) {
@@ -81,6 +86,8 @@ ExitCode run_step(Context& context, const plan::Step& step) {
       stored != nullptr && stored->status == StepStatus::Done) {
     context.log.say(
         fmt::format("Job step {} was done by an earlier run, and is skipped", step.name));
+    if (const auto* load = std::get_if<plan::Load>(&step.work))
+      say_totals(context, *load, stored->counts, stored->inputs.size());
     drop_leftovers(context, step);
     return static_cast<ExitCode>(stored->exit_code);
   }
@@ -100,6 +107,7 @@ ExitCode run_step(Context& context, const plan::Step& step) {
     context.store.step(step.name).status = StepStatus::Done;
     context.store.save();
   }
+  context.forget_emptied_targets(step.access());
   context.aftermath = {fmt::format("Step {} is done, and will not run again.", step.name)};
   drop_leftovers(context, step);
   if (code == ExitCode::Done) {
@@ -111,7 +119,8 @@ ExitCode run_step(Context& context, const plan::Step& step) {
   return code;
 }
 
-void say_step_failed(const Context& context, const plan::Step& step, const Failure& failure) {
+void say_step_failed(Context& context, const plan::Step& step, const Failure& failure) {
+  context.needs_giving_up = failure.hint.find("twbrmcp") != std::string::npos;
   context.log.say(failure);
   context.log.say(fmt::format("Job step {} terminated (status 12)", step.name));
 }
@@ -121,6 +130,9 @@ void say_step_failed(const Context& context, const plan::Step& step, const Failu
 ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choice) {
   auto& store = context.store;
   check_finished_steps(context, plan, choice.first);
+  for (size_t i = 0; i < choice.first; ++i) {
+    if (auto* stored = store.find_step(plan.steps[i].name)) stored->unlogged = {};
+  }
   auto highest = ExitCode::Done;
   for (size_t i = choice.first; i < plan.steps.size(); ++i) {
     const auto& step = plan.steps[i];
@@ -153,6 +165,13 @@ ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choic
     store.save();
   }
   context.aftermath.clear();
+  for (const auto& stored : store.state().steps) {
+    if (stored.status == StepStatus::Done || !stored.may_have_committed) continue;
+    context.log.say(
+        fmt::format("Step {} is left half done, with {} rows committed, and cannot be resumed. "
+                    "Before it is run again, remove them and run: {}",
+                    stored.name, stored.counts.applied, context.give_up_command));
+  }
   store.remove();
   return highest;
 }

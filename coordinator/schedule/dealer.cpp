@@ -72,7 +72,12 @@ void Dealer::scan(Actions& actions) {
       const auto& path = settings_->files[files_opened_];
       const auto file = static_cast<uint32_t>(settings_->first_file + files_opened_++);
       actions.emplace_back(Announce{Announce::Kind::File, path, worker});
-      actions.emplace_back(Send{worker, crew_.attempt, Scan{file, path, skip_left_}});
+      Scan order{file, path, skip_left_};
+      for (auto entry = unverified_.lower_bound({file, 0});
+           entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
+        order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});
+      }
+      actions.emplace_back(Send{worker, crew_.attempt, std::move(order)});
       scanner = {file, true};
       // Rows still to be skipped when this file ends come out of the next.
       skip_is_known_ = skip_left_ == 0 || settings_->skip_in_every_file;

@@ -81,6 +81,7 @@ struct Send {
 struct Store {
   bool may_have_committed;
   Counts committed;
+  bool was_asked_for = false;  // By a command.
 };
 struct Announce {
   enum class Kind : uint8_t { File, Application, Checkpoint, Notice };

@@ -14,6 +14,7 @@ namespace {
 using Reason = Finish::Reason;
 
 constexpr Seconds failing_patience{2};
+constexpr Seconds commit_patience{3};
 // However many restarts are allowed.
 constexpr uint32_t most_deaths_on_a_split = 10;
 
@@ -27,6 +28,14 @@ Actions Scheduler::step(Event event) {
     advance();
   }
   return std::exchange(actions_, {});
+}
+
+std::string_view Scheduler::activity() const {
+  if (stopping_) return "stopping";
+  if (is_paused()) return "paused";
+  if (checkpoint_wanted_) return "running, with a checkpoint to come";
+  if (phase_ == Phase::Applying) return "running, applying staged rows";
+  return phase_ < Phase::Loading ? "waiting for sessions" : "running";
 }
 
 void Scheduler::handle(const Tick& tick) { now_ = tick.now; }
@@ -128,9 +137,11 @@ void Scheduler::handle(const Fault& fault) {
 void Scheduler::handle(Command command) {
   const bool can_checkpoint = phase_ == Phase::Loading && dealer_.value().verified();
   if (command == Command::Kill || command == Command::Terminate) {
-    stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
+    if (stopping_ != Reason::Killed)
+      stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
     checkpoint_wanted_ = true;
-    // Once one session may have committed, the others should.
+    // Once one session may have committed, the others should; but a commit can hang.
+    if (command == Command::Kill) deadline_ = now_ + commit_patience;
     if (phase_ == Phase::Committing || (command == Command::Terminate && can_checkpoint)) return;
     return finish(phase_ == Phase::Failing ? Reason::LimitReached : *stopping_);
   }
@@ -159,7 +170,8 @@ void Scheduler::advance() {
       break;
     case Phase::Loading: load(); break;
     case Phase::Committing:
-      if (awaited_.empty()) after_commit();
+      if (awaited_.empty()) return after_commit();
+      if (stopping_ == Reason::Killed && now_ >= deadline_) finish(Reason::Killed);
       break;
     case Phase::Failing: {
       const auto* first = dealer_.value().first_in_flight();
@@ -228,7 +240,7 @@ void Scheduler::load() {
       interval.count() > 0 && now_ - last_checkpoint_ >= interval && uncommitted_.read > 0;
   // Nothing is added to earlier commits until they are known to be of this same input.
   const bool holds = dealer.verified() && (checkpoint_wanted_ || is_due || paused_);
-  if (!holds) dealer.deal(actions_);
+  if (!holds && !is_paused()) dealer.deal(actions_);
   dealer.scan(actions_);
   if (dealer.first_in_flight() != nullptr) return;
   if (holds ? checkpoint_wanted_ || is_due : dealer.finished()) commit();
@@ -261,7 +273,8 @@ void Scheduler::after_commit() {
   const bool needs_application =
       settings_.path == Path::Staged && !applied_ && !settings_.stops_before_application;
   if (has_all_input && !needs_application) return finish(Reason::Done);
-  actions_.emplace_back(Store{target_changed_, committed_});
+  actions_.emplace_back(
+      Store{target_changed_, committed_, checkpoint_wanted_ && stopping_ != Reason::Killed});
   if (stopping_) return finish(*stopping_);
   if (std::exchange(checkpoint_wanted_, false)) actions_.emplace_back(Answer{});
   phase_ = has_all_input && !paused_ ? Phase::Applying : Phase::Loading;

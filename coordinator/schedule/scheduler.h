@@ -24,7 +24,7 @@ class Scheduler {
 
   uint64_t attempt() const { return attempt_; }
   bool has_sessions() const { return phase_ > Phase::Opening && phase_ != Phase::Finished; }
-  bool is_paused() const { return paused_ && !checkpoint_wanted_; }
+  std::string_view activity() const;
   const Counts& committed() const { return committed_; }
   Counts total() const { return Counts(committed_) += uncommitted_; }
 
@@ -50,6 +50,7 @@ class Scheduler {
   void handle(Written written);
   void session_answered(WorkerId worker, const Opened* opened, const Fault* refusal);
 
+  bool is_paused() const { return paused_ && !checkpoint_wanted_; }
   void advance();
   void begin_attempt();
   void open_sessions();
@@ -69,7 +70,7 @@ class Scheduler {
   Actions actions_;
   Phase phase_ = Phase::Waiting;
   Milliseconds now_{0};
-  Milliseconds deadline_{0};  // Of Waiting and of Failing.
+  Milliseconds deadline_{0};  // Of Waiting, of Failing, and of Committing once killed.
   Milliseconds last_checkpoint_{0};
   std::set<WorkerId> up_;
   std::map<std::string, uint32_t> deaths_;  // By the position being worked on.

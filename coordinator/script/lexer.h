@@ -40,6 +40,7 @@ class Lexer {
   // Skips blanks and comments.
   bool next_is(std::string_view symbol);
   bool at_line_end() const;
+  bool at_end() const { return at_ == text_.size(); }
 
  private:
   Location here() const { return {source_, at_}; }

@@ -16,9 +16,18 @@ constexpr int max_wallet_depth = 8;
 
 bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 
+// And comments.
 size_t skip_blanks(std::string_view text, size_t at) {
-  while (at < text.size() && (is_blank(text[at]) || text.substr(at).starts_with("\xC2\xA0")))
-    at += is_blank(text[at]) ? 1 : 2;
+  while (at < text.size()) {
+    const auto rest = text.substr(at);
+    if (rest.starts_with("/*")) {
+      at += std::min(rest.find("*/", 2), rest.size() - 2) + 2;
+    } else if (is_blank(rest[0]) || rest.starts_with("\xC2\xA0")) {
+      at += is_blank(rest[0]) ? 1 : 2;
+    } else {
+      break;
+    }
+  }
   return at;
 }
 
@@ -76,7 +85,17 @@ std::string mask_script(std::string text) {
                (text[value] != '\'' && text[value] != '"' && is_ascii(text[value]))) {
       continue;
     }
-    if (value < text.size() && text[value] != '@') at = mask_value(text, value);
+    // A variable's name is no secret, but what is joined to it may be.
+    while (value < text.size() && text[value] == '@') {
+      for (++value; value < text.size() && is_name_character(text[value]);) ++value;
+      value = skip_blanks(text, value);
+      value = text.compare(value, 2, "||") == 0 ? skip_blanks(text, value + 2) : text.size();
+    }
+    // In SQL's SET, which stands inside a string, quotes are doubled.
+    const bool is_sql = !names_secret(word) && value < text.size() &&
+                        (text.compare(value, 2, "''") == 0 ||
+                         (text[value] != '\'' && text[value] != '"' && is_ascii(text[value])));
+    if (value < text.size() && !is_sql) at = mask_value(text, value);
   }
   return text;
 }

@@ -20,10 +20,11 @@ void read_terms(Lexer& lexer, Variables::Tokens& value) {
 Variables::Tokens read_value(Lexer& lexer) {
   Variables::Tokens value;
   // With nothing after '=', a bare word on the next line is the next name.
-  const bool line_ended = lexer.at_line_end();
-  if (lexer.next_is(",") || (line_ended && !lexer.next_is("'") && !lexer.next_is("[") &&
-                             !lexer.next_is("\"") && !lexer.next_is("‘")))
-    return value;
+  auto ahead = lexer;
+  const bool is_next_name =
+      lexer.at_line_end() &&
+      (ahead.next_value().text.value.find('=') != std::string::npos || ahead.next_is("="));
+  if (lexer.next_is(",") || lexer.at_end() || (is_next_name && !lexer.next_is("'"))) return value;
   if (!lexer.next_is("[")) {
     read_terms(lexer, value);
     return value;

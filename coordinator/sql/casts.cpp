@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "common/format_phrase.h"
+#include "common/formats/format_phrase.h"
 #include "common/pg/quote.h"
 
 namespace convoy::sql {
@@ -51,13 +51,45 @@ std::string to_char_picture(const DateFormat& format) {
   return picture;
 }
 
+// The part of a CASE that passes ISO text, if the type can hold all of it.
+std::string iso_case(TypeKind kind) {
+  const std::string date = R"((\d{4,}-\d\d?-\d\d?|\d{8}|-?infinity))";
+  const std::string time = R"((\d\d?:[\d:.]+|\d{6}(\.\d*)?) *([ap]m)? *(z|utc|gmt|[-+]00(:?00)?)?)";
+  auto pattern = date + "([ T].*)?";
+  if (kind == TypeKind::Date) pattern = date + R"(([ T]00:00(:00(\.0*)?)?)?)";
+  if (kind == TypeKind::Time) pattern = time;
+  if (kind == TypeKind::Timestamp) pattern = date + "([ T]" + time + ")?";
+  return fmt::format("WHEN convoy_text ~* '^{}$' THEN convoy_text", pattern);
+}
+
+// The operand's type is not known here. A date or time is cast as usual; text must meet one of
+// `cases`, or is made into something that no date can be read from.
+Nodes read_temporal(Span value, const ValueType& type, const std::string& more_from,
+                    const std::string& cases, const std::string& complaint) {
+  return compose(fmt::format("(SELECT CAST(CASE WHEN pg_typeof(convoy_value)::text ~ "
+                             "'^(date|time)' THEN convoy_text {} "
+                             "WHEN convoy_text <> '' THEN convoy_text || {} END AS {}) "
+                             "FROM (SELECT $1 OFFSET 0) AS convoy_cast(convoy_value), "
+                             "btrim(convoy_value::text) AS convoy_text{})",
+                             cases, pg::quote_literal(" " + complaint), type.name, more_from),
+                 {value}, value[0].byte_offset);
+}
+
 // to_date takes text that does not match, and to_timestamp shifts times in a daylight-saving gap.
 // So the text is matched whole, and its parts are put together in ISO order.
-Nodes read_formatted(Span value, const Node& cast) {
-  const DateFormat format(cast.text);
+Nodes read_formatted(Span value, const std::string& phrase, const ValueType& type, bool takes_iso) {
+  const DateFormat format(phrase);
   std::string pattern;
   std::map<Part, std::string> groups;
-  for (const auto& element : format.elements()) {
+  const auto& elements = format.elements();
+  const auto separates = [&](size_t i) {
+    return i >= elements.size() || elements[i].part == Part::Literal;
+  };
+  for (size_t i = 0; i < elements.size(); ++i) {
+    const auto& element = elements[i];
+    const bool may_be_short =
+        separates(i - 1) && separates(i + 1) &&
+        (element.part == Part::Month || element.part == Part::Day || element.part == Part::Hour);
     const auto literal = element.literal == 0 ? "" : fmt::format("[{}]", element.literal);
     if (element.part == Part::Literal) {
       pattern += literal;
@@ -65,7 +97,7 @@ Nodes read_formatted(Span value, const Node& cast) {
     }
     pattern += element.part == Part::Fraction
                    ? fmt::format("(?:{}(\\d{{0,{}}}))?", literal, element.digits)
-                   : fmt::format("({})", rule_for(element.part).pattern);
+                   : fmt::format("({}{})", rule_for(element.part).pattern, may_be_short ? "?" : "");
     groups.emplace(element.part, fmt::format("convoy_parts[{}]", groups.size() + 1));
   }
   const auto first_of = [&](std::initializer_list<Part> parts, const char* otherwise) {
@@ -90,16 +122,12 @@ Nodes read_formatted(Span value, const Node& cast) {
                        first_of({Part::Fraction}, "''"), first_of({Part::Meridiem}, "''"),
                        first_of({Part::Zone}, "''"));
   }
-  return compose(
-      fmt::format(
-          "(SELECT CAST(CASE WHEN pg_typeof(convoy_value)::text ~ '^(date|time)' THEN convoy_text "
-          "WHEN convoy_parts IS NOT NULL THEN concat({}) WHEN convoy_text <> '' THEN convoy_text "
-          "|| {} END AS {}) "
-          "FROM (SELECT $1 OFFSET 0) AS convoy_cast(convoy_value), btrim(convoy_value::text) AS "
-          "convoy_text, regexp_match(convoy_text, {}, 'i') AS convoy_parts)",
-          iso, pg::quote_literal(" does not match FORMAT " + cast.text), cast.type.name,
-          pg::quote_literal("^" + pattern + "$")),
-      {value}, cast.byte_offset);
+  return read_temporal(value, type,
+                       fmt::format(", regexp_match(convoy_text, {}, 'i') AS convoy_parts",
+                                   pg::quote_literal("^" + pattern + "$")),
+                       fmt::format("WHEN convoy_parts IS NOT NULL THEN concat({}) {}", iso,
+                                   takes_iso ? iso_case(type.kind) : ""),
+                       "does not match FORMAT " + phrase);
 }
 
 bool is_picture_of_text(std::string_view format) { return to_lower(format[0]) == 'x'; }
@@ -124,7 +152,18 @@ Nodes print_formatted(Span value, const std::string& format, size_t byte_offset)
                 "use to_char");
 }
 
+Failure field_format_failure(const std::string& format) {
+  return Failure(
+      fmt::format(
+          "the FORMAT '{}' can be applied to a field, but not to text that the server computes",
+          format),
+      "cast the field itself, inside the expression");
+}
+
+// A cast of the input's values is as strict as the reading of a field.
 Nodes lower_cast(const Node& cast) {
+  if (cast.children.empty()) throw Failure("the cast has no value");
+  const bool is_input = has_fields(cast.children);
   auto value = lower_casts(cast.children);
   const auto kind = cast.type.kind;
   if (cast.type.name.empty()) return compose("($1)", {value}, cast.byte_offset);
@@ -134,9 +173,18 @@ Nodes lower_cast(const Node& cast) {
       value = print_formatted(value, format, cast.byte_offset);
   } else if (!cast.text.empty() && is_temporal(kind)) {
     const InputFormat checked(cast.text, kind);
-    return read_formatted(value, cast);
-  } else if (is_number(kind) && cast.text.find_first_of("Vv") != std::string::npos) {
-    throw Failure("a FORMAT with an implied decimal point can be applied only to a field");
+    return read_formatted(value, cast.text, cast.type, false);
+  } else if (is_number(kind) && !cast.text.empty() &&
+             (is_input ? !NumberFormat(cast.text).is_plain()
+                       : cast.text.find_first_of("Vv") != std::string::npos)) {
+    throw field_format_failure(cast.text);
+  }
+  if (is_input && kind == TypeKind::Text && cast.type.modifier >= 0) {
+    // The check that storing a value makes, and an explicit cast leaves out.
+    value = compose(fmt::format("pg_catalog.varchar(($1)::varchar, {}, false)", cast.type.modifier),
+                    {value}, cast.byte_offset);
+  } else if (is_input && kind != TypeKind::Other && kind != TypeKind::Text) {
+    return read_text_as(value, cast.type);
   }
   return compose(fmt::format("CAST($1 AS {})", cast.type.name), {value}, cast.byte_offset);
 }
@@ -162,18 +210,19 @@ Nodes lower_casts(Span nodes) {
   return out;
 }
 
-Nodes read_text_as(Span value, const ValueType& type) {
+Nodes read_text_as(Span value, const ValueType& type, const std::string& column_format) {
+  if (is_temporal(type.kind)) {
+    if (!column_format.empty()) return read_formatted(value, column_format, type, true);
+    return read_temporal(value, type, "", iso_case(type.kind),
+                         "is not in ISO form, or has a part that the type cannot hold");
+  }
+  if (column_format.find_first_of("Vv") != std::string::npos ||
+      (type.kind == TypeKind::Other && !column_format.empty())) {
+    const auto failure = field_format_failure(column_format);
+    throw Error(value[0].byte_offset, failure.what(), failure.hint);
+  }
   std::string text = type.blank_is_null ? "NULLIF(btrim(($1)::text), '')" : "($1)::text";
   if (is_integer(type.kind)) text = fmt::format("trim_scale({}::numeric)::text", text);
-  if (is_temporal(type.kind) && type.kind != TypeKind::Time) {
-    const auto* rest = type.kind == TypeKind::Date ? "([ T]00:00(:00(\\.0*)?)?)?$" : "([ T]|$)";
-    text = fmt::format(
-        "(SELECT CASE WHEN convoy_text ~ '^(\\d{{4,}}-\\d\\d?-\\d\\d?|\\d{{8}}|-?infinity){}' THEN "
-        "convoy_text "
-        "ELSE convoy_text || ' is not in ISO form' END FROM (SELECT {} OFFSET 0) AS "
-        "convoy_cast(convoy_text))",
-        rest, text);
-  }
   // An explicit cast would cut these to their length; storing the value refuses it instead.
   const bool sized = type.name.starts_with("bit") || type.name.starts_with("character");
   auto name = type.name;

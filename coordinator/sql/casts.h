@@ -9,6 +9,6 @@ Nodes lower_casts(Span nodes);
 
 // SQL that reads the text `value` as `type` by the rules that a worker applies to a field: blank
 // is NULL, 12.0 is an integer and 9.5 is not, dates are ISO.
-Nodes read_text_as(Span value, const ValueType& type);
+Nodes read_text_as(Span value, const ValueType& type, const std::string& column_format = {});
 
 }  // namespace convoy::sql

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/format_phrase.h"
+#include "common/formats/format_phrase.h"
 #include "common/hash.h"
 #include "common/pg/quote.h"
 #include "coordinator/sql/expressions.h"
@@ -56,6 +56,7 @@ std::string_view system_default(const ValueType& type) {
 
 // Whether text is read differently for this FORMAT. Many only say how values are shown.
 bool steers_reading(const std::string& format, TypeKind kind) {
+  if (format == period_format) return kind == TypeKind::Other;
   if (format.empty() || (!is_number(kind) && !is_temporal(kind))) return false;
   try {
     const InputFormat checked(format, kind);
@@ -74,6 +75,7 @@ class ColumnTranslator {
 
   Nodes run() {
     name_ = quote_names(cursor_.take());
+    const bool is_period = cursor_.peek().is("PERIOD");
     const auto type = take_type(cursor_, dialect_);
     type_ = type.value_or(ValueType());
     // Teradata lets an identity column be a DECIMAL.
@@ -90,6 +92,7 @@ class ColumnTranslator {
           cursor_.peek().kind == Node::Kind::Word && cursor_.peek(1).is_parentheses();
       append(out_, rewrite_expressions(cursor_.take(is_call ? 2 : 1), dialect_));
     }
+    if (is_period && type) format_ = period_format;
     mark_format();
     return std::move(out_);
   }

@@ -30,6 +30,7 @@ constexpr auto functions = std::to_array<Function>({
     {"INSTR", 2, "strpos($1, $2)"},
     {"CHARS", 1, "char_length($1)"},
     {"CHARACTERS", 1, "char_length($1)"},
+    {"TO_NUMBER", 1, "CAST($1 AS numeric)"},
     {"ADD_MONTHS", 2, "(($1) + make_interval(months => $2))"},
 });
 
@@ -93,13 +94,23 @@ size_t start_of_last_value(const Nodes& nodes) {
   return start;
 }
 
+// As far as its text shows. A field is text, which a date function reads as a date.
+bool is_date(Span value) {
+  if (value.empty() || value.size() > 2) return false;
+  return value[0].is_any({"DATE", "CURRENT_DATE"}) ||
+         (value.size() == 1 &&
+          (value[0].kind == Kind::Field || value[0].type.kind == TypeKind::Date));
+}
+
 class Rewriter {
  public:
   Rewriter(Span nodes, Dialect dialect) : cursor_(nodes), dialect_(dialect) {}
 
   Nodes run() {
     while (!cursor_.done()) {
-      if (!cast_call() && !function_call() && !postfix_cast() && !teradata_word()) copy();
+      if (!quantified_list() && !cast_call() && !function_call() && !postfix_cast() &&
+          !teradata_word())
+        copy();
     }
     append(out_, limit_);
     return std::move(out_);
@@ -117,6 +128,19 @@ class Rewriter {
     out_.push_back({node.kind, node.text, node.byte_offset, node.spaced || after_renaming_,
                     rewrite_expressions(node.children, dialect_)});
     after_renaming_ = false;
+  }
+
+  // LIKE ANY ('a%', 'b%'), where PostgreSQL wants an array.
+  bool quantified_list() {
+    const auto& list = cursor_.peek(1).children;
+    if (out_.empty() || !out_.back().is("LIKE") || !cursor_.peek().is_any({"ANY", "SOME", "ALL"}) ||
+        list.empty() || list[0].kind != Kind::String || (dialect_ == Dialect::Postgres)) {
+      return false;
+    }
+    const auto taken = cursor_.take(2);
+    emit("$1 (ARRAY[$2])", {taken.first(1), rewrite_expressions(list, dialect_)},
+         taken[0].byte_offset);
+    return true;
   }
 
   bool cast_call() {
@@ -143,7 +167,17 @@ class Rewriter {
     std::vector<Nodes> arguments;
     arguments.reserve(parts.size());
     for (const auto part : parts) arguments.push_back(rewrite_expressions(part, dialect_));
-    emit(function->pattern, {arguments.begin(), arguments.end()}, name.byte_offset);
+    const bool keeps_date = name.is("ADD_MONTHS") && is_date(arguments[0]);
+    if (keeps_date && arguments[0][0].kind != Kind::Cast)
+      arguments[0] = {{Kind::Cast,
+                       "",
+                       name.byte_offset,
+                       true,
+                       arguments[0],
+                       {TypeKind::Date, -1, "date", true}}};
+    emit(keeps_date ? fmt::format("CAST({} AS date)", function->pattern)
+                    : std::string(function->pattern),
+         {arguments.begin(), arguments.end()}, name.byte_offset);
     cursor_.take(2);
     return true;
   }
@@ -208,6 +242,10 @@ class Rewriter {
                   "filter on the window function in an outer query");
     if (node.is("SAMPLE") && cursor_.peek(1).kind == Kind::Number)
       throw Error(node.byte_offset, "SAMPLE is not supported", "use LIMIT or TABLESAMPLE");
+    if (cursor_.accept({"NOT", "="})) {
+      emit("<>", {}, node.byte_offset);
+      return true;
+    }
     if (node.is("TOP") && cursor_.peek(1).kind == Kind::Number) {
       top();
       return true;

@@ -131,6 +131,11 @@ class Lexer {
       }
     }
     while (in_word()) ++at_;
+    // Teradata allows # in a name. PostgreSQL's operators #> and #- are left alone.
+    if (peek() == '#' && peek(1) != '>' && peek(1) != '-') {
+      while (in_word() || peek() == '#') ++at_;
+      return taken_since(Kind::QuotedName, start);
+    }
     if (at_ != start + 1 || peek() != '\'' || to_lower(text_[start]) != 'e')
       return taken_since(Kind::Word, start);
     skip_quoted(true);

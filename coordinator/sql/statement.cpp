@@ -110,9 +110,9 @@ Translation translate_naming(Cursor cursor, Dialect dialect) {
   }
   if (!cursor.accept({"COMMENT"})) return std::nullopt;
   cursor.accept({"ON"});
-  const auto kind =
-      cursor.peek().is_any({"TABLE", "VIEW", "COLUMN"}) ? upper(cursor.take()[0].text) : "TABLE";
+  auto kind = cursor.peek().is_any({"TABLE", "VIEW", "COLUMN"}) ? upper(cursor.take()[0].text) : "";
   const auto name = cursor.dotted_name("a name");
+  if (kind.empty()) kind = name.size() > 3 ? "COLUMN" : "TABLE";
   cursor.accept_any({"AS", "IS"});
   return one(compose(fmt::format("COMMENT ON {} $1 IS $2", kind), {name, cursor.rest()}, at));
 }
@@ -163,23 +163,35 @@ Translation translate_insert(Cursor cursor, Dialect dialect) {
   return one(std::move(out));
 }
 
-// UPDATE t FROM t, other SET ... names the target again among the tables that it joins.
-Nodes translate_joined_update(Span target, Cursor cursor, size_t at) {
-  const auto halves = split(cursor.rest(), "SET");
-  if (halves.size() < 2) throw cursor.expected("SET");
-  Nodes updated(target.begin(), target.end());
-  std::vector<Nodes> others;
-  for (const auto table : split(halves[0])) {
-    if (table.empty()) throw cursor.expected("a table");
-    const bool is_target =
-        table.back().is_name() && same_word(table.back().text, target.back().text);
-    (is_target ? updated : others.emplace_back()).assign(table.begin(), table.end());
+// Teradata names the target again among the tables that it joins.
+struct Joined {
+  Joined(Span target_name, Span tables) : target(target_name.begin(), target_name.end()) {
+    std::vector<Nodes> rest;
+    for (const auto table : split(tables)) {
+      if (table.empty()) throw Cursor(tables).expected("a table after each comma");
+      const bool is_target =
+          table.back().is_name() && same_word(table.back().text, target_name.back().text);
+      (is_target ? target : rest.emplace_back()).assign(table.begin(), table.end());
+    }
+    others = with_commas(rest);
   }
-  const auto body = split(cursor.rest().subspan(halves[0].size() + 1), "WHERE");
-  if (body.empty() || body.size() > 2) throw cursor.expected("SET and one WHERE");
-  auto out = compose(others.empty() ? "UPDATE $1 SET $2" : "UPDATE $1 SET $2 FROM $3",
-                     {updated, body[0], with_commas(others)}, at);
-  if (body.size() == 2) append(out, compose("WHERE $1", {body[1]}, at));
+
+  Nodes target;
+  Nodes others;
+};
+
+// What follows UPDATE t FROM, or DELETE t FROM.
+Nodes translate_joined(bool is_delete, Span target, const Cursor& cursor, size_t at) {
+  const auto halves = split(cursor.rest(), "WHERE");
+  const auto head = halves.empty() ? halves : split(halves[0], "SET");
+  if (halves.size() > 2 || head.size() != (is_delete ? 1 : 2))
+    throw cursor.expected(is_delete ? "tables and one WHERE" : "tables, SET and one WHERE");
+  const Joined joined(target, head[0]);
+  auto out = is_delete ? compose("DELETE FROM $1", {joined.target}, at)
+                       : compose("UPDATE $1 SET $2", {joined.target, head[1]}, at);
+  if (!joined.others.empty())
+    append(out, compose(is_delete ? "USING $1" : "FROM $1", {joined.others}, at));
+  if (halves.size() == 2) append(out, compose("WHERE $1", {halves[1]}, at));
   return out;
 }
 
@@ -192,8 +204,11 @@ Translation translate_change(Cursor cursor, Dialect dialect) {
     cursor = Cursor(cursor.rest().first(cursor.rest().size() - 1));
   if (is_delete) cursor.accept({"FROM"});
   const auto table = cursor.dotted_name("the table's name");
-  if (!is_delete && cursor.accept({"FROM"}))
-    return one(rewrite_expressions(translate_joined_update(table, cursor, at), dialect));
+  if (cursor.accept({"FROM"}))
+    return one(rewrite_expressions(translate_joined(is_delete, table, cursor, at), dialect));
+  if (is_delete && cursor.accept({","}))
+    return one(compose("DELETE FROM $1 USING $2",
+                       {table, rewrite_expressions(cursor.rest(), dialect)}, at));
   return one(compose(is_delete ? "DELETE FROM $1 $2" : "UPDATE $1 $2",
                      {table, rewrite_expressions(cursor.rest(), dialect)}, at));
 }
@@ -219,6 +234,26 @@ std::vector<Statement> translate_one(Span nodes) {
                            : Nodes(cursor.rest().begin(), cursor.rest().end())}};
 }
 
+// A function's BEGIN ATOMIC body holds semicolons of its own.
+std::vector<Span> split_statements(Span nodes) {
+  std::vector<Span> statements;
+  bool in_body = false;
+  for (const auto part : split(nodes, ";")) {
+    if (part.empty()) continue;
+    if (in_body) {
+      statements.back() = Span(statements.back().data(), part.data() + part.size());
+      in_body = !part[0].is("END");
+    } else {
+      statements.push_back(part);
+      in_body = part[0].is("CREATE") &&
+                std::any_of(part.begin(), part.end(),
+                            [](const Node& node) { return node.is("ATOMIC"); }) &&
+                split(part, "BEGIN").size() > 1;
+    }
+  }
+  return statements;
+}
+
 void check_chains(Span nodes, size_t outer_length) {
   for (const auto part : split(nodes)) {
     if (outer_length + part.size() > max_chain)
@@ -233,13 +268,8 @@ void check_chains(Span nodes, size_t outer_length) {
 
 std::vector<Statement> translate(std::string_view text) {
   const auto nodes = parse(text);
-  auto parts = split(nodes, ";");
-  // A function's BEGIN ATOMIC body holds semicolons of its own.
-  if (parts.size() > 2 && nodes[0].is("CREATE") && count_statements(print(nodes)) == 1)
-    parts = {nodes};
   std::vector<Statement> statements;
-  for (const auto part : parts) {
-    if (part.empty()) continue;
+  for (const auto part : split_statements(nodes)) {
     check_chains(part, 0);
     for (auto& statement : translate_one(part)) {
       statement.nodes = lower_casts(statement.nodes);

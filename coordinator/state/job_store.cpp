@@ -14,6 +14,7 @@ namespace convoy::state {
 namespace {
 
 constexpr std::string_view unnamed_mark = ".unnamed-";
+constexpr std::string_view left_mark = ".left-";
 constexpr size_t largest_state = size_t{1} << 30;
 
 }  // namespace
@@ -80,8 +81,17 @@ bool JobStore::is_abandoned(uint64_t run) const {
 }
 
 void JobStore::remove() {
-  if (std::any_of(state_.steps.begin(), state_.steps.end(),
-                  [](const StepState& step) { return step.may_have_committed; })) {
+  const auto has_ledger = [&](bool is_done) {
+    return std::any_of(state_.steps.begin(), state_.steps.end(), [&](const StepState& step) {
+      return step.may_have_committed && (step.status == StepStatus::Done) == is_done;
+    });
+  };
+  if (has_ledger(false)) {
+    // Only twbrmcp may clear the way for loading those rows again.
+    save();
+    std::filesystem::rename(
+        path(), fmt::format("{}/{}{}{}.state", folder_, key_, left_mark, to_hex(state_.run)));
+  } else if (has_ledger(true)) {
     PendingFile(abandoned_path(state_.run), 0600).publish();
   }
   std::filesystem::remove(path());
@@ -89,14 +99,31 @@ void JobStore::remove() {
 }
 
 bool JobStore::abandon() {
-  bool found = true;
   try {
-    found = load();
+    if (!load()) return false;
   } catch (const Failure&) {
     state_ = {};  // Removing it is all that can be done.
   }
-  remove();
-  return found;
+  if (std::any_of(state_.steps.begin(), state_.steps.end(), [](const StepState& step) {
+        return step.may_have_committed || step.counts.staged > 0;
+      })) {
+    PendingFile(abandoned_path(state_.run), 0600).publish();
+  }
+  return std::filesystem::remove(path());
+}
+
+std::map<std::string, JobState> JobStore::other_unnamed_runs() const {
+  std::map<std::string, JobState> runs;
+  if (key_.find(unnamed_mark) == std::string::npos) return runs;
+  for (const auto& key : keys_named(folder_, state_.name)) {
+    try {
+      if (key != key_ && key != state_.name)
+        runs[key] = decode<JobState>(read_file(folder_ + "/" + key + ".state", largest_state));
+    } catch (const Failure&) {
+      continue;  // It has just ended, or is its own job's problem.
+    }
+  }
+  return runs;
 }
 
 std::string unnamed_key(const std::string& login, const std::string& identity) {
@@ -108,7 +135,8 @@ std::vector<std::string> keys_named(const std::string& folder, const std::string
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const auto key = entry.path().stem().string();
     if (entry.path().extension() == ".state" &&
-        (key == name || key.starts_with(name + std::string(unnamed_mark))))
+        (key == name || key.starts_with(name + std::string(unnamed_mark)) ||
+         key.starts_with(name + std::string(left_mark))))
       keys.push_back(key);
   }
   return keys;

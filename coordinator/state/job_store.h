@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "common/clock.h"
 #include "common/messages/state.h"
 #include "coordinator/state/lock_file.h"
@@ -23,12 +25,14 @@ class JobStore {
 
   void save();
   bool is_saved() const { return !saved_.empty(); }
-  // The run is over. If it gave up a step, its ledger is left for the next run to drop.
+  // The run is over. If it has left a step half done, twbrmcp can still find it.
   void remove();
   // For twbrmcp. Returns whether there was a run to give up.
   bool abandon();
 
   bool is_abandoned(uint64_t run) const;
+  // By their keys; none if this job has a name.
+  std::map<std::string, JobState> other_unnamed_runs() const;
 
  private:
   std::string path() const { return folder_ + "/" + key_ + ".state"; }

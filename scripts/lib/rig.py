@@ -86,7 +86,7 @@ class Server:
     def sql(self, text: str, user: str = "loader", database: str = "dw") -> list[Row]:
         with closing(self.connect(user, database)) as connection, connection.cursor() as cursor:
             cursor.execute(text)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def admin(self, text: str, database: str = "dw") -> list[Row]:
         return self.sql(text, "admin", database)
@@ -107,7 +107,7 @@ def workers_of(coordinator: int) -> list[int]:
     return [int(pid) for pid in found.stdout.split()]
 
 
-def wait_until(condition: Callable[[], object], seconds: float = 60) -> None:
+def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:

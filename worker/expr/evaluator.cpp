@@ -58,6 +58,14 @@ Value Evaluator::evaluate(std::span<const Value> fields, std::optional<Cause>& r
       const auto value = operands_[0].evaluate(fields, refusal);
       return value == operands_[1].evaluate(fields, refusal) ? Value() : value;
     }
+    case Operation::Replace: {
+      const auto value = operands_[0].evaluate(fields, refusal);
+      const auto from = operands_[1].evaluate(fields, refusal);
+      const auto to = operands_[2].evaluate(fields, refusal);
+      if (!value || !from || !to) return std::nullopt;
+      scratch_ = from->empty() ? std::string(*value) : replace_all(*value, *from, *to);
+      return {scratch_};
+    }
     default: {
       const auto value = operands_[0].evaluate(fields, refusal);
       return value && !refusal ? transform(*value, refusal) : Value();

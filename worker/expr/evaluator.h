@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/format_phrase.h"
+#include "common/formats/format_phrase.h"
 #include "worker/convert/encoder.h"
 
 namespace convoy {

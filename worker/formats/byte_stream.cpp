@@ -4,6 +4,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/charset.h"
@@ -124,6 +125,8 @@ class Utf8Stream final : public ByteStream {
   bool read(Buffer& out, size_t wanted) override {
     if (ended_) return false;
     ended_ = !source_->read(input_, std::min(wanted, block_bytes));
+    // EBCDIC has two line ends, and iconv makes only one of them a line feed.
+    if (is_ebcdic_) std::replace(input_.data(), input_.data() + input_.size(), '\x15', '\x25');
     input_.drop_front(charset_.decode(input_.view(), ended_, out));
     return true;
   }
@@ -132,6 +135,7 @@ class Utf8Stream final : public ByteStream {
   Buffer input_;
   std::unique_ptr<ByteStream> source_;
   Charset charset_;
+  bool is_ebcdic_ = charset_.encode("\n") == "\x25";
   bool ended_ = false;
 };
 

@@ -33,7 +33,10 @@ void DelimitedReader::open(const Split& split, std::string_view bytes) {
 }
 
 bool DelimitedReader::is_blank_line(const Tokenizer::Record& tokens) const {
-  return tokens.field_count == 1 && values_.size() > 1 && trim(tokens.text).empty();
+  if (tokens.field_count > 1) return false;
+  // DOS programs end a file with Ctrl-Z.
+  return (values_.size() > 1 && trim(tokens.text).empty()) ||
+         (tokens.text == "\x1A" && tokens.line_end.empty());
 }
 
 bool DelimitedReader::next(Record& record) {

@@ -22,6 +22,7 @@ Splitter::Splitter(const ReaderPlan& plan, const Scan& scan)
       tokenizer_(plan.dialect, 0),
       next_{.id = {scan.file}, .path = scan.path, .charset = plan.charset},
       skip_left_(scan.skip_records) {
+  for (const auto& [byte_offset, bytes] : scan.recorded) recorded_bytes_[byte_offset] = bytes;
   auto unpacked = unpack(file_);
   stream_ = std::move(unpacked.stream);
   next_.held = unpacked.was_packed || !plan.charset.empty();
@@ -97,7 +98,9 @@ Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records
       throw bad_record(record, "the quote that opens here is never closed",
                        std::string(quote_hint));
     }
-    if (record.defect != Tokenizer::Defect::None && record.inner_lines > 0 && skip_left_ > 0) {
+    // A header may have line ends in its titles, but then it has the schema's fields.
+    if (skip_left_ > 0 && record.inner_lines > 0 &&
+        (record.defect != Tokenizer::Defect::None || record.field_count != plan_->fields.size())) {
       throw bad_record(record, "a row to be skipped has a quote that is not closed on its line",
                        std::string(quote_hint));
     }
@@ -110,7 +113,14 @@ Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records
 // The whole records within a split's size; or the first record, if that is longer.
 Splitter::Extent Splitter::measure(uint64_t most_records) {
   const uint64_t limit = plan_->max_record_bytes + 2;
-  for (uint64_t size = std::min(plan_->split_bytes, limit);; size = std::min(size * 2, limit)) {
+  uint64_t usual = plan_->split_bytes;
+  if (const auto recorded = recorded_bytes_.find(next_.id.byte_offset);
+      recorded != recorded_bytes_.end() && most_records == unlimited) {
+    // After a CR, one byte more shows that no LF follows.
+    usual = recorded->second +
+            (next_.cr_ends_record && window(recorded->second).ends_with('\r') ? 1 : 0);
+  }
+  for (uint64_t size = std::min(usual, limit);; size = std::min(size * 2, limit)) {
     const auto data = window(size);
     const auto extent = tokenize(data, most_records);
     if (extent.bytes > 0 || is_rest(data)) return extent;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 
 #include "common/messages/control.h"
@@ -43,6 +44,7 @@ class Splitter {
   Tokenizer tokenizer_;
   Buffer buffer_;
   bool ended_ = false;
+  std::map<uint64_t, uint64_t> recorded_bytes_;  // By byte offset.
   Split next_;
   uint64_t skip_left_;
 };

@@ -223,6 +223,12 @@ class Application {
     counts.violations += result.front().integer(1);
   }
 
+  bool lacks_parent(const pg::Error& error) const {
+    const auto& references = target_->self_references;
+    return std::any_of(references.begin(), references.end(),
+                       [&](const auto& key) { return key.name == error.fields.constraint; });
+  }
+
   // With `postpone`, a row whose parent is missing goes on waiting, and inserted rows do not.
   void insert_waiting(bool postpone) {
     narrow_waiting(
@@ -232,13 +238,25 @@ class Application {
             session_->run(fmt::format("DELETE FROM {} WHERE {}", table_, range.waiting()));
         },
         [&](int64_t place, const pg::Error& error) {
-          const auto& references = target_->self_references;
-          const bool lacks_parent =
-              std::any_of(references.begin(), references.end(),
-                          [&](const auto& key) { return key.name == error.fields.constraint; });
-          if (!postpone || !lacks_parent)
+          if (!postpone || !lacks_parent(error))
             reject(place, cause_of(error, *plan_), error.is_conflict() && has_violations());
         });
+  }
+
+  // Rejects the rows that are bad in themselves, and inserts none: a row that is inserted while an
+  // earlier one waits for its parent could take that one's key.
+  void reject_by_rehearsal() {
+    const auto counts = written_.counts;
+    std::vector<std::pair<int64_t, Cause>> bad;
+    session_->run("SAVEPOINT rehearsal");
+    narrow_waiting([&](const Range& range) { insert(range); },
+                   [&](int64_t place, const pg::Error& error) {
+                     if (!lacks_parent(error) && !error.is_conflict() && bad.size() < page_rows)
+                       bad.emplace_back(place, cause_of(error, *plan_));
+                   });
+    session_->run("ROLLBACK TO rehearsal; RELEASE rehearsal");
+    written_.counts = counts;
+    for (const auto& [place, cause] : bad) reject(place, cause, false);
   }
 
   // Rejects rows whose parent is neither in the target nor waiting.
@@ -271,6 +289,7 @@ class Application {
   // A foreign key is checked when a statement ends, so one statement lets children come before
   // their parents. Each round clears away some of what keeps that statement from succeeding.
   void insert_self_referring() {
+    bool rehearsed = false;
     for (int64_t left = -1; may_go_on();) {
       for (const auto& key : target_->self_references) {
         while (!target_->filters_rows && reject_orphans(key) > 0) {
@@ -278,6 +297,10 @@ class Application {
       }
       const auto all = all_waiting();
       if (!may_go_on() || !try_writing(*session_, [&] { insert(all); })) return;
+      if (!std::exchange(rehearsed, true)) {
+        reject_by_rehearsal();
+        continue;
+      }
       const bool stuck = std::exchange(left, all.rows) == all.rows;
       insert_waiting(!stuck);
       if (stuck) return;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/charset.h"
 #include "common/pg/error.h"
 #include "worker/convert/copy_rows.h"
 
@@ -120,12 +121,15 @@ bool RowEncoder::refuse_unstorable(std::span<const Value> fields) {
     const auto text = *fields[index];
     if (is_storable(text)) continue;
     const auto& charset = plan_->reader.charset;
+    const auto shown =
+        show_value(charset.empty() || charset.starts_with("UTF") ? std::string(text)
+                                                                 : Charset(charset).encode(text));
     refusal_ = cause_of(
         "22021",
         text.find('\0') != std::string_view::npos
-            ? fmt::format("{} holds a NUL byte, which PostgreSQL cannot store", show_value(text))
+            ? fmt::format("{} holds a NUL byte, which PostgreSQL cannot store", shown)
             : fmt::format("{} is not valid {}; USING CHARACTER SET declares a file's encoding",
-                          show_value(text), charset.empty() ? "UTF-8" : charset));
+                          shown, charset.empty() ? "UTF-8" : charset));
     refusal_->field = plan_->reader.fields[index].name;
     return true;
   }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "common/failure.h"
-#include "common/format_phrase.h"
+#include "common/formats/format_phrase.h"
 #include "common/text.h"
 
 namespace convoy {
@@ -221,27 +221,6 @@ bool DateFormat::rewrite(std::string_view text, std::string& plain) const {
     plain.append(moment.fraction).append(moment.zone);
   }
   return true;
-}
-
-InputFormat::InputFormat(std::string_view phrase, TypeKind kind) : format_(NumberFormat("9")) {
-  if (is_number(kind)) {
-    format_ = NumberFormat(phrase);
-    return;
-  }
-  const auto& format = format_.emplace<DateFormat>(phrase);
-  if (kind == TypeKind::Time ? !format.has(Part::Hour) : !format.has_date()) {
-    throw Failure(fmt::format("FORMAT {} lacks the {}", show_value(phrase),
-                              kind == TypeKind::Time ? "hour" : "year"));
-  }
-  std::vector<Part> parts;
-  for (const auto& element : format.elements()) {
-    if (element.part != Part::Literal &&
-        std::find(parts.begin(), parts.end(), element.part) != parts.end()) {
-      throw Failure(fmt::format("FORMAT {} names a part twice", show_value(phrase)),
-                    "MM is the month and MI the minute");
-    }
-    parts.push_back(element.part);
-  }
 }
 
 }  // namespace convoy

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/failure.h"
-#include "common/format_phrase.h"
+#include "common/formats/format_phrase.h"
 #include "common/text.h"
 
 namespace convoy {
@@ -23,6 +23,10 @@ std::string expand_repeats(std::string_view phrase) {
     i = close;
   }
   return expanded;
+}
+
+size_t count_digits(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char c) { return is_digit(c) || c == 'Z'; });
 }
 
 // Commas count only where they mark thousands: 1,5 is not 15.
@@ -55,8 +59,8 @@ NumberFormat::NumberFormat(std::string_view phrase) {
     trailing_sign_ |= is_sign && last_digit != std::string::npos && i > last_digit;
     if (i > point && (c == '9' || c == 'Z')) ++implied_decimals_;
     const bool between_digits = i > first_digit && i < last_digit && picture[i - 1] != 'E';
-    if (c == '/' || c == ':' || c == '%' || (c == '-' && between_digits)) inserted_ += c;
-    if (c == 'B') inserted_ += ' ';
+    if (c == '/' || c == ':' || c == '%' || c == 'B' || (c == '-' && between_digits))
+      inserted_.emplace_back(c == 'B' ? ' ' : c, count_digits(std::string_view(picture).substr(i)));
   }
 }
 
@@ -84,10 +88,15 @@ bool NumberFormat::rewrite(std::string_view text, std::string& plain) const {
                    text.find(',', point) != std::string_view::npos)) {
     return false;
   }
-  std::string digits(text);
-  std::erase_if(digits, [&](char c) {
-    return (grouped_ && c == ',') || inserted_.find(c) != std::string::npos;
-  });
+  std::string digits;
+  for (size_t i = 0; i < text.size(); ++i) {
+    // An inserted character counts only in its own place: under 99/99, 1/2 is not 12.
+    const bool is_inserted = std::any_of(inserted_.begin(), inserted_.end(), [&](const auto& mark) {
+      return mark.first == text[i] && text.size() - i < 100 &&
+             mark.second == count_digits(text.substr(i));
+    });
+    if (!is_inserted && !(grouped_ && text[i] == ',')) digits += text[i];
+  }
   if (digits.empty()) return false;
   if (implied_decimals_ > 0 && point == std::string_view::npos) {
     if (!std::all_of(digits.begin(), digits.end(), is_digit)) return false;

@@ -67,7 +67,21 @@ class NumberFormat {
   bool currency_ = false;
   bool trailing_sign_ = false;
   size_t implied_decimals_ = 0;
-  std::string inserted_;
+  std::vector<std::pair<char, size_t>> inserted_;  // With the number of digits after each.
+};
+
+// Not phrases that a script can write: they stand for Teradata's own text for these types, which
+// PostgreSQL would read as other values.
+constexpr std::string_view period_format = "PERIOD";
+constexpr std::string_view interval_format = "DAY TO SECOND";
+
+// (begin, end) includes its beginning.
+struct PeriodFormat {
+  static bool rewrite(std::string_view text, std::string& plain);
+};
+// The sign of -1 02:00 covers the hours too.
+struct IntervalFormat {
+  static bool rewrite(std::string_view text, std::string& plain);
 };
 
 // The format for reading values of one type.
@@ -81,7 +95,7 @@ class InputFormat {
   }
 
  private:
-  std::variant<NumberFormat, DateFormat> format_;
+  std::variant<PeriodFormat, IntervalFormat, NumberFormat, DateFormat> format_;
 };
 
 }  // namespace convoy

@@ -1,0 +1,22 @@
+#pragma once
+
+// Volatile tables end with their session, which a restarted DDL step must reckon with.
+
+#include <set>
+
+#include "coordinator/sql/statement.h"
+
+namespace convoy::sql {
+
+// In lower case.
+using VolatileTables = std::set<std::string>;
+
+// Adds the table that the statement makes, if it is volatile.
+void note_volatile_table(const Statement& statement, VolatileTables& tables);
+bool is_setting(const Statement& statement);
+// Whether it changes nothing that outlives the session.
+bool is_confined_to_session(const Statement& statement, const VolatileTables& tables);
+// The first of the tables that the statement may refer to.
+std::optional<std::string> find_mention(Span nodes, const VolatileTables& tables);
+
+}  // namespace convoy::sql

@@ -1,0 +1,100 @@
+#include "tests/simulation/simulate.h"
+
+#include "tests/simulation/coordinator.h"
+
+namespace convoy::simulation {
+namespace {
+
+constexpr uint64_t split_bytes = 100;
+constexpr std::chrono::hours time_limit{2};
+
+schedule::Settings draw_settings(Timeline& timeline) {
+  schedule::Settings settings;
+  settings.files.resize(1 + timeline.below(3), "file");
+  settings.sessions = static_cast<uint32_t>(1 + timeline.below(4));
+  settings.workers = settings.sessions + static_cast<uint32_t>(timeline.below(2));
+  settings.path = timeline.one_in(4) ? Path::Staged : Path::Direct;
+  settings.keyed = timeline.one_in(2);
+  settings.skip_rows = timeline.below(2);
+  if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
+  if (timeline.one_in(10)) settings.limits.rejected = 1 + timeline.below(3);
+  settings.restarts = {static_cast<uint32_t>(timeline.below(8)), std::nullopt};
+  return settings;
+}
+
+Input draw_input(Timeline& timeline, size_t files) {
+  Input input;
+  const bool repeats_keys = timeline.one_in(2);
+  for (uint32_t file = 0; file < files; ++file) {
+    const bool held = timeline.one_in(3);
+    for (uint64_t index = 0, count = timeline.below(14); index < count; ++index) {
+      const SplitId id{file, index * split_bytes};
+      const uint64_t key =
+          repeats_keys && timeline.one_in(8) ? timeline.below(input.size() + 1) : input.size();
+      input[id] = {
+          {.id = id, .bytes = split_bytes, .hash = timeline.below(unlimited), .held = held},
+          key,
+          timeline.one_in(6)};
+    }
+  }
+  return input;
+}
+
+void check_result(const World& world, const Job& job) {
+  std::set<uint64_t> keys;
+  std::set<SplitId> winners;
+  std::set<SplitId> losers;
+  Counts expected;
+  for (const auto& [id, split] : world.input) {
+    const bool wins = keys.insert(split.key).second || !job.settings.keyed;
+    (wins ? winners : losers).insert(id);
+    expected += {.read = split.has_reject ? 2 : 1,
+                 .applied = wins ? 1 : 0,
+                 .rejected = split.has_reject ? 1 : 0,
+                 .violations = wins ? 0 : 1};
+  }
+  const auto& server = world.server.value();
+  const auto& finish = job.finish.value();
+  if (expected.reach(job.settings.limits)) {
+    require(finish.reason == schedule::Finish::Reason::LimitReached,
+            "a limit was reached and the job did not fail for it");
+    const bool has_checkpoints =
+        job.was_checkpointed || job.settings.checkpoint_interval.count() > 0;
+    return require(has_checkpoints || server.target().empty(),
+                   "a failed step with no checkpoints changed its target");
+  }
+  if (finish.reason != schedule::Finish::Reason::Done)
+    throw Violation("the job failed: " + finish.message);
+  require(server.target() == winners, "the target does not hold each winning split once");
+  require(server.violations() == losers, "error table 2 does not hold each losing split once");
+  require(finish.counts == expected, "the totals are not those of the whole job");
+}
+
+}  // namespace
+
+int simulate(uint64_t seed, Safeguards safeguards) {
+  World world{Timeline(seed)};
+  auto& timeline = world.timeline;
+  Job job{draw_settings(timeline)};
+  world.input = draw_input(timeline, job.settings.files.size());
+  const auto& server = world.server.emplace(world.input, job.settings.keyed, safeguards);
+  const int faults = timeline.faults_left = static_cast<int>(timeline.below(9));
+  job.run_again = [&] {
+    timeline.after(timeline.delay(), [&] {
+      // Instance counts may differ from run to run.
+      job.settings.sessions = job.settings.workers = static_cast<uint32_t>(1 + timeline.below(4));
+      std::make_shared<Coordinator>(world, job)->tick();
+    });
+  };
+  std::make_shared<Coordinator>(world, job)->tick();
+  // To the very end, when the last zombie has had its chance.
+  while (timeline.run_next()) {
+    require(timeline.now() < time_limit, "the job does not end");
+    require(job.may_have_committed || server.target().empty(),
+            "the target changed before the job's state said that it might");
+  }
+  check_result(world, job);
+  return faults - timeline.faults_left;
+}
+
+}  // namespace convoy::simulation

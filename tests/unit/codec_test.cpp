@@ -1,0 +1,73 @@
+#include "common/messages/codec.h"
+
+#include <gtest/gtest.h>
+
+#include "common/messages/control.h"
+#include "common/messages/members.h"
+#include "common/messages/state.h"
+
+namespace convoy::test {
+namespace {
+
+// Gives every member a value of its own, so that a field lost or swapped shows.
+struct Filler {
+  size_t alternative;
+  int next = 0;
+  int depth = 0;
+
+  void operator()(bool& value) { value = ++next % 2 == 0; }
+  void operator()(std::string& value) { value = "text " + std::to_string(++next); }
+  template <class T>
+  void operator()(std::vector<T>& list) {
+    list.resize(++depth < 4 ? 2 : 0);
+    for (auto& element : list) (*this)(element);
+    --depth;
+  }
+  template <class... Ts>
+  void operator()(std::variant<Ts...>& choice) {
+    choice = std::array{std::variant<Ts...>(Ts())...}[alternative % sizeof...(Ts)];
+    std::visit(*this, choice);
+  }
+  template <class T>
+  void operator()(T& value) {
+    if constexpr (std::is_enum_v<T>) {
+      value = static_cast<T>(1);
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      value = static_cast<T>(++next % 100 + 1);
+    } else if constexpr (!std::is_empty_v<T>) {
+      std::apply([&](auto&... each) { ((*this)(each), ...); }, members(value));
+    }
+  }
+};
+
+template <class Message>
+void expect_round_trip() {
+  for (size_t alternative = 0; alternative < 12; ++alternative) {
+    Message message;
+    Filler{alternative}(message);
+    const auto bytes = encode(message);
+    EXPECT_NE(bytes, encode(Message()));
+    // Received frames may start at any address.
+    EXPECT_EQ(encode(decode<Message>(std::string_view(" " + bytes).substr(1))), bytes);
+  }
+}
+
+TEST(Codec, EveryMessageFitsItsSchema) {
+  expect_round_trip<Bootstrap>();
+  expect_round_trip<Order>();
+  expect_round_trip<Report>();
+  expect_round_trip<Request>();
+  expect_round_trip<Reply>();
+  expect_round_trip<Downstream>();
+  expect_round_trip<Upstream>();
+  expect_round_trip<JobState>();
+}
+
+TEST(Codec, RefusesWhatIsCutShort) {
+  const auto bytes = encode(Reply{true, "some text"});
+  for (size_t size = 0; size < bytes.size(); ++size)
+    EXPECT_THROW(decode<Reply>(bytes.substr(0, size)), Failure) << size;
+}
+
+}  // namespace
+}  // namespace convoy::test
