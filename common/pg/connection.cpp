@@ -2,6 +2,7 @@
 
 #include <libpq-fe.h>
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <optional>
 
@@ -27,6 +28,18 @@ const std::vector<Setting> default_parameters = {{"fallback_application_name", "
                                                  {"keepalives_idle", "10"},
                                                  {"keepalives_interval", "5"},
                                                  {"keepalives_count", "4"}};
+
+// A plain close waits behind COPY data that the server has not read, so a busy backend would not
+// learn that its client is gone, and would keep its locks.
+void set_abrupt_close(PGconn* connection, bool abrupt) {
+  const linger option{abrupt ? 1 : 0, 0};
+  ::setsockopt(PQsocket(connection), SOL_SOCKET, SO_LINGER, &option, sizeof option);
+}
+
+void close_connection(PGconn* connection) {
+  set_abrupt_close(connection, PQtransactionStatus(connection) == PQTRANS_ACTIVE);
+  PQfinish(connection);
+}
 
 std::string one_line(std::string_view text) {
   return printable(replace_all(replace_all(trim(text), "\n\t", " "), "\n", "; "));
@@ -113,8 +126,9 @@ Parameter Parameter::bytea(std::string bytes) {
 }
 
 Connection::Connection(const Logon& logon, WhileWaiting while_waiting)
-    : connection_(nullptr, PQfinish), while_waiting_(std::move(while_waiting)) {
+    : connection_(nullptr, close_connection), while_waiting_(std::move(while_waiting)) {
   await_logon(logon);
+  set_abrupt_close(connection_.get(), true);
   PQsetnonblocking(connection_.get(), 1);
   PQsetNoticeProcessor(
       connection_.get(), [](void*, const char*) {}, nullptr);

@@ -132,15 +132,6 @@ Nodes read_formatted(Span value, const std::string& phrase, const ValueType& typ
 
 bool is_picture_of_text(std::string_view format) { return to_lower(format[0]) == 'x'; }
 
-// The FORMAT that a value carries from the cast that made it.
-std::string carried_format(Span value) {
-  while (value.size() == 1 && value[0].is_parentheses()) value = value[0].children;
-  return value.size() == 1 && value[0].kind == Node::Kind::Cast &&
-                 value[0].type.kind != TypeKind::Text
-             ? value[0].text
-             : "";
-}
-
 Nodes print_formatted(Span value, const std::string& format, size_t byte_offset) {
   if (format.find_first_of("9zZ") == std::string::npos ||
       format.find_first_of("YyHh") != std::string::npos) {
@@ -168,9 +159,8 @@ Nodes lower_cast(const Node& cast) {
   const auto kind = cast.type.kind;
   if (cast.type.name.empty()) return compose("($1)", {value}, cast.byte_offset);
   if (kind == TypeKind::Text) {
-    const auto format = cast.text.empty() ? carried_format(cast.children) : cast.text;
-    if (!format.empty() && !is_picture_of_text(format))
-      value = print_formatted(value, format, cast.byte_offset);
+    if (!cast.text.empty() && !is_picture_of_text(cast.text))
+      value = print_formatted(value, cast.text, cast.byte_offset);
   } else if (!cast.text.empty() && is_temporal(kind)) {
     const InputFormat checked(cast.text, kind);
     return read_formatted(value, cast.text, cast.type, false);

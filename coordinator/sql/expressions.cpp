@@ -73,6 +73,18 @@ std::optional<Node> read_cast(Span nodes, Dialect dialect) {
   return cast;
 }
 
+// A cast to text prints its operand by the FORMAT that the operand carries.
+Node with_carried_format(Node cast) {
+  Span operand = cast.children;
+  while (operand.size() == 1 && operand[0].is_parentheses()) operand = operand[0].children;
+  if (cast.type.kind != TypeKind::Text || !cast.text.empty() || operand.size() != 1 ||
+      operand[0].kind != Kind::Cast || operand[0].type.kind == TypeKind::Text)
+    return cast;
+  cast.text = operand[0].text;
+  if (operand[0].type.name.empty()) cast.children = Nodes(operand[0].children);
+  return cast;
+}
+
 // Where the value that ends `nodes` starts; their size if they end in none.
 size_t start_of_last_value(const Nodes& nodes) {
   size_t start = nodes.size() - 1;
@@ -150,7 +162,7 @@ class Rewriter {
     if (!cast) return false;
     cursor_.take(2);
     cast->children = rewrite_expressions(parts[0], dialect_);
-    out_.push_back(std::move(*cast));
+    out_.push_back(with_carried_format(std::move(*cast)));
     return true;
   }
 
@@ -213,7 +225,7 @@ class Rewriter {
     cast->children.assign(std::make_move_iterator(out_.begin() + static_cast<ptrdiff_t>(start)),
                           std::make_move_iterator(out_.end()));
     out_.resize(start);
-    out_.push_back(std::move(*cast));
+    out_.push_back(with_carried_format(std::move(*cast)));
     cursor_ = after;
     return true;
   }

@@ -169,10 +169,11 @@ def test_a_crash_that_empties_an_earlier_steps_unlogged_target_fails_the_job(job
 
 
 def test_pause_commits_and_holds_until_resume(gated):
+    gated.script(load("$INSERTER", target="MaxSessions = 1"))
     run = gated.start("night")
     gated.checkpoint_at_gate(run, "PAUSE").says("paused")
     committed = gated.value("SELECT count(*) FROM t")
-    assert 3000 <= committed <= ROWS
+    assert 3000 <= committed < ROWS
     assert run.id in gated.command("twbstat").out.splitlines()
     gated.command("convoy", "job", "night", "status").says("paused", f"{committed} rows committed")
     gated.command("twbcmd", run.id, "job", "resume")

@@ -160,7 +160,7 @@ def test_staged_rows_are_reused_only_while_they_hold(job, change):
     run = job.start()
     job.at_gate()
     job.command("twbkill", run.id)
-    assert "t_ledger_work" in job.tables()
+    assert ("t_ledger_work" in job.tables()) == (change != "crash")
     job.open_gate()
     job.script(load(insert="INS t (:id, LOWER(:v))", reader="RecordErrorFileName = 'bad'", fields=f"id,v VARCHAR({9 if change == 'size' else 3})"))
     job.run(code=4)
@@ -197,12 +197,14 @@ def test_giving_a_run_up_discards_its_paused_rows(job):
     assert job.sql("TABLE t") == [(1,), (2,)]
 
 
-def test_a_job_stored_in_format_1_resumes(job):
-    """tests/stored/format-1 holds the state, log and database of a job stopped in its second step."""
+def test_what_format_1_stored_still_opens(job):
+    """The folder holds the log, the state and the tables of a job that paused a load and then failed."""
     shutil.copytree(ROOT / "tests/stored/format-1", job.folder, dirs_exist_ok=True)
     job.command("psql", "-Xq", "-v", "ON_ERROR_STOP=1", "-f", "database.sql")
-    job.command("tlogview", "-l", "night-1.out").says("Job step first completed successfully")
-    job.command("twbrmcp", "-r", ".", "other").says("no unfinished run")
-    job.run("-r", ".", "-s", "second", "night", code=4)
-    assert job.sql("SELECT * FROM t ORDER BY 1") == [(1, "a"), (2, "b")]
-    assert job.sql("SELECT sourceline, jobid FROM t_et") == [(2, "night-1"), (2, job.runs[-1].id)]
+    job.command("tlogview", "-l", "night-1.out").says("Job step clear completed successfully")
+    job.script("APPLY $INSERT 't' TO OPERATOR ($LOAD);")
+    job.run("-r", ".", "night", code=12).says("the unfinished run that began as night-1", "step first has done work")
+    run = job.run(code=4)
+    assert job.sql("TABLE t") == [(1, "a")]
+    assert job.sql("SELECT sourceline, jobid FROM t_et") == [(2, "night-1"), (2, run.id)]
+    assert job.sql("SELECT v, jobid FROM t_uv") == [("c", "night-1"), ("c", run.id)]

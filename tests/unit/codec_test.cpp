@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "common/hash.h"
 #include "common/messages/control.h"
 #include "common/messages/members.h"
 #include "common/messages/state.h"
@@ -61,6 +62,22 @@ TEST(Codec, EveryMessageFitsItsSchema) {
   expect_round_trip<Downstream>();
   expect_round_trip<Upstream>();
   expect_round_trip<JobState>();
+}
+
+TEST(Codec, ReadsJobStateOfFormat1) {
+  const auto state = decode<JobState>(read_file("tests/stored/format-1/night.state"));
+  EXPECT_EQ(state.format, 1);
+  EXPECT_EQ(state.first_job_id, "night-1");
+  ASSERT_EQ(state.steps.size(), 4);
+  EXPECT_EQ(state.steps[0].status, StepStatus::Done);
+  EXPECT_EQ(state.steps[0].exit_code, 4);
+  EXPECT_EQ(state.steps[0].counts,
+            (Counts{.read = 3, .applied = 1, .rejected = 1, .violations = 1}));
+  EXPECT_EQ(state.steps[0].inputs.at(0).size, 12);
+  EXPECT_EQ(state.steps[3].status, StepStatus::Started);
+  EXPECT_EQ(state.steps[3].groups_done, 1);
+  EXPECT_EQ(state.steps[3].fingerprints.at(1),
+            (Fingerprint{"statement group 1", hash_bytes("SELECT 1\n")}));
 }
 
 TEST(Codec, RefusesWhatIsCutShort) {
