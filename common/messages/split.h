@@ -18,6 +18,7 @@ struct SplitId {
   uint64_t byte_offset = 0;  // In the file once it is unpacked and in UTF-8.
 
   bool operator==(const SplitId&) const = default;
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
   std::strong_ordering operator<=>(const SplitId&) const = default;
 };
 

@@ -20,9 +20,8 @@ constexpr Seconds default_connect_timeout{20};
 const std::vector<Setting> session_settings = {
     {"standard_conforming_strings", "on"}, {"bytea_output", "hex"},
     {"extra_float_digits", "3"},           {"idle_in_transaction_session_timeout", "0"},
-    {"idle_session_timeout", "0"},         {"client_connection_check_interval", "1000"},
-    {"tcp_keepalives_idle", "10"},         {"tcp_keepalives_interval", "5"},
-    {"tcp_keepalives_count", "4"}};
+    {"idle_session_timeout", "0"},         {"tcp_keepalives_idle", "10"},
+    {"tcp_keepalives_interval", "5"},      {"tcp_keepalives_count", "4"}};
 
 const std::vector<Setting> default_parameters = {{"fallback_application_name", "convoy"},
                                                  {"keepalives_idle", "10"},
@@ -143,6 +142,12 @@ Connection::Connection(const Logon& logon, WhileWaiting while_waiting)
     }
   }
   run("SELECT " + join(calls), values);
+  try {
+    run("SET client_connection_check_interval = 1000");
+  } catch (const Error& error) {
+    // A server on Windows has no way to check.
+    if (error.fields.sqlstate != "22023") throw;
+  }
 }
 
 void Connection::await_logon(const Logon& logon) {

@@ -278,7 +278,8 @@ ExitCode reject_exit_code(script::Environment& environment) {
   const auto value =
       script::variable_value(environment, "RejectExitCode", environment.variables.version());
   if (!value) return ExitCode::Warning;
-  const auto code = value->items.size() == 1 ? parse_integer(value->items[0].value) : std::nullopt;
+  const int64_t code =
+      value->items.size() == 1 ? parse_integer(value->items[0].value).value_or(-1) : -1;
   if (code != 0 && code != 4) throw error_at(value->location, "RejectExitCode must be 0 or 4");
   return code == 0 ? ExitCode::Done : ExitCode::Warning;
 }

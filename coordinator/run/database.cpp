@@ -113,7 +113,7 @@ void Database::fence() {
   while (!session().run(sql, {identity_.run}).empty()) {
     if (steady_now() > deadline)
       throw pg::Error({"55P03", "a session of an earlier attempt will not end"});
-    session().run("SELECT pg_sleep(0.005)");
+    steering_->sleep(Milliseconds(5));
   }
 }
 

@@ -110,7 +110,7 @@ void Steering::rest() {
 
 void Steering::sleep(Milliseconds duration) {
   for (const auto end = steady_now() + duration; steady_now() < end; check())
-    Socket::wait({&socket_}, {}, look_interval);
+    Socket::wait({&socket_}, {}, std::min(duration, look_interval));
 }
 
 void Steering::clean_up(Milliseconds patience, const std::function<void()>& work) {

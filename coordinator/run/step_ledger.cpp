@@ -25,10 +25,11 @@ std::string shape_of(const LoadPlan& plan) {
 void copy_start(const FileStamp& earlier, PendingFile& into) {
   File file(earlier.path, O_RDONLY);
   std::string block(size_t{1} << 20, '\0');
-  for (uint64_t left = earlier.size;
-       const size_t count = file.read(block.data(), std::min<uint64_t>(left, block.size()));
-       left -= count) {
+  for (uint64_t left = earlier.size; left > 0;) {
+    const size_t count = file.read(block.data(), std::min<uint64_t>(left, block.size()));
+    if (count == 0) return;
     into.write({block.data(), count});
+    left -= count;
   }
 }
 

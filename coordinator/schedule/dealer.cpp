@@ -85,9 +85,9 @@ void Dealer::scan(Actions& actions) {
   }
 }
 
-void Dealer::scanned(WorkerId worker, Scanned report, Actions& actions) {
+void Dealer::scanned(WorkerId worker, const Scanned& report, Actions& actions) {
   auto& scanner = scanners_.at(worker);
-  auto& split = report.split;
+  const auto& split = report.split;
   scanner = {report.ends_file ? std::nullopt : scanner.file, false, split.first_line + split.lines};
   if (!std::exchange(skip_is_known_, true)) skip_left_ = report.skip_left;
 

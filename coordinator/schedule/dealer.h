@@ -22,7 +22,7 @@ class Dealer {
   // `settings` must outlive it.
   Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>& recorded);
 
-  void scanned(WorkerId worker, Scanned report, Actions& actions);
+  void scanned(WorkerId worker, const Scanned& report, Actions& actions);
   void written(SplitId split) { in_flight_.erase(split); }
   void scan(Actions& actions);
   void deal(Actions& actions);

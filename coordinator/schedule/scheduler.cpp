@@ -79,8 +79,8 @@ void Scheduler::handle(Reported event) {
   const WorkerId worker = event.worker;
   std::visit(Overloaded{[](const Ping&) {},
                         [&](const Opened& opened) { session_answered(worker, &opened, nullptr); },
-                        [&](Scanned& scanned) {
-                          dealer_.value().scanned(worker, std::move(scanned), actions_);
+                        [&](const Scanned& scanned) {
+                          dealer_.value().scanned(worker, scanned, actions_);
                         },
                         [&](Written& written) { handle(std::move(written)); },
                         [&](const Committed&) { awaited_.erase(worker); },

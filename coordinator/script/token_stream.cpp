@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 namespace convoy::script {
 namespace {
 
@@ -37,15 +39,16 @@ void TokenStream::push(std::vector<Token> tokens, int depth, const Location& cau
                                max_expansion_depth),
                    "does one of them refer to itself?");
   }
-  for (auto token = tokens.rbegin(); token != tokens.rend(); ++token) {
-    expanded_bytes_ += token->text.value.size();
+  std::reverse(tokens.begin(), tokens.end());
+  for (auto& token : tokens) {
+    expanded_bytes_ += token.text.value.size();
     if (++expanded_tokens_ > max_tokens || expanded_bytes_ > max_expanded_bytes) {
       throw error_at(cause, fmt::format("the script expands past the limit of {} tokens or {} MB",
                                         max_tokens, max_expanded_bytes >> 20));
     }
-    if (relocate) *token = {token->kind, Text(std::move(token->text.value), cause), cause};
-    substitute_job_id(*token);
-    pending_.push_back({std::move(*token), depth});
+    if (relocate) token = {token.kind, Text(std::move(token.text.value), cause), cause};
+    substitute_job_id(token);
+    pending_.push_back({std::move(token), depth});
   }
 }
 
@@ -95,13 +98,8 @@ bool TokenStream::expand_include() {
   if (following != Kind::String && following != Kind::Variable) return false;
   const auto [keyword, depth] = std::move(pending_.back());
   pending_.pop_back();
-  // Without looking past the name, which would expand what follows before the file's own SETs.
-  Text path;
-  do {
-    path.append(peek(true).text);
-    if (!pending_.empty()) pending_.pop_back();
-  } while (!pending_.empty() && pending_.back().token.is("||") && (pending_.pop_back(), true));
-  if (!pending_.empty() && pending_.back().token.is(";")) pending_.pop_back();
+  const auto path = string("the file's name");
+  accept_as_written(";");
   SourcePtr source;
   try {
     source = read_source(include_path(path.value, keyword.location), Source::Kind::Script,
@@ -142,6 +140,12 @@ Token TokenStream::next() {
 
 void TokenStream::put_back(Token token) {
   if (token.kind != Kind::End) pending_.push_back({std::move(token), 0});
+}
+
+bool TokenStream::accept_as_written(std::string_view symbol) {
+  if (pending_.empty() || !pending_.back().token.is(symbol)) return false;
+  pending_.pop_back();
+  return true;
 }
 
 bool TokenStream::accept(std::string_view word) {
@@ -197,13 +201,11 @@ bool TokenStream::at_string() {
 
 Text TokenStream::string(std::string_view what) {
   Text text;
-  // Only a variable or an included file can start with ||, and none does in practice.
-  for (bool more = true; more;
-       more = !pending_.empty() && pending_.back().token.is("||") && accept("||")) {
+  do {
     if (!is_term(peek(true))) throw expected(what, "put text in single quotes");
     text.append(pending_.back().token.text);
     pending_.pop_back();
-  }
+  } while (accept_as_written("||"));
   return text;
 }
 

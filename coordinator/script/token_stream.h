@@ -55,6 +55,8 @@ class TokenStream {
   // Where a value is wanted, text in double quotes is a string unless it looks like a value itself.
   const Token& peek(bool value_wanted);
   void push(std::vector<Token> tokens, int depth, const Location& cause, bool relocate);
+  // Without expanding what comes next, which may depend on the SET or INCLUDE being read.
+  bool accept_as_written(std::string_view symbol);
   void expand_variable();
   void expand_script_text();
   bool expand_include();

@@ -210,7 +210,7 @@ Translation translate_postgres_table(Cursor cursor) {
 }  // namespace
 
 std::string index_name(const std::string& table, const std::string& name) {
-  const auto whole = lower(table + "_" + name);
+  auto whole = lower(table + "_" + name);
   if (whole.size() <= 63) return whole;
   return std::string(first_characters(whole, 12)) + "_" + to_hex(hash_bytes(whole)).substr(0, 12);
 }
@@ -229,7 +229,8 @@ Translation translate_alter_table(Cursor cursor, Dialect dialect) {
   for (const auto action : split(cursor.rest())) {
     if (!std::exchange(first, false)) append(out, compose(",", {}, at));
     Cursor part(action);
-    if (part.accept({"ADD"}) && (part.accept({"COLUMN"}), !part.peek().is("IF"))) {
+    const bool adds = part.accept({"ADD", "COLUMN"}) || part.accept({"ADD"});
+    if (adds && !part.peek().is("IF")) {
       append(out, compose("ADD $1", {translate_table_element(part.rest(), dialect)}, at));
     } else {
       append(out, action);

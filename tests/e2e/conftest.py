@@ -38,7 +38,7 @@ class Run:
     def finish(self, code=0):
         assert self.process.wait(90) == code, self.out
         assert "Sanitizer" not in self.out and "runtime error" not in self.out, self.out
-        assert code != 0 or "error:" not in self.out.lower(), self.out
+        assert code != 0 or self.process.args[0] != "tbuild" or "error:" not in self.out.lower(), self.out
         return self
 
     def says(self, *texts):

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "common/charset.h"
+#include "common/text.h"
 #include "tests/support/chance.h"
 #include "tests/support/scratch_file.h"
 #include "worker/formats/delimited_reader.h"

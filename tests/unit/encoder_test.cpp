@@ -137,7 +137,7 @@ TEST(Encoder, Integers) {
                             {".", "-", ",", " ", "z"}));
     };
     expect_agreement(column, draw, [](const std::string& text) {
-      const auto value = trimmed(text);
+      auto value = trimmed(text);
       const size_t point = value.find('.');
       if (point == std::string::npos ||
           value.find_first_not_of('0', point + 1) != std::string::npos)

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/text.h"
+
 namespace convoy {
 namespace {
 

@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "worker/convert/encoder.h"
+#include "common/messages/split.h"
+#include "worker/convert/value.h"
 #include "worker/formats/tokenizer.h"
 
 namespace convoy {
