@@ -1,4 +1,5 @@
 #include <malloc.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <array>
@@ -33,6 +34,10 @@ int main() {
   mallopt(M_MMAP_THRESHOLD, 10 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   mallopt(M_ARENA_MAX, 1);
+  // A server on the same machine is the bottleneck. A waking worker thread must not push aside a
+  // backend, which may hold the lock for extending the table that the others are waiting for.
+  const sched_param no_priority{};
+  sched_setscheduler(0, SCHED_BATCH, &no_priority);
   // A service manager sends it to every process of a job, and the coordinator then needs its
   // workers for a last checkpoint.
   std::signal(SIGTERM, SIG_IGN);

@@ -83,6 +83,9 @@ class LoadStep {
       files_ = plan::list_input_files(load_->source->input);
       check_writable(load_->source->input.error_file);
     }
+    // They start up while the coordinator logs on.
+    for (schedule::WorkerId worker = 0; worker < choose_sessions(*load_, files_); ++worker)
+      context_->workers.launch(worker);
     report_.say("connecting sessions");
     persist([&](pg::Connection& session) { bind(session); });
     report_.say("entering Acquisition Phase");

@@ -23,6 +23,24 @@ Verdict encode_bool(std::string_view text, int32_t /*modifier*/, char*& out) {
   return Verdict::Ok;
 }
 
+// Most values are short, and two overlapping moves cost less than a call to memcpy.
+template <size_t Size>
+bool copy_by_ends(std::string_view text, char* out) {
+  if (text.size() < Size) return false;
+  std::memcpy(out, text.data(), Size);
+  std::memcpy(out + text.size() - Size, text.data() + text.size() - Size, Size);
+  return true;
+}
+
+void copy_bytes(std::string_view text, char* out) {
+  if (text.size() > 32) {
+    std::memcpy(out, text.data(), text.size());
+  } else if (!copy_by_ends<16>(text, out) && !copy_by_ends<8>(text, out) &&
+             !copy_by_ends<4>(text, out) && !copy_by_ends<2>(text, out)) {
+    copy_by_ends<1>(text, out);
+  }
+}
+
 // As in SQL, blanks past the declared length are padding, which the server drops.
 Verdict encode_text(std::string_view text, int32_t modifier, char*& out) {
   const auto limit = static_cast<size_t>(modifier - 4);
@@ -30,7 +48,7 @@ Verdict encode_text(std::string_view text, int32_t modifier, char*& out) {
     if (text.find_first_not_of(' ', first_characters(text, limit).size()) != std::string_view::npos)
       return Verdict::TooLong;
   }
-  if (!text.empty()) std::memcpy(out, text.data(), text.size());
+  copy_bytes(text, out);
   out += text.size();
   return Verdict::Ok;
 }

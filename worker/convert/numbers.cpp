@@ -67,17 +67,27 @@ struct Declared {
 void put_short_numeric(char*& out, uint64_t value, int scale, NumericSign sign) {
   const int fraction_groups = (scale + 3) / 4;
   value *= powers_of_ten[fraction_groups * 4 - scale];
-  int count = 0;
-  for (size_t i = 0; i < 5; ++i) count += value >= powers_of_ten[i * 4] ? 1 : 0;
   // A local pointer, since the compiler must assume that writing through `out` may change it.
-  char* header = out;
-  put_numeric_header(header, count, count - fraction_groups - 1, sign, scale);
-  out = header + ptrdiff_t{count} * 2;
-  for (char* group = out; group != header; value /= 10000) {
-    group -= 2;
-    char* to = group;
-    put_big_endian(to, static_cast<uint16_t>(value % 10000));
+  char* to = out;
+  if (value < 100'000'000) {
+    // The server pays for each group, so a zero at either end is left out.
+    const auto high = static_cast<uint32_t>(value) / 10000;
+    const auto low = static_cast<uint32_t>(value) % 10000;
+    const int count = (high != 0 ? 1 : 0) + (low != 0 ? 1 : 0);
+    put_numeric_header(to, count, (high != 0 ? 1 : 0) - fraction_groups, sign, scale);
+    put_big_endian(to, high != 0 ? high << 16 | low : low << 16);
+    to -= ptrdiff_t{2 - count} * 2;
+  } else {
+    const int count =
+        3 + (value >= powers_of_ten[12] ? 1 : 0) + (value >= powers_of_ten[16] ? 1 : 0);
+    put_numeric_header(to, count, count - fraction_groups - 1, sign, scale);
+    for (int group = count - 1; group >= 0; --group, value /= 10000) {
+      char* place = to + ptrdiff_t{group} * 2;
+      put_big_endian(place, static_cast<uint16_t>(value % 10000));
+    }
+    to += ptrdiff_t{count} * 2;
   }
+  out = to;
 }
 
 // `digits` starts with one that is not zero, and `point` of them come before the point.
@@ -91,9 +101,8 @@ bool overflows(std::string_view digits, int point, Declared declared) {
 }
 
 // The server rounds to the declared scale when it receives the value.
-[[gnu::noinline]] Verdict put_long_numeric(char*& out, std::string_view whole,
-                                           std::string_view fraction, int exponent,
-                                           NumericSign sign, int32_t modifier) {
+Verdict put_long_numeric(char*& out, std::string_view whole, std::string_view fraction,
+                         int exponent, NumericSign sign, int32_t modifier) {
   const auto written = std::string(whole).append(fraction);
   const auto significant = without_leading_zeros(written);
   const int point =
@@ -124,6 +133,33 @@ Verdict put_special_numeric(char*& out, std::string_view text, int32_t modifier)
   }
   put_numeric_header(out, 0, 0, sign, 0);
   return Verdict::Ok;
+}
+
+[[gnu::noinline]] Verdict put_any_numeric(char*& out, std::string_view text, int32_t modifier) {
+  auto rest = text;
+  const auto sign = take_sign(rest) ? NumericSign::Minus : NumericSign::Plus;
+  uint64_t unused = 0;
+  const auto whole = take_digits(rest, unused);
+  std::string_view fraction;
+  if (rest.starts_with('.')) {
+    rest.remove_prefix(1);
+    fraction = take_digits(rest, unused);
+  }
+  if (whole.empty() && fraction.empty()) return put_special_numeric(out, text, modifier);
+  uint64_t exponent = 0;
+  bool small = false;
+  if (!rest.empty()) {
+    if (to_lower(rest[0]) != 'e') return Verdict::Invalid;
+    rest.remove_prefix(1);
+    small = take_sign(rest);
+    const auto written = take_digits(rest, exponent);
+    if (written.empty() || !rest.empty()) return Verdict::Invalid;
+    if (written.size() > 4) return Verdict::AskServer;
+  }
+  // Near the type's own limits.
+  if (whole.size() + fraction.size() > 1000) return Verdict::AskServer;
+  return put_long_numeric(out, whole, fraction, static_cast<int>(exponent) * (small ? -1 : 1), sign,
+                          modifier);
 }
 
 }  // namespace
@@ -167,41 +203,28 @@ Verdict encode_float(std::string_view text, int32_t /*modifier*/, char*& out) {
 }
 
 Verdict encode_numeric(std::string_view text, int32_t modifier, char*& out) {
-  auto rest = text;
-  const auto sign = take_sign(rest) ? NumericSign::Minus : NumericSign::Plus;
+  // The usual case, in one pass: a few digits that the column holds as they are.
+  const bool negative = text[0] == '-';
+  const size_t start = negative ? 1 : 0;
+  size_t point = text.size();
   uint64_t value = 0;
-  const auto whole = take_digits(rest, value);
-  std::string_view fraction;
-  if (rest.starts_with('.')) {
-    rest.remove_prefix(1);
-    fraction = take_digits(rest, value);
-  }
-  const size_t digits = whole.size() + fraction.size();
-  if (digits == 0) return put_special_numeric(out, text, modifier);
-
-  if (rest.empty() && digits <= 15) [[likely]] {
-    const auto scale = static_cast<int>(fraction.size());
-    const Declared declared(modifier);
-    if (modifier < 0 ||
-        (scale <= declared.scale && static_cast<int>(whole.size()) <= declared.whole_digits)) {
-      put_short_numeric(out, value, scale, sign);
-      return Verdict::Ok;
+  bool is_usual = text.size() <= 15;
+  for (size_t i = start; is_usual && i < text.size(); ++i) {
+    if (const auto digit = static_cast<unsigned char>(text[i] - '0'); digit <= 9) {
+      value = value * 10 + digit;
+    } else {
+      is_usual = text[i] == '.' && point == text.size();
+      point = i;
     }
   }
-  uint64_t exponent = 0;
-  bool small = false;
-  if (!rest.empty()) {
-    if (to_lower(rest[0]) != 'e') return Verdict::Invalid;
-    rest.remove_prefix(1);
-    small = take_sign(rest);
-    const auto written = take_digits(rest, exponent);
-    if (written.empty() || !rest.empty()) return Verdict::Invalid;
-    if (written.size() > 4) return Verdict::AskServer;
-  }
-  // Near the type's own limits.
-  if (digits > 1000) return Verdict::AskServer;
-  return put_long_numeric(out, whole, fraction, static_cast<int>(exponent) * (small ? -1 : 1), sign,
-                          modifier);
+  const auto whole = static_cast<int>(point - start);
+  const auto scale = static_cast<int>(text.size() - std::min(point + 1, text.size()));
+  const Declared declared(modifier);
+  if (!is_usual || whole + scale == 0 ||
+      (modifier >= 0 && (scale > declared.scale || whole > declared.whole_digits)))
+    return put_any_numeric(out, text, modifier);
+  put_short_numeric(out, value, scale, negative ? NumericSign::Minus : NumericSign::Plus);
+  return Verdict::Ok;
 }
 
 template Verdict encode_integer<int16_t>(std::string_view, int32_t, char*&);

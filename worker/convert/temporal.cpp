@@ -46,34 +46,39 @@ size_t take_number(std::string_view& text, size_t most, int& value) {
 
 // Year 0 is 1 BC.
 [[gnu::always_inline]] inline Verdict count_days(int64_t year, int month, int day, int64_t& days) {
-  static constexpr std::array<int, 13> before{0,   31,  59,  90,  120, 151, 181,
-                                              212, 243, 273, 304, 334, 365};
+  static constexpr std::array lengths{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+  static constexpr std::array since_march{306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
   if (month < 1 || month > 12 || day < 1 || year < -4713) return Verdict::OutOfRange;
-  // A multiple of 400 years keeps the calendar and makes the divisions round down.
+  // Counting years from March puts the leap day last. Adding a multiple of 400 years keeps the
+  // calendar, and makes the divisions round down.
   const auto shifted = static_cast<uint32_t>(year + 4800);
-  const bool leap = shifted % 4 == 0 && (shifted % 100 != 0 || shifted % 400 == 0);
-  if (day > before[month] - before[month - 1] + (leap && month == 2 ? 1 : 0))
-    return Verdict::OutOfRange;
-  const auto days_before = [](uint32_t y) {
-    return int64_t{y - 1} * 365 + (y - 1) / 4 - (y - 1) / 100 + (y - 1) / 400;
+  if (day > lengths[month - 1]) {
+    const bool leap = shifted % 4 == 0 && (shifted % 100 != 0 || shifted % 400 == 0);
+    if (month != 2 || day > 29 || !leap) return Verdict::OutOfRange;
+  }
+  const auto from_march = [](uint32_t y) {
+    return int64_t{y} * 365 + y / 4 - y / 100 + y / 100 / 4;
   };
-  days = days_before(shifted) - days_before(6800) + before[month - 1] +
-         (leap && month > 2 ? 1 : 0) + day - 1;
+  days = from_march(shifted - (month < 3 ? 1 : 0)) + since_march[month - 1] + day - 1 -
+         (from_march(6799) + since_march[0]);
   return Verdict::Ok;
 }
 
-// A valid YYYY-MM-DD and nothing else, read without a loop.
+// A valid YYYY-MM-DD and nothing else, with its eight digits checked and read at once.
 bool read_usual_date(std::string_view text, int64_t& days) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
-  bool all_digits = true;
-  const auto pair = [&](size_t at) {
-    all_digits &= is_digit(text[at]) && is_digit(text[at + 1]);
-    return (text[at] - '0') * 10 + (text[at + 1] - '0');
-  };
-  const int year = pair(0) * 100 + pair(2);
-  const int month = pair(5);
-  const int day = pair(8);
-  return all_digits && year > 0 && count_days(year, month, day, days) == Verdict::Ok;
+  uint64_t first = 0;
+  uint16_t last = 0;
+  std::memcpy(&first, text.data(), sizeof first);
+  std::memcpy(&last, text.data() + 8, sizeof last);
+  const uint64_t digits =
+      ((first & 0xFFFFFFFF) | (first >> 8 & 0xFFFF00000000) | uint64_t{last} << 48) ^
+      0x3030303030303030;
+  if (((digits | (digits + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0) return false;
+  const uint64_t pairs = digits * 10 + (digits >> 8);
+  const auto pair = [&](int index) { return static_cast<int>(pairs >> (index * 16) & 0xFF); };
+  const int year = pair(0) * 100 + pair(1);
+  return year > 0 && count_days(year, pair(2), pair(3), days) == Verdict::Ok;
 }
 
 Verdict take_date(std::string_view& text, bool before_christ, Moment& moment) {
@@ -178,6 +183,16 @@ Verdict put_infinity(std::string_view text, char*& out) {
   return Verdict::Ok;
 }
 
+[[gnu::noinline]] Verdict put_any_date(std::string_view text, char*& out) {
+  if (!is_digit(text[0])) return put_infinity<int32_t>(text, out);
+  Moment moment;
+  if (const auto verdict = read_moment(text, moment); verdict != Verdict::Ok) return verdict;
+  if (moment.micros != 0 || moment.is_shifted()) return Verdict::WouldCut;
+  if (moment.day < first_day || moment.day >= date_end_day) return Verdict::OutOfRange;
+  put_big_endian(out, static_cast<int32_t>(moment.day));
+  return Verdict::Ok;
+}
+
 // `judge` decides whether a moment's zone can be dealt with here.
 template <class Judge>
 Verdict put_timestamp(std::string_view text, char*& out, Judge judge) {
@@ -198,16 +213,9 @@ Verdict put_timestamp(std::string_view text, char*& out, Judge judge) {
 }  // namespace
 
 Verdict encode_date(std::string_view text, int32_t /*modifier*/, char*& out) {
-  if (int64_t day = 0; read_usual_date(text, day)) [[likely]] {
-    put_big_endian(out, static_cast<int32_t>(day));
-    return Verdict::Ok;
-  }
-  if (!is_digit(text[0])) return put_infinity<int32_t>(text, out);
-  Moment moment;
-  if (const auto verdict = read_moment(text, moment); verdict != Verdict::Ok) return verdict;
-  if (moment.micros != 0 || moment.is_shifted()) return Verdict::WouldCut;
-  if (moment.day < first_day || moment.day >= date_end_day) return Verdict::OutOfRange;
-  put_big_endian(out, static_cast<int32_t>(moment.day));
+  int64_t day = 0;
+  if (!read_usual_date(text, day)) return put_any_date(text, out);
+  put_big_endian(out, static_cast<int32_t>(day));
   return Verdict::Ok;
 }
 
