@@ -179,8 +179,9 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
                                                  base_type("atttypid", "atttypmod")),
                                      {relation.oid, std::string(sql::format_mark)})) {
+    const bool is_uppercase = row.text(9) == sql::uppercase_format;
     columns.push_back({row.text(4), type_of(row), row.flag(5), row.flag(6), row.flag(7),
-                       row.text(8), row.text(9)});
+                       row.text(8), is_uppercase ? "" : row.text(9), is_uppercase});
   }
   return columns;
 }

@@ -28,6 +28,7 @@ struct Column {
   bool varies = false;     // Its default differs from row to row.
   std::string default_sql;
   std::string format;
+  bool is_uppercase = false;
 };
 
 struct Table : Relation {

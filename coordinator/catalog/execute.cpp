@@ -76,9 +76,13 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
   Target target{.table = table.sql()};
   std::vector<std::string> names;
   std::vector<std::string> definitions;
+  std::string raising;
   for (const auto* column : columns) {
     target.columns.push_back({column->name, column->type});
     names.push_back(column->name);
+    if (column->is_uppercase)
+      raising += fmt::format("UPDATE pg_temp.convoy_given SET {0} = upper({0});",
+                             pg::quote_name(column->name));
     definitions.push_back(pg::quote_name(column->name) + " " + column->type.name);
   }
   for (const auto* column : table.insertable_columns()) {
@@ -88,12 +92,13 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
   }
   const auto value = row_value(columns);
   session.run(fmt::format(
-      "CREATE TEMP TABLE convoy_given ({0}); INSERT INTO pg_temp.convoy_given {1};"
+      "CREATE TEMP TABLE convoy_given ({0}); INSERT INTO pg_temp.convoy_given {1}; {7}"
       "INSERT INTO {2} ({3}) {4} SELECT DISTINCT ON ({5}) * FROM pg_temp.convoy_given AS given "
       "WHERE NOT {6};"
       "DROP TABLE pg_temp.convoy_given",
       join(definitions), sql::print(query), target.table, pg::quote_names(names),
-      overriding ? "OVERRIDING SYSTEM VALUE" : "", value.list(), pg::in_target(target, value)));
+      overriding ? "OVERRIDING SYSTEM VALUE" : "", value.list(), pg::in_target(target, value),
+      raising));
   return true;
 }
 
@@ -105,17 +110,25 @@ bool needs_checking(const Table& table) {
   });
 }
 
+void raise_case(pg::Connection& session, const Table& table) {
+  for (const auto& column : table.columns) {
+    if (column.is_uppercase)
+      session.run(fmt::format("UPDATE {0} SET {1} = upper({1}) WHERE {1} <> upper({1})",
+                              table.sql(), pg::quote_name(column.name)));
+  }
+}
+
 void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema missing_schema) {
+  std::vector<Table> written;
   std::vector<std::pair<Table, int64_t>> watched;
   for (const auto& relation : resolve_names(session, statement, missing_schema)) {
-    auto table = describe_table(session, relation);
+    const auto& table = written.emplace_back(describe_table(session, relation));
     if (!table.is_set) continue;
     if (insert_new_rows(session, statement, table)) return;
-    if (!needs_checking(table)) continue;
-    const int64_t surplus = count_surplus_rows(session, table);
-    watched.emplace_back(std::move(table), surplus);
+    if (needs_checking(table)) watched.emplace_back(table, count_surplus_rows(session, table));
   }
   session.run(sql::print(statement));
+  for (const auto& table : written) raise_case(session, table);
   for (const auto& [table, surplus] : watched) {
     if (count_surplus_rows(session, table) <= surplus) continue;
     throw pg::Error({.sqlstate = "23505",

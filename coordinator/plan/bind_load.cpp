@@ -210,7 +210,9 @@ BoundLoad bind_load(pg::Connection& session, const Load& load) {
         for (const auto& [column, value] : load.insert.values.empty()
                                                ? generate_assignments(table, fields)
                                                : written_assignments(table, load.insert)) {
-          binder.bind(*column, value);
+          binder.bind(*column, column->is_uppercase ? sql::compose("upper(CAST(($1) AS text))",
+                                                                   {value}, value[0].byte_offset)
+                                                    : value);
         }
         if (plan.target.columns.empty()) throw sql::Error(0, "the INSERT gives no column a value");
       },

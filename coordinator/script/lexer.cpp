@@ -43,10 +43,19 @@ Kind kind_of_bare(std::string_view text) {
 
 }  // namespace
 
+// Variable files and twbcfg.ini are often commented as other settings files are.
+bool Lexer::at_comment_line() const {
+  if (source_->kind != Source::Kind::Variables || leading(rest(), {"#", "--"}) == 0) return false;
+  const size_t before = text_.substr(0, at_).find_last_not_of(" \t");
+  return before == std::string_view::npos || text_[before] == '\n' || text_[before] == '\r';
+}
+
 void Lexer::skip_blanks() {
   while (true) {
     if (const size_t size = blank(rest())) {
       at_ += size;
+    } else if (at_comment_line()) {
+      at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
     } else if (rest().starts_with("/*")) {
       const size_t end = text_.find("*/", at_ + 2);
       if (end == std::string_view::npos)

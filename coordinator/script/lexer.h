@@ -46,6 +46,7 @@ class Lexer {
   Location here() const { return {source_, at_}; }
   std::string_view rest() const { return text_.substr(at_); }
   Token take(Token::Kind kind, size_t size);
+  bool at_comment_line() const;
   void skip_blanks();
   Token quoted(Token::Kind kind);
   Token word();

@@ -56,6 +56,7 @@ std::string_view system_default(const ValueType& type) {
 
 // Whether text is read differently for this FORMAT. Many only say how values are shown.
 bool steers_reading(const std::string& format, TypeKind kind) {
+  if (format == uppercase_format) return kind == TypeKind::Text;
   if (format == period_format) return kind == TypeKind::Other;
   if (format.empty() || (!is_number(kind) && !is_temporal(kind))) return false;
   try {
@@ -93,6 +94,7 @@ class ColumnTranslator {
       append(out_, rewrite_expressions(cursor_.take(is_call ? 2 : 1), dialect_));
     }
     if (is_period && type) format_ = period_format;
+    if (type_.kind == TypeKind::Text) format_ = is_uppercase_ ? uppercase_format : "";
     mark_format();
     return std::move(out_);
   }
@@ -106,11 +108,9 @@ class ColumnTranslator {
     if (take_type_attribute(cursor_, format_) || skip_storage(cursor_) ||
         skip_soft_reference(cursor_))
       return true;
-    if (cursor_.peek().is_any({"UPPERCASE", "UC"})) {
-      throw Error(cursor_.peek().byte_offset, "UPPERCASE columns are not supported",
-                  "remove it, and load the column with UPPER(:field)");
-    }
-    if (cursor_.accept({"WITH", "DEFAULT"})) {
+    if (cursor_.accept_any({"UPPERCASE", "UC"})) {
+      is_uppercase_ = true;
+    } else if (cursor_.accept({"WITH", "DEFAULT"})) {
       emit(fmt::format("DEFAULT {}", system_default(type_)));
     } else if (cursor_.accept({"BETWEEN"})) {
       const auto low = take_constant(cursor_);
@@ -140,6 +140,7 @@ class ColumnTranslator {
   Nodes name_;
   ValueType type_;
   std::string format_;
+  bool is_uppercase_ = false;
   Nodes out_;
 };
 

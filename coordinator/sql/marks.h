@@ -12,4 +12,7 @@ constexpr std::string_view primary_index_mark = "convoy_primary_index";
 // Followed by a hash of the column's name. The FORMAT is the first string in the condition.
 constexpr std::string_view format_mark = "convoy_format_";
 
+// In place of a FORMAT: the column stores its text in upper case.
+constexpr std::string_view uppercase_format = "UPPERCASE";
+
 }  // namespace convoy::sql

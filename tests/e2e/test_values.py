@@ -60,6 +60,7 @@ CASES = [
     ("DECIMAL(6,2) FORMAT '9999V99'", ":a", "000425", "4.25"),
     ("DECIMAL(6,2) FORMAT '9999V99'", "ZEROIFNULL(:a)", "000425", "4.25"),
     ("DECIMAL(6,2) FORMAT '9999V99'", ":a (DECIMAL(6,2))", "000425", "4.25"),
+    ("VARCHAR(3) UPPERCASE", ":a", "abc", "ABC"),
     ("PERIOD(DATE)", ":a", "('2020-01-01', '2020-02-01')", "[2020-01-01,2020-02-01)"),
     ("INTERVAL DAY(4) TO SECOND(0)", ":a", "-1 02:03:04", "-1 days -02:03:04"),
 ]

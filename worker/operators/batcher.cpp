@@ -10,6 +10,8 @@ namespace {
 
 // A batch is one COPY under one savepoint, and few large ones cost the server least.
 constexpr size_t batch_bytes = size_t{6} << 20;
+// What is kept beside a row or a reject counts too, since tiny rows are mostly that.
+constexpr size_t origin_bytes = 12;
 constexpr size_t reject_overhead_bytes = 384;
 
 }  // namespace
@@ -84,6 +86,7 @@ bool Batcher::add_record(EncodedBatch& out) {
     case RowEncoder::Outcome::Encoded:
       ++batch.rows;
       out.origins.add(record_);
+      out.bytes += origin_bytes;
       break;
     case RowEncoder::Outcome::Rejected:
       batch.rejects.push_back(
