@@ -25,7 +25,10 @@ struct StepState {
   errorFile @9 :FileStamp;
   groupsDone @10 :UInt32;
   unlogged @11 :UnloggedTarget;
+  lacksTarget @12 :Bool;
 }
+
+struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }
 
 struct JobState {
   format @0 :UInt32;
@@ -33,4 +36,6 @@ struct JobState {
   run @2 :UInt64;
   firstJobId @3 :Text;
   steps @4 :List(StepState);
+  script @5 :ScriptMark;
+  mendedKey @6 :Text;
 }

@@ -41,6 +41,13 @@ struct StepState {
   FileStamp error_file;                     // As the step left it.
   uint32_t groups_done = 0;
   UnloggedTarget unlogged;
+  bool lacks_target = false;  // It failed because its table does not exist.
+};
+
+// Hashes of its path, and of its text less any secrets.
+struct ScriptMark {
+  uint64_t path = 0;
+  uint64_t text = 0;
 };
 
 struct JobState {
@@ -49,6 +56,8 @@ struct JobState {
   uint64_t run = 0;
   std::string first_job_id;  // The value of $JOBID for the whole run.
   std::vector<StepState> steps;
+  ScriptMark script;
+  std::string mended_key;  // What an unnamed job's key would be, were it not resuming this run.
 };
 
 }  // namespace convoy

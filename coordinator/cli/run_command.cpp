@@ -4,7 +4,6 @@
 #include "coordinator/cli/options.h"
 #include "coordinator/plan/source.h"
 #include "coordinator/run/job.h"
-#include "coordinator/script/secrets.h"
 #include "coordinator/version.h"
 
 namespace convoy::cli {
@@ -32,19 +31,6 @@ const std::vector<Option> run_options = {
     {"debug,d", nullptr, "Accepted, and has no effect"},
     {"keep-script,S", nullptr, "Accepted, and has no effect"},
 };
-
-std::string command_without_secrets(const Invocation& invocation,
-                                    const std::vector<std::string>& variables) {
-  auto command = invocation.command;
-  for (auto argument : invocation.arguments) {
-    for (const auto& text : variables) {
-      if (!text.empty() && argument.ends_with(text))
-        argument = replace_all(argument, text, script::mask_assignments(text));
-    }
-    command += " " + run::shell_word(argument);
-  }
-  return command;
-}
 
 }  // namespace
 
@@ -75,7 +61,8 @@ ExitCode run_command(const Invocation& invocation) {
   } catch (const Failure&) {
     throw options->misuse("-e takes UTF8, UTF16, UTF16LE, UTF16BE or a name that iconv -l lists");
   }
-  job.command = command_without_secrets(invocation, job.variables);
+  job.program = invocation.command;
+  job.arguments = invocation.arguments;
   return run::run_job(job);
 }
 

@@ -15,7 +15,9 @@ namespace {
 
 using sql::Node;
 
+constexpr uint32_t integer_oid = 23;
 constexpr uint32_t text_oid = 25;
+constexpr uint32_t date_oid = 1082;
 constexpr uint32_t timestamp_oid = 1114;
 constexpr uint32_t timestamptz_oid = 1184;
 constexpr uint32_t numeric_oid = 1700;
@@ -25,6 +27,7 @@ struct Part {
   WorkerValue value;
   std::string field;
   bool in_arithmetic = false;
+  bool in_case = false;
 };
 
 std::string first_field(sql::Span value) {
@@ -38,9 +41,11 @@ bool is_arithmetic(sql::Span nodes, size_t i) {
 }
 
 // Puts a Field node, named by the part's number, in place of each largest part that has fields.
-sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part>& parts) {
+sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part>& parts,
+                         int open_cases = 0) {
   sql::Nodes out;
   for (size_t i = 0; i < nodes.size(); ++i) {
+    open_cases += (nodes[i].is("CASE") ? 1 : 0) - (nodes[i].is("END") ? 1 : 0);
     const bool is_call =
         nodes[i].kind == Node::Kind::Word && i + 1 < nodes.size() && nodes[i + 1].is_parentheses();
     const auto candidate = nodes.subspan(i, is_call ? 2 : 1);
@@ -50,12 +55,13 @@ sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part
                      : std::nullopt;
     if (value) {
       parts.push_back({std::move(*value), first_field(candidate),
-                       is_arithmetic(nodes, i - 1) || is_arithmetic(nodes, i + candidate.size())});
+                       is_arithmetic(nodes, i - 1) || is_arithmetic(nodes, i + candidate.size()),
+                       open_cases > 0});
       out.push_back({Node::Kind::Field, std::to_string(parts.size() - 1), nodes[i].byte_offset});
       i += candidate.size() - 1;
     } else {
       out.push_back(nodes[i]);
-      out.back().children = cut_out_parts(nodes[i].children, fields, parts);
+      out.back().children = cut_out_parts(nodes[i].children, fields, parts, open_cases);
     }
   }
   return out;
@@ -79,14 +85,33 @@ void collect_words(sql::Span nodes, std::vector<std::string>& words) {
   }
 }
 
-// The server's guess at a field's type may lose part of its value: an integer beside the constant
-// 0, a float inside ABS, a date beside CURRENT_DATE. Returns a type that would not, or 0.
-uint32_t wider_type(TypeKind guessed, TypeKind column) {
+// The server's guess at a field's type may bend its value: an integer beside the constant 0, a
+// float inside ABS, a date or a zoned time on its way to a timestamp. Returns a type that would
+// not, or 0.
+uint32_t truer_type(TypeKind guessed, TypeKind result, TypeKind column) {
   if (is_number(guessed) && guessed != TypeKind::Numeric) return numeric_oid;
-  if (guessed != TypeKind::Date ||
-      (column != TypeKind::Timestamp && column != TypeKind::TimestampTz))
-    return 0;
-  return column == TypeKind::Timestamp ? timestamp_oid : timestamptz_oid;
+  if (!is_temporal(guessed) || guessed != result || guessed == column) return 0;
+  switch (column) {
+    case TypeKind::Date: return date_oid;
+    case TypeKind::Timestamp: return timestamp_oid;
+    case TypeKind::TimestampTz: return timestamptz_oid;
+    default: return 0;
+  }
+}
+
+// A number among the results of a CASE would make numbers of the others, and 007 into 7.
+sql::Nodes with_text_results(sql::Span value) {
+  sql::Nodes out(value.begin(), value.end());
+  if (out.size() == 1 && out[0].is_parentheses())
+    out[0].children = with_text_results(out[0].children);
+  if (!out[0].is("CASE") || !out.back().is("END")) return out;
+  for (size_t i = 1; i + 1 < out.size(); ++i) {
+    if (out[i].kind != Node::Kind::Number || !out[i - 1].is_any({"THEN", "ELSE"}) ||
+        !out[i + 1].is_any({"WHEN", "ELSE", "END"}))
+      continue;
+    out[i] = {Node::Kind::String, pg::quote_literal(out[i].text), out[i].byte_offset};
+  }
+  return out;
 }
 
 // Finds the type that each place in an expression needs, by asking the server.
@@ -95,21 +120,25 @@ class TypeFinder {
   TypeFinder(pg::Connection& session, std::string query, const std::vector<Part>& parts)
       : session_(&session), query_(std::move(query)), parts_(&parts) {}
 
-  pg::Description run(TypeKind column_kind) {
-    std::vector<uint32_t> types;
-    for (const auto& part : *parts_)
-      types.push_back(part.in_arithmetic && !part.value.type ? numeric_oid : 0);
-    auto found = attempt(types);
-    if (!found) found = attempt(std::vector<uint32_t>(types.size()));
-    for (size_t i = 0; i < types.size(); ++i) types[i] = (*parts_)[i].value.type ? 0 : numeric_oid;
-    if (!found) found = attempt(types);
+  pg::Description run(TypeKind column) {
+    // What the fields are taken for, in arithmetic and elsewhere; 0 leaves it to the server.
+    std::vector<std::pair<uint32_t, uint32_t>> guesses{
+        {numeric_oid, 0}, {0, 0}, {numeric_oid, numeric_oid}};
+    guesses.emplace(is_temporal(column) ? guesses.begin() + 1 : guesses.end(), integer_oid, 0);
+    std::optional<pg::Description> found;
+    for (const auto& [in_arithmetic, elsewhere] : guesses) {
+      std::vector<uint32_t> types;
+      for (const auto& part : *parts_)
+        types.push_back(part.value.type ? 0 : part.in_arithmetic ? in_arithmetic : elsewhere);
+      if (!found) found = attempt(types);
+    }
     if (!found) throw pg::Error(first_error_.value());
-    for (size_t i = 0; i < types.size(); ++i) {
-      types = found->parameters;
-      types[i] = (*parts_)[i].value.type
-                     ? 0
-                     : wider_type(catalog::describe_type(*session_, types[i]).kind, column_kind);
-      if (auto wider = types[i] == 0 ? std::nullopt : attempt(types)) found = wider;
+    const auto kind_of = [&](uint32_t oid) { return catalog::describe_type(*session_, oid).kind; };
+    const auto result = kind_of(found->columns.at(0));
+    for (size_t i = 0; i < parts_->size(); ++i) {
+      auto types = found->parameters;
+      types[i] = (*parts_)[i].value.type ? 0 : truer_type(kind_of(types[i]), result, column);
+      if (auto truer = types[i] == 0 ? std::nullopt : attempt(types)) found = truer;
     }
     return *found;
   }
@@ -232,7 +261,10 @@ std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column
 
 std::string ValueBinder::by_server(const catalog::Column& column, sql::Span value) {
   std::vector<Part> parts;
-  const auto skeleton = sql::lower_casts(cut_out_parts(value, *fields_, parts));
+  const auto skeleton = sql::lower_casts(cut_out_parts(column.type.kind == TypeKind::Text
+                                                           ? with_text_results(value)
+                                                           : sql::Nodes(value.begin(), value.end()),
+                                                       *fields_, parts));
   std::vector<std::string> spellings;
   for (const auto& part : parts) {
     const auto parameter = fmt::format("${}", spellings.size() + 1);
@@ -253,10 +285,29 @@ std::string ValueBinder::by_server(const catalog::Column& column, sql::Span valu
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto type =
         parts[i].value.type.value_or(catalog::describe_type(*session_, types.parameters[i]));
+    const auto& part = parts[i];
+    const auto format =
+        part.value.format.empty() && !part.in_arithmetic && type.kind == column.type.kind
+            ? format_of(column)
+            : part.value.format;
+    // A CASE is often there to keep some text from being converted, so the server does that, if and
+    // when it gets there. Only a worker can apply a number's FORMAT, though.
+    if (part.in_case && (is_temporal(type.kind) ||
+                         (is_number(type.kind) && format.empty() && format_of(column).empty()))) {
+      const auto text =
+          sql::compose(add_slot({part.field, part.value.text, {TypeKind::Text, -1, "text"}}), {},
+                       value[0].byte_offset);
+      const bool is_strict = !part.value.format.empty() && !part.value.also_reads_plain;
+      spellings[i] = sql::print(
+          is_strict ? sql::lower_casts(sql::Nodes{
+                          {Node::Kind::Cast, format, value[0].byte_offset, true, text, type}})
+                    : sql::read_text_as(text, type, format));
+      continue;
+    }
     // A factor or a term need not be written as the column's values are.
-    auto expression = !parts[i].in_arithmetic ? read_for(column, parts[i].value, type)
-                                              : read_as(parts[i].value, type);
-    spellings[i] = add_slot({parts[i].field, std::move(expression).value(), type});
+    auto expression =
+        part.in_arithmetic ? read_as(part.value, type) : read_for(column, part.value, type);
+    spellings[i] = add_slot({part.field, std::move(expression).value(), type});
   }
   return sql::print(assignable(resolved(*session_, put_in(skeleton, spellings)), result_type,
                                column.type, format_of(column)));

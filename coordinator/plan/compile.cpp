@@ -85,6 +85,11 @@ class StepCompiler {
       throw error_at(clause.location, "APPLY CASE is not supported");
 
     access_ = compile_access(consumer.attributes, *logons_);
+    for (const char* attribute : {"UserPassword", "LogonMechData"})
+      step_.secrets.push_back(consumer.attributes.text(attribute));
+    for (const auto& [parameter, value] : access_.logon.parameters) {
+      if (parameter.ends_with("password")) step_.secrets.push_back(value);
+    }
     step_.fingerprints.push_back(
         {"the TdpId or WorkingDatabase", hash_bytes(access_.describe_place())});
     if (consumer.type != OperatorType::Ddl) {
@@ -112,12 +117,27 @@ class StepCompiler {
     if (via) throw error_at(via->name.location(), "VIA OPERATOR is not supported");
   }
 
-  static void add_statements(const script::Statement& statement, bool forgives_syntax,
-                             DdlGroup& group) {
+  // A DDL step's targets are the names that variables have put into it. Names that the script
+  // itself spells out are left out, so that its statements can be mended.
+  void note_names(sql::Span nodes, const script::Text& text) {
+    for (size_t i = 0; i < nodes.size(); ++i) {
+      const auto& node = nodes[i];
+      note_names(node.children, text);
+      if (i > 0 && nodes[i - 1].is("PASSWORD"))
+        step_.secrets.push_back(node.string_value().value_or(""));
+      if (node.is_name() &&
+          !text.is_verbatim(node.byte_offset,
+                            node.text.size() + (node.kind == sql::Node::Kind::QuotedName ? 1 : 0)))
+        step_.targets.insert(lower(node.text));
+    }
+  }
+
+  void add_statements(const script::Statement& statement, bool forgives_syntax, DdlGroup& group) {
     const auto& text = statement.sql;
     if (statement.generated_insert)
       throw error_at(text.location(), "$INSERT needs rows, and the DDL operator has none");
     try {
+      note_names(sql::parse(text.value), text);
       for (auto& translated : sql::translate(text.value)) {
         group.locations.push_back(text.location(translated.nodes[0].byte_offset));
         group.statements.push_back(std::move(translated));
@@ -251,6 +271,7 @@ class StepCompiler {
     compile_sessions(consumer, load);
     compile_statement(clause, consumer, load);
     check_values(load);
+    step_.targets.insert(lower(load.table.describe()));
     step_.fingerprints.push_back(
         {"the INSERT", hash_bytes(lower(load.table.describe()) + '\n' + load.statement.value)});
     return load;

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <optional>
+#include <set>
 #include <variant>
 
 #include "common/messages/state.h"
@@ -102,6 +103,9 @@ struct Step {
   std::variant<Ddl, Load> work;
   std::vector<Fingerprint> fingerprints;
   std::vector<std::string> notes;  // Whole console lines.
+  std::vector<std::string> secrets;
+  // The tables and such that it works on, as far as they tell one job of a script from another.
+  std::set<std::string> targets;
 
   const Access& access() const {
     return std::visit([](const auto& any) -> const Access& { return any.access; }, work);

@@ -44,6 +44,7 @@ class Recogniser {
     auto inner = value(node.children);
     // Two casts are one only when the first gave nothing but a FORMAT, or the second does.
     if (!inner || (inner->type && !node.type.name.empty())) return std::nullopt;
+    if (inner->type && inner->format.empty()) inner->also_reads_plain = true;
     if (!node.type.name.empty()) inner->type = node.type;
     if (inner->format.empty()) inner->format = node.text;
     if (!inner->type) return inner;
@@ -165,7 +166,8 @@ std::optional<Expression> read_as(WorkerValue value, const ValueType& type) {
   if (written.name != type.name && !reads_the_same(written, type)) return std::nullopt;
   if (!value.format.empty() && (is_number(written.kind) || is_temporal(written.kind))) {
     check_format(value.format, written.kind, 0);
-    value.text = wrap(Operation::Format, std::move(value.text), value.format, written);
+    value.text = wrap(value.also_reads_plain ? Operation::ColumnFormat : Operation::Format,
+                      std::move(value.text), value.format, written);
   }
   if (written.name == type.name) return std::move(value.text);
   return wrap(Operation::Check, std::move(value.text), "", written);

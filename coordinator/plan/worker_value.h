@@ -10,6 +10,7 @@ struct WorkerValue {
   // If the SQL casts the text to anything but text, or gives it a FORMAT.
   std::optional<ValueType> type;
   std::string format;
+  bool also_reads_plain = false;  // The FORMAT follows a finished cast, so may be only for show.
 };
 
 // In COALESCE(:a, 0) the field is a number, unless the result is wanted as text.

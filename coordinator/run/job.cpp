@@ -5,12 +5,13 @@
 
 #include <array>
 #include <ctime>
-#include <filesystem>
 
 #include "coordinator/plan/compile.h"
+#include "coordinator/run/job_key.h"
 #include "coordinator/run/steps.h"
 #include "coordinator/sandbox/sandbox.h"
 #include "coordinator/script/parser.h"
+#include "coordinator/script/secrets.h"
 #include "coordinator/state/registry.h"
 #include "coordinator/version.h"
 
@@ -54,23 +55,37 @@ class Script {
     return plan::compile(script::parse_job(source_, environment), environment, logons_);
   }
 
+  const script::Source& source() const { return *source_; }
+
  private:
   script::SourcePtr source_;
   script::Environment environment_;
   plan::LogonContext logons_;
 };
 
-std::string identity_of(const std::string& script_path, const plan::JobPlan& plan) {
-  std::set<std::string> targets;
-  for (const auto& step : plan.steps) {
-    const auto* load = std::get_if<plan::Load>(&step.work);
-    targets.insert(step.access().describe_place() + " " +
-                   (load == nullptr ? "" : lower(load->table.describe())));
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) ||
+           std::string_view("_-./:=@%+,").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
+  if (text.find_first_of("\"$`\\!") == std::string::npos) return '"' + text + '"';
+  return '\'' + replace_all(text, "'", "'\\''") + '\'';
+}
+
+std::string command_without_secrets(const JobOptions& options, const plan::JobPlan& plan) {
+  std::vector<std::string> secrets;
+  for (const auto& step : plan.steps)
+    secrets.insert(secrets.end(), step.secrets.begin(), step.secrets.end());
+  auto command = options.program;
+  for (auto argument : options.arguments) {
+    for (const auto& text : options.variables) {
+      if (!text.empty() && argument.ends_with(text))
+        argument = replace_all(argument, text, script::mask_assignments(text, secrets));
+    }
+    command += " " + shell_word(argument);
   }
-  std::error_code unresolved;
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(script_path), unresolved)
-             .string() +
-         '\n' + join({targets.begin(), targets.end()}, "\n");
+  return command;
 }
 
 size_t find_first_step(const plan::JobPlan& plan, const std::string& wanted) {
@@ -131,11 +146,15 @@ class Job {
     auto plan = script.compile("job-0");
     is_compiled_ = true;
     const size_t first_step = find_first_step(plan, options_->first_step);
-    const auto key = options_->name.empty()
-                         ? state::unnamed_key(name_, identity_of(options_->script, plan))
-                         : name_;
+    const bool is_unnamed = options_->name.empty();
+    const auto own_key = is_unnamed ? unnamed_job_key(name_, script.source(), plan) : name_;
+    const auto key = is_unnamed ? find_stored_key(state::unnamed_runs(home_.checkpoints(), name_),
+                                                  own_key, script.source(), plan)
+                                : name_;
     state::JobStore store(home_.checkpoints(), key, home_.lock_patience());
     store.open(name_, id_);
+    store.state().script = mark_of(script.source());
+    if (key != own_key) store.state().mended_key = own_key;
     plan = script.compile(store.state().first_job_id);
     if (store.is_resumed())
       log_.say(
@@ -164,10 +183,10 @@ class Job {
     last_lines_ = context.aftermath;
     if (store.is_saved()) {
       if (!context.needs_giving_up)
-        last_lines_.push_back("To resume the job:  " + options_->command);
+        last_lines_.push_back("To resume the job:  " + command_without_secrets(*options_, plan));
       last_lines_.push_back("To give it up:      " + context.give_up_command);
     } else if (!last_lines_.empty() && !context.needs_giving_up) {
-      last_lines_.push_back("To run it again:    " + options_->command);
+      last_lines_.push_back("To run it again:    " + command_without_secrets(*options_, plan));
     }
     return code;
   }
@@ -187,15 +206,5 @@ class Job {
 }  // namespace
 
 ExitCode run_job(const JobOptions& options) { return Job(options).run(); }
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) ||
-           std::string_view("_-./:=@%+,").find(c) != std::string_view::npos;
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
-  if (text.find_first_of("\"$`\\!") == std::string::npos) return '"' + text + '"';
-  return '\'' + replace_all(text, "'", "'\\''") + '\'';
-}
 
 }  // namespace convoy::run

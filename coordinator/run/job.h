@@ -24,14 +24,12 @@ struct JobOptions {
   bool goes_on_after_failure = false;
   bool shows_private_logs = false;
   bool in_sandbox = false;
-  std::string command;  // As typed, less its secrets.
+  std::string program;  // With its arguments, the command as typed.
+  std::vector<std::string> arguments;
 };
 
 // Compiles and runs a job script, or resumes it. Prints and logs whatever goes wrong after the log
 // is open, and throws Failure for what goes wrong before.
 ExitCode run_job(const JobOptions& options);
-
-// As one word of a shell command.
-std::string shell_word(const std::string& text);
 
 }  // namespace convoy::run

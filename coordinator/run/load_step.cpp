@@ -120,6 +120,8 @@ class LoadStep {
           database.missing_schema() == catalog::MissingSchema::Create)
         catalog::create_missing_schema(session, name->schema);
     }
+    state_->lacks_target =
+        !state_->may_have_committed && !catalog::find_relation(session, load_->table);
     bound_ = plan::bind_load(session, *load_);
     auto& plan = bound_.plan;
     plan.tables = name_own_tables(session, *load_, bound_, context_->store.key());

@@ -50,11 +50,14 @@ void check_other_runs(Context& context, const Fingerprint& target, const catalog
           std::count(step.fingerprints.begin(), step.fingerprints.end(), target) == 0)
         continue;
       if (table.may_select && count_rows(context.database.session(), table, 1) == 0) return;
+      const auto otherwise =
+          state::is_left_half_done(key)
+              ? "remove those rows, and"
+              : fmt::format("if this is that job, mended, resume it by adding -j {}; otherwise",
+                            key);
       throw Failure(fmt::format("the unfinished run {} has already loaded rows of {} into {}",
                                 run.first_job_id, printable(shared->path), table.name),
-                    fmt::format("if this is that job, mended, resume it by adding -j {0}; "
-                                "otherwise give it up with twbrmcp {0}",
-                                key));
+                    fmt::format("{} give it up with twbrmcp {}", otherwise, key));
     }
   }
 }

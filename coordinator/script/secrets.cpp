@@ -172,26 +172,33 @@ std::string mask_secrets(const Source& source) {
                                              : mask_variables(source.text);
 }
 
-std::string mask_assignments(const std::string& text) {
+std::string mask_assignments(const std::string& text, const std::vector<std::string>& secrets) {
   const auto masked = mask_variables(text);
   std::string shown;
   for (size_t at = 0; at < text.size();) {
     const size_t end = std::min(masked.find_first_of(",\n", at), text.size() - 1) + 1;
-    const auto entry = masked.substr(at, end - at);
-    const size_t equals = entry.find('=');
-    const auto name = lower(trim(entry.substr(0, equals)));
-    const auto endings = {"table",    "table1",    "table2",   "file",  "name",
-                          "path",     "delimiter", "format",   "limit", "rows",
-                          "sessions", "instances", "database", "date"};
-    const auto value = replace_all(text.substr(at, end - at).substr(equals + 1), ",", "");
-    const bool is_plain = parse_integer(trim(value)).value_or(1000) < 1000 ||
-                          std::any_of(endings.begin(), endings.end(),
-                                      [&](const char* ending) { return name.ends_with(ending); });
-    // An odd quote may have taken in the entries after it.
-    const bool is_harmless = equals != std::string::npos && is_plain && !names_secret(name) &&
-                             std::count(entry.begin(), entry.end(), '\'') <= 2 &&
-                             value.find('=') == std::string::npos;
-    shown += is_harmless ? text.substr(at, end - at) : entry;
+    const auto entry = text.substr(at, end - at);
+    const size_t equals = masked.find('=', at) - at;
+    auto value = equals < entry.size() ? entry.substr(equals + 1) : entry;
+    const auto bare = [](std::string quoted) {
+      std::erase_if(quoted,
+                    [](char c) { return is_blank(c) || c == '\'' || c == '"' || c == ','; });
+      return quoted;
+    };
+    value = bare(value);
+    // A secret may be joined from several variables, but a value of one or two bytes gives none
+    // away.
+    const bool is_used =
+        std::any_of(secrets.begin(), secrets.end(), [&](const std::string& secret) {
+          return !secret.empty() &&
+                 (value == bare(secret) || (std::min(value.size(), secret.size()) > 2 &&
+                                            (bare(secret).find(value) != std::string::npos ||
+                                             value.find(bare(secret)) != std::string::npos)));
+        });
+    const bool is_secret = equals >= entry.size() || is_used ||
+                           names_secret(entry.substr(0, equals)) ||
+                           value.find_first_of("=@") != std::string::npos;
+    shown += is_secret ? masked.substr(at, end - at) : entry;
     at = end;
   }
   return shown;

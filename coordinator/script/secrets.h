@@ -10,9 +10,8 @@ namespace convoy::script {
 // text that does not parse, and would rather hide too much.
 std::string mask_secrets(const Source& source);
 
-// The argument of -u, with stars for each value that may be a secret: all but those of numbers and
-// of the attributes that name files and tables.
-std::string mask_assignments(const std::string& text);
+// The argument of -u, with stars for each value that is named like a secret or is part of one.
+std::string mask_assignments(const std::string& text, const std::vector<std::string>& secrets);
 
 // Replaces each $tdwallet(key) in `text` by its secret from the file at `wallet_path`.
 std::string reveal_wallet(const Text& text, const std::string& wallet_path);

@@ -85,6 +85,17 @@ Location Text::location(size_t byte_offset) const {
                                        (anchor->verbatim ? byte_offset - anchor->byte_offset : 0)};
 }
 
+bool Text::is_verbatim(size_t byte_offset, size_t size) const {
+  auto anchor = std::partition_point(anchors.begin(), anchors.end(), [&](const Anchor& a) {
+    return a.byte_offset < byte_offset + size;
+  });
+  while (anchor != anchors.begin()) {
+    if (!(--anchor)->verbatim) return false;
+    if (anchor->byte_offset <= byte_offset) break;
+  }
+  return true;
+}
+
 void Text::append(const Text& other) {
   for (auto anchor : other.anchors) {
     anchor.byte_offset += value.size();

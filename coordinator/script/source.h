@@ -46,6 +46,8 @@ struct Text {
       : value(std::move(text)), anchors{{0, std::move(location), false}} {}
 
   Location location(size_t byte_offset = 0) const;
+  // Whether this part of the value stands in the source as it is, and came from no variable.
+  bool is_verbatim(size_t byte_offset, size_t size) const;
   void append(const Text& other);
 
   std::string value;

@@ -54,6 +54,19 @@ void refuse_unsupported(const Cursor& cursor) {
   }
 }
 
+// Left to the server, they would be missing tables, which nearly every ErrorList forgives.
+void refuse_dictionary(Span nodes) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    refuse_dictionary(nodes[i].children);
+    if (!nodes[i].is_any({"DBC", "SYS_CALENDAR"}) || i + 1 == nodes.size() || !nodes[i + 1].is("."))
+      continue;
+    throw Error(nodes[i].byte_offset,
+                fmt::format("Teradata's {} views are not supported", upper(nodes[i].text)),
+                "use information_schema or generate_series; put the name in double quotes if it is "
+                "a schema of your own");
+  }
+}
+
 // Each group is a transaction already, and there are no MultiLoad locks or error logs to release.
 Translation translate_idle(Cursor cursor, Dialect /*dialect*/) {
   const bool idle =
@@ -215,6 +228,7 @@ Translation translate_change(Cursor cursor, Dialect dialect) {
 
 std::vector<Statement> translate_one(Span nodes) {
   const auto dialect = count_statements(print(nodes)) ? Dialect::Postgres : Dialect::Teradata;
+  refuse_dictionary(nodes);
   Cursor cursor(nodes);
   if (dialect == Dialect::Teradata) {
     skip_locking(cursor);

@@ -113,18 +113,26 @@ bool JobStore::abandon() {
 }
 
 std::map<std::string, JobState> JobStore::other_unnamed_runs() const {
+  if (key_.find(unnamed_mark) == std::string::npos) return {};
+  auto runs = unnamed_runs(folder_, state_.name);
+  runs.erase(key_);
+  return runs;
+}
+
+std::map<std::string, JobState> unnamed_runs(const std::string& folder, const std::string& login) {
   std::map<std::string, JobState> runs;
-  if (key_.find(unnamed_mark) == std::string::npos) return runs;
-  for (const auto& key : keys_named(folder_, state_.name)) {
+  for (const auto& key : keys_named(folder, login)) {
     try {
-      if (key != key_ && key != state_.name)
-        runs[key] = decode<JobState>(read_file(folder_ + "/" + key + ".state", largest_state));
+      if (key.find(unnamed_mark) != std::string::npos)
+        runs[key] = decode<JobState>(read_file(folder + "/" + key + ".state", largest_state));
     } catch (const Failure&) {
       continue;  // It has just ended, or is its own job's problem.
     }
   }
   return runs;
 }
+
+bool is_left_half_done(const std::string& key) { return key.find(left_mark) != std::string::npos; }
 
 std::string unnamed_key(const std::string& login, const std::string& identity) {
   return login + std::string(unnamed_mark) + to_hex(hash_bytes(identity));

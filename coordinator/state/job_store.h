@@ -47,8 +47,11 @@ class JobStore {
   bool is_resumed_ = false;
 };
 
-// An unnamed job is known by its script and targets, so that none inherits another's state.
 std::string unnamed_key(const std::string& login, const std::string& identity);
+// The unfinished ones, by their keys.
+std::map<std::string, JobState> unnamed_runs(const std::string& folder, const std::string& login);
+// Whether the key is that of a run that is over, and is kept only for twbrmcp.
+bool is_left_half_done(const std::string& key);
 // The keys of the unfinished jobs that twbrmcp means by `name`.
 std::vector<std::string> keys_named(const std::string& folder, const std::string& name);
 

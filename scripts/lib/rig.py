@@ -1,13 +1,15 @@
 """A throw-away PostgreSQL server and Convoy's commands, for tests, chaos runs and benchmarks."""
 
 import os
+import random
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +31,12 @@ def server_programs() -> Path:
 
 
 def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port: int = probe.getsockname()[1]
-        return port
+    """Below the ports that clients are given, one of which could take it while the server is down."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 20_000)
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 class Server:
@@ -65,8 +69,18 @@ class Server:
 
     def start(self) -> None:
         options = " ".join(f"-c {setting}" for setting in self.settings)
-        self._run("pg_ctl", "start", "-w", "-l", str(self.folder / "log"),
-                  "-o", f"-p {self.port} -k {self.folder} {options}")
+
+        def starts() -> bool:
+            try:
+                self._run("pg_ctl", "start", "-w", "-l", str(self.folder / "log"),
+                          "-o", f"-p {self.port} -k {self.folder} {options}")
+            except subprocess.CalledProcessError:
+                print((self.folder / "log").read_text()[-500:], file=sys.stderr)
+                return False
+            return True
+
+        # After a crash, the old server's processes may hold its shared memory a moment longer.
+        wait_until(starts, 5)
 
     def crash(self) -> None:
         """Stops it with no checkpoint, so that unlogged tables come back empty."""

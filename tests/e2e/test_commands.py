@@ -69,10 +69,10 @@ def test_a_wrong_password_is_neither_retried_nor_repeated(job):
     assert "restart" not in run.out and "wr0ng" not in run.out
 
 
-def test_the_resume_command_hides_what_may_be_secret(job):
-    job.script(ddl("SELECT 1"), ddl("DROP TABLE nothing"))
-    job.run("-u", f"TargetUserPassword='{PASSWORD}', x='hush', TargetTable='t', n=2", "night", code=12).says(
-        """To resume the job:  tbuild -f job.tpt -u "TargetUserPassword='*********', x='****', TargetTable='t', n=2" night""",
+def test_the_resume_command_hides_secrets_whatever_their_names(job):
+    job.script(ddl("SELECT 1", attributes="UserPassword = @x || @y"), ddl("DROP TABLE nothing"))
+    job.run("-u", f"x='{PASSWORD[:4]}', y={PASSWORD[4:]}, OtherPwd='hush', t='orders', n=2", "night", code=12).says(
+        """To resume the job:  tbuild -f job.tpt -u "x='****', y=*****, OtherPwd='****', t='orders', n=2" night""",
         "To give it up:      twbrmcp night")
 
 

@@ -25,7 +25,7 @@ def test_packed_files_of_several_members(job, pack):
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd])
 def test_a_packed_file_that_is_cut_off_loads_nothing(job, pack):
-    job.load(pack(numbered(1, 9000).encode())[:-3], code=12).says("in.txt: the", "data is cut off")
+    job.load(pack(numbered(1, 9000).encode())[:-3], code=12).says(": the", "data is cut off", "in.txt:" + ("9001" if pack is gzip.compress else ""))
     assert job.value("SELECT count(*) FROM t") == 0
     assert job.tables() == {"t"}
 
@@ -33,7 +33,7 @@ def test_a_packed_file_that_is_cut_off_loads_nothing(job, pack):
 def test_a_wrong_gzip_checksum_loads_nothing(job):
     packed = bytearray(gzip.compress(b"1|a\n"))
     packed[-6] ^= 1
-    job.load(bytes(packed), code=12).says("in.txt: the gzip data cannot be unpacked")
+    job.load(bytes(packed), code=12).says("in.txt:1: the gzip data cannot be unpacked")
     assert job.sql("TABLE t") == []
 
 

@@ -117,14 +117,34 @@ def test_unnamed_jobs_with_other_targets_inherit_nothing(job):
     assert job.value("SELECT count(*) FROM log") == 2
 
 
-def test_mending_a_targets_name_does_not_insert_an_earlier_step_again(job):
+def test_unnamed_ddl_jobs_are_told_apart_by_the_names_in_their_variables(job):
+    job.sql("CREATE TABLE log (n int); CREATE TABLE b_old (id int)")
+    job.script("APPLY ('INS log (1)'), ('DEL ' || @T || '_old') TO OPERATOR ($DDL);")
+    job.run("-u", "T='a'", code=12).says("""To resume the job:  tbuild -f job.tpt -u "T='a'\"""")
+    job.run("-u", "T='b'")
+    assert job.value("SELECT count(*) FROM log") == 2
+
+
+def test_mending_a_missing_targets_name_in_the_script_resumes_the_job(job):
+    job.sql("CREATE TABLE log (n int); CREATE TABLE b (id int)")
+    job.write("in.txt", "x\n")
+    job.script(ddl("INS log (1)"), load("$INSERTER", table="bb"))
+    job.run(code=12)
+    job.script(ddl("INS log (1)"), load("$INSERTER", table="b"))
+    job.run(code=12).says("in.txt:1")
+    job.write("in.txt", "1\n")
+    job.run()
+    assert job.sql("TABLE log") == job.sql("TABLE b") == [(1,)]
+    assert not list((job.folder / "home/checkpoints").iterdir())
+
+
+def test_mending_it_in_a_variable_does_not_insert_an_earlier_step_again(job):
     job.sql("CREATE TABLE t (id int); CREATE TABLE b (id int)")
     job.write("in.txt", "1\n")
-    job.script(load("$INSERTER"), load(table="bb"))
-    key = job.run(code=12).out.split()[-1]
-    job.script(load("$INSERTER"), load(table="b"))
-    job.run(code=12).says(f"resume it by adding -j {key}")
-    job.run("-j", key)
+    job.script(load("$INSERTER"), load().replace("$INSERT 't'", "$INSERT"))
+    key = job.run("-u", "LoadTargetTable='bb'", code=12).out.split()[-1]
+    job.run("-u", "LoadTargetTable='b'", code=12).says(f"resume it by adding -j {key}")
+    job.run("-u", "LoadTargetTable='b'", "-j", key)
     assert job.sql("TABLE t") == job.sql("TABLE b") == [(1,)]
 
 

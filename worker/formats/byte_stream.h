@@ -11,7 +11,8 @@ namespace convoy {
 class ByteStream {
  public:
   virtual ~ByteStream() = default;
-  // Appends about `wanted` bytes: perhaps fewer, perhaps a few times more. False at the end.
+  // Appends about `wanted` bytes: perhaps fewer, perhaps a few times more. False at the end. The
+  // message of a Failure starts with the file's name.
   virtual bool read(Buffer& out, size_t wanted) = 0;
 };
 

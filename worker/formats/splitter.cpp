@@ -62,9 +62,16 @@ void Splitter::settle_charset() {
 }
 
 std::string_view Splitter::window(size_t size) {
-  // One byte more shows whether the window reaches the end.
-  while (!ended_ && buffer_.size() <= size)
-    ended_ = !stream_->read(buffer_, size + 1 - buffer_.size());
+  try {
+    // One byte more shows whether the window reaches the end.
+    while (!ended_ && buffer_.size() <= size)
+      ended_ = !stream_->read(buffer_, size + 1 - buffer_.size());
+  } catch (const Failure& failure) {
+    const auto name = printable(next_.path);
+    throw Failure(fmt::format("{}:{}{}", name, next_.first_line + count_byte(buffer_.view(), '\n'),
+                              std::string_view(failure.what()).substr(name.size())),
+                  failure.hint);
+  }
   return buffer_.view().substr(0, size);
 }
 

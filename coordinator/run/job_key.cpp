@@ -1,0 +1,68 @@
+#include "coordinator/run/job_key.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "common/hash.h"
+#include "coordinator/script/secrets.h"
+#include "coordinator/state/job_store.h"
+
+namespace convoy::run {
+namespace {
+
+std::string path_of(const script::Source& script) {
+  std::error_code unresolved;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(script.name), unresolved);
+}
+
+bool is_start_of(const StepState& stored, const plan::JobPlan& plan) {
+  const auto step = std::find_if(plan.steps.begin(), plan.steps.end(),
+                                 [&](const plan::Step& s) { return s.name == stored.name; });
+  if (step == plan.steps.end()) return false;
+  const auto shared =
+      static_cast<ptrdiff_t>(std::min(stored.fingerprints.size(), step->fingerprints.size()));
+  return stored.lacks_target ||
+         std::equal(stored.fingerprints.begin(), stored.fingerprints.begin() + shared,
+                    step->fingerprints.begin());
+}
+
+bool is_mended(const JobState& run, const ScriptMark& script, const plan::JobPlan& plan) {
+  const auto& steps = run.steps;
+  return run.script.path == script.path && run.script.text != script.text &&
+         std::any_of(steps.begin(), steps.end(),
+                     [](const StepState& step) { return step.lacks_target; }) &&
+         std::all_of(steps.begin(), steps.end(),
+                     [&](const StepState& step) { return is_start_of(step, plan); });
+}
+
+}  // namespace
+
+ScriptMark mark_of(const script::Source& script) {
+  return {hash_bytes(path_of(script)), hash_bytes(script::mask_secrets(script))};
+}
+
+std::string unnamed_job_key(const std::string& login, const script::Source& script,
+                            const plan::JobPlan& plan) {
+  std::set<std::string> targets;
+  for (const auto& step : plan.steps) {
+    const auto place = step.access().describe_place();
+    targets.insert(place);
+    for (const auto& target : step.targets) targets.insert(place + " " + target);
+  }
+  return state::unnamed_key(login,
+                            path_of(script) + '\n' + join({targets.begin(), targets.end()}, "\n"));
+}
+
+std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
+                            const std::string& key, const script::Source& script,
+                            const plan::JobPlan& plan) {
+  std::vector<std::string> mended;
+  for (const auto& [other, run] : unnamed_runs) {
+    if (state::is_left_half_done(other)) continue;
+    if (other == key || run.mended_key == key) return other;
+    if (is_mended(run, mark_of(script), plan)) mended.push_back(other);
+  }
+  return mended.size() == 1 ? mended[0] : key;
+}
+
+}  // namespace convoy::run
