@@ -20,8 +20,9 @@ Bootstrap read_bootstrap() {
       ::isatty(STDIN_FILENO) != 0 ? 0 : ::read(STDIN_FILENO, bytes.data(), bytes.size());
   if (size <= 0) throw Failure("this program is started by convoy, not by hand");
   auto bootstrap = decode<Bootstrap>({bytes.data(), static_cast<size_t>(size)});
-  if (bootstrap.protocol != protocol_version)
+  if (bootstrap.protocol != protocol_version) {
     throw Failure("convoy and convoy-worker are of different versions");
+  }
   return bootstrap;
 }
 

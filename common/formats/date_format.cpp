@@ -122,8 +122,9 @@ bool take(std::string_view& text, const DateFormat::Element& element, size_t few
     case Part::Minute: return take_number(text, 2, 2, moment.minute);
     case Part::Second: return take_number(text, 2, 2, moment.second);
     case Part::Fraction:
-      if (element.literal == 0 || take_literal(text, element.literal))
+      if (element.literal == 0 || take_literal(text, element.literal)) {
         moment.fraction = take_digits(text, element.digits);
+      }
       return true;
     case Part::Meridiem: return take_meridiem(text, moment);
     case Part::Zone:

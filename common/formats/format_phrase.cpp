@@ -18,8 +18,9 @@ bool PeriodFormat::rewrite(std::string_view text, std::string& plain) {
 bool IntervalFormat::rewrite(std::string_view text, std::string& plain) {
   const size_t blank = text.find(' ');
   if (!text.starts_with('-') || blank == std::string_view::npos ||
-      text.find_first_not_of("0123456789 :.", 1) != std::string_view::npos)
+      text.find_first_not_of("0123456789 :.", 1) != std::string_view::npos) {
     return false;
+  }
   plain = fmt::format("{} -{}", text.substr(0, blank), trim(text.substr(blank)));
   return true;
 }

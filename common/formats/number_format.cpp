@@ -59,8 +59,9 @@ NumberFormat::NumberFormat(std::string_view phrase) {
     trailing_sign_ |= is_sign && last_digit != std::string::npos && i > last_digit;
     if (i > point && (c == '9' || c == 'Z')) ++implied_decimals_;
     const bool between_digits = i > first_digit && i < last_digit && picture[i - 1] != 'E';
-    if (c == '/' || c == ':' || c == '%' || c == 'B' || (c == '-' && between_digits))
+    if (c == '/' || c == ':' || c == '%' || c == 'B' || (c == '-' && between_digits)) {
       inserted_.emplace_back(c == 'B' ? ' ' : c, count_digits(std::string_view(picture).substr(i)));
+    }
   }
 }
 

@@ -47,8 +47,9 @@ std::string one_line(std::string_view text) {
 std::vector<Setting> take_options(PQconninfoOption* options) {
   std::vector<Setting> settings;
   for (const auto* option = options; option->keyword != nullptr; ++option) {
-    if (option->val != nullptr && *option->val != '\0')
+    if (option->val != nullptr && *option->val != '\0') {
       settings.push_back({option->keyword, option->val});
+    }
   }
   PQconninfoFree(options);
   return settings;
@@ -59,8 +60,9 @@ Error error_of(const PGresult* result) {
     const char* value = PQresultErrorField(result, name);
     return std::string(value == nullptr ? "" : value);
   };
-  if (field(PG_DIAG_SQLSTATE).empty())
+  if (field(PG_DIAG_SQLSTATE).empty()) {
     return Error({"08006", one_line(PQresultErrorMessage(result))});
+  }
   auto message = field(PG_DIAG_MESSAGE_PRIMARY);
   if (const auto detail = field(PG_DIAG_MESSAGE_DETAIL); !detail.empty()) message += ": " + detail;
   const auto source = field(PG_DIAG_SOURCE_FUNCTION);
@@ -158,8 +160,9 @@ void Connection::await_logon(const Logon& logon) {
     for (const auto& [name, value] : *list) {
       names.push_back(name.c_str());
       values.push_back(value.c_str());
-      if (name == "connect_timeout" && parse_integer(value) > 0)
+      if (name == "connect_timeout" && parse_integer(value) > 0) {
         timeout = Seconds(*parse_integer(value));
+      }
     }
   }
   names.insert(names.end(), {"client_encoding", nullptr});
@@ -211,8 +214,9 @@ void Connection::send_copy_data(const std::vector<std::string_view>& data) {
   for (const auto part : data) {
     for (size_t at = 0; at < part.size(); at += copy_piece_bytes) {
       const auto piece = part.substr(at, copy_piece_bytes);
-      if (PQputCopyData(connection_.get(), piece.data(), static_cast<int>(piece.size())) != 1)
+      if (PQputCopyData(connection_.get(), piece.data(), static_cast<int>(piece.size())) != 1) {
         throw lost();
+      }
       if (piece.size() == copy_piece_bytes) flush();
     }
   }
@@ -269,8 +273,9 @@ Description Connection::describe(const std::string& sql,
   const auto described = finish(PQsendDescribePrepared(connection_.get(), ""));
   const PGresult* result = described.result_.get();
   Description description;
-  for (int i = 0; i < PQnparams(result); ++i)
+  for (int i = 0; i < PQnparams(result); ++i) {
     description.parameters.push_back(PQparamtype(result, i));
+  }
   for (int i = 0; i < PQnfields(result); ++i) {
     description.columns.push_back(PQftype(result, i));
     description.column_names.emplace_back(PQfname(result, i));
@@ -304,8 +309,9 @@ std::vector<Setting> Connection::parameters() const {
 
 std::vector<Setting> parse_connection_string(const std::string& text) {
   PQconninfoOption* options = PQconninfoParse(text.c_str(), nullptr);
-  if (options == nullptr)
+  if (options == nullptr) {
     throw Failure("it is not a libpq URI or a list of libpq's key=value pairs");
+  }
   return take_options(options);
 }
 

@@ -32,10 +32,11 @@ constexpr auto mappings = std::to_array<Mapping>({
 Error::Fields completed(Error::Fields fields) {
   if (fields.code == 0) fields.code = error_code(fields.sqlstate);
   // The server recommends CASCADE, which would take the views away for good.
-  if (fields.sqlstate == "2BP01")
+  if (fields.sqlstate == "2BP01") {
     fields.hint =
         "unlike Teradata, PostgreSQL drops nothing that a view depends on: empty the table "
         "instead, or drop the views and make them again";
+  }
   return fields;
 }
 

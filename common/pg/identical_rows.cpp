@@ -29,8 +29,9 @@ std::string RowValue::identical_to(const RowValue& other) const {
 std::string in_target(const Target& target, RowValue values) {
   RowValue stored;
   for (const auto* columns : {&target.columns, &target.defaulted}) {
-    for (const auto& column : *columns)
+    for (const auto& column : *columns) {
       stored.add("stored." + quote_name(column.name), column.type);
+    }
   }
   for (const auto& column : target.defaulted) {
     values.add(fmt::format("CAST({} AS {})", column.sql, column.type.name), column.type);

@@ -74,8 +74,9 @@ void describe_keys(pg::Connection& session, Table& table) {
       ORDER BY conname)",
                                      {table.oid})) {
     auto& references = table.self_references;
-    if (references.empty() || references.back().name != row.text(0))
+    if (references.empty() || references.back().name != row.text(0)) {
       references.push_back({row.text(0)});
+    }
     references.back().columns.push_back(row.text(1));
     references.back().parents.push_back(row.text(2));
   }

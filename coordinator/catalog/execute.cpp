@@ -33,8 +33,9 @@ void drop_index(pg::Connection& session, const sql::Statement& statement) {
 
 pg::RowValue row_value(const std::vector<const Column*>& columns) {
   pg::RowValue value;
-  for (const auto* column : columns)
+  for (const auto* column : columns) {
     value.add("given." + pg::quote_name(column->name), column->type);
+  }
   return value;
 }
 
@@ -55,8 +56,9 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
   std::vector<const Column*> columns;
   const auto& list = cursor.peek().children;
   if (!list.empty() && !list[0].is_any({"SELECT", "WITH"}) && list[0].is_name()) {
-    for (const auto name : sql::split(cursor.parentheses("columns")))
+    for (const auto name : sql::split(cursor.parentheses("columns"))) {
       columns.push_back(name.size() == 1 ? table.find(name[0].text) : nullptr);
+    }
   }
   const bool overriding = cursor.accept({"OVERRIDING", "SYSTEM", "VALUE"});
   const auto query = cursor.rest();
@@ -80,9 +82,10 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
   for (const auto* column : columns) {
     target.columns.push_back({column->name, column->type});
     names.push_back(column->name);
-    if (column->is_uppercase)
+    if (column->is_uppercase) {
       raising += fmt::format("UPDATE pg_temp.convoy_given SET {0} = upper({0});",
                              pg::quote_name(column->name));
+    }
     definitions.push_back(pg::quote_name(column->name) + " " + column->type.name);
   }
   for (const auto* column : table.insertable_columns()) {
@@ -112,9 +115,10 @@ bool needs_checking(const Table& table) {
 
 void raise_case(pg::Connection& session, const Table& table) {
   for (const auto& column : table.columns) {
-    if (column.is_uppercase)
+    if (column.is_uppercase) {
       session.run(fmt::format("UPDATE {0} SET {1} = upper({1}) WHERE {1} <> upper({1})",
                               table.sql(), pg::quote_name(column.name)));
+    }
   }
 }
 

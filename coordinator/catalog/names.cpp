@@ -29,8 +29,9 @@ void find_chains(sql::Nodes& nodes, const std::map<const Node*, size_t>& offsets
                 .byte_offset = offsets.at(&nodes[i]),
                 .top_level = top_level,
                 .is_collation = i > 0 && nodes[i - 1].is("COLLATE")};
-    for (; i + 2 < nodes.size() && nodes[i + 1].is(".") && nodes[i + 2].is_name(); i += 2)
+    for (; i + 2 < nodes.size() && nodes[i + 1].is(".") && nodes[i + 2].is_name(); i += 2) {
       chain.parts.push_back(&nodes[i + 2]);
+    }
     chain.is_call = i + 1 < nodes.size() && nodes[i + 1].is_parentheses();
     chains.push_back(std::move(chain));
   }
@@ -69,12 +70,14 @@ class Resolver {
     const auto& nodes = *statement_;
     const size_t keyword = nodes[0].is("COMMENT") ? 2 : 1;
     if (!nodes[0].is_any({"DROP", "COMMENT"}) || !chain.top_level ||
-        chain.parts[0] <= &nodes.at(keyword))
+        chain.parts[0] <= &nodes.at(keyword)) {
       return "";
+    }
     if (chain.parts.size() == 1 &&
-        chain.parts[0]->is_any(
-            {"IF", "EXISTS", "CASCADE", "RESTRICT", "CONCURRENTLY", "VIEW", "TABLE", "IS", "NULL"}))
+        chain.parts[0]->is_any({"IF", "EXISTS", "CASCADE", "RESTRICT", "CONCURRENTLY", "VIEW",
+                                "TABLE", "IS", "NULL"})) {
       return "";
+    }
     return upper(nodes[keyword].text);
   }
 
@@ -104,8 +107,9 @@ class Resolver {
 
   void resolve_table(const std::vector<Node*>& parts, bool is_written) {
     Node* schema = parts.size() > 1 ? parts[parts.size() - 2] : nullptr;
-    if (schema != nullptr && missing_schema_ == MissingSchema::Create)
+    if (schema != nullptr && missing_schema_ == MissingSchema::Create) {
       create_missing_schema(*session_, schema->text);
+    }
     const auto relation =
         find_relation(*session_, {schema != nullptr ? schema->text : "", parts.back()->text});
     if (schema != nullptr) resolve_schema(*schema);
@@ -125,14 +129,16 @@ class Resolver {
     std::vector<std::string> quoted;
     for (const auto& chain : chains_) {
       for (const Node* part : chain.parts) {
-        if (part->kind == Node::Kind::QuotedName && part->text != lower(part->text))
+        if (part->kind == Node::Kind::QuotedName && part->text != lower(part->text)) {
           quoted.push_back(part->text);
+        }
       }
     }
     if (std::any_of(columns_.begin(), columns_.end(),
                     [](const auto& name) { return name != lower(name); })) {
-      for (const auto& row : session_->run("SELECT word FROM pg_get_keywords()"))
+      for (const auto& row : session_->run("SELECT word FROM pg_get_keywords()")) {
         keywords_.insert(row.text(0));
+      }
     }
     if (quoted.empty()) return;
     for (const auto& row : session_->run(R"(
@@ -185,8 +191,9 @@ std::vector<Relation> resolve_names(pg::Connection& session, sql::Nodes& stateme
 }
 
 void create_missing_schema(pg::Connection& session, const std::string& name) {
-  if (!find_schema(session, name) && !starts_with_word(name, "pg_"))
+  if (!find_schema(session, name) && !starts_with_word(name, "pg_")) {
     session.run("CREATE SCHEMA " + pg::quote_name(lower(name)));
+  }
 }
 
 }  // namespace convoy::catalog

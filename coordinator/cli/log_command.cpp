@@ -55,12 +55,14 @@ std::string find_log(const Options& options) {
   int64_t latest = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const auto id = entry.path().stem().string();
-    if (id.starts_with(job + "-"))
+    if (id.starts_with(job + "-")) {
       latest = std::max(latest, parse_integer(id.substr(job.size() + 1)).value_or(0));
+    }
   }
-  if (latest == 0)
+  if (latest == 0) {
     throw usage_failure(fmt::format("{} has no log of job {}", folder, job),
                         "if the job was run with -L, give the same here");
+  }
   return fmt::format("{}/{}-{}.out", folder, job, latest);
 }
 

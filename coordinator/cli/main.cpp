@@ -33,8 +33,9 @@ void print_help() {
       "Convoy runs Teradata Parallel Transporter job scripts against PostgreSQL.\n\nUsage: convoy "
       "COMMAND [ARGUMENT]...\n\n");
   for (const auto& entry : commands) {
-    if (!entry.subcommand.empty())
+    if (!entry.subcommand.empty()) {
       fmt::print("  {:<9}{:<10}{}\n", entry.subcommand, entry.link, entry.help);
+    }
   }
   fmt::print("\nconvoy COMMAND --help lists a command's options.\n");
 }
@@ -47,8 +48,9 @@ ExitCode dispatch(const std::vector<std::string>& words) {
     if (entry.link == program) return entry.run({program, {words.begin() + 1, words.end()}});
   }
   for (const auto& entry : commands) {
-    if (!first.empty() && entry.subcommand == first)
+    if (!first.empty() && entry.subcommand == first) {
       return entry.run({"convoy " + first, {words.begin() + 2, words.end()}});
+    }
     known.emplace_back(entry.subcommand);
   }
   if (first == "--version" || first == "-V") {

@@ -47,15 +47,17 @@ std::optional<Options> Options::parse(const Invocation& invocation, std::string_
 std::optional<int64_t> Options::number(const std::string& name, int64_t most) const {
   if (!has(name)) return std::nullopt;
   const auto value = parse_integer(text(name)).value_or(-1);
-  if (value < 0 || value > most)
+  if (value < 0 || value > most) {
     throw misuse(fmt::format("--{} takes a number from 0 to {}", name, most));
+  }
   return value;
 }
 
 const std::vector<std::string>& Options::operands(size_t fewest, size_t most) const {
-  if (operands_.size() < fewest || operands_.size() > most)
+  if (operands_.size() < fewest || operands_.size() > most) {
     throw misuse(operands_.size() < fewest ? "an argument is missing"
                                            : "there are too many arguments");
+  }
   return operands_;
 }
 

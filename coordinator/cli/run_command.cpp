@@ -52,10 +52,12 @@ ExitCode run_command(const Invocation& invocation) {
       .shows_private_logs = options->has("private-logs"),
       .in_sandbox = options->has("sandbox")};
   check_job_name(job.name);
-  if (const auto seconds = options->number("checkpoint-interval", 86400))
+  if (const auto seconds = options->number("checkpoint-interval", 86400)) {
     job.checkpoint_interval = Seconds(*seconds);
-  if (const auto seconds = options->number("restart-wait", 86400))
+  }
+  if (const auto seconds = options->number("restart-wait", 86400)) {
     job.restart_pause = Seconds(*seconds);
+  }
   try {
     if (options->has("encoding")) job.script_charset = plan::iconv_name(options->text("encoding"));
   } catch (const Failure&) {

@@ -15,8 +15,9 @@ constexpr std::string_view usage = "convoy sandbox psql [PSQL_ARGUMENT]... | sto
 
 [[noreturn]] void become_psql(const std::vector<Setting>& logon,
                               std::vector<std::string> arguments) {
-  for (const auto& [name, value] : logon)
+  for (const auto& [name, value] : logon) {
     ::setenv(name == "dbname" ? "PGDATABASE" : ("PG" + upper(name)).c_str(), value.c_str(), 1);
+  }
   const auto program = sandbox::Sandbox::program("psql");
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);
@@ -35,8 +36,9 @@ ExitCode sandbox_command(const Invocation& invocation) {
     fmt::print("Usage: {}\n", usage);
     return ExitCode::Done;
   }
-  if (verb != "psql" && (arguments.size() != 1 || (verb != "stop" && verb != "remove")))
+  if (verb != "psql" && (arguments.size() != 1 || (verb != "stop" && verb != "remove"))) {
     throw usage_failure("say what to do with the sandbox", fmt::format("usage: {}", usage));
+  }
   sandbox::Sandbox sandbox{state::Home({})};
   if (verb == "psql") become_psql(sandbox.start(), arguments);
   if (verb == "stop") {

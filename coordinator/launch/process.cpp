@@ -30,8 +30,9 @@ bool is_inherited(std::string_view entry) {
 [[noreturn]] void become(const Command& command, char* const* arguments, char* const* environment) {
   const int nothing = ::open("/dev/null", O_RDWR | O_CLOEXEC);
   int target = 0;
-  for (const int source : {command.input, command.output, command.errors})
+  for (const int source : {command.input, command.output, command.errors}) {
     ::dup2(source < 0 ? nothing : source, target++);
+  }
   ::close_range(3, ~0U, 0);
   ::setpgid(0, 0);
   const auto& account = command.account;
@@ -49,8 +50,9 @@ Process::Process(const Command& command) {
   if (::access(program.c_str(), X_OK) != 0) throw file_failure(program, "run");
   std::vector<char*> arguments;
   std::vector<char*> environment;
-  for (const auto& argument : command.arguments)
+  for (const auto& argument : command.arguments) {
     arguments.push_back(const_cast<char*>(argument.c_str()));
+  }
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (is_inherited(*entry)) environment.push_back(*entry);
   }

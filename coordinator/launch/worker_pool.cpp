@@ -26,15 +26,17 @@ WorkerPool::~WorkerPool() {
   for (auto& [id, worker] : workers_) worker.lifeline = Descriptor();
   const auto deadline = steady_now() + exit_patience;
   for (auto& [id, worker] : workers_) {
-    while (!worker.process.poll() && steady_now() < deadline)
+    while (!worker.process.poll() && steady_now() < deadline) {
       std::this_thread::sleep_for(Milliseconds(1));
+    }
   }
 }
 
 void WorkerPool::launch(schedule::WorkerId id) {
   if (const auto found = workers_.find(id); found != workers_.end()) {
-    if (found->second.is_up && !found->second.process.poll())
+    if (found->second.is_up && !found->second.process.poll()) {
       events_.emplace_back(schedule::WorkerUp{id});
+    }
     // One that died between steps has cost nothing.
     if (!found->second.is_up || !found->second.process.poll()) return;
     workers_.erase(found);
@@ -46,8 +48,9 @@ void WorkerPool::launch(schedule::WorkerId id) {
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw file_failure("convoy-worker", "start");
   const Descriptor reading(ends[0]);
   Descriptor writing(ends[1]);
-  if (::write(writing.get(), bootstrap.data(), bootstrap.size()) < 0)
+  if (::write(writing.get(), bootstrap.data(), bootstrap.size()) < 0) {
     throw file_failure("convoy-worker", "start");
+  }
   workers_.try_emplace(
       id, name, Command{.arguments = {program_folder() + "/convoy-worker"}, .input = reading.get()},
       std::move(writing));

@@ -36,8 +36,9 @@ void JobLog::write(const std::string& name, const std::string& task, const std::
     file_.write(entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
   } catch (const Failure& failure) {
     // A load is worth more than its log.
-    if (!std::exchange(has_failed_, true))
+    if (!std::exchange(has_failed_, true)) {
       print(std::string("note: the log is incomplete: ") + failure.what());
+    }
   }
 }
 
@@ -61,11 +62,13 @@ std::vector<Entry> read_log(const std::string& path) {
   std::vector<Entry> entries;
   for (std::string line; std::getline(file, line) && !file.eof();) {
     const auto entry = Json::parse(line, nullptr, false);
-    if (!entry.is_object() || !entry.contains("format"))
+    if (!entry.is_object() || !entry.contains("format")) {
       throw Failure(
           fmt::format("{}:{}: this is not a line of a Convoy log", path, entries.size() + 1));
-    if (entry["format"] != log_format)
+    }
+    if (entry["format"] != log_format) {
       throw Failure(path + ": the log was written by a later version of Convoy");
+    }
     entries.push_back({entry.value("time", ""), entry.value("job", ""), entry.value("step", ""),
                        entry.value("task", ""), entry.value("log", ""), entry.value("text", ""),
                        entry.value("console", false)});

@@ -36,8 +36,9 @@ bool is_service(const std::string& name) {
 
 std::vector<Setting> parse_tdp_id(const std::string& text) {
   if (text.empty()) return {};
-  if (text.find("://") != std::string::npos || text.find('=') != std::string::npos)
+  if (text.find("://") != std::string::npos || text.find('=') != std::string::npos) {
     return pg::parse_connection_string(text);
+  }
   if (is_service(text)) return {{"service", text}};
   // A folder of Unix sockets, or an IPv6 address with no brackets.
   if (text.starts_with('/') || (!text.starts_with('[') && text.find(',') == std::string::npos &&
@@ -81,8 +82,9 @@ std::vector<Setting> logon_parameters(const Attributes& attributes,
   for (const std::string_view name : {"TdpId", "ConnectString"}) {
     const std::string text(trim(revealed(name)));
     try {
-      for (auto& setting : name == "TdpId" ? parse_tdp_id(text) : parse_connect_string(text))
+      for (auto& setting : name == "TdpId" ? parse_tdp_id(text) : parse_connect_string(text)) {
         parameters.push_back(std::move(setting));
+      }
     } catch (const Failure& failure) {
       throw attributes.error(name, "cannot be read", failure.what());
     }
@@ -99,8 +101,9 @@ std::vector<Setting> logon_parameters(const Attributes& attributes,
                         "write host[:port][/dbname], and give the logon as UserName and "
                         "UserPassword; in a URI, write / and @ in a password as %2F and %40");
   }
-  if (attributes.has("UserName"))
+  if (attributes.has("UserName")) {
     parameters.push_back({"user", std::string(trim(revealed("UserName")))});
+  }
   if (attributes.has("UserPassword")) parameters.push_back({"password", revealed("UserPassword")});
   if (attributes.is_on("DataEncryption")) insist_on_encryption(parameters);
   return parameters;
@@ -138,8 +141,9 @@ Access compile_access(const Attributes& attributes, const LogonContext& context)
     access.logon.parameters = logon_parameters(attributes, context.wallet_path);
   }
   if (attributes.has("QueryBandSessInfo")) {
-    for (const char* name : {"application_name", "convoy.query_band"})
+    for (const char* name : {"application_name", "convoy.query_band"}) {
       access.logon.settings.push_back({name, attributes.text("QueryBandSessInfo")});
+    }
   }
   if (const auto name = attributes.source("WorkingDatabase"); !trim(name.value).empty()) {
     access.working_database = within(name, [&] { return sql::parse_table_name(name.value).name; });

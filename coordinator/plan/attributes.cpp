@@ -39,8 +39,9 @@ std::vector<std::string> attribute_names(OperatorType type) {
 const AttributeSpec* Attributes::find(std::string_view name) const {
   for (const auto& candidate : attribute_table()) {
     if (candidate.applies_to(type_) &&
-        (same_word(name, candidate.name) || same_word(name, candidate.old_name)))
+        (same_word(name, candidate.name) || same_word(name, candidate.old_name))) {
       return &candidate;
+    }
   }
   return nullptr;
 }
@@ -67,8 +68,9 @@ void Attributes::set(const script::Attribute& attribute) {
 
 void Attributes::check_value(const AttributeSpec& attribute, const script::Value& value) const {
   using Type = AttributeSpec::Type;
-  if (value.items.size() > 1 && attribute.type != Type::List)
+  if (value.items.size() > 1 && attribute.type != Type::List) {
     throw error(attribute.name, "takes one value, not a list");
+  }
   if (attribute.type == Type::Count) count(attribute.name);
   if (attribute.type == Type::Switch) is_on(attribute.name);
   if (attribute.type == Type::Choice) choice(attribute.name);
@@ -121,8 +123,9 @@ std::string Attributes::choice(std::string_view name) const {
   // Y and N stand for the first choice that starts so.
   for (const auto& candidate : choices) {
     if (same_word(candidate, value) ||
-        (!value.empty() && value.size() <= 2 && starts_with_word(candidate, value)))
+        (!value.empty() && value.size() <= 2 && starts_with_word(candidate, value))) {
       return candidate;
+    }
   }
   if (value.empty()) return "";
   throw error(name, "must be " + std::string(choices.size() > 1 ? "one of " : "") + join(choices),

@@ -30,12 +30,14 @@ std::vector<SchemaField> fields_of(const catalog::Table& table, Tolerance long_f
 
 std::vector<SchemaField> fields_of_query(pg::Connection& session, const script::Text& query) {
   auto statements = within(query, [&] { return sql::translate(query.value); });
-  if (statements.size() != 1)
+  if (statements.size() != 1) {
     throw script::error_at(query.location(), "a schema needs exactly one SELECT");
+  }
   catalog::resolve_names(session, statements[0].nodes);
   std::vector<SchemaField> fields;
-  for (auto& name : session.describe(sql::print(statements[0].nodes), {}).column_names)
+  for (auto& name : session.describe(sql::print(statements[0].nodes), {}).column_names) {
     fields.push_back({std::move(name)});
+  }
   return fields;
 }
 
@@ -93,15 +95,18 @@ std::vector<Assignment> written_assignments(const catalog::Table& table,
     for (const auto* column : std::exchange(columns, {})) names.push_back(column->name);
     for (const auto& name : insert.columns) {
       const auto* column = table.find(name.text);
-      if (column == nullptr)
+      if (column == nullptr) {
         throw sql::Error(name.byte_offset,
                          fmt::format("{} has no column {}", table.name, name.text),
                          suggest(name.text, names));
-      if (column->generated)
+      }
+      if (column->generated) {
         throw sql::Error(name.byte_offset,
                          fmt::format("column {} is generated, and takes no value", column->name));
-      if (std::find(columns.begin(), columns.end(), column) != columns.end())
+      }
+      if (std::find(columns.begin(), columns.end(), column) != columns.end()) {
         throw sql::Error(name.byte_offset, fmt::format("column {} is named twice", column->name));
+      }
       columns.push_back(column);
     }
   }
@@ -113,8 +118,9 @@ std::vector<Assignment> written_assignments(const catalog::Table& table,
   }
   std::vector<Assignment> assignments;
   for (size_t i = 0; i < columns.size(); ++i) {
-    if (insert.values[i].size() != 1 || !insert.values[i][0].is("DEFAULT"))
+    if (insert.values[i].size() != 1 || !insert.values[i][0].is("DEFAULT")) {
       assignments.push_back({columns[i], insert.values[i]});
+    }
   }
   return assignments;
 }
@@ -130,11 +136,13 @@ std::optional<size_t> place_of(const Target& target, const std::string& name) {
 bool guard_by_key(const catalog::Table& table, LoadPlan& plan) {
   for (const auto& key : table.keys) {
     if (!std::all_of(key.begin(), key.end(),
-                     [&](const auto& name) { return place_of(plan.target, name).has_value(); }))
+                     [&](const auto& name) { return place_of(plan.target, name).has_value(); })) {
       continue;
+    }
     for (const auto& name : key) {
-      if (!table.find(name)->not_null)
+      if (!table.find(name)->not_null) {
         plan.slots[place_of(plan.target, name).value_or(0)].on_null = OnNull::Restage;
+      }
     }
     return true;
   }
@@ -147,8 +155,9 @@ void choose_path(const catalog::Table& table, const Load& load, LoadPlan& plan) 
   for (const auto* column : table.insertable_columns()) {
     if (place_of(target, column->name)) continue;
     rows_vary |= column->varies;
-    if (!column->varies)
+    if (!column->varies) {
       target.defaulted.push_back({column->name, column->type, column->default_sql});
+    }
   }
   const bool is_view = table.kind == 'v';
   target.self_references = table.self_references;
@@ -191,8 +200,9 @@ void check_privileges(pg::Connection& session, const catalog::Table& table, bool
 BoundLoad bind_load(pg::Connection& session, const Load& load) {
   BoundLoad bound{catalog::require_table(session, load.table)};
   const auto& table = bound.table;
-  if (std::string_view("rpvf").find(table.kind) == std::string_view::npos)
+  if (std::string_view("rpvf").find(table.kind) == std::string_view::npos) {
     throw Failure(table.name + " is neither a table nor a view");
+  }
   check_privileges(session, table, !load.is_inserter || table.is_set);
 
   auto& plan = bound.plan;

@@ -70,9 +70,10 @@ sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part
 sql::Nodes put_in(sql::Nodes nodes, const std::vector<std::string>& spellings) {
   for (auto& node : nodes) {
     // As a symbol, the spelling is printed as it is and passed over by name lookup.
-    if (node.kind == Node::Kind::Field)
+    if (node.kind == Node::Kind::Field) {
       node = {Node::Kind::Symbol, spellings.at(parse_integer(node.text).value_or(0)),
               node.byte_offset};
+    }
     node.children = put_in(std::move(node.children), spellings);
   }
   return nodes;
@@ -102,13 +103,15 @@ uint32_t truer_type(TypeKind guessed, TypeKind result, TypeKind column) {
 // A number among the results of a CASE would make numbers of the others, and 007 into 7.
 sql::Nodes with_text_results(sql::Span value) {
   sql::Nodes out(value.begin(), value.end());
-  if (out.size() == 1 && out[0].is_parentheses())
+  if (out.size() == 1 && out[0].is_parentheses()) {
     out[0].children = with_text_results(out[0].children);
+  }
   if (!out[0].is("CASE") || !out.back().is("END")) return out;
   for (size_t i = 1; i + 1 < out.size(); ++i) {
     if (out[i].kind != Node::Kind::Number || !out[i - 1].is_any({"THEN", "ELSE"}) ||
-        !out[i + 1].is_any({"WHEN", "ELSE", "END"}))
+        !out[i + 1].is_any({"WHEN", "ELSE", "END"})) {
       continue;
+    }
     out[i] = {Node::Kind::String, pg::quote_literal(out[i].text), out[i].byte_offset};
   }
   return out;
@@ -128,8 +131,9 @@ class TypeFinder {
     std::optional<pg::Description> found;
     for (const auto& [in_arithmetic, elsewhere] : guesses) {
       std::vector<uint32_t> types;
-      for (const auto& part : *parts_)
+      for (const auto& part : *parts_) {
         types.push_back(part.value.type ? 0 : part.in_arithmetic ? in_arithmetic : elsewhere);
+      }
       if (!found) found = attempt(types);
     }
     if (!found) throw pg::Error(first_error_.value());
@@ -181,8 +185,9 @@ sql::Nodes assignable(sql::Nodes value, const ValueType& from, const ValueType& 
                       const std::string& format) {
   const bool may_have_fraction =
       is_integer(to.kind) && is_number(from.kind) && !is_integer(from.kind);
-  if (may_have_fraction || (from.kind == TypeKind::Text && to.kind != TypeKind::Text))
+  if (may_have_fraction || (from.kind == TypeKind::Text && to.kind != TypeKind::Text)) {
     return sql::read_text_as(value, to, may_have_fraction ? "" : format);
+  }
   return value;
 }
 
@@ -245,8 +250,9 @@ std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column
       !session_
            ->run("SELECT FROM pg_proc WHERE provolatile = 'v' AND lower(proname) = ANY ($1)",
                  {pg::array_of(words)})
-           .empty())
+           .empty()) {
     return std::nullopt;
+  }
   auto text = sql::print(resolved(*session_, sql::lower_casts(value)));
   if (is_temporal(column.type.kind) &&
       is_temporal(

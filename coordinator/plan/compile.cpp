@@ -67,26 +67,32 @@ class StepCompiler {
       producers.push_back(use(query.producer));
       refuse_via(query.via);
     }
-    if (consumers.size() > 1)
+    if (consumers.size() > 1) {
       throw error_at(consumers[1].location, "several APPLY targets in one step are not supported",
                      "give each a STEP of its own");
-    if (producers.size() > 1)
+    }
+    if (producers.size() > 1) {
       throw error_at(queries[1].location, "UNION ALL is not supported",
                      "name the files by a wildcard or a FileList");
+    }
     const auto& clause = clauses[0];
     const auto& consumer = consumers[0];
-    if (consumer.type == OperatorType::FileReader)
+    if (consumer.type == OperatorType::FileReader) {
       throw error_at(consumer.location,
                      consumer.name + " is a producer, and cannot follow TO OPERATOR");
-    if (clause.branches.empty())
+    }
+    if (clause.branches.empty()) {
       throw error_at(clause.location, consumer.name + " needs SQL to apply",
                      "write APPLY ('...') or APPLY $INSERT");
-    if (clause.branches[0].condition)
+    }
+    if (clause.branches[0].condition) {
       throw error_at(clause.location, "APPLY CASE is not supported");
+    }
 
     access_ = compile_access(consumer.attributes, *logons_);
-    for (const char* attribute : {"UserPassword", "LogonMechData"})
+    for (const char* attribute : {"UserPassword", "LogonMechData"}) {
       step_.secrets.push_back(consumer.attributes.text(attribute));
+    }
     for (const auto& [parameter, value] : access_.logon.parameters) {
       if (parameter.ends_with("password")) step_.secrets.push_back(value);
     }
@@ -123,19 +129,23 @@ class StepCompiler {
     for (size_t i = 0; i < nodes.size(); ++i) {
       const auto& node = nodes[i];
       note_names(node.children, text);
-      if (i > 0 && nodes[i - 1].is("PASSWORD"))
+      if (i > 0 && nodes[i - 1].is("PASSWORD")) {
         step_.secrets.push_back(node.string_value().value_or(""));
+      }
       if (node.is_name() &&
-          !text.is_verbatim(node.byte_offset,
-                            node.text.size() + (node.kind == sql::Node::Kind::QuotedName ? 1 : 0)))
+          !text.is_verbatim(
+              node.byte_offset,
+              node.text.size() + (node.kind == sql::Node::Kind::QuotedName ? 1 : 0))) {
         step_.targets.insert(lower(node.text));
+      }
     }
   }
 
   void add_statements(const script::Statement& statement, bool forgives_syntax, DdlGroup& group) {
     const auto& text = statement.sql;
-    if (statement.generated_insert)
+    if (statement.generated_insert) {
       throw error_at(text.location(), "$INSERT needs rows, and the DDL operator has none");
+    }
     try {
       note_names(sql::parse(text.value), text);
       for (auto& translated : sql::translate(text.value)) {
@@ -143,8 +153,9 @@ class StepCompiler {
         group.statements.push_back(std::move(translated));
       }
     } catch (const sql::Error& error) {
-      if (!error.is_syntax || !forgives_syntax)
+      if (!error.is_syntax || !forgives_syntax) {
         throw error_at(text.location(error.byte_offset), error.what(), error.hint);
+      }
       group.is_malformed = true;
     }
   }
@@ -174,8 +185,9 @@ class StepCompiler {
       throw error_at(groups.back().statements.back().sql.location(),
                      consumer.name + " takes exactly one INSERT");
     }
-    for (const auto& option : groups[0].options)
+    for (const auto& option : groups[0].options) {
       note(consumer, option.words.value + " has no effect on this operator");
+    }
     const auto& statement = groups[0].statements[0];
     load.statement = statement.sql;
     auto declared = table_attribute(consumer.attributes, "TargetTable");
@@ -201,8 +213,9 @@ class StepCompiler {
       }
     }
     if (!declared) return;
-    if (same_word(declared->name, load.table.name) && load.table.schema.empty())
+    if (same_word(declared->name, load.table.name) && load.table.schema.empty()) {
       load.table.schema = declared->schema;
+    }
     if (!same_word(declared->name, load.table.name) ||
         (!declared->schema.empty() && !same_word(declared->schema, load.table.schema))) {
       note(consumer,
@@ -213,8 +226,9 @@ class StepCompiler {
 
   static void check_values(const Load& load) {
     std::optional<Fields> fields;
-    if (load.source && !load.source->reader.fields.empty())
+    if (load.source && !load.source->reader.fields.empty()) {
       fields.emplace(load.source->reader.fields, load.source->selected);
+    }
     within(load.statement, [&] {
       for (const auto& value : load.insert.values) {
         if (fields) fields->check(value);
@@ -229,8 +243,9 @@ class StepCompiler {
     const auto& attributes = consumer.attributes;
     const uint64_t least = std::max<uint64_t>(attributes.count("MinSessions").value_or(1), 1);
     const uint64_t most = attributes.count("MaxSessions").value_or(0);
-    if (least > most_sessions)
+    if (least > most_sessions) {
       throw attributes.error("MinSessions", fmt::format("is over the limit of {}", most_sessions));
+    }
     if (most > 0 && most < std::max<uint64_t>(least, consumer.instances)) {
       throw attributes.error("MaxSessions", most < least ? "is less than MinSessions"
                                                          : "is less than the number of instances");
@@ -257,9 +272,10 @@ class StepCompiler {
       load.limits.rejected = error_limit(attributes);
     }
     if (producer != nullptr) {
-      if (producer->type != OperatorType::FileReader)
+      if (producer->type != OperatorType::FileReader) {
         throw error_at(producer->location,
                        producer->name + " is not a producer, and cannot follow FROM OPERATOR");
+      }
       const auto& source = load.source.emplace(
           compile_source(scope_.step->queries[0], *producer, consumer.schema, *charset_));
       if (source.reader.has_error_file) load.limits.malformed = error_limit(producer->attributes);
@@ -312,8 +328,9 @@ JobPlan compile(const script::Job& job, script::Environment& environment,
   JobPlan plan{.checkpoint_interval = job.checkpoint_interval,
                .reject_exit_code = reject_exit_code(environment)};
   const auto charset = charset_of(job);
-  for (const auto& step : job.steps)
+  for (const auto& step : job.steps) {
     plan.steps.push_back(StepCompiler({&job, &step, &environment}, logons, charset).run());
+  }
   return plan;
 }
 

@@ -16,10 +16,11 @@ Fields::Fields(const std::vector<SchemaField>& schema, const std::vector<Selecte
   places_.clear();
   for (const auto& [name, field] : selected) {
     const auto place = catalog::match_name(field.value, all);
-    if (!place)
+    if (!place) {
       throw script::error_at(field.location(),
                              fmt::format("the schema has no column {}", field.value),
                              suggest(field.value, all));
+    }
     names_.push_back(name.value);
     places_.push_back(*place);
   }

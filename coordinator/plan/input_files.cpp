@@ -38,14 +38,16 @@ std::vector<std::string> matching_files(const Input& input) {
   const int status = ::glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT | GLOB_ERR, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
-  if (status != 0 && status != GLOB_NOMATCH)
+  if (status != 0 && status != GLOB_NOMATCH) {
     throw file_failure(in_directory(input, input.name), "list the folder");
+  }
   std::erase_if(paths, [&](const std::string& path) {
     return path.ends_with('/') || path.ends_with(".convoy-part") || is_error_file(input, path);
   });
-  if (paths.empty())
+  if (paths.empty()) {
     throw Failure(printable(in_directory(input, input.name)) + ": no file matches",
                   "check FileName and DirectoryPath");
+  }
   std::sort(paths.begin(), paths.end());
   return paths;
 }
@@ -76,10 +78,11 @@ FileStamp examine(const Input& input, const std::string& path) {
                                          ? ": this is a folder, not a file"
                                          : ": pipes and devices are not supported as input"));
   }
-  if (is_error_file(input, path))
+  if (is_error_file(input, path)) {
     throw Failure(
         printable(path) + ": the input is also the RecordErrorFileName, and would be overwritten",
         "rename one of them");
+  }
   return file.stamp();
 }
 
@@ -89,8 +92,9 @@ std::vector<FileStamp> list_input_files(const Input& input) {
   std::vector<FileStamp> files;
   for (const auto& path :
        input.has_wildcards ? matching_files(input) : std::vector{in_directory(input, input.name)}) {
-    for (const auto& each : input.is_list ? listed_files(input, path) : std::vector{path})
+    for (const auto& each : input.is_list ? listed_files(input, path) : std::vector{path}) {
       files.push_back(examine(input, each));
+    }
   }
   if (input.oldest_first) {
     std::stable_sort(files.begin(), files.end(), [](const FileStamp& a, const FileStamp& b) {

@@ -151,8 +151,9 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
     result.schema = resolve_schema(definition->schema, scope);
     for (const auto& attribute : definition->attributes) result.attributes.set(attribute);
   }
-  if (reference.schema.kind != script::Schema::Kind::Deferred)
+  if (reference.schema.kind != script::Schema::Kind::Deferred) {
     result.schema = resolve_schema(reference.schema, scope);
+  }
   for (const auto& attribute : reference.attributes) result.attributes.set(attribute);
   for (auto& note : result.attributes.check()) result.notes.push_back(std::move(note));
   return result;

@@ -57,9 +57,10 @@ std::string delimiter_of(const Attributes& attributes, const std::string& charse
   const std::string digits(trim(attributes.text("TextDelimiterHex")));
   std::string bytes;
   for (size_t i = 0; i < digits.size() || bytes.empty(); i += 2) {
-    if (hex_value(digits[i]) < 0 || hex_value(digits[i + 1]) < 0)
+    if (hex_value(digits[i]) < 0 || hex_value(digits[i + 1]) < 0) {
       throw attributes.error("TextDelimiterHex",
                              "must be pairs of hexadecimal digits, such as '1F'");
+    }
     bytes += static_cast<char>(hex_value(digits[i]) * 16 + hex_value(digits[i + 1]));
   }
   if (charset.empty() || (charset.starts_with("UTF-16") && bytes.size() == 1)) return bytes;
@@ -93,11 +94,13 @@ Dialect compile_dialect(const Attributes& attributes, const std::string& charset
                                    {"CloseQuoteMark", dialect.close_quote},
                                    {"EscapeQuoteDelimiter", dialect.quote_escape},
                                    {"TrimChar", dialect.trim_character}}) {
-    if (mark.find_first_of("\r\n") != std::string::npos)
+    if (mark.find_first_of("\r\n") != std::string::npos) {
       throw attributes.error(name, "cannot hold a line end");
+    }
   }
-  if (count_characters(dialect.trim_character) != 1)
+  if (count_characters(dialect.trim_character) != 1) {
     throw attributes.error("TrimChar", "must be one character");
+  }
   if (dialect.quoting != Quoting::No && (overlap(dialect.delimiter, dialect.open_quote) ||
                                          overlap(dialect.delimiter, dialect.close_quote))) {
     throw attributes.error(attributes.has(delimiter) ? delimiter : "QuotedData",
@@ -126,9 +129,10 @@ std::vector<SchemaField> compile_fields(const script::Schema& schema) {
     if (type.deferred_by_name) throw refuse("DEFERRED BY NAME");
     if (!type.metadata.empty()) throw refuse("METADATA");
     for (const auto& earlier : fields) {
-      if (same_word(earlier.name, name.value))
+      if (same_word(earlier.name, name.value)) {
         throw script::error_at(name.location(),
                                fmt::format("the schema has two columns named {}", name.value));
+      }
     }
     const bool is_text = type.name.find("CHAR") != std::string::npos ||
                          type.name.find("GRAPHIC") != std::string::npos ||
@@ -143,13 +147,15 @@ std::vector<SchemaField> compile_fields(const script::Schema& schema) {
 ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
   const auto& attributes = reader.attributes;
   if (!attributes.has("Format")) throw reader.lacks("Format");
-  if (const auto format = attributes.choice("Format"); format != "Delimited")
+  if (const auto format = attributes.choice("Format"); format != "Delimited") {
     throw attributes.error("Format", fmt::format("'{}' is not supported", format),
                            "only 'Delimited' is");
+  }
   const uint64_t record_limit = attributes.count("MaxRecordSize").value_or(0);
-  if (record_limit < 1 || record_limit > highest_record_limit)
+  if (record_limit < 1 || record_limit > highest_record_limit) {
     throw attributes.error("MaxRecordSize",
                            fmt::format("must be from 1 to {}", highest_record_limit));
+  }
   return {.dialect = compile_dialect(attributes, charset),
           .charset = charset,
           .excess_fields = tolerance(attributes, "AcceptExcessColumns"),
@@ -194,8 +200,9 @@ std::string iconv_name(const std::string& character_set) {
 
 Source compile_source(const script::Query& query, const Operator& reader,
                       const script::Schema& consumer_schema, const std::string& charset) {
-  if (query.where)
+  if (query.where) {
     throw script::error_at(query.where->text.location(), "WHERE on a producer is not supported");
+  }
   Source source{.speaker = {reader.name, reader.attributes.text("PrivateLogName")},
                 .instances = reader.instances,
                 .input = compile_input(reader),
@@ -214,8 +221,9 @@ Source compile_source(const script::Query& query, const Operator& reader,
   const auto& renamed = consumer_schema.columns;
   if (source.selected.empty() && !renamed.empty() &&
       renamed.size() == source.schema.columns.size()) {
-    for (size_t i = 0; i < renamed.size(); ++i)
+    for (size_t i = 0; i < renamed.size(); ++i) {
       source.selected.push_back({renamed[i].name, source.schema.columns[i].name});
+    }
   }
   return source;
 }

@@ -31,8 +31,9 @@ class Recogniser {
   std::optional<WorkerValue> value(Span nodes) const {
     if (nodes.size() == 1 && nodes[0].is_parentheses()) return value(nodes[0].children);
     if (nodes.size() == 1 && nodes[0].kind == Node::Kind::Cast &&
-        nodes[0].type.kind != TypeKind::Text)
+        nodes[0].type.kind != TypeKind::Text) {
       return cast(nodes[0]);
+    }
     auto plain = text(nodes);
     return plain ? std::optional(WorkerValue{std::move(*plain)}) : std::nullopt;
   }
@@ -64,19 +65,23 @@ class Recogniser {
   }
 
   Result text(Span nodes) const {
-    if (const auto parts = sql::split(nodes, "||"); parts.size() > 1)
+    if (const auto parts = sql::split(nodes, "||"); parts.size() > 1) {
       return combine(Operation::Concat, parts);
+    }
     if (nodes.size() == 2 && nodes[1].is_parentheses()) return call(nodes[0], nodes[1].children);
     if (nodes.size() != 1) return std::nullopt;
     const auto& node = nodes[0];
-    if (node.kind == Node::Kind::Field)
+    if (node.kind == Node::Kind::Field) {
       return Expression{
           .operation = Operation::Field,
           .index = fields_ != nullptr ? static_cast<int64_t>(fields_->require(node)) : 0};
-    if (auto literal = node.string_value())
+    }
+    if (auto literal = node.string_value()) {
       return Expression{.operation = Operation::Literal, .text = std::move(*literal)};
-    if (node.kind == Node::Kind::Number && numbers_ == Numbers::AreText)
+    }
+    if (node.kind == Node::Kind::Number && numbers_ == Numbers::AreText) {
       return Expression{.operation = Operation::Literal, .text = node.text};
+    }
     if (node.is("NULL")) return Expression();
     if (node.is_parentheses()) return text(node.children);
     if (node.kind != Node::Kind::Cast || node.type.kind != TypeKind::Text) return std::nullopt;
@@ -139,10 +144,12 @@ class Recogniser {
 
 // Whether text that is a `from` gives the same value when it is read as a `to`.
 bool reads_the_same(const ValueType& from, const ValueType& to) {
-  if (is_integer(from.kind))
+  if (is_integer(from.kind)) {
     return is_integer(to.kind) || (to.kind == TypeKind::Numeric && to.modifier >= 0);
-  if (from.kind == TypeKind::Date)
+  }
+  if (from.kind == TypeKind::Date) {
     return to.kind == TypeKind::Date || to.kind == TypeKind::Timestamp;
+  }
   if (from.kind != to.kind || from.kind == TypeKind::Other) return false;
   const bool same_scale = from.kind == TypeKind::Numeric && to.modifier >= 0 &&
                           (from.modifier & 0x7FF) == (to.modifier & 0x7FF);

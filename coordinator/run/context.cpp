@@ -35,8 +35,9 @@ void for_empty_targets(const Context& context, const plan::Access& access,
     if (table.empty() || step.fingerprints[0].hash != hash_bytes(access.describe_place())) continue;
     auto& session = context.database.session();
     const bool exists = !session.run("SELECT to_regclass($1)", {table}).front().is_null(0);
-    if (!exists || session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty())
+    if (!exists || session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty()) {
       found(step, exists && context.database.crash_mark() != crash_mark);
+    }
   }
 }
 
@@ -58,8 +59,9 @@ void Context::check_unlogged_targets(const plan::Access& access) const {
 void Context::forget_emptied_targets(const plan::Access& access) const {
   const auto& steps = store.state().steps;
   if (std::all_of(steps.begin(), steps.end(),
-                  [](const StepState& step) { return step.unlogged.table.empty(); }))
+                  [](const StepState& step) { return step.unlogged.table.empty(); })) {
     return;
+  }
   persist({"Job"}, access, [&](pg::Connection&) {
     for_empty_targets(*this, access, [](StepState& step, bool crashed) {
       if (!crashed) step.unlogged = {};

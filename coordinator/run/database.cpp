@@ -51,8 +51,9 @@ bool Database::try_lock(uint64_t key) {
 
 pg::Connection& Database::open(const plan::Access& access) {
   if (session_ && session_->is_idle() && access.logon == access_.logon &&
-      access.working_database == access_.working_database)
+      access.working_database == access_.working_database) {
     return *session_;
+  }
   session_.reset();
   attempt_lock_.reset();
   claimed_.clear();
@@ -71,8 +72,9 @@ pg::Connection& Database::open(const plan::Access& access) {
           fmt::format("job {} is already running in this database, perhaps from another machine",
                       identity_.job_key));
     }
-    if (!access.working_database.empty())
+    if (!access.working_database.empty()) {
       catalog::use_database(opened, access.working_database, missing_schema());
+    }
     resolved_ = {opened.parameters(), access.logon.settings};
     for (const auto& row :
          opened.run("SELECT name, current_setting(name) FROM "
@@ -102,8 +104,9 @@ std::string Database::crash_mark() {
 }
 
 void Database::fence() {
-  if (attempt_lock_)
+  if (attempt_lock_) {
     session().run("SELECT pg_advisory_unlock($1)", {*std::exchange(attempt_lock_, std::nullopt)});
+  }
   // Another role's sessions cannot be ended from here; they end when they find their client gone.
   const auto sql = fmt::format(
       "SELECT CASE WHEN usename = session_user THEN pg_terminate_backend(pid) END FROM ({}) AS "
@@ -111,8 +114,9 @@ void Database::fence() {
       members);
   const auto deadline = steady_now() + fence_patience;
   while (!session().run(sql, {identity_.run}).empty()) {
-    if (steady_now() > deadline)
+    if (steady_now() > deadline) {
       throw pg::Error({"55P03", "a session of an earlier attempt will not end"});
+    }
     steering_->sleep(Milliseconds(5));
   }
 }
@@ -148,8 +152,9 @@ bool Database::claim_name(const std::string& name) {
 }
 
 void Database::share_name(const std::string& name) {
-  if (shared_.insert(key_of(name)).second)
+  if (shared_.insert(key_of(name)).second) {
     session().run("SELECT pg_advisory_lock_shared($1)", {key_of(name)});
+  }
 }
 
 bool Database::is_alone_with(const std::string& name) {
@@ -157,10 +162,12 @@ bool Database::is_alone_with(const std::string& name) {
 }
 
 void Database::release_names() {
-  for (const uint64_t key : std::exchange(claimed_, {}))
+  for (const uint64_t key : std::exchange(claimed_, {})) {
     session().run("SELECT pg_advisory_unlock($1)", {key});
-  for (const uint64_t key : std::exchange(shared_, {}))
+  }
+  for (const uint64_t key : std::exchange(shared_, {})) {
     session().run("SELECT pg_advisory_unlock_shared($1)", {key});
+  }
 }
 
 }  // namespace convoy::run

@@ -49,12 +49,14 @@ class DdlStep {
     database.fence();
     if (state_->may_have_committed) {
       const auto& ledgers = state_->scratch_tables;
-      if (ledgers.empty())
+      if (ledgers.empty()) {
         say(fmt::format("note: statement group {} was interrupted, and may now run a second time",
                         state_->groups_done + 1));
+      }
       context_->check_unchanged(*state_, {step_->fingerprints[0]});
-      if (!ledgers.empty() && own_table_exists(database.session(), ledgers[0], OwnTable::Ledger))
+      if (!ledgers.empty() && own_table_exists(database.session(), ledgers[0], OwnTable::Ledger)) {
         ++state_->groups_done;
+      }
       state_->fingerprints.resize(1 + state_->groups_done);
       state_->may_have_committed = false;
       context_->store.save();
@@ -116,8 +118,9 @@ class DdlStep {
   void restore_session(pg::Connection& session, const plan::DdlGroup& group) const {
     for (const auto& statement : group.statements) {
       try {
-        if (sql::is_setting(statement))
+        if (sql::is_setting(statement)) {
           catalog::execute(session, statement, context_->database.missing_schema());
+        }
       } catch (const pg::Error& error) {
         if (!pg::is_listed(error, ddl_->error_list)) throw;
       }
@@ -150,12 +153,14 @@ class DdlStep {
     const auto missing_schema = context_->database.missing_schema();
     session.begin();
     try {
-      for (; statement < group.statements.size(); ++statement)
+      for (; statement < group.statements.size(); ++statement) {
         catalog::execute(session, group.statements[statement], missing_schema);
+      }
     } catch (const pg::Error& error) {
       // VACUUM, CREATE INDEX CONCURRENTLY and procedures that commit will not run in a transaction.
-      if (!is_one_of(error.fields.sqlstate, {"25001", "2D000"}) || group.statements.size() > 1)
+      if (!is_one_of(error.fields.sqlstate, {"25001", "2D000"}) || group.statements.size() > 1) {
         throw;
+      }
       session.run("ROLLBACK");
       store(index, true);
       return catalog::execute(session, group.statements[0], missing_schema);

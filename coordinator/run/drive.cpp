@@ -39,20 +39,23 @@ class Driver {
       if (scheduler_.attempt() == context_->last_attempt) news.clear();
       feed(Tick{steady_now()});
       for (auto& event : news) feed(std::move(event));
-      while (const auto command = finish_ ? std::nullopt : context_->steering.next())
+      while (const auto command = finish_ ? std::nullopt : context_->steering.next()) {
         feed(*command);
+      }
       if (scheduler_.has_sessions() && watch.due()) watch_sessions();
       if (finish_) return *finish_;
-      if (!std::exchange(has_launched_, false))
+      if (!std::exchange(has_launched_, false)) {
         Socket::wait({&workers.socket(), &context_->steering.socket()}, {}, tick_interval);
+      }
     }
   }
 
  private:
   void feed(Event event) {
     if (const auto* reported = std::get_if<Reported>(&event)) {
-      if (const auto* written = std::get_if<Written>(&reported->body))
+      if (const auto* written = std::get_if<Written>(&reported->body)) {
         report_->written(reported->worker, written->counts);
+      }
     }
     for (auto& action : scheduler_.step(std::move(event))) carry_out(action);
     if (answer_) feed(*std::exchange(answer_, std::nullopt));
@@ -71,8 +74,9 @@ class Driver {
 
   void watch_sessions() {
     ask_server([&] {
-      if (context_->database.has_deadlock())
+      if (context_->database.has_deadlock()) {
         answer_ = Fault{FaultKind::Deadlock, "the job's sessions are waiting for each other"};
+      }
     });
     if (answer_) feed(*std::exchange(answer_, std::nullopt));
   }

@@ -40,13 +40,16 @@ class Script {
         environment_{.charset = options.script_charset},
         logons_{home.wallet(), options.in_sandbox} {
     auto& variables = environment_.variables;
-    if (!home.global_variable_file().empty())
+    if (!home.global_variable_file().empty()) {
       variables.read(script::read_source(home.global_variable_file(), SourceKind::Variables));
-    for (const auto& path : options.variable_files)
+    }
+    for (const auto& path : options.variable_files) {
       variables.read(script::read_source(path, SourceKind::Variables));
-    for (const auto& text : options.variables)
+    }
+    for (const auto& text : options.variables) {
       variables.read(std::make_shared<const script::Source>(
           script::Source{"-u", text, SourceKind::Variables}));
+    }
   }
 
   plan::JobPlan compile(const std::string& job_id) const {
@@ -75,13 +78,15 @@ std::string shell_word(const std::string& text) {
 
 std::string command_without_secrets(const JobOptions& options, const plan::JobPlan& plan) {
   std::vector<std::string> secrets;
-  for (const auto& step : plan.steps)
+  for (const auto& step : plan.steps) {
     secrets.insert(secrets.end(), step.secrets.begin(), step.secrets.end());
+  }
   auto command = options.program;
   for (auto argument : options.arguments) {
     for (const auto& text : options.variables) {
-      if (!text.empty() && argument.ends_with(text))
+      if (!text.empty() && argument.ends_with(text)) {
         argument = replace_all(argument, text, script::mask_assignments(text, secrets));
+      }
     }
     command += " " + shell_word(argument);
   }
@@ -94,8 +99,9 @@ size_t find_first_step(const plan::JobPlan& plan, const std::string& wanted) {
   for (const auto& step : plan.steps) names.push_back(step.name);
   if (const auto index = catalog::match_name(wanted, names)) return *index;
   const auto number = static_cast<size_t>(parse_integer(wanted).value_or(0));
-  if (number < 1 || number > names.size())
+  if (number < 1 || number > names.size()) {
     throw usage_failure("-s: the job has no step " + wanted, "its steps are " + join(names));
+  }
   return number - 1;
 }
 
@@ -128,9 +134,10 @@ class Job {
     }
     log_.enter_step("");
     auto outcome = fmt::format("Job {} terminated (status {})", name_, static_cast<int>(code));
-    if (code <= ExitCode::Warning)
+    if (code <= ExitCode::Warning) {
       outcome = fmt::format("Job {} completed successfully{}", name_,
                             code == ExitCode::Done ? "" : ", but with warning(s).");
+    }
     log_.say(outcome);
     log_.say("Job start: " + started);
     log_.say("Job end:   " + local_time());
@@ -156,9 +163,10 @@ class Job {
     store.state().script = mark_of(script.source());
     if (key != own_key) store.state().mended_key = own_key;
     plan = script.compile(store.state().first_job_id);
-    if (store.is_resumed())
+    if (store.is_resumed()) {
       log_.say(
           fmt::format("Resuming the unfinished run that began as {}", store.state().first_job_id));
+    }
 
     Database::Identity identity{key, store.state().run};
     if (options_->in_sandbox) {
@@ -182,8 +190,9 @@ class Job {
     const auto code = run_steps(context, plan, {first_step, options_->goes_on_after_failure});
     last_lines_ = context.aftermath;
     if (store.is_saved()) {
-      if (!context.needs_giving_up)
+      if (!context.needs_giving_up) {
         last_lines_.push_back("To resume the job:  " + command_without_secrets(*options_, plan));
+      }
       last_lines_.push_back("To give it up:      " + context.give_up_command);
     } else if (!last_lines_.empty() && !context.needs_giving_up) {
       last_lines_.push_back("To run it again:    " + command_without_secrets(*options_, plan));

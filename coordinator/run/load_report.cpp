@@ -12,8 +12,9 @@ constexpr schedule::WorkerId most_workers = 256;
 LoadReport::LoadReport(Context& context, const plan::Load& load)
     : context_(&context), load_(&load), started_(log::timestamp()) {
   for (schedule::WorkerId worker = 0; worker < most_workers; ++worker) {
-    if (const double seconds = context.workers.cpu_seconds(worker); seconds > 0)
+    if (const double seconds = context.workers.cpu_seconds(worker); seconds > 0) {
       instances_[worker].cpu_seconds_before = seconds;
+    }
   }
   record_event(0, "OperatorEnter", started_);
   record_status(context.store.is_resumed() ? "RESTART" : "INITIATE", "all", 0, {});
@@ -114,8 +115,9 @@ void say_totals(const Context& context, const plan::Load& load, const Counts& co
 void LoadReport::totals(const Counts& counts, size_t files, const OwnTables& tables) {
   say_totals(*context_, *load_, counts, files);
   if (!load_->pauses && counts.rejected > 0) say("the rejected rows are in " + tables.rejects);
-  if (!load_->pauses && counts.violations > 0)
+  if (!load_->pauses && counts.violations > 0) {
     say("the rows that break a key are in " + tables.violations);
+  }
 
   const auto table = load_->table.describe();
   Instance all{.rows = counts.read};
@@ -142,8 +144,9 @@ void LoadReport::totals(const Counts& counts, size_t files, const OwnTables& tab
 }
 
 void LoadReport::failure(const Failure& failure) const {
-  if (const auto* error = dynamic_cast<const pg::Error*>(&failure))
+  if (const auto* error = dynamic_cast<const pg::Error*>(&failure)) {
     record_event(8, "RDBMSError", std::to_string(error->fields.code));
+  }
   record_event(9, "RDBMSMsgTxt", failure.what());
   record_event(7, "OperatorEndTS", log::timestamp());
 }

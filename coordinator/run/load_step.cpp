@@ -24,9 +24,10 @@ constexpr uint64_t usual_packing = 4;
 
 uint32_t choose_sessions(const plan::Load& load, const std::vector<FileStamp>& files) {
   uint64_t bytes = 0;
-  for (const auto& file : files)
+  for (const auto& file : files) {
     bytes +=
         file.size * (file.path.ends_with(".gz") || file.path.ends_with(".zst") ? usual_packing : 1);
+  }
   // The server's cores cannot be seen from here, so this machine's stand in for them.
   const uint32_t cores = std::max(std::thread::hardware_concurrency(), 2U);
   const uint32_t most =
@@ -39,8 +40,9 @@ uint32_t choose_sessions(const plan::Load& load, const std::vector<FileStamp>& f
 // Found out now, rather than after the rows are committed.
 void check_writable(const std::string& path) {
   if (path.empty() || std::filesystem::is_character_file(path)) return;
-  if (std::filesystem::is_fifo(path))
+  if (std::filesystem::is_fifo(path)) {
     throw Failure(printable(path) + ": RecordErrorFileName cannot be a pipe");
+  }
   try {
     if (std::filesystem::exists(path)) const File existing(path, O_WRONLY);
     const PendingFile trial(path, 0666);
@@ -84,8 +86,9 @@ class LoadStep {
       check_writable(load_->source->input.error_file);
     }
     // They start up while the coordinator logs on.
-    for (schedule::WorkerId worker = 0; worker < choose_sessions(*load_, files_); ++worker)
+    for (schedule::WorkerId worker = 0; worker < choose_sessions(*load_, files_); ++worker) {
       context_->workers.launch(worker);
+    }
     report_.say("connecting sessions");
     persist([&](pg::Connection& session) { bind(session); });
     report_.say("entering Acquisition Phase");
@@ -117,8 +120,9 @@ class LoadStep {
     for (const auto& name : {std::optional(load_->table), load_->log_table, load_->error_table1,
                              load_->error_table2}) {
       if (name && !name->schema.empty() &&
-          database.missing_schema() == catalog::MissingSchema::Create)
+          database.missing_schema() == catalog::MissingSchema::Create) {
         catalog::create_missing_schema(session, name->schema);
+      }
     }
     state_->lacks_target =
         !state_->may_have_committed && !catalog::find_relation(session, load_->table);
@@ -136,10 +140,11 @@ class LoadStep {
     const auto contents = ledger_.open(plan.path, is_mended);
     first_file_ = contents.first_file;
     if (contents.has_paused_rows) plan.path = Path::Staged;
-    if (!load_->source && !contents.has_paused_rows)
+    if (!load_->source && !contents.has_paused_rows) {
       throw Failure(
           "there are no rows to apply: the step has no SELECT, and no job with PauseAcq has left "
           "any");
+    }
     keeps_staged_ |= !contents.prepared.recorded.empty();
     state_->inputs = files_;
     state_->fingerprints = std::move(fingerprints);
@@ -202,9 +207,10 @@ class LoadStep {
           "a record is malformed" + first,
           "mend the file, or set RecordErrorFileName to keep such records there and load the rest");
     }
-    if (!by_reader && load_->is_inserter)
+    if (!by_reader && load_->is_inserter) {
       return Failure("a row was refused" + first,
                      "Inserter has no error table: mend the row, or use the Load operator");
+    }
     return Failure(
         fmt::format("the ErrorLimit of {} is reached in {}{}",
                     by_reader ? limits.malformed : limits.rejected,
@@ -242,8 +248,9 @@ class LoadStep {
                           : ExitCode::Done;
     context_->steering.clean_up(std::chrono::hours(24), [&] {
       persist([&](pg::Connection&) {
-        if (load_->source && counts.malformed + counts.logged > 0)
+        if (load_->source && counts.malformed + counts.logged > 0) {
           ledger_.publish_error_file(load_->source->input.error_file, *state_);
+        }
         if (load_->pauses) ledger_.pause();
       });
       owns_tables_ = false;
@@ -251,8 +258,9 @@ class LoadStep {
       state_->status = StepStatus::Done;
       state_->exit_code = static_cast<uint8_t>(code);
       state_->counts = counts;
-      if (bound_.table.is_unlogged && bound_.table.may_select && counts.applied > 0)
+      if (bound_.table.is_unlogged && bound_.table.may_select && counts.applied > 0) {
         state_->unlogged = {bound_.table.sql(), crash_mark_};
+      }
       context_->store.save();
       report_.totals(counts, files_.size(), bound_.plan.tables);
       report_.say("disconnecting sessions");
@@ -264,11 +272,14 @@ class LoadStep {
   void clean_up() {
     const auto table = load_->table.describe();
     auto& aftermath = context_->aftermath;
-    aftermath = {
-        state_->may_have_committed
-            ? fmt::format("{} holds at least {} rows of this step; its ledger has the exact count.",
-                          table, state_->counts.applied)
-            : fmt::format("{} is as it was: this step has committed no rows to it.", table)};
+    const auto describe_target = [&](std::string_view how_many) {
+      aftermath = {
+          state_->may_have_committed
+              ? fmt::format("{} holds {} {} rows that this step has committed so far.", table,
+                            how_many, state_->counts.applied)
+              : fmt::format("{} is as it was: this step has committed no rows to it.", table)};
+    };
+    describe_target("at least");
     if (!owns_tables_) return;
     try {
       context_->steering.clean_up(cleanup_patience, [&] {
@@ -280,13 +291,10 @@ class LoadStep {
         state_->may_have_committed = contents.has_committed();
         state_->counts = contents.total();
         context_->store.save();
-        aftermath = {
-            contents.has_committed()
-                ? fmt::format("{} holds the {} rows that this step has committed so far.", table,
-                              state_->counts.applied)
-                : fmt::format("{} is as it was: this step has committed no rows to it.", table)};
-        if (!contents.has_committed() && !keeps_staged_ && !contents.prepared.recorded.empty())
+        describe_target("the");
+        if (!contents.has_committed() && !keeps_staged_ && !contents.prepared.recorded.empty()) {
           ledger_.discard_staged(contents.first_file);
+        }
         list_tables(ledger_.is_unused());
         drop_own_tables(database, *state_);
         database.release_names();

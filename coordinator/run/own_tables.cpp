@@ -79,8 +79,9 @@ void drop_if_empty(Database& database, const std::string& table) {
   auto& session = database.session();
   session.begin();
   if (database.is_alone_with(table) &&
-      session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty())
+      session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty()) {
     drop_if_free(session, table);
+  }
   session.commit();
 }
 
@@ -88,13 +89,15 @@ void prepare_error_table(Database& database, const std::string& table, OwnTable 
                          const std::vector<TargetColumn>& columns) {
   auto& session = database.session();
   database.share_name(table);
-  if (own_table_exists(session, table, kind) && kind == OwnTable::Violations)
+  if (own_table_exists(session, table, kind) && kind == OwnTable::Violations) {
     drop_if_empty(database, table);
+  }
   if (own_table_exists(session, table, kind)) return add_missing_columns(session, table, columns);
   std::vector<std::string> definitions;
   definitions.reserve(columns.size());
-  for (const auto& column : columns)
+  for (const auto& column : columns) {
     definitions.push_back(pg::quote_name(column.name) + " " + column.type.name);
+  }
   create_own_table(session, table, kind, join(definitions));
 }
 
@@ -166,8 +169,9 @@ void prepare_error_tables(Database& database, const LoadPlan& plan) {
   const auto& tables = plan.tables;
   auto columns = account_columns();
   columns.insert(columns.begin() + 1, column_of("errorfieldname", "text"));
-  if (!tables.rejects.empty())
+  if (!tables.rejects.empty()) {
     prepare_error_table(database, tables.rejects, OwnTable::Rejects, columns);
+  }
   if (tables.violations.empty()) return;
   columns = account_columns();
   for (size_t i = 0; i < columns.size(); ++i) columns[i].name = tables.violation_columns[i];

@@ -47,8 +47,9 @@ void check_other_runs(Context& context, const Fingerprint& target, const catalog
           files.begin(), files.end(), step.inputs.begin(), step.inputs.end(),
           [](const FileStamp& a, const FileStamp& b) { return a.path == b.path; });
       if (!has_rows || shared == files.end() ||
-          std::count(step.fingerprints.begin(), step.fingerprints.end(), target) == 0)
+          std::count(step.fingerprints.begin(), step.fingerprints.end(), target) == 0) {
         continue;
+      }
       if (table.may_select && count_rows(context.database.session(), table, 1) == 0) return;
       const auto otherwise =
           state::is_left_half_done(key)
@@ -72,15 +73,17 @@ std::vector<Fingerprint> check_resumable(Context& context, const plan::Step& ste
   const auto& ledger_name = bound.plan.tables.ledger;
   auto fingerprints = step.fingerprints;
   fingerprints.push_back(fingerprint_of(session, bound));
-  if (load.is_inserter && !stored.may_have_committed)
+  if (load.is_inserter && !stored.may_have_committed) {
     check_other_runs(context, fingerprints.back(), bound.table, files);
+  }
   fingerprints.push_back({"the LogTable", hash_bytes(ledger_name)});
   if (stored.may_have_committed) {
     const bool has_ledger = own_table_exists(session, ledger_name, OwnTable::Ledger);
     if (!has_ledger || ledger.read().has_committed()) context.check_unchanged(stored, fingerprints);
-    if (!has_ledger)
+    if (!has_ledger) {
       throw context.cannot_resume(fmt::format(
           "step {} has committed rows, and its ledger {} is gone", step.name, ledger_name));
+    }
   }
   // Last, because it may change in the middle of a load; what is only staged is then staged again.
   fingerprints.push_back(fingerprint_of_tolerances(bound.plan.reader));

@@ -32,8 +32,10 @@ Steering::Steering(const std::string& folder)
   action.sa_flags = SA_RESTART;
   for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
   // nohup asks for hang-ups to be ignored.
-  if (struct sigaction old{}; ::sigaction(SIGHUP, nullptr, &old) == 0 && old.sa_handler != SIG_IGN)
+  if (struct sigaction old{};
+      ::sigaction(SIGHUP, nullptr, &old) == 0 && old.sa_handler != SIG_IGN) {
     ::sigaction(SIGHUP, &action, nullptr);
+  }
   // A wrapper that stops reading the console must not end a load.
   std::signal(SIGPIPE, SIG_IGN);
 }
@@ -109,8 +111,9 @@ void Steering::rest() {
 }
 
 void Steering::sleep(Milliseconds duration) {
-  for (const auto end = steady_now() + duration; steady_now() < end; check())
+  for (const auto end = steady_now() + duration; steady_now() < end; check()) {
     Socket::wait({&socket_}, {}, std::min(duration, look_interval));
+  }
 }
 
 void Steering::clean_up(Milliseconds patience, const std::function<void()>& work) {

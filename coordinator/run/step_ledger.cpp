@@ -87,8 +87,9 @@ void StepLedger::clear_out_others() {
     if (entry.path == Path::Staged) files.insert(std::to_string(entry.split.id.file));
     owners.emplace(entry.run, entry.step);
     if (entry.path == Path::Staged || entry.run == plan_->stamp.run ||
-        store.is_abandoned(entry.run))
+        store.is_abandoned(entry.run)) {
       continue;
+    }
     throw Failure(
         fmt::format(
             "the ledger {} holds rows that another, unfinished run has committed in its step {}",
@@ -100,9 +101,10 @@ void StepLedger::clear_out_others() {
   if (owners.empty()) return;
   const bool has_work_table = own_table_exists(session(), tables.work, OwnTable::Work);
   session().begin();
-  for (const auto& [run, step] : owners)
+  for (const auto& [run, step] : owners) {
     session().run(fmt::format("DELETE FROM {} WHERE run = $1 AND step = $2", tables.ledger),
                   {run, step});
+  }
   if (has_work_table) {
     session().run(
         fmt::format("DELETE FROM {} WHERE place >> {} = ANY ($1)", tables.work, pg::line_bits),
@@ -146,8 +148,9 @@ void StepLedger::discard_staged(uint32_t first_file) {
 
 StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
   const auto& tables = plan_->tables;
-  if (!own_table_exists(session(), tables.ledger, OwnTable::Ledger))
+  if (!own_table_exists(session(), tables.ledger, OwnTable::Ledger)) {
     create_own_table(session(), tables.ledger, OwnTable::Ledger, pg::ledger_definition());
+  }
   clear_out_others();
   auto contents = read();
   const auto entries = pg::read_ledger(session(), tables.ledger);
@@ -174,8 +177,9 @@ void StepLedger::pause() {
   const auto& tables = plan_->tables;
   session().begin();
   session().run(fmt::format("ALTER TABLE {} SET LOGGED", tables.work));
-  if (!work_table_is_whole(pg::read_ledger(session(), tables.ledger)))
+  if (!work_table_is_whole(pg::read_ledger(session(), tables.ledger))) {
     throw Failure("a crash of the server has emptied the work table", "run the job again");
+  }
   session().run(fmt::format("UPDATE {} SET paused = true", tables.ledger));
   session().commit();
 }
@@ -193,8 +197,9 @@ void StepLedger::publish_error_file(const std::string& path, StepState& step) {
     const auto earlier = std::find_if(steps.rbegin(), steps.rend(), [&](const StepState& other) {
       return &other != &step && other.error_file.path == absolute;
     });
-    if (earlier != steps.rend() && std::filesystem::exists(absolute))
+    if (earlier != steps.rend() && std::filesystem::exists(absolute)) {
       copy_start(earlier->error_file, *file);
+    }
   }
   session().begin();
   session().run(fmt::format("DECLARE records CURSOR FOR SELECT error_records FROM {} WHERE run = "

@@ -34,9 +34,10 @@ void check_inputs_unchanged(const Context& context, const StepState& stored,
   std::map<std::string, FileStamp> loaded;
   for (const auto& file : stored.inputs) loaded[file.path] = file;
   for (const auto& file : files) {
-    if (loaded[file.path] != file)
+    if (loaded[file.path] != file) {
       throw context.cannot_resume(fmt::format("{} is new or has changed since step {} finished",
                                               printable(file.path), step.name));
+    }
   }
 }
 
@@ -49,11 +50,14 @@ void check_finished_steps(const Context& context, const plan::JobPlan& plan, siz
   for (const auto& stored : context.store.state().steps) {
     const auto step = std::find_if(plan.steps.begin(), plan.steps.end(),
                                    [&](const plan::Step& s) { return s.name == stored.name; });
-    if (step == plan.steps.end() && has_progress(stored))
+    if (step == plan.steps.end() && has_progress(stored)) {
       throw context.cannot_resume(
           fmt::format("step {} has done work, and the script no longer has it", stored.name));
-    if (stored.status != StepStatus::Done || static_cast<size_t>(step - plan.steps.begin()) < first)
+    }
+    if (stored.status != StepStatus::Done ||
+        static_cast<size_t>(step - plan.steps.begin()) < first) {
       continue;
+    }
     context.check_unchanged(stored, step->fingerprints);
     if (std::holds_alternative<plan::Ddl>(step->work) &&
         stored.fingerprints.size() != step->fingerprints.size()) {
@@ -75,10 +79,11 @@ void drop_leftovers(Context& context, const plan::Step& step) {
     });
   });
   stored.may_have_committed = !stored.scratch_tables.empty();
-  if (stored.may_have_committed)
+  if (stored.may_have_committed) {
     context.say(speaker_of(step),
                 fmt::format("note: {} is in use, and is left for the next run to drop",
                             stored.scratch_tables[0]));
+  }
 }
 
 ExitCode run_step(Context& context, const plan::Step& step) {
@@ -86,8 +91,9 @@ ExitCode run_step(Context& context, const plan::Step& step) {
       stored != nullptr && stored->status == StepStatus::Done) {
     context.log.say(
         fmt::format("Job step {} was done by an earlier run, and is skipped", step.name));
-    if (const auto* load = std::get_if<plan::Load>(&step.work))
+    if (const auto* load = std::get_if<plan::Load>(&step.work)) {
       say_totals(context, *load, stored->counts, stored->inputs.size());
+    }
     drop_leftovers(context, step);
     return static_cast<ExitCode>(stored->exit_code);
   }
@@ -160,8 +166,9 @@ ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choic
       return highest;
     }
     for (const auto& line : std::exchange(context.aftermath, {})) context.log.say(line);
-    if (auto& stored = store.step(step.name); stored.status != StepStatus::Done)
+    if (auto& stored = store.step(step.name); stored.status != StepStatus::Done) {
       stored.status = StepStatus::GivenUp;
+    }
     store.save();
   }
   context.aftermath.clear();

@@ -44,8 +44,9 @@ File take_turn(const std::string& link) {
 Sandbox::Sandbox(const state::Home& home) : link_(home.sandbox()), account_(server_account()) {
   // These would send libpq elsewhere, or change the session, whatever the parameters say.
   for (const char* name : {"PGSERVICE", "PGHOSTADDR", "PGOPTIONS", "PGREQUIREPEER",
-                           "PGTARGETSESSIONATTRS", "PGCHANNELBINDING", "PGGSSENCMODE"})
+                           "PGTARGETSESSIONATTRS", "PGCHANNELBINDING", "PGGSSENCMODE"}) {
     ::unsetenv(name);
+  }
 }
 
 std::string Sandbox::program(const std::string& name) {
@@ -53,8 +54,9 @@ std::string Sandbox::program(const std::string& name) {
   int64_t newest = 0;
   std::error_code missing;
   for (const auto& entry : fs::directory_iterator("/usr/lib/postgresql", missing)) {
-    if (fs::exists(entry.path() / "bin/initdb"))
+    if (fs::exists(entry.path() / "bin/initdb")) {
       newest = std::max(newest, parse_integer(entry.path().filename().string()).value_or(0));
+    }
   }
   if (newest > 0) return "/usr/lib/postgresql/" + std::to_string(newest) + "/bin/" + name;
   const char* variable = std::getenv("PATH");
@@ -70,8 +72,9 @@ std::string Sandbox::program(const std::string& name) {
 std::string Sandbox::folder() const { return fs::weakly_canonical(link_); }
 
 void Sandbox::hand_over(const std::string& path) const {
-  if (account_ && ::chown(path.c_str(), account_->user, account_->group) != 0)
+  if (account_ && ::chown(path.c_str(), account_->user, account_->group) != 0) {
     throw file_failure(path, "hand over");
+  }
 }
 
 bool Sandbox::run(std::vector<std::string> arguments) const {
@@ -131,10 +134,12 @@ std::vector<Setting> Sandbox::start() {
     }
   }
   pg::Connection admin({logon_parameters(socket_folder(), "postgres", "postgres")});
-  if (admin.run("SELECT FROM pg_roles WHERE rolname = 'convoy'").empty())
+  if (admin.run("SELECT FROM pg_roles WHERE rolname = 'convoy'").empty()) {
     admin.run("CREATE ROLE convoy LOGIN");
-  if (admin.run("SELECT FROM pg_database WHERE datname = 'convoy'").empty())
+  }
+  if (admin.run("SELECT FROM pg_database WHERE datname = 'convoy'").empty()) {
     admin.run("CREATE DATABASE convoy OWNER convoy");
+  }
   return logon_parameters(socket_folder(), "convoy", "convoy");
 }
 
@@ -142,8 +147,9 @@ bool Sandbox::stop() {
   const auto turn = take_turn(link_);
   if (!is_running()) return false;
   const auto sockets = socket_folder();
-  if (!run({"pg_ctl", "stop", "-w", "-m", "fast", "-D", folder() + "/data"}))
+  if (!run({"pg_ctl", "stop", "-w", "-m", "fast", "-D", folder() + "/data"})) {
     throw Failure("the sandbox could not be stopped", "see " + link_ + ".log");
+  }
   ::rmdir(sockets.c_str());
   return true;
 }

@@ -37,8 +37,9 @@ Dealer::Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>&
 Dealer::Burden Dealer::waiting_at(WorkerId scanner) const {
   Burden burden;
   for (const auto& [id, waiting] : waiting_) {
-    if (waiting.scanner == scanner)
+    if (waiting.scanner == scanner) {
       burden = {burden.splits + 1, burden.bytes + waiting.split.bytes};
+    }
   }
   return burden;
 }
@@ -116,8 +117,9 @@ std::optional<Dealer::InFlight> Dealer::assign(const Waiting& waiting) const {
     for (WorkerId producer = 0; producer < crew_.producers; ++producer) {
       const auto producing = burden_of(&InFlight::producer, producer);
       if ((waiting.split.held && producer != waiting.scanner) ||
-          !producing.has_room(splits_per_producer))
+          !producing.has_room(splits_per_producer)) {
         continue;
+      }
       // Workers that have no session exist to read; otherwise rows stay in their worker.
       const bool crosses = producer != consumer && crew_.consumers.contains(producer);
       const std::tuple cost{consuming.splits, crosses, producing.splits};
@@ -154,8 +156,9 @@ bool Dealer::finished() const {
 
 std::string Dealer::work_of(WorkerId worker) const {
   for (const auto& [id, flight] : in_flight_) {
-    if (flight.producer == worker || flight.consumer == worker)
+    if (flight.producer == worker || flight.consumer == worker) {
       return fmt::format("{}:{}", printable(flight.split.path), flight.split.first_line);
+    }
   }
   if (worker >= scanners_.size() || !scanners_[worker].asked) return "";
   const auto& scanner = scanners_[worker];

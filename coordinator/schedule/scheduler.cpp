@@ -137,8 +137,9 @@ void Scheduler::handle(const Fault& fault) {
 void Scheduler::handle(Command command) {
   const bool can_checkpoint = phase_ == Phase::Loading && dealer_.value().verified();
   if (command == Command::Kill || command == Command::Terminate) {
-    if (stopping_ != Reason::Killed)
+    if (stopping_ != Reason::Killed) {
       stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
+    }
     checkpoint_wanted_ = true;
     // Once one session may have committed, the others should; but a commit can hang.
     if (command == Command::Kill) deadline_ = now_ + commit_patience;
@@ -157,8 +158,9 @@ void Scheduler::advance() {
       break;
     case Phase::Preparing:
       if (!recorded_ ||
-          std::distance(up_.begin(), up_.lower_bound(settings_.workers)) < settings_.workers)
+          std::distance(up_.begin(), up_.lower_bound(settings_.workers)) < settings_.workers) {
         break;
+      }
       for (WorkerId worker = 0; worker < settings_.workers; ++worker) {
         send(worker, Begin{{.path = settings_.path}, worker < settings_.sessions});
         if (worker < settings_.sessions) awaited_.insert(worker);
@@ -175,8 +177,9 @@ void Scheduler::advance() {
       break;
     case Phase::Failing: {
       const auto* first = dealer_.value().first_in_flight();
-      if (first == nullptr || first->id > failed_split_ || now_ >= deadline_)
+      if (first == nullptr || first->id > failed_split_ || now_ >= deadline_) {
         finish(Reason::LimitReached);
+      }
       break;
     }
     case Phase::Applying:
@@ -198,8 +201,9 @@ void Scheduler::open_sessions() {
   if (consumers_.size() < settings_.sessions) {
     const auto text = fmt::format("only {} of {} sessions could log on: {}", consumers_.size(),
                                   settings_.sessions, refusal_.message);
-    if (consumers_.size() < settings_.min_sessions)
+    if (consumers_.size() < settings_.min_sessions) {
       return finish(Reason::Failed, text, fmt::format("MinSessions is {}", settings_.min_sessions));
+    }
     actions_.emplace_back(Announce{Announce::Kind::Notice, text});
   }
   // One producer and one consumer keep the input's order. On a keyed target a checkpoint must cover
@@ -305,10 +309,11 @@ void Scheduler::restart(const std::string& cause, const std::string& hint) {
   if (phase_ == Phase::Failing) return finish(Reason::LimitReached);
   auto& restarts = settings_.restarts;
   const auto pause = restarts.take();
-  if (!pause)
+  if (!pause) {
     return finish(
         Reason::OutOfRestarts, cause,
         hint.empty() ? fmt::format("-R allows {} automatic restarts", restarts.limit()) : hint);
+  }
   start_over(fmt::format("{}; restart {} of {}", cause, restarts.used(), restarts.limit()));
   deadline_ += *pause;
 }

@@ -58,8 +58,9 @@ void Lexer::skip_blanks() {
       at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
     } else if (rest().starts_with("/*")) {
       const size_t end = text_.find("*/", at_ + 2);
-      if (end == std::string_view::npos)
+      if (end == std::string_view::npos) {
         throw error_at(here(), "this comment is never closed", "end it with */");
+      }
       at_ = end + 2;
     } else {
       return;
@@ -94,9 +95,10 @@ Token Lexer::quoted(Kind kind) {
   while (true) {
     token.text.anchors.push_back({token.text.value.size(), here(), true});
     for (; quote() == 0; ++at_) {
-      if (at_ == text_.size())
+      if (at_ == text_.size()) {
         throw error_at(token.location, "this quote is never closed",
                        "a quote inside a string is written twice");
+      }
       token.text.value += text_[at_];
     }
     at_ += quote();
@@ -147,8 +149,9 @@ Token Lexer::next() {
   if (double_quote(rest()) != 0) return quoted(Kind::QuotedName);
   if (rest()[0] == '@') return variable();
   if (is_word_character(rest())) return word();
-  if (rest().starts_with("--"))
+  if (rest().starts_with("--")) {
     throw error_at(here(), "a job script has no -- comments", "write /* ... */");
+  }
   return take(Kind::Symbol,
               std::max<size_t>(1, leading(rest(), {"||", "<>", "<=", ">=", "!=", "^="})));
 }
@@ -158,8 +161,9 @@ Token Lexer::next_value() {
   if (double_quote(rest()) != 0) return quoted(Kind::ScriptText);
   size_t size = 0;
   while (size < rest().size() && blank(rest().substr(size)) == 0 &&
-         leading(rest().substr(size), {",", ";", "]", "||"}) == 0)
+         leading(rest().substr(size), {",", ";", "]", "||"}) == 0) {
     ++size;
+  }
   if (size == 0 || single_quote(rest()) != 0 || rest()[0] == '@') return next();
   return take(kind_of_bare(rest().substr(0, size)), size);
 }
@@ -168,9 +172,10 @@ std::vector<Token> tokenize(const SourcePtr& source) {
   Lexer lexer(source);
   std::vector<Token> tokens;
   for (auto token = lexer.next(); token.kind != Kind::End; token = lexer.next()) {
-    if (tokens.size() == max_tokens)
+    if (tokens.size() == max_tokens) {
       throw error_at(token.location,
                      fmt::format("the script is longer than the limit of {} tokens", max_tokens));
+    }
     tokens.push_back(std::move(token));
   }
   return tokens;

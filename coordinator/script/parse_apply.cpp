@@ -11,10 +11,11 @@ constexpr int64_t max_instances = 256;
 // What is in the parentheses after an operator's name.
 Schema parse_reference_schema(TokenStream& tokens) {
   const bool delimited = !tokens.at_string() && tokens.accept("DELIMITED");
-  if (tokens.at_string() || delimited)
+  if (tokens.at_string() || delimited) {
     return {.kind = Schema::Kind::Table,
             .text = tokens.string("a table's name"),
             .delimited = delimited};
+  }
   if (tokens.peek().is(")") || tokens.accept("*")) return {};
   return {.kind = Schema::Kind::Named, .text = tokens.name("a schema's name")};
 }
@@ -58,8 +59,9 @@ std::optional<Reference> parse_via(TokenStream& tokens) {
 
 Statement parse_statement(TokenStream& tokens) {
   if (tokens.at_string()) return {tokens.string("an SQL statement")};
-  if (!tokens.peek().is("$INSERT"))
+  if (!tokens.peek().is("$INSERT")) {
     throw tokens.expected("an SQL statement in single quotes, $INSERT or TO OPERATOR");
+  }
   const auto keyword = tokens.next();
   const bool bare_name =
       !tokens.at_string() && tokens.peek().kind == Token::Kind::Word &&

@@ -37,8 +37,9 @@ int64_t parse_size(TokenStream& tokens) {
   const size_t unit =
       text.empty() ? std::string_view::npos : std::string_view("kmg").find(text.back());
   const auto count = parse_integer(std::string_view(text).substr(0, text.size() - 1)).value_or(-1);
-  if (unit == std::string_view::npos || count < 0 || count > 1 << 22)
+  if (unit == std::string_view::npos || count < 0 || count > 1 << 22) {
     return tokens.integer("a size");
+  }
   tokens.next();
   return count << (10 * (unit + 1));
 }
@@ -105,8 +106,9 @@ Schema parse_schema_body(TokenStream& tokens) {
 // What follows the word SCHEMA in an operator's definition.
 Schema parse_operator_schema(TokenStream& tokens) {
   if (tokens.accept("*")) return {};
-  if (tokens.peek().is("("))
+  if (tokens.peek().is("(")) {
     return {.kind = Schema::Kind::Columns, .columns = parse_columns(tokens)};
+  }
   return {.kind = Schema::Kind::Named, .text = tokens.name("a schema's name or *")};
 }
 

@@ -47,8 +47,9 @@ Expression parse_operand(TokenStream& tokens, int depth) {
   if (tokens.peek().is("CASE")) return parse_case(tokens, depth);
   auto token = tokens.next();
   if (token.is("NOT")) return operation("NOT", token.location, parse_above(tokens, Not, depth));
-  if (token.is("-") || token.is("+"))
+  if (token.is("-") || token.is("+")) {
     return operation(token.text.value, token.location, parse_above(tokens, Sign, depth));
+  }
   if (token.is("NULL")) return {Kind::Null, token.text};
   if (token.is("(")) {
     auto inner = parse_above(tokens, None, depth);
@@ -76,9 +77,10 @@ Expression parse_operand(TokenStream& tokens, int depth) {
 
 Expression parse_above(TokenStream& tokens, Precedence floor, int depth) {
   const auto deepen = [&] {
-    if (++depth > max_nesting)
+    if (++depth > max_nesting) {
       throw error_at(tokens.peek().location,
                      fmt::format("the expression is nested more than {} deep", max_nesting));
+    }
   };
   deepen();
   auto left = parse_operand(tokens, depth);

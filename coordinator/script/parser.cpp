@@ -12,10 +12,12 @@ void parse_checkpoint_interval(TokenStream& tokens, Job& job) {
   const auto location = tokens.peek().location;
   const int64_t count = tokens.integer("the interval");
   const bool minutes = tokens.accept("MINUTES") || tokens.accept("MINUTE");
-  if (!minutes && !tokens.accept("SECONDS") && !tokens.accept("SECOND") && !tokens.accept("SEC"))
+  if (!minutes && !tokens.accept("SECONDS") && !tokens.accept("SECOND") && !tokens.accept("SEC")) {
     throw tokens.expected("SECONDS or MINUTES");
-  if (count > (minutes ? 1440 : 86400))
+  }
+  if (count > (minutes ? 1440 : 86400)) {
     throw error_at(location, "the interval is longer than a day");
+  }
   job.checkpoint_interval = std::chrono::seconds(count * (minutes ? 60 : 1));
 }
 
@@ -57,9 +59,10 @@ void parse_step(TokenStream& tokens, Job& job) {
   parse_declarations(tokens, job, step.definitions);
   parse_apply(tokens, step);
   parse_declarations(tokens, job, step.definitions);
-  if (tokens.peek().is("APPLY"))
+  if (tokens.peek().is("APPLY")) {
     throw tokens.expected("')'",
                           "a step has one APPLY statement; put this one in a STEP of its own");
+  }
   tokens.expect_close(open);
   job.steps.push_back(std::move(step));
 }
@@ -70,8 +73,9 @@ void parse_body(TokenStream& tokens, Job& job) {
     parse_apply(tokens,
                 job.steps.emplace_back(Step{.name = Text("MAIN_STEP", tokens.peek().location)}));
     parse_declarations(tokens, job, job.definitions);
-    if (tokens.peek().is("APPLY") || tokens.peek().is("STEP"))
+    if (tokens.peek().is("APPLY") || tokens.peek().is("STEP")) {
       throw tokens.expected("')'", "with several APPLY statements, put each in a STEP");
+    }
     return;
   }
   if (!tokens.peek().is("STEP")) {
@@ -107,17 +111,19 @@ Job parse_job(const SourcePtr& source, Environment& environment) {
   while (parse_set(tokens, job)) {
   }
   if (tokens.accept("USING")) job.character_set = parse_character_set(tokens);
-  if (!tokens.accept({"DEFINE", "JOB"}))
+  if (!tokens.accept({"DEFINE", "JOB"})) {
     throw tokens.expected("DEFINE JOB", "a script has the form DEFINE JOB name ( ... );");
+  }
   job.name = tokens.name("the job's name");
   skip_description(tokens);
   const auto open = tokens.expect("(");
   parse_body(tokens, job);
   tokens.expect_close(open);
   tokens.accept(";");
-  if (tokens.peek().kind != Token::Kind::End)
+  if (tokens.peek().kind != Token::Kind::End) {
     throw tokens.expected("the end of the script",
                           "the ')' before this closed the job; is there one too many?");
+  }
   return job;
 }
 

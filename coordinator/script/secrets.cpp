@@ -127,8 +127,9 @@ std::string mask_variables(std::string text) {
 std::string look_up(std::string_view key, const std::string& path, const Location& location) {
   const auto advice = fmt::format("add the line {}=SECRET to {}, and chmod 600 it", key, path);
   struct stat status {};
-  if (::stat(path.c_str(), &status) != 0)
+  if (::stat(path.c_str(), &status) != 0) {
     throw error_at(location, "$tdwallet needs a secrets file, and there is none", advice);
+  }
   if (status.st_uid != ::geteuid() || (status.st_mode & (S_IRWXG | S_IRWXO)) != 0) {
     throw error_at(
         location,
@@ -154,11 +155,13 @@ std::string reveal(std::string_view text, const std::string& path, const Locatio
   if (call == std::string::npos) return std::string(text);
   const size_t key = call + wallet_call.size();
   const size_t close = text.find(')', key);
-  if (close == std::string_view::npos)
+  if (close == std::string_view::npos) {
     throw error_at(location, "$tdwallet( has no closing parenthesis");
-  if (depth == max_wallet_depth)
+  }
+  if (depth == max_wallet_depth) {
     throw error_at(location,
                    fmt::format("secrets refer to each other more than {} deep", max_wallet_depth));
+  }
   return std::string(text.substr(0, call)) +
          reveal(look_up(trim(text.substr(key, close - key)), path, location), path, location,
                 depth + 1) +

@@ -51,13 +51,15 @@ SourcePtr read_source(const std::string& path, Source::Kind kind, const std::str
   }
   auto encoding = text.starts_with(utf8_mark) ? "UTF-8" : utf16_by_mark(text);
   // TPT takes variable files in UTF-16 with no mark; their first character is always ASCII.
-  if (encoding.empty() && kind == Source::Kind::Variables && text.find('\0') < 2)
+  if (encoding.empty() && kind == Source::Kind::Variables && text.find('\0') < 2) {
     encoding = text[0] == 0 ? "UTF-16BE" : "UTF-16LE";
+  }
   if (encoding.empty()) encoding = charset == "UTF-16" ? "UTF-16LE" : charset;
   if (!encoding.empty()) text = Charset(encoding).decode(text);
   if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
-  if (text.find('\0') != std::string::npos)
+  if (text.find('\0') != std::string::npos) {
     throw usage_failure(path + ": the file holds NUL bytes", "if it is in UTF-16, add -e UTF16");
+  }
   return std::make_shared<const Source>(Source{path, std::move(text), kind});
 }
 

@@ -258,8 +258,9 @@ Variables::Tokens TokenStream::value_tokens() {
   const auto whole = value().value_or(Value());
   Variables::Tokens tokens;
   const auto add_symbol = [&](const char* symbol) {
-    if (whole.is_list)
+    if (whole.is_list) {
       tokens.push_back({Kind::Symbol, Text(symbol, whole.location), whole.location});
+    }
   };
   add_symbol("[");
   for (const auto& item : whole.items) {

@@ -52,8 +52,9 @@ void Variables::read(const SourcePtr& source) {
       throw error_at(name.location, "expected name = value",
                      "put text in single quotes, and write a quote inside it twice");
     }
-    if (auto value = read_value(lexer); !value.empty())
+    if (auto value = read_value(lexer); !value.empty()) {
       declare(name.text.value).given = std::move(value);
+    }
   }
 }
 

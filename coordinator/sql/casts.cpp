@@ -43,10 +43,11 @@ std::string to_char_picture(const DateFormat& format) {
     if (element.part == Part::Fraction && element.digits == 0) continue;
     if (element.literal != 0) picture += element.literal;
     if (element.part == Part::Fraction) picture += fmt::format("FF{}", std::min(element.digits, 6));
-    if (element.literal == 0)
+    if (element.literal == 0) {
       picture += element.part == Part::Hour && format.has(Part::Meridiem)
                      ? "HH12"
                      : rule_for(element.part).picture;
+    }
   }
   return picture;
 }
@@ -159,8 +160,9 @@ Nodes lower_cast(const Node& cast) {
   const auto kind = cast.type.kind;
   if (cast.type.name.empty()) return compose("($1)", {value}, cast.byte_offset);
   if (kind == TypeKind::Text) {
-    if (!cast.text.empty() && !is_picture_of_text(cast.text))
+    if (!cast.text.empty() && !is_picture_of_text(cast.text)) {
       value = print_formatted(value, cast.text, cast.byte_offset);
+    }
   } else if (!cast.text.empty() && is_temporal(kind)) {
     const InputFormat checked(cast.text, kind);
     return read_formatted(value, cast.text, cast.type, false);
@@ -216,9 +218,10 @@ Nodes read_text_as(Span value, const ValueType& type, const std::string& column_
   // An explicit cast would cut these to their length; storing the value refuses it instead.
   const bool sized = type.name.starts_with("bit") || type.name.starts_with("character");
   auto name = type.name;
-  if (sized)
+  if (sized) {
     name = std::string(type.name.starts_with("bit") ? "varbit" : "text") +
            (type.name.ends_with("[]") ? "[]" : "");
+  }
   return compose(fmt::format("CAST({} AS {})", text, name), {value}, value[0].byte_offset);
 }
 

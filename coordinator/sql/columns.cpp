@@ -106,8 +106,9 @@ class ColumnTranslator {
 
   bool teradata_attribute() {
     if (take_type_attribute(cursor_, format_) || skip_storage(cursor_) ||
-        skip_soft_reference(cursor_))
+        skip_soft_reference(cursor_)) {
       return true;
+    }
     if (cursor_.accept_any({"UPPERCASE", "UC"})) {
       is_uppercase_ = true;
     } else if (cursor_.accept({"WITH", "DEFAULT"})) {

@@ -78,8 +78,9 @@ Node with_carried_format(Node cast) {
   Span operand = cast.children;
   while (operand.size() == 1 && operand[0].is_parentheses()) operand = operand[0].children;
   if (cast.type.kind != TypeKind::Text || !cast.text.empty() || operand.size() != 1 ||
-      operand[0].kind != Kind::Cast || operand[0].type.kind == TypeKind::Text)
+      operand[0].kind != Kind::Cast || operand[0].type.kind == TypeKind::Text) {
     return cast;
+  }
   cast.text = operand[0].text;
   if (operand[0].type.name.empty()) cast.children = Nodes(operand[0].children);
   return cast;
@@ -121,8 +122,9 @@ class Rewriter {
   Nodes run() {
     while (!cursor_.done()) {
       if (!quantified_list() && !cast_call() && !function_call() && !postfix_cast() &&
-          !teradata_word())
+          !teradata_word()) {
         copy();
+      }
     }
     append(out_, limit_);
     return std::move(out_);
@@ -135,8 +137,9 @@ class Rewriter {
 
   void copy() {
     const auto& node = cursor_.take()[0];
-    if (node.is("**") || node.is("^="))
+    if (node.is("**") || node.is("^=")) {
       return emit(node.is("**") ? "^" : "<>", {}, node.byte_offset);
+    }
     out_.push_back({node.kind, node.text, node.byte_offset, node.spaced || after_renaming_,
                     rewrite_expressions(node.children, dialect_)});
     after_renaming_ = false;
@@ -169,8 +172,9 @@ class Rewriter {
   bool function_call() {
     const auto& name = cursor_.peek();
     if (!cursor_.peek(1).is_parentheses() ||
-        (!out_.empty() && (out_.back().is(".") || out_.back().is("INTO"))))
+        (!out_.empty() && (out_.back().is(".") || out_.back().is("INTO")))) {
       return false;
+    }
     const auto parts = split(cursor_.peek(1).children);
     const auto* function = std::find_if(functions.begin(), functions.end(), [&](const Function& f) {
       return name.is(f.name) && f.arguments == parts.size();
@@ -180,13 +184,14 @@ class Rewriter {
     arguments.reserve(parts.size());
     for (const auto part : parts) arguments.push_back(rewrite_expressions(part, dialect_));
     const bool keeps_date = name.is("ADD_MONTHS") && is_date(arguments[0]);
-    if (keeps_date && arguments[0][0].kind != Kind::Cast)
+    if (keeps_date && arguments[0][0].kind != Kind::Cast) {
       arguments[0] = {{Kind::Cast,
                        "",
                        name.byte_offset,
                        true,
                        arguments[0],
                        {TypeKind::Date, -1, "date", true}}};
+    }
     emit(keeps_date ? fmt::format("CAST({} AS date)", function->pattern)
                     : std::string(function->pattern),
          {arguments.begin(), arguments.end()}, name.byte_offset);
@@ -216,12 +221,14 @@ class Rewriter {
     }
     const size_t start = cast ? start_of_last_value(out_) : out_.size();
     if (!cast || start == out_.size() ||
-        (start > 0 && out_[start - 1].is_any({"INTO", "AS", "VIEW", "TABLE", "WITH"})))
+        (start > 0 && out_[start - 1].is_any({"INTO", "AS", "VIEW", "TABLE", "WITH"}))) {
       return false;
+    }
     casts_in_a_row_ = out_.back().kind == Kind::Cast ? casts_in_a_row_ + 1 : 0;
-    if (casts_in_a_row_ == max_casts_in_a_row)
+    if (casts_in_a_row_ == max_casts_in_a_row) {
       throw Error(cast->byte_offset,
                   fmt::format("more than {} casts follow each other", max_casts_in_a_row));
+    }
     cast->children.assign(std::make_move_iterator(out_.begin() + static_cast<ptrdiff_t>(start)),
                           std::make_move_iterator(out_.end()));
     out_.resize(start);
@@ -247,13 +254,16 @@ class Rewriter {
   bool teradata_word() {
     const auto& node = cursor_.peek();
     if (dialect_ == Dialect::Postgres || node.kind != Kind::Word ||
-        (!out_.empty() && (out_.back().is(".") || out_.back().is("AS")) && !node.is("SEL")))
+        (!out_.empty() && (out_.back().is(".") || out_.back().is("AS")) && !node.is("SEL"))) {
       return false;
-    if (node.is("QUALIFY"))
+    }
+    if (node.is("QUALIFY")) {
       throw Error(node.byte_offset, "QUALIFY is not supported",
                   "filter on the window function in an outer query");
-    if (node.is("SAMPLE") && cursor_.peek(1).kind == Kind::Number)
+    }
+    if (node.is("SAMPLE") && cursor_.peek(1).kind == Kind::Number) {
       throw Error(node.byte_offset, "SAMPLE is not supported", "use LIMIT or TABLESAMPLE");
+    }
     if (cursor_.accept({"NOT", "="})) {
       emit("<>", {}, node.byte_offset);
       return true;
@@ -267,8 +277,9 @@ class Rewriter {
     if (renaming == renamings.end()) return false;
     // The others stand between two values.
     if (!node.is("SEL") &&
-        (out_.empty() || start_of_last_value(out_) == out_.size() || cursor_.rest().size() == 1))
+        (out_.empty() || start_of_last_value(out_) == out_.size() || cursor_.rest().size() == 1)) {
       return false;
+    }
     emit(renaming->replacement, {}, cursor_.take()[0].byte_offset);
     after_renaming_ = true;
     return true;

@@ -22,8 +22,9 @@ void name_clock_words(Nodes& nodes) {
     const bool stands_alone = (i + 1 == nodes.size() || nodes[i + 1].kind == Node::Kind::Symbol ||
                                nodes[i + 1].is_any({"END", "ELSE", "WHEN", "THEN", "AND", "OR"})) &&
                               (i == 0 || !(nodes[i - 1].is("AS") || nodes[i - 1].is("::")));
-    if (stands_alone && nodes[i].is_any({"DATE", "TIME"}))
+    if (stands_alone && nodes[i].is_any({"DATE", "TIME"})) {
       nodes[i].text = nodes[i].is("DATE") ? "CURRENT_DATE" : "LOCALTIME";
+    }
   }
 }
 
@@ -59,17 +60,19 @@ std::optional<Insert> read_insert(Cursor cursor) {
   }
   if (cursor.peek().is_parentheses() && cursor.peek(1).is("VALUES")) {
     for (const auto column : split(cursor.parentheses("the columns"))) {
-      if (column.size() != 1 || !column[0].is_name())
+      if (column.size() != 1 || !column[0].is_name()) {
         throw syntax_error(column.empty() ? cursor.peek().byte_offset : column[0].byte_offset,
                            "SQL syntax: expected a column's name");
+      }
       insert.columns.push_back(column[0]);
     }
   }
   const bool has_keyword = cursor.accept({"VALUES"});
   const auto& list = cursor.peek();
   if (!list.is_parentheses() || cursor.rest().size() > 1 || list.children.empty() ||
-      (!has_keyword && starts_query(list)))
+      (!has_keyword && starts_query(list))) {
     return std::nullopt;
+  }
   const auto parts = split(list.children);
   if (!has_keyword && std::all_of(parts.begin(), parts.end(), is_assignment)) {
     add_assignments(insert, parts);

@@ -17,8 +17,9 @@ class Lexer {
 
   // Up to the bracket `close`, or to the end if that is 0.
   Nodes sequence(char close, size_t opened_at, int depth) {
-    if (depth > max_depth)
+    if (depth > max_depth) {
       throw Error(opened_at, fmt::format("the SQL is nested more than {} deep", max_depth));
+    }
     Nodes nodes;
     while (true) {
       const bool spaced = skip_blanks();
@@ -62,8 +63,9 @@ class Lexer {
 
   void skip_past(std::string_view end, std::string_view what) {
     const size_t found = text_.find(end, at_ + end.size());
-    if (found == std::string_view::npos)
+    if (found == std::string_view::npos) {
       throw syntax_error(at_, fmt::format("SQL syntax: this {} is never closed", what));
+    }
     at_ = found + end.size();
   }
 
@@ -87,9 +89,10 @@ class Lexer {
   void skip_quoted(bool backslashes) {
     const char quote = peek();
     for (const size_t start = at_++;; ++at_) {
-      if (at_ >= text_.size())
+      if (at_ >= text_.size()) {
         throw syntax_error(start, "SQL syntax: this quote is never closed",
                            "inside a script's string, each quote is written twice");
+      }
       if (peek() == quote && peek(1) != quote) break;
       if (peek() == quote || (backslashes && peek() == '\\')) ++at_;
     }
@@ -136,8 +139,9 @@ class Lexer {
       while (in_word() || peek() == '#') ++at_;
       return taken_since(Kind::QuotedName, start);
     }
-    if (at_ != start + 1 || peek() != '\'' || to_lower(text_[start]) != 'e')
+    if (at_ != start + 1 || peek() != '\'' || to_lower(text_[start]) != 'e') {
       return taken_since(Kind::Word, start);
+    }
     skip_quoted(true);
     return taken_since(Kind::String, start);
   }

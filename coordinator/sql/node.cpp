@@ -137,10 +137,11 @@ TableName parse_table_name(std::string_view text) {
   Cursor cursor(nodes);
   const auto name = cursor.dotted_name("a table's name");
   cursor.accept({";"});
-  if (!cursor.done())
+  if (!cursor.done()) {
     throw syntax_error(cursor.peek().byte_offset, show_value(text) + " is not a table's name",
                        "put a name with blanks or punctuation in double quotes; $$JOBID is the job "
                        "id without its hyphen");
+  }
   return table_name(name);
 }
 

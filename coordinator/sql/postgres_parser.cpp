@@ -26,12 +26,15 @@ void note_names(const std::string& kind, const Json& node, NamePlaces& places) {
   if (kind == "InsertStmt" || kind == "UpdateStmt" || kind == "MergeStmt") {
     places.written_tables.insert(node["relation"].value("location", int64_t{0}));
   }
-  if (kind == "ColumnRef" || (kind == "ResTarget" && node.contains("name")))
+  if (kind == "ColumnRef" || (kind == "ResTarget" && node.contains("name"))) {
     places.columns.insert(location);
-  if (kind == "ResTarget" && node.contains("name"))
+  }
+  if (kind == "ResTarget" && node.contains("name")) {
     places.aliases.insert(node["name"].get<std::string>());
-  if (kind == "ColumnDef" && node.contains("colname"))
+  }
+  if (kind == "ColumnDef" && node.contains("colname")) {
     places.aliases.insert(node["colname"].get<std::string>());
+  }
   for (const char* list : {"colnames", "aliascolnames"}) {
     if (!node.contains(list)) continue;
     for (const auto& name : node[list]) places.aliases.insert(name["String"].value("sval", ""));

@@ -26,8 +26,9 @@ void skip_locking(Cursor& cursor) {
   while (cursor.peek().is_any({"LOCKING", "LOCK"})) {
     size_t size = 1;
     while (size < 6 && !cursor.peek(size).is_any({"FOR", "IN"})) ++size;
-    if (!cursor.peek(size + 1).is_any({"ACCESS", "READ", "SHARE", "WRITE", "EXCLUSIVE", "EXCL"}))
+    if (!cursor.peek(size + 1).is_any({"ACCESS", "READ", "SHARE", "WRITE", "EXCLUSIVE", "EXCL"})) {
       return;
+    }
     cursor.take(size + 2);
     while (cursor.accept_any({"MODE", "NOWAIT", "OVERRIDE"})) {
     }
@@ -37,14 +38,17 @@ void skip_locking(Cursor& cursor) {
 void refuse_unsupported(const Cursor& cursor) {
   const auto& first = cursor.peek();
   const auto& second = cursor.peek(1);
-  if (first.is("EXEC") || second.is("MACRO"))
+  if (first.is("EXEC") || second.is("MACRO")) {
     throw Error(first.byte_offset, "macros are not supported",
                 "write the macro's statements in the group, or CALL a procedure");
-  if (first.is_any({"HELP", "SHOW"}))
+  }
+  if (first.is_any({"HELP", "SHOW"})) {
     throw Error(first.byte_offset, upper(first.text) + " is not supported");
-  if (first.is_any({"DELETE", "DEL"}) && second.is_any({"DATABASE", "USER"}))
+  }
+  if (first.is_any({"DELETE", "DEL"}) && second.is_any({"DATABASE", "USER"})) {
     throw Error(first.byte_offset, "DELETE DATABASE is not supported",
                 "use DROP SCHEMA name CASCADE, then CREATE SCHEMA name");
+  }
   if (first.is_any({"CREATE", "REPLACE"}) &&
       second.is_any({"JOIN", "HASH", "ERROR", "PROCEDURE", "FUNCTION", "TRIGGER", "USER"})) {
     throw Error(
@@ -58,8 +62,10 @@ void refuse_unsupported(const Cursor& cursor) {
 void refuse_dictionary(Span nodes) {
   for (size_t i = 0; i < nodes.size(); ++i) {
     refuse_dictionary(nodes[i].children);
-    if (!nodes[i].is_any({"DBC", "SYS_CALENDAR"}) || i + 1 == nodes.size() || !nodes[i + 1].is("."))
+    if (!nodes[i].is_any({"DBC", "SYS_CALENDAR"}) || i + 1 == nodes.size() ||
+        !nodes[i + 1].is(".")) {
       continue;
+    }
     throw Error(nodes[i].byte_offset,
                 fmt::format("Teradata's {} views are not supported", upper(nodes[i].text)),
                 "use information_schema or generate_series; put the name in double quotes if it is "
@@ -89,11 +95,13 @@ Translation translate_database(Cursor cursor, Dialect /*dialect*/) {
     if (!cursor.done() || name.size() > 1) throw cursor.expected("the end of the statement");
     return {{{Nodes(name.begin(), name.end()), Statement::Kind::UseDatabase}}};
   }
-  if (cursor.accept({"DROP", "DATABASE"}))
+  if (cursor.accept({"DROP", "DATABASE"})) {
     return one(compose("DROP SCHEMA $1", {cursor.rest()}, at));
+  }
   // The rest is about space and journals.
-  if (cursor.accept({"CREATE", "DATABASE"}))
+  if (cursor.accept({"CREATE", "DATABASE"})) {
     return one(compose("CREATE SCHEMA $1", {cursor.dotted_name("the database's name")}, at));
+  }
   return std::nullopt;
 }
 
@@ -117,8 +125,9 @@ Translation translate_naming(Cursor cursor, Dialect dialect) {
     const auto from = cursor.dotted_name("the old name");
     if (!cursor.accept_any({"TO", "AS"})) throw cursor.expected("TO");
     const auto to = cursor.dotted_name("the new name");
-    if (to.size() > 1 && from.size() > 1 && !same_word(to[0].text, from[0].text))
+    if (to.size() > 1 && from.size() > 1 && !same_word(to[0].text, from[0].text)) {
       throw Error(to[0].byte_offset, "RENAME cannot move a table to another database");
+    }
     return one(compose("ALTER $1 $2 RENAME TO $3 $4", {kind, from, to.last(1), cursor.rest()}, at));
   }
   if (!cursor.accept({"COMMENT"})) return std::nullopt;
@@ -134,13 +143,15 @@ Translation translate_view(Cursor cursor, Dialect dialect) {
   const size_t at = cursor.peek().byte_offset;
   const bool replace = cursor.accept({"REPLACE", "VIEW"});
   if (dialect == Dialect::Postgres ||
-      (!replace && !cursor.accept({"CREATE", "VIEW"}) && !cursor.accept({"CV"})))
+      (!replace && !cursor.accept({"CREATE", "VIEW"}) && !cursor.accept({"CV"}))) {
     return std::nullopt;
+  }
   const auto name = cursor.dotted_name("the view's name");
   const auto columns = cursor.take(cursor.peek().is_parentheses() ? 1 : 0);
   cursor.expect("AS");
-  if (cursor.rest().size() == 1 && cursor.peek().is_parentheses())
+  if (cursor.rest().size() == 1 && cursor.peek().is_parentheses()) {
     cursor = Cursor(cursor.peek().children);
+  }
   skip_locking(cursor);
   return one(compose(fmt::format("CREATE {} VIEW $1 $2 AS $3", replace ? "OR REPLACE" : ""),
                      {name, columns, rewrite_expressions(cursor.rest(), dialect)}, at));
@@ -149,8 +160,9 @@ Translation translate_view(Cursor cursor, Dialect dialect) {
 Nodes with_commas(const std::vector<Nodes>& parts) {
   Nodes out;
   for (const auto& part : parts) {
-    if (!out.empty())
+    if (!out.empty()) {
       out.push_back({.text = ",", .byte_offset = part[0].byte_offset, .spaced = false});
+    }
     append(out, compose("$1", {part}, 0));
   }
   return out;
@@ -170,8 +182,9 @@ Translation translate_insert(Cursor cursor, Dialect dialect) {
   cursor.accept({"INTO"});
   auto out = compose("INSERT INTO $1", {cursor.dotted_name("the table's name")}, at);
   const auto& list = cursor.peek().children;
-  if (!list.empty() && !list[0].is_any({"SELECT", "SEL", "WITH"}) && cursor.rest().size() > 1)
+  if (!list.empty() && !list[0].is_any({"SELECT", "SEL", "WITH"}) && cursor.rest().size() > 1) {
     append(out, cursor.take());
+  }
   append(out, compose("$1", {rewrite_expressions(cursor.rest(), dialect)}, at));
   return one(std::move(out));
 }
@@ -197,13 +210,15 @@ struct Joined {
 Nodes translate_joined(bool is_delete, Span target, const Cursor& cursor, size_t at) {
   const auto halves = split(cursor.rest(), "WHERE");
   const auto head = halves.empty() ? halves : split(halves[0], "SET");
-  if (halves.size() > 2 || head.size() != (is_delete ? 1 : 2))
+  if (halves.size() > 2 || head.size() != (is_delete ? 1 : 2)) {
     throw cursor.expected(is_delete ? "tables and one WHERE" : "tables, SET and one WHERE");
+  }
   const Joined joined(target, head[0]);
   auto out = is_delete ? compose("DELETE FROM $1", {joined.target}, at)
                        : compose("UPDATE $1 SET $2", {joined.target, head[1]}, at);
-  if (!joined.others.empty())
+  if (!joined.others.empty()) {
     append(out, compose(is_delete ? "USING $1" : "FROM $1", {joined.others}, at));
+  }
   if (halves.size() == 2) append(out, compose("WHERE $1", {halves[1]}, at));
   return out;
 }
@@ -213,15 +228,18 @@ Translation translate_change(Cursor cursor, Dialect dialect) {
   if (dialect == Dialect::Postgres) return std::nullopt;
   const bool is_delete = cursor.accept_any({"DELETE", "DEL"});
   if (!is_delete && !cursor.accept_any({"UPDATE", "UPD"})) return std::nullopt;
-  if (cursor.rest().size() > 1 && cursor.rest().back().is("ALL"))
+  if (cursor.rest().size() > 1 && cursor.rest().back().is("ALL")) {
     cursor = Cursor(cursor.rest().first(cursor.rest().size() - 1));
+  }
   if (is_delete) cursor.accept({"FROM"});
   const auto table = cursor.dotted_name("the table's name");
-  if (cursor.accept({"FROM"}))
+  if (cursor.accept({"FROM"})) {
     return one(rewrite_expressions(translate_joined(is_delete, table, cursor, at), dialect));
-  if (is_delete && cursor.accept({","}))
+  }
+  if (is_delete && cursor.accept({","})) {
     return one(compose("DELETE FROM $1 USING $2",
                        {table, rewrite_expressions(cursor.rest(), dialect)}, at));
+  }
   return one(compose(is_delete ? "DELETE FROM $1 $2" : "UPDATE $1 $2",
                      {table, rewrite_expressions(cursor.rest(), dialect)}, at));
 }
@@ -270,10 +288,11 @@ std::vector<Span> split_statements(Span nodes) {
 
 void check_chains(Span nodes, size_t outer_length) {
   for (const auto part : split(nodes)) {
-    if (outer_length + part.size() > max_chain)
+    if (outer_length + part.size() > max_chain) {
       throw Error(
           part[0].byte_offset,
           fmt::format("an SQL expression is longer than the limit of {} tokens", max_chain));
+    }
     for (const auto& node : part) check_chains(node.children, outer_length + part.size());
   }
 }

@@ -41,8 +41,9 @@ Nodes translate_elements(Span elements, Dialect dialect) {
   Nodes out;
   for (const auto element : split(elements)) {
     const auto translated = translate_table_element(element, dialect);
-    if (!out.empty() && !translated.empty())
+    if (!out.empty() && !translated.empty()) {
       out.push_back({.text = ",", .byte_offset = element[0].byte_offset, .spaced = false});
+    }
     append(out, translated);
   }
   return out;
@@ -59,11 +60,13 @@ class TableTranslator {
     table_ = cursor_.dotted_name("the table's name");
     // FALLBACK, JOURNAL, CHECKSUM and the other options are all about Teradata's storage.
     if (cursor_.peek().is(",")) {
-      while (!cursor_.done() && !cursor_.peek().is_parentheses() && !cursor_.peek().is("AS"))
+      while (!cursor_.done() && !cursor_.peek().is_parentheses() && !cursor_.peek().is("AS")) {
         cursor_.take();
+      }
     }
-    if (!cursor_.peek().is("AS"))
+    if (!cursor_.peek().is("AS")) {
       elements_ = translate_elements(cursor_.parentheses("the columns"), Dialect::Teradata);
+    }
     if (cursor_.accept({"AS"})) take_source();
     while (!cursor_.done()) take_clause();
     return statements();
@@ -92,8 +95,9 @@ class TableTranslator {
     } else if (cursor_.peek().is_any({"SELECT", "SEL", "WITH"})) {
       size_t size = 1;
       while (size < cursor_.rest().size() &&
-             !(cursor_.peek(size).is("WITH") && cursor_.peek(size + 1).is_any({"DATA", "NO"})))
+             !(cursor_.peek(size).is("WITH") && cursor_.peek(size + 1).is_any({"DATA", "NO"}))) {
         ++size;
+      }
       query_ = rewrite_expressions(cursor_.take(size), Dialect::Teradata);
     } else {
       model_ = cursor_.dotted_name("a table, or a query in parentheses");
@@ -124,8 +128,9 @@ class TableTranslator {
       const bool unique = cursor_.accept({"UNIQUE"});
       const bool primary = cursor_.accept({"PRIMARY"});
       cursor_.accept({"AMP"});
-      if (!cursor_.accept({"INDEX"}))
+      if (!cursor_.accept({"INDEX"})) {
         throw cursor_.expected("an index, PARTITION BY or the end of the statement");
+      }
       auto index = take_index(cursor_, unique);
       if (primary) has_primary_index_ = true;
       if (primary && unique) key_ = std::move(index.columns);
@@ -136,8 +141,9 @@ class TableTranslator {
   Nodes create() const {
     const auto start = fmt::format("CREATE {} TABLE {} $1 ", temporary_ ? "TEMP" : "", guard_);
     const std::string on_commit = temporary_ && !keeps_rows_ ? " ON COMMIT DELETE ROWS" : "";
-    if (!model_.empty())
+    if (!model_.empty()) {
       return compose(start + "(LIKE $2 INCLUDING ALL)" + on_commit, {table_, model_}, at_);
+    }
     if (query_.empty()) return compose(start + "($2)" + on_commit, {table_, elements_}, at_);
     return compose(start + (elements_.empty() ? "" : "($2)") + on_commit + " AS $3 WITH NO DATA",
                    {table_, elements_, query_}, at_);
@@ -149,8 +155,9 @@ class TableTranslator {
     const auto alter = [&](const std::string& action) {
       out.push_back({compose("ALTER TABLE $1 " + action, {table_}, at_)});
     };
-    if (wanted && (!model_.empty() || !guard_.empty()))
+    if (wanted && (!model_.empty() || !guard_.empty())) {
       alter(fmt::format("DROP CONSTRAINT IF EXISTS {}", mark));
+    }
     if (wanted == true) alter(fmt::format("ADD CONSTRAINT {} CHECK (true)", mark));
   }
 
@@ -159,15 +166,18 @@ class TableTranslator {
     const bool set_by_default = model_.empty() && has_primary_index_ == true;
     add_mark(out, set_mark, set_by_default ? is_set_.value_or(true) : is_set_);
     add_mark(out, primary_index_mark, has_primary_index_);
-    if (!key_.empty())
+    if (!key_.empty()) {
       out.push_back({compose("ALTER TABLE $1 ADD UNIQUE ($2)", {table_, key_}, at_)});
+    }
     for (const auto& index : indexes_) out.push_back(create_index(index, table_));
     // Rows come last and by INSERT, so that a SET table's rule applies to them.
-    if (with_data_ && !query_.empty())
+    if (with_data_ && !query_.empty()) {
       out.push_back({compose("INSERT INTO $1 $2", {table_, query_}, at_)});
-    if (with_data_ && !model_.empty())
+    }
+    if (with_data_ && !model_.empty()) {
       out.push_back({compose("INSERT INTO $1 OVERRIDING SYSTEM VALUE SELECT * FROM $2",
                              {table_, model_}, at_)});
+    }
     return out;
   }
 
@@ -198,9 +208,10 @@ Translation translate_postgres_table(Cursor cursor) {
   cursor.dotted_name("the table's name");
   const auto start = whole.first(whole.size() - cursor.rest().size());
   const size_t at = whole[0].byte_offset;
-  if (!cursor.peek().is_parentheses())
+  if (!cursor.peek().is_parentheses()) {
     return {
         {{compose("$1 $2", {start, rewrite_expressions(cursor.rest(), Dialect::Postgres)}, at)}}};
+  }
   const auto elements = translate_elements(cursor.parentheses("the columns"), Dialect::Postgres);
   return {
       {{compose("$1 ($2) $3",
@@ -222,8 +233,9 @@ Translation translate_create_table(Cursor cursor, Dialect dialect) {
 
 Translation translate_alter_table(Cursor cursor, Dialect dialect) {
   const size_t at = cursor.peek().byte_offset;
-  if (!cursor.accept({"ALTER", "TABLE"}) || cursor.peek().is_any({"IF", "ONLY", "ALL"}))
+  if (!cursor.accept({"ALTER", "TABLE"}) || cursor.peek().is_any({"IF", "ONLY", "ALL"})) {
     return std::nullopt;
+  }
   auto out = compose("ALTER TABLE $1", {cursor.dotted_name("the table's name")}, at);
   bool first = true;
   for (const auto action : split(cursor.rest())) {
@@ -247,16 +259,18 @@ Translation translate_index(Cursor cursor, Dialect dialect) {
       drop.index_name = cursor.take()[0].text;
     } else {
       const auto index = take_index(cursor, false);
-      for (const auto column : split(index.columns))
+      for (const auto column : split(index.columns)) {
         drop.index_columns.push_back(column.empty() ? "" : column[0].text);
+      }
     }
     cursor.expect("ON");
     append(drop.nodes, cursor.dotted_name("the table's name"));
     if (!cursor.done()) throw cursor.expected("the end of the statement");
     return {{std::move(drop)}};
   }
-  if (!cursor.accept({"CREATE"}) || !cursor.peek(cursor.peek().is("UNIQUE") ? 1 : 0).is("INDEX"))
+  if (!cursor.accept({"CREATE"}) || !cursor.peek(cursor.peek().is("UNIQUE") ? 1 : 0).is("INDEX")) {
     return std::nullopt;
+  }
   std::vector<Index> indexes;
   do {
     const bool unique = cursor.accept({"UNIQUE"});

@@ -69,8 +69,9 @@ ValueType interval_type(Cursor& cursor) {
     const auto field = lower(cursor.take()[0].text);
     name += " " + field;
     const auto sizes = take_sizes(cursor);
-    if (field == "second" && sizes.size() == (first ? 2 : 1))
+    if (field == "second" && sizes.size() == (first ? 2 : 1)) {
       name += fmt::format("({})", sizes.back());
+    }
     if (!cursor.accept({"TO"})) break;
     name += " to";
   }
@@ -108,19 +109,22 @@ std::optional<ValueType> take_number_type(Cursor& cursor, Dialect dialect) {
 
 std::optional<ValueType> take_type(Cursor& cursor, Dialect dialect) {
   if (cursor.peek(1).is(".") ||
-      (cursor.peek().is_any({"CHAR", "CHARACTER"}) && cursor.peek(1).is("SET")))
+      (cursor.peek().is_any({"CHAR", "CHARACTER"}) && cursor.peek(1).is("SET"))) {
     return std::nullopt;
+  }
   if (auto number = take_number_type(cursor, dialect)) return number;
   if (cursor.accept_any({"CLOB", "TEXT"}) || cursor.accept({"CHARACTER", "LARGE", "OBJECT"}) ||
       cursor.accept({"LONG", "VARCHAR"}) || cursor.accept({"LONG", "VARGRAPHIC"})) {
     return unsized(cursor, TypeKind::Text, "text");
   }
   if (cursor.accept_any({"VARCHAR", "VARGRAPHIC"})) return character_type(cursor, true);
-  if (cursor.accept_any({"CHAR", "CHARACTER", "GRAPHIC"}))
+  if (cursor.accept_any({"CHAR", "CHARACTER", "GRAPHIC"})) {
     return character_type(cursor, cursor.accept({"VARYING"}));
+  }
   if (cursor.accept_any({"BYTE", "VARBYTE", "BLOB"}) ||
-      cursor.accept({"BINARY", "LARGE", "OBJECT"}))
+      cursor.accept({"BINARY", "LARGE", "OBJECT"})) {
     return unsized(cursor, TypeKind::Bytea, "bytea");
+  }
   if (cursor.accept({"JSON"})) return unsized(cursor, TypeKind::Other, "json");
   if (cursor.accept_any({"XML", "XMLTYPE"})) return unsized(cursor, TypeKind::Other, "xml");
   if (cursor.accept({"DATE"})) return plain(TypeKind::Date, "date");
@@ -135,8 +139,9 @@ bool take_type_attribute(Cursor& cursor, std::string& format) {
   const auto argument = cursor.peek(1).string_value();
   if (argument && cursor.peek().is("FORMAT")) format = *argument;
   if (argument && cursor.peek().is_any({"FORMAT", "TITLE"})) return !cursor.take(2).empty();
-  if (cursor.accept({"CHARACTER", "SET"}) || cursor.accept({"CHAR", "SET"}))
+  if (cursor.accept({"CHARACTER", "SET"}) || cursor.accept({"CHAR", "SET"})) {
     return !cursor.take().empty();
+  }
   if (cursor.peek().is("NAMED") && cursor.peek(1).is_name()) return !cursor.take(2).empty();
   return cursor.accept_any({"CASESPECIFIC", "CS"}) || cursor.accept({"NOT", "CASESPECIFIC"}) ||
          cursor.accept({"NOT", "CS"});

@@ -7,8 +7,9 @@ namespace {
 bool take_volatile_creation(Cursor& cursor) {
   if (!cursor.accept({"CREATE"})) return false;
   cursor.accept_any({"LOCAL", "GLOBAL"});
-  if (!cursor.accept_any({"TEMP", "TEMPORARY"}) || !cursor.accept_any({"TABLE", "VIEW"}))
+  if (!cursor.accept_any({"TEMP", "TEMPORARY"}) || !cursor.accept_any({"TABLE", "VIEW"})) {
     return false;
+  }
   cursor.accept({"IF", "NOT", "EXISTS"});
   return true;
 }
@@ -16,8 +17,9 @@ bool take_volatile_creation(Cursor& cursor) {
 }  // namespace
 
 void note_volatile_table(const Statement& statement, VolatileTables& tables) {
-  if (Cursor cursor(statement.nodes); take_volatile_creation(cursor))
+  if (Cursor cursor(statement.nodes); take_volatile_creation(cursor)) {
     tables.insert(lower(cursor.dotted_name("a table").back().text));
+  }
 }
 
 bool is_setting(const Statement& statement) {
@@ -26,8 +28,9 @@ bool is_setting(const Statement& statement) {
 }
 
 bool is_confined_to_session(const Statement& statement, const VolatileTables& tables) {
-  if (Cursor cursor(statement.nodes); is_setting(statement) || take_volatile_creation(cursor))
+  if (Cursor cursor(statement.nodes); is_setting(statement) || take_volatile_creation(cursor)) {
     return true;
+  }
   Cursor cursor(statement.nodes);
   if (cursor.accept({"ANALYZE"})) return true;
   if (cursor.accept({"CREATE", "INDEX"}) || cursor.accept({"CREATE", "UNIQUE", "INDEX"})) {

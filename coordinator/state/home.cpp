@@ -53,8 +53,9 @@ void Home::read_configuration(const std::string& path) {
   settings.variables.read(script::read_source(path, script::Source::Kind::Variables));
   const auto take = [&](const char* name, std::string& into) {
     const auto value = script::variable_value(settings, name, 0);
-    if (value && !value->items.empty() && !value->items[0].value.empty())
+    if (value && !value->items.empty() && !value->items[0].value.empty()) {
       into = value->items[0].value;
+    }
   };
   take("CheckpointDirectory", checkpoints_);
   take("LogDirectory", logs_);
@@ -62,8 +63,9 @@ void Home::read_configuration(const std::string& path) {
   auto seconds = std::to_string(lock_patience_.count());
   take("FileLockWaitLimit", seconds);
   const auto patience = parse_integer(seconds).value_or(-1);
-  if (patience < 0 || patience > 86400)
+  if (patience < 0 || patience > 86400) {
     throw usage_failure(path + ": FileLockWaitLimit must be a number of seconds");
+  }
   lock_patience_ = std::chrono::seconds(patience);
 }
 
@@ -71,8 +73,9 @@ std::string Home::made(const std::string& folder) {
   std::filesystem::path path;
   for (const auto& part : std::filesystem::absolute(folder)) {
     path /= part;
-    if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST)
+    if (::mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) {
       throw file_failure(path.string(), "make the folder");
+    }
   }
   return path;
 }
@@ -89,8 +92,9 @@ std::string Home::next_job_id(const std::string& job_name) const {
   digits.resize(counter.read_at(digits.data(), digits.size(), 0));
   int64_t number = parse_integer(trim(digits)).value_or(0) + 1;
   // Another home may write its logs to the same folder.
-  while (::access(fmt::format("{}/{}-{}.out", logs_, job_name, number).c_str(), F_OK) == 0)
+  while (::access(fmt::format("{}/{}-{}.out", logs_, job_name, number).c_str(), F_OK) == 0) {
     ++number;
+  }
   counter.write(fmt::format("{}\n", number));
   return fmt::format("{}-{}", job_name, number);
 }

@@ -23,9 +23,10 @@ JobStore::JobStore(std::string folder, std::string key, Milliseconds patience)
     : folder_(std::move(folder)), key_(std::move(key)) {
   const auto deadline = steady_now() + patience;
   while (!(lock_ = LockFile::try_take(folder_ + "/" + key_ + ".lock"))) {
-    if (steady_now() >= deadline)
+    if (steady_now() >= deadline) {
       throw Failure(fmt::format("job {} is already running", key_),
                     "twbstat lists the running jobs, and twbkill stops one");
+    }
     std::this_thread::sleep_for(Milliseconds(50));
   }
 }
@@ -123,8 +124,9 @@ std::map<std::string, JobState> unnamed_runs(const std::string& folder, const st
   std::map<std::string, JobState> runs;
   for (const auto& key : keys_named(folder, login)) {
     try {
-      if (key.find(unnamed_mark) != std::string::npos)
+      if (key.find(unnamed_mark) != std::string::npos) {
         runs[key] = decode<JobState>(read_file(folder + "/" + key + ".state", largest_state));
+      }
     } catch (const Failure&) {
       continue;  // It has just ended, or is its own job's problem.
     }
@@ -144,8 +146,9 @@ std::vector<std::string> keys_named(const std::string& folder, const std::string
     const auto key = entry.path().stem().string();
     if (entry.path().extension() == ".state" &&
         (key == name || key.starts_with(name + std::string(unnamed_mark)) ||
-         key.starts_with(name + std::string(left_mark))))
+         key.starts_with(name + std::string(left_mark)))) {
       keys.push_back(key);
+    }
   }
   return keys;
 }

@@ -53,8 +53,9 @@ std::vector<RunningJob> running_jobs(const Home& home) {
     }
     try {
       File file(entry.path(), O_RDONLY);
-      if (auto folder = content_of(file); !folder.empty())
+      if (auto folder = content_of(file); !folder.empty()) {
         jobs.push_back({entry.path().filename(), std::move(folder)});
+      }
     } catch (const Failure&) {
       continue;  // It has just ended.
     }

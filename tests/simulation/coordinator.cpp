@@ -12,11 +12,13 @@ using namespace schedule;
 void Coordinator::tick() {
   feed(Tick{world_->timeline.now()});
   watch_workers();
-  if (scheduler_.has_sessions() && world_->server->has_waiting_session())
+  if (scheduler_.has_sessions() && world_->server->has_waiting_session()) {
     feed(Fault{FaultKind::Deadlock, "sessions wait for each other"});
+  }
   if (!has_exited_) disturb();
-  if (!has_exited_)
+  if (!has_exited_) {
     world_->timeline.after(Milliseconds(250), [self = shared_from_this()] { self->tick(); });
+  }
 }
 
 void Coordinator::watch_workers() {
@@ -84,8 +86,9 @@ void Coordinator::launch(WorkerId id) {
   const auto process =
       std::make_shared<Worker>(*world_, std::to_string(serial),
                                [coordinator = weak_from_this(), id, serial](const Report& report) {
-                                 if (const auto self = coordinator.lock())
+                                 if (const auto self = coordinator.lock()) {
                                    self->receive(id, serial, report);
+                                 }
                                });
   children_.emplace(id, Child{process, Link(world_->timeline.now()), serial});
   process->start();

@@ -44,8 +44,9 @@ bool Server::has_key(const Rows& rows, SplitId split) const {
 Server::Outcome Server::check_ledger_key(SessionId id, SplitId split) const {
   if (!sessions_.contains(id)) return Outcome::SessionLost;
   if (!safeguards_.ledger_key) return Outcome::Done;
-  if (holds(ledger_, split) || holds(sessions_.at(id).ledger, split))
+  if (holds(ledger_, split) || holds(sessions_.at(id).ledger, split)) {
     return Outcome::LedgerConflict;
+  }
   const bool is_open = std::any_of(sessions_.begin(), sessions_.end(), [&](const auto& other) {
     return holds(other.second.ledger, split);
   });
@@ -71,8 +72,9 @@ Server::Outcome Server::write(SessionId id, SplitId split, Path path, Counts& co
 }
 
 Server::Outcome Server::apply_staged(SessionId id, Counts& counts) {
-  if (const auto outcome = check_ledger_key(id, application_id); outcome != Outcome::Done)
+  if (const auto outcome = check_ledger_key(id, application_id); outcome != Outcome::Done) {
     return outcome;
+  }
   auto& transaction = sessions_.at(id);
   for (const auto split : work_table_) {
     const bool is_taken = has_key(target_, split) || has_key(transaction.rows, split);
@@ -87,10 +89,12 @@ Server::Outcome Server::apply_staged(SessionId id, Counts& counts) {
 bool Server::commit(SessionId id) {
   if (!sessions_.contains(id)) return false;
   const auto transaction = std::exchange(sessions_.at(id), {});
-  for (const auto split : transaction.rows)
+  for (const auto split : transaction.rows) {
     require(target_.insert(split).second, "a split was committed twice");
-  for (const auto split : transaction.violations)
+  }
+  for (const auto split : transaction.violations) {
     require(violations_.insert(split).second, "a violation was committed twice");
+  }
   work_table_.insert(transaction.staged.begin(), transaction.staged.end());
   ledger_.insert(ledger_.end(), transaction.ledger.begin(), transaction.ledger.end());
   return true;

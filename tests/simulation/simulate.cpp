@@ -63,8 +63,9 @@ void check_result(const World& world, const Job& job) {
     return require(has_checkpoints || server.target().empty(),
                    "a failed step with no checkpoints changed its target");
   }
-  if (finish.reason != schedule::Finish::Reason::Done)
+  if (finish.reason != schedule::Finish::Reason::Done) {
     throw Violation("the job failed: " + finish.message);
+  }
   require(server.target() == winners, "the target does not hold each winning split once");
   require(server.violations() == losers, "error table 2 does not hold each losing split once");
   require(finish.counts == expected, "the totals are not those of the whole job");

@@ -10,12 +10,14 @@ void Worker::later(Milliseconds delay, bool within_attempt, const std::function<
   world_->timeline.after(
       delay, [self = shared_from_this(), attempt = attempt_, within_attempt, work] {
         if (self->is_dead_ || (within_attempt && self->attempt_ != attempt)) return;
-        if (self->is_frozen())
+        if (self->is_frozen()) {
           return self->later(self->thaws_at_ - self->world_->timeline.now(), within_attempt, work);
+        }
         if (self->world_->timeline.strikes(500)) return self->die();
         work();
-        if (self->world_->timeline.strikes(500))
+        if (self->world_->timeline.strikes(500)) {
           self->freeze(Seconds(self->world_->timeline.below(25)));
+        }
       });
 }
 
@@ -102,8 +104,9 @@ void Worker::begin(uint64_t attempt, const Begin& begin) {
 
 void Worker::cut() {
   const auto found = world_->input.find(next_split_);
-  if (found == world_->input.end())
+  if (found == world_->input.end()) {
     return report(Scanned{.split = {.id = next_split_}, .ends_file = true});
+  }
   const auto& split = found->second.split;
   next_split_.byte_offset += split.bytes;
   if (split.held) held_.insert(split.id);
@@ -120,8 +123,9 @@ void Worker::produce(const Deal& deal) {
   if (world_->timeline.strikes(300)) return report(Fault{FaultKind::Transient, "a batch was lost"});
   consumer->arrived_.push_back(deal.split.id);
   require(consumer->arrived_.size() <= 2, "a consumer was dealt too many splits");
-  if (consumer->arrived_.size() == 1)
+  if (consumer->arrived_.size() == 1) {
     consumer->later(world_->timeline.delay(), true, [raw = consumer.get()] { raw->consume(); });
+  }
 }
 
 void Worker::consume() {

@@ -49,8 +49,9 @@ void run_cases(const std::string& name, const std::function<std::string(const st
     } catch (const Failure& failure) {
       result = failure.what() + (failure.hint.empty() ? "" : "\nhint: " + failure.hint);
     }
-    if (trim(result) != trim(expected))
+    if (trim(result) != trim(expected)) {
       ADD_FAILURE_AT(path.c_str(), line) << title << " gives\n" << result;
+    }
   }
 }
 

@@ -12,8 +12,9 @@ namespace convoy::plan {
 namespace {
 
 std::string values_of(const AttributeSpec& spec) {
-  if (spec.effect != AttributeSpec::Effect::Honoured)
+  if (spec.effect != AttributeSpec::Effect::Honoured) {
     return spec.effect == AttributeSpec::Effect::Noted ? "*no effect*" : "*refused*";
+  }
   switch (spec.type) {
     case AttributeSpec::Type::Count: return "number";
     case AttributeSpec::Type::Switch: return "Yes, No";
@@ -58,17 +59,19 @@ std::string render() {
       "effect on PostgreSQL, or is unknown, gets a note on the console and leaves the exit code "
       "alone.\n"
       "One that cannot be ignored without changing data is refused.\n";
-  for (const auto& [heading, rows] : sections)
+  for (const auto& [heading, rows] : sections) {
     page +=
         fmt::format("\n## {}\n\n| Attribute | Values | Default | Meaning |\n|---|---|---|---|\n{}",
                     heading, rows);
+  }
   return page;
 }
 
 TEST(AttributeDocs, MatchTheTable) {
   const std::string path = "docs/attributes.md";
-  if (std::getenv("CONVOY_UPDATE_DOCS") != nullptr)
+  if (std::getenv("CONVOY_UPDATE_DOCS") != nullptr) {
     File(path, O_WRONLY | O_CREAT | O_TRUNC, 0644).write(render());
+  }
   EXPECT_EQ(read_file(path), render()) << "run convoy-tests with CONVOY_UPDATE_DOCS=1";
 }
 

@@ -82,8 +82,9 @@ TEST(Codec, ReadsJobStateOfFormat1) {
 
 TEST(Codec, RefusesWhatIsCutShort) {
   const auto bytes = encode(Reply{true, "some text"});
-  for (size_t size = 0; size < bytes.size(); ++size)
+  for (size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_THROW(decode<Reply>(bytes.substr(0, size)), Failure) << size;
+  }
 }
 
 }  // namespace

@@ -34,15 +34,18 @@ std::string read_all(const ReaderPlan& plan, const std::string& content,
                              : std::string_view(content).substr(split.id.byte_offset, split.bytes));
       for (DelimitedReader::Record record; reader.next(record); out += '\n') {
         out += fmt::format("{}: ", record.line);
-        if (record.shape == DelimitedReader::Shape::Malformed)
+        if (record.shape == DelimitedReader::Shape::Malformed) {
           out += "malformed " + std::string(record.text);
+        }
         for (const auto& field : record.shape == DelimitedReader::Shape::Malformed
                                      ? std::span<const Value>()
-                                     : record.fields)
+                                     : record.fields) {
           out += field ? fmt::format("[{}]", *field) : "-";
+        }
       }
-      if (reader.lines() != split.lines)
+      if (reader.lines() != split.lines) {
         return "the splitter and the reader count lines differently";
+      }
     }
   } catch (const Failure& failure) {
     return replace_all(failure.what(), file.path, "file");
@@ -74,9 +77,10 @@ TEST(Delimited, SplitsOfAnySizeGiveTheSameRecords) {
     const auto straight = read_all(plan, content, skip);
     for (plan.split_bytes = 1; plan.split_bytes <= content.size();
          plan.split_bytes += 1 + plan.split_bytes / 12) {
-      if (const auto cut = read_all(plan, content, skip); cut != straight)
+      if (const auto cut = read_all(plan, content, skip); cut != straight) {
         return fmt::format("{} in splits of {} gives\n{}\nand not\n{}", printable(content),
                            plan.split_bytes, cut, straight);
+      }
     }
     return "";
   });
@@ -169,8 +173,9 @@ TEST(Marks, AgreeWithAPlainLoop) {
     std::vector<uint64_t> marks;
     mark_bytes(data, {'|', '\n', '\xFF', '|', '|', '|'}, marks);
     for (size_t i = 0; i <= data.size(); ++i) {
-      if (((marks.at(i / 64) >> i % 64 & 1) != 0) != (i == data.size() || !is_letter(data[i])))
+      if (((marks.at(i / 64) >> i % 64 & 1) != 0) != (i == data.size() || !is_letter(data[i]))) {
         return fmt::format("byte {} is marked wrongly", i);
+      }
     }
     return count_byte(data, '\n') == static_cast<size_t>(std::count(data.begin(), data.end(), '\n'))
                ? ""

@@ -86,11 +86,13 @@ void expect_agreement(Column& column, const Text& draw, const Equivalent& equiva
     for (const auto format : {CopyFormat::Binary, CopyFormat::Text}) {
       const auto ours = column.by_convoy(text, format);
       if (ours == refused &&
-          (may_be_stricter || column.reason.find("cannot hold") != std::string::npos))
+          (may_be_stricter || column.reason.find("cannot hold") != std::string::npos)) {
         continue;
-      if (ours != expected)
+      }
+      if (ours != expected) {
         return fmt::format("{} gives {}, but PostgreSQL gives {}", show_value(text), ours,
                            expected);
+      }
       accepted += ours == refused ? 0 : 1;
     }
     return "";
@@ -114,13 +116,15 @@ std::string damaged(std::string text, const std::vector<std::string>& noise, int
 std::string number(int most_digits) {
   auto text = one_of({"", "", "-", "+"}) + digits(most_digits);
   if (between(0, 2) > 0) text += "." + digits(most_digits);
-  if (between(0, 3) == 0)
+  if (between(0, 3) == 0) {
     text +=
         one_of({"e", "E", "e-", "e+"}) + one_of({"0", "1", "2", "3", "17", "38", "39", "45", "46",
                                                  "308", "309", "324", "9999", "200000", ""});
-  if (between(0, 15) == 0)
+  }
+  if (between(0, 15) == 0) {
     text = one_of({"NaN", "nan", "Infinity", "-inf", "+INF", "infinit", "3.4028235e38",
                    "1.7976931348623159e308", "4.9e-324", "2e-324"});
+  }
   return padded(damaged(text, {".", "-", ",", "z"}));
 }
 
@@ -140,8 +144,9 @@ TEST(Encoder, Integers) {
       auto value = trimmed(text);
       const size_t point = value.find('.');
       if (point == std::string::npos ||
-          value.find_first_not_of('0', point + 1) != std::string::npos)
+          value.find_first_not_of('0', point + 1) != std::string::npos) {
         return value;
+      }
       const auto whole = value.substr(0, point);
       if (whole.ends_with(' ')) return value;
       return whole.find_first_of("0123456789") != std::string::npos
@@ -198,8 +203,9 @@ TEST(Encoder, Uuids) {
   Column column("uuid");
   const auto draw = [] {
     std::string text;
-    for (int group = 0; group < 8; ++group)
+    for (int group = 0; group < 8; ++group) {
       text += one_of({"a0eF", "0000", "9C0b", "ffff"}) + (group < 7 ? one_of({"", "-"}) : "");
+    }
     return padded(damaged(between(0, 3) == 0 ? "{" + text + "}" : text, {"-", "g", "0", "}"}, 3));
   };
   expect_agreement(column, draw, trimmed);
@@ -233,13 +239,15 @@ std::string date() {
 }
 
 std::string time_of_day() {
-  if (between(0, 9) == 0)
+  if (between(0, 9) == 0) {
     return one_of({"24:00:00", "24:00:01", "23:59:60", "23:59:60.5", "23:59:59.9999995", "12:00 AM",
                    "12:30 pm", "13:00 PM", "00:00"});
+  }
   auto text = fmt::format("{:02}:{:02}", between(0, 24), between(0, 60));
-  if (between(0, 5) > 0)
+  if (between(0, 5) > 0) {
     text += fmt::format(":{:02}", between(0, 61)) +
             (between(0, 1) == 0 ? "." + one_of({"0", "5", "9"}) + digits(8) : "");
+  }
   return text;
 }
 

@@ -19,8 +19,9 @@ script::SourcePtr source(std::string name, std::string text,
 
 std::string outline(const plan::Step& step) {
   auto text = "step " + step.name + ":";
-  for (const auto& [name, value] : step.access().logon.parameters)
+  for (const auto& [name, value] : step.access().logon.parameters) {
     text += fmt::format(" {}={}", name, value);
+  }
   if (const auto* ddl = std::get_if<plan::Ddl>(&step.work)) {
     for (const auto& entry : ddl->error_list) text += " ignore " + entry;
     for (const auto& group : ddl->groups) {
@@ -42,9 +43,10 @@ std::string outline(const plan::Step& step) {
 std::string compile(const std::string& input) {
   script::Environment environment{.job_id = "night-7"};
   const size_t rule = input.find("---\n");
-  if (rule != std::string::npos)
+  if (rule != std::string::npos) {
     environment.variables.read(
         source("vars", input.substr(0, rule), script::Source::Kind::Variables));
+  }
   const auto job = script::parse_job(
       source("job", input.substr(rule == std::string::npos ? 0 : rule + 4)), environment);
   std::string text;
@@ -72,13 +74,15 @@ TEST(Cases, Sql) {
     }
     auto query = statements.back().nodes;
     statements.pop_back();
-    for (const auto& statement : statements)
+    for (const auto& statement : statements) {
       catalog::execute(session, statement, catalog::MissingSchema::Leave);
+    }
     catalog::resolve_names(session, query);
     std::string rows;
     for (const auto& row :
-         session.run(fmt::format("SELECT ROW(result.*) FROM ({}) AS result", sql::print(query))))
+         session.run(fmt::format("SELECT ROW(result.*) FROM ({}) AS result", sql::print(query)))) {
       rows += row.text(0) + '\n';
+    }
     return rows;
   });
 }

@@ -36,8 +36,9 @@ void CopyRows::index() {
       continue;
     }
     auto fields = read_big_endian(bytes_.substr(at, 2));
-    for (at += 2; fields > 0; --fields)
+    for (at += 2; fields > 0; --fields) {
       at += 4 + std::max<int64_t>(0, read_big_endian(bytes_.substr(at, 4)));
+    }
   }
   starts_.push_back(at);
 }

@@ -45,8 +45,10 @@ void copy_bytes(std::string_view text, char* out) {
 Verdict encode_text(std::string_view text, int32_t modifier, char*& out) {
   const auto limit = static_cast<size_t>(modifier - 4);
   if (modifier >= 0 && text.size() > limit) [[unlikely]] {
-    if (text.find_first_not_of(' ', first_characters(text, limit).size()) != std::string_view::npos)
+    if (text.find_first_not_of(' ', first_characters(text, limit).size()) !=
+        std::string_view::npos) {
       return Verdict::TooLong;
+    }
   }
   copy_bytes(text, out);
   out += text.size();
@@ -147,8 +149,9 @@ Cause explain(Verdict verdict, const ValueType& type, std::string_view text) {
                                 temporal ? " in ISO form; other forms need a FORMAT" : "");
   }
   cause.code = pg::error_code(cause.sqlstate);
-  if (temporal && type.kind != TypeKind::Date)
+  if (temporal && type.kind != TypeKind::Date) {
     cause.code = type.kind == TypeKind::Time ? 6758 : 6760;
+  }
   return cause;
 }
 

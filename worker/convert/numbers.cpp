@@ -27,8 +27,9 @@ bool take_sign(std::string_view& text) {
 [[gnu::always_inline]] inline std::string_view take_digits(std::string_view& text,
                                                            uint64_t& value) {
   size_t count = 0;
-  for (; count < text.size() && is_digit(text[count]); ++count)
+  for (; count < text.size() && is_digit(text[count]); ++count) {
     value = value * 10 + (text[count] - '0');
+  }
   const std::string_view digits(text.data(), count);
   text.remove_prefix(count);
   return digits;
@@ -107,8 +108,9 @@ Verdict put_long_numeric(char*& out, std::string_view whole, std::string_view fr
   const auto significant = without_leading_zeros(written);
   const int point =
       static_cast<int>(significant.size()) - static_cast<int>(fraction.size()) + exponent;
-  if (modifier >= 0 && overflows(significant, point, Declared(modifier)))
+  if (modifier >= 0 && overflows(significant, point, Declared(modifier))) {
     return Verdict::OutOfRange;
+  }
 
   const int padding = -point & 3;
   auto digits = std::string(padding, '0').append(significant);
@@ -221,8 +223,9 @@ Verdict encode_numeric(std::string_view text, int32_t modifier, char*& out) {
   const auto scale = static_cast<int>(text.size() - std::min(point + 1, text.size()));
   const Declared declared(modifier);
   if (!is_usual || whole + scale == 0 ||
-      (modifier >= 0 && (scale > declared.scale || whole > declared.whole_digits)))
+      (modifier >= 0 && (scale > declared.scale || whole > declared.whole_digits))) {
     return put_any_numeric(out, text, modifier);
+  }
   put_short_numeric(out, value, scale, negative ? NumericSign::Minus : NumericSign::Plus);
   return Verdict::Ok;
 }

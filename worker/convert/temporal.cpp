@@ -38,8 +38,9 @@ bool take(std::string_view& text, char c) {
 size_t take_number(std::string_view& text, size_t most, int& value) {
   size_t count = 0;
   value = 0;
-  for (; count < most && count < text.size() && is_digit(text[count]); ++count)
+  for (; count < most && count < text.size() && is_digit(text[count]); ++count) {
     value = value * 10 + (text[count] - '0');
+  }
   text.remove_prefix(count);
   return count;
 }
@@ -124,10 +125,12 @@ Verdict read_zone(std::string_view text, Moment& moment) {
   if (!west && !take(text, '+')) return Verdict::Invalid;
   const size_t digits = take_number(text, 2, hours);
   const bool colon = take(text, ':');
-  if (digits == 0 || ((colon || !text.empty()) && take_number(text, 2, minutes) != 2))
+  if (digits == 0 || ((colon || !text.empty()) && take_number(text, 2, minutes) != 2)) {
     return Verdict::Invalid;
-  if ((colon && take(text, ':') && take_number(text, 2, seconds) != 2) || !text.empty())
+  }
+  if ((colon && take(text, ':') && take_number(text, 2, seconds) != 2) || !text.empty()) {
     return Verdict::Invalid;
+  }
   if (hours > 15 || minutes > 59 || seconds > 59) return Verdict::OutOfRange;
   moment.offset_seconds = int64_t{hours * 3600 + minutes * 60 + seconds} * (west ? -1 : 1);
   return Verdict::Ok;
@@ -147,8 +150,9 @@ Verdict read_time(std::string_view text, Moment& moment) {
     // The server checks the parts of this compact form only in some positions.
     if (hour > 23 || second > 59) return Verdict::OutOfRange;
   } else {
-    if (digits == 0 || digits > 2 || !take(text, ':') || take_number(text, 2, minute) == 0)
+    if (digits == 0 || digits > 2 || !take(text, ':') || take_number(text, 2, minute) == 0) {
       return Verdict::Invalid;
+    }
     has_seconds = take(text, ':');
     if (has_seconds && take_number(text, 2, second) == 0) return Verdict::Invalid;
   }
@@ -204,8 +208,9 @@ Verdict put_timestamp(std::string_view text, char*& out, Judge judge) {
   if (moment.day > timestamp_end_day) return Verdict::OutOfRange;
   const int64_t micros =
       moment.day * micros_per_day + moment.micros - moment.offset_seconds * micros_per_second;
-  if (micros < first_day * micros_per_day || micros >= timestamp_end_day * micros_per_day)
+  if (micros < first_day * micros_per_day || micros >= timestamp_end_day * micros_per_day) {
     return Verdict::OutOfRange;
+  }
   put_big_endian(out, micros);
   return Verdict::Ok;
 }

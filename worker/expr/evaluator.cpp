@@ -100,8 +100,9 @@ Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
   scratch_.resize(value->size() + encoder_slack);
   char* out = scratch_.data();
   const auto verdict = encoder_for(type.kind, false)(*value, type.modifier, out);
-  if (verdict != Verdict::Ok && verdict != Verdict::AskServer)
+  if (verdict != Verdict::Ok && verdict != Verdict::AskServer) {
     refusal = explain(verdict, type, *value);
+  }
   const bool limited = type.kind == TypeKind::Text && type.modifier >= 0;
   return limited ? first_characters(*value, type.modifier - 4) : value;
 }

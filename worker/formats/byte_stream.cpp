@@ -35,8 +35,9 @@ class PackedStream : public ByteStream {
   PackedStream(File& file, const char* format) : file_(&file), format_(format) {}
 
   bool read(Buffer& out, size_t wanted) final {
-    if (input_.empty())
+    if (input_.empty()) {
       input_ = {block_.room(block_bytes), file_->read(block_.room(block_bytes), block_bytes)};
+    }
     const bool exhausted = input_.empty();
     if (exhausted && between_members_) return false;
     const size_t before = out.size();
@@ -145,10 +146,12 @@ Unpacked unpack(File& file) {
   std::array<char, 4> bytes{};
   const std::string_view magic(bytes.data(), file.read_at(bytes.data(), bytes.size(), 0));
   const auto name = lower(file.path());
-  if (magic.starts_with("\x1F\x8B") || name.ends_with(".gz"))
+  if (magic.starts_with("\x1F\x8B") || name.ends_with(".gz")) {
     return {std::make_unique<GzipStream>(file), true};
-  if (magic == "\x28\xB5\x2F\xFD" || name.ends_with(".zst"))
+  }
+  if (magic == "\x28\xB5\x2F\xFD" || name.ends_with(".zst")) {
     return {std::make_unique<ZstdStream>(file), true};
+  }
   if (magic == "PK\3\4") {
     throw Failure(printable(file.path()) + ": zip files and spreadsheets are not supported",
                   "unpack it or save it as CSV; gzip and zstd files are read as they are");

@@ -51,8 +51,9 @@ bool DelimitedReader::next(Record& record) {
   record.fields = values_;
   record.text = tokens.text;
   record.line = first_line_ + tokens.lines_before;
-  if (tokens.defect != Tokenizer::Defect::None) [[unlikely]]
-    check_defect(tokens, record);
+  if (tokens.defect != Tokenizer::Defect::None) {
+    [[unlikely]] check_defect(tokens, record);
+  }
 
   const auto fields = tokenizer_.fields(tokens);
   const Value empty = plan_->empty_is_null ? Value() : Value("");

@@ -59,8 +59,9 @@ void mark_bytes(std::string_view data, const MarkedBytes& wanted, std::vector<ui
   const auto tail = data.substr(blocks * 64);
   marks[blocks] = uint64_t{1} << tail.size();
   for (size_t i = 0; i < tail.size(); ++i) {
-    if (std::find(wanted.begin(), wanted.end(), tail[i]) != wanted.end())
+    if (std::find(wanted.begin(), wanted.end(), tail[i]) != wanted.end()) {
       marks[blocks] |= uint64_t{1} << i;
+    }
   }
 }
 

@@ -64,8 +64,9 @@ void Splitter::settle_charset() {
 std::string_view Splitter::window(size_t size) {
   try {
     // One byte more shows whether the window reaches the end.
-    while (!ended_ && buffer_.size() <= size)
+    while (!ended_ && buffer_.size() <= size) {
       ended_ = !stream_->read(buffer_, size + 1 - buffer_.size());
+    }
   } catch (const Failure& failure) {
     const auto name = printable(next_.path);
     throw Failure(fmt::format("{}:{}{}", name, next_.first_line + count_byte(buffer_.view(), '\n'),

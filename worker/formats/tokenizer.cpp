@@ -42,8 +42,9 @@ size_t Tokenizer::end_of_plain(size_t from, Field& field) const {
 }
 
 size_t Tokenizer::skip_trimmed(size_t at) const {
-  while (has(at, dialect_->trim_character) && !has(at, dialect_->delimiter))
+  while (has(at, dialect_->trim_character) && !has(at, dialect_->delimiter)) {
     at += dialect_->trim_character.size();
+  }
   return at;
 }
 
@@ -51,8 +52,9 @@ size_t Tokenizer::skip_trimmed(size_t at) const {
 size_t Tokenizer::escaped_mark(std::string_view text) const {
   const auto& escape = dialect_->quote_escape;
   const auto& close = dialect_->close_quote;
-  if (text.starts_with(close))
+  if (text.starts_with(close)) {
     return text.substr(close.size()).starts_with(close) ? close.size() : 0;
+  }
   if (escape.empty() || !text.starts_with(escape)) return 0;
   const auto rest = text.substr(escape.size());
   return rest.starts_with(close) || rest.starts_with(dialect_->open_quote) ||

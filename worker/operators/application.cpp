@@ -84,8 +84,9 @@ class Application {
 
   pg::RowValue row_value() const {
     pg::RowValue value;
-    for (size_t i = 0; i < values_.size(); ++i)
+    for (size_t i = 0; i < values_.size(); ++i) {
       value.add("staged." + values_[i], target_->columns[i].type);
+    }
     return value;
   }
 
@@ -191,8 +192,9 @@ class Application {
                               ") AS alike WHERE nth > 1)",
                               table_, value.hash(), value.list()))
             .affected();
-    if (!session_->run(fmt::format("SELECT FROM {} LIMIT 1", target_->table)).empty())
+    if (!session_->run(fmt::format("SELECT FROM {} LIMIT 1", target_->table)).empty()) {
       drop_if_in_target("sqlstate IS NULL");
+    }
   }
 
   void insert(const Range& range) {
@@ -234,12 +236,14 @@ class Application {
     narrow_waiting(
         [&](const Range& range) {
           insert(range);
-          if (postpone)
+          if (postpone) {
             session_->run(fmt::format("DELETE FROM {} WHERE {}", table_, range.waiting()));
+          }
         },
         [&](int64_t place, const pg::Error& error) {
-          if (!postpone || !lacks_parent(error))
+          if (!postpone || !lacks_parent(error)) {
             reject(place, cause_of(error, *plan_), error.is_conflict() && has_violations());
+          }
         });
   }
 
@@ -251,8 +255,9 @@ class Application {
     session_->run("SAVEPOINT rehearsal");
     narrow_waiting([&](const Range& range) { insert(range); },
                    [&](int64_t place, const pg::Error& error) {
-                     if (!lacks_parent(error) && !error.is_conflict() && bad.size() < page_rows)
+                     if (!lacks_parent(error) && !error.is_conflict() && bad.size() < page_rows) {
                        bad.emplace_back(place, cause_of(error, *plan_));
+                     }
                    });
     session_->run("ROLLBACK TO rehearsal; RELEASE rehearsal");
     written_.counts = counts;

@@ -46,8 +46,9 @@ std::optional<Written> BatchWriter::write(Batch batch, std::string_view rows,
     written.counts += batch.counts;
     for (auto& sample : batch.samples) add_sample(written.samples, std::move(sample));
     for (const auto& [origin, cause] : batch.rejects) {
-      if (written.samples.size() == max_samples && written.samples.back().line < origin.line)
+      if (written.samples.size() == max_samples && written.samples.back().line < origin.line) {
         continue;
+      }
       add_sample(written.samples, {batch.split.id.file, origin.line,
                                    describe_reject(batch.split.path, origin.line, cause)});
     }
@@ -68,8 +69,9 @@ void BatchWriter::write_rows(Batch& batch, std::string_view rows, const FindOrig
   const auto settle_refused = [&] {
     if (refused.empty()) return;
     auto origins = find_origins(refused);
-    for (size_t i = 0; i < causes.size(); ++i)
+    for (size_t i = 0; i < causes.size(); ++i) {
       batch.rejects.push_back({std::move(origins.at(i)), std::move(causes[i])});
+    }
     refused.clear();
     causes.clear();
   };
@@ -77,8 +79,9 @@ void BatchWriter::write_rows(Batch& batch, std::string_view rows, const FindOrig
     int64_t stored = 0;
     auto error = try_copying(*session_, sql, copy_rows.stream(begin, end), stored);
     (direct ? batch.counts.applied : batch.counts.staged) += stored;
-    if (!error && direct && plan_->target.filters_rows)
+    if (!error && direct && plan_->target.filters_rows) {
       batch.counts.filtered += static_cast<int64_t>(end - begin) - stored;
+    }
     if (error && error->is_conflict() && direct && plan_->target.keyed) {
       throw AttemptFailure(FaultKind::Collision, "rows have the same key");
     }

@@ -42,8 +42,9 @@ EncodedBatch Batcher::next() {
   EncodedBatch out{.batch = {.split = split_, .format = format_}, .origins = {split_, bytes_}};
   out.rows.room(std::min(split_.bytes * 2, batch_bytes + batch_bytes / 16));
   const auto weight = [&] { return out.bytes + out.rows.size() + out.batch.error_records.size(); };
-  while (has_record_ && weight() < batch_bytes && add_record(out))
+  while (has_record_ && weight() < batch_bytes && add_record(out)) {
     has_record_ = reader_.next(record_);
+  }
   out.bytes = weight();
   out.batch.ends_split = !has_record_;
   if (!has_record_) {

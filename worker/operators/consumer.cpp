@@ -62,8 +62,9 @@ class Consumer {
       auto message = decode<Downstream>(packet->message);
       auto& link = links_[packet->peer];
       const auto arrival = link.sequence.receive(message.sequence);
-      if (arrival == Arrival::Gap)
+      if (arrival == Arrival::Gap) {
         throw AttemptFailure(FaultKind::Transient, "a batch was lost between two workers");
+      }
       if (arrival == Arrival::Repeat) continue;
       if (auto* batch = std::get_if<Batch>(&message.body)) {
         arrived_.push_back({std::move(*packet), message.sequence, std::move(*batch)});
@@ -97,8 +98,9 @@ class Consumer {
     link.origins = {};
     socket_.send_to(peer, encode(Upstream{request}));
     for (Pace silence(Seconds(60)); link.origins.batch != request.batch; receive()) {
-      if (silence.due())
+      if (silence.due()) {
         throw AttemptFailure(FaultKind::Transient, "a producer has stopped answering");
+      }
       Socket::wait({&socket_}, {}, Milliseconds(50));
     }
     return std::move(link.origins.origins);

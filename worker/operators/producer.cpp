@@ -60,8 +60,9 @@ class ConsumerLink {
 
   void handle(const Recall& recall) {
     const auto sent = unanswered_.find(recall.batch);
-    if (sent != unanswered_.end())
+    if (sent != unanswered_.end()) {
       post(Origins{recall.batch, sent->second.origins.find(recall.rows)});
+    }
   }
 
   Socket socket_;

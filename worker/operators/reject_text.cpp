@@ -19,8 +19,9 @@ ServerText::ServerText(pg::Connection& session)
 std::string ServerText::operator()(std::string_view text) const {
   if (takes_all_) return std::string(text);
   std::string result;
-  for (const char c : text)
+  for (const char c : text) {
     result += is_ascii(c) ? std::string(1, c) : fmt::format("\\x{:02X}", c & 0xFF);
+  }
   return result;
 }
 

@@ -77,10 +77,12 @@ RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) 
     }
     value = without_blanks(value, column.blank_is_null);
     if (!value) {
-      if (column.slot->on_null == OnNull::Reject)
+      if (column.slot->on_null == OnNull::Reject) {
         return reject(column, cause_of("23502", "no value for a NOT NULL column"));
-      if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct)
+      }
+      if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct) {
         return Outcome::NeedsStaging;
+      }
       out.append(Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t");
       continue;
     }
@@ -91,8 +93,9 @@ RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) 
     char* end = start + 4;
     const auto verdict = column.encoder(text, column.modifier, end);
     if (verdict != Verdict::Ok) [[unlikely]] {
-      if (verdict != Verdict::AskServer)
+      if (verdict != Verdict::AskServer) {
         return reject(column, explain(verdict, column.slot->type, text));
+      }
       if (Format == CopyFormat::Binary) return Outcome::NeedsText;
     }
     if constexpr (Format == CopyFormat::Binary) {
