@@ -131,8 +131,6 @@ Connection::Connection(const Logon& logon, WhileWaiting while_waiting)
   await_logon(logon);
   set_abrupt_close(connection_.get(), true);
   PQsetnonblocking(connection_.get(), 1);
-  PQsetNoticeProcessor(
-      connection_.get(), [](void*, const char*) {}, nullptr);
 
   std::vector<std::string> calls;
   std::vector<Parameter> values;
@@ -169,6 +167,8 @@ void Connection::await_logon(const Logon& logon) {
   values.insert(values.end(), {"UTF8", nullptr});
   connection_.reset(PQconnectStartParams(names.data(), values.data(), 0));
   if (!connection_) throw std::bad_alloc();
+  PQsetNoticeProcessor(
+      connection_.get(), [](void*, const char*) {}, nullptr);
   PQsetErrorVerbosity(connection_.get(), PQERRORS_VERBOSE);
 
   const auto deadline = steady_now() + timeout;

@@ -26,8 +26,9 @@ Cause explain(Verdict verdict, const ValueType& type, std::string_view text);
 
 // What the encoder for `type` is to be given.
 inline Value without_blanks(Value value, bool blank_is_null) {
-  if (!blank_is_null || (!value->empty() && value->front() > ' ' && value->back() > ' '))
+  if (!blank_is_null || (!value->empty() && value->front() > ' ' && value->back() > ' ')) {
     return value;
+  }
   const auto text = trim(*value);
   return text.empty() ? Value() : text;
 }
