@@ -24,8 +24,9 @@ class Buffer {
 
   // Where the next `count` bytes go. They count once `grow` is called.
   char* room(size_t count) {
-    if (capacity_ - size_ < count) [[unlikely]]
+    if (capacity_ - size_ < count) [[unlikely]] {
       reserve(std::max(size_ + count, capacity_ * 2));
+    }
     return data_.get() + size_;
   }
   void grow(size_t count) { size_ += count; }
