@@ -9,7 +9,7 @@ namespace convoy {
 namespace {
 
 // A batch is one COPY under one savepoint, and few large ones cost the server least.
-constexpr size_t batch_bytes = size_t{6} << 20;
+constexpr size_t batch_bytes = size_t{7} << 20;
 // What is kept beside a row or a reject counts too, since tiny rows are mostly that.
 constexpr size_t origin_bytes = 12;
 constexpr size_t reject_overhead_bytes = 384;
