@@ -24,7 +24,7 @@ find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_library(PG_QUERY pg_query REQUIRED)
-foreach(module libhwy libpq libxxhash libzmq libzstd simdjson zlib)
+foreach(module libarchive libhwy libpq libxxhash libzmq libzstd odbc simdjson zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

@@ -16,6 +16,8 @@ struct Split {
   held @7 :Bool;
   charset @8 :Text;
 }
+struct Tally { inserted @0 :Int64; updated @1 :Int64; deleted @2 :Int64; }
+
 struct Counts {
   read @0 :Int64;
   applied @1 :Int64;
@@ -26,6 +28,9 @@ struct Counts {
   duplicates @6 :Int64;
   staged @7 :Int64;
   logged @8 :Int64;
+  alsoRejected @9 :Int64;
+  alsoViolations @10 :Int64;
+  tallies @11 :List(Tally);
 }
 struct Sample { file @0 :UInt32; line @1 :UInt64; text @2 :Text; }
 

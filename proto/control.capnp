@@ -9,9 +9,18 @@ using Rows = import "batch.capnp";
 
 struct Bootstrap { protocol @0 :UInt32; name @1 :Text; endpoint @2 :Text; folder @3 :Text; }
 
-struct Begin { plan @0 :Plan.LoadPlan; withSession @1 :Bool; }
+struct Begin { plan @0 :Plan.TargetPlan; withSession @1 :Bool; }
 struct Stretch { byteOffset @0 :UInt64; bytes @1 :UInt64; }
-struct Scan { file @0 :UInt32; path @1 :Data; skipRecords @2 :UInt64; recorded @3 :List(Stretch); }
+struct Scan {
+  file @0 :UInt32;
+  path @1 :Data;
+  skipRecords @2 :UInt64;
+  recorded @3 :List(Stretch);
+  source @4 :UInt32;
+  origin @5 :Data;
+  mostRecords @6 :UInt64;
+}
+struct Cut { mostRecords @0 :UInt64; }
 struct Deal { split @0 :Rows.Split; consumer @1 :Text; }
 struct Discard { split @0 :Rows.SplitId; }
 struct Apply { soFar @0 :Rows.Counts; }
@@ -24,7 +33,7 @@ struct Order {
       ping @0 :Void;
       begin @1 :Begin;
       scan @2 :Scan;
-      cut @3 :Void;
+      cut @3 :Cut;
       deal @4 :Deal;
       discard @5 :Discard;
       commit @6 :Void;

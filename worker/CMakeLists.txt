@@ -1,7 +1,8 @@
 convoy_library(convoy_worker)
 target_link_libraries(convoy_worker
   PUBLIC convoy_common
-  PRIVATE FastFloat::fast_float PkgConfig::libhwy PkgConfig::libzstd PkgConfig::zlib)
+  PRIVATE FastFloat::fast_float PkgConfig::libarchive PkgConfig::libhwy PkgConfig::libzstd
+          PkgConfig::zlib)
 
 add_executable(convoy-worker main.cpp)
 target_link_libraries(convoy-worker PRIVATE convoy_worker)

@@ -21,7 +21,7 @@ struct Bootstrap {
 
 // Starts an attempt, and ends the one before it.
 struct Begin {
-  LoadPlan plan;
+  TargetPlan plan;
   bool with_session = false;
 };
 struct Stretch {
@@ -35,9 +35,16 @@ struct Scan {
   uint64_t skip_records = 0;
   // The ledger's splits. They are cut as they were, though the record after one may have changed.
   std::vector<Stretch> recorded;
+  uint32_t source = 0;
+  // Where the bytes come from if not from `path`: the text of a query, or the spool of a pipe. A
+  // spool grows until its owner takes away its write permission.
+  std::string origin;
+  uint64_t most_records = unlimited;  // In the first split.
 };
 // Cuts the next split of the open file.
-struct Cut {};
+struct Cut {
+  uint64_t most_records = unlimited;
+};
 struct Deal {
   Split split;
   std::string consumer;  // Its endpoint.

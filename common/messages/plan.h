@@ -4,13 +4,14 @@
 // during an attempt. Members correspond by position to the fields of proto/plan.capnp.
 
 #include <cstdint>
-#include <limits>
 #include <string>
 #include <vector>
 
-namespace convoy {
+#include "common/messages/changes.h"
+#include "common/messages/layout.h"
+#include "common/messages/value_type.h"
 
-constexpr uint64_t unlimited = std::numeric_limits<uint64_t>::max();
+namespace convoy {
 
 struct Setting {
   std::string name;
@@ -25,43 +26,6 @@ struct Logon {
   std::vector<Setting> settings;    // Made in the session once it is open.
 
   bool operator==(const Logon&) const = default;
-};
-
-// The types with a native encoder. `Other` goes to the server as text.
-enum class TypeKind : uint16_t {
-  Other,
-  Bool,
-  Int2,
-  Int4,
-  Int8,
-  Float4,
-  Float8,
-  Numeric,
-  Date,
-  Time,
-  Timestamp,
-  TimestampTz,
-  Text,
-  Uuid,
-  Bytea
-};
-
-constexpr bool is_integer(TypeKind kind) {
-  return kind >= TypeKind::Int2 && kind <= TypeKind::Int8;
-}
-constexpr bool is_number(TypeKind kind) {
-  return kind >= TypeKind::Int2 && kind <= TypeKind::Numeric;
-}
-constexpr bool is_temporal(TypeKind kind) {
-  return kind >= TypeKind::Date && kind <= TypeKind::TimestampTz;
-}
-
-// A PostgreSQL type; for a domain, the type beneath it.
-struct ValueType {
-  TypeKind kind = TypeKind::Other;
-  int32_t modifier = -1;  // PostgreSQL's typmod.
-  std::string name;       // As written in SQL, with the modifier.
-  bool blank_is_null = false;
 };
 
 enum class Operation : uint16_t {
@@ -90,42 +54,6 @@ struct Expression {
   ValueType type;
 };
 
-enum class Quoting : uint16_t { No, Yes, Optional };
-
-// The marks of a delimited file, in UTF-8. An empty escape means that there is none.
-struct Dialect {
-  std::string delimiter = "|";
-  std::string delimiter_escape;
-  Quoting quoting = Quoting::No;
-  std::string open_quote = "\"";
-  std::string close_quote = "\"";
-  std::string quote_escape;
-  bool trim_leading = false;
-  bool trim_trailing = false;
-  std::string trim_character = " ";
-};
-
-enum class Tolerance : uint16_t { Refuse, AcceptAndLog, Accept };
-
-struct SchemaField {
-  std::string name;
-  uint64_t max_characters = unlimited;
-};
-
-struct ReaderPlan {
-  Dialect dialect;
-  std::vector<SchemaField> fields;
-  std::string charset;  // iconv's name; empty for UTF-8.
-  Tolerance excess_fields = Tolerance::Refuse;
-  Tolerance missing_fields = Tolerance::Refuse;
-  Tolerance long_fields = Tolerance::Refuse;
-  bool empty_is_null = true;
-  bool has_error_file = false;
-  bool explain_errors = false;
-  uint64_t max_record_bytes = uint64_t{64} << 20;
-  uint64_t split_bytes = uint64_t{4} << 20;
-};
-
 enum class OnNull : uint16_t {
   Keep,
   Reject,
@@ -138,6 +66,7 @@ struct Slot {
   Expression value;
   ValueType type;
   OnNull on_null = OnNull::Keep;
+  int32_t branch = -1;  // If not negative, the value is NULL in the rows of other branches.
 };
 
 struct TargetColumn {
@@ -191,7 +120,15 @@ struct Limits {
 
 enum class Path : uint16_t { Direct, Staged };
 
-struct LoadPlan {
+enum class TargetKind : uint16_t {
+  Inserts,  // Load and Inserter.
+  Changes,  // Update.
+  Stream,
+  Files
+};
+
+struct TargetPlan {
+  TargetKind kind = TargetKind::Inserts;
   Logon logon;
   ReaderPlan reader;
   std::vector<Slot> slots;
@@ -201,6 +138,10 @@ struct LoadPlan {
   Limits limits;
   Path path = Path::Direct;
   bool session_is_utc = false;
+  // The number of the APPLY CASE branch that a row takes, from 0; NULL sets the row aside.
+  Expression branch{.operation = Operation::Literal, .text = "0"};
+  ChangePlan changes;
+  WriterPlan writer;
 };
 
 }  // namespace convoy

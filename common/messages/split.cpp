@@ -5,6 +5,27 @@
 
 namespace convoy {
 
+Counts& Counts::operator+=(const Counts& other) {
+  read += other.read;
+  applied += other.applied;
+  rejected += other.rejected;
+  violations += other.violations;
+  malformed += other.malformed;
+  filtered += other.filtered;
+  duplicates += other.duplicates;
+  staged += other.staged;
+  logged += other.logged;
+  also_rejected += other.also_rejected;
+  also_violations += other.also_violations;
+  tallies.resize(std::max(tallies.size(), other.tallies.size()));
+  for (size_t i = 0; i < other.tallies.size(); ++i) {
+    tallies[i].inserted += other.tallies[i].inserted;
+    tallies[i].updated += other.tallies[i].updated;
+    tallies[i].deleted += other.tallies[i].deleted;
+  }
+  return *this;
+}
+
 void add_sample(std::vector<Sample>& samples, Sample sample) {
   const auto later = std::find_if(samples.begin(), samples.end(), [&](const Sample& other) {
     return std::tie(other.file, other.line) >= std::tie(sample.file, sample.line);

@@ -38,6 +38,14 @@ struct Split {
   std::string charset;  // The reader's, with the byte order settled.
 };
 
+// Rows of the target, as opposed to rows of the input.
+struct Tally {
+  int64_t inserted = 0;
+  int64_t updated = 0;
+  int64_t deleted = 0;
+  bool operator==(const Tally&) const = default;
+};
+
 struct Counts {
   int64_t read = 0;
   int64_t applied = 0;
@@ -49,25 +57,19 @@ struct Counts {
   int64_t staged = 0;  // Waiting in the work table. Negative for the application, which takes them.
   int64_t logged = 0;  // Copied to the error file and loaded too, so outside the balance.
 
-  Counts& operator+=(const Counts& other) {
-    read += other.read;
-    applied += other.applied;
-    rejected += other.rejected;
-    violations += other.violations;
-    malformed += other.malformed;
-    filtered += other.filtered;
-    duplicates += other.duplicates;
-    staged += other.staged;
-    logged += other.logged;
-    return *this;
-  }
+  // Further entries in the error tables, for rows that the balance counts elsewhere.
+  int64_t also_rejected = 0;
+  int64_t also_violations = 0;
+  std::vector<Tally> tallies;  // Of Update and Stream, as ChangePlan labels them.
+
+  Counts& operator+=(const Counts& other);
   bool operator==(const Counts&) const = default;
 
   int64_t accounted() const {
     return applied + rejected + violations + malformed + filtered + duplicates + staged;
   }
   bool reach(const Limits& limits) const {
-    return static_cast<uint64_t>(rejected) >= limits.rejected ||
+    return static_cast<uint64_t>(rejected + also_rejected) >= limits.rejected ||
            static_cast<uint64_t>(malformed) >= limits.malformed;
   }
 };

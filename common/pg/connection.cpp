@@ -266,6 +266,28 @@ int64_t Connection::copy_in(const std::string& sql, const std::vector<std::strin
   return copied_rows_;
 }
 
+void Connection::begin_copy_out(const std::string& sql) {
+  if (PQsendQuery(connection_.get(), sql.c_str()) == 0) throw lost();
+  flush();
+  const auto result = next_result();
+  if (PQresultStatus(result.result_.get()) != PGRES_COPY_OUT) throw error_of(result.result_.get());
+}
+
+bool Connection::copy_out_row(Buffer& out) {
+  char* row = nullptr;
+  int size = 0;
+  while ((size = PQgetCopyData(connection_.get(), &row, 1)) == 0) {
+    if (await(POLLIN) && PQconsumeInput(connection_.get()) == 0) throw lost();
+  }
+  if (size < 0) {
+    finish(size == -1 ? 1 : 0);
+    return false;
+  }
+  const std::unique_ptr<char, void (*)(void*)> owner(row, PQfreemem);
+  out.append({row, static_cast<size_t>(size)});
+  return true;
+}
+
 Description Connection::describe(const std::string& sql,
                                  const std::vector<uint32_t>& parameter_types) {
   finish(PQsendPrepare(connection_.get(), "", sql.c_str(), static_cast<int>(parameter_types.size()),
@@ -279,6 +301,7 @@ Description Connection::describe(const std::string& sql,
   for (int i = 0; i < PQnfields(result); ++i) {
     description.columns.push_back(PQftype(result, i));
     description.column_names.emplace_back(PQfname(result, i));
+    description.column_modifiers.push_back(PQfmod(result, i));
   }
   return description;
 }

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/buffer.h"
 #include "common/messages/plan.h"
 #include "common/pg/error.h"
 
@@ -66,6 +67,7 @@ struct Description {
   std::vector<uint32_t> parameters;
   std::vector<uint32_t> columns;
   std::vector<std::string> column_names;
+  std::vector<int32_t> column_modifiers;
 };
 
 // A session, for one thread. Calls throw Error. Closing it rolls back what is not committed.
@@ -82,6 +84,10 @@ class Connection {
   Result run(const std::string& sql, const std::vector<Parameter>& parameters);
   // `sql` holds one COPY FROM STDIN, and may hold more. Returns the rows that the COPY stored.
   int64_t copy_in(const std::string& sql, const std::vector<std::string_view>& data);
+  // Starts a COPY TO STDOUT, which `copy_out_row` must then read to its end.
+  void begin_copy_out(const std::string& sql);
+  // Appends a row. False once the COPY has ended well.
+  bool copy_out_row(Buffer& out);
   // A type of 0 is left to the server.
   Description describe(const std::string& sql, const std::vector<uint32_t>& parameter_types);
 

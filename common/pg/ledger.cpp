@@ -21,7 +21,7 @@ std::string ledger_definition() {
          " bigint, error_records bytea, PRIMARY KEY (run, step, file, byte_offset, part)";
 }
 
-void write_ledger(Connection& session, const LoadPlan& plan, const Split& split,
+void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts) {
   const bool direct = plan.path == Path::Direct || split.id == application_id;
   session.run(
@@ -36,7 +36,7 @@ void write_ledger(Connection& session, const LoadPlan& plan, const Split& split,
        counts.duplicates, counts.staged, counts.logged});
 }
 
-void write_error_records(Connection& session, const LoadPlan& plan, SplitId split, int part,
+void write_error_records(Connection& session, const TargetPlan& plan, SplitId split, int part,
                          std::string records) {
   session.run(
       fmt::format("INSERT INTO {} (run, step, file, byte_offset, part, direct, error_records) "

@@ -22,10 +22,10 @@ struct LedgerEntry {
 
 std::string ledger_definition();
 // In the caller's transaction, which must also hold the split's rows.
-void write_ledger(Connection& session, const LoadPlan& plan, const Split& split,
+void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts);
 // Keeps records for the reader's error file until the step ends. `part` counts from 1 in a split.
-void write_error_records(Connection& session, const LoadPlan& plan, SplitId split, int part,
+void write_error_records(Connection& session, const TargetPlan& plan, SplitId split, int part,
                          std::string records);
 std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger);
 

@@ -212,8 +212,9 @@ Table describe_table(pg::Connection& session, const Relation& relation) {
   return table;
 }
 
-ValueType describe_type(pg::Connection& session, uint32_t oid) {
-  return type_of(session.run("SELECT * FROM " + base_type("$1::oid", "-1"), {oid}).front());
+ValueType describe_type(pg::Connection& session, uint32_t oid, int32_t modifier) {
+  return type_of(
+      session.run("SELECT * FROM " + base_type("$1::oid", "$2::integer"), {oid, modifier}).front());
 }
 
 }  // namespace convoy::catalog

@@ -63,6 +63,6 @@ Table require_table(pg::Connection& session, const sql::TableName& name);
 std::optional<Relation> find_relation(pg::Connection& session, const sql::TableName& name);
 std::vector<Column> describe_columns(pg::Connection& session, const Relation& relation);
 Table describe_table(pg::Connection& session, const Relation& relation);
-ValueType describe_type(pg::Connection& session, uint32_t oid);
+ValueType describe_type(pg::Connection& session, uint32_t oid, int32_t modifier = -1);
 
 }  // namespace convoy::catalog

@@ -12,13 +12,23 @@ constexpr unsigned bit(OperatorType type) { return 1U << static_cast<int>(type);
 constexpr unsigned ddl = bit(OperatorType::Ddl);
 constexpr unsigned load = bit(OperatorType::Load);
 constexpr unsigned inserter = bit(OperatorType::Inserter);
+constexpr unsigned update = bit(OperatorType::Update);
+constexpr unsigned stream = bit(OperatorType::Stream);
+constexpr unsigned exporter = bit(OperatorType::Export);
+constexpr unsigned selector = bit(OperatorType::Selector);
+constexpr unsigned odbc = bit(OperatorType::Odbc);
 constexpr unsigned reader = bit(OperatorType::FileReader);
-constexpr unsigned loaders = load | inserter;
-constexpr unsigned database = ddl | loaders;
-constexpr unsigned all = database | reader;
+constexpr unsigned writer = bit(OperatorType::FileWriter);
+constexpr unsigned mapper = bit(OperatorType::SchemaMapper);
+constexpr unsigned command = bit(OperatorType::OsCommand);
+constexpr unsigned loaders = load | inserter | update | stream;
+constexpr unsigned queries = exporter | selector;
+constexpr unsigned files = reader | writer;
+constexpr unsigned database = ddl | loaders | queries;
+constexpr unsigned all = database | odbc | files | mapper | command;
 
 constexpr std::string_view tolerances = "No Yes YesWithoutLog";
-constexpr std::string_view no_notify = "Convoy sends no notifications.";
+constexpr std::string_view no_macros = "Stream makes no macros.";
 constexpr std::string_view sizes_itself = "Convoy sizes its own buffers.";
 constexpr std::string_view no_active_scan = "Active directory scans are not supported.";
 
@@ -37,48 +47,103 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"AccountId", database, Text, "", "PostgreSQL has no accounts.", Noted},
     {"LogonMech", database, Text, "", "The server's `pg_hba.conf` chooses the mechanism.", Noted},
     {"LogonMechData", database, Text, "", "The server's `pg_hba.conf` chooses the mechanism.", Noted},
-    {"LogSQL", database, Text, "No", "SQL may hold secrets, so it is never logged.", Noted},
-    {"ReplicationOverride", database, Text, "", "Replication is the server's business.", Noted},
-    {"TraceLevel", all, List, "None", "There is no Teradata client library to trace.", Noted},
-    {"NotifyMethod", all, Text, "None", no_notify, Noted},
-    {"NotifyLevel", all, Text, "Off", no_notify, Noted},
-    {"NotifyExit", all, Text, "", no_notify, Noted},
-    {"NotifyExitIsDLL", all, Text, "", no_notify, Noted},
-    {"NotifyString", all, Text, "", no_notify, Noted},
+    {"LogSQL", database, Text, "No", "Yes puts the SQL in the private log, with passwords masked. A number is the most bytes of each statement; Yes means 1 MB."},
+  {"ReplicationOverride", database, Text, "", "Replication is the server's business.", Noted},
+    {"TraceLevel", all, List, "None", "Anything but None traces the operator's work in its private log."},
+  {"NotifyMethod", all, Choice, "None", "Msg sends events to the system log; Exit gives each to the NotifyExit program.", Honoured, "None Msg Exit"},
+  {"NotifyLevel", all, Choice, "Off", "Low tells of the start and the end, Medium of the phases too, High of each checkpoint too.", Honoured, "Off Low Medium High"},
+  {"NotifyExit", all, Text, "", "A program, which gets one event as JSON on its standard input."},
+  {"NotifyString", all, Text, "", "Text added to each event."},
+  {"NotifyExitIsDLL", all, Text, "Yes", "It is for z/OS.", Noted},
 
-    {"ErrorList", ddl, List, "", "Teradata error numbers or SQLSTATEs that do not fail the step."},
+  {"ErrorList", ddl, List, "", "Teradata error numbers or SQLSTATEs that do not fail the step."},
 
-    {"TargetTable", loaders, Text, "", "The table to load, if the INSERT does not name one."},
+    {"TargetTable", loaders, List, "", "The table, if the DML does not name it. Update takes up to five, to match its error tables to."},
     {"LogTable", loaders, Text, "", "The ledger's name. By default it is made beside the target."},
     {"MaxSessions", loaders, Count, "", "The most sessions to open. By default the input's size decides."},
     {"MinSessions", loaders, Count, "1", "The step fails if fewer can log on."},
     {"DateForm", loaders, Choice, "IntegerDate", "AnsiDate reads dates as ISO even where the column has a FORMAT.", Honoured, "IntegerDate AnsiDate"},
     {"BufferSize", loaders, Text, "", sizes_itself, Noted},
-    {"ErrorTable1", load, Text, "", "Takes rejected rows. By default the target's name and `_et`."},
-    {"ErrorTable2", load, Text, "", "Takes rows that break a unique key. By default the target's name and `_uv`."},
-    {"ErrorLimit", load, Count, "", "The step fails when this many rows have gone to ErrorTable1. 0 means no limit."},
-    {"DropErrorTable", load, Switch, "Yes", "No keeps an error table that is empty."},
-    {"WildcardInsert", load, Switch, "No", "Yes takes `INSERT INTO t;` to mean every column, from the field of its name."},
-    {"PauseAcq", load, Switch, "No", "Yes stages the rows and leaves the target alone; a later job with No applies them."},
-    {"DropLogTable", load, Switch, "Yes", "A finished step has no use for its ledger.", Noted},
-    {"WorkTable", load, Text, "", "The work table is named after the ledger.", Noted},
-    {"AmpCheck", load, Text, "", "PostgreSQL has no AMPs.", Noted},
-    {"RemoveBOMFromFile", inserter, Text, "", "A byte order mark is always skipped.", Noted},
+    {"ErrorTable1", load | update, List, "", "Takes rejected rows. By default the target's name and `_et`. Update takes one for each TargetTable."},
+  {"ErrorTable2", load | update, List, "", "Takes rows that break a unique key, and Update's marked rows. By default the target's name and `_uv`."},
+  {"PauseAcq", load | update, Switch, "No", "Yes stages the rows and leaves the target alone; a later job with No applies them."},
+  {"WorkTable", load | update, List, "", "The work table is named after the ledger.", Noted},
+  {"DropWorkTable", load | update, Switch, "Yes", "No keeps the work table when the step is done."},
+  {"AmpCheck", load | update, Text, "", "PostgreSQL has no AMPs.", Noted},
+  {"ErrorLimit", load | update | stream, Count, "", "The step fails when this many rows have gone to ErrorTable1, or to Stream's ErrorTable. 0 means no limit."},
+  {"DropErrorTable", load | update | stream, Switch, "Yes", "No keeps an error table that is empty."},
+  {"DropLogTable", load | update | stream, Switch, "Yes", "No keeps the ledger, emptied, when the step is done."},
+  {"QueueErrorTable", update | stream, Text, "No", "PostgreSQL has no queue tables.", Noted},
+  {"WildcardInsert", load, Switch, "No", "Yes takes `INSERT INTO t;` to mean every column, from the field of its name."},
+  {"DeleteTask", update, Switch, "No", "Yes runs one DELETE once, with the fields of the first row if there is a SELECT."},
+
+  {"ErrorTable", stream, Text, "", "Takes rejected and marked rows. By default the first table's name and `_et`."},
+  {"AppendErrorTable", stream, Switch, "Yes", "No fails the step if the error table has rows of an earlier job."},
+  {"Rate", stream, Count, "", "The most statements in a minute. `twbcmd` can change it."},
+  {"Periodicity", stream, Count, "4", "Into how many slices Rate divides a minute, from 1 to 600."},
+  {"OperatorCommandID", stream, Text, "", "The name by which `twbcmd` changes Rate. By default the operator's."},
+  {"Pack", stream, Count, "20", "How many rows from a pipe are worth a commit before the latency is up, from 1 to 2400."},
+  {"PackMaximum", stream, Switch, "No", "Yes means a Pack of 2400."},
+  {"Robust", stream, Text, "Yes", "Stream never applies a row twice.", Noted},
+  {"Buffers", stream, Text, "3", sizes_itself, Noted},
+  {"ArraySupport", stream, Text, "On", "Rows are applied as sets wherever they can be.", Noted},
+  {"MacroDatabase", stream, Text, "", no_macros, Noted},
+  {"DropMacro", stream, Text, "Yes", no_macros, Noted},
+
+  {"SelectStmt", queries | odbc, Text, "", "The query. Export and Selector take several of one shape."},
+  {"MaxSessions", queries, Count, "", "The most sessions that scan a table together."},
+  {"MinSessions", queries, Text, "1", "A query opens the sessions that it can use.", Noted},
+  {"DateForm", queries, Choice, "IntegerDate", "AnsiDate makes a date ANSIDATE and not INTDATE, where the query supplies the schema.", Honoured, "IntegerDate AnsiDate"},
+  {"MaxDecimalDigits", queries, Count, "38", "The highest precision of a DECIMAL, where the query supplies the schema."},
+  {"OutLimit", queries, Count, "", "The most rows for each instance. 0 means no limit."},
+  {"BlockSize", queries, Text, "", sizes_itself, Noted},
+  {"SpoolMode", queries, Text, "", "PostgreSQL sends rows as it finds them.", Noted},
+  {"ReportModeOn", selector, Switch, "No", "Yes yields every value as text, and needs a schema of VARCHAR columns.", Honoured, "", "ReportMode"},
+  {"AddBOMToFile", selector, Switch, "No", "Yes starts each file of a text LOB with a byte order mark."},
+  {"LobDirectoryPath", selector, Text, "", "The folder for LOBs that are written by name. By default that of the output."},
+  {"LobFileBaseName", selector, Text, "", "How the names of those files start."},
+  {"LobFileExtension", selector, Text, "", "How they end."},
+
+  {"DSNName", odbc, Text, "", "The data source, as `odbc.ini` names it."},
+  {"UserName", odbc, Text, "", "The user."},
+  {"UserPassword", odbc, Text, "", "The user's password."},
+  {"ConnectString", odbc, Text, "", "An ODBC connection string, in place of those three."},
+  {"TruncateData", odbc, Switch, "No", "Yes cuts text to its size in the schema. No passes it on whole."},
+  {"DataBlockSize", odbc, Text, "", sizes_itself, Noted},
+
+  {"OsCmd", command, List, "", "Commands for `/bin/sh`, run one after another."},
+  {"IgnoreError", command, Switch, "Yes", "No fails the step at the first command that fails."},
+
+  {"RecordCount", mapper, Count, "1", "How many records to show."},
+  {"StartRecord", mapper, Count, "1", "The first to show, counted from 1."},
+  {"AllRecords", mapper, Switch, "No", "Yes shows every record from there on."},
+  {"FormatFields", mapper, Switch, "Yes", "Shows each field's name and value."},
+  {"DumpFieldsNoTrans", mapper, Switch, "No", "Shows each value's bytes in hexadecimal."},
+  {"DumpFieldsWithTrans", mapper, Switch, "No", "The same, with their text."},
+  {"DumpRecordsNoTrans", mapper, Switch, "No", "Shows the bytes of all of a record's values in hexadecimal."},
+  {"DumpRecordsWithTrans", mapper, Switch, "No", "The same, with their text."},
+
+  {"FileName", writer, Text, "", "The file to write. An ending of `.gz`, `.zst` or `.zip` packs it."},
+  {"DirectoryPath", writer, Text, "", "Its folder."},
+  {"OpenMode", writer, Choice, "Write", "WriteAppend adds to the file instead of replacing it.", Honoured, "Write WriteAppend"},
+  {"FileSizeMax", writer, Text, "", "Starts another file before this size is passed: bytes, or a number with K, M or G."},
+
+  {"RemoveBOMFromFile", inserter, Text, "", "A byte order mark is always skipped.", Noted},
 
     {"FileName", reader, Text, "", "The file to read. `*` and `?` match several, in order of name."},
     {"DirectoryPath", reader, Text, "", "The folder of FileName, and of relative names in a FileList."},
     {"FileList", reader, Switch, "No", "Yes means that FileName lists the files, one a line."},
     {"EnableScan", reader, Switch, "Yes", "No takes `*` and `?` in FileName literally."},
     {"VigilSortField", reader, Choice, "None", "Time reads matching files oldest first.", Honoured, "None Name Time"},
-    {"Format", reader, Choice, "", "Only Delimited is supported.", Honoured, "Delimited Text Binary Binary4 Formatted Formatted4 Unformatted"},
+    {"Format", files, Choice, "", "How records are laid out.", Honoured, "Delimited Text Binary Binary4 Formatted Formatted4 Unformatted"},
     {"OpenMode", reader, Choice, "Read", "A reader only reads.", Honoured, "Read"},
-    {"TextDelimiter", reader, Text, "|", "One or more characters between fields. `TAB` or `\\t` means a tab."},
-    {"TextDelimiterHex", reader, Text, "", "The delimiter as hexadecimal bytes in the file's encoding. It overrides TextDelimiter."},
-    {"EscapeTextDelimiter", reader, Text, "", "Before a delimiter, makes it data. Anywhere else it is data itself."},
-    {"QuotedData", reader, Choice, "No", "Optional lets fields be quoted; Yes requires it of all but empty ones.", Honoured, "No Yes Optional"},
-    {"OpenQuoteMark", reader, Text, "\"", "Starts a quoted field."},
-    {"CloseQuoteMark", reader, Text, "", "Ends it; by default the same as OpenQuoteMark. Doubled, it is data."},
-    {"EscapeQuoteDelimiter", reader, Text, "", "Inside quotes, makes a quote mark or itself data."},
+    {"TextDelimiter", files, Text, "|", "One or more characters between fields. `TAB` or `\\t` means a tab."},
+    {"TextDelimiterHex", files, Text, "", "The delimiter as hexadecimal bytes in the file's encoding. It overrides TextDelimiter."},
+    {"EscapeTextDelimiter", files, Text, "", "Before a delimiter, makes it data. Anywhere else it is data itself."},
+    {"QuotedData", files, Choice, "No", "Optional lets fields be quoted; Yes requires it of all but empty ones.", Honoured, "No Yes Optional"},
+    {"OpenQuoteMark", files, Text, "\"", "Starts a quoted field."},
+    {"CloseQuoteMark", files, Text, "", "Ends it; by default the same as OpenQuoteMark. Doubled, it is data."},
+    {"EscapeQuoteDelimiter", files, Text, "", "Inside quotes, makes a quote mark or itself data."},
     {"TrimColumns", reader, Choice, "None", "Removes TrimChar from fields, outside any quotes.", Honoured, "None Leading Trailing Both"},
     {"TrimChar", reader, Text, " ", "The character to trim."},
     {"NullColumns", reader, Switch, "Yes", "No reads an empty field as an empty string instead of NULL."},
@@ -92,13 +157,13 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"ErrorLimit", reader, Count, "", "The step fails when this many records are malformed. 0 means no limit."},
     {"MaxRecordSize", reader, Count, "67108864", "Convoy's own: the longest record in bytes, up to 268435456."},
     {"MultipleReaders", reader, Switch, "Yes", "A large file is read in parallel whatever this says; the result is the same."},
-    {"IndicatorMode", reader, Text, "N", "Delimited data has no indicator bits.", Noted},
-    {"IOBufferSize", reader, Text, "", sizes_itself, Noted},
-    {"RecordsPerBuffer", reader, Text, "", sizes_itself, Noted},
+    {"IndicatorMode", files, Switch, "No", "Yes starts each record with a bit for each NULL. Delimited data has none."},
+    {"IOBufferSize", files, Text, "", sizes_itself, Noted},
+    {"RecordsPerBuffer", files, Text, "", sizes_itself, Noted},
     {"ArchiveFatal", reader, Text, "", "Nothing is archived.", Noted},
     {"ArchiveDirectoryPath", reader, Text, "", "Archiving is not supported, and files left in place would load again.", Refused},
-    {"AccessModuleName", reader, Text, "", "Access modules are not supported.", Refused},
-    {"AccessModuleInitStr", reader, Text, "", "Access modules are not supported.", Refused},
+    {"AccessModuleName", files, Text, "", "Only `np_axsmod.so`, for a named pipe; a pipe works without it too."},
+    {"AccessModuleInitStr", files, Text, "", "Pipes need no settings.", Noted},
     {"VigilStartTime", reader, Text, "", no_active_scan, Refused},
     {"VigilStopTime", reader, Text, "", no_active_scan, Refused},
     {"VigilElapsedTime", reader, Text, "", no_active_scan, Refused},
@@ -109,6 +174,13 @@ constexpr auto table = std::to_array<AttributeSpec>({
 // clang-format on
 
 }  // namespace
+
+std::string_view name_of(OperatorType type) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"DDL", "Load", "Inserter", "Update", "Stream", "Export", "Selector", "ODBC", "File Reader",
+       "File Writer", "Schema Mapper", "OS Command"});
+  return names.at(static_cast<size_t>(type));
+}
 
 std::span<const AttributeSpec> attribute_table() { return table; }
 

@@ -9,7 +9,23 @@
 
 namespace convoy::plan {
 
-enum class OperatorType : uint8_t { Ddl, Load, Inserter, FileReader };
+enum class OperatorType : uint8_t {
+  Ddl,
+  Load,
+  Inserter,
+  Update,
+  Stream,
+  Export,
+  Selector,
+  Odbc,
+  FileReader,
+  FileWriter,
+  SchemaMapper,
+  OsCommand
+};
+
+// As the console and the manual name it.
+std::string_view name_of(OperatorType type);
 
 struct AttributeSpec {
   enum class Type : uint8_t { Text, Count, Switch, Choice, List };

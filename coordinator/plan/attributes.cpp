@@ -141,6 +141,10 @@ std::vector<std::string> Attributes::list(std::string_view name) const {
   return entries;
 }
 
+std::vector<script::Text> Attributes::items(std::string_view name) const {
+  return has(name) ? values_.at(&spec(name)).items : std::vector<script::Text>();
+}
+
 Failure Attributes::error(std::string_view name, std::string_view problem, std::string hint) const {
   const auto found = values_.find(&spec(name));
   return script::error_at(found == values_.end() ? script::Location() : found->second.location,

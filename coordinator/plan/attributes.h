@@ -28,7 +28,9 @@ class Attributes {
   bool is_on(std::string_view name) const;
   // As the table spells it.
   std::string choice(std::string_view name) const;
+  // The words of all its items.
   std::vector<std::string> list(std::string_view name) const;
+  std::vector<script::Text> items(std::string_view name) const;
 
   Failure error(std::string_view name, std::string_view problem, std::string hint = {}) const;
 

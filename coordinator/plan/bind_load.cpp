@@ -133,7 +133,7 @@ std::optional<size_t> place_of(const Target& target, const std::string& name) {
 }
 
 // A key that identical rows are sure to collide on lets them be noticed on the direct path.
-bool guard_by_key(const catalog::Table& table, LoadPlan& plan) {
+bool guard_by_key(const catalog::Table& table, TargetPlan& plan) {
   for (const auto& key : table.keys) {
     if (!std::all_of(key.begin(), key.end(),
                      [&](const auto& name) { return place_of(plan.target, name).has_value(); })) {
@@ -149,7 +149,7 @@ bool guard_by_key(const catalog::Table& table, LoadPlan& plan) {
   return false;
 }
 
-void choose_path(const catalog::Table& table, const Load& load, LoadPlan& plan) {
+void choose_path(const catalog::Table& table, const Load& load, TargetPlan& plan) {
   auto& target = plan.target;
   bool rows_vary = false;
   for (const auto* column : table.insertable_columns()) {

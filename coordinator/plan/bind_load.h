@@ -7,7 +7,7 @@ namespace convoy::plan {
 
 struct BoundLoad {
   catalog::Table table;
-  LoadPlan plan;  // Still without its logon, its own tables and its stamp.
+  TargetPlan plan;  // Still without its logon, its own tables and its stamp.
 };
 
 // Finds the target in the catalog, completes the schema and the INSERT from it, and chooses the

@@ -10,7 +10,7 @@ namespace convoy::plan {
 class ValueBinder {
  public:
   ValueBinder(pg::Connection& session, const Fields& fields, bool uses_column_formats,
-              LoadPlan& plan)
+              TargetPlan& plan)
       : session_(&session),
         fields_(&fields),
         uses_column_formats_(uses_column_formats),
@@ -32,7 +32,7 @@ class ValueBinder {
   pg::Connection* session_;
   const Fields* fields_;
   bool uses_column_formats_;
-  LoadPlan* plan_;
+  TargetPlan* plan_;
 };
 
 }  // namespace convoy::plan

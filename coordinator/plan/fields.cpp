@@ -10,6 +10,7 @@ Fields::Fields(const std::vector<SchemaField>& schema, const std::vector<Selecte
   for (const auto& field : schema) {
     places_.push_back(names_.size());
     names_.push_back(field.name);
+    types_.push_back(field.type);
   }
   if (selected.empty()) return;
   const auto all = std::exchange(names_, {});

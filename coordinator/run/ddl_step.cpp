@@ -136,7 +136,7 @@ class DdlStep {
         "AND has_schema_privilege(oid, 'USAGE') AND current_user = session_user ORDER BY nspname = "
         "current_schema DESC, nspname LIMIT 1");
     if (schemas.empty()) return;
-    LoadPlan plan{.stamp = {context_->store.state().run, step_->name}};
+    TargetPlan plan{.stamp = {context_->store.state().run, step_->name}};
     plan.tables.ledger = catalog::Relation{.schema = schemas.front().text(0),
                                            .name = "convoy_ledger_" + to_hex(random_number())}
                              .sql();

@@ -12,7 +12,7 @@ constexpr Milliseconds watch_interval{250};
 
 class Driver {
  public:
-  Driver(Context& context, Settings settings, const LoadPlan& plan, const StepHooks& hooks,
+  Driver(Context& context, Settings settings, const TargetPlan& plan, const StepHooks& hooks,
          LoadReport& report)
       : context_(&context),
         scheduler_(std::move(settings)),
@@ -110,7 +110,7 @@ class Driver {
 
   Context* context_;
   Scheduler scheduler_;
-  const LoadPlan* plan_;
+  const TargetPlan* plan_;
   const StepHooks* hooks_;
   LoadReport* report_;
   std::optional<Event> answer_;
@@ -120,7 +120,7 @@ class Driver {
 
 }  // namespace
 
-Finish drive(Context& context, Settings settings, const LoadPlan& plan, const StepHooks& hooks,
+Finish drive(Context& context, Settings settings, const TargetPlan& plan, const StepHooks& hooks,
              LoadReport& report) {
   settings.first_attempt = context.last_attempt + 1;
   return Driver(context, std::move(settings), plan, hooks, report).run();

@@ -13,7 +13,7 @@ struct StepHooks {
 };
 
 // The thin loop around the scheduler: it feeds it what happens and carries out what it decides.
-schedule::Finish drive(Context& context, schedule::Settings settings, const LoadPlan& plan,
+schedule::Finish drive(Context& context, schedule::Settings settings, const TargetPlan& plan,
                        const StepHooks& hooks, LoadReport& report);
 
 }  // namespace convoy::run

@@ -33,17 +33,6 @@ std::string with_ending(const std::string& name, const std::string& ending) {
   return name.substr(0, kept) + "_" + to_hex(hash_bytes(name)).substr(0, 8) + ending;
 }
 
-catalog::Relation place(pg::Connection& session, const std::optional<sql::TableName>& given,
-                        const catalog::Table& target, const std::string& ending) {
-  const auto name =
-      given.value_or(sql::TableName{target.schema, with_ending(lower(target.name), ending)});
-  if (auto existing = catalog::find_relation(session, name)) return *existing;
-  const auto schema = name.schema.empty() ? session.run("SELECT current_schema").front().text(0)
-                                          : catalog::require_schema(session, name.schema);
-  return {.schema = schema.empty() ? target.schema : schema,
-          .name = with_ending(lower(name.name), "")};
-}
-
 // A table from an earlier job must have every column, though the target may have changed since.
 void add_missing_columns(pg::Connection& session, const std::string& table,
                          const std::vector<TargetColumn>& columns) {
@@ -85,6 +74,24 @@ void drop_if_empty(Database& database, const std::string& table) {
   session.commit();
 }
 
+TargetColumn column_of(std::string name, std::string type) {
+  return {std::move(name), {.name = std::move(type)}};
+}
+
+}  // namespace
+
+catalog::Relation place_own_table(pg::Connection& session,
+                                  const std::optional<sql::TableName>& given,
+                                  const catalog::Table& target, const std::string& ending) {
+  const auto name =
+      given.value_or(sql::TableName{target.schema, with_ending(lower(target.name), ending)});
+  if (auto existing = catalog::find_relation(session, name)) return *existing;
+  const auto schema = name.schema.empty() ? session.run("SELECT current_schema").front().text(0)
+                                          : catalog::require_schema(session, name.schema);
+  return {.schema = schema.empty() ? target.schema : schema,
+          .name = with_ending(lower(name.name), "")};
+}
+
 void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
                          const std::vector<TargetColumn>& columns) {
   auto& session = database.session();
@@ -101,19 +108,12 @@ void prepare_error_table(Database& database, const std::string& table, OwnTable 
   create_own_table(session, table, kind, join(definitions));
 }
 
-TargetColumn column_of(std::string name, std::string type) {
-  return {std::move(name), {.name = std::move(type)}};
-}
-
-// Those that both error tables end with.
 std::vector<TargetColumn> account_columns() {
   return {column_of("errorcode", "integer"), column_of("dataparcel", "bytea"),
           column_of("sqlstate", "text"),     column_of("errormsg", "text"),
           column_of("sourcefile", "text"),   column_of("sourceline", "bigint"),
           column_of("jobid", "text")};
 }
-
-}  // namespace
 
 bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind) {
   const auto comment = comment_of(session, table);
@@ -148,16 +148,16 @@ OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
                           const plan::BoundLoad& bound, const std::string& job_key) {
   const auto& target = bound.table;
   // Several jobs may insert into one table at once, but only one may load it.
-  const auto ledger =
-      place(session, load.log_table, target,
-            "_ledger" + (load.is_inserter ? "_" + to_hex(hash_bytes(job_key)).substr(0, 8) : ""));
+  const auto ledger = place_own_table(
+      session, load.log_table, target,
+      "_ledger" + (load.is_inserter ? "_" + to_hex(hash_bytes(job_key)).substr(0, 8) : ""));
   OwnTables tables{
       ledger.sql(),
       catalog::Relation{.schema = ledger.schema, .name = with_ending(ledger.name, "_work")}.sql()};
   if (load.is_inserter) return tables;
-  tables.rejects = place(session, load.error_table1, target, "_et").sql();
+  tables.rejects = place_own_table(session, load.error_table1, target, "_et").sql();
   if (!bound.plan.target.keyed) return tables;
-  tables.violations = place(session, load.error_table2, target, "_uv").sql();
+  tables.violations = place_own_table(session, load.error_table2, target, "_uv").sql();
   for (auto& column : account_columns()) {
     while (target.find(column.name) != nullptr) column.name += '_';
     tables.violation_columns.push_back(column.name);
@@ -165,7 +165,7 @@ OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
   return tables;
 }
 
-void prepare_error_tables(Database& database, const LoadPlan& plan) {
+void prepare_error_tables(Database& database, const TargetPlan& plan) {
   const auto& tables = plan.tables;
   auto columns = account_columns();
   columns.insert(columns.begin() + 1, column_of("errorfieldname", "text"));

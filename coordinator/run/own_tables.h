@@ -15,10 +15,19 @@ bool own_table_exists(pg::Connection& session, const std::string& table, OwnTabl
 void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,
                       const std::string& definition);
 
+// As `given` names it, or else after the target with `ending`.
+catalog::Relation place_own_table(pg::Connection& session,
+                                  const std::optional<sql::TableName>& given,
+                                  const catalog::Table& target, const std::string& ending);
+// Those that every error table has.
+std::vector<TargetColumn> account_columns();
+// An error table from an earlier job is kept, and added to.
+void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
+                         const std::vector<TargetColumn>& columns);
+
 OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
                           const plan::BoundLoad& bound, const std::string& job_key);
-// An error table from an earlier job is kept, and added to.
-void prepare_error_tables(Database& database, const LoadPlan& plan);
+void prepare_error_tables(Database& database, const TargetPlan& plan);
 
 // Drops the tables that the step has listed, of error tables only the empty ones. Scratch tables
 // that another client is using stay, and stay listed.

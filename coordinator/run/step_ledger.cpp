@@ -16,7 +16,7 @@ namespace {
 bool is_application(const pg::LedgerEntry& entry) { return entry.split.id == application_id; }
 
 // Staged rows can be applied only by a plan that gives their columns the same meaning.
-std::string shape_of(const LoadPlan& plan) {
+std::string shape_of(const TargetPlan& plan) {
   auto text = plan.target.table + pg::work_definition(plan.slots);
   for (const auto& column : plan.target.columns) text += column.name + column.sql;
   return to_hex(hash_bytes(text));

@@ -19,7 +19,7 @@ class StepLedger {
     Counts total() const;
   };
 
-  StepLedger(Context& context, const LoadPlan& plan) : context_(&context), plan_(&plan) {}
+  StepLedger(Context& context, const TargetPlan& plan) : context_(&context), plan_(&plan) {}
 
   // Makes what is missing, clears out what no run can use any more, and returns the rest. Throws
   // Failure if the ledger holds what another unfinished run has committed.
@@ -46,7 +46,7 @@ class StepLedger {
   bool work_table_is_whole(const std::vector<pg::LedgerEntry>& entries);
 
   Context* context_;
-  const LoadPlan* plan_;
+  const TargetPlan* plan_;
 };
 
 }  // namespace convoy::run

@@ -299,12 +299,16 @@ void check_chains(Span nodes, size_t outer_length) {
 
 }  // namespace
 
+std::vector<Statement> translate_with_fields(Span statement) {
+  check_chains(statement, 0);
+  return translate_one(statement);
+}
+
 std::vector<Statement> translate(std::string_view text) {
   const auto nodes = parse(text);
   std::vector<Statement> statements;
   for (const auto part : split_statements(nodes)) {
-    check_chains(part, 0);
-    for (auto& statement : translate_one(part)) {
+    for (auto& statement : translate_with_fields(part)) {
       statement.nodes = lower_casts(statement.nodes);
       if (statement.kind == Statement::Kind::Plain) check_syntax(statement.nodes);
       statements.push_back(std::move(statement));

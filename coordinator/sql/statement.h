@@ -21,6 +21,9 @@ struct Statement {
 // Any number of statements, in Teradata's SQL or PostgreSQL's. Throws Error.
 std::vector<Statement> translate(std::string_view text);
 
+// One statement that may have fields. Its casts are not yet lowered, nor its syntax checked.
+std::vector<Statement> translate_with_fields(Span statement);
+
 // Index names belong to a table in Teradata, and to a schema in PostgreSQL.
 std::string index_name(const std::string& table, const std::string& name);
 

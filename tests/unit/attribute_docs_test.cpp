@@ -26,11 +26,9 @@ std::string values_of(const AttributeSpec& spec) {
 
 std::string heading_of(const AttributeSpec& spec) {
   std::vector<std::string> names;
-  for (const auto& [type, name] : {std::pair{OperatorType::Ddl, "DDL"},
-                                   {OperatorType::Load, "Load"},
-                                   {OperatorType::Inserter, "Inserter"},
-                                   {OperatorType::FileReader, "File reader"}}) {
-    if (spec.applies_to(type)) names.emplace_back(name);
+  for (int i = 0; i <= static_cast<int>(OperatorType::OsCommand); ++i) {
+    const auto type = static_cast<OperatorType>(i);
+    if (spec.applies_to(type)) names.emplace_back(name_of(type));
   }
   return join(names);
 }

@@ -65,7 +65,7 @@ class Column {
   }
 
   pg::Connection session_;
-  LoadPlan plan_;
+  TargetPlan plan_;
 };
 
 using Text = std::function<std::string()>;

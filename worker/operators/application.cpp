@@ -31,7 +31,7 @@ struct Range {
 
 class Application {
  public:
-  Application(pg::Connection& session, const LoadPlan& plan, const Counts& so_far)
+  Application(pg::Connection& session, const TargetPlan& plan, const Counts& so_far)
       : session_(&session),
         plan_(&plan),
         target_(&plan.target),
@@ -360,7 +360,7 @@ class Application {
   }
 
   pg::Connection* session_;
-  const LoadPlan* plan_;
+  const TargetPlan* plan_;
   const Target* target_;
   ServerText server_text_;
   int64_t rejected_before_;
@@ -372,7 +372,7 @@ class Application {
 
 }  // namespace
 
-Written apply_staged_rows(pg::Connection& session, const LoadPlan& plan, const Counts& so_far) {
+Written apply_staged_rows(pg::Connection& session, const TargetPlan& plan, const Counts& so_far) {
   return Application(session, plan, so_far).run();
 }
 

@@ -7,6 +7,6 @@ namespace convoy {
 
 // Moves the work table's rows into the target and the error tables, in the session's open
 // transaction, with the result that inserting them one by one in input order would give.
-Written apply_staged_rows(pg::Connection& session, const LoadPlan& plan, const Counts& so_far);
+Written apply_staged_rows(pg::Connection& session, const TargetPlan& plan, const Counts& so_far);
 
 }  // namespace convoy

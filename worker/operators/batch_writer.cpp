@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t recall_rows = 2000;
 
-std::string copy_target(const LoadPlan& plan) {
+std::string copy_target(const TargetPlan& plan) {
   std::vector<std::string> columns;
   if (plan.path == Path::Direct) {
     for (const auto& column : plan.target.columns) columns.push_back(column.name);
@@ -26,7 +26,7 @@ std::string copy_target(const LoadPlan& plan) {
 
 }  // namespace
 
-BatchWriter::BatchWriter(pg::Connection& session, const LoadPlan& plan)
+BatchWriter::BatchWriter(pg::Connection& session, const TargetPlan& plan)
     : session_(&session), plan_(&plan), server_text_(session), copy_target_(copy_target(plan)) {}
 
 std::optional<Written> BatchWriter::write(Batch batch, std::string_view rows,

@@ -15,7 +15,7 @@ class BatchWriter {
  public:
   using FindOrigins = std::function<std::vector<Origin>(const std::vector<uint64_t>& rows)>;
 
-  BatchWriter(pg::Connection& session, const LoadPlan& plan);
+  BatchWriter(pg::Connection& session, const TargetPlan& plan);
 
   // Returns the account of the split, if this batch ends it.
   std::optional<Written> write(Batch batch, std::string_view rows, const FindOrigins& find_origins);
@@ -30,7 +30,7 @@ class BatchWriter {
   void write_rejects(const Split& split, const std::vector<Reject>& rejects);
 
   pg::Connection* session_;
-  const LoadPlan* plan_;
+  const TargetPlan* plan_;
   ServerText server_text_;
   std::string copy_target_;
   std::map<SplitId, OpenSplit> open_splits_;

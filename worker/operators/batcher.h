@@ -47,7 +47,7 @@ struct EncodedBatch {
 // Turns splits into batches of bounded size. The plan must outlive it.
 class Batcher {
  public:
-  explicit Batcher(const LoadPlan& plan) : plan_(&plan), reader_(plan.reader), encoder_(plan) {}
+  explicit Batcher(const TargetPlan& plan) : plan_(&plan), reader_(plan.reader), encoder_(plan) {}
 
   void open(Split split, Buffer bytes);
   // Call until a batch ends the split.
@@ -59,7 +59,7 @@ class Batcher {
   void add_error_record(Batch& batch);
   std::string_view original(std::string_view text);
 
-  const LoadPlan* plan_;
+  const TargetPlan* plan_;
   DelimitedReader reader_;
   RowEncoder encoder_;
   Split split_;

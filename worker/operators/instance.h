@@ -44,7 +44,7 @@ class HeldSplits {
 
 struct AttemptContext {
   uint64_t attempt;
-  LoadPlan plan;
+  TargetPlan plan;
   std::string endpoint;  // Where this worker's consumer listens.
   Mailbox<Report>* reports;
   HeldSplits held;

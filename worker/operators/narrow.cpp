@@ -75,7 +75,7 @@ bool narrow(size_t count, const Narrowing& narrowing) {
   return true;
 }
 
-Cause cause_of(const pg::Error& error, const LoadPlan& plan) {
+Cause cause_of(const pg::Error& error, const TargetPlan& plan) {
   Cause cause{.sqlstate = error.fields.sqlstate,
               .code = error.fields.code,
               .message = error.fields.message};

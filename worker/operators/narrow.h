@@ -29,6 +29,6 @@ struct Narrowing {
 // Returns false if `refuse` stopped it.
 bool narrow(size_t count, const Narrowing& narrowing);
 
-Cause cause_of(const pg::Error& error, const LoadPlan& plan);
+Cause cause_of(const pg::Error& error, const TargetPlan& plan);
 
 }  // namespace convoy

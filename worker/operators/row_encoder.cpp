@@ -27,7 +27,7 @@ Cause cause_of(const char* sqlstate, std::string message) {
 
 }  // namespace
 
-RowEncoder::RowEncoder(const LoadPlan& plan) : plan_(&plan) {
+RowEncoder::RowEncoder(const TargetPlan& plan) : plan_(&plan) {
   for (const auto& slot : plan.slots) {
     columns_.push_back({&slot, encoder_for(slot.type.kind, plan.session_is_utc),
                         Evaluator(slot.value),

@@ -22,7 +22,7 @@ class RowEncoder {
     std::string_view record;
   };
 
-  explicit RowEncoder(const LoadPlan& plan);
+  explicit RowEncoder(const TargetPlan& plan);
 
   // Binary, unless some type has no native encoder.
   CopyFormat usual_format() const { return usual_format_; }
@@ -46,7 +46,7 @@ class RowEncoder {
   Outcome reject(const Column& column, Cause cause);
   bool refuse_unstorable(std::span<const Value> fields);
 
-  const LoadPlan* plan_;
+  const TargetPlan* plan_;
   std::vector<Column> columns_;
   std::vector<int64_t> used_fields_;
   CopyFormat usual_format_ = CopyFormat::Binary;
