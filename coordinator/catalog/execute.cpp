@@ -6,6 +6,7 @@
 
 #include "common/pg/identical_rows.h"
 #include "common/pg/quote.h"
+#include "coordinator/catalog/macros.h"
 
 namespace convoy::catalog {
 namespace {
@@ -142,6 +143,21 @@ void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema miss
   }
 }
 
+bool is_prepared(pg::Connection& session, sql::Span exec) {
+  const auto name = exec[1].kind == sql::Node::Kind::Word ? lower(exec[1].text) : exec[1].text;
+  return exec[0].is("EXECUTE") &&
+         !session.run("SELECT FROM pg_prepared_statements WHERE name = $1", {name}).empty();
+}
+
+void run_exec(pg::Connection& session, sql::Nodes exec, MissingSchema missing_schema) {
+  if (is_prepared(session, exec)) return run_plain(session, std::move(exec), missing_schema);
+  for (const auto& written : expand_macro(session, exec)) {
+    for (auto& statement : sql::translate_statement(written)) {
+      execute(session, std::move(statement), missing_schema);
+    }
+  }
+}
+
 }  // namespace
 
 void use_database(pg::Connection& session, const std::string& name, MissingSchema missing_schema) {
@@ -155,6 +171,12 @@ void execute(pg::Connection& session, sql::Statement statement, MissingSchema mi
     case sql::Statement::Kind::UseDatabase:
       return use_database(session, statement.nodes[0].text, missing_schema);
     case sql::Statement::Kind::DropIndex: return drop_index(session, statement);
+    case sql::Statement::Kind::CreateMacro:
+      return create_macro(session, statement.nodes, missing_schema);
+    case sql::Statement::Kind::DropMacro:
+      return drop_macro(session, sql::table_name(statement.nodes));
+    case sql::Statement::Kind::Exec:
+      return run_exec(session, std::move(statement.nodes), missing_schema);
     case sql::Statement::Kind::Plain:
       return run_plain(session, std::move(statement.nodes), missing_schema);
   }

@@ -75,7 +75,7 @@ class DdlStep {
         if (i < state_->groups_done) {
           sql::note_volatile_table(statement, tables);
           if (!first && !tables.empty()) first = i;
-        } else if (const auto name = sql::find_mention(statement.nodes, tables); name && first) {
+        } else if (const auto name = sql::find_mention(statement, tables); name && first) {
           if (can_repeat) return store(*first, false);
           throw Failure(
               fmt::format("step {} cannot go on: its volatile table {} was lost with its session",
@@ -175,6 +175,9 @@ class DdlStep {
     state_->scratch_tables.clear();
     try {
       execute(session, group, index, statement);
+    } catch (const sql::Error& error) {
+      throw script::error_at(group.locations.at(statement), error.what(), error.hint,
+                             ExitCode::Failed);
     } catch (const pg::Error& error) {
       const bool is_listed = pg::is_listed(error, ddl_->error_list);
       if (error.fault_kind() != FaultKind::Fatal && !is_listed) throw;

@@ -30,12 +30,20 @@ Nodes substitute(Nodes pattern, const std::vector<Span>& arguments, size_t byte_
   return result;
 }
 
+bool is_plain_word(const std::string& text) {
+  return !is_digit(text[0]) && std::all_of(text.begin(), text.end(), [](char c) {
+    return is_letter(c) || is_digit(c) || c == '_';
+  });
+}
+
 void print_into(Span nodes, std::string& out, std::vector<Printed>* places) {
   for (const auto& node : nodes) {
     if (node.spaced && &node != nodes.data()) out += ' ';
     if (places != nullptr) places->push_back({out.size(), &node});
     if (node.kind == Kind::Field) out += ':';
-    out += node.kind == Kind::QuotedName ? pg::quote_name(node.text) : node.text;
+    const bool is_quoted =
+        node.kind == Kind::QuotedName || (node.kind == Kind::Field && !is_plain_word(node.text));
+    out += is_quoted ? pg::quote_name(node.text) : node.text;
     if (node.kind != Kind::Group) continue;
     print_into(node.children, out, places);
     out += node.is_parentheses() ? ')' : ']';
@@ -79,6 +87,24 @@ bool has_fields(Span nodes) {
   return std::any_of(nodes.begin(), nodes.end(), [](const Node& node) {
     return node.kind == Kind::Field || has_fields(node.children);
   });
+}
+
+size_t count_nodes(Span nodes) {
+  size_t count = nodes.size();
+  for (const auto& node : nodes) count += count_nodes(node.children);
+  return count;
+}
+
+Nodes with_commas(const std::vector<Nodes>& parts) {
+  Nodes out;
+  for (const auto& part : parts) {
+    if (&part != parts.data()) {
+      out.push_back(
+          {.text = ",", .byte_offset = out.empty() ? 0 : out.back().byte_offset, .spaced = false});
+    }
+    append(out, compose("$1", {part}, 0));
+  }
+  return out;
 }
 
 std::string print(Span nodes, std::vector<Printed>* places) {

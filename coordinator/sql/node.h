@@ -52,6 +52,8 @@ struct Node {
   bool spaced = true;  // From the node before.
   Nodes children;      // Of a group; a cast's operand.
   ValueType type;      // Of a cast. It has no name if the cast gives only a FORMAT.
+  // Of a group that adds an interval to its first node: in Teradata, a date then stays a date.
+  bool keeps_date = false;
 };
 
 Nodes parse(std::string_view text);
@@ -61,6 +63,10 @@ Nodes compose(std::string_view pattern, const std::vector<Span>& arguments, size
 void append(Nodes& nodes, Span more);
 std::vector<Span> split(Span nodes, std::string_view separator = ",");
 bool has_fields(Span nodes);
+// At every depth.
+size_t count_nodes(Span nodes);
+// With commas between them.
+Nodes with_commas(const std::vector<Nodes>& parts);
 
 // Where `print` put a node.
 struct Printed {

@@ -32,6 +32,7 @@ void note_names(const std::string& kind, const Json& node, NamePlaces& places) {
   if (kind == "ResTarget" && node.contains("name")) {
     places.aliases.insert(node["name"].get<std::string>());
   }
+  if (node.contains("ctename")) places.queries.insert(lower(node["ctename"].get<std::string>()));
   if (kind == "ColumnDef" && node.contains("colname")) {
     places.aliases.insert(node["colname"].get<std::string>());
   }

@@ -19,6 +19,7 @@ struct NamePlaces {
   std::set<size_t> tables;
   std::set<size_t> written_tables;  // By INSERT, UPDATE or MERGE.
   std::set<size_t> columns;
+  std::set<std::string> queries;  // That WITH names.
   std::set<std::string> aliases;  // And the other names that the statement itself defines.
 };
 NamePlaces find_names(const std::string& text);

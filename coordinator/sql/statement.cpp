@@ -9,6 +9,7 @@
 #include "coordinator/sql/columns.h"
 #include "coordinator/sql/expressions.h"
 #include "coordinator/sql/insert.h"
+#include "coordinator/sql/macro.h"
 #include "coordinator/sql/postgres_parser.h"
 #include "coordinator/sql/tables.h"
 
@@ -38,10 +39,6 @@ void skip_locking(Cursor& cursor) {
 void refuse_unsupported(const Cursor& cursor) {
   const auto& first = cursor.peek();
   const auto& second = cursor.peek(1);
-  if (first.is("EXEC") || second.is("MACRO")) {
-    throw Error(first.byte_offset, "macros are not supported",
-                "write the macro's statements in the group, or CALL a procedure");
-  }
   if (first.is_any({"HELP", "SHOW"})) {
     throw Error(first.byte_offset, upper(first.text) + " is not supported");
   }
@@ -157,17 +154,6 @@ Translation translate_view(Cursor cursor, Dialect dialect) {
                      {name, columns, rewrite_expressions(cursor.rest(), dialect)}, at));
 }
 
-Nodes with_commas(const std::vector<Nodes>& parts) {
-  Nodes out;
-  for (const auto& part : parts) {
-    if (!out.empty()) {
-      out.push_back({.text = ",", .byte_offset = part[0].byte_offset, .spaced = false});
-    }
-    append(out, compose("$1", {part}, 0));
-  }
-  return out;
-}
-
 Translation translate_insert(Cursor cursor, Dialect dialect) {
   const size_t at = cursor.peek().byte_offset;
   const auto insert = dialect == Dialect::Teradata ? read_insert(cursor) : std::nullopt;
@@ -253,7 +239,7 @@ std::vector<Statement> translate_one(Span nodes) {
     refuse_unsupported(cursor);
   }
   if (cursor.done()) return {};
-  for (const auto rule : {translate_idle, translate_database, translate_statistics,
+  for (const auto rule : {translate_macro, translate_idle, translate_database, translate_statistics,
                           translate_naming, translate_view, translate_insert, translate_change,
                           translate_create_table, translate_alter_table, translate_index}) {
     if (auto statements = rule(cursor, dialect)) return std::move(*statements);
@@ -304,15 +290,20 @@ std::vector<Statement> translate_with_fields(Span statement) {
   return translate_one(statement);
 }
 
+std::vector<Statement> translate_statement(Span statement) {
+  auto statements = translate_with_fields(statement);
+  for (auto& each : statements) {
+    each.nodes = lower_casts(each.nodes);
+    if (each.kind == Statement::Kind::Plain) check_syntax(each.nodes);
+  }
+  return statements;
+}
+
 std::vector<Statement> translate(std::string_view text) {
   const auto nodes = parse(text);
   std::vector<Statement> statements;
   for (const auto part : split_statements(nodes)) {
-    for (auto& statement : translate_with_fields(part)) {
-      statement.nodes = lower_casts(statement.nodes);
-      if (statement.kind == Statement::Kind::Plain) check_syntax(statement.nodes);
-      statements.push_back(std::move(statement));
-    }
+    for (auto& statement : translate_statement(part)) statements.push_back(std::move(statement));
   }
   return statements;
 }

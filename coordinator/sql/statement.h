@@ -10,6 +10,9 @@ struct Statement {
     Plain,
     UseDatabase,  // `nodes` is its name.
     DropIndex,    // `nodes` is the table; the catalog must find the index.
+    CreateMacro,  // `nodes` is the statement as written.
+    DropMacro,    // `nodes` is its name.
+    Exec,         // `nodes` is the statement as written.
   };
 
   Nodes nodes;
@@ -20,6 +23,9 @@ struct Statement {
 
 // Any number of statements, in Teradata's SQL or PostgreSQL's. Throws Error.
 std::vector<Statement> translate(std::string_view text);
+
+// The same for one statement that is already parsed.
+std::vector<Statement> translate_statement(Span statement);
 
 // One statement that may have fields. Its casts are not yet lowered, nor its syntax checked.
 std::vector<Statement> translate_with_fields(Span statement);

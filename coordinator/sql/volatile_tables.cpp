@@ -14,6 +14,14 @@ bool take_volatile_creation(Cursor& cursor) {
   return true;
 }
 
+std::optional<std::string> find_name(Span nodes, const VolatileTables& tables) {
+  for (const auto& node : nodes) {
+    if (node.is_name() && tables.contains(lower(node.text))) return node.text;
+    if (auto inner = find_name(node.children, tables)) return inner;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void note_volatile_table(const Statement& statement, VolatileTables& tables) {
@@ -42,12 +50,9 @@ bool is_confined_to_session(const Statement& statement, const VolatileTables& ta
   return tables.contains(lower(cursor.peek().text)) && !cursor.peek(1).is(".");
 }
 
-std::optional<std::string> find_mention(Span nodes, const VolatileTables& tables) {
-  for (const auto& node : nodes) {
-    if (node.is_name() && tables.contains(lower(node.text))) return node.text;
-    if (auto inner = find_mention(node.children, tables)) return inner;
-  }
-  return std::nullopt;
+std::optional<std::string> find_mention(const Statement& statement, const VolatileTables& tables) {
+  if (statement.kind == Statement::Kind::Exec && !tables.empty()) return *tables.begin();
+  return find_name(statement.nodes, tables);
 }
 
 }  // namespace convoy::sql

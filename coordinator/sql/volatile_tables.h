@@ -16,7 +16,7 @@ void note_volatile_table(const Statement& statement, VolatileTables& tables);
 bool is_setting(const Statement& statement);
 // Whether it changes nothing that outlives the session.
 bool is_confined_to_session(const Statement& statement, const VolatileTables& tables);
-// The first of the tables that the statement may refer to.
-std::optional<std::string> find_mention(Span nodes, const VolatileTables& tables);
+// The first of the tables that the statement may refer to. A macro may refer to any.
+std::optional<std::string> find_mention(const Statement& statement, const VolatileTables& tables);
 
 }  // namespace convoy::sql

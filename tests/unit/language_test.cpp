@@ -57,9 +57,9 @@ std::string compile(const std::string& input) {
 TEST(Cases, Scripts) { run_cases("scripts.txt", compile); }
 
 // The statements run on PostgreSQL, and the last is a query whose rows are the result.
-TEST(Cases, Sql) {
+void run_sql_cases(const std::string& file) {
   pg::Connection session(Logon{.settings = {{"TimeZone", "UTC"}}});
-  run_cases("sql.txt", [&](const std::string& input) {
+  run_cases(file, [&](const std::string& input) {
     if (!session.is_idle()) session.run("ROLLBACK");
     session.begin();
     std::vector<sql::Statement> statements;
@@ -86,6 +86,9 @@ TEST(Cases, Sql) {
     return rows;
   });
 }
+
+TEST(Cases, Sql) { run_sql_cases("sql.txt"); }
+TEST(Cases, SqlMacros) { run_sql_cases("sql_macros.txt"); }
 
 // The first line is a type and a FORMAT; each other is a text.
 TEST(Cases, Formats) {
