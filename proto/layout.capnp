@@ -23,7 +23,33 @@ enum RecordFormat {
   delimited @0; text @1; binary @2; binary4 @3; formatted @4; formatted4 @5; unformatted @6;
   copyText @7;
 }
-struct SchemaField { name @0 :Text; maxCharacters @1 :UInt64; type @2 :ValueType; }
+enum FieldKind {
+  varChar @0; char @1; clob @2; clobByName @3; varByte @4; byte @5; blob @6; blobByName @7;
+  integer @8; decimal @9; number @10; float @11; intDate @12; ansiDate @13; time @14;
+  timestamp @15; interval @16; periodDate @17; periodTime @18; periodTimestamp @19;
+}
+enum IntervalUnit { year @0; month @1; day @2; hour @3; minute @4; second @5; }
+struct FieldLayout {
+  kind @0 :FieldKind;
+  name @1 :Text;
+  bytes @2 :UInt64;
+  precision @3 :Int32;
+  scale @4 :Int32;
+  hasZone @5 :Bool;
+  firstUnit @6 :IntervalUnit;
+  lastUnit @7 :IntervalUnit;
+}
+enum Metadata { none @0; fileName @1; jobId @2; }
+struct SchemaField {
+  name @0 :Text;
+  maxCharacters @1 :UInt64;
+  type @2 :ValueType;
+  layout @3 :FieldLayout;
+  metadata @4 :Metadata;
+  formatIn @5 :Text;
+  formatOut @6 :Text;
+  extension @7 :Data;
+}
 struct ReaderPlan {
   dialect @0 :Dialect;
   fields @1 :List(SchemaField);
@@ -37,13 +63,26 @@ struct ReaderPlan {
   maxRecordBytes @9 :UInt64;
   splitBytes @10 :UInt64;
   format @11 :RecordFormat;
+  hasIndicators @12 :Bool;
+  jobId @13 :Text;
+  latencyMs @14 :UInt64;
+  packRecords @15 :UInt64;
 }
 
+struct LobFiles { folder @0 :Data; baseName @1 :Data; extension @2 :Data; addsMark @3 :Bool; }
 struct WriterPlan {
   format @0 :RecordFormat;
   fields @1 :List(SchemaField);
   path @2 :Data;
   staging @3 :Data;
+  dialect @4 :Dialect;
+  charset @5 :Text;
+  hasIndicators @6 :Bool;
+  appends @7 :Bool;
+  instances @8 :UInt32;
+  roundRobin @9 :Bool;
+  maxFileBytes @10 :UInt64;
+  lobs @11 :LobFiles;
 }
 
 # Stored in job state: add fields at the end, and never renumber or retype one.

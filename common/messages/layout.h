@@ -42,12 +42,58 @@ enum class RecordFormat : uint16_t {
   CopyText  // PostgreSQL's own, in which the rows of a query arrive.
 };
 
+enum class FieldKind : uint16_t {
+  VarChar,
+  Char,
+  Clob,
+  ClobByName,
+  VarByte,
+  Byte,
+  Blob,
+  BlobByName,
+  Integer,
+  Decimal,
+  Number,
+  Float,
+  IntDate,
+  AnsiDate,
+  Time,
+  Timestamp,
+  Interval,
+  PeriodDate,
+  PeriodTime,
+  PeriodTimestamp
+};
+
+enum class IntervalUnit : uint16_t { Year, Month, Day, Hour, Minute, Second };
+
+// How a field is stored in the fixed layouts: every format but Delimited and CopyText.
+struct FieldLayout {
+  FieldKind kind = FieldKind::VarChar;
+  std::string name = "VARCHAR";  // As a schema declares it.
+  uint64_t bytes = unlimited;    // If a count comes before the data, the highest count.
+  // Digits of a number or of an interval's first part. Characters of a generated VARCHAR, if known.
+  int32_t precision = 0;
+  int32_t scale = 0;  // Digits after the point. Negative for a NUMBER that keeps them all.
+  bool has_zone = false;
+  IntervalUnit first_unit = IntervalUnit::Year;
+  IntervalUnit last_unit = IntervalUnit::Year;
+};
+
+enum class Metadata : uint16_t { None, FileName, JobId };
+
 struct SchemaField {
   std::string name;
   uint64_t max_characters = unlimited;
   // Text, unless the source knows the field's values to be of another type. They are then in
   // PostgreSQL's plain form for that type, and no FORMAT applies to them.
   ValueType type{TypeKind::Text, -1, "text"};
+  FieldLayout layout;
+  Metadata metadata = Metadata::None;  // A reader fills such a field without reading anything.
+  // Of a VARDATE. A reader yields `format_out` if `type` is text; a writer always writes it.
+  std::string format_in;
+  std::string format_out;
+  std::string extension;  // Of the files of a LOB by name.
 };
 
 struct ReaderPlan {
@@ -63,6 +109,20 @@ struct ReaderPlan {
   uint64_t max_record_bytes = uint64_t{64} << 20;
   uint64_t split_bytes = uint64_t{4} << 20;
   RecordFormat format = RecordFormat::Delimited;
+  bool has_indicators = false;
+  std::string job_id;
+  // When a pipe runs dry, the records at hand make a split once there are `pack_records` of them
+  // or the first has waited this long. 0 waits for a full split.
+  uint64_t latency_ms = 0;
+  uint64_t pack_records = 0;
+};
+
+// Where LOBs by name go.
+struct LobFiles {
+  std::string folder;
+  std::string base_name;
+  std::string extension;
+  bool adds_mark = false;  // A byte order mark starts each file of text.
 };
 
 struct WriterPlan {
@@ -70,6 +130,14 @@ struct WriterPlan {
   std::vector<SchemaField> fields;
   std::string path;     // Of the output, before any instance or part number.
   std::string staging;  // The step's own folder, where the files grow until they are published.
+  Dialect dialect;
+  std::string charset;  // iconv's name; empty for UTF-8.
+  bool has_indicators = false;
+  bool appends = false;
+  uint32_t instances = 1;
+  bool round_robin = false;
+  uint64_t max_file_bytes = unlimited;  // Before packing.
+  LobFiles lobs;
 };
 
 // A finished file, on disk but not yet under its name. Stored in a job's state.

@@ -5,10 +5,12 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <array>
 
 #include "common/charset.h"
+#include "common/formats/field_layout.h"
+#include "common/formats/output_names.h"
 #include "common/text.h"
+#include "worker/formats/zip_stream.h"
 
 namespace convoy {
 namespace {
@@ -17,33 +19,38 @@ constexpr size_t block_bytes = size_t{256} << 10;
 
 class PlainStream final : public ByteStream {
  public:
-  explicit PlainStream(File& file) : file_(&file) {}
+  explicit PlainStream(InputFile& file) : file_(&file) {}
 
   bool read(Buffer& out, size_t wanted) override {
-    const size_t count = file_->read(out.room(wanted), wanted);
-    out.grow(count);
-    return count > 0;
+    const size_t before = out.size();
+    const bool goes_on = file_->read(byte_offset_, wanted, out);
+    byte_offset_ += out.size() - before;
+    return goes_on;
   }
 
  private:
-  File* file_;
+  InputFile* file_;
+  uint64_t byte_offset_ = 0;
 };
 
 // A file of one or more compressed members, one after another.
 class PackedStream : public ByteStream {
  public:
-  PackedStream(File& file, const char* format) : file_(&file), format_(format) {}
+  PackedStream(InputFile& file, const char* format)
+      : source_(file), name_(printable(file.name())), format_(format) {}
 
   bool read(Buffer& out, size_t wanted) final {
+    bool exhausted = false;
     if (input_.empty()) {
-      input_ = {block_.room(block_bytes), file_->read(block_.room(block_bytes), block_bytes)};
+      block_.truncate(0);
+      exhausted = !source_.read(block_, block_bytes);
+      input_ = block_.view();
     }
-    const bool exhausted = input_.empty();
-    if (exhausted && between_members_) return false;
+    if (input_.empty() && between_members_) return !exhausted;
     const size_t before = out.size();
     between_members_ = inflate_some(input_, out, std::min(wanted, block_bytes * 16));
     if (exhausted && !between_members_ && out.size() == before) {
-      throw Failure(fmt::format("{}: the {} data is cut off", printable(file_->path()), format_),
+      throw Failure(fmt::format("{}: the {} data is cut off", name_, format_),
                     "the file is incomplete; fetch it again, or wait until it has been written");
     }
     return true;
@@ -54,12 +61,12 @@ class PackedStream : public ByteStream {
   virtual bool inflate_some(std::string_view& input, Buffer& out, size_t wanted) = 0;
 
   Failure damaged(const char* reason) const {
-    return Failure(fmt::format("{}: the {} data cannot be unpacked: {}", printable(file_->path()),
-                               format_, reason));
+    return Failure(fmt::format("{}: the {} data cannot be unpacked: {}", name_, format_, reason));
   }
 
  private:
-  File* file_;
+  PlainStream source_;
+  std::string name_;
   const char* format_;
   Buffer block_;
   std::string_view input_;
@@ -68,7 +75,7 @@ class PackedStream : public ByteStream {
 
 class GzipStream final : public PackedStream {
  public:
-  explicit GzipStream(File& file) : PackedStream(file, "gzip") {
+  explicit GzipStream(InputFile& file) : PackedStream(file, "gzip") {
     if (inflateInit2(&state_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
   }
   ~GzipStream() override { inflateEnd(&state_); }
@@ -99,7 +106,7 @@ class GzipStream final : public PackedStream {
 
 class ZstdStream final : public PackedStream {
  public:
-  explicit ZstdStream(File& file) : PackedStream(file, "zstd") {
+  explicit ZstdStream(InputFile& file) : PackedStream(file, "zstd") {
     if (!state_) throw std::bad_alloc();
   }
 
@@ -140,23 +147,49 @@ class Utf8Stream final : public ByteStream {
   bool ended_ = false;
 };
 
+std::unique_ptr<ByteStream> open_stream(InputFile& file, Packing packing) {
+  switch (packing) {
+    case Packing::Gzip: return std::make_unique<GzipStream>(file);
+    case Packing::Zstd: return std::make_unique<ZstdStream>(file);
+    case Packing::Zip: return unzip(file);
+    case Packing::None: break;
+  }
+  return std::make_unique<PlainStream>(file);
+}
+
+Packing packing_by_magic(InputFile& file) {
+  if (file.starts_with("\x1F\x8B")) return Packing::Gzip;
+  if (file.starts_with("\x28\xB5\x2F\xFD")) return Packing::Zstd;
+  return file.starts_with("PK\3\4") ? Packing::Zip : Packing::None;
+}
+
+// Binary records may start with any bytes, but will not go on to unpack by chance.
+bool starts_to_unpack(InputFile& file, Packing packing) {
+  if (packing == Packing::Zip) return is_zip(file);
+  constexpr size_t proof_bytes = 256;
+  const auto stream = open_stream(file, packing);
+  for (Buffer start; start.size() < proof_bytes; file.wait()) {
+    try {
+      if (!stream->read(start, proof_bytes - start.size())) break;
+    } catch (const Failure&) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
-Unpacked unpack(File& file) {
-  std::array<char, 4> bytes{};
-  const std::string_view magic(bytes.data(), file.read_at(bytes.data(), bytes.size(), 0));
-  const auto name = lower(file.path());
-  if (magic.starts_with("\x1F\x8B") || name.ends_with(".gz")) {
-    return {std::make_unique<GzipStream>(file), true};
+Unpacked unpack(InputFile& file, RecordFormat format) {
+  auto packing = format == RecordFormat::CopyText ? Packing::None : packing_by_magic(file);
+  const auto by_name = format == RecordFormat::CopyText ? Packing::None : packing_of(file.name());
+  if (packing == Packing::None) {
+    packing = by_name;
+  } else if (by_name == Packing::None && is_fixed_layout(format) &&
+             !starts_to_unpack(file, packing)) {
+    packing = Packing::None;
   }
-  if (magic == "\x28\xB5\x2F\xFD" || name.ends_with(".zst")) {
-    return {std::make_unique<ZstdStream>(file), true};
-  }
-  if (magic == "PK\3\4") {
-    throw Failure(printable(file.path()) + ": zip files and spreadsheets are not supported",
-                  "unpack it or save it as CSV; gzip and zstd files are read as they are");
-  }
-  return {std::make_unique<PlainStream>(file), false};
+  return {open_stream(file, packing), packing != Packing::None};
 }
 
 std::unique_ptr<ByteStream> to_utf8(Buffer start, std::unique_ptr<ByteStream> source,

@@ -3,25 +3,24 @@
 #include <memory>
 #include <string>
 
-#include "common/buffer.h"
-#include "common/file.h"
+#include "worker/formats/input_file.h"
 
 namespace convoy {
 
 class ByteStream {
  public:
   virtual ~ByteStream() = default;
-  // Appends about `wanted` bytes: perhaps fewer, perhaps a few times more. False at the end. The
+  // Appends about `wanted` bytes: perhaps none, perhaps a few times more. False at the end. The
   // message of a Failure starts with the file's name.
   virtual bool read(Buffer& out, size_t wanted) = 0;
 };
 
-// The bytes of a file, unpacked if it is gzip or zstd. `file` must outlive the stream.
+// The bytes of a file, unpacked if it is gzip, zstd or zip. `file` must outlive the stream.
 struct Unpacked {
   std::unique_ptr<ByteStream> stream;
   bool was_packed = false;
 };
-Unpacked unpack(File& file);
+Unpacked unpack(InputFile& file, RecordFormat format);
 
 // `start`, then the rest of `source`, converted from `charset` to UTF-8.
 std::unique_ptr<ByteStream> to_utf8(Buffer start, std::unique_ptr<ByteStream> source,

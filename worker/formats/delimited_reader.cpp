@@ -5,19 +5,6 @@
 #include "common/text.h"
 
 namespace convoy {
-namespace {
-
-using Shape = DelimitedReader::Shape;
-
-// The worst problem of a record is the one reported.
-void flag(DelimitedReader::Record& record, Tolerance tolerance, std::string problem) {
-  const auto shape = tolerance == Tolerance::Refuse ? Shape::Malformed : Shape::Logged;
-  if (tolerance == Tolerance::Accept || shape <= record.shape) return;
-  record.shape = shape;
-  record.problem = std::move(problem);
-}
-
-}  // namespace
 
 DelimitedReader::DelimitedReader(const ReaderPlan& plan)
     : plan_(&plan),
@@ -48,6 +35,7 @@ bool DelimitedReader::next(Record& record) {
   } while (is_blank_line(tokens));
 
   record.shape = Shape::Good;
+  record.refusal.reset();
   record.fields = values_;
   record.text = tokens.text;
   record.line = first_line_ + tokens.lines_before;
@@ -81,7 +69,7 @@ void DelimitedReader::check_defect(const Tokenizer::Record& tokens, Record& reco
   if (tokens.inner_lines > 0 && tokens.defect == Tokenizer::Defect::TextAfterQuote) {
     problem += fmt::format(" on line {}; is a quote unclosed?", record.line + tokens.inner_lines);
   }
-  flag(record, Tolerance::Refuse, std::move(problem));
+  record.flag(Tolerance::Refuse, std::move(problem));
 }
 
 void DelimitedReader::check_count(const Tokenizer::Record& tokens, Record& record) const {
@@ -97,7 +85,7 @@ void DelimitedReader::check_count(const Tokenizer::Record& tokens, Record& recor
              tokens.text.find(dialect.open_quote) != std::string_view::npos) {
     problem += "; quotes are plain text unless QuotedData is set";
   }
-  flag(record, excess ? plan_->excess_fields : plan_->missing_fields, std::move(problem));
+  record.flag(excess ? plan_->excess_fields : plan_->missing_fields, std::move(problem));
 }
 
 std::string_view DelimitedReader::tidy(const Tokenizer::Field& field, size_t index,
@@ -114,15 +102,16 @@ std::string_view DelimitedReader::tidy(const Tokenizer::Field& field, size_t ind
     while (dialect.trim_leading && text.starts_with(trimmed)) text.remove_prefix(trimmed.size());
     while (dialect.trim_trailing && text.ends_with(trimmed)) text.remove_suffix(trimmed.size());
     if (dialect.quoting == Quoting::Yes && !text.empty()) {
-      flag(record, Tolerance::Refuse,
-           fmt::format("field {}: {} is not quoted, and QuotedData is 'Yes', not 'Optional'",
-                       declared.name, show_value(text)));
+      record.flag(Tolerance::Refuse,
+                  fmt::format("field {}: {} is not quoted, and QuotedData is 'Yes', not 'Optional'",
+                              declared.name, show_value(text)));
     }
   }
   if (text.size() > declared.max_characters && count_characters(text) > declared.max_characters) {
-    flag(record, plan_->long_fields,
-         fmt::format("field {}: {} has {} characters and the schema allows {}", declared.name,
-                     show_value(text), count_characters(text), declared.max_characters));
+    record.flag(
+        plan_->long_fields,
+        fmt::format("field {}: {} has {} characters and the schema allows {}", declared.name,
+                    show_value(text), count_characters(text), declared.max_characters));
     text = first_characters(text, declared.max_characters);
   }
   return text;

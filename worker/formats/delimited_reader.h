@@ -1,37 +1,21 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
-#include "common/messages/split.h"
-#include "worker/convert/value.h"
+#include "worker/formats/record_reader.h"
 #include "worker/formats/tokenizer.h"
 
 namespace convoy {
 
-// Turns the bytes of a split into records of the schema. The plan must outlive it.
-class DelimitedReader {
+class DelimitedReader final : public RecordReader {
  public:
-  enum class Shape : uint8_t { Good, Logged, Malformed };
-
-  // Lives until the next call to `next`.
-  struct Record {
-    Shape shape = Shape::Good;
-    std::span<const Value> fields;
-    std::string_view text;
-    uint64_t line = 0;
-    std::string problem;  // Unless the shape is good.
-  };
-
   explicit DelimitedReader(const ReaderPlan& plan);
 
-  void open(const Split& split, std::string_view bytes);
-  bool next(Record& record);
-
-  // Whether every field of the split is known to be storable.
-  bool storable() const { return storable_; }
-  uint64_t lines() const { return tokenizer_.lines(); }
+  void open(const Split& split, std::string_view bytes) override;
+  bool next(Record& record) override;
+  bool storable() const override { return storable_; }
+  uint64_t lines() const override { return tokenizer_.lines(); }
 
  private:
   bool is_blank_line(const Tokenizer::Record& tokens) const;

@@ -1,6 +1,5 @@
 #include "worker/formats/splitter.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include "common/charset.h"
@@ -15,37 +14,47 @@ constexpr std::string_view quote_hint = "close the quote, or double it if it is 
 
 }  // namespace
 
-Splitter::Splitter(const ReaderPlan& plan, const Scan& scan)
+Splitter::Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void()> while_waiting)
     : plan_(&plan),
-      file_(scan.path, O_RDONLY),
-      stamp_(file_.stamp()),
-      tokenizer_(plan.dialect, 0),
-      next_{.id = {scan.file}, .path = scan.path, .charset = plan.charset},
+      fields_(stored_fields(plan.fields)),
+      file_(scan, std::move(while_waiting)),
+      tokenizer_(dialect_of(plan), 0),
+      next_{.id = {scan.file}, .path = scan.path},
       skip_left_(scan.skip_records) {
   for (const auto& [byte_offset, bytes] : scan.recorded) recorded_bytes_[byte_offset] = bytes;
-  auto unpacked = unpack(file_);
+  auto unpacked = unpack(file_, plan.format);
   stream_ = std::move(unpacked.stream);
-  next_.held = unpacked.was_packed || !plan.charset.empty();
-  settle_charset();
-  if (window(utf8_mark.size()) == utf8_mark) advance({.bytes = utf8_mark.size()});
-
-  next_.cr_ends_record = true;
-  next_.cr_ends_record = measure(1).last.line_end == "\r";
-  // Some programs end each line with CR CR LF.
-  if (next_.cr_ends_record && window(measure(1).bytes + 2).ends_with("\r\r\n")) {
-    throw Failure(printable(scan.path) + ":1: the line ends with CR CR LF",
-                  "remove the extra CRs, for example with tr -d '\\r'");
+  if (!is_text_file(plan)) {
+    framing_.emplace(plan);
+  } else if (plan.format != RecordFormat::CopyText) {
+    settle_charset();
+    if (starts_with(utf8_mark)) advance({.bytes = utf8_mark.size()});
+    settle_line_end();
   }
-  while (skip_left_ > 0 && !window(1).empty()) {
+  next_.held = unpacked.was_packed || file_.is_spool() || !next_.charset.empty();
+  while (skip_left_ > 0 && !peek(1).empty()) {
     const auto skipped = measure(skip_left_);
     skip_left_ -= skipped.records;
     advance(skipped);
   }
 }
 
+void Splitter::settle_line_end() {
+  next_.cr_ends_record = true;
+  const auto first = measure(1);
+  next_.cr_ends_record = first.last.line_end == "\r";
+  // Some programs end each line with CR CR LF.
+  if (next_.cr_ends_record && peek(first.bytes + 1).ends_with("\r\r") &&
+      peek(first.bytes + 2).ends_with("\r\r\n")) {
+    throw Failure(printable(next_.path) + ":1: the line ends with CR CR LF",
+                  "remove the extra CRs, for example with tr -d '\\r'");
+  }
+}
+
 void Splitter::settle_charset() {
-  const auto start = window(utf8_mark.size());
-  const auto marked = start == utf8_mark ? "UTF-8" : utf16_by_mark(start);
+  std::string marked = starts_with(utf8_mark) ? "UTF-8" : "";
+  if (starts_with("\xFF") || starts_with("\xFE")) marked = utf16_by_mark(peek(2));
+  next_.charset = plan_->charset;
   auto& charset = next_.charset;
   if (charset == "UTF-16") charset = marked.starts_with("UTF-16") ? marked : "UTF-16LE";
   const auto declared = charset.empty() ? "UTF-8" : charset;
@@ -61,26 +70,39 @@ void Splitter::settle_charset() {
   ended_ = false;
 }
 
-std::string_view Splitter::window(size_t size) {
-  try {
-    // One byte more shows whether the window reaches the end.
-    while (!ended_ && buffer_.size() <= size) {
-      ended_ = !stream_->read(buffer_, size + 1 - buffer_.size());
+std::string_view Splitter::peek(size_t size, Wait wait) {
+  while (!ended_ && buffer_.size() < size) {
+    const size_t before = buffer_.size();
+    try {
+      ended_ = !stream_->read(buffer_, size - before);
+    } catch (const Failure& failure) {
+      const auto name = printable(next_.path);
+      if (framing_ || !std::string_view(failure.what()).starts_with(name)) throw;
+      throw Failure(
+          fmt::format("{}:{}{}", name, next_.first_line + count_byte(buffer_.view(), '\n'),
+                      std::string_view(failure.what()).substr(name.size())),
+          failure.hint);
     }
-  } catch (const Failure& failure) {
-    const auto name = printable(next_.path);
-    throw Failure(fmt::format("{}:{}{}", name, next_.first_line + count_byte(buffer_.view(), '\n'),
-                              std::string_view(failure.what()).substr(name.size())),
-                  failure.hint);
+    if (buffer_.size() > before || !file_.is_dry()) continue;
+    if (wait == Wait::Never) break;
+    file_.wait();
   }
   return buffer_.view().substr(0, size);
+}
+
+// Byte by byte, so as not to wait for more of a pipe than it takes to tell.
+bool Splitter::starts_with(std::string_view mark) {
+  for (size_t size = 1; size <= mark.size(); ++size) {
+    if (peek(size) != mark.substr(0, size)) return false;
+  }
+  return true;
 }
 
 Failure Splitter::bad_record(const Tokenizer::Record& record, std::string_view problem,
                              std::string hint) const {
   std::string field;
-  if (record.defect != Tokenizer::Defect::None && record.defect_field < plan_->fields.size()) {
-    field = fmt::format("field {}: ", plan_->fields[record.defect_field].name);
+  if (record.defect != Tokenizer::Defect::None && record.defect_field < fields_.size()) {
+    field = fmt::format("field {}: ", fields_[record.defect_field].name);
   }
   return Failure(fmt::format("{}:{}: {}{}", printable(next_.path),
                              next_.first_line + record.lines_before, field, problem),
@@ -88,7 +110,7 @@ Failure Splitter::bad_record(const Tokenizer::Record& record, std::string_view p
 }
 
 Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records) {
-  const auto& dialect = plan_->dialect;
+  const auto& dialect = dialect_of(*plan_);
   const bool quotes =
       dialect.quoting != Quoting::No && data.find(dialect.open_quote[0]) != std::string_view::npos;
   if (most_records == unlimited && !quotes && !next_.cr_ends_record) {
@@ -108,7 +130,7 @@ Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records
     }
     // A header may have line ends in its titles, but then it has the schema's fields.
     if (skip_left_ > 0 && record.inner_lines > 0 &&
-        (record.defect != Tokenizer::Defect::None || record.field_count != plan_->fields.size())) {
+        (record.defect != Tokenizer::Defect::None || record.field_count != fields_.size())) {
       throw bad_record(record, "a row to be skipped has a quote that is not closed on its line",
                        std::string(quote_hint));
     }
@@ -118,19 +140,64 @@ Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records
   return extent;
 }
 
-// The whole records within a split's size; or the first record, if that is longer.
-Splitter::Extent Splitter::measure(uint64_t most_records) {
-  const uint64_t limit = plan_->max_record_bytes + 2;
-  uint64_t usual = plan_->split_bytes;
-  if (const auto recorded = recorded_bytes_.find(next_.id.byte_offset);
-      recorded != recorded_bytes_.end() && most_records == unlimited) {
-    // After a CR, one byte more shows that no LF follows.
-    usual = recorded->second +
-            (next_.cr_ends_record && window(recorded->second).ends_with('\r') ? 1 : 0);
+// A record that disagrees with the schema may be why a later one cannot be found, so it is the one
+// to name, unless the job sets such records aside.
+Failure Splitter::bad_frame(std::string_view data) {
+  auto& framing = framing_.value();
+  for (uint64_t record = next_.first_line, at = 0;; ++record) {
+    auto [bytes, body, mismatch] = framing.frame(data.substr(at), is_rest(data));
+    if (!mismatch && !plan_->has_error_file) mismatch = framing.divide(body);
+    if (mismatch) {
+      return Failure(fmt::format("{}:{}: {}", printable(next_.path), record,
+                                 mismatch->describe(record, next_.id.byte_offset + at)),
+                     "check Format, IndicatorMode and the schema, and that the file is whole");
+    }
+    at += bytes;
   }
-  for (uint64_t size = std::min(usual, limit);; size = std::min(size * 2, limit)) {
-    const auto data = window(size);
-    const auto extent = tokenize(data, most_records);
+}
+
+Splitter::Extent Splitter::frame(std::string_view data, uint64_t most_records) {
+  Extent extent;
+  while (extent.records < most_records && extent.bytes < data.size()) {
+    const auto found = framing_.value().frame(data.substr(extent.bytes), is_rest(data));
+    if (found.mismatch) throw bad_frame(data);
+    if (found.bytes == 0) break;
+    extent.bytes += found.bytes;
+    extent.lines = ++extent.records;
+  }
+  return extent;
+}
+
+// For a dry pipe that has yielded `bytes`, with `records` whole ones. False if those are due.
+bool Splitter::wait_for_more(size_t bytes, uint64_t records, uint64_t most_records) {
+  if (records > 0 && !waiting_since_) waiting_since_ = steady_now();
+  if (records >=
+      std::min(most_records, plan_->pack_records > 0 ? plan_->pack_records : unlimited)) {
+    return false;
+  }
+  while (records == 0 || steady_now() - waiting_since_.value() < Milliseconds(plan_->latency_ms)) {
+    file_.wait();
+    if (peek(bytes + 1, Wait::Never).size() > bytes || ended_) return true;
+  }
+  return false;
+}
+
+Splitter::Extent Splitter::measure(uint64_t most_records) {
+  return measure(most_records, plan_->split_bytes,
+                 plan_->latency_ms > 0 ? Wait::Never : Wait::ForAll);
+}
+
+// The whole records within `usual_bytes`; or the first record, if that is longer.
+Splitter::Extent Splitter::measure(uint64_t most_records, uint64_t usual_bytes, Wait wait) {
+  // A record's framing does not count.
+  const uint64_t limit = plan_->max_record_bytes + 2 + length_bytes(plan_->format);
+  for (uint64_t size = std::clamp<uint64_t>(usual_bytes, 1, limit);;) {
+    const auto data = window(size, wait);
+    const bool is_dry = data.size() < size && !ended_;
+    // With a limit, the records are counted.
+    const uint64_t most = is_dry ? std::min(most_records, unlimited - 1) : most_records;
+    const auto extent = framing_ ? frame(data, most) : tokenize(data, most);
+    if (is_dry && wait_for_more(data.size(), extent.records, most_records)) continue;
     if (extent.bytes > 0 || is_rest(data)) return extent;
     if (size == limit) {
       const bool quoted = extent.last.defect == Tokenizer::Defect::UnclosedQuote;
@@ -139,20 +206,32 @@ Splitter::Extent Splitter::measure(uint64_t most_records) {
           fmt::format("the record that begins here is longer than the limit of {} bytes{}",
                       plan_->max_record_bytes, quoted ? ", inside a quote" : ""),
           fmt::format("{}; if the record is right, raise MaxRecordSize",
-                      quoted ? quote_hint : "check the file's line ends"));
+                      quoted     ? quote_hint
+                      : framing_ ? "check the schema"
+                                 : "check the file's line ends"));
     }
     most_records = 1;
+    size = std::min(size * 2, limit);
   }
 }
 
 void Splitter::advance(const Extent& extent) {
   buffer_.drop_front(extent.bytes);
+  waiting_since_.reset();
   next_.id.byte_offset += extent.bytes;
   next_.first_line += extent.lines;
 }
 
-Scanned Splitter::cut(Buffer& held_bytes) {
-  const auto extent = measure(unlimited);
+Scanned Splitter::cut(Buffer& held_bytes, uint64_t most_records) {
+  Extent extent;
+  if (const auto recorded = recorded_bytes_.find(next_.id.byte_offset);
+      recorded != recorded_bytes_.end()) {
+    // After a CR, one byte more shows that no LF follows.
+    const bool ends_in_cr = next_.cr_ends_record && peek(recorded->second).ends_with('\r');
+    extent = measure(unlimited, recorded->second + (ends_in_cr ? 1 : 0), Wait::ForAll);
+  } else {
+    extent = measure(most_records);
+  }
   const auto bytes = buffer_.view().substr(0, extent.bytes);
   Scanned scanned{.split = next_, .ends_file = is_rest(bytes), .skip_left = skip_left_};
   scanned.split.bytes = extent.bytes;
@@ -160,13 +239,8 @@ Scanned Splitter::cut(Buffer& held_bytes) {
   scanned.split.hash = hash_bytes(bytes);
   if (next_.held) held_bytes.append(bytes);
   advance(extent);
-  if (scanned.ends_file && file_.stamp() != stamp_) throw changed_while_read(next_.path);
+  if (scanned.ends_file) file_.check_unchanged();
   return scanned;
-}
-
-Failure changed_while_read(const std::string& path) {
-  return Failure(printable(path) + ": the file changed while it was being read",
-                 "run the job again once the file has been written");
 }
 
 }  // namespace convoy

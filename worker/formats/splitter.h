@@ -3,21 +3,25 @@
 #include <map>
 #include <memory>
 
-#include "common/messages/control.h"
+#include "common/clock.h"
 #include "worker/formats/byte_stream.h"
+#include "worker/formats/framing.h"
 #include "worker/formats/tokenizer.h"
 
 namespace convoy {
 
 // Cuts one file into splits. Where it cuts depends on the file's content and the plan alone, so
-// every attempt finds the same splits. The plan must outlive it.
+// every attempt finds the same splits; only under a latency does a pipe's timing count too. The
+// plan must outlive it.
 class Splitter {
  public:
-  Splitter(const ReaderPlan& plan, const Scan& scan);
+  // `while_waiting` is called now and then while a pipe is dry, and may throw.
+  Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void()> while_waiting = {});
   Splitter(const Splitter&) = delete;
 
-  // If the split is held, `held_bytes` receives them.
-  Scanned cut(Buffer& held_bytes);
+  // If the split is held, `held_bytes` receives them. A recorded split may have more than
+  // `most_records`.
+  Scanned cut(Buffer& held_bytes, uint64_t most_records = unlimited);
 
  private:
   struct Extent {
@@ -27,28 +31,38 @@ class Splitter {
     Tokenizer::Record last;
   };
 
+  enum class Wait : uint8_t { ForAll, Never };
+
   void settle_charset();
-  // The first `size` bytes still to be cut, or all of them.
-  std::string_view window(size_t size);
+  void settle_line_end();
+  // The first `size` bytes still to be cut, or all of them, or all that a pipe has yielded.
+  std::string_view peek(size_t size, Wait wait = Wait::ForAll);
+  // The same, having read on far enough to know whether they are the rest.
+  std::string_view window(size_t size, Wait wait) { return peek(size + 1, wait).substr(0, size); }
+  bool starts_with(std::string_view mark);
   bool is_rest(std::string_view data) const { return ended_ && data.size() == buffer_.size(); }
   Extent measure(uint64_t most_records);
+  Extent measure(uint64_t most_records, uint64_t usual_bytes, Wait wait);
+  bool wait_for_more(size_t bytes, uint64_t records, uint64_t most_records);
+  Extent frame(std::string_view data, uint64_t most_records);
   Extent tokenize(std::string_view data, uint64_t most_records);
   void advance(const Extent& extent);
   Failure bad_record(const Tokenizer::Record& record, std::string_view problem,
                      std::string hint) const;
+  Failure bad_frame(std::string_view data);
 
   const ReaderPlan* plan_;
-  File file_;
-  FileStamp stamp_;
+  std::vector<SchemaField> fields_;
+  InputFile file_;
   std::unique_ptr<ByteStream> stream_;
   Tokenizer tokenizer_;
+  std::optional<Framing> framing_;  // Unless the file is text.
   Buffer buffer_;
   bool ended_ = false;
   std::map<uint64_t, uint64_t> recorded_bytes_;  // By byte offset.
   Split next_;
   uint64_t skip_left_;
+  std::optional<Milliseconds> waiting_since_;  // Of the first record that a dry pipe has left.
 };
-
-Failure changed_while_read(const std::string& path);
 
 }  // namespace convoy

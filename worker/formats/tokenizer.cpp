@@ -4,6 +4,11 @@
 
 namespace convoy {
 
+const Dialect& dialect_of(const ReaderPlan& plan) {
+  static const Dialect plain;
+  return plan.format == RecordFormat::Delimited ? plan.dialect : plain;
+}
+
 Tokenizer::Tokenizer(const Dialect& dialect, size_t kept_fields)
     : dialect_(&dialect), kept_fields_(kept_fields), fields_(kept_fields + 1) {}
 

@@ -10,6 +10,9 @@
 
 namespace convoy {
 
+// The plan's own if it is Delimited; else one under which each line is a record.
+const Dialect& dialect_of(const ReaderPlan& plan);
+
 // Finds the records and fields of delimited text. The splitter and the reader share it, which is
 // why they cannot disagree about where a record ends.
 class Tokenizer {

@@ -1,0 +1,39 @@
+#include "common/formats/output_names.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "common/text.h"
+
+namespace convoy {
+
+Packing packing_of(std::string_view path) {
+  const auto name = lower(path);
+  if (name.ends_with(".gz")) return Packing::Gzip;
+  if (name.ends_with(".zst")) return Packing::Zstd;
+  return name.ends_with(".zip") ? Packing::Zip : Packing::None;
+}
+
+std::string_view without_packing(std::string_view path) {
+  return packing_of(path) == Packing::None ? path : path.substr(0, path.rfind('.'));
+}
+
+std::string output_path(const WriterPlan& plan, uint32_t instance, uint32_t part) {
+  std::string path(without_packing(plan.path));
+  const auto packing = plan.path.substr(path.size());
+  if (plan.max_file_bytes != unlimited) {
+    const size_t extension = std::filesystem::path(path).extension().string().size();
+    path.insert(path.size() - extension, fmt::format("-{:03}", part));
+  }
+  if (plan.instances > 1) path += fmt::format("-{}", instance);
+  return path + packing;
+}
+
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return path == "/dev/stdout" || path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+         std::filesystem::is_other(path, ignored);
+}
+
+}  // namespace convoy

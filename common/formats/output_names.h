@@ -1,0 +1,27 @@
+#pragma once
+
+// What the files of a writer are called.
+
+#include <string>
+
+#include "common/messages/layout.h"
+
+namespace convoy {
+
+enum class Packing : uint8_t { None, Gzip, Zstd, Zip };
+
+// By the name's ending.
+Packing packing_of(std::string_view path);
+std::string_view without_packing(std::string_view path);
+
+// Both numbers count from 1, and show only if the plan has instances or a size limit:
+// a-001.csv-2.gz.
+std::string output_path(const WriterPlan& plan, uint32_t instance, uint32_t part);
+
+// Holds LOBs by name until they are published.
+inline std::string lob_staging(const WriterPlan& plan) { return plan.staging + "/lobs"; }
+
+// Whether it is a pipe, a device or a standard stream: written to, and never replaced.
+bool is_stream(const std::string& path);
+
+}  // namespace convoy

@@ -1,0 +1,167 @@
+#include "coordinator/plan/reader.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "common/charset.h"
+#include "common/formats/field_layout.h"
+#include "common/hash.h"
+#include "common/text.h"
+#include "coordinator/plan/schema.h"
+
+namespace convoy::plan {
+namespace {
+
+constexpr uint64_t highest_record_limit = uint64_t{256} << 20;
+
+Tolerance tolerance(const Attributes& attributes, std::string_view name) {
+  const auto choice = attributes.choice(name);
+  if (choice == "No") return Tolerance::Refuse;
+  return choice == "Yes" ? Tolerance::AcceptAndLog : Tolerance::Accept;
+}
+
+std::string delimiter_of(const Attributes& attributes, const std::string& charset) {
+  if (!attributes.has("TextDelimiterHex")) {
+    const auto text = attributes.text("TextDelimiter");
+    return same_word(text, "TAB") || text == "\\t" ? "\t" : text;
+  }
+  const std::string digits(trim(attributes.text("TextDelimiterHex")));
+  std::string bytes;
+  for (size_t i = 0; i < digits.size() || bytes.empty(); i += 2) {
+    if (hex_value(digits[i]) < 0 || hex_value(digits[i + 1]) < 0) {
+      throw attributes.error("TextDelimiterHex",
+                             "must be pairs of hexadecimal digits, such as '1F'");
+    }
+    bytes += static_cast<char>(hex_value(digits[i]) * 16 + hex_value(digits[i + 1]));
+  }
+  if (charset.empty() || (charset.starts_with("UTF-16") && bytes.size() == 1)) return bytes;
+  return Charset(ordered_charset(charset)).decode(bytes);
+}
+
+bool overlap(const std::string& a, const std::string& b) {
+  return !a.empty() && !b.empty() &&
+         (a.find(b) != std::string::npos || b.find(a) != std::string::npos);
+}
+
+}  // namespace
+
+Dialect compile_dialect(const Operator& file_operator, const std::string& charset) {
+  const auto& attributes = file_operator.attributes;
+  const bool reads = file_operator.type == OperatorType::FileReader;
+  const auto quoting = attributes.choice("QuotedData");
+  const auto trimming = reads ? attributes.choice("TrimColumns") : "None";
+  Dialect dialect{.delimiter = delimiter_of(attributes, charset),
+                  .delimiter_escape = attributes.text("EscapeTextDelimiter"),
+                  .open_quote = attributes.text("OpenQuoteMark"),
+                  .close_quote = attributes.text(
+                      attributes.has("CloseQuoteMark") ? "CloseQuoteMark" : "OpenQuoteMark"),
+                  .quote_escape = attributes.text("EscapeQuoteDelimiter"),
+                  .trim_leading = trimming == "Leading" || trimming == "Both",
+                  .trim_trailing = trimming == "Trailing" || trimming == "Both",
+                  .trim_character = reads ? attributes.text("TrimChar") : " "};
+  if (quoting != "No") dialect.quoting = quoting == "Yes" ? Quoting::Yes : Quoting::Optional;
+  if (dialect.quote_escape == dialect.close_quote) dialect.quote_escape.clear();
+
+  const auto* delimiter = attributes.has("TextDelimiterHex") ? "TextDelimiterHex" : "TextDelimiter";
+  for (const auto& [name, mark] : {std::pair{delimiter, dialect.delimiter},
+                                   {"EscapeTextDelimiter", dialect.delimiter_escape},
+                                   {"OpenQuoteMark", dialect.open_quote},
+                                   {"CloseQuoteMark", dialect.close_quote},
+                                   {"EscapeQuoteDelimiter", dialect.quote_escape},
+                                   {"TrimChar", dialect.trim_character}}) {
+    if (mark.find_first_of("\r\n") != std::string::npos) {
+      throw attributes.error(name, "cannot hold a line end");
+    }
+  }
+  if (count_characters(dialect.trim_character) != 1) {
+    throw attributes.error("TrimChar", "must be one character");
+  }
+  if (dialect.quoting != Quoting::No && (overlap(dialect.delimiter, dialect.open_quote) ||
+                                         overlap(dialect.delimiter, dialect.close_quote))) {
+    throw attributes.error(attributes.has(delimiter) ? delimiter : "QuotedData",
+                           "leaves the delimiter and the quote marks overlapping",
+                           "neither may be part of the other");
+  }
+  if (dialect.quoting != Quoting::No && trimming != "None" &&
+      (overlap(dialect.trim_character, dialect.open_quote) ||
+       overlap(dialect.trim_character, dialect.close_quote))) {
+    throw attributes.error("TrimChar", "cannot be part of a quote mark");
+  }
+  return dialect;
+}
+
+RecordFormat compile_format(const Operator& file_operator) {
+  const auto& attributes = file_operator.attributes;
+  const std::filesystem::path module(trim(attributes.text("AccessModuleName")));
+  if (!module.empty() && !same_word(module.filename().string(), "np_axsmod.so")) {
+    throw attributes.error("AccessModuleName",
+                           fmt::format("'{}' is not supported", printable(module.string())),
+                           "only np_axsmod.so is; another program can feed a named pipe");
+  }
+  if (!attributes.has("Format")) throw file_operator.lacks("Format");
+  auto format = RecordFormat::Delimited;
+  while (name_of(format) != attributes.choice("Format")) {
+    format = static_cast<RecordFormat>(static_cast<int>(format) + 1);
+  }
+  return format;
+}
+
+ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
+  const auto& attributes = reader.attributes;
+  const auto format = compile_format(reader);
+  const uint64_t record_limit = attributes.count("MaxRecordSize").value_or(0);
+  if (record_limit < 1 || record_limit > highest_record_limit) {
+    throw attributes.error("MaxRecordSize",
+                           fmt::format("must be from 1 to {}", highest_record_limit));
+  }
+  return {.dialect = is_fixed_layout(format) ? Dialect() : compile_dialect(reader, charset),
+          .charset = charset,
+          .excess_fields = tolerance(attributes, "AcceptExcessColumns"),
+          .missing_fields = tolerance(attributes, "AcceptMissingColumns"),
+          .long_fields = tolerance(attributes, "TruncateColumnData"),
+          .empty_is_null = attributes.is_on("NullColumns"),
+          .has_error_file = attributes.has("RecordErrorFileName"),
+          .explain_errors = attributes.choice("RecordErrorVerbosity") != "Off",
+          .max_record_bytes = record_limit,
+          .format = format,
+          .has_indicators = is_fixed_layout(format) && attributes.is_on("IndicatorMode")};
+}
+
+void check_fields(const ReaderPlan& plan) {
+  if (plan.format == RecordFormat::CopyText) return;
+  const auto stored = stored_fields(plan.fields);
+  if (stored.empty()) throw usage_failure("the schema has no column that is read from the file");
+  for (const auto& field : stored) {
+    if (auto misfit = find_misfit(field, plan.format))
+      throw usage_failure(misfit->what(), misfit->hint);
+  }
+}
+
+// The size of a field counts only where it tells where the next one starts.
+std::vector<Fingerprint> fingerprints_of(const ReaderPlan& plan) {
+  const bool is_fixed = is_fixed_layout(plan.format);
+  std::string layouts;
+  for (const auto& field : plan.fields) {
+    const auto& layout = field.layout;
+    if (!is_fixed && !is_by_name(layout.kind) && field.format_in.empty() &&
+        field.metadata == Metadata::None) {
+      continue;
+    }
+    const bool is_counted = count_bytes(layout.kind) > 0;
+    layouts += fmt::format(
+        "{} {} {} {} {} {} {} {} {}\n{}\n", lower(field.name), static_cast<int>(layout.kind),
+        is_fixed && !is_counted ? layout.bytes : 0, layout.scale, layout.has_zone,
+        static_cast<int>(layout.first_unit), static_cast<int>(layout.last_unit),
+        static_cast<int>(field.metadata), field.format_in, field.format_out);
+  }
+  std::vector<Fingerprint> parts;
+  if (is_fixed) {
+    parts.push_back({"Format or IndicatorMode",
+                     hash_bytes(fmt::format("{} {}", name_of(plan.format), plan.has_indicators))});
+  }
+  if (!layouts.empty()) parts.push_back({"the type of a column", hash_bytes(layouts)});
+  return parts;
+}
+
+}  // namespace convoy::plan

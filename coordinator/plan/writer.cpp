@@ -1,0 +1,78 @@
+#include "coordinator/plan/writer.h"
+
+#include <filesystem>
+
+#include "common/formats/field_layout.h"
+#include "common/formats/output_names.h"
+#include "common/text.h"
+#include "coordinator/plan/reader.h"
+#include "coordinator/plan/schema.h"
+
+namespace convoy::plan {
+namespace {
+
+namespace fs = std::filesystem;
+
+uint64_t size_limit(const Attributes& attributes) {
+  if (!attributes.has("FileSizeMax")) return unlimited;
+  auto text = lower(trim(attributes.text("FileSizeMax")));
+  if (text.ends_with('b')) text.pop_back();
+  const size_t power = text.empty() ? 0 : std::string_view("kmg").find(text.back()) + 1;
+  if (power > 0) text.pop_back();
+  const int64_t count = parse_integer(trim(text)).value_or(-1);
+  if (count < 0 || count > INT64_MAX >> (10 * power)) {
+    throw attributes.error("FileSizeMax", "must be a number of bytes, such as '500000' or '64M'");
+  }
+  return count == 0 ? unlimited : static_cast<uint64_t>(count) << (10 * power);
+}
+
+LobFiles compile_lobs(const fs::path& output, const Attributes* selector) {
+  LobFiles lobs{.folder = output.parent_path(), .base_name = output.filename()};
+  if (selector == nullptr) return lobs;
+  for (const auto* name : {"LobFileBaseName", "LobFileExtension"}) {
+    if (selector->text(name).find('/') == std::string::npos) continue;
+    throw selector->error(name, "cannot name a folder", "LobDirectoryPath does that");
+  }
+  if (selector->has("LobDirectoryPath"))
+    lobs.folder = fs::absolute(selector->text("LobDirectoryPath"));
+  if (selector->has("LobFileBaseName")) lobs.base_name = selector->text("LobFileBaseName");
+  lobs.extension = selector->text("LobFileExtension");
+  lobs.adds_mark = selector->is_on("AddBOMToFile");
+  return lobs;
+}
+
+}  // namespace
+
+WriterPlan compile_writer(const Operator& writer, const std::string& charset,
+                          const Attributes* selector) {
+  const auto& attributes = writer.attributes;
+  const auto format = compile_format(writer);
+  if (!attributes.has("FileName")) throw writer.lacks("FileName");
+  const auto path =
+      fs::absolute(fs::path(attributes.text("DirectoryPath")) / attributes.text("FileName"));
+  WriterPlan plan{.format = format,
+                  .path = path,
+                  .dialect = is_fixed_layout(format) ? Dialect() : compile_dialect(writer, charset),
+                  .charset = charset,
+                  .has_indicators = is_fixed_layout(format) && attributes.is_on("IndicatorMode"),
+                  .appends = attributes.choice("OpenMode") == "WriteAppend",
+                  .instances = writer.instances,
+                  .max_file_bytes = size_limit(attributes),
+                  .lobs = compile_lobs(path, selector)};
+  if (plan.appends && packing_of(plan.path) == Packing::Zip && plan.max_file_bytes == unlimited) {
+    throw attributes.error("OpenMode", "cannot be WriteAppend for a zip file",
+                           "a file that ends in .gz or .zst can be added to");
+  }
+  return plan;
+}
+
+void check_fields(const WriterPlan& plan) {
+  if (plan.fields.empty()) throw usage_failure("there are no columns to write");
+  for (auto field : plan.fields) {
+    if (plan.format == RecordFormat::Text) field.layout = as_padded(field.layout, plan.charset);
+    if (auto misfit = find_misfit(field, plan.format))
+      throw usage_failure(misfit->what(), misfit->hint);
+  }
+}
+
+}  // namespace convoy::plan

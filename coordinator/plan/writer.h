@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/messages/layout.h"
+#include "coordinator/plan/operators.h"
+
+namespace convoy::plan {
+
+// Without its fields and staging area. `selector`, if there is one, says where LOBs by name go.
+WriterPlan compile_writer(const Operator& writer, const std::string& charset,
+                          const Attributes* selector);
+// Throws Failure if the format cannot hold them.
+void check_fields(const WriterPlan& plan);
+
+}  // namespace convoy::plan

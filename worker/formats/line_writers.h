@@ -1,0 +1,54 @@
+#pragma once
+
+// Writers of the formats that part their fields with a delimiter. The plan must outlive them.
+
+#include <array>
+
+#include "worker/formats/fields/codec.h"
+#include "worker/formats/record_writer.h"
+#include "worker/formats/tokenizer.h"
+
+namespace convoy {
+
+// For each byte, what it tells of a value that holds it.
+using ByteClasses = std::array<uint8_t, 256>;
+
+// Writes only what reads back as the same values under the same dialect.
+class DelimitedWriter final : public FormatWriter {
+ public:
+  explicit DelimitedWriter(const WriterPlan& plan);
+
+  std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
+
+ private:
+  std::optional<Cause> write_utf8(std::span<const Value> values, Buffer& out);
+  std::optional<Cause> write_with_care(std::string_view text, size_t index, Buffer& out);
+  bool needs_quotes(std::string_view text, size_t index) const;
+  void append_quoted(std::string_view text, Buffer& out) const;
+  std::optional<Cause> read_back(std::string_view record, std::span<const Value> values);
+  Cause ambiguous(size_t index, std::string_view text, std::string_view problem) const;
+
+  const WriterPlan* plan_;
+  const Dialect* dialect_;
+  ByteClasses classes_;
+  std::vector<uint64_t> plain_bytes_;  // Of each field: a longer value needs a closer look.
+  bool marks_may_blend_;               // With a value's own ends, so records must be read back.
+  bool is_ebcdic_;
+  Tokenizer tokenizer_;
+  FieldCodec codec_;
+  Buffer utf8_;
+  std::string unescaped_;
+};
+
+class CopyTextWriter final : public FormatWriter {
+ public:
+  explicit CopyTextWriter(const WriterPlan& plan);
+
+  std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
+
+ private:
+  const WriterPlan* plan_;
+  ByteClasses classes_;
+};
+
+}  // namespace convoy

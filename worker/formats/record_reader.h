@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "common/formats/field_layout.h"
+#include "common/messages/batch.h"
+#include "worker/convert/value.h"
+
+namespace convoy {
+
+// Turns the bytes of a split into records of the schema, with each value as PostgreSQL's text.
+class RecordReader {
+ public:
+  enum class Shape : uint8_t { Good, Logged, Malformed };
+
+  // Lives until the next call to `next`.
+  struct Record {
+    Shape shape = Shape::Good;
+    std::span<const Value> fields;
+    std::string_view text;  // In the split: a line without its end, or a record with its framing.
+    uint64_t line = 0;      // In a binary file, the record's number.
+    std::string problem;    // Unless the shape is good.
+    std::optional<Cause> refusal;  // The record is not malformed, but one of its values is bad.
+
+    // The worst problem of a record is the one reported.
+    void flag(Tolerance tolerance, std::string found);
+  };
+
+  virtual ~RecordReader() = default;
+
+  virtual void open(const Split& split, std::string_view bytes) = 0;
+  virtual bool next(Record& record) = 0;
+
+  // Whether every field of the split is known to be storable.
+  virtual bool storable() const = 0;
+  virtual uint64_t lines() const = 0;
+};
+
+// The plan must outlive the reader.
+std::unique_ptr<RecordReader> make_reader(const ReaderPlan& plan);
+
+}  // namespace convoy

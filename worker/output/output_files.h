@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "worker/output/packer.h"
+
+namespace convoy {
+
+// Writes the files of all instances of a writer into the staging area. It has one file open at a
+// time, so their number costs no memory. The plan must outlive it.
+class OutputFiles {
+ public:
+  // `token` keeps its files apart from those of any other attempt.
+  OutputFiles(const WriterPlan& plan, std::string token);
+
+  // `record_ends` has the offset of the end of each record in `records`.
+  void write(std::string_view records, std::span<const uint32_t> record_ends);
+  // Once, after the last write. The files are then whole and on disk.
+  std::vector<Output> seal();
+
+ private:
+  struct Instance {
+    uint32_t part = 0;
+    size_t output = 0;
+    uint64_t bytes = 0;
+    bool has_records = false;
+  };
+
+  void start_part(uint32_t index);
+  std::string lead_of(const Output& output) const;
+  void append(Instance& instance, std::string_view bytes);
+  void close();
+
+  const WriterPlan* plan_;
+  std::string token_;
+  Packing packing_;
+  std::vector<Output> outputs_;
+  std::vector<Instance> instances_;
+  uint32_t turn_ = 0;
+  uint64_t turn_bytes_ = 0;
+  std::optional<Packer> packer_;
+  size_t open_output_ = 0;
+};
+
+}  // namespace convoy

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/file.h"
+#include "common/formats/output_names.h"
+
+struct archive;
+
+namespace convoy {
+
+// Adds bytes to the end of a file: as they are, as one more gzip or zstd member, or as the one
+// member of a zip file.
+class Packer {
+ public:
+  // `shown_path` is the file's final path, which names it in messages and a zip file's member.
+  Packer(const std::string& path, std::string shown_path, Packing packing, uint64_t zip_bytes = 0);
+
+  void write(std::string_view bytes);
+  // Once, after the last write.
+  void finish();
+
+ private:
+  struct Abandon {
+    void operator()(archive* packed) const;
+  };
+  void check(bool succeeded) const;
+
+  File file_;
+  std::string shown_path_;
+  std::unique_ptr<archive, Abandon> archive_;
+};
+
+}  // namespace convoy
