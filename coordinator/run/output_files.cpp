@@ -16,7 +16,7 @@
 #include "common/formats/output_names.h"
 #include "common/text.h"
 
-namespace convoy {
+namespace convoy::run {
 namespace {
 
 namespace fs = std::filesystem;
@@ -262,4 +262,4 @@ std::vector<std::string> publish(const WriterPlan& plan, const std::vector<Outpu
   return stale_parts(plan, outputs);
 }
 
-}  // namespace convoy
+}  // namespace convoy::run

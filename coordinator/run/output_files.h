@@ -9,7 +9,7 @@
 
 #include "common/messages/layout.h"
 
-namespace convoy {
+namespace convoy::run {
 
 // Sets `plan.staging` to a hidden folder named by `key`: beside the output, or in `fallback_folder`
 // if that is a pipe or device, which also gets all rows as one file. Throws Failure if the output
@@ -26,4 +26,4 @@ void note_starting_lengths(std::vector<Output>& outputs);
 std::vector<std::string> publish(const WriterPlan& plan, const std::vector<Output>& outputs,
                                  const std::function<void()>& while_waiting);
 
-}  // namespace convoy
+}  // namespace convoy::run
