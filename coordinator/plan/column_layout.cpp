@@ -109,6 +109,21 @@ bool size_layout(const script::ColumnType& type, FieldLayout& layout) {
   return true;
 }
 
+// The parser keeps a type's words and sizes apart.
+std::string spell(const script::ColumnType& type) {
+  auto name = type.name;
+  auto sizes = type.sizes;
+  if (name.ends_with(" TO SECOND") && sizes.size() == 2) {
+    name += fmt::format("({})", sizes.back());
+    sizes.pop_back();
+  }
+  if (!sizes.empty()) {
+    name.insert(std::min({name.find(" TO "), name.find(with_zone), name.size()}),
+                fmt::format("({})", fmt::join(sizes, ",")));
+  }
+  return name.starts_with("PERIOD ") ? "PERIOD(" + name.substr(7) + ")" : name;
+}
+
 ValueType timed_type(const FieldLayout& layout, const char* word, TypeKind plain, TypeKind zoned) {
   return {
       layout.has_zone ? zoned : plain, layout.scale,
@@ -119,8 +134,7 @@ ValueType timed_type(const FieldLayout& layout, const char* word, TypeKind plain
 }  // namespace
 
 FieldLayout layout_of(const script::ColumnType& type, const std::string& charset) {
-  FieldLayout layout{.name = type.name};
-  if (!type.sizes.empty()) layout.name += fmt::format("({})", fmt::join(type.sizes, ","));
+  FieldLayout layout{.name = spell(type)};
   if (!size_layout(type, layout)) return {.name = layout.name, .bytes = 0};
   if (is_padded(layout.kind) && layout.kind != Char)
     layout.bytes *= in_charset(" ", charset).size();

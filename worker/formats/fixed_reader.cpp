@@ -66,10 +66,18 @@ void TextReader::open(const Split& split, std::string_view bytes) {
   codec_ = FieldCodec(split.charset);
 }
 
-bool TextReader::is_blank_line(const Tokenizer::Record& line) const {
+bool TextReader::is_blank_line(const Tokenizer::Record& line) {
   // DOS programs end a file with Ctrl-Z.
   if (line.text == "\x1A") return line.line_end.empty();
-  return line.text.empty() && (parts_.size() > 1 || plan_->missing_fields == Tolerance::Refuse);
+  // Blanks of the full width are a record. With one column, so are fewer if they may be padded.
+  return trim(line.text).empty() && original(line.text).size() != width_ &&
+         (parts_.size() > 1 || plan_->missing_fields == Tolerance::Refuse);
+}
+
+std::string_view TextReader::original(std::string_view text) {
+  if (!charset_) return text;
+  original_ = charset_->encode(text);
+  return original_;
 }
 
 void TextReader::check_width(size_t bytes, Record& record) const {
@@ -78,9 +86,11 @@ void TextReader::check_width(size_t bytes, Record& record) const {
     ++field;
   }
   const bool excess = bytes > width_;
-  record.flag(excess ? plan_->excess_fields : plan_->missing_fields,
-              fmt::format("the record has {} bytes and the schema has {}; {} field {}", bytes,
-                          width_, excess ? "it goes on after" : "it stops short in", field->name));
+  auto problem =
+      fmt::format("the record has {} bytes and the schema has {}; {} field {}", bytes, width_,
+                  excess ? "it goes on after" : "it stops short in", field->name);
+  if (count_characters(record.text) == width_) problem += "; sizes count bytes, not characters";
+  record.flag(excess ? plan_->excess_fields : plan_->missing_fields, std::move(problem));
 }
 
 bool TextReader::next(Record& record) {
@@ -90,11 +100,7 @@ bool TextReader::next(Record& record) {
   } while (is_blank_line(line));
 
   start(record, line.text, first_line_ + line.lines_before);
-  auto bytes = line.text;
-  if (charset_) {
-    original_ = charset_->encode(bytes);
-    bytes = original_;
-  }
+  auto bytes = original(line.text);
   if (bytes.size() != width_) check_width(bytes.size(), record);
   if (record.shape == Shape::Malformed) return true;
   for (size_t i = 0; i < parts_.size(); ++i) {

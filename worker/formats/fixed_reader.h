@@ -58,7 +58,9 @@ class TextReader final : public FixedReader {
   uint64_t lines() const override { return tokenizer_.lines(); }
 
  private:
-  bool is_blank_line(const Tokenizer::Record& line) const;
+  bool is_blank_line(const Tokenizer::Record& line);
+  // As the file has it.
+  std::string_view original(std::string_view text);
   void check_width(size_t bytes, Record& record) const;
 
   Tokenizer tokenizer_;
