@@ -53,6 +53,9 @@ class DateFormat {
   std::vector<Element> elements_;
 };
 
+// 9(3) becomes 999. (I) and (F), the type's own digit counts, are left as one.
+std::string expand_repeats(std::string_view phrase);
+
 class NumberFormat {
  public:
   // Throws Failure if `phrase` is not a number format.

@@ -9,22 +9,6 @@
 namespace convoy {
 namespace {
 
-// 9(3) becomes 999. (I) and (F), the type's own digit counts, are left as one.
-std::string expand_repeats(std::string_view phrase) {
-  std::string expanded;
-  for (size_t i = 0; i < phrase.size(); ++i) {
-    const size_t close = phrase.find(')', i);
-    if (phrase[i] != '(' || close == std::string_view::npos || expanded.empty()) {
-      expanded += phrase[i];
-      continue;
-    }
-    const auto count = parse_integer(phrase.substr(i + 1, close - i - 1)).value_or(1);
-    expanded.append(std::clamp<int64_t>(count, 1, 100) - 1, expanded.back());
-    i = close;
-  }
-  return expanded;
-}
-
 size_t count_digits(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return is_digit(c) || c == 'Z'; });
 }
@@ -39,6 +23,21 @@ bool is_well_grouped(std::string_view whole) {
 }
 
 }  // namespace
+
+std::string expand_repeats(std::string_view phrase) {
+  std::string expanded;
+  for (size_t i = 0; i < phrase.size(); ++i) {
+    const size_t close = phrase.find(')', i);
+    if (phrase[i] != '(' || close == std::string_view::npos || expanded.empty()) {
+      expanded += phrase[i];
+      continue;
+    }
+    const auto count = parse_integer(phrase.substr(i + 1, close - i - 1)).value_or(1);
+    expanded.append(std::clamp<int64_t>(count, 1, 100) - 1, expanded.back());
+    i = close;
+  }
+  return expanded;
+}
 
 NumberFormat::NumberFormat(std::string_view phrase) {
   const auto picture = expand_repeats(upper(phrase));

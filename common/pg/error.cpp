@@ -29,13 +29,36 @@ constexpr auto mappings = std::to_array<Mapping>({
     {"22P05", 6706}, {"40P01", 2631},
 });
 
+// By how the server's refusal starts, which does not always say what is missing.
+constexpr auto privileges = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"permission denied to create role", "the CREATEROLE privilege"},
+    {"permission denied to drop role", "the CREATEROLE privilege"},
+    {"must have admin option", "the CREATEROLE privilege, or that role WITH ADMIN OPTION"},
+    {"permission denied to set parameter", "the SET privilege on that parameter, or SUPERUSER"},
+    {"permission denied for database",
+     "the CREATE privilege on the database, or TEMPORARY for a volatile table"},
+    {"permission denied for schema",
+     "the USAGE privilege on the schema, and CREATE to make something in it"},
+    {"permission denied for function", "the EXECUTE privilege"},
+    {"permission denied for procedure", "the EXECUTE privilege"},
+});
+
 Error::Fields completed(Error::Fields fields) {
   if (fields.code == 0) fields.code = error_code(fields.sqlstate);
   // The server recommends CASCADE, which would take the views away for good.
-  if (fields.sqlstate == "2BP01") {
+  if (fields.sqlstate == "2BP01" && !fields.message.starts_with("role ") &&
+      !fields.message.starts_with("cannot drop schema")) {
     fields.hint =
         "unlike Teradata, PostgreSQL drops nothing that a view depends on: empty the table "
         "instead, or drop the views and make them again";
+  }
+  if (fields.sqlstate != "42501" || !fields.hint.empty()) return fields;
+  // ALTER ROLE says no more than this.
+  if (fields.message == "permission denied")
+    fields.hint = "the role needs the CREATEROLE privilege";
+  for (const auto& [start, privilege] : privileges) {
+    if (fields.message.starts_with(start))
+      fields.hint = fmt::format("the role needs {}", privilege);
   }
   return fields;
 }

@@ -6,7 +6,9 @@
 
 #include "common/pg/identical_rows.h"
 #include "common/pg/quote.h"
+#include "coordinator/catalog/grants.h"
 #include "coordinator/catalog/macros.h"
+#include "coordinator/catalog/roles.h"
 
 namespace convoy::catalog {
 namespace {
@@ -123,6 +125,26 @@ void raise_case(pg::Connection& session, const Table& table) {
   }
 }
 
+// The server names the table, but not what the role lacks on it.
+void run_naming_privilege(pg::Connection& session, sql::Span statement) {
+  try {
+    session.run(sql::print(statement));
+  } catch (const pg::Error& error) {
+    auto fields = error.fields;
+    if (fields.sqlstate != "42501" || !fields.hint.empty() || fields.raised ||
+        !statement[0].is_any({"SELECT", "INSERT", "UPDATE", "DELETE", "TRUNCATE"})) {
+      throw;
+    }
+    fields.hint = statement[0].is("SELECT")
+                      ? "the role needs the SELECT privilege"
+                      : fmt::format(
+                            "the role needs the {} privilege on the table that it changes, "
+                            "and SELECT on those that it reads",
+                            upper(statement[0].text));
+    throw pg::Error(fields);
+  }
+}
+
 void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema missing_schema) {
   std::vector<Table> written;
   std::vector<std::pair<Table, int64_t>> watched;
@@ -132,7 +154,7 @@ void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema miss
     if (insert_new_rows(session, statement, table)) return;
     if (needs_checking(table)) watched.emplace_back(table, count_surplus_rows(session, table));
   }
-  session.run(sql::print(statement));
+  run_naming_privilege(session, statement);
   for (const auto& table : written) raise_case(session, table);
   for (const auto& [table, surplus] : watched) {
     if (count_surplus_rows(session, table) <= surplus) continue;
@@ -140,6 +162,23 @@ void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema miss
                      .message = fmt::format("Duplicate row in the SET table {}.", table.name),
                      .hint = "create the table as MULTISET if it may hold identical rows",
                      .code = 2802});
+  }
+}
+
+// Nothing cascades, so that nothing outside the schema is lost. Extensions stay.
+void delete_database(pg::Connection& session, const std::string& name) {
+  for (const auto& row : session.run(R"(
+      SELECT format('DROP %s %s', kind, string_agg(name, ', ')) FROM (
+        SELECT place, kind, c.oid::regclass::text, c.tableoid, c.oid FROM pg_class c
+        JOIN (VALUES ('v', 1, 'VIEW'), ('m', 2, 'MATERIALIZED VIEW'), ('f', 3, 'FOREIGN TABLE'),
+          ('r', 4, 'TABLE'), ('p', 4, 'TABLE')) AS kinds(code, place, kind) ON code = relkind::text
+        WHERE relnamespace = $1::regnamespace
+        UNION ALL SELECT 5, 'ROUTINE', oid::regprocedure::text, tableoid, oid FROM pg_proc
+        WHERE pronamespace = $1::regnamespace) AS objects(place, kind, name, class, id)
+      WHERE NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid) = (class, id) AND deptype IN ('e', 'i') AND objsubid = 0)
+      GROUP BY place, kind ORDER BY place)",
+                                     {pg::quote_name(require_schema(session, name))})) {
+    session.run(row.text(0));
   }
 }
 
@@ -177,6 +216,14 @@ void execute(pg::Connection& session, sql::Statement statement, MissingSchema mi
       return drop_macro(session, sql::table_name(statement.nodes));
     case sql::Statement::Kind::Exec:
       return run_exec(session, std::move(statement.nodes), missing_schema);
+    case sql::Statement::Kind::DeleteDatabase:
+      return delete_database(session, statement.nodes[0].text);
+    case sql::Statement::Kind::ChangeRole: return change_role(session, statement);
+    case sql::Statement::Kind::Grant:
+      return change_rights(session, statement.nodes, missing_schema);
+    case sql::Statement::Kind::Give:
+      return give_database(session, statement.nodes[1].text, statement.nodes[3].text);
+    case sql::Statement::Kind::LogQueries: return log_queries(session, statement.nodes);
     case sql::Statement::Kind::Plain:
       return run_plain(session, std::move(statement.nodes), missing_schema);
   }

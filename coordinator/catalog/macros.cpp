@@ -150,10 +150,4 @@ void drop_macro(pg::Connection& session, const sql::TableName& name) {
   session.run(fmt::format("DROP FUNCTION {}{}", require_macro(session, name).sql(), signature));
 }
 
-std::optional<std::string> find_macro_function(pg::Connection& session,
-                                               const sql::TableName& name) {
-  const auto macro = find_macro(session, name);
-  return macro ? std::optional(macro->sql() + std::string(signature)) : std::nullopt;
-}
-
 }  // namespace convoy::catalog

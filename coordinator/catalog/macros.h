@@ -16,7 +16,4 @@ std::vector<sql::Nodes> expand_macro(pg::Connection& session, sql::Span exec);
 void create_macro(pg::Connection& session, sql::Span definition, MissingSchema missing_schema);
 void drop_macro(pg::Connection& session, const sql::TableName& name);
 
-// The macro's function with its argument list, as GRANT and ALTER name it.
-std::optional<std::string> find_macro_function(pg::Connection& session, const sql::TableName& name);
-
 }  // namespace convoy::catalog

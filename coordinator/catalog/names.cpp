@@ -1,15 +1,25 @@
 #include "coordinator/catalog/names.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "common/pg/quote.h"
+#include "coordinator/catalog/dictionary_views.h"
+#include "coordinator/catalog/scopes.h"
 #include "coordinator/sql/postgres_parser.h"
 
 namespace convoy::catalog {
 namespace {
 
 using sql::Node;
+
+// Teradata's words for them, which hold where no column has the name.
+constexpr auto built_in_values =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"DATE", "CURRENT_DATE"},
+                                                                  {"TIME", "LOCALTIME"},
+                                                                  {"DATABASE", "CURRENT_SCHEMA"},
+                                                                  {"SESSION", "pg_backend_pid()"}});
 
 // Names joined by dots.
 struct Chain {
@@ -18,6 +28,7 @@ struct Chain {
   bool top_level = false;
   bool is_call = false;
   bool is_collation = false;
+  bool is_type = false;  // Of the string after it.
 };
 
 void find_chains(sql::Nodes& nodes, const std::map<const Node*, size_t>& offsets, bool top_level,
@@ -33,6 +44,7 @@ void find_chains(sql::Nodes& nodes, const std::map<const Node*, size_t>& offsets
       chain.parts.push_back(&nodes[i + 2]);
     }
     chain.is_call = i + 1 < nodes.size() && nodes[i + 1].is_parentheses();
+    chain.is_type = i + 1 < nodes.size() && nodes[i + 1].kind == Node::Kind::String;
     chains.push_back(std::move(chain));
   }
 }
@@ -58,9 +70,11 @@ class Resolver {
     std::erase_if(chains_,
                   [&](Chain& chain) { return chain.is_collation || resolve_object(chain); });
     find_fixed_names();
+    for (auto& chain : chains_) note_postfix_cast(chain);
     for (auto& chain : chains_) {
       for (Node* part : chain.parts) resolve_part(chain, *part);
     }
+    if (!postfix_casts_.empty()) *statement_ = with_postfix_casts(*statement_);
     return written_;
   }
 
@@ -153,6 +167,33 @@ class Resolver {
     }
   }
 
+  // Only the catalog tells `made (DATE)` from a call.
+  void note_postfix_cast(Chain& chain) {
+    const Node* list = chain.parts.back() + 1;
+    if (!chain.is_call || !list->spaced || list->children.size() != 1 ||
+        !list->children[0].is_any({"DATE", "TIME", "TIMESTAMP", "CS"}) ||
+        match_name(list->children[0].text, columns_) ||
+        places_.aliases.contains(lower(list->children[0].text)) ||
+        !match_name(chain.parts.back()->text, columns_)) {
+      return;
+    }
+    chain.is_call = false;
+    postfix_casts_[list] = list->children[0].is("CS") ? "" : "::" + list->children[0].text;
+  }
+
+  sql::Nodes with_postfix_casts(sql::Span nodes) const {
+    sql::Nodes out;
+    for (const auto& node : nodes) {
+      if (const auto cast = postfix_casts_.find(&node); cast != postfix_casts_.end()) {
+        sql::append(out, sql::compose(cast->second, {}, node.byte_offset));
+      } else {
+        out.push_back(node);
+        out.back().children = with_postfix_casts(node.children);
+      }
+    }
+    return out;
+  }
+
   void resolve_part(const Chain& chain, Node& node) {
     const bool is_quoted = node.kind == Node::Kind::QuotedName;
     const bool is_last = &node == chain.parts.back();
@@ -165,9 +206,11 @@ class Resolver {
       respell(node, candidates[*match]);
     } else if (is_quoted && !exact_names_.contains(node.text)) {
       node.text = lower(node.text);
-    } else if (is_column && chain.parts.size() == 1 && node.is_any({"DATE", "TIME"}) &&
+    } else if (is_column && chain.parts.size() == 1 && !chain.is_call && !chain.is_type &&
                !places_.aliases.contains(lower(node.text))) {
-      node.text = node.is("DATE") ? "CURRENT_DATE" : "LOCALTIME";
+      for (const auto& [word, value] : built_in_values) {
+        if (node.is(word)) node.text = value;
+      }
     }
   }
 
@@ -181,13 +224,17 @@ class Resolver {
   std::vector<std::string> qualifiers_;
   std::set<std::string> keywords_;
   std::set<std::string> exact_names_;
+  std::map<const Node*, std::string> postfix_casts_;
 };
 
 }  // namespace
 
 std::vector<Relation> resolve_names(pg::Connection& session, sql::Nodes& statement,
                                     MissingSchema missing_schema) {
-  return Resolver(session, statement, missing_schema).run();
+  inline_dictionary_views(session, statement);
+  auto written = Resolver(session, statement, missing_schema).run();
+  resolve_in_scopes(session, statement);
+  return written;
 }
 
 void create_missing_schema(pg::Connection& session, const std::string& name) {

@@ -8,7 +8,9 @@ namespace convoy::catalog {
 enum class MissingSchema : uint8_t { Leave, Create };
 
 // Respells the names of a valid statement as the catalog has them, since Teradata ignores case
-// even inside quotes. New names go into lower case. Returns the tables that the statement writes.
+// even inside quotes. New names go into lower case. It also finishes the translation where that
+// needs the catalog: DBC views, aliases and forms that depend on a type. Returns the tables that
+// the statement writes.
 std::vector<Relation> resolve_names(pg::Connection& session, sql::Nodes& statement,
                                     MissingSchema missing_schema = MissingSchema::Leave);
 

@@ -6,6 +6,7 @@
 
 #include "common/formats/format_phrase.h"
 #include "common/pg/quote.h"
+#include "coordinator/sql/number_picture.h"
 
 namespace convoy::sql {
 namespace {
@@ -133,15 +134,16 @@ Nodes read_formatted(Span value, const std::string& phrase, const ValueType& typ
 
 bool is_picture_of_text(std::string_view format) { return to_lower(format[0]) == 'x'; }
 
-Nodes print_formatted(Span value, const std::string& format, size_t byte_offset) {
+Nodes print_formatted(Span value, const Node& cast) {
+  const auto& format = cast.text;
   if (format.find_first_of("9zZ") == std::string::npos ||
       format.find_first_of("YyHh") != std::string::npos) {
     return compose(
         fmt::format("to_char($1, {})", pg::quote_literal(to_char_picture(DateFormat(format)))),
-        {value}, byte_offset);
+        {value}, cast.byte_offset);
   }
-  throw Failure(fmt::format("printing a number by FORMAT '{}' is not supported", format),
-                "use to_char");
+  return compose(cast.keeps_blanks ? "$1" : "btrim($1)", {print_number(value, format)},
+                 cast.byte_offset);
 }
 
 Failure field_format_failure(const std::string& format) {
@@ -161,7 +163,7 @@ Nodes lower_cast(const Node& cast) {
   if (cast.type.name.empty()) return compose("($1)", {value}, cast.byte_offset);
   if (kind == TypeKind::Text) {
     if (!cast.text.empty() && !is_picture_of_text(cast.text)) {
-      value = print_formatted(value, cast.text, cast.byte_offset);
+      value = print_formatted(value, cast);
     }
   } else if (!cast.text.empty() && is_temporal(kind)) {
     const InputFormat checked(cast.text, kind);
@@ -187,8 +189,13 @@ Nodes lower_casts(Span nodes) {
   Nodes out;
   for (const auto& node : nodes) {
     if (node.kind != Node::Kind::Cast) {
-      out.push_back(
-          {node.kind, node.text, node.byte_offset, node.spaced, lower_casts(node.children)});
+      out.push_back({node.kind,
+                     node.text,
+                     node.byte_offset,
+                     node.spaced,
+                     lower_casts(node.children),
+                     {},
+                     node.keeps_date});
       continue;
     }
     try {

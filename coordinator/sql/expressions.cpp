@@ -5,34 +5,18 @@
 #include <algorithm>
 #include <array>
 
+#include "coordinator/sql/case_blind.h"
+#include "coordinator/sql/clauses.h"
+#include "coordinator/sql/dates.h"
+#include "coordinator/sql/functions.h"
+#include "coordinator/sql/query.h"
+
 namespace convoy::sql {
 namespace {
 
 using Kind = Node::Kind;
 
 constexpr int max_casts_in_a_row = 8;
-
-struct Function {
-  std::string_view name;
-  size_t arguments;
-  std::string_view pattern;
-};
-
-constexpr auto functions = std::to_array<Function>({
-    {"ZEROIFNULL", 1, "COALESCE($1, 0)"},
-    {"NULLIFZERO", 1, "NULLIF($1, 0)"},
-    {"NVL", 2, "COALESCE($1, $2)"},
-    {"NVL2", 3, "(CASE WHEN ($1) IS NOT NULL THEN $2 ELSE $3 END)"},
-    {"OREPLACE", 2, "replace($1, $2, '')"},
-    {"OREPLACE", 3, "replace($1, $2, COALESCE($3, ''))"},
-    {"OTRANSLATE", 3, "translate($1, $2, $3)"},
-    {"INDEX", 2, "strpos($1, $2)"},
-    {"INSTR", 2, "strpos($1, $2)"},
-    {"CHARS", 1, "char_length($1)"},
-    {"CHARACTERS", 1, "char_length($1)"},
-    {"TO_NUMBER", 1, "CAST($1 AS numeric)"},
-    {"ADD_MONTHS", 2, "(($1) + make_interval(months => $2))"},
-});
 
 struct Renaming {
   std::string_view word;
@@ -49,16 +33,6 @@ constexpr auto renamings = std::to_array<Renaming>({{"SEL", "SELECT"},
                                                     {"LE", "<="},
                                                     {"GT", ">"},
                                                     {"GE", ">="}});
-
-// Whether a value can start after this word, which then is no part of it.
-bool is_keyword(const Node& node) {
-  return node.is_any(
-      {"SELECT",  "DISTINCT",  "ALL",      "ANY",    "SOME",   "FROM",      "JOIN",    "USING",
-       "ON",      "WHERE",     "AND",      "OR",     "NOT",    "IN",        "EXISTS",  "BETWEEN",
-       "LIKE",    "CASE",      "WHEN",     "THEN",   "ELSE",   "VALUES",    "BY",      "HAVING",
-       "AS",      "SET",       "INTO",     "UNION",  "EXCEPT", "INTERSECT", "OVER",    "CHECK",
-       "DEFAULT", "RETURNING", "CONFLICT", "INSERT", "FOR",    "BOTH",      "LEADING", "TRAILING"});
-}
 
 // A type and its attributes, in any order and perhaps between commas, as a cast with no operand.
 std::optional<Node> read_cast(Span nodes, Dialect dialect) {
@@ -86,33 +60,29 @@ Node with_carried_format(Node cast) {
   return cast;
 }
 
-// Where the value that ends `nodes` starts; their size if they end in none.
-size_t start_of_last_value(const Nodes& nodes) {
-  size_t start = nodes.size() - 1;
-  const auto& last = nodes.back();
-  if (last.kind == Kind::Symbol || is_keyword(last)) return nodes.size();
-  if (last.is("END")) {
-    for (int open = 1; open > 0 && start > 0;) {
-      --start;
-      open += (nodes[start].is("END") ? 1 : 0) - (nodes[start].is("CASE") ? 1 : 0);
-    }
-    return start;
-  }
-  const bool called = last.is_parentheses() && start > 0 && nodes[start - 1].is_name() &&
-                      !is_keyword(nodes[start - 1]);
-  const bool typed = last.kind == Kind::String && start > 0 &&
-                     nodes[start - 1].is_any({"DATE", "TIME", "TIMESTAMP"});
-  if (called || typed) --start;
-  while (start >= 2 && nodes[start - 1].is(".") && nodes[start - 2].is_name()) start -= 2;
-  return start;
+// Where text is wanted, a value with a FORMAT is printed by it.
+void print_if_formatted(Node& value) {
+  Node cast{Kind::Cast, "", value.byte_offset, true, {value}, {TypeKind::Text, -1, "text"}};
+  cast.keeps_blanks = true;
+  cast = with_carried_format(std::move(cast));
+  if (!cast.text.empty()) value = std::move(cast);
 }
 
-// As far as its text shows. A field is text, which a date function reads as a date.
-bool is_date(Span value) {
-  if (value.empty() || value.size() > 2) return false;
-  return value[0].is_any({"DATE", "CURRENT_DATE"}) ||
-         (value.size() == 1 &&
-          (value[0].kind == Kind::Field || value[0].type.kind == TypeKind::Date));
+// Whether a value ends in an attribute such as (NOT CASESPECIFIC), or has it in its CAST.
+bool has_case_attribute(Span value, bool negated) {
+  return std::any_of(value.begin(), value.end(), [&](const Node& group) {
+    const auto& words = group.children;
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (!words[i].is_any({"CASESPECIFIC", "CS"})) continue;
+      if ((i > 0 && words[i - 1].is("NOT")) == negated && &group != value.data()) return true;
+    }
+    return false;
+  });
+}
+
+bool is_case_blind(Span left, Span right) {
+  return (has_case_attribute(left, true) || has_case_attribute(right, true)) &&
+         !has_case_attribute(left, false) && !has_case_attribute(right, false);
 }
 
 class Rewriter {
@@ -121,16 +91,48 @@ class Rewriter {
 
   Nodes run() {
     while (!cursor_.done()) {
+      if (!is_postgres() && skip_locking(cursor_)) continue;
+      note_clause();
       if (!quantified_list() && !cast_call() && !function_call() && !postfix_cast() &&
-          !teradata_word()) {
+          !interval() && !teradata_word()) {
         copy();
       }
+      if (!is_postgres()) keep_date();
     }
-    append(out_, limit_);
-    return std::move(out_);
+    end_item();
+    for (size_t i = 1; i + 1 < out_.size(); ++i) {
+      if (!out_[i].is("||")) continue;
+      if (start_of_last_value(Span(out_).first(i)) == i - 1) print_if_formatted(out_[i - 1]);
+      print_if_formatted(out_[i + 1]);
+    }
+    return is_postgres() ? std::move(out_) : translate_query(out_);
   }
 
  private:
+  bool is_postgres() const { return dialect_ == Dialect::Postgres; }
+
+  // (NAMED x) names the whole entry of the select list.
+  void end_item() {
+    if (name_) emit("AS $1", {{&*name_, 1}}, name_->byte_offset);
+    name_.reset();
+  }
+
+  void note_clause() {
+    const auto& node = cursor_.peek();
+    const bool ends_list = node.is_any({"FROM", "WHERE", "UNION", "EXCEPT", "MINUS", "INTERSECT"});
+    if (node.is("AS")) name_.reset();
+    if (node.is(",") || ends_list) end_item();
+    in_select_list_ = node.is_any({"SELECT", "SEL"}) || (in_select_list_ && !ends_list);
+    // There, GROUP BY would make partitions and not groups.
+    if (has_ordered_function_ && node.is("GROUP")) throw grouped_ordering(node);
+    has_grouping_ |= node.is("GROUP") && cursor_.peek(1).is("BY");
+  }
+
+  static Error grouped_ordering(const Node& node) {
+    return {node.byte_offset, "CSUM, MSUM, MAVG and RANK(value) are not supported with GROUP BY",
+            "use OVER (PARTITION BY ... ORDER BY ...)"};
+  }
+
   void emit(std::string_view pattern, const std::vector<Span>& arguments, size_t byte_offset) {
     append(out_, compose(pattern, arguments, byte_offset));
   }
@@ -143,13 +145,62 @@ class Rewriter {
     out_.push_back({node.kind, node.text, node.byte_offset, node.spaced || after_renaming_,
                     rewrite_expressions(node.children, dialect_)});
     after_renaming_ = false;
+    const size_t size = out_.size();
+    auto& content = out_.back().children;
+    if (content.empty() || size < 2) return;
+    if (out_[size - 2].is("TRIM") && start_of_last_value(content) == content.size() - 1) {
+      print_if_formatted(content.back());
+    }
+    if (!is_postgres() && out_[size - 2].is("EXTRACT") && is_interval_field(content[0]) &&
+        !content[0].is("SECOND")) {
+      const auto call = compose("CAST($1 AS integer)", {Span(out_).last(2)}, node.byte_offset);
+      out_.resize(size - 2);
+      return append(out_, call);
+    }
+    if (!is_postgres() && size > 3 && out_[size - 2].is("OVER")) {
+      content = translate_window(out_[size - 4], content);
+    }
+  }
+
+  // INTERVAL '5' DAY(4), and (later - earlier) DAY TO SECOND.
+  bool interval() {
+    if (is_postgres()) return false;
+    if (auto literal = take_interval_literal(cursor_)) {
+      out_.push_back(std::move(*literal));
+      return true;
+    }
+    if (!is_interval_field(cursor_.peek()) || out_.empty() || !out_.back().is_parentheses() ||
+        start_of_last_value(out_) != out_.size() - 1) {
+      return false;
+    }
+    const auto difference = std::move(out_.back());
+    out_.pop_back();
+    append(out_, subtract_times(difference, take_interval_fields(cursor_)));
+    return true;
+  }
+
+  // A date plus days, months or years is a date.
+  void keep_date() {
+    const size_t size = out_.size();
+    if (size < 3 || !is_whole_days(out_.back()) || cursor_.peek().is("*") ||
+        cursor_.peek().is("/") || (!out_[size - 2].is("+") && !out_[size - 2].is("-"))) {
+      return;
+    }
+    const size_t start = start_of_last_sum(out_);
+    if (start == size) return;
+    const auto sum = Span(out_).subspan(start);
+    auto group =
+        compose("(($1) $2)", {as_date(sum.first(sum.size() - 2)), sum.last(2)}, sum[0].byte_offset);
+    out_.resize(start);
+    append(out_, keeping_date(std::move(group[0])));
   }
 
   // LIKE ANY ('a%', 'b%'), where PostgreSQL wants an array.
   bool quantified_list() {
     const auto& list = cursor_.peek(1).children;
     if (out_.empty() || !out_.back().is("LIKE") || !cursor_.peek().is_any({"ANY", "SOME", "ALL"}) ||
-        list.empty() || list[0].kind != Kind::String || (dialect_ == Dialect::Postgres)) {
+        list.empty() || (list[0].kind != Kind::String && !list[0].is("UPPER")) ||
+        (dialect_ == Dialect::Postgres)) {
       return false;
     }
     const auto taken = cursor_.take(2);
@@ -170,32 +221,29 @@ class Rewriter {
   }
 
   bool function_call() {
+    if (cursor_.peek().is_any({"TD_SYSFNLIB", "SYSLIB"}) && cursor_.peek(1).is(".") &&
+        is_teradata_function(cursor_.peek(2))) {
+      cursor_.take(2);
+      after_renaming_ = true;
+    }
     const auto& name = cursor_.peek();
-    if (!cursor_.peek(1).is_parentheses() ||
-        (!out_.empty() && (out_.back().is(".") || out_.back().is("INTO")))) {
+    const bool is_definition = cursor_.peek(2).is("AS") && cursor_.peek(3).is_parentheses();
+    if (!cursor_.peek(1).is_parentheses() || !is_teradata_function(name) || is_definition ||
+        cursor_.peek(2).is_any({"WITHIN", "OVER"}) ||
+        (!out_.empty() && (out_.back().is(".") || out_.back().is_any({"INTO", "AS"})))) {
       return false;
     }
-    const auto parts = split(cursor_.peek(1).children);
-    const auto* function = std::find_if(functions.begin(), functions.end(), [&](const Function& f) {
-      return name.is(f.name) && f.arguments == parts.size();
-    });
-    if (function == functions.end()) return false;
+    const auto& list = cursor_.take(2)[1];
+    const auto content = rewrite_expressions(list.children, dialect_);
     std::vector<Nodes> arguments;
-    arguments.reserve(parts.size());
-    for (const auto part : parts) arguments.push_back(rewrite_expressions(part, dialect_));
-    const bool keeps_date = name.is("ADD_MONTHS") && is_date(arguments[0]);
-    if (keeps_date && arguments[0][0].kind != Kind::Cast) {
-      arguments[0] = {{Kind::Cast,
-                       "",
-                       name.byte_offset,
-                       true,
-                       arguments[0],
-                       {TypeKind::Date, -1, "date", true}}};
+    for (const auto part : split(content)) arguments.emplace_back(part.begin(), part.end());
+    if (const auto call = translate_call(name, std::move(arguments), dialect_)) {
+      has_ordered_function_ |= name.is_any({"CSUM", "MSUM", "MAVG", "RANK"});
+      if (has_ordered_function_ && has_grouping_) throw grouped_ordering(name);
+      append(out_, *call);
+    } else {
+      emit("$1($2)", {{&name, 1}, content}, name.byte_offset);
     }
-    emit(keeps_date ? fmt::format("CAST({} AS date)", function->pattern)
-                    : std::string(function->pattern),
-         {arguments.begin(), arguments.end()}, name.byte_offset);
-    cursor_.take(2);
     return true;
   }
 
@@ -204,13 +252,14 @@ class Rewriter {
     if (out_.empty()) return false;
     auto after = cursor_;
     std::optional<Node> cast;
+    Span content;
     if (after.peek().is_parentheses()) {
-      const auto content = after.parentheses("a type");
+      content = after.parentheses("a type");
       cast = read_cast(content, dialect_);
       // max(date) is a call, with a column of that name.
-      const bool could_be_call =
-          out_.back().is_name() && content.size() == 1 &&
-          !content[0].is_any({"INTEGER", "INT", "BIGINT", "SMALLINT", "BYTEINT", "FLOAT"});
+      const bool could_be_call = out_.back().is_name() && content.size() == 1 &&
+                                 !content[0].is_any({"INTEGER", "INT", "BIGINT", "SMALLINT",
+                                                     "BYTEINT", "FLOAT", "CASESPECIFIC"});
       if (could_be_call && (dialect_ == Dialect::Postgres || !cursor_.peek().spaced)) return false;
     } else if (out_.back().kind == Kind::Field && after.accept({"::"})) {
       if (auto type = take_type(after, dialect_); type && after.peek().text != "[") {
@@ -232,23 +281,13 @@ class Rewriter {
     cast->children.assign(std::make_move_iterator(out_.begin() + static_cast<ptrdiff_t>(start)),
                           std::make_move_iterator(out_.end()));
     out_.resize(start);
+    cast->keeps_blanks = true;
+    for (size_t i = 0; in_select_list_ && i + 1 < content.size(); ++i) {
+      if (content[i].is("NAMED")) name_ = content[i + 1];
+    }
     out_.push_back(with_carried_format(std::move(*cast)));
     cursor_ = after;
     return true;
-  }
-
-  void top() {
-    const size_t at = cursor_.take()[0].byte_offset;
-    limit_ = compose("LIMIT $1", {cursor_.take()}, at);
-    const auto is_set_operation = [](const Node& node) {
-      return node.is_any({"UNION", "EXCEPT", "MINUS", "INTERSECT"});
-    };
-    if (cursor_.peek().is_any({"PERCENT", "WITH"}) ||
-        std::any_of(out_.begin(), out_.end(), is_set_operation) ||
-        std::any_of(cursor_.rest().begin(), cursor_.rest().end(), is_set_operation)) {
-      throw Error(at, "TOP is not supported with PERCENT, WITH TIES or a set operation",
-                  "put the query in parentheses, or use FETCH FIRST");
-    }
   }
 
   bool teradata_word() {
@@ -257,19 +296,14 @@ class Rewriter {
         (!out_.empty() && (out_.back().is(".") || out_.back().is("AS")) && !node.is("SEL"))) {
       return false;
     }
-    if (node.is("QUALIFY")) {
-      throw Error(node.byte_offset, "QUALIFY is not supported",
-                  "filter on the window function in an outer query");
-    }
-    if (node.is("SAMPLE") && cursor_.peek(1).kind == Kind::Number) {
-      throw Error(node.byte_offset, "SAMPLE is not supported", "use LIMIT or TABLESAMPLE");
+    const auto operand = cursor_.peek(1).kind;
+    if (node.is("IN") && (operand == Kind::Number || operand == Kind::String) &&
+        !cursor_.peek(2).is("||")) {
+      emit("IN ($1)", {cursor_.take(2).last(1)}, node.byte_offset);
+      return true;
     }
     if (cursor_.accept({"NOT", "="})) {
       emit("<>", {}, node.byte_offset);
-      return true;
-    }
-    if (node.is("TOP") && cursor_.peek(1).kind == Kind::Number) {
-      top();
       return true;
     }
     const auto* renaming = std::find_if(renamings.begin(), renamings.end(),
@@ -288,13 +322,19 @@ class Rewriter {
   Cursor cursor_;
   Dialect dialect_;
   Nodes out_;
-  Nodes limit_;
+  std::optional<Node> name_;
+  bool in_select_list_ = false;
+  bool has_ordered_function_ = false;
+  bool has_grouping_ = false;
   int casts_in_a_row_ = 0;
   bool after_renaming_ = false;
 };
 
 }  // namespace
 
-Nodes rewrite_expressions(Span nodes, Dialect dialect) { return Rewriter(nodes, dialect).run(); }
+Nodes rewrite_expressions(Span nodes, Dialect dialect) {
+  if (!has_case_attribute(nodes, true)) return Rewriter(nodes, dialect).run();
+  return Rewriter(compare_ignoring_case(nodes, is_case_blind), dialect).run();
+}
 
 }  // namespace convoy::sql

@@ -10,7 +10,7 @@ namespace convoy::sql {
 namespace {
 
 bool starts_query(const Node& node) {
-  return node.is_any({"SELECT", "SEL", "WITH", "VALUES", "TABLE"}) ||
+  return node.is_any({"SELECT", "SEL", "WITH", "VALUES", "TABLE", "LOCKING"}) ||
          (node.is_parentheses() && !node.children.empty() && starts_query(node.children[0]));
 }
 

@@ -1,6 +1,7 @@
 // Text to nodes, by the lexical rules of both dialects.
 #include <fmt/core.h>
 
+#include "common/pg/quote.h"
 #include "coordinator/sql/node.h"
 
 namespace convoy::sql {
@@ -176,8 +177,39 @@ class Lexer {
   size_t at_ = 0;
 };
 
+// Teradata's PASSWORD = word becomes PASSWORD 'word' at once, so that nothing takes it for a name.
+void quote_passwords(std::string_view text, Nodes& nodes) {
+  bool is_about_user = false;
+  for (size_t i = 0; i + 2 < nodes.size(); ++i) {
+    if (i == 0 || nodes[i - 1].is(";")) {
+      is_about_user = nodes[i].is_any({"CREATE", "MODIFY"}) && nodes[i + 1].is("USER");
+    }
+    if (!is_about_user || !nodes[i].is("PASSWORD") || !nodes[i + 1].is("=")) continue;
+    auto value = nodes[i + 2];
+    const auto first = nodes.begin() + static_cast<ptrdiff_t>(i) + 1;
+    auto end = first + 2;
+    // PASSWORD = (EXPIRE = 0) gives none.
+    if (value.is_parentheses() || value.is(",") || value.is(";")) continue;
+    if (value.kind != Kind::String) {
+      // A bare password may hold what splits it into several tokens.
+      const auto rest = text.substr(value.byte_offset);
+      const auto bare = rest.substr(0, rest.find_first_of(" \t\r\n,;("));
+      const bool is_quoted = rest.starts_with('"');
+      while (!is_quoted && end != nodes.end() && end->byte_offset < value.byte_offset + bare.size())
+        ++end;
+      value.text = pg::quote_literal(is_quoted ? value.text : bare);
+    }
+    *first = {Kind::String, value.text, value.byte_offset};
+    nodes.erase(first + 1, end);
+  }
+}
+
 }  // namespace
 
-Nodes parse(std::string_view text) { return Lexer(text).sequence('\0', 0, 0); }
+Nodes parse(std::string_view text) {
+  auto nodes = Lexer(text).sequence('\0', 0, 0);
+  quote_passwords(text, nodes);
+  return nodes;
+}
 
 }  // namespace convoy::sql

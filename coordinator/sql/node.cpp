@@ -11,20 +11,35 @@ namespace {
 
 using Kind = Node::Kind;
 
-Nodes substitute(Nodes pattern, const std::vector<Span>& arguments, size_t byte_offset) {
+// Patterns that repeat an argument multiply its size each time that they are nested.
+constexpr size_t max_repeated_nodes = 50'000;
+
+struct Repeats {
+  std::vector<bool> used;
+  size_t node_count = 0;
+};
+
+Nodes substitute(Nodes pattern, const std::vector<Span>& arguments, size_t byte_offset,
+                 Repeats& repeats) {
   Nodes result;
   for (auto& node : pattern) {
     const auto number = node.kind == Kind::Word && node.text.starts_with('$')
                             ? parse_integer(node.text.substr(1))
                             : std::nullopt;
     if (number) {
+      if (repeats.used.at(*number - 1)) repeats.node_count += count_nodes(arguments[*number - 1]);
+      repeats.used[*number - 1] = true;
+      if (repeats.node_count > max_repeated_nodes) {
+        throw Error(byte_offset, "this expression grows too large in translation",
+                    "compute a part of it in a derived table");
+      }
       const size_t first = result.size();
       append(result, arguments.at(*number - 1));
       if (first < result.size()) result[first].spaced = true;
       continue;
     }
     node.byte_offset = byte_offset;
-    node.children = substitute(std::move(node.children), arguments, byte_offset);
+    node.children = substitute(std::move(node.children), arguments, byte_offset, repeats);
     result.push_back(std::move(node));
   }
   return result;
@@ -64,7 +79,8 @@ std::optional<std::string> Node::string_value() const {
 }
 
 Nodes compose(std::string_view pattern, const std::vector<Span>& arguments, size_t byte_offset) {
-  auto nodes = substitute(parse(pattern), arguments, byte_offset);
+  Repeats repeats{std::vector<bool>(arguments.size())};
+  auto nodes = substitute(parse(pattern), arguments, byte_offset, repeats);
   if (!nodes.empty()) nodes[0].spaced = true;
   return nodes;
 }

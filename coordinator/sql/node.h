@@ -54,6 +54,8 @@ struct Node {
   ValueType type;      // Of a cast. It has no name if the cast gives only a FORMAT.
   // Of a group that adds an interval to its first node: in Teradata, a date then stays a date.
   bool keeps_date = false;
+  // Of a cast to text: unlike CAST, Teradata's postfix form keeps the blanks of a number's FORMAT.
+  bool keeps_blanks = false;
 };
 
 Nodes parse(std::string_view text);

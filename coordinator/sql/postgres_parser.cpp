@@ -23,6 +23,7 @@ void note_names(const std::string& kind, const Json& node, NamePlaces& places) {
   if (!node.is_object()) return;
   const auto location = node.value("location", int64_t{0});
   if (node.contains("relname")) places.tables.insert(location);
+  if (node.contains("relname") && node.contains("alias")) places.aliased_tables.insert(location);
   if (kind == "InsertStmt" || kind == "UpdateStmt" || kind == "MergeStmt") {
     places.written_tables.insert(node["relation"].value("location", int64_t{0}));
   }

@@ -17,6 +17,7 @@ void check_syntax(Span nodes);
 // Where names stand in a valid statement, as byte offsets.
 struct NamePlaces {
   std::set<size_t> tables;
+  std::set<size_t> aliased_tables;
   std::set<size_t> written_tables;  // By INSERT, UPDATE or MERGE.
   std::set<size_t> columns;
   std::set<std::string> queries;  // That WITH names.

@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <array>
 
+#include "coordinator/sql/access.h"
 #include "coordinator/sql/casts.h"
+#include "coordinator/sql/clauses.h"
 #include "coordinator/sql/columns.h"
+#include "coordinator/sql/dictionary.h"
 #include "coordinator/sql/expressions.h"
 #include "coordinator/sql/insert.h"
 #include "coordinator/sql/macro.h"
+#include "coordinator/sql/merge.h"
 #include "coordinator/sql/postgres_parser.h"
 #include "coordinator/sql/tables.h"
 
@@ -22,51 +26,18 @@ constexpr size_t max_chain = 4000;
 Translation one(Nodes nodes) { return {{{std::move(nodes)}}}; }
 Translation nothing() { return std::vector<Statement>(); }
 
-// PostgreSQL's readers never wait for writers, which is what LOCKING ... FOR ACCESS asks for.
-void skip_locking(Cursor& cursor) {
-  while (cursor.peek().is_any({"LOCKING", "LOCK"})) {
-    size_t size = 1;
-    while (size < 6 && !cursor.peek(size).is_any({"FOR", "IN"})) ++size;
-    if (!cursor.peek(size + 1).is_any({"ACCESS", "READ", "SHARE", "WRITE", "EXCLUSIVE", "EXCL"})) {
-      return;
-    }
-    cursor.take(size + 2);
-    while (cursor.accept_any({"MODE", "NOWAIT", "OVERRIDE"})) {
-    }
-  }
-}
-
 void refuse_unsupported(const Cursor& cursor) {
   const auto& first = cursor.peek();
   const auto& second = cursor.peek(1);
   if (first.is_any({"HELP", "SHOW"})) {
     throw Error(first.byte_offset, upper(first.text) + " is not supported");
   }
-  if (first.is_any({"DELETE", "DEL"}) && second.is_any({"DATABASE", "USER"})) {
-    throw Error(first.byte_offset, "DELETE DATABASE is not supported",
-                "use DROP SCHEMA name CASCADE, then CREATE SCHEMA name");
-  }
   if (first.is_any({"CREATE", "REPLACE"}) &&
-      second.is_any({"JOIN", "HASH", "ERROR", "PROCEDURE", "FUNCTION", "TRIGGER", "USER"})) {
+      second.is_any({"JOIN", "HASH", "ERROR", "PROCEDURE", "FUNCTION", "TRIGGER"})) {
     throw Error(
         first.byte_offset,
         fmt::format("Teradata's {} {} is not supported", upper(first.text), upper(second.text)),
         "write it in PostgreSQL's SQL");
-  }
-}
-
-// Left to the server, they would be missing tables, which nearly every ErrorList forgives.
-void refuse_dictionary(Span nodes) {
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    refuse_dictionary(nodes[i].children);
-    if (!nodes[i].is_any({"DBC", "SYS_CALENDAR"}) || i + 1 == nodes.size() ||
-        !nodes[i + 1].is(".")) {
-      continue;
-    }
-    throw Error(nodes[i].byte_offset,
-                fmt::format("Teradata's {} views are not supported", upper(nodes[i].text)),
-                "use information_schema or generate_series; put the name in double quotes if it is "
-                "a schema of your own");
   }
 }
 
@@ -75,7 +46,9 @@ Translation translate_idle(Cursor cursor, Dialect /*dialect*/) {
   const bool idle =
       cursor.accept({"RELEASE", "MLOAD"}) || cursor.accept({"DROP", "ERROR", "TABLE"}) ||
       cursor.accept({"SET", "QUERY_BAND"}) || cursor.accept({"DROP", "STATISTICS", "ON"}) ||
-      cursor.accept({"DROP", "STATS"}) || cursor.accept({"SET", "SESSION", "DATEFORM"});
+      cursor.accept({"DROP", "STATS"}) || cursor.accept({"SET", "SESSION", "DATEFORM"}) ||
+      cursor.accept({"MODIFY", "DATABASE"}) || cursor.accept({"SET", "ROLE", "ALL"}) ||
+      cursor.accept({"FLUSH", "QUERY", "LOGGING"});
   if (idle) return nothing();
   if (cursor.accept_any({"BT", "ET", "BEGIN", "END", "COMMIT"}) ||
       cursor.accept({"START", "TRANSACTION"})) {
@@ -96,7 +69,7 @@ Translation translate_database(Cursor cursor, Dialect /*dialect*/) {
     return one(compose("DROP SCHEMA $1", {cursor.rest()}, at));
   }
   // The rest is about space and journals.
-  if (cursor.accept({"CREATE", "DATABASE"})) {
+  if (cursor.accept({"CREATE", "DATABASE"}) || cursor.accept({"CD"})) {
     return one(compose("CREATE SCHEMA $1", {cursor.dotted_name("the database's name")}, at));
   }
   return std::nullopt;
@@ -130,6 +103,8 @@ Translation translate_naming(Cursor cursor, Dialect dialect) {
   if (!cursor.accept({"COMMENT"})) return std::nullopt;
   cursor.accept({"ON"});
   auto kind = cursor.peek().is_any({"TABLE", "VIEW", "COLUMN"}) ? upper(cursor.take()[0].text) : "";
+  if (cursor.accept({"DATABASE"})) kind = "SCHEMA";
+  if (cursor.accept_any({"USER", "ROLE"})) kind = "ROLE";
   const auto name = cursor.dotted_name("a name");
   if (kind.empty()) kind = name.size() > 3 ? "COLUMN" : "TABLE";
   cursor.accept_any({"AS", "IS"});
@@ -168,7 +143,8 @@ Translation translate_insert(Cursor cursor, Dialect dialect) {
   cursor.accept({"INTO"});
   auto out = compose("INSERT INTO $1", {cursor.dotted_name("the table's name")}, at);
   const auto& list = cursor.peek().children;
-  if (!list.empty() && !list[0].is_any({"SELECT", "SEL", "WITH"}) && cursor.rest().size() > 1) {
+  if (!list.empty() && !list[0].is_any({"SELECT", "SEL", "WITH", "LOCKING"}) &&
+      cursor.rest().size() > 1) {
     append(out, cursor.take());
   }
   append(out, compose("$1", {rewrite_expressions(cursor.rest(), dialect)}, at));
@@ -232,20 +208,22 @@ Translation translate_change(Cursor cursor, Dialect dialect) {
 
 std::vector<Statement> translate_one(Span nodes) {
   const auto dialect = count_statements(print(nodes)) ? Dialect::Postgres : Dialect::Teradata;
-  refuse_dictionary(nodes);
+  check_dictionary_names(nodes);
   Cursor cursor(nodes);
   if (dialect == Dialect::Teradata) {
     skip_locking(cursor);
     refuse_unsupported(cursor);
   }
   if (cursor.done()) return {};
-  for (const auto rule : {translate_macro, translate_idle, translate_database, translate_statistics,
-                          translate_naming, translate_view, translate_insert, translate_change,
-                          translate_create_table, translate_alter_table, translate_index}) {
+  for (const auto rule :
+       {translate_macro, translate_access, translate_idle, translate_database, translate_statistics,
+        translate_naming, translate_view, translate_insert, translate_merge, translate_upsert,
+        translate_change, translate_create_table, translate_alter_table, translate_index}) {
     if (auto statements = rule(cursor, dialect)) return std::move(*statements);
   }
   // In the other statements, f(integer) is a signature and not a cast.
   const bool has_expressions =
+      cursor.peek().is_parentheses() ||
       cursor.peek().is_any({"SELECT", "SEL", "WITH", "UPDATE", "DELETE", "MERGE", "CALL"}) ||
       std::any_of(nodes.begin(), nodes.end(), [](const Node& node) { return node.is("VIEW"); });
   return {{has_expressions ? rewrite_expressions(cursor.rest(), dialect)

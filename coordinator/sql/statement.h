@@ -8,17 +8,24 @@ namespace convoy::sql {
 struct Statement {
   enum class Kind : uint8_t {
     Plain,
-    UseDatabase,  // `nodes` is its name.
-    DropIndex,    // `nodes` is the table; the catalog must find the index.
-    CreateMacro,  // `nodes` is the statement as written.
-    DropMacro,    // `nodes` is its name.
-    Exec,         // `nodes` is the statement as written.
+    UseDatabase,     // `nodes` is its name.
+    DropIndex,       // `nodes` is the table; the catalog must find the index.
+    CreateMacro,     // `nodes` is the statement as written.
+    DropMacro,       // `nodes` is its name.
+    Exec,            // `nodes` is the statement as written.
+    DeleteDatabase,  // `nodes` is its name.
+    // For these four, see access.h.
+    ChangeRole,
+    Grant,
+    Give,
+    LogQueries,
   };
 
   Nodes nodes;
   Kind kind = Kind::Plain;
   std::string index_name;
   std::vector<std::string> index_columns;
+  std::string password;  // Kept out of `nodes`, which are printed.
 };
 
 // Any number of statements, in Teradata's SQL or PostgreSQL's. Throws Error.

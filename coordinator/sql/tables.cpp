@@ -92,7 +92,7 @@ class TableTranslator {
   void take_source() {
     if (cursor_.peek().is_parentheses()) {
       query_ = rewrite_expressions(cursor_.take(), Dialect::Teradata);
-    } else if (cursor_.peek().is_any({"SELECT", "SEL", "WITH"})) {
+    } else if (cursor_.peek().is_any({"SELECT", "SEL", "WITH", "LOCKING"})) {
       size_t size = 1;
       while (size < cursor_.rest().size() &&
              !(cursor_.peek(size).is("WITH") && cursor_.peek(size + 1).is_any({"DATA", "NO"}))) {

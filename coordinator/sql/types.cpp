@@ -60,24 +60,6 @@ ValueType time_type(Cursor& cursor, bool with_date) {
           true};
 }
 
-// PostgreSQL keeps the fields and the precision of seconds, and has no limit on the first field.
-ValueType interval_type(Cursor& cursor) {
-  std::string name = "interval";
-  if (cursor.peek().is_parentheses()) name += print(cursor.take());
-  for (bool first = true;
-       cursor.peek().is_any({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}); first = false) {
-    const auto field = lower(cursor.take()[0].text);
-    name += " " + field;
-    const auto sizes = take_sizes(cursor);
-    if (field == "second" && sizes.size() == (first ? 2 : 1)) {
-      name += fmt::format("({})", sizes.back());
-    }
-    if (!cursor.accept({"TO"})) break;
-    name += " to";
-  }
-  return {TypeKind::Other, -1, name, true};
-}
-
 ValueType period_type(Cursor& cursor) {
   const size_t at = cursor.peek().byte_offset;
   Cursor inner(cursor.parentheses("the period's type"));
@@ -107,6 +89,24 @@ std::optional<ValueType> take_number_type(Cursor& cursor, Dialect dialect) {
 
 }  // namespace
 
+// PostgreSQL keeps the fields and the precision of seconds, and has no limit on the first field.
+ValueType take_interval_fields(Cursor& cursor) {
+  std::string name = "interval";
+  if (cursor.peek().is_parentheses()) name += print(cursor.take());
+  for (bool first = true;
+       cursor.peek().is_any({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}); first = false) {
+    const auto field = lower(cursor.take()[0].text);
+    name += " " + field;
+    const auto sizes = take_sizes(cursor);
+    if (field == "second" && sizes.size() == (first ? 2 : 1)) {
+      name += fmt::format("({})", sizes.back());
+    }
+    if (!cursor.accept({"TO"})) break;
+    name += " to";
+  }
+  return {TypeKind::Other, -1, name, true};
+}
+
 std::optional<ValueType> take_type(Cursor& cursor, Dialect dialect) {
   if (cursor.peek(1).is(".") ||
       (cursor.peek().is_any({"CHAR", "CHARACTER"}) && cursor.peek(1).is("SET"))) {
@@ -130,7 +130,7 @@ std::optional<ValueType> take_type(Cursor& cursor, Dialect dialect) {
   if (cursor.accept({"DATE"})) return plain(TypeKind::Date, "date");
   if (cursor.accept({"TIME"})) return time_type(cursor, false);
   if (cursor.accept({"TIMESTAMP"})) return time_type(cursor, true);
-  if (cursor.accept({"INTERVAL"})) return interval_type(cursor);
+  if (cursor.accept({"INTERVAL"})) return take_interval_fields(cursor);
   if (cursor.peek(1).is_parentheses() && cursor.accept({"PERIOD"})) return period_type(cursor);
   return std::nullopt;
 }
