@@ -136,8 +136,9 @@ ValueType timed_type(const FieldLayout& layout, const char* word, TypeKind plain
 FieldLayout layout_of(const script::ColumnType& type, const std::string& charset) {
   FieldLayout layout{.name = spell(type)};
   if (!size_layout(type, layout)) return {.name = layout.name, .bytes = 0};
-  if (is_padded(layout.kind) && layout.kind != Char)
+  if (is_padded(layout.kind) && layout.kind != Char) {
     layout.bytes *= in_charset(" ", charset).size();
+  }
   return layout;
 }
 

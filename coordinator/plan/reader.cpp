@@ -133,8 +133,9 @@ void check_fields(const ReaderPlan& plan) {
   const auto stored = stored_fields(plan.fields);
   if (stored.empty()) throw usage_failure("the schema has no column that is read from the file");
   for (const auto& field : stored) {
-    if (auto misfit = find_misfit(field, plan.format))
+    if (auto misfit = find_misfit(field, plan.format)) {
       throw usage_failure(misfit->what(), misfit->hint);
+    }
   }
 }
 

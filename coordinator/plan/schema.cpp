@@ -168,8 +168,9 @@ SchemaField field_for(const std::string& name, const ValueType& type, RecordForm
                     .layout = layout_of(column_for(type, generated), generated.charset)};
   if (field.layout.kind == FieldKind::VarChar) {
     if (type.kind == TypeKind::Text) field.layout.precision = std::max(type.modifier - 4, 0);
-    if (type.kind == TypeKind::Uuid)
+    if (type.kind == TypeKind::Uuid) {
       field.layout.bytes = 36 * in_charset("-", generated.charset).size();
+    }
   }
   if (format == RecordFormat::Text) field.layout = as_padded(field.layout, generated.charset);
   if (format != RecordFormat::Delimited && type.kind != TypeKind::Text) field.type = type;

@@ -33,8 +33,9 @@ LobFiles compile_lobs(const fs::path& output, const Attributes* selector) {
     if (selector->text(name).find('/') == std::string::npos) continue;
     throw selector->error(name, "cannot name a folder", "LobDirectoryPath does that");
   }
-  if (selector->has("LobDirectoryPath"))
+  if (selector->has("LobDirectoryPath")) {
     lobs.folder = fs::absolute(selector->text("LobDirectoryPath"));
+  }
   if (selector->has("LobFileBaseName")) lobs.base_name = selector->text("LobFileBaseName");
   lobs.extension = selector->text("LobFileExtension");
   lobs.adds_mark = selector->is_on("AddBOMToFile");
@@ -70,8 +71,9 @@ void check_fields(const WriterPlan& plan) {
   if (plan.fields.empty()) throw usage_failure("there are no columns to write");
   for (auto field : plan.fields) {
     if (plan.format == RecordFormat::Text) field.layout = as_padded(field.layout, plan.charset);
-    if (auto misfit = find_misfit(field, plan.format))
+    if (auto misfit = find_misfit(field, plan.format)) {
       throw usage_failure(misfit->what(), misfit->hint);
+    }
   }
 }
 

@@ -109,8 +109,9 @@ void take_permissions(const std::string& path, const struct stat& old) {
   if (::chown(path.c_str(), old.st_uid, old.st_gid) != 0) {
     std::ignore = ::chown(path.c_str(), static_cast<uid_t>(-1), old.st_gid);
   }
-  if (::chmod(path.c_str(), old.st_mode & 0777) != 0 && errno != EPERM)
+  if (::chmod(path.c_str(), old.st_mode & 0777) != 0 && errno != EPERM) {
     throw file_failure(path, "protect");
+  }
 }
 
 void replace(const std::string& staged_path, const std::string& path,
@@ -165,8 +166,9 @@ void append(const WriterPlan& plan, const Output& output, const Callback& while_
     for_each_block(output.staged_path, while_waiting, add);
     if (::fsync(file.fd()) != 0) throw file_failure(output.path, "write");
   } catch (...) {
-    if (owns_the_end)
+    if (owns_the_end) {
       std::ignore = ::ftruncate(file.fd(), static_cast<off_t>(output.starting_length));
+    }
     throw;
   }
 }
@@ -220,8 +222,9 @@ void prepare_staging(WriterPlan& plan, const std::string& key, const std::string
 
 void clear_staging(const WriterPlan& plan) {
   remove_staging(plan);
-  if (::mkdir(plan.staging.c_str(), 0700) != 0 && errno != EEXIST)
+  if (::mkdir(plan.staging.c_str(), 0700) != 0 && errno != EEXIST) {
     throw file_failure(plan.staging, "create");
+  }
   // A crash must not take the folder away: its files would pass for published.
   sync(fs::path(plan.staging).parent_path());
 }

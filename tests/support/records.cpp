@@ -83,11 +83,13 @@ namespace {
 
 std::string show(const RecordReader::Record& record) {
   if (record.shape == RecordReader::Shape::Malformed) return "malformed: " + record.problem + '\n';
-  if (record.refusal)
+  if (record.refusal) {
     return fmt::format("refused: {}: {}\n", record.refusal->field, record.refusal->message);
+  }
   Row row;
-  for (const auto& value : record.fields)
+  for (const auto& value : record.fields) {
     row.push_back(value ? std::optional(std::string(*value)) : std::nullopt);
+  }
   return test::show(row);
 }
 

@@ -33,8 +33,9 @@ struct Export {
     run::clear_staging(plan);
     std::string records;
     std::vector<uint32_t> ends;
-    for (const auto& row : rows)
+    for (const auto& row : rows) {
       ends.push_back(static_cast<uint32_t>((records += write_rows(plan, {row})).size()));
+    }
     OutputFiles files(plan, "token");
     files.write(records, ends);
     auto outputs = files.seal();
@@ -187,8 +188,9 @@ TEST(Outputs, PartsHoldEveryRecordOnceAndKeepToTheirSize) {
       if (entry.file_size() > made.plan.max_file_bytes) return "a part is too large";
       const auto text = made.read(entry.path().filename());
       for (size_t at = 0; at < text.size(); at = text.find('\n', at) + 1) {
-        if (unread.erase(text.substr(at, text.find('\n', at) + 1 - at)) != 1)
+        if (unread.erase(text.substr(at, text.find('\n', at) + 1 - at)) != 1) {
           return text.substr(at, 99);
+        }
       }
     }
     return unread.empty() ? "" : "a record is lost";

@@ -195,8 +195,9 @@ TEST(Records, ReadBackAsWrittenInSplitsOfAnySize) {
     for (const int size : {1, between(2, 60), between(60, 400), 9999}) {
       reader.split_bytes = size;
       const auto result = read_bytes(reader, bytes);
-      if (result != expected)
+      if (result != expected) {
         return fmt::format("{} gives\n{}\nand not\n{}", spell(bytes), result, expected);
+      }
     }
     return "";
   });
@@ -233,8 +234,10 @@ TEST(Records, EachByteOfADamagedFileBelongsToOneRecord) {
     size_t accounted = 0;
     for (RecordReader::Record record; reader->next(record);) {
       accounted += record.text.size();
-      if (record.shape == RecordReader::Shape::Malformed && !record.problem.starts_with("record "))
+      if (record.shape == RecordReader::Shape::Malformed &&
+          !record.problem.starts_with("record ")) {
         return record.problem;
+      }
     }
     return plan.format == Text || accounted == bytes.size() ? "" : "some bytes belong to no record";
   });
@@ -249,8 +252,9 @@ TEST(Records, DelimitedReadsBackOrIsRefused) {
                                 .quote_escape = one_of({"", "\\"})},
                     .charset = one_of({"", "", "UTF-16", "CP1252"})};
     auto& dialect = plan.dialect;
-    if (between(0, 2) == 0)
+    if (between(0, 2) == 0) {
       std::tie(dialect.open_quote, dialect.close_quote) = std::pair("«", one_of({"»", ">>"}));
+    }
     for (int tries = 0; tries < 4; ++tries) {
       Row row;
       Row expected;
@@ -268,8 +272,9 @@ TEST(Records, DelimitedReadsBackOrIsRefused) {
         if (result != show(expected) + show(expected)) return printable(bytes) + " gives " + result;
       } catch (const Failure& failure) {
         const bool may_refuse = dialect.quoting == Quoting::No || dialect.close_quote == ">>";
-        if (!may_refuse || std::string(failure.what()).find("QuotedData") == std::string::npos)
+        if (!may_refuse || std::string(failure.what()).find("QuotedData") == std::string::npos) {
           return failure.what();
+        }
       }
     }
     return "";
@@ -287,15 +292,17 @@ TEST(Records, PostgresReadsWhatIsWrittenAsCsvAndAsCopyText) {
     std::vector<Row> rows(4, {std::nullopt});
     std::string expected;
     for (auto& row : rows) {
-      if (between(0, 5) > 0)
+      if (between(0, 5) > 0) {
         row = {some_of({"a", "語", " ", ",", "\"", "\n", "\r", "\t", "\\", "\\.", "\\N"}, 3)};
+      }
       expected += show(row);
     }
     const auto bytes = write_rows(plan, rows);
     session.copy_in(fmt::format("COPY t FROM STDIN (FORMAT {})", is_csv ? "csv" : "text"), {bytes});
     std::string stored;
-    for (const auto& row : session.run("DELETE FROM t RETURNING coalesce('[' || v || ']', '-')"))
+    for (const auto& row : session.run("DELETE FROM t RETURNING coalesce('[' || v || ']', '-')")) {
       stored += row.text(0) + '\n';
+    }
     const auto read = read_bytes(reader_for(plan), bytes);
     return stored == expected && read == expected ? ""
                                                   : printable(bytes) + " gives " + stored + read;
@@ -332,8 +339,9 @@ TEST(Records, GeneratedSchemasCarryEveryTypeThroughEveryFormat) {
       RecordReader::Record record;
       ASSERT_TRUE(reader->next(record));
       Row back;
-      for (const auto& value : record.fields)
+      for (const auto& value : record.fields) {
         back.push_back(value ? std::optional(std::string(*value)) : std::nullopt);
+      }
       session.copy_in("COPY t FROM STDIN",
                       {write_rows({.format = CopyText, .fields = out.fields}, {back})});
     }

@@ -31,7 +31,7 @@ ByteClasses classes_of(std::string_view marks) {
 }
 
 std::string marks_of(const Dialect& dialect) {
-  const auto marks = "\r\n" + dialect.delimiter + dialect.delimiter_escape;
+  auto marks = "\r\n" + dialect.delimiter + dialect.delimiter_escape;
   if (dialect.quoting == Quoting::No) return marks;
   return marks + dialect.open_quote + dialect.close_quote + dialect.quote_escape + utf8_mark[0];
 }
@@ -94,8 +94,9 @@ void DelimitedWriter::append_quoted(std::string_view text, Buffer& out) const {
       out.append(escape.empty() ? close : escape);
       size = mark->size();
     } else {
-      while (size < text.size() && (classes_[static_cast<uint8_t>(text[size])] & is_mark) == 0)
+      while (size < text.size() && (classes_[static_cast<uint8_t>(text[size])] & is_mark) == 0) {
         ++size;
+      }
     }
     out.append(text.substr(0, size));
     text.remove_prefix(size);

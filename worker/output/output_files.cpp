@@ -30,8 +30,9 @@ std::string unpacked_end(const std::string& path, RecordFormat format) {
   InputFile file({.path = path}, {});
   const auto stream = unpack(file, format).stream;
   Buffer end;
-  while (stream->read(end, block_bytes))
+  while (stream->read(end, block_bytes)) {
     end.drop_front(end.size() - std::min<size_t>(end.size(), 4));
+  }
   return std::string(end.view());
 }
 
@@ -143,8 +144,9 @@ std::vector<Output> OutputFiles::seal() {
   close();
   for (auto& output : outputs_) {
     if (packing_ == Packing::Zip) zip(output);
-    if (::fsync(File(output.staged_path, O_RDONLY).fd()) != 0)
+    if (::fsync(File(output.staged_path, O_RDONLY).fd()) != 0) {
       throw file_failure(output.path, "write");
+    }
   }
   // LOBs by name may be millions of files, and one call is enough for all of them.
   const File folder(plan_->staging, O_RDONLY | O_DIRECTORY);

@@ -168,8 +168,10 @@ std::optional<Cause> FieldCodec::encode(const SchemaField& field, Value& value, 
                    fmt::format("{} takes {} bytes and {} holds {}", show_value(*value), size,
                                layout.name, most));
   }
-  std::memcpy(out.data() + start - count, &size, count);
-  if (count > 0) return std::nullopt;
+  if (count > 0) {
+    std::memcpy(out.data() + start - count, &size, count);
+    return std::nullopt;
+  }
   const size_t padding = layout.bytes - size;
   char* const to = out.room(padding);
   const auto filler = is_padded(layout.kind) ? std::string_view(blank_) : std::string_view("\0", 1);

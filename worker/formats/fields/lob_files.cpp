@@ -16,8 +16,9 @@ namespace {
 namespace fs = std::filesystem;
 
 Buffer read_lob(std::string_view name, const std::string& data_path, uint64_t most) {
-  if (name.find('\0') != std::string_view::npos)
+  if (name.find('\0') != std::string_view::npos) {
     throw Failure(show_value(name) + " is not a file name");
+  }
   std::error_code ignored;
   const auto beside = fs::path(data_path).parent_path() / name;
   const bool is_beside = !fs::exists(name, ignored) && fs::exists(beside, ignored);
@@ -74,8 +75,9 @@ std::optional<Cause> LobWriter::add(size_t index, std::string_view text, int64_t
     }
   } else {
     // A reader drops one mark, which must not be the value's own.
-    if (lobs.adds_mark || text.starts_with(utf8_mark))
+    if (lobs.adds_mark || text.starts_with(utf8_mark)) {
       bytes.append(in_charset(utf8_mark, plan_->charset));
+    }
     if (!codec_.append_text(text, bytes)) return codec_.bad_text(field, text);
   }
   const auto& extension = field.extension.empty() ? lobs.extension : field.extension;

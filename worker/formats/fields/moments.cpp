@@ -146,8 +146,8 @@ Verdict parse_moment(std::string_view text, bool has_date, Moment& moment) {
   if (verdict != Verdict::Ok) return verdict;
   moment.micros = micros;
   if (!has_date) return Verdict::Ok;
+  if (std::abs(micros / micros_per_day) > 3'000'000) return Verdict::OutOfRange;
   const auto day = floor<days>(microseconds(micros));
-  if (std::abs(day.count()) > 3'000'000) return Verdict::OutOfRange;
   moment.date = epoch + day;
   moment.micros -= day.count() * micros_per_day;
   return is_valid(moment.date) ? Verdict::Ok : Verdict::OutOfRange;
