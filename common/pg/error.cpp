@@ -54,11 +54,13 @@ Error::Fields completed(Error::Fields fields) {
   }
   if (fields.sqlstate != "42501" || !fields.hint.empty()) return fields;
   // ALTER ROLE says no more than this.
-  if (fields.message == "permission denied")
+  if (fields.message == "permission denied") {
     fields.hint = "the role needs the CREATEROLE privilege";
+  }
   for (const auto& [start, privilege] : privileges) {
-    if (fields.message.starts_with(start))
+    if (fields.message.starts_with(start)) {
       fields.hint = fmt::format("the role needs {}", privilege);
+    }
   }
   return fields;
 }

@@ -185,7 +185,10 @@ Grant read_grant(Span statement) {
   if (!grant.is_logon) {
     const auto parts = split(cursor.rest(), "ON");
     if (parts.size() < 2) {
-      read_privileges(Cursor(split(cursor.rest(), grant.revokes ? "FROM" : "TO").at(0)), grant);
+      // A privilege that needs no ON is refused in words of its own.
+      for (const auto part : split(cursor.rest(), grant.revokes ? "FROM" : "TO")) {
+        read_privileges(Cursor(part), grant);
+      }
       throw cursor.expected("privileges and ON");
     }
     if (parts[0].empty()) throw cursor.expected("a privilege");

@@ -141,10 +141,12 @@ Item read_item(Span nodes) {
 }
 
 Span sort_key(Span entry) {
-  if (entry.size() > 2 && entry[entry.size() - 2].is("NULLS"))
+  if (entry.size() > 2 && entry[entry.size() - 2].is("NULLS")) {
     entry = entry.first(entry.size() - 2);
-  if (entry.size() > 1 && entry.back().is_any({"ASC", "DESC"}))
+  }
+  if (entry.size() > 1 && entry.back().is_any({"ASC", "DESC"})) {
     return entry.first(entry.size() - 1);
+  }
   return entry;
 }
 

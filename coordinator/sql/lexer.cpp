@@ -195,8 +195,10 @@ void quote_passwords(std::string_view text, Nodes& nodes) {
       const auto rest = text.substr(value.byte_offset);
       const auto bare = rest.substr(0, rest.find_first_of(" \t\r\n,;("));
       const bool is_quoted = rest.starts_with('"');
-      while (!is_quoted && end != nodes.end() && end->byte_offset < value.byte_offset + bare.size())
+      while (!is_quoted && end != nodes.end() &&
+             end->byte_offset < value.byte_offset + bare.size()) {
         ++end;
+      }
       value.text = pg::quote_literal(is_quoted ? value.text : bare);
     }
     *first = {Kind::String, value.text, value.byte_offset};

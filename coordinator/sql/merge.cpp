@@ -48,12 +48,12 @@ Translation translate_merge(Cursor cursor, Dialect dialect) {
 }
 
 Translation translate_upsert(Cursor cursor, Dialect /*dialect*/) {
-  const auto nodes = cursor.rest();
+  const auto nodes = cursor.take_rest();
   const auto word =
       std::adjacent_find(nodes.begin(), nodes.end(), [](const Node& a, const Node& b) {
         return a.is("ELSE") && b.is_any({"INSERT", "INS"});
       });
-  if (!cursor.peek().is_any({"UPDATE", "UPD"}) || word == nodes.end()) return std::nullopt;
+  if (word == nodes.end() || !nodes[0].is_any({"UPDATE", "UPD"})) return std::nullopt;
   const auto insert = read_insert(Cursor(Span(word + 1, nodes.end())));
   if (!insert || insert->values.empty()) {
     throw syntax_error(word->byte_offset, "SQL syntax: ELSE takes an INSERT of one row of values");
