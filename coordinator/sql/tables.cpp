@@ -122,7 +122,8 @@ class TableTranslator {
     } else if (cursor_.accept({"PARTITION", "BY"})) {
       while (!cursor_.done() && !at_clause()) cursor_.take();
     } else if (cursor_.accept({"ON", "COMMIT"})) {
-      keeps_rows_ = cursor_.take()[0].is("PRESERVE");
+      keeps_rows_ = cursor_.accept({"PRESERVE"});
+      if (!keeps_rows_) cursor_.expect("DELETE");
       cursor_.expect("ROWS");
     } else {
       const bool unique = cursor_.accept({"UNIQUE"});
