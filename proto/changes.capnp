@@ -41,7 +41,7 @@ struct TableColumn {
   generated @4 :Bool;
   varies @5 :Bool;
   notNull @6 :Bool;
-  leadsIndex @7 :Bool;
+  isIndexed @7 :Bool;
 }
 
 struct ColumnSet { name @0 :Text; columns @1 :List(Text); }
@@ -65,6 +65,7 @@ struct ChangedTable {
   rejects @11 :Text;
   violations @12 :Text;
   violationColumns @13 :List(Text);
+  rejectColumns @14 :List(Text);
 }
 
 struct ChangePlan {

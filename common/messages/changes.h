@@ -32,6 +32,13 @@ struct ColumnValue {
   bool is_given = false;  // It depends on the input row alone.
 };
 
+inline const ColumnValue* find_value(const std::vector<ColumnValue>& values, const std::string& column) {
+  for (const auto& value : values) {
+    if (value.column == column) return &value;
+  }
+  return nullptr;
+}
+
 // Which rows go to an error table, as opposed to being ignored.
 struct Marks {
   bool duplicate = true;
@@ -67,7 +74,7 @@ struct TableColumn {
   bool generated = false;
   bool varies = false;
   bool not_null = false;
-  bool leads_index = false;
+  bool is_indexed = false;
 };
 
 struct ColumnSet {
@@ -104,6 +111,7 @@ struct ChangedTable {
   std::string rejects;
   std::string violations;                      // Empty for Stream, whose one table takes all.
   std::vector<std::string> violation_columns;  // Those added to the table's, in order.
+  std::vector<std::string> reject_columns;
 };
 
 struct ChangePlan {

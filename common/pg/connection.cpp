@@ -4,8 +4,6 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <optional>
-
 #include "common/clock.h"
 #include "common/text.h"
 
@@ -286,6 +284,44 @@ bool Connection::copy_out_row(Buffer& out) {
   const std::unique_ptr<char, void (*)(void*)> owner(row, PQfreemem);
   out.append({row, static_cast<size_t>(size)});
   return true;
+}
+
+void Connection::prepare(const std::string& name, const std::string& sql) {
+  finish(PQsendPrepare(connection_.get(), name.c_str(), sql.c_str(), 0, nullptr));
+}
+
+Answers Connection::pipeline(const std::vector<Call>& calls) {
+  PGconn* connection = connection_.get();
+  if (PQenterPipelineMode(connection) == 0) throw lost();
+  for (const auto& [statement, parameter] : calls) {
+    const char* value = parameter ? parameter->c_str() : nullptr;
+    const int sent = parameter ? PQsendQueryPrepared(connection, statement.c_str(), 1, &value, nullptr, nullptr, 0)
+                               : PQsendQueryParams(connection, statement.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0);
+    if (sent == 0) throw lost();
+  }
+  if (PQpipelineSync(connection) == 0) throw lost();
+  flush();
+  Answers answers;
+  for (size_t i = 0; i < calls.size(); ++i) {
+    for (auto result = next_result(); result.result_; result = next_result()) {
+      if (answers.error) continue;
+      if (PQresultStatus(result.result_.get()) != PGRES_FATAL_ERROR) {
+        answers.results.push_back(std::move(result));
+        continue;
+      }
+      auto error = error_of(result.result_.get());
+      // The session is over, and no more answers will come.
+      if (error.fields.sqlstate.starts_with("57P") || error.fields.sqlstate.starts_with("08")) {
+        throw Error(error);
+      }
+      answers.error = std::move(error);
+    }
+  }
+  if (PQresultStatus(next_result().result_.get()) != PGRES_PIPELINE_SYNC ||
+      PQexitPipelineMode(connection) == 0) {
+    throw lost();
+  }
+  return answers;
 }
 
 Description Connection::describe(const std::string& sql,

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -70,6 +71,17 @@ struct Description {
   std::vector<int32_t> column_modifiers;
 };
 
+// A statement in a pipeline: one that was prepared, with its parameter, or else SQL.
+struct Call {
+  std::string statement;
+  std::optional<std::string> parameter;
+};
+
+struct Answers {
+  std::vector<Result> results;  // Up to the first call that failed.
+  std::optional<Error> error;
+};
+
 // A session, for one thread. Calls throw Error. Closing it rolls back what is not committed.
 class Connection {
  public:
@@ -88,6 +100,9 @@ class Connection {
   void begin_copy_out(const std::string& sql);
   // Appends a row. False once the COPY has ended well.
   bool copy_out_row(Buffer& out);
+  void prepare(const std::string& name, const std::string& sql);
+  // Sends all the calls before it waits for an answer. Those after one that fails are not run.
+  Answers pipeline(const std::vector<Call>& calls);
   // A type of 0 is left to the server.
   Description describe(const std::string& sql, const std::vector<uint32_t>& parameter_types);
 

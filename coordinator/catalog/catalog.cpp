@@ -172,9 +172,11 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
         attidentity <> '' OR EXISTS (
           SELECT FROM regexp_matches(COALESCE(adbin, typdefaultbin)::text, ':funcid (\d+)', 'g') AS called
           JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'),
-        COALESCE(pg_get_expr(COALESCE(adbin, typdefaultbin), attrelid), 'NULL'),
+        COALESCE(pg_get_expr(COALESCE(adbin, typdefaultbin), attrelid), CASE WHEN attidentity <> '' THEN
+          'nextval(' || quote_literal(pg_get_serial_sequence(attrelid::regclass::text, attname)) || ')' END, 'NULL'),
         (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
-         FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1)
+         FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1),
+        CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END
       FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
       LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum), LATERAL {}
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
@@ -182,7 +184,7 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
                                      {relation.oid, std::string(sql::format_mark)})) {
     const bool is_uppercase = row.text(9) == sql::uppercase_format;
     columns.push_back({row.text(4), type_of(row), row.flag(5), row.flag(6), row.flag(7),
-                       row.text(8), is_uppercase ? "" : row.text(9), is_uppercase});
+                       row.text(8), is_uppercase ? "" : row.text(9), is_uppercase, row.text(10)});
   }
   return columns;
 }

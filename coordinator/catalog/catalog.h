@@ -29,6 +29,7 @@ struct Column {
   std::string default_sql;
   std::string format;
   bool is_uppercase = false;
+  std::string collation;  // Quoted, unless it is the default.
 };
 
 struct Table : Relation {

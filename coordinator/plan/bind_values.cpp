@@ -15,91 +15,6 @@ namespace {
 
 using sql::Node;
 
-constexpr uint32_t integer_oid = 23;
-constexpr uint32_t text_oid = 25;
-constexpr uint32_t date_oid = 1082;
-constexpr uint32_t timestamp_oid = 1114;
-constexpr uint32_t timestamptz_oid = 1184;
-constexpr uint32_t numeric_oid = 1700;
-
-// A part of a server expression that a worker computes.
-struct Part {
-  WorkerValue value;
-  std::string field;
-  bool in_arithmetic = false;
-  bool in_case = false;
-};
-
-std::string first_field(sql::Span value) {
-  const auto fields = fields_in(value);
-  return fields.empty() ? "" : fields[0]->text;
-}
-
-bool is_arithmetic(sql::Span nodes, size_t i) {
-  return i < nodes.size() && nodes[i].kind == Node::Kind::Symbol &&
-         is_one_of(nodes[i].text, {"+", "-", "*", "/", "%", "^"});
-}
-
-// Puts a Field node, named by the part's number, in place of each largest part that has fields.
-sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part>& parts,
-                         int open_cases = 0) {
-  sql::Nodes out;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    open_cases += (nodes[i].is("CASE") ? 1 : 0) - (nodes[i].is("END") ? 1 : 0);
-    const bool is_call =
-        nodes[i].kind == Node::Kind::Word && i + 1 < nodes.size() && nodes[i + 1].is_parentheses();
-    const auto candidate = nodes.subspan(i, is_call ? 2 : 1);
-    // Parentheses may be a call's own, so only what is inside them is looked at.
-    auto value = nodes[i].kind != Node::Kind::Group && sql::has_fields(candidate)
-                     ? worker_value(candidate, &fields)
-                     : std::nullopt;
-    if (value) {
-      parts.push_back({std::move(*value), first_field(candidate),
-                       is_arithmetic(nodes, i - 1) || is_arithmetic(nodes, i + candidate.size()),
-                       open_cases > 0});
-      out.push_back({Node::Kind::Field, std::to_string(parts.size() - 1), nodes[i].byte_offset});
-      i += candidate.size() - 1;
-    } else {
-      out.push_back(nodes[i]);
-      out.back().children = cut_out_parts(nodes[i].children, fields, parts, open_cases);
-    }
-  }
-  return out;
-}
-
-sql::Nodes put_in(sql::Nodes nodes, const std::vector<std::string>& spellings) {
-  for (auto& node : nodes) {
-    // As a symbol, the spelling is printed as it is and passed over by name lookup.
-    if (node.kind == Node::Kind::Field) {
-      node = {Node::Kind::Symbol, spellings.at(parse_integer(node.text).value_or(0)),
-              node.byte_offset};
-    }
-    node.children = put_in(std::move(node.children), spellings);
-  }
-  return nodes;
-}
-
-void collect_words(sql::Span nodes, std::vector<std::string>& words) {
-  for (const auto& node : nodes) {
-    if (node.is_name()) words.push_back(lower(node.text));
-    collect_words(node.children, words);
-  }
-}
-
-// The server's guess at a field's type may bend its value: an integer beside the constant 0, a
-// float inside ABS, a date or a zoned time on its way to a timestamp. Returns a type that would
-// not, or 0.
-uint32_t truer_type(TypeKind guessed, TypeKind result, TypeKind column) {
-  if (is_number(guessed) && guessed != TypeKind::Numeric) return numeric_oid;
-  if (!is_temporal(guessed) || guessed != result || guessed == column) return 0;
-  switch (column) {
-    case TypeKind::Date: return date_oid;
-    case TypeKind::Timestamp: return timestamp_oid;
-    case TypeKind::TimestampTz: return timestamptz_oid;
-    default: return 0;
-  }
-}
-
 // A number among the results of a CASE would make numbers of the others, and 007 into 7.
 sql::Nodes with_text_results(sql::Span value) {
   sql::Nodes out(value.begin(), value.end());
@@ -117,69 +32,6 @@ sql::Nodes with_text_results(sql::Span value) {
   return out;
 }
 
-// Finds the type that each place in an expression needs, by asking the server.
-class TypeFinder {
- public:
-  TypeFinder(pg::Connection& session, std::string query, const std::vector<Part>& parts)
-      : session_(&session), query_(std::move(query)), parts_(&parts) {}
-
-  pg::Description run(TypeKind column) {
-    // What the fields are taken for, in arithmetic and elsewhere; 0 leaves it to the server.
-    std::vector<std::pair<uint32_t, uint32_t>> guesses{
-        {numeric_oid, 0}, {0, 0}, {numeric_oid, numeric_oid}};
-    guesses.emplace(is_temporal(column) ? guesses.begin() + 1 : guesses.end(), integer_oid, 0);
-    std::optional<pg::Description> found;
-    for (const auto& [in_arithmetic, elsewhere] : guesses) {
-      std::vector<uint32_t> types;
-      for (const auto& part : *parts_) {
-        types.push_back(part.value.type ? 0 : part.in_arithmetic ? in_arithmetic : elsewhere);
-      }
-      if (!found) found = attempt(types);
-    }
-    if (!found) throw pg::Error(first_error_.value());
-    const auto kind_of = [&](uint32_t oid) { return catalog::describe_type(*session_, oid).kind; };
-    const auto result = kind_of(found->columns.at(0));
-    for (size_t i = 0; i < parts_->size(); ++i) {
-      auto types = found->parameters;
-      types[i] = (*parts_)[i].value.type ? 0 : truer_type(kind_of(types[i]), result, column);
-      if (auto truer = types[i] == 0 ? std::nullopt : attempt(types)) found = truer;
-    }
-    return *found;
-  }
-
- private:
-  std::optional<pg::Description> attempt(std::vector<uint32_t> types) {
-    try {
-      return session_->describe(query_, types);
-    } catch (const pg::Error& error) {
-      if (error.fault_kind() != FaultKind::Fatal) throw;
-      // A place that takes any type, as before IS NULL, gets text. The message has its number.
-      const auto rest =
-          std::string_view(error.fields.message).substr(error.fields.message.find('$') + 1);
-      const auto number = static_cast<size_t>(
-          parse_integer(rest.substr(0, rest.find_first_not_of("0123456789"))).value_or(0));
-      if (error.fields.sqlstate == "42P18" && number >= 1 && number <= types.size() &&
-          types[number - 1] == 0) {
-        types[number - 1] = text_oid;
-        return attempt(std::move(types));
-      }
-      if (!first_error_) first_error_ = error;
-      return std::nullopt;
-    }
-  }
-
-  pg::Connection* session_;
-  std::string query_;
-  const std::vector<Part>* parts_;
-  std::optional<pg::Error> first_error_;
-};
-
-sql::Nodes resolved(pg::Connection& session, sql::Span value) {
-  auto query = sql::compose("SELECT ($1)", {value}, value[0].byte_offset);
-  catalog::resolve_names(session, query);
-  return {std::move(query[1])};
-}
-
 // PostgreSQL stores no text in a column of another type, and would round 9.5 into an integer.
 sql::Nodes assignable(sql::Nodes value, const ValueType& from, const ValueType& to,
                       const std::string& format) {
@@ -191,32 +43,118 @@ sql::Nodes assignable(sql::Nodes value, const ValueType& from, const ValueType& 
   return value;
 }
 
+bool is_padded(const ValueType& type) {
+  return type.name.starts_with("character(") || type.name == "bpchar";
+}
+
+// The type without the size or precision that would cut or round a value.
+ValueType unbounded(ValueType type) {
+  switch (type.modifier < 0 ? TypeKind::Other : type.kind) {
+    case TypeKind::Text: type.name = is_padded(type) ? "bpchar" : "text"; break;
+    case TypeKind::Numeric: type.name = "numeric"; break;
+    case TypeKind::Time: type.name = "time"; break;
+    case TypeKind::Timestamp: type.name = "timestamp"; break;
+    case TypeKind::TimestampTz: type.name = "timestamptz"; break;
+    default: return type;
+  }
+  type.modifier = -1;
+  return type;
+}
+
+bool is_same(const Expression& a, const Expression& b) {
+  return std::tie(a.operation, a.text, a.index, a.length, a.type.name) ==
+             std::tie(b.operation, b.text, b.index, b.length, b.type.name) &&
+         std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(), is_same);
+}
+
+// Runs `work`, and blames what the server finds wrong on `value`.
+template <class Work>
+auto blaming(sql::Span value, const std::string& what, Work work) {
+  try {
+    return work();
+  } catch (const pg::Error& error) {
+    if (error.fault_kind() != FaultKind::Fatal) throw;
+    throw sql::Error(value[0].byte_offset, fmt::format("{}: {}", what, error.what()), error.hint);
+  }
+}
+
 }  // namespace
+
+const catalog::Column* Surroundings::find(sql::Span name) const {
+  const bool is_own = name.size() == 1 || (name.size() == 3 && name[1].is(".") && same_word(name[0].text, alias));
+  return !alias.empty() && is_own && name.back().is_name() ? table->find(name.back().text) : nullptr;
+}
+
+std::string as_stored(const std::string& sql, const ValueType& type) {
+  // An explicit cast would cut text, bits and arrays of them to their size.
+  if (type.kind == TypeKind::Other && type.modifier >= 0) return sql;
+  if (type.kind != TypeKind::Text || type.modifier < 0) {
+    return fmt::format("CAST({} AS {})", sql, type.name);
+  }
+  return fmt::format("pg_catalog.{0}(CAST({1} AS {0}), {2}, false)",
+                     is_padded(type) ? "bpchar" : "varchar", sql, type.modifier);
+}
+
+bool is_volatile(pg::Connection& session, sql::Span value) {
+  const auto words = words_in(value);
+  return !words.empty() &&
+         !session
+              .run("SELECT FROM pg_proc WHERE provolatile = 'v' AND lower(proname) = ANY ($1)",
+                   {pg::array_of(words)})
+              .empty();
+}
 
 void ValueBinder::bind(const catalog::Column& column, sql::Span value) {
   TargetColumn bound{.name = column.name, .type = column.type, .field = first_field(value)};
-  try {
+  blaming(value, "the value for column " + column.name, [&] {
     auto expression = by_worker(column, value);
     if (!expression && !sql::has_fields(value)) expression = as_constant(column, value);
     if (expression) {
       bound.sql = add_slot(
           {bound.field.empty() ? column.name : bound.field, std::move(*expression), column.type});
     } else {
-      bound.sql = by_server(column, value);
+      bound.sql = sql::print(by_server(column, value));
       plan_->target.computed = true;
     }
-  } catch (const pg::Error& error) {
-    if (error.fault_kind() != FaultKind::Fatal) throw;
-    throw sql::Error(value[0].byte_offset,
-                     fmt::format("the value for column {}: {}", column.name, error.what()),
-                     error.hint);
-  }
+  });
   plan_->target.columns.push_back(std::move(bound));
 }
 
+std::string ValueBinder::bind_value(const catalog::Column& column, sql::Span value) {
+  return blaming(value, "the value for column " + column.name, [&] {
+    auto expression = by_worker(column, value);
+    if (!expression) return as_stored(sql::print(by_server(column, value)), column.type);
+    const auto field = first_field(value);
+    return add_slot({field.empty() ? column.name : field, std::move(*expression), column.type});
+  });
+}
+
+sql::Nodes ValueBinder::bind_condition(sql::Span condition) {
+  return blaming(condition, "the condition",
+                 [&] { return by_server({}, condition, Use::Condition).at(0).children; });
+}
+
+std::string ValueBinder::bind_statement(sql::Span statement) {
+  return blaming(statement, "the statement",
+                 [&] { return sql::print(by_server({}, statement, Use::Statement)); });
+}
+
 std::string ValueBinder::add_slot(Slot slot) {
-  plan_->slots.push_back(std::move(slot));
-  return pg::slot_column(plan_->slots.size() - 1);
+  auto& slots = plan_->slots;
+  if (surroundings_.table == nullptr) {
+    slots.push_back(std::move(slot));
+    return pg::slot_column(slots.size() - 1);
+  }
+  slot.branch = surroundings_.branch;
+  const auto index = static_cast<size_t>(
+      std::find_if(slots.begin() + 1, slots.end(),
+                   [&](const Slot& other) {
+                     return other.branch == slot.branch && other.type.name == slot.type.name &&
+                            is_same(other.value, slot.value);
+                   }) -
+      slots.begin());
+  if (index == slots.size()) slots.push_back(std::move(slot));
+  return slot_in_change(index);
 }
 
 std::optional<Expression> ValueBinder::by_worker(const catalog::Column& column,
@@ -237,23 +175,17 @@ std::optional<Expression> ValueBinder::read_for(const catalog::Column& column, W
   const bool is_alike = type.name == column.type.name ||
                         (is_temporal(type.kind) && type.kind == column.type.kind) ||
                         (is_number(type.kind) && is_number(column.type.kind));
-  if (format.empty() || !is_alike || !value.format.empty()) return read_as(std::move(value), type);
+  if (format.empty() || !is_alike || !value.format.empty() || value.is_typed) {
+ return read_as(std::move(value), type);
+}
   value.text = wrap(Operation::ColumnFormat, std::move(value.text), format, column.type);
   return read_as(std::move(value), type);
 }
 
 // Evaluated once for the step, unless a function in it may give another value each time.
 std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column, sql::Span value) {
-  std::vector<std::string> words;
-  collect_words(value, words);
-  if (!words.empty() &&
-      !session_
-           ->run("SELECT FROM pg_proc WHERE provolatile = 'v' AND lower(proname) = ANY ($1)",
-                 {pg::array_of(words)})
-           .empty()) {
-    return std::nullopt;
-  }
-  auto text = sql::print(resolved(*session_, sql::lower_casts(value)));
+  if (is_volatile(*session_, value)) return std::nullopt;
+  auto text = sql::print(resolved(sql::lower_casts(value)));
   if (is_temporal(column.type.kind) &&
       is_temporal(
           catalog::describe_type(*session_, session_->describe("SELECT " + text, {}).columns.at(0))
@@ -265,58 +197,105 @@ std::optional<Expression> ValueBinder::as_constant(const catalog::Column& column
   return Expression{.operation = Operation::Literal, .text = result.front().text(0)};
 }
 
-std::string ValueBinder::by_server(const catalog::Column& column, sql::Span value) {
+sql::Nodes ValueBinder::resolved(sql::Span value, Use use) const {
+  auto query = sql::compose(use == Use::Statement ? "$1" : "SELECT ($1) $2",
+                            {value, surroundings_.from}, value[0].byte_offset);
+  catalog::resolve_names(*session_, query);
+  return use == Use::Statement ? query : sql::Nodes{std::move(query[1])};
+}
+
+// A field that is compared with a column is read as that column's values are.
+const catalog::Column* ValueBinder::compared_column(const Part& part) const {
+  const auto& value = part.value;
+  const bool may_retype = !value.type || (value.is_typed && !value.is_cast && part.comparison.is_equality);
+  return may_retype && !part.in_subquery ? surroundings_.find(part.comparison.name) : nullptr;
+}
+
+sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value, Use use) {
   std::vector<Part> parts;
   const auto skeleton = sql::lower_casts(cut_out_parts(column.type.kind == TypeKind::Text
                                                            ? with_text_results(value)
                                                            : sql::Nodes(value.begin(), value.end()),
                                                        *fields_, parts));
   std::vector<std::string> spellings;
-  for (const auto& part : parts) {
+  for (auto& part : parts) {
+    // A wider type than the column's would keep its index from being used.
+    part.keeps_guess = surroundings_.table != nullptr && !part.comparison.name.empty();
+    const auto* compared = compared_column(part);
+    const auto type = compared != nullptr ? compared->type : part.value.type;
     const auto parameter = fmt::format("${}", spellings.size() + 1);
-    spellings.push_back(part.value.type
-                            ? fmt::format("CAST({} AS {})", parameter, part.value.type->name)
-                            : parameter);
+    spellings.push_back(type ? fmt::format("CAST({} AS {})", parameter, type->name) : parameter);
   }
-  const auto with_parameters = resolved(*session_, put_in(skeleton, spellings));
+  const auto with_parameters = resolved(put_in(skeleton, spellings), use);
+  const auto from = sql::print(surroundings_.from);
   const auto types =
-      TypeFinder(*session_, "SELECT " + sql::print(with_parameters), parts).run(column.type.kind);
-  const auto result_type = catalog::describe_type(*session_, types.columns.at(0));
-  session_->describe(fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {}",
-                                 plan_->target.table, pg::quote_name(column.name),
-                                 sql::print(assignable(with_parameters, result_type, column.type,
-                                                       format_of(column)))),
-                     types.parameters);
+      use == Use::Statement
+          ? find_types(*session_, sql::print(with_parameters), parts, std::nullopt)
+          : find_types(*session_, fmt::format("SELECT {} {}", sql::print(with_parameters), from),
+                       parts, column.type.kind);
+  const auto for_column = [&](sql::Nodes nodes) {
+    if (use != Use::Value) return nodes;
+    return assignable(std::move(nodes), catalog::describe_type(*session_, types.columns.at(0)),
+                      column.type, format_of(column));
+  };
+  const auto* table = surroundings_.table;
+  if (use == Use::Value && (table == nullptr || table->kind != 'v')) {
+    session_->describe(fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} {}",
+                                   table != nullptr ? table->sql() : plan_->target.table,
+                                   pg::quote_name(column.name),
+                                   sql::print(for_column(with_parameters)), from),
+                       types.parameters);
+  }
 
   for (size_t i = 0; i < parts.size(); ++i) {
-    const auto type =
-        parts[i].value.type.value_or(catalog::describe_type(*session_, types.parameters[i]));
     const auto& part = parts[i];
-    const auto format =
-        part.value.format.empty() && !part.in_arithmetic && type.kind == column.type.kind
-            ? format_of(column)
-            : part.value.format;
-    // A CASE is often there to keep some text from being converted, so the server does that, if and
-    // when it gets there. Only a worker can apply a number's FORMAT, though.
-    if (part.in_case && (is_temporal(type.kind) ||
-                         (is_number(type.kind) && format.empty() && format_of(column).empty()))) {
-      const auto text =
-          sql::compose(add_slot({part.field, part.value.text, {TypeKind::Text, -1, "text"}}), {},
-                       value[0].byte_offset);
-      const bool is_strict = !part.value.format.empty() && !part.value.also_reads_plain;
-      spellings[i] = sql::print(
-          is_strict ? sql::lower_casts(sql::Nodes{
-                          {Node::Kind::Cast, format, value[0].byte_offset, true, text, type}})
-                    : sql::read_text_as(text, type, format));
-      continue;
-    }
-    // A factor or a term need not be written as the column's values are.
-    auto expression =
-        part.in_arithmetic ? read_as(part.value, type) : read_for(column, part.value, type);
-    spellings[i] = add_slot({part.field, std::move(expression).value(), type});
+    const auto* compared = compared_column(part);
+    spellings[i] =
+        compared != nullptr
+            ? bind_compared(part, *compared, use == Use::Condition && part.comparison.is_equality)
+            : bind_part(part, column,
+                        part.value.type.value_or(catalog::describe_type(*session_, types.parameters[i])));
   }
-  return sql::print(assignable(resolved(*session_, put_in(skeleton, spellings)), result_type,
-                               column.type, format_of(column)));
+  return for_column(resolved(put_in(skeleton, spellings), use));
+}
+
+std::string ValueBinder::bind_part(const Part& part, const catalog::Column& column,
+                                   const ValueType& type) {
+  const auto format =
+      part.value.format.empty() && !part.in_arithmetic && type.kind == column.type.kind
+          ? format_of(column)
+          : part.value.format;
+  // A CASE is often there to keep some text from being converted, so the server does that, if and
+  // when it gets there. Only a worker can apply a number's FORMAT, though.
+  if (part.in_case && !part.value.is_typed &&
+      (is_temporal(type.kind) ||
+       (is_number(type.kind) && format.empty() && format_of(column).empty()))) {
+    const auto text =
+        sql::compose(add_slot({part.field, part.value.text, {TypeKind::Text, -1, "text"}}), {}, 0);
+    const bool is_strict = !part.value.format.empty() && !part.value.also_reads_plain;
+    return sql::print(
+        is_strict ? sql::lower_casts(sql::Nodes{{Node::Kind::Cast, format, 0, true, text, type}})
+                  : sql::read_text_as(text, type, format));
+  }
+  // A factor or a term need not be written as the column's values are.
+  auto expression =
+      part.in_arithmetic ? read_as(part.value, type) : read_for(column, part.value, type);
+  return add_slot({part.field, std::move(expression).value(), type});
+}
+
+// A key that its column could not hold is refused. One with too many decimals matches nothing.
+std::string ValueBinder::bind_compared(const Part& part, const catalog::Column& column,
+                                       bool is_key) {
+  const auto wide = unbounded(column.type);
+  std::string slot;
+  if (is_key && !part.in_case && column.type.kind == TypeKind::Numeric && column.type.modifier >= 0) {
+    slot = add_slot({part.field,
+                     wrap(Operation::Check, read_for(column, part.value, wide).value(), "", column.type),
+                     wide});
+  } else {
+    slot = bind_part(part, column, is_key && wide.kind == TypeKind::Text ? column.type : wide);
+  }
+  return column.is_uppercase ? fmt::format("CAST(upper({}) AS {})", slot, wide.name) : slot;
 }
 
 }  // namespace convoy::plan

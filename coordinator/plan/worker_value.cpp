@@ -35,14 +35,36 @@ class Recogniser {
       return cast(nodes[0]);
     }
     auto plain = text(nodes);
-    return plain ? std::optional(WorkerValue{std::move(*plain)}) : std::nullopt;
+    if (!plain) return std::nullopt;
+    const auto type = type_of(*plain);
+    return WorkerValue{.text = std::move(*plain), .type = type, .is_typed = type.has_value()};
   }
 
  private:
   using Result = std::optional<Expression>;
 
+  std::optional<ValueType> type_of(const Expression& expression) const {
+    if (fields_ == nullptr || expression.operation != Operation::Field) return std::nullopt;
+    const auto& type = fields_->type_at(expression.index);
+    return type.kind == TypeKind::Text ? std::nullopt : std::optional(type);
+  }
+
+  // A FORMAT says nothing about how to read a typed value. Between dates and times only the server
+  // can cast.
+  static std::optional<WorkerValue> cast_typed(WorkerValue inner, const ValueType& to) {
+    if (to.name.empty()) return inner;
+    const auto from = inner.type.value_or(to).kind;
+    if (inner.is_cast || (from != to.kind && !(is_number(from) && is_number(to.kind)))) {
+      return std::nullopt;
+    }
+    inner.type = to;
+    inner.is_cast = true;
+    return inner;
+  }
+
   std::optional<WorkerValue> cast(const Node& node) const {
     auto inner = value(node.children);
+    if (inner && inner->is_typed) return cast_typed(std::move(*inner), node.type);
     // Two casts are one only when the first gave nothing but a FORMAT, or the second does.
     if (!inner || (inner->type && !node.type.name.empty())) return std::nullopt;
     if (inner->type && inner->format.empty()) inner->also_reads_plain = true;
@@ -59,6 +81,10 @@ class Recogniser {
     for (const auto part : parts) {
       auto operand = text(part);
       if (!operand) return std::nullopt;
+      // These would compare or yield the value itself, and not its text.
+      const bool keeps_type = operation == Operation::NullIf ||
+                              (operation == Operation::Coalesce && numbers_ == Numbers::NeedServer);
+      if (keeps_type && type_of(*operand)) return std::nullopt;
       result.operands.push_back(std::move(*operand));
     }
     return result;
@@ -86,6 +112,8 @@ class Recogniser {
     if (node.is_parentheses()) return text(node.children);
     if (node.kind != Node::Kind::Cast || node.type.kind != TypeKind::Text) return std::nullopt;
     auto operand = text(node.children);
+    const bool prints = !node.text.empty() && to_lower(node.text[0]) != 'x';
+    if (operand && prints && type_of(*operand)) return std::nullopt;
     return operand ? Result(wrap(Operation::Check, std::move(*operand), "", node.type))
                    : std::nullopt;
   }
@@ -168,7 +196,23 @@ std::optional<WorkerValue> worker_value(sql::Span value, const Fields* fields, N
   return Recogniser(fields, numbers).value(value);
 }
 
+sql::Nodes with_null_fields(sql::Span value) {
+  sql::Nodes out;
+  for (const auto& node : value) {
+    const bool is_worker_cast = node.kind == Node::Kind::Cast && sql::has_fields(node.children) &&
+                                worker_value({&node, 1}, nullptr);
+    if (node.kind == Node::Kind::Field || is_worker_cast) {
+      sql::append(out, sql::compose("(NULL)", {}, node.byte_offset));
+    } else {
+      out.push_back(node);
+      out.back().children = with_null_fields(node.children);
+    }
+  }
+  return out;
+}
+
 std::optional<Expression> read_as(WorkerValue value, const ValueType& type) {
+  if (value.is_typed && !value.is_cast) return std::move(value.text);
   const auto written = value.type.value_or(type);
   if (written.name != type.name && !reads_the_same(written, type)) return std::nullopt;
   if (!value.format.empty() && (is_number(written.kind) || is_temporal(written.kind))) {

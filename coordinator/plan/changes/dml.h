@@ -43,6 +43,8 @@ struct Dml {
 Dml compile_dml(const script::Clause& clause, const Operator& consumer,
                 const std::optional<script::Text>& default_table);
 void check_fields(const Dml& dml, const Fields& fields);
+// For whoever sets `deletes_once`.
+void check_delete_task(const Dml& dml);
 
 // Adds a statement to a group, in the schema that TargetTable gives its table. Throws sql::Error.
 void add_statement(const Dml& dml, const script::Text& source, sql::Span written, DmlGroup& group);

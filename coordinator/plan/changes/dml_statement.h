@@ -16,6 +16,9 @@ struct DmlStatement {
   sql::Nodes whole;                 // Not empty if it has a form that is left to the server.
   bool inserts_if_missing = false;  // By the next statement.
   size_t byte_offset = 0;
+  // The one row that a MERGE uses, whose columns the parts above may name.
+  std::string row_alias;
+  sql::Insert row;
 };
 
 // An upsert, by ELSE INSERT or by MERGE, comes back as two statements. Throws sql::Error.

@@ -1,0 +1,264 @@
+#include "coordinator/plan/changes/dml.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "coordinator/plan/worker_value.h"
+#include "coordinator/sql/casts.h"
+#include "coordinator/sql/postgres_parser.h"
+
+namespace convoy::plan {
+namespace {
+
+using script::error_at;
+
+constexpr size_t most_update_tables = 5;
+constexpr size_t most_stream_tables = 127;
+constexpr std::string_view upsert_option = "INSERT FOR MISSING UPDATE";
+
+sql::TableName parse_name(const script::Text& text) {
+  return within(text, [&] { return sql::parse_table_name(text.value); });
+}
+
+Dml::Names names_in(const Attributes& attributes, std::string_view attribute) {
+  Dml::Names names;
+  for (const auto& item : attributes.items(attribute)) {
+    names.push_back(trim(item.value).empty() ? std::nullopt : std::optional(parse_name(item)));
+  }
+  while (!names.empty() && !names.back()) names.pop_back();
+  return names;
+}
+
+void give_schema(const Dml& dml, DmlStatement& statement) {
+  for (const auto& declared : dml.declared) {
+    if (!declared || !statement.table.schema.empty() || declared->schema.empty() ||
+        !same_word(declared->name, statement.table.name)) {
+      continue;
+    }
+    statement.table.schema = declared->schema;
+    auto& nodes = statement.whole;
+    if (nodes.empty()) continue;
+    const auto name = std::find_if(nodes.begin() + 1, nodes.end(), [&](const sql::Node& node) {
+      return same_word(node.text, declared->name);
+    });
+    nodes.insert(name, {{sql::Node::Kind::QuotedName, declared->schema, statement.byte_offset},
+                        {sql::Node::Kind::Symbol, ".", statement.byte_offset}});
+  }
+}
+
+// Each piece of a statement, with a pattern that makes a whole statement of it.
+std::vector<std::pair<sql::Span, const char*>> pieces_of(const DmlStatement& statement) {
+  std::vector<std::pair<sql::Span, const char*>> pieces{{statement.query, "$1"},
+                                                        {statement.sources, "SELECT FROM $1"},
+                                                        {statement.condition, "SELECT WHERE $1"},
+                                                        {statement.whole, "$1"}};
+  for (const auto* list : {&statement.assigned, &statement.row}) {
+    for (const auto& value : list->values) pieces.emplace_back(value, "INSERT INTO t VALUES ($1)");
+  }
+  std::erase_if(pieces, [](const auto& piece) { return piece.first.empty(); });
+  return pieces;
+}
+
+bool has_macros(const DmlGroup& group) {
+  return std::any_of(group.entries.begin(), group.entries.end(),
+                     [](const auto& entry) { return !entry.macro_call.empty(); });
+}
+
+class DmlCompiler {
+ public:
+  DmlCompiler(const Operator& consumer, const std::optional<script::Text>& default_table)
+      : consumer_(&consumer), default_table_(&default_table) {
+    const auto& attributes = consumer.attributes;
+    dml_.is_stream = consumer.type == OperatorType::Stream;
+    dml_.declared = names_in(attributes, "TargetTable");
+    dml_.error_tables1 = names_in(attributes, dml_.is_stream ? "ErrorTable" : "ErrorTable1");
+    if (dml_.is_stream) {
+      dml_.appends_errors = attributes.is_on("AppendErrorTable");
+    } else {
+      dml_.error_tables2 = names_in(attributes, "ErrorTable2");
+      dml_.deletes_once = attributes.is_on("DeleteTask");
+    }
+  }
+
+  Dml run(const script::Clause& clause) {
+    if (clause.branches.empty()) {
+      throw error_at(clause.location, consumer_->name + " needs SQL to apply",
+                     "write APPLY ('...') or APPLY $INSERT");
+    }
+    for (uint32_t branch = 0; branch < clause.branches.size(); ++branch) {
+      size_t statements = 0;
+      for (const auto& group : clause.branches[branch].groups) {
+        dml_.groups.push_back(compile_group(group, branch));
+        statements += dml_.groups.back().entries.size();
+      }
+      dml_.statements_per_row = std::max(dml_.statements_per_row, static_cast<uint32_t>(statements));
+    }
+    check_names();
+    if (dml_.deletes_once) check_delete_task(dml_);
+    return std::move(dml_);
+  }
+
+ private:
+  DmlGroup compile_group(const script::Group& written, uint32_t branch) {
+    DmlGroup group{.branch = branch, .options = written.options};
+    dml_.text += fmt::format("branch {}\n", branch);
+    for (const auto& statement : written.statements) {
+      if (statement.generated_insert) {
+        group.entries.push_back({statement.sql, {.table = insert_table(statement.sql)}});
+        give_schema(dml_, group.entries.back().statement);
+        dml_.text += "$INSERT " + lower(group.entries.back().statement.table.describe());
+      } else {
+        within(statement.sql, [&] { add_text(statement.sql, group); });
+        dml_.text += statement.sql.value;
+      }
+      dml_.text += '\n';
+    }
+    for (const auto& option : group.options) dml_.text += option.words.value + '\n';
+    if (!has_macros(group)) join_upsert(group);
+    for (const auto& entry : group.entries) note_table(entry);
+    return group;
+  }
+
+  sql::TableName insert_table(const script::Text& name) const {
+    if (!name.value.empty()) return parse_name(name);
+    if (dml_.declared.size() == 1) return dml_.declared[0].value_or(sql::TableName());
+    if (*default_table_) return parse_name(**default_table_);
+    if (dml_.declared.empty()) throw consumer_->lacks("TargetTable");
+    throw error_at(name.location(), "$INSERT could mean any of several TargetTables",
+                   "write $INSERT 'table'");
+  }
+
+  void add_text(const script::Text& text, DmlGroup& group) const {
+    const auto nodes = sql::parse(text.value);
+    auto statements = sql::split(nodes, ";");
+    std::erase_if(statements, [](sql::Span statement) { return statement.empty(); });
+    if (statements.empty()) throw sql::Error(0, "the statement is empty");
+    for (const auto statement : statements) {
+      const bool is_macro = statement[0].is_any({"EXEC", "EXECUTE"});
+      if (!dml_.is_stream && (is_macro || statement[0].is("MERGE"))) {
+        throw sql::Error(statement[0].byte_offset,
+                         fmt::format("the Update operator takes no {}", upper(statement[0].text)),
+                         "use the Stream operator, or INSERT FOR MISSING UPDATE ROWS");
+      }
+      if (is_macro) {
+        group.entries.push_back({text, {}, {statement.begin(), statement.end()}});
+      } else {
+        add_statement(dml_, text, statement, group);
+      }
+    }
+  }
+
+  void note_table(const DmlGroup::Entry& entry) {
+    const auto& table = entry.statement.table;
+    if (!entry.macro_call.empty() ||
+        std::any_of(dml_.tables.begin(), dml_.tables.end(), [&](const sql::TableName& known) {
+          return same_word(known.describe(), table.describe());
+        })) {
+      return;
+    }
+    dml_.tables.push_back(table);
+    if (const size_t most = dml_.is_stream ? most_stream_tables : most_update_tables;
+        dml_.tables.size() > most) {
+      throw error_at(entry.source.location(entry.statement.byte_offset),
+                     fmt::format("{} changes at most {} tables", consumer_->name, most),
+                     "divide them among several steps");
+    }
+  }
+
+  void check_names() const {
+    if (dml_.is_stream) return;
+    const auto& attributes = consumer_->attributes;
+    if (dml_.declared.size() > most_update_tables) {
+      throw attributes.error("TargetTable",
+                             fmt::format("names more than {} tables", most_update_tables));
+    }
+    for (const char* attribute : {"ErrorTable1", "ErrorTable2"}) {
+      if (names_in(attributes, attribute).size() >
+          std::max(dml_.declared.size(), dml_.tables.size())) {
+        throw attributes.error(attribute, "names more tables than there are targets",
+                               "give at most one for each TargetTable, in the same order");
+      }
+    }
+  }
+
+  const Operator* consumer_;
+  const std::optional<script::Text>* default_table_;
+  Dml dml_;
+};
+
+}  // namespace
+
+Dml compile_dml(const script::Clause& clause, const Operator& consumer,
+                const std::optional<script::Text>& default_table) {
+  return DmlCompiler(consumer, default_table).run(clause);
+}
+
+void check_fields(const Dml& dml, const Fields& fields) {
+  for (const auto& group : dml.groups) {
+    for (const auto& entry : group.entries) {
+      within(entry.source, [&] {
+        fields.check(entry.macro_call);
+        for (const auto& piece : pieces_of(entry.statement)) fields.check(piece.first);
+      });
+    }
+    for (const auto& option : group.options) {
+      for (const auto& name : option.columns) {
+        within(name, [&] { fields.require({sql::Node::Kind::Field, name.value}); });
+      }
+    }
+  }
+}
+
+void check_delete_task(const Dml& dml) {
+  const auto& last = dml.groups.back().entries.back();
+  if (dml.groups.size() > 1 || dml.groups[0].entries.size() > 1 ||
+      last.statement.verb != Verb::Delete) {
+    throw error_at(last.source.location(last.statement.byte_offset),
+                   "a delete task takes exactly one DELETE");
+  }
+}
+
+void add_statement(const Dml& dml, const script::Text& source, sql::Span written, DmlGroup& group) {
+  for (auto& statement : read_dml_statement(written)) {
+    for (const auto& [nodes, pattern] : pieces_of(statement)) {
+      const auto checked = sql::lower_casts(with_null_fields(nodes));
+      sql::check_syntax(sql::compose(pattern, {checked}, nodes.back().byte_offset));
+    }
+    give_schema(dml, statement);
+    group.entries.push_back({source, std::move(statement)});
+  }
+}
+
+void join_upsert(DmlGroup& group) {
+  auto& entries = group.entries;
+  for (const auto& option : group.options) {
+    if (option.words.value != upsert_option) continue;
+    if (entries.size() != 2 || entries[0].statement.verb != Verb::Update ||
+        entries[1].statement.verb != Verb::Insert) {
+      throw error_at(option.words.location(),
+                     "INSERT FOR MISSING UPDATE ROWS needs a group of one UPDATE, then one INSERT",
+                     "write APPLY ('UPDATE ...;', 'INSERT ...;') INSERT FOR MISSING UPDATE ROWS");
+    }
+    entries[0].statement.inserts_if_missing = true;
+  }
+}
+
+Marks marks_of(const Dml& dml, const DmlGroup& group, const DmlStatement& statement) {
+  Marks marks{.missing = !statement.inserts_if_missing, .extra = dml.is_stream};
+  const std::map<std::string_view, bool*> switches{
+      {"DUPLICATE", &marks.duplicate}, {"MISSING", &marks.missing}, {"EXTRA", &marks.extra}};
+  const auto* verb = std::array{" INSERT", " UPDATE", " DELETE"}.at(static_cast<size_t>(statement.verb));
+  for (const auto& option : group.options) {
+    const auto& words = option.words.value;
+    for (const auto& [name, mark] : switches) {
+      if (words.ends_with(name) || words.ends_with(std::string(name) + verb)) {
+        if (words != upsert_option) *mark = words.starts_with("MARK");
+      }
+    }
+  }
+  return marks;
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,234 @@
+#include "coordinator/plan/changes/method.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/pg/identical_rows.h"
+#include "common/pg/quote.h"
+#include "coordinator/catalog/behaviour.h"
+#include "coordinator/plan/bind_values.h"
+
+namespace convoy::plan {
+namespace {
+
+using catalog::Names;
+
+bool includes(const Names& all, const Names& some) {
+  return std::includes(all.begin(), all.end(), some.begin(), some.end());
+}
+
+bool overlap(const Names& a, const Names& b) {
+  return std::any_of(a.begin(), a.end(), [&](const auto& name) { return b.contains(name); });
+}
+
+// Reasons about the statements on one table.
+class Chooser {
+ public:
+  Chooser(const catalog::Table& table, catalog::Behaviour behaviour, ChangedTable& target,
+          std::vector<Change*> changes)
+      : table_(&table), behaviour_(std::move(behaviour)), target_(&target), changes_(std::move(changes)) {}
+
+  void run(bool keeps_order) {
+    describe();
+    for (auto* change : changes_) change->seeks_twins = seeks_twins(*change);
+    for (size_t i = 0; i < changes_.size(); ++i) {
+      if (changes_[i]->inserts_if_missing && rules_out_twins(*changes_[i], *changes_[i + 1])) {
+        changes_[i + 1]->seeks_twins = false;
+      }
+    }
+    const bool has_query = any_change([](const Change& change) {
+      return !change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty());
+    });
+    if (keeps_order || has_query || behaviour_.sees_statements || !choose_key() || !place_indexes()) {
+      return;
+    }
+    const bool disturbs_children = !behaviour_.referenced.empty() && any_change([&](const Change& change) {
+      return change.verb == Verb::Delete ||
+             (change.verb == Verb::Update && overlap(written_by(change), behaviour_.referenced));
+    });
+    const bool joins = any_change([](const Change& change) { return !change.sources.empty(); });
+    const bool folds = knows_indexes_ && !behaviour_.has_triggers && !behaviour_.has_unknown_rules &&
+                       !disturbs_children && !joins && table_->may_select;
+    target_->method = folds ? Method::Fold : Method::Rounds;
+    if (folds) target_->rules = behaviour_.rules;
+  }
+
+ private:
+  template <class Test>
+  bool any_change(Test test) const {
+    return std::any_of(changes_.begin(), changes_.end(), [&](const Change* change) { return test(*change); });
+  }
+
+  void describe() {
+    for (const auto& column : table_->columns) {
+      target_->columns.push_back(
+          {column.name, column.type, column.collation.empty() ? "" : " COLLATE " + column.collation,
+           as_stored(column.default_sql, column.type), column.generated, column.varies,
+           column.not_null, behaviour_.indexed.contains(column.name)});
+    }
+    target_->is_set = table_->is_set;
+    target_->filters_rows = behaviour_.filters_rows;
+    target_->sees_statements = behaviour_.sees_statements;
+    if (!table_->is_set && !table_->keys.empty()) target_->twin_key = table_->keys[0];
+  }
+
+  // The columns whose values the statement decides. An INSERT leaves those that number the rows to
+  // their sequence.
+  Names written_by(const Change& change) const {
+    if (change.verb == Verb::Delete) return {};
+    auto names = behaviour_.set_by_triggers;
+    for (const auto& column : table_->columns) {
+      const auto* value = find_value(change.values, column.name);
+      const auto* match = find_value(change.matches, column.name);
+      const bool stays = value != nullptr && match != nullptr && value->sql == match->sql;
+      if (value != nullptr ? !stays : column.generated || (change.verb == Verb::Insert && !column.varies)) {
+        names.insert(column.name);
+      }
+    }
+    return names;
+  }
+
+  // What the statement puts into a column, if the input row alone decides it.
+  std::optional<std::string> given_value(const Change& change, const std::string& name) const {
+    const auto& column = *table_->find(name);
+    if (column.generated || behaviour_.set_by_triggers.contains(name)) return std::nullopt;
+    if (const auto* value = find_value(change.values, name)) {
+      return value->is_given ? std::optional(value->sql) : std::nullopt;
+    }
+    if (change.verb != Verb::Insert || column.varies) return std::nullopt;
+    return as_stored(column.default_sql, column.type);
+  }
+
+  // The value that a column has, and keeps, in every row that the statement touches.
+  std::optional<std::string> fixed_value(const Change& change, const std::string& name) const {
+    if (change.verb == Verb::Insert) return given_value(change, name);
+    const auto* match = find_value(change.matches, name);
+    if (match == nullptr || written_by(change).contains(name)) return std::nullopt;
+    return match->sql;
+  }
+
+  bool seeks_twins(const Change& change) const {
+    if (change.verb == Verb::Delete || !change.whole.empty() || !table_->may_select) return false;
+    if (change.verb == Verb::Update) {
+      // Rows that keep a unique key cannot become alike.
+      return table_->is_set && std::none_of(table_->keys.begin(), table_->keys.end(), [&](const auto& key) {
+        return std::all_of(key.begin(), key.end(), [&](const auto& name) { return fixed_value(change, name).has_value(); });
+      });
+    }
+    const bool is_fresh = std::any_of(table_->columns.begin(), table_->columns.end(), [&](const auto& column) {
+      return column.varies && find_value(change.values, column.name) == nullptr;
+    });
+    return !is_fresh && (table_->is_set || !target_->twin_key.empty());
+  }
+
+  // Whether the UPDATE of an upsert would have found any twin of the row that its INSERT makes.
+  bool rules_out_twins(const Change& update, const Change& insert) const {
+    const auto& matches = update.matches;
+    return update.sources.empty() && sql::parse(update.condition).size() + 1 == matches.size() * 2 &&
+           std::all_of(matches.begin(), matches.end(), [&](const ColumnValue& match) {
+             const auto& key = target_->twin_key;
+             const bool null_has_no_twin = table_->find(match.column)->not_null ||
+                                           std::find(key.begin(), key.end(), match.column) != key.end();
+             return null_has_no_twin && given_value(insert, match.column) == match.sql;
+           });
+  }
+
+  bool choose_key() {
+    for (const auto& column : table_->columns) {
+      if (!any_change([&](const Change& change) { return !fixed_value(change, column.name); })) {
+        key_.insert(column.name);
+      }
+    }
+    const auto& indexes = behaviour_.unique_indexes;
+    const auto unique = std::find_if(indexes.begin(), indexes.end(), [&](const auto& index) {
+      return index.is_exact && includes(key_, index.columns);
+    });
+    if (unique != indexes.end()) {
+      key_ = unique->columns;
+    } else if (!any_change([](const Change& change) { return change.verb != Verb::Insert; })) {
+      key_.clear();
+      return !table_->is_set || !any_change([](const Change& change) { return change.seeks_twins; }) ||
+             use_whole_rows();
+    }
+    for (const auto& name : key_) {
+      const auto& column = *std::find_if(target_->columns.begin(), target_->columns.end(),
+                                         [&](const auto& other) { return other.name == name; });
+      target_->key.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
+      // The cast may make two keys into one, which only keeps more changes in order.
+      for (auto* change : changes_) {
+        change->key.push_back(fmt::format("CAST({} AS {}){}", fixed_value(*change, name).value_or(""),
+                                          column.type.name, column.collation));
+      }
+    }
+    return !key_.empty();
+  }
+
+  // Inserts into a SET table with no key meet only if their rows are identical.
+  bool use_whole_rows() {
+    pg::RowValue stored;
+    std::vector<pg::RowValue> given(changes_.size());
+    bool is_empty = true;
+    for (const auto& column : table_->columns) {
+      if (any_change([&](const Change& change) { return !given_value(change, column.name); })) continue;
+      is_empty = false;
+      stored.add(fmt::format("{}.{}", stored_row, pg::quote_name(column.name)), column.type);
+      for (size_t i = 0; i < changes_.size(); ++i) {
+        given[i].add(given_value(*changes_[i], column.name).value_or(""), column.type);
+      }
+    }
+    target_->key = {stored.hash()};
+    for (size_t i = 0; i < changes_.size(); ++i) changes_[i]->key = {given[i].hash()};
+    return !is_empty;
+  }
+
+  // An index that does not cover the key lets changes to different keys conflict. Those changes can
+  // be found beforehand, if the input gives their values.
+  bool place_indexes() {
+    for (const auto& index : behaviour_.unique_indexes) {
+      const auto touches = [&](const Change& change) { return overlap(written_by(change), index.inputs); };
+      // An INSERT that leaves a column to its sequence conflicts with no other.
+      if (!any_change([&](const Change& change) {
+            return touches(change) && (change.verb != Verb::Insert || includes(written_by(change), index.columns));
+          })) {
+        continue;
+      }
+      knows_indexes_ &= index.is_exact;
+      const std::vector columns(index.columns.begin(), index.columns.end());
+      target_->unique_keys.push_back({index.name, columns});
+      if (!key_.empty() && includes(index.columns, key_)) continue;
+      ColumnSet contested{index.name, columns};
+      std::erase_if(contested.columns, [&](const std::string& name) {
+        return any_change([&](const Change& change) {
+          return overlap(written_by(change), index.columns) && !given_value(change, name);
+        });
+      });
+      if (contested.columns.empty() || target_->key.empty()) return false;
+      target_->contested.push_back(std::move(contested));
+    }
+    return true;
+  }
+
+  const catalog::Table* table_;
+  catalog::Behaviour behaviour_;
+  ChangedTable* target_;
+  std::vector<Change*> changes_;
+  Names key_;
+  bool knows_indexes_ = true;
+};
+
+}  // namespace
+
+void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& tables,
+                    const std::vector<std::string>& words_read, ChangePlan& plan) {
+  const bool keeps_order = catalog::may_interact(session, tables, words_read);
+  for (size_t i = 0; i < tables.size(); ++i) {
+    std::vector<Change*> changes;
+    for (auto& change : plan.changes) {
+      if (change.table == i) changes.push_back(&change);
+    }
+    Chooser(tables[i], catalog::describe_behaviour(session, tables[i]), plan.targets[i], changes).run(keeps_order);
+  }
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,171 @@
+#include "worker/changes/applier.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <limits>
+
+#include "common/text.h"
+#include "worker/changes/change_sql.h"
+#include "worker/changes/fold.h"
+#include "worker/changes/runner.h"
+#include "worker/changes/turns.h"
+
+namespace convoy {
+namespace {
+
+// Planning statements for sets would take longer than applying this many rows.
+constexpr int64_t few_rows = 3;
+
+std::string new_name() {
+  static std::atomic<int> appliers = 0;
+  return fmt::format("convoy_{}", ++appliers);
+}
+
+}  // namespace
+
+class Applier::Work {
+ public:
+  Work(pg::Connection& session, const TargetPlan& plan)
+      : session_(&session), plan_(&plan), scene_{&session, &plan, new_name()}, outcomes_(scene_), runner_(scene_, outcomes_) {}
+
+  Written apply(const Counts& so_far, const std::string& path) {
+    const auto limit = static_cast<int64_t>(std::min<uint64_t>(plan_->limits.rejected, std::numeric_limits<int64_t>::max()));
+    scene_.rejects_allowed = limit - so_far.rejected - so_far.also_rejected;
+    scene_.progress = {std::vector<int64_t>(plan_->changes.changes.size())};
+    // A batch of Stream's is small beside its table, and should go by the table's index.
+    const auto rows = session_->run(fmt::format(
+        "SET LOCAL work_mem = '64MB'; SET LOCAL jit = off; SET LOCAL random_page_cost = {}; "
+        "SELECT count(*) - count(sqlstate), count(sqlstate) FROM {}",
+        plan_->kind == TargetKind::Stream ? 0.1 : 1.1, plan_->tables.work));
+    const int64_t waiting = rows.front().integer(0);
+
+    Written written{.split = application_id};
+    auto& counts = written.counts;
+    if (plan_->changes.deletes_once) {
+      delete_once();
+      counts.filtered = std::max<int64_t>(waiting - 1, 0);
+    } else {
+      if (!std::exchange(has_outcomes_table_, true)) outcomes_.create_table();
+      if (waiting > 0) apply_all(waiting);
+      outcomes_.settle(rows.front().integer(1) > 0, path, written);
+    }
+    session_->run("SET LOCAL random_page_cost TO DEFAULT");
+    counts.tallies.resize(plan_->changes.tallies.size());
+    if (scene_.may_go_on()) {
+      counts.applied = waiting - counts.accounted();
+      add_tallies(counts);
+    }
+    counts.staged = -counts.accounted();
+    return written;
+  }
+
+ private:
+  void add_tallies(Counts& counts) const {
+    for (size_t step = 0; step < plan_->changes.changes.size(); ++step) {
+      const auto& change = scene_.change(step);
+      auto& [inserted, updated, deleted] = counts.tallies[change.tally];
+      (change.verb == Verb::Insert ? inserted : change.verb == Verb::Update ? updated : deleted) += scene_.progress.changed[step];
+    }
+  }
+
+  // A DELETE with no fields runs even with no rows.
+  void delete_once() {
+    std::string filter;
+    if (plan_->slots.size() > 1) {
+      const auto first = session_->run(fmt::format("SELECT ctid, errorfieldname, errormsg FROM {} ORDER BY place LIMIT 1", plan_->tables.work));
+      if (first.empty()) return;
+      const auto& row = first.front();
+      if (!row.is_null(2)) {
+        throw Failure(fmt::format("the row for the DELETE is refused: field {}: {}", row.text(1), row.text(2)));
+      }
+      filter = fmt::format("ctid = '{}'", row.text(0));
+    }
+    scene_.progress.changed[0] = session_->run(changes::plain_sql(scene_, 0, filter)).affected();
+  }
+
+  // Tables that do not go row by row have no bearing on any other.
+  void apply_all(int64_t waiting) {
+    const auto& targets = plan_->changes.targets;
+    std::vector<size_t> in_order;
+    for (size_t table = 0; table < targets.size() && scene_.may_go_on(); ++table) {
+      const auto method = waiting <= few_rows ? Method::RowByRow : targets[table].method;
+      if ((method == Method::Fold && fold_table(table)) ||
+          (method == Method::Rounds && runner_.run_turns(changes::turns_sql(scene_, table)))) {
+        continue;
+      }
+      for (const size_t step : scene_.steps(table)) in_order.push_back(step);
+    }
+    if (!in_order.empty()) runner_.run_in_order(changes::operations_sql(scene_, in_order));
+  }
+
+  // Keys with one operation take one statement for each step. Keys with more are folded, and so are
+  // all keys if the server refuses a row. False, with nothing done, if the keys cannot be computed.
+  bool fold_table(size_t table) {
+    const auto turns = scene_.own_table(fmt::format("turns{}", table));
+    const auto steps = scene_.steps(table);
+    int64_t listed = 0;
+    const auto list = [&](std::string_view condition) {
+      const auto all = changes::turns_sql(scene_, table);
+      if (!turn_tables_.contains(table)) {
+        session_->run(fmt::format("CREATE TEMP TABLE {} ON COMMIT DELETE ROWS AS {} WITH NO DATA", turns, all));
+      }
+      listed += session_->run(fmt::format("INSERT INTO {} SELECT * FROM ({}) AS turns WHERE {}", turns, all, condition)).affected();
+      turn_tables_.insert(table);
+    };
+    const auto list_others = [&] {
+      if (!session_->run(changes::recurrence_sql(scene_, table)).empty()) list("convoy_recurs OR convoy_turn = 0");
+    };
+    const auto apply_singles = [&] {
+      for (const size_t step : steps) {
+        auto filter = scene_.waiting_for(step);
+        if (listed > 0) {
+          filter += fmt::format(" AND NOT EXISTS (SELECT FROM {} WHERE convoy_id = convoy_work.ctid AND {})", turns,
+                                changes::likely(fmt::format("convoy_step = {}", step)));
+        }
+        changes::record(session_->run(changes::set_sql(scene_, step, filter)), step, scene_.progress);
+      }
+    };
+    if (!scene_.attempt(list_others)) return false;
+    const bool may_have_entangled = listed > 0;
+    if (would_number_out_of_order(table, listed > 0) || !scene_.attempt(apply_singles)) {
+      list("NOT convoy_recurs AND convoy_turn > 0");
+    }
+    if (listed == 0) return true;
+    const bool folded = scene_.attempt([&] { changes::fold(scene_, table, turns); });
+    if (!folded || may_have_entangled) {
+      runner_.run_in_order(fmt::format("SELECT * FROM {} WHERE convoy_turn = 0 OR {}", turns, !folded));
+    }
+    return true;
+  }
+
+  // A fold goes by each key's first operation, so that new rows draw from a sequence in input order.
+  bool would_number_out_of_order(size_t table, bool has_recurrence) const {
+    const auto& columns = plan_->changes.targets[table].columns;
+    const auto& all = plan_->changes.changes;
+    const auto drawing = std::count_if(all.begin(), all.end(), [&](const Change& change) {
+      return change.table == table && change.verb == Verb::Insert &&
+             std::any_of(columns.begin(), columns.end(), [&](const TableColumn& column) {
+               return column.varies && find_value(change.values, column.name) == nullptr;
+             });
+    });
+    return drawing > (has_recurrence ? 0 : 1);
+  }
+
+  pg::Connection* session_;
+  const TargetPlan* plan_;
+  changes::Scene scene_;
+  changes::Outcomes outcomes_;
+  changes::Runner runner_;
+  bool has_outcomes_table_ = false;
+  std::set<size_t> turn_tables_;
+};
+
+Applier::Applier(pg::Connection& session, const TargetPlan& plan) : work_(std::make_unique<Work>(session, plan)) {}
+Applier::Applier(Applier&&) noexcept = default;
+Applier::~Applier() = default;
+
+Written Applier::apply(const Counts& so_far, const std::string& path) { return work_->apply(so_far, path); }
+
+}  // namespace convoy

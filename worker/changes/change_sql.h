@@ -1,0 +1,28 @@
+#pragma once
+
+// The statements that apply one step to the rows of the work table that pass a filter.
+
+#include "common/pg/identical_rows.h"
+#include "worker/changes/scene.h"
+
+namespace convoy::changes {
+
+// The step as written. Its command tag counts the rows that it changed.
+std::string plain_sql(const Scene& scene, size_t step, const std::string& filter);
+// Whether that count, for one row of the input, says all that happened.
+bool is_plain(const Scene& scene, size_t step);
+
+// The step, and the INSERT of an upsert, with their notes. No two of the rows may have the same
+// key. `record` reads its result.
+std::string set_sql(const Scene& scene, size_t step, const std::string& filter);
+void record(const pg::Result& result, size_t step, Progress& progress);
+
+// Has a row if the step's condition finds any.
+std::string probe_sql(const Scene& scene, size_t step, const std::string& filter);
+
+// The columns of the table that tell its rows apart, as those of `row`.
+pg::RowValue row_value(const ChangedTable& table, const std::string& row);
+// Whether `stored_row` is a twin of `row`: identical, in a table that keeps such rows out.
+std::string is_twin(const ChangedTable& table, const std::string& row);
+
+}  // namespace convoy::changes

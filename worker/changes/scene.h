@@ -1,0 +1,57 @@
+#pragma once
+
+// What the parts of an Applier share. An operation is one statement for one row of the work table;
+// an upsert is one operation. A step is a statement's place among the plan's changes.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/pg/connection.h"
+
+namespace convoy::changes {
+
+struct Operation {
+  std::string row;  // Its ctid.
+  size_t step = 0;
+};
+
+// What the current call has done.
+struct Progress {
+  std::vector<int64_t> changed;  // Rows of the target, for each step.
+  int64_t notes = 0;             // In the table of outcomes.
+  int64_t rejects = 0;           // Those of them that count towards the error limit.
+};
+
+struct Scene {
+  const Change& change(size_t step) const { return plan->changes.changes[step]; }
+  const ChangedTable& table_of(size_t step) const { return plan->changes.targets[change(step).table]; }
+  // The steps at which operations start, on one table or on all.
+  std::vector<size_t> steps(std::optional<size_t> table = {}) const;
+
+  // One of the Applier's temporary tables.
+  std::string own_table(const std::string& ending) const { return "pg_temp." + name + "_" + ending; }
+  // A FROM item, `convoy_row`: the rows of the work table, which `filter` may call `convoy_work`.
+  std::string rows(const std::string& filter) const;
+  // The same for the one row whose ctid an earlier FROM item gives.
+  std::string row_at(const std::string& ctid) const;
+  // A filter for all the rows that wait for a step.
+  std::string waiting_for(size_t step) const;
+
+  // Runs a faster way of doing something. If a row's values or the SQL itself are refused, undoes
+  // it and returns false, and the slower way will then show which.
+  bool attempt(const std::function<void()>& work);
+  bool may_go_on() const { return progress.rejects < rejects_allowed; }
+
+  pg::Connection* session;
+  const TargetPlan* plan;
+  std::string name;  // Sets this Applier apart from others in the session.
+  Progress progress;
+  int64_t rejects_allowed = 0;
+};
+
+// A condition that the planner takes to pass half the rows. Without statistics it would expect
+// next to none, and choose joins whose cost grows with the square of their number.
+std::string likely(const std::string& condition);
+
+}  // namespace convoy::changes
