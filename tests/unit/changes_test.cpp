@@ -143,10 +143,10 @@ const std::vector<Case> cases = {
     {"SecondKey", "(id int PRIMARY KEY, n int, u int UNIQUE)", Method::Fold, usual, true},
     {"ScaledKey", "(id numeric(5) PRIMARY KEY, n int, u int)", Method::Fold, usual, true},
     {"ForeignKey", "(id int PRIMARY KEY, n int REFERENCES parent, u int)", Method::Fold},
-    {"Partitions", "(id int PRIMARY KEY, n int, u int) PARTITION BY RANGE (id); CREATE TABLE a PARTITION OF t FOR VALUES FROM (1) TO (3); "
+    {"Partitions", "(id int UNIQUE, n int, u int) PARTITION BY RANGE (id); CREATE TABLE a PARTITION OF t FOR VALUES FROM (1) TO (3); "
                    "CREATE TABLE b PARTITION OF t FOR VALUES FROM (4) TO (99)", Method::Fold},
     {"Audit", "(id int PRIMARY KEY, n int CHECK (n >= 0), u int UNIQUE)" + trigger("AFTER", "INSERT INTO audit VALUES (new.id)"), Method::Rounds},
-    {"Filter", "(id int, n int, u int" + is_set + ")" + trigger("BEFORE", "IF new.n = 3 THEN RETURN NULL; END IF; ASSERT new.n IS DISTINCT FROM 4"), Method::Rounds},
+    {"Filter", "(id int, n int, u int" + is_set + ")" + trigger("BEFORE", "IF new.n = 3 THEN RETURN NULL; END IF; IF new.n = 4 THEN RAISE 'no'; END IF"), Method::Rounds},
     {"PartialKey", "(id int, n int, u int); CREATE UNIQUE INDEX ON t (id) WHERE n > 1", Method::Rounds},
     {"Children", "(id int PRIMARY KEY, n int, u int); CREATE TABLE child (id int REFERENCES t)", Method::Rounds},
 };

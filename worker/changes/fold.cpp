@@ -23,7 +23,7 @@ constexpr std::string_view program = R"(
 DECLARE
   convoy_row record; convoy_first bigint; convoy_first_step integer;
   convoy_rows {table}[] := '{{}}'; convoy_origins integer[] := '{{}}';
-  convoy_next {table}[]; convoy_next_origins integer[]; convoy_gone integer[];
+  convoy_next {table}[]; convoy_next_origins integer[]; convoy_gone integer[]; convoy_hit boolean[];
   convoy_old {table}; convoy_new {table}; convoy_stored {table};
   convoy_tids tid[] := '{{}}'; convoy_oids oid[] := '{{}}'; convoy_deleted integer[] := '{{}}';
   convoy_updated {table}[] := '{{}}'; convoy_updated_at integer[] := '{{}}'; convoy_inserted {table}[] := '{{}}';
@@ -97,7 +97,7 @@ constexpr std::string_view statement = R"(
 constexpr std::string_view insert_work = R"(
     convoy_new := NULL; {assignments} {row_checks}
     IF cardinality(convoy_rows) > 0 AND {compares} THEN
-      FOREACH convoy_stored IN ARRAY convoy_rows LOOP convoy_has_twin := convoy_has_twin OR {is_twin}; END LOOP;
+      FOREACH convoy_stored IN ARRAY convoy_rows LOOP convoy_has_twin := convoy_has_twin OR ({is_twin}) IS TRUE; END LOOP;
       FOREACH convoy_stored IN ARRAY convoy_rows LOOP EXIT WHEN convoy_has_twin; {key_checks} END LOOP;
     END IF;
     IF NOT convoy_has_twin THEN
@@ -107,11 +107,12 @@ constexpr std::string_view insert_work = R"(
 
 constexpr std::string_view update_work = R"(
     convoy_next := convoy_rows; convoy_next_origins := convoy_origins;
+    IF cardinality(convoy_rows) > 1 THEN convoy_hit := array_fill(false, ARRAY[cardinality(convoy_rows)]); END IF;
     FOR convoy_i IN 1 .. cardinality(convoy_rows) LOOP
       convoy_old := convoy_rows[convoy_i];
       {assignments} {row_checks} {outer_checks}
       convoy_next[convoy_i] := convoy_new; convoy_next_origins[convoy_i] := -abs(convoy_origins[convoy_i]);
-      convoy_hits := convoy_hits + 1;
+      convoy_hit[convoy_i] := true; convoy_hits := convoy_hits + 1;
     END LOOP;
     IF convoy_hits > 0 AND cardinality(convoy_next) > 1 THEN
       convoy_has_twin := {has_twins};
@@ -276,7 +277,8 @@ class Folder {
 
   std::string update(const Change& change) const {
     const auto repeats = [](const std::string& values, const std::string& condition) {
-      return fmt::format("EXISTS (SELECT FROM unnest(convoy_next) AS convoy_other WHERE {} GROUP BY {} HAVING count(*) > 1)", condition, values);
+      return fmt::format("EXISTS (SELECT FROM unnest(convoy_hit, convoy_next) AS convoy_other(convoy_is_hit) WHERE {} "
+"GROUP BY {} HAVING count(*) > 1 AND bool_or(convoy_is_hit))", condition, values);
     };
     std::string key_checks;
     for (const auto& key : table_->unique_keys) {
