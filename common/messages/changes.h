@@ -32,7 +32,8 @@ struct ColumnValue {
   bool is_given = false;  // It depends on the input row alone.
 };
 
-inline const ColumnValue* find_value(const std::vector<ColumnValue>& values, const std::string& column) {
+inline const ColumnValue* find_value(const std::vector<ColumnValue>& values,
+                                     const std::string& column) {
   for (const auto& value : values) {
     if (value.column == column) return &value;
   }

@@ -295,8 +295,10 @@ Answers Connection::pipeline(const std::vector<Call>& calls) {
   if (PQenterPipelineMode(connection) == 0) throw lost();
   for (const auto& [statement, parameter] : calls) {
     const char* value = parameter ? parameter->c_str() : nullptr;
-    const int sent = parameter ? PQsendQueryPrepared(connection, statement.c_str(), 1, &value, nullptr, nullptr, 0)
-                               : PQsendQueryParams(connection, statement.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0);
+    const int sent = parameter ? PQsendQueryPrepared(connection, statement.c_str(), 1, &value,
+                                                     nullptr, nullptr, 0)
+                               : PQsendQueryParams(connection, statement.c_str(), 0, nullptr,
+                                                   nullptr, nullptr, nullptr, 0);
     if (sent == 0) throw lost();
   }
   if (PQpipelineSync(connection) == 0) throw lost();

@@ -48,16 +48,23 @@ void describe_checks(pg::Connection& session, const Table& table, Behaviour& beh
       WHERE conrelid = $1 AND contype = 'c' AND NOT starts_with(conname, 'convoy_') ORDER BY conname)",
                                      {table.oid})) {
     behaviour.rules.push_back(
-        {row.text(0), {}, "23514",
+        {row.text(0),
+         {},
+         "23514",
          fmt::format(R"(new row for relation "{}" violates check constraint "{}")", table.name,
                      row.text(1))});
   }
   const auto bounds = about(session, table, R"(
       SELECT COALESCE(string_agg(COALESCE(pg_get_partition_constraintdef(id), 'true'), ' OR '), 'false')
-      FROM tree JOIN pg_class ON oid = id WHERE relkind <> 'p')").front().text(0);
+      FROM tree JOIN pg_class ON oid = id WHERE relkind <> 'p')")
+                          .front()
+                          .text(0);
   if (bounds != "true") {
     behaviour.rules.push_back(
-        {bounds, {}, "23514", fmt::format(R"(no partition of relation "{}" found for row)", table.name)});
+        {bounds,
+         {},
+         "23514",
+         fmt::format(R"(no partition of relation "{}" found for row)", table.name)});
   }
 }
 
@@ -79,7 +86,8 @@ void describe_foreign_keys(pg::Connection& session, const Table& table, Behaviou
       behaviour.rules.push_back(
           {fmt::format("{} OR EXISTS (SELECT FROM {} AS convoy_parent WHERE {})", row.text(3),
                        row.text(5), row.text(4)),
-           {}, "23503",
+           {},
+           "23503",
            fmt::format(R"(insert or update on table "{}" violates foreign key constraint "{}")",
                        table.name, row.text(1))});
     }
@@ -113,20 +121,25 @@ void describe_triggers(pg::Connection& session, const Table& table, Behaviour& b
 
 // Whether a chain of foreign keys or of inheritance leads from one of the tables to one of them.
 bool are_related(pg::Connection& session, const std::string& oids) {
-  return !session.run(R"(
+  return !session
+              .run(R"(
       WITH RECURSIVE link(parent, child) AS (
         SELECT confrelid, conrelid FROM pg_constraint WHERE contype = 'f'
         UNION ALL SELECT inhparent, inhrelid FROM pg_inherits),
       below(id) AS (SELECT child FROM link WHERE parent = ANY ($1::oid[])
         UNION SELECT child FROM link JOIN below ON id = parent)
-      SELECT FROM below WHERE id = ANY ($1::oid[]))", {oids}).empty();
+      SELECT FROM below WHERE id = ANY ($1::oid[]))",
+                   {oids})
+              .empty();
 }
 
 // Follows names through the user's functions, views and triggers. Text in quotes can be run only by
-// EXECUTE. Code that only reads other tables, or only adds to them, has the same effect in any order.
+// EXECUTE. Code that only reads other tables, or only adds to them, has the same effect in any
+// order.
 bool run_meddling_code(pg::Connection& session, const std::string& oids,
                        const std::vector<std::string>& words_read) {
-  return !session.run(R"(
+  return !session
+              .run(R"(
       WITH RECURSIVE tree(id) AS (
         SELECT unnest($1::oid[]) UNION SELECT inhrelid FROM pg_inherits JOIN tree ON id = inhparent),
       start(word) AS (
@@ -150,7 +163,8 @@ bool run_meddling_code(pg::Connection& session, const std::string& oids,
         bool_or(word IN (SELECT lower(relname) FROM pg_class JOIN tree ON id = oid)) OR
         bool_or(in_code AND word IN ('execute', 'update', 'delete', 'merge')) OR
         bool_or(in_code AND word = 'insert') AND bool_or(word = 'from'))",
-                      {oids, pg::array_of(words_read)}).empty();
+                   {oids, pg::array_of(words_read)})
+              .empty();
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ struct UniqueIndex {
 
 struct Behaviour {
   std::vector<UniqueIndex> unique_indexes;
-  Names indexed;  // Columns.
+  Names indexed;               // Columns.
   std::vector<RowRule> rules;  // Its CHECK constraints, partition bounds and foreign keys.
   Names referenced;            // The columns that foreign keys point to.
   Names set_by_triggers;

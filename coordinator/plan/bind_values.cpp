@@ -64,7 +64,8 @@ ValueType unbounded(ValueType type) {
 bool is_same(const Expression& a, const Expression& b) {
   return std::tie(a.operation, a.text, a.index, a.length, a.type.name) ==
              std::tie(b.operation, b.text, b.index, b.length, b.type.name) &&
-         std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(), is_same);
+         std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(),
+                    is_same);
 }
 
 // Runs `work`, and blames what the server finds wrong on `value`.
@@ -81,8 +82,10 @@ auto blaming(sql::Span value, const std::string& what, Work work) {
 }  // namespace
 
 const catalog::Column* Surroundings::find(sql::Span name) const {
-  const bool is_own = name.size() == 1 || (name.size() == 3 && name[1].is(".") && same_word(name[0].text, alias));
-  return !alias.empty() && is_own && name.back().is_name() ? table->find(name.back().text) : nullptr;
+  const bool is_own =
+      name.size() == 1 || (name.size() == 3 && name[1].is(".") && same_word(name[0].text, alias));
+  return !alias.empty() && is_own && name.back().is_name() ? table->find(name.back().text)
+                                                           : nullptr;
 }
 
 std::string as_stored(const std::string& sql, const ValueType& type) {
@@ -146,13 +149,13 @@ std::string ValueBinder::add_slot(Slot slot) {
     return pg::slot_column(slots.size() - 1);
   }
   slot.branch = surroundings_.branch;
-  const auto index = static_cast<size_t>(
-      std::find_if(slots.begin() + 1, slots.end(),
-                   [&](const Slot& other) {
-                     return other.branch == slot.branch && other.type.name == slot.type.name &&
-                            is_same(other.value, slot.value);
-                   }) -
-      slots.begin());
+  const auto index = static_cast<size_t>(std::find_if(slots.begin() + 1, slots.end(),
+                                                      [&](const Slot& other) {
+                                                        return other.branch == slot.branch &&
+                                                               other.type.name == slot.type.name &&
+                                                               is_same(other.value, slot.value);
+                                                      }) -
+                                         slots.begin());
   if (index == slots.size()) slots.push_back(std::move(slot));
   return slot_in_change(index);
 }
@@ -176,8 +179,8 @@ std::optional<Expression> ValueBinder::read_for(const catalog::Column& column, W
                         (is_temporal(type.kind) && type.kind == column.type.kind) ||
                         (is_number(type.kind) && is_number(column.type.kind));
   if (format.empty() || !is_alike || !value.format.empty() || value.is_typed) {
- return read_as(std::move(value), type);
-}
+    return read_as(std::move(value), type);
+  }
   value.text = wrap(Operation::ColumnFormat, std::move(value.text), format, column.type);
   return read_as(std::move(value), type);
 }
@@ -207,7 +210,8 @@ sql::Nodes ValueBinder::resolved(sql::Span value, Use use) const {
 // A field that is compared with a column is read as that column's values are.
 const catalog::Column* ValueBinder::compared_column(const Part& part) const {
   const auto& value = part.value;
-  const bool may_retype = !value.type || (value.is_typed && !value.is_cast && part.comparison.is_equality);
+  const bool may_retype =
+      !value.type || (value.is_typed && !value.is_cast && part.comparison.is_equality);
   return may_retype && !part.in_subquery ? surroundings_.find(part.comparison.name) : nullptr;
 }
 
@@ -240,11 +244,11 @@ sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value
   };
   const auto* table = surroundings_.table;
   if (use == Use::Value && (table == nullptr || table->kind != 'v')) {
-    session_->describe(fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} {}",
-                                   table != nullptr ? table->sql() : plan_->target.table,
-                                   pg::quote_name(column.name),
-                                   sql::print(for_column(with_parameters)), from),
-                       types.parameters);
+    session_->describe(
+        fmt::format("INSERT INTO {} ({}) OVERRIDING SYSTEM VALUE SELECT {} {}",
+                    table != nullptr ? table->sql() : plan_->target.table,
+                    pg::quote_name(column.name), sql::print(for_column(with_parameters)), from),
+        types.parameters);
   }
 
   for (size_t i = 0; i < parts.size(); ++i) {
@@ -253,8 +257,9 @@ sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value
     spellings[i] =
         compared != nullptr
             ? bind_compared(part, *compared, use == Use::Condition && part.comparison.is_equality)
-            : bind_part(part, column,
-                        part.value.type.value_or(catalog::describe_type(*session_, types.parameters[i])));
+            : bind_part(
+                  part, column,
+                  part.value.type.value_or(catalog::describe_type(*session_, types.parameters[i])));
   }
   return for_column(resolved(put_in(skeleton, spellings), use));
 }
@@ -288,10 +293,12 @@ std::string ValueBinder::bind_compared(const Part& part, const catalog::Column& 
                                        bool is_key) {
   const auto wide = unbounded(column.type);
   std::string slot;
-  if (is_key && !part.in_case && column.type.kind == TypeKind::Numeric && column.type.modifier >= 0) {
-    slot = add_slot({part.field,
-                     wrap(Operation::Check, read_for(column, part.value, wide).value(), "", column.type),
-                     wide});
+  if (is_key && !part.in_case && column.type.kind == TypeKind::Numeric &&
+      column.type.modifier >= 0) {
+    slot = add_slot(
+        {part.field,
+         wrap(Operation::Check, read_for(column, part.value, wide).value(), "", column.type),
+         wide});
   } else {
     slot = bind_part(part, column, is_key && wide.kind == TypeKind::Text ? column.type : wide);
   }

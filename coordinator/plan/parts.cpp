@@ -53,7 +53,8 @@ class Neighbours {
   bool bounds(size_t i) const { return at(i).kind == Node::Kind::Word || at(i).is(","); }
 
   Comparison named(size_t first, size_t last, bool is_equality) const {
-    if (!at(first).is_name() || !at(last).is_name() || !(bounds(first - 1) || compares(first - 1))) {
+    if (!at(first).is_name() || !at(last).is_name() ||
+        !(bounds(first - 1) || compares(first - 1))) {
       return {};
     }
     return {{&nodes_[first], &nodes_[last] + 1}, is_equality};
@@ -69,7 +70,8 @@ struct Context {
   Comparison comparison;  // Of the parentheses around.
 };
 
-sql::Nodes cut_out(sql::Span nodes, const Fields& fields, std::vector<Part>& parts, Context context) {
+sql::Nodes cut_out(sql::Span nodes, const Fields& fields, std::vector<Part>& parts,
+                   Context context) {
   sql::Nodes out;
   const Neighbours neighbours(nodes);
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -128,7 +130,8 @@ class TypeFinder {
         {numeric_oid, 0}, {0, 0}, {numeric_oid, numeric_oid}};
     // A statement would round a fraction on storing it.
     if (!column) std::swap(guesses[0], guesses[1]);
-    guesses.emplace(column && is_temporal(*column) ? guesses.begin() + 1 : guesses.end(), integer_oid, 0);
+    guesses.emplace(column && is_temporal(*column) ? guesses.begin() + 1 : guesses.end(),
+                    integer_oid, 0);
     guesses.emplace_back(date_oid, 0);
     std::optional<pg::Description> found;
     for (const auto& [in_arithmetic, elsewhere] : guesses) {
@@ -145,7 +148,8 @@ class TypeFinder {
     for (size_t i = 0; i < parts_->size(); ++i) {
       auto types = found->parameters;
       const auto& part = (*parts_)[i];
-      types[i] = part.value.type || part.keeps_guess ? 0 : truer_type(kind_of(types[i]), result, *column);
+      types[i] =
+          part.value.type || part.keeps_guess ? 0 : truer_type(kind_of(types[i]), result, *column);
       if (auto truer = types[i] == 0 ? std::nullopt : attempt(types)) found = truer;
     }
     return *found;

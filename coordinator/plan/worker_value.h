@@ -11,7 +11,7 @@ struct WorkerValue {
   std::optional<ValueType> type;
   std::string format;
   bool also_reads_plain = false;  // The FORMAT follows a finished cast, so may be only for show.
-  bool is_typed = false;  // Its source has given it a type, so it is in plain form already.
+  bool is_typed = false;          // Its source has given it a type, so it is in plain form already.
   bool is_cast = false;
 };
 

@@ -28,10 +28,15 @@ std::string new_name() {
 class Applier::Work {
  public:
   Work(pg::Connection& session, const TargetPlan& plan)
-      : session_(&session), plan_(&plan), scene_{&session, &plan, new_name()}, outcomes_(scene_), runner_(scene_, outcomes_) {}
+      : session_(&session),
+        plan_(&plan),
+        scene_{&session, &plan, new_name()},
+        outcomes_(scene_),
+        runner_(scene_, outcomes_) {}
 
   Written apply(const Counts& so_far, const std::string& path) {
-    const auto limit = static_cast<int64_t>(std::min<uint64_t>(plan_->limits.rejected, std::numeric_limits<int64_t>::max()));
+    const auto limit = static_cast<int64_t>(
+        std::min<uint64_t>(plan_->limits.rejected, std::numeric_limits<int64_t>::max()));
     scene_.rejects_allowed = limit - so_far.rejected - so_far.also_rejected;
     scene_.progress = {std::vector<int64_t>(plan_->changes.changes.size())};
     // A batch of Stream's is small beside its table, and should go by the table's index.
@@ -66,7 +71,9 @@ class Applier::Work {
     for (size_t step = 0; step < plan_->changes.changes.size(); ++step) {
       const auto& change = scene_.change(step);
       auto& [inserted, updated, deleted] = counts.tallies[change.tally];
-      (change.verb == Verb::Insert ? inserted : change.verb == Verb::Update ? updated : deleted) += scene_.progress.changed[step];
+      (change.verb == Verb::Insert   ? inserted
+       : change.verb == Verb::Update ? updated
+                                     : deleted) += scene_.progress.changed[step];
     }
   }
 
@@ -74,11 +81,14 @@ class Applier::Work {
   void delete_once() {
     std::string filter;
     if (plan_->slots.size() > 1) {
-      const auto first = session_->run(fmt::format("SELECT ctid, errorfieldname, errormsg FROM {} ORDER BY place LIMIT 1", plan_->tables.work));
+      const auto first = session_->run(
+          fmt::format("SELECT ctid, errorfieldname, errormsg FROM {} ORDER BY place LIMIT 1",
+                      plan_->tables.work));
       if (first.empty()) return;
       const auto& row = first.front();
       if (!row.is_null(2)) {
-        throw Failure(fmt::format("the row for the DELETE is refused: field {}: {}", row.text(1), row.text(2)));
+        throw Failure(fmt::format("the row for the DELETE is refused: field {}: {}", row.text(1),
+                                  row.text(2)));
       }
       filter = fmt::format("ctid = '{}'", row.text(0));
     }
@@ -109,22 +119,29 @@ class Applier::Work {
     const auto list = [&](std::string_view condition) {
       const auto all = changes::turns_sql(scene_, table);
       if (!turn_tables_.contains(table)) {
-        session_->run(fmt::format("CREATE TEMP TABLE {} ON COMMIT DELETE ROWS AS {} WITH NO DATA", turns, all));
+        session_->run(fmt::format("CREATE TEMP TABLE {} ON COMMIT DELETE ROWS AS {} WITH NO DATA",
+                                  turns, all));
       }
-      listed += session_->run(fmt::format("INSERT INTO {} SELECT * FROM ({}) AS turns WHERE {}", turns, all, condition)).affected();
+      listed += session_
+                    ->run(fmt::format("INSERT INTO {} SELECT * FROM ({}) AS turns WHERE {}", turns,
+                                      all, condition))
+                    .affected();
       turn_tables_.insert(table);
     };
     const auto list_others = [&] {
-      if (!session_->run(changes::recurrence_sql(scene_, table)).empty()) list("convoy_recurs OR convoy_turn = 0");
+      if (!session_->run(changes::recurrence_sql(scene_, table)).empty())
+        list("convoy_recurs OR convoy_turn = 0");
     };
     const auto apply_singles = [&] {
       for (const size_t step : steps) {
         auto filter = scene_.waiting_for(step);
         if (listed > 0) {
-          filter += fmt::format(" AND NOT EXISTS (SELECT FROM {} WHERE convoy_id = convoy_work.ctid AND {})", turns,
-                                changes::likely(fmt::format("convoy_step = {}", step)));
+          filter += fmt::format(
+              " AND NOT EXISTS (SELECT FROM {} WHERE convoy_id = convoy_work.ctid AND {})", turns,
+              changes::likely(fmt::format("convoy_step = {}", step)));
         }
-        changes::record(session_->run(changes::set_sql(scene_, step, filter)), step, scene_.progress);
+        changes::record(session_->run(changes::set_sql(scene_, step, filter)), step,
+                        scene_.progress);
       }
     };
     if (!scene_.attempt(list_others)) return false;
@@ -135,12 +152,14 @@ class Applier::Work {
     if (listed == 0) return true;
     const bool folded = scene_.attempt([&] { changes::fold(scene_, table, turns); });
     if (!folded || may_have_entangled) {
-      runner_.run_in_order(fmt::format("SELECT * FROM {} WHERE convoy_turn = 0 OR {}", turns, !folded));
+      runner_.run_in_order(
+          fmt::format("SELECT * FROM {} WHERE convoy_turn = 0 OR {}", turns, !folded));
     }
     return true;
   }
 
-  // A fold goes by each key's first operation, so that new rows draw from a sequence in input order.
+  // A fold goes by each key's first operation, so that new rows draw from a sequence in input
+  // order.
   bool would_number_out_of_order(size_t table, bool has_recurrence) const {
     const auto& columns = plan_->changes.targets[table].columns;
     const auto& all = plan_->changes.changes;
@@ -162,10 +181,13 @@ class Applier::Work {
   std::set<size_t> turn_tables_;
 };
 
-Applier::Applier(pg::Connection& session, const TargetPlan& plan) : work_(std::make_unique<Work>(session, plan)) {}
+Applier::Applier(pg::Connection& session, const TargetPlan& plan)
+    : work_(std::make_unique<Work>(session, plan)) {}
 Applier::Applier(Applier&&) noexcept = default;
 Applier::~Applier() = default;
 
-Written Applier::apply(const Counts& so_far, const std::string& path) { return work_->apply(so_far, path); }
+Written Applier::apply(const Counts& so_far, const std::string& path) {
+  return work_->apply(so_far, path);
+}
 
 }  // namespace convoy

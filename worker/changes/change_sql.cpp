@@ -18,7 +18,8 @@ std::string with_sources(const Change& change, const std::string& rows) {
 
 // What follows FROM, for the rows that an UPDATE or a DELETE finds.
 std::string found_rows(const ChangedTable& table, const Change& change, const std::string& rows) {
-  return fmt::format("{} AS {}, {} WHERE {}", table.name, change.alias, with_sources(change, rows), change.condition);
+  return fmt::format("{} AS {}, {} WHERE {}", table.name, change.alias, with_sources(change, rows),
+                     change.condition);
 }
 
 // A select list for the row that the change makes. Columns that it leaves out matter only to twins.
@@ -27,33 +28,40 @@ std::string new_row(const ChangedTable& table, const Change& change) {
   for (const auto& column : table.columns) {
     const auto* value = find_value(change.values, column.name);
     if (column.generated || (value == nullptr && !change.seeks_twins)) continue;
-    const auto otherwise = change.verb == Verb::Insert ? column.default_sql : change.alias + "." + quote_name(column.name);
-    items.push_back(fmt::format("{} AS {}", value != nullptr ? value->sql : otherwise, quote_name(column.name)));
+    const auto otherwise = change.verb == Verb::Insert
+                               ? column.default_sql
+                               : change.alias + "." + quote_name(column.name);
+    items.push_back(fmt::format("{} AS {}", value != nullptr ? value->sql : otherwise,
+                                quote_name(column.name)));
   }
   return join(items);
 }
 
 std::string has_twin(const ChangedTable& table, const std::string& row) {
-  return fmt::format("EXISTS (SELECT FROM {} AS {} WHERE {})", table.name, stored_row, is_twin(table, row));
+  return fmt::format("EXISTS (SELECT FROM {} AS {} WHERE {})", table.name, stored_row,
+                     is_twin(table, row));
 }
 
 // Up to FROM.
-std::string insert_head(const ChangedTable& table, const Change& change, const std::string& distinct = {}) {
+std::string insert_head(const ChangedTable& table, const Change& change,
+                        const std::string& distinct = {}) {
   std::vector<std::string> columns;
   for (const auto& value : change.values) columns.push_back(value.column);
   return fmt::format("INSERT INTO {0} ({1}) OVERRIDING SYSTEM VALUE SELECT {2} {1}", table.name,
                      pg::quote_names(columns), distinct);
 }
 
-std::string update_or_delete(const ChangedTable& table, const Change& change, const std::string& rows) {
+std::string update_or_delete(const ChangedTable& table, const Change& change,
+                             const std::string& rows) {
   if (change.verb == Verb::Delete) {
     return fmt::format("DELETE FROM {} AS {} USING {} WHERE {}", table.name, change.alias,
                        with_sources(change, rows), change.condition);
   }
   std::vector<std::string> items;
-  for (const auto& value : change.values) items.push_back(quote_name(value.column) + " = " + value.sql);
-  return fmt::format("UPDATE {} AS {} SET {} FROM {} WHERE {}", table.name, change.alias, join(items),
-                     with_sources(change, rows), change.condition);
+  for (const auto& value : change.values)
+    items.push_back(quote_name(value.column) + " = " + value.sql);
+  return fmt::format("UPDATE {} AS {} SET {} FROM {} WHERE {}", table.name, change.alias,
+                     join(items), with_sources(change, rows), change.condition);
 }
 
 // Builds one statement with a WITH query for each stage. All of them see the table as it was when
@@ -72,16 +80,19 @@ class SetStatement {
     counts_ = "(SELECT count(*) FROM convoy_changed), ";
     counts_ += change.inserts_if_missing ? "(SELECT count(*) FROM convoy_inserted)" : "0";
     if (change.inserts_if_missing) {
-      add_insert(step + 1, fmt::format("(SELECT convoy_at FROM convoy_odd WHERE {}) AS convoy_missing, {}",
-                                       is_missing, scene.row_at("convoy_at")));
+      add_insert(step + 1,
+                 fmt::format("(SELECT convoy_at FROM convoy_odd WHERE {}) AS convoy_missing, {}",
+                             is_missing, scene.row_at("convoy_at")));
     }
   }
 
   std::string text() {
     if (notes_.empty()) return fmt::format("WITH {} SELECT {}, 0, 0", join(stages_), counts_);
-    add("convoy_noted", fmt::format("INSERT INTO {} {} RETURNING fate", outcomes_table(*scene_), join(notes_, " UNION ALL ")));
-    return fmt::format("WITH {} SELECT {}, count(*), count(*) FILTER (WHERE fate = 1) FROM convoy_noted",
-                       join(stages_), counts_);
+    add("convoy_noted", fmt::format("INSERT INTO {} {} RETURNING fate", outcomes_table(*scene_),
+                                    join(notes_, " UNION ALL ")));
+    return fmt::format(
+        "WITH {} SELECT {}, count(*), count(*) FILTER (WHERE fate = 1) FROM convoy_noted",
+        join(stages_), counts_);
   }
 
  private:
@@ -100,20 +111,28 @@ class SetStatement {
 
   // The rows whose UPDATE would make twins: of two rows that it changes, or of one and another row.
   void add_clashes(const Change& change, const std::string& rows) {
-    add("convoy_fresh", fmt::format("SELECT convoy_id, {0}.tableoid AS convoy_table, {0}.ctid AS convoy_tid, {1} FROM {2}",
-                                    change.alias, new_row(*table_, change), found_rows(*table_, change, rows)));
+    add("convoy_fresh",
+        fmt::format(
+            "SELECT convoy_id, {0}.tableoid AS convoy_table, {0}.ctid AS convoy_tid, {1} FROM {2}",
+            change.alias, new_row(*table_, change), found_rows(*table_, change, rows)));
     add("convoy_clashes",
-        fmt::format("SELECT convoy_id FROM convoy_fresh GROUP BY convoy_id, {0} HAVING count(*) > 1 "
-                    "UNION ALL SELECT convoy_id FROM (SELECT convoy_id, {1}.tableoid, {1}.ctid FROM convoy_fresh, {2} AS {1} "
-                    "WHERE {3} EXCEPT SELECT convoy_id, convoy_table, convoy_tid FROM convoy_fresh) AS convoy_others",
-                    row_value(*table_, "convoy_fresh").list(), stored_row, table_->name, is_twin(*table_, "convoy_fresh")));
+        fmt::format(
+            "SELECT convoy_id FROM convoy_fresh GROUP BY convoy_id, {0} HAVING count(*) > 1 "
+            "UNION ALL SELECT convoy_id FROM (SELECT convoy_id, {1}.tableoid, {1}.ctid FROM "
+            "convoy_fresh, {2} AS {1} "
+            "WHERE {3} EXCEPT SELECT convoy_id, convoy_table, convoy_tid FROM convoy_fresh) AS "
+            "convoy_others",
+            row_value(*table_, "convoy_fresh").list(), stored_row, table_->name,
+            is_twin(*table_, "convoy_fresh")));
   }
 
   // Rows are matched with their results by grouping, which no misjudged plan can make quadratic.
   void add_update_or_delete(size_t step, const std::string& rows) {
     const auto& change = scene_->change(step);
     auto statement = update_or_delete(*table_, change, rows);
-    auto signs = fmt::format("SELECT convoy_id, 0, 0 FROM {} UNION ALL SELECT convoy_id, 1, 0 FROM convoy_changed", rows);
+    auto signs = fmt::format(
+        "SELECT convoy_id, 0, 0 FROM {} UNION ALL SELECT convoy_id, 1, 0 FROM convoy_changed",
+        rows);
     if (table_->filters_rows) {
       signs += " UNION ALL SELECT convoy_id, 0, 1 FROM " + found_rows(*table_, change, rows);
       note(step, Event::SetAside, "convoy_odd WHERE changed = 0 AND cause = 1");
@@ -125,33 +144,41 @@ class SetStatement {
       note(step, Event::Duplicate, "convoy_odd WHERE cause = 2");
     }
     add("convoy_changed", statement + " RETURNING convoy_row.convoy_id");
-    add("convoy_odd", fmt::format("SELECT convoy_at, sum(changed) AS changed, max(cause) AS cause FROM ({}) "
-                                  "AS signs(convoy_at, changed, cause) GROUP BY convoy_at HAVING sum(changed) <> 1", signs));
+    add("convoy_odd",
+        fmt::format(
+            "SELECT convoy_at, sum(changed) AS changed, max(cause) AS cause FROM ({}) "
+            "AS signs(convoy_at, changed, cause) GROUP BY convoy_at HAVING sum(changed) <> 1",
+            signs));
     note(step, Event::Missing, fmt::format("convoy_odd WHERE {}", is_missing));
     note(step, Event::Extra, "convoy_odd WHERE changed > 1");
   }
 
   void add_insert(size_t step, const std::string& rows) {
     const auto& change = scene_->change(step);
-    add("convoy_given", fmt::format("SELECT convoy_id AS convoy_at, convoy_place, {} FROM {} ORDER BY convoy_place",
-                                    new_row(*table_, change), rows));
+    add("convoy_given",
+        fmt::format("SELECT convoy_id AS convoy_at, convoy_place, {} FROM {} ORDER BY convoy_place",
+                    new_row(*table_, change), rows));
     std::string kept = "convoy_given";
     if (change.seeks_twins) {
-      add("convoy_twins", "SELECT convoy_at FROM convoy_given WHERE " + has_twin(*table_, "convoy_given"));
+      add("convoy_twins",
+          "SELECT convoy_at FROM convoy_given WHERE " + has_twin(*table_, "convoy_given"));
       note(step, Event::Duplicate, "convoy_twins");
       kept += " WHERE convoy_at NOT IN (SELECT convoy_at FROM convoy_twins)";
     }
     if (!table_->filters_rows) {
-      return add("convoy_inserted", fmt::format("{} FROM {} RETURNING 1", insert_head(*table_, change), kept));
+      return add("convoy_inserted",
+                 fmt::format("{} FROM {} RETURNING 1", insert_head(*table_, change), kept));
     }
     // RETURNING cannot name the source's columns. Rows pass through an INSERT one at a time, so a
     // setting carries each one's ctid across.
     add("convoy_inserted",
         fmt::format("{} FROM (SELECT * FROM {} OFFSET 0) AS convoy_kept "
                     "WHERE set_config('convoy.row', convoy_at::text, true) IS NOT NULL "
-                    "RETURNING current_setting('convoy.row')::tid", insert_head(*table_, change), kept));
+                    "RETURNING current_setting('convoy.row')::tid",
+                    insert_head(*table_, change), kept));
     note(step, Event::SetAside,
-         fmt::format("(SELECT convoy_at FROM {} EXCEPT TABLE convoy_inserted) AS convoy_left", kept));
+         fmt::format("(SELECT convoy_at FROM {} EXCEPT TABLE convoy_inserted) AS convoy_left",
+                     kept));
   }
 
   const Scene* scene_;
@@ -167,11 +194,15 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
   const auto& change = scene.change(step);
   const auto& table = scene.table_of(step);
   const auto rows = filter.empty() ? "(SELECT) AS convoy_row" : scene.rows(filter);
-  if (!change.whole.empty()) return fmt::format("WITH convoy_row AS (SELECT * FROM {}) {}", rows, change.whole);
+  if (!change.whole.empty())
+    return fmt::format("WITH convoy_row AS (SELECT * FROM {}) {}", rows, change.whole);
   if (change.verb != Verb::Insert) return update_or_delete(table, change, rows);
   const bool may_repeat = change.seeks_twins && table.is_set && !change.sources.empty();
   return fmt::format("{} FROM (SELECT {} FROM {} OFFSET 0) AS convoy_given WHERE NOT {}",
-                     insert_head(table, change, may_repeat ? fmt::format("DISTINCT ON ({})", row_value(table, "convoy_given").list()) : ""),
+                     insert_head(table, change,
+                                 may_repeat ? fmt::format("DISTINCT ON ({})",
+                                                          row_value(table, "convoy_given").list())
+                                            : ""),
                      new_row(table, change), with_sources(change, rows),
                      change.seeks_twins ? has_twin(table, "convoy_given") : "false");
 }
@@ -179,7 +210,8 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
 bool is_plain(const Scene& scene, size_t step) {
   const auto& change = scene.change(step);
   const auto& table = scene.table_of(step);
-  if (!change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty())) return true;
+  if (!change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty()))
+    return true;
   if (change.inserts_if_missing) {
     const auto& insert = scene.change(step + 1);
     if (!insert.whole.empty() || !insert.sources.empty()) return true;
@@ -202,7 +234,8 @@ void record(const pg::Result& result, size_t step, Progress& progress) {
 }
 
 std::string probe_sql(const Scene& scene, size_t step, const std::string& filter) {
-  return fmt::format("SELECT FROM {} LIMIT 1", found_rows(scene.table_of(step), scene.change(step), scene.rows(filter)));
+  return fmt::format("SELECT FROM {} LIMIT 1",
+                     found_rows(scene.table_of(step), scene.change(step), scene.rows(filter)));
 }
 
 pg::RowValue row_value(const ChangedTable& table, const std::string& row) {
@@ -217,13 +250,16 @@ pg::RowValue row_value(const ChangedTable& table, const std::string& row) {
 std::string is_twin(const ChangedTable& table, const std::string& row) {
   auto condition = row_value(table, stored_row).identical_to(row_value(table, row));
   for (const auto& column : table.columns) {
-    const bool is_key = std::find(table.twin_key.begin(), table.twin_key.end(), column.name) != table.twin_key.end();
+    const bool is_key = std::find(table.twin_key.begin(), table.twin_key.end(), column.name) !=
+                        table.twin_key.end();
     const bool helps = table.is_set && column.is_indexed && column.type.kind != TypeKind::Other;
     if (column.generated || (!is_key && !helps)) continue;
     const auto stored = fmt::format("{}.{}", stored_row, quote_name(column.name));
     const auto given = row + "." + quote_name(column.name);
-    condition += is_key || column.not_null ? fmt::format(" AND {} = {}", stored, given)
-                                           : fmt::format(" AND ({0} = {1} OR {0} IS NULL AND {1} IS NULL)", stored, given);
+    condition +=
+        is_key || column.not_null
+            ? fmt::format(" AND {} = {}", stored, given)
+            : fmt::format(" AND ({0} = {1} OR {0} IS NULL AND {1} IS NULL)", stored, given);
   }
   return condition;
 }

@@ -18,7 +18,8 @@ constexpr size_t most_pending = 500;
 // SQL for a number that depends on `convoy_step`.
 std::string by_step(const Scene& scene, const std::function<size_t(const Change&)>& number) {
   std::vector<std::string> numbers;
-  for (const auto& change : scene.plan->changes.changes) numbers.push_back(std::to_string(number(change)));
+  for (const auto& change : scene.plan->changes.changes)
+    numbers.push_back(std::to_string(number(change)));
   return fmt::format("(ARRAY[{}])[convoy_step + 1]", join(numbers));
 }
 
@@ -29,14 +30,19 @@ std::string line_number() {
 // Teradata's numbers differ between its two operators.
 Cause cause_for(Event event, Verb verb, bool is_stream) {
   const auto* name = verb == Verb::Delete ? "DELETE" : "UPDATE";
-  if (event == Event::Extra) return {"", "21000", 2817, fmt::format("the {} changed more than one row", name)};
+  if (event == Event::Extra)
+    return {"", "21000", 2817, fmt::format("the {} changed more than one row", name)};
   if (event == Event::Missing) {
-    return {"", "02000", is_stream ? 2818 : verb == Verb::Delete ? 2797 : 2798,
+    return {"", "02000",
+            is_stream              ? 2818
+            : verb == Verb::Delete ? 2797
+                                   : 2798,
             fmt::format("the {} found no row", name)};
   }
   return verb == Verb::Insert
              ? Cause{"", "23505", is_stream ? 2816 : 2793, "the table has an identical row"}
-             : Cause{"", "23505", is_stream ? 2816 : 2795, "the UPDATE would make two rows identical"};
+             : Cause{"", "23505", is_stream ? 2816 : 2795,
+                     "the UPDATE would make two rows identical"};
 }
 
 }  // namespace
@@ -55,7 +61,8 @@ std::optional<Note> note_for(const Scene& scene, size_t step, Event event) {
   if (event == Event::SetAside) return Note();
   const auto& change = scene.change(step);
   const auto& [duplicate, missing, extra] = change.marks;
-  const bool goes_on = event == Event::Extra || (event == Event::Missing && change.inserts_if_missing);
+  const bool goes_on =
+      event == Event::Extra || (event == Event::Missing && change.inserts_if_missing);
   if (event == Event::Missing ? missing : event == Event::Extra ? extra : duplicate) {
     return Note{conflict_fate(scene, step), goes_on,
                 cause_for(event, change.verb, scene.plan->kind == TargetKind::Stream)};
@@ -87,13 +94,15 @@ void Outcomes::add(const Operation& operation, const Note& note) {
 
 void Outcomes::flush() {
   if (pending_.empty()) return;
-  scene_->session->run(fmt::format("INSERT INTO {} VALUES {}", outcomes_table(*scene_), join(pending_)));
+  scene_->session->run(
+      fmt::format("INSERT INTO {} VALUES {}", outcomes_table(*scene_), join(pending_)));
   pending_.clear();
 }
 
 void Outcomes::refuse(const Operation& operation, const pg::Error& error) {
   const auto* value = find_value(scene_->change(operation.step).values, error.fields.column);
-  add(operation, {error.is_conflict() ? conflict_fate(*scene_, operation.step) : Fate::Rejected, false,
+  add(operation, {error.is_conflict() ? conflict_fate(*scene_, operation.step) : Fate::Rejected,
+                  false,
                   {value != nullptr ? server_text_(value->field) : "", error.fields.sqlstate,
                    error.fields.code, server_text_(error.fields.message)}});
 }
@@ -107,7 +116,8 @@ void Outcomes::count(Counts& counts) {
   for (const auto& row : scene_->session->run(fmt::format(
            "SELECT fate, count(*) FILTER (WHERE failed), sum(rejects), sum(violations) FROM ("
            "SELECT min(fate) AS fate, count(*) FILTER (WHERE NOT goes_on) = min({}) AS failed, "
-           "count(*) FILTER (WHERE fate = 1) AS rejects, count(*) FILTER (WHERE fate = 2) AS violations "
+           "count(*) FILTER (WHERE fate = 1) AS rejects, count(*) FILTER (WHERE fate = 2) AS "
+           "violations "
            "FROM {} GROUP BY convoy_at) AS rows GROUP BY fate",
            operations, outcomes_table(*scene_)))) {
     *std::array{&counts.rejected, &counts.violations, &counts.duplicates, &counts.filtered}.at(
@@ -125,8 +135,9 @@ void Outcomes::add_refused_rows() {
   std::string by_branch;
   for (size_t step = 0; step < scene_->plan->changes.changes.size(); ++step) {
     const auto& change = scene_->change(step);
-    by_field += fmt::format(" WHEN v1 = {} AND lower(errorfieldname) = ANY (lower({})::text[]) THEN {}", change.branch,
-                            pg::quote_literal(server_text_(pg::array_of(change.fields))), step);
+    by_field += fmt::format(
+        " WHEN v1 = {} AND lower(errorfieldname) = ANY (lower({})::text[]) THEN {}", change.branch,
+        pg::quote_literal(server_text_(pg::array_of(change.fields))), step);
     by_branch += fmt::format(" WHEN v1 = {} THEN {}", change.branch, step);
   }
   scene_->session->run(fmt::format(
@@ -138,21 +149,25 @@ void Outcomes::add_refused_rows() {
 // What follows FROM: the notes that pass `filter` in input order, each with its row and file.
 std::string Outcomes::entries(const std::string& path, const std::string& filter) const {
   const auto files =
-      path.empty() ? fmt::format("LEFT JOIN (SELECT file, min(path) AS path FROM {} WHERE part = 0 GROUP BY file) "
-                                 "AS files ON file = convoy_place >> {}",
-                                 scene_->plan->tables.ledger, pg::line_bits)
-                   : fmt::format("CROSS JOIN (SELECT {}::text AS path) AS files",
-                                 pg::quote_literal(server_text_(printable(path))));
-  return fmt::format("{} CROSS JOIN {} {} WHERE {} ORDER BY convoy_place, convoy_step", outcomes_table(*scene_),
-                     scene_->row_at("convoy_at"), files, likely(filter));
+      path.empty()
+          ? fmt::format(
+                "LEFT JOIN (SELECT file, min(path) AS path FROM {} WHERE part = 0 GROUP BY file) "
+                "AS files ON file = convoy_place >> {}",
+                scene_->plan->tables.ledger, pg::line_bits)
+          : fmt::format("CROSS JOIN (SELECT {}::text AS path) AS files",
+                        pg::quote_literal(server_text_(printable(path))));
+  return fmt::format("{} CROSS JOIN {} {} WHERE {} ORDER BY convoy_place, convoy_step",
+                     outcomes_table(*scene_), scene_->row_at("convoy_at"), files, likely(filter));
 }
 
 // The values that every error table takes, in the order of coordinator/run/change_tables.cpp.
 std::string Outcomes::account(const std::string& code) const {
   const auto& tallies = scene_->plan->changes.tallies;
   return fmt::format(
-      "(convoy_place >> {0}) + 1, {1}, {2}, {3}, {4}, {5}, field, convoy_record, sqlstate, message, path, {4}, {6}",
-      pg::line_bits, by_step(*scene_, [&](const Change& change) { return tallies[change.tally].group + 1; }),
+      "(convoy_place >> {0}) + 1, {1}, {2}, {3}, {4}, {5}, field, convoy_record, sqlstate, "
+      "message, path, {4}, {6}",
+      pg::line_bits,
+      by_step(*scene_, [&](const Change& change) { return tallies[change.tally].group + 1; }),
       by_step(*scene_, [](const Change& change) { return change.number + 1; }),
       by_step(*scene_, [](const Change& change) { return change.branch + 1; }), line_number(), code,
       pg::quote_literal(server_text_(scene_->plan->stamp.job_id)));
@@ -176,7 +191,9 @@ void Outcomes::write_violations(size_t step, const std::string& from, const std:
     scene_->session->run(fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", table.violations,
                                      pg::quote_names(columns), list, from));
   };
-  const auto is_slot = [](const std::string& sql) { return sql.find_first_of(" (") == std::string::npos; };
+  const auto is_slot = [](const std::string& sql) {
+    return sql.find_first_of(" (") == std::string::npos;
+  };
   if (!scene_->attempt([&] { write([](const std::string&) { return true; }); }) &&
       !scene_->attempt([&] { write(is_slot); })) {
     write([](const std::string&) { return false; });
@@ -189,39 +206,47 @@ void Outcomes::settle(bool has_refused_rows, const std::string& path, Written& w
   if (scene_->progress.notes > 0) count(written.counts);
   if (has_refused_rows) add_refused_rows();
   const auto& counts = written.counts;
-  if (!has_refused_rows && counts.rejected + counts.also_rejected + counts.violations + counts.also_violations == 0) {
+  if (!has_refused_rows &&
+      counts.rejected + counts.also_rejected + counts.violations + counts.also_violations == 0) {
     return;
   }
 
-  for (const auto& row : session.run(fmt::format("SELECT convoy_place >> {}, {}, path, field, message FROM {} LIMIT {}",
-                                                 pg::line_bits, line_number(), entries(path, "fate <= 2"), max_samples))) {
+  for (const auto& row : session.run(
+           fmt::format("SELECT convoy_place >> {}, {}, path, field, message FROM {} LIMIT {}",
+                       pg::line_bits, line_number(), entries(path, "fate <= 2"), max_samples))) {
     const auto line = static_cast<uint64_t>(row.integer(1));
-    add_sample(written.samples,
-               {static_cast<uint32_t>(row.integer(0)), line,
-                describe_reject(row.text(2), line, {.field = row.text(3), .message = row.text(4)})});
+    add_sample(written.samples, {static_cast<uint32_t>(row.integer(0)), line,
+                                 describe_reject(row.text(2), line,
+                                                 {.field = row.text(3), .message = row.text(4)})});
   }
 
   std::string code = "CASE WHEN code <> 0 THEN code";
   std::set<size_t> violating;
   std::map<std::string, std::set<size_t>> rejecting;
-  for (const auto& row : session.run(fmt::format("SELECT DISTINCT convoy_step, fate, sqlstate FROM {} WHERE fate <= 2",
-                                                 outcomes_table(*scene_)))) {
+  for (const auto& row : session.run(
+           fmt::format("SELECT DISTINCT convoy_step, fate, sqlstate FROM {} WHERE fate <= 2",
+                       outcomes_table(*scene_)))) {
     const auto step = static_cast<size_t>(row.integer(0));
     (row.integer(1) == 1 ? rejecting[scene_->table_of(step).rejects] : violating).insert(step);
-    code += fmt::format(" WHEN sqlstate = {} THEN {}", pg::quote_literal(row.text(2)), pg::error_code(row.text(2)));
+    code += fmt::format(" WHEN sqlstate = {} THEN {}", pg::quote_literal(row.text(2)),
+                        pg::error_code(row.text(2)));
   }
   const auto values = account(code + " END");
   for (const auto& [table, steps] : rejecting) {
     std::vector<std::string> numbers;
     for (const size_t step : steps) numbers.push_back(std::to_string(step));
-    const auto times = fmt::format(", {}, clock_timestamp()", pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");
-    session.run(fmt::format("INSERT INTO {} ({}) SELECT {}{} FROM {}", table,
-                            pg::quote_names(scene_->table_of(*steps.begin()).reject_columns), values,
-                            scene_->plan->kind == TargetKind::Stream ? times : "",
-                            entries(path, fmt::format("fate = 1 AND convoy_step IN ({})", join(numbers)))));
+    const auto times =
+        fmt::format(", {}, clock_timestamp()",
+                    pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");
+    session.run(
+        fmt::format("INSERT INTO {} ({}) SELECT {}{} FROM {}", table,
+                    pg::quote_names(scene_->table_of(*steps.begin()).reject_columns), values,
+                    scene_->plan->kind == TargetKind::Stream ? times : "",
+                    entries(path, fmt::format("fate = 1 AND convoy_step IN ({})", join(numbers)))));
   }
   for (const size_t step : violating) {
-    write_violations(step, entries(path, fmt::format("fate = 2 AND convoy_step = {}", step)), values);
+    write_violations(step, entries(path, fmt::format("fate = 2 AND convoy_step = {}", step)),
+                     values);
   }
 }
 

@@ -16,15 +16,19 @@ constexpr size_t smallest_set = 4;
 constexpr const char* fetch = "FETCH 10000 FROM convoy_operations";
 
 std::string declare(const std::string& list, const std::string& query, const std::string& order) {
-  return fmt::format("DECLARE convoy_operations NO SCROLL CURSOR FOR SELECT convoy_id, convoy_step, {} "
-                     "FROM ({}) AS operations ORDER BY {}; {}", list, query, order, fetch);
+  return fmt::format(
+      "DECLARE convoy_operations NO SCROLL CURSOR FOR SELECT convoy_id, convoy_step, {} "
+      "FROM ({}) AS operations ORDER BY {}; {}",
+      list, query, order, fetch);
 }
 
 }  // namespace
 
 bool Runner::run_turns(const std::string& turns) {
   pg::Result page;
-  const auto sql = declare("convoy_turn", turns, "convoy_turn, CASE WHEN convoy_turn > 0 THEN convoy_step END, convoy_place, convoy_step");
+  const auto sql = declare(
+      "convoy_turn", turns,
+      "convoy_turn, CASE WHEN convoy_turn > 0 THEN convoy_step END, convoy_place, convoy_step");
   if (!scene_->attempt([&] { page = scene_->session->run(sql); })) return false;
   drain(std::move(page));
   return true;
@@ -83,7 +87,8 @@ std::vector<pg::Call> Runner::next_calls(size_t most) {
     const bool plain = is_plain(*scene_, step);
     calls.push_back({fmt::format("{}_{}", scene_->name, step), row});
     if (prepared_.insert(step).second) {
-      scene_->session->prepare(calls.back().statement, (plain ? plain_sql : set_sql)(*scene_, step, "ctid = $1"));
+      scene_->session->prepare(calls.back().statement,
+                               (plain ? plain_sql : set_sql)(*scene_, step, "ctid = $1"));
     }
     // What comes next depends on its answer.
     if (plain && scene_->change(step).inserts_if_missing) break;
@@ -101,7 +106,8 @@ void Runner::run_queue() {
   session.run("SET LOCAL enable_seqscan = off");
   size_t window = 16;
   for (size_t known_good = 0; !queue_.empty() && scene_->may_go_on();) {
-    const auto [results, error] = session.pipeline(next_calls(known_good > 0 ? known_good : window));
+    const auto [results, error] =
+        session.pipeline(next_calls(known_good > 0 ? known_good : window));
     if (!error) {
       for (size_t i = 1; i + 1 < results.size(); ++i) {
         const auto operation = std::move(queue_.front());
@@ -142,7 +148,8 @@ void Runner::settle(const Operation& operation, const pg::Result& result) {
 void Runner::refuse(Operation operation, const pg::Error& error) {
   if (scene_->change(operation.step).inserts_if_missing && !is_plain(*scene_, operation.step)) {
     bool is_missing = false;
-    const auto probe = probe_sql(*scene_, operation.step, fmt::format("ctid = '{}'", operation.row));
+    const auto probe =
+        probe_sql(*scene_, operation.step, fmt::format("ctid = '{}'", operation.row));
     try_writing(*scene_->session, [&] { is_missing = scene_->session->run(probe).empty(); });
     if (is_missing) {
       outcomes_->add(operation, Event::Missing);

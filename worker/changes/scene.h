@@ -25,12 +25,16 @@ struct Progress {
 
 struct Scene {
   const Change& change(size_t step) const { return plan->changes.changes[step]; }
-  const ChangedTable& table_of(size_t step) const { return plan->changes.targets[change(step).table]; }
+  const ChangedTable& table_of(size_t step) const {
+    return plan->changes.targets[change(step).table];
+  }
   // The steps at which operations start, on one table or on all.
   std::vector<size_t> steps(std::optional<size_t> table = {}) const;
 
   // One of the Applier's temporary tables.
-  std::string own_table(const std::string& ending) const { return "pg_temp." + name + "_" + ending; }
+  std::string own_table(const std::string& ending) const {
+    return "pg_temp." + name + "_" + ending;
+  }
   // A FROM item, `convoy_row`: the rows of the work table, which `filter` may call `convoy_work`.
   std::string rows(const std::string& filter) const;
   // The same for the one row whose ctid an earlier FROM item gives.

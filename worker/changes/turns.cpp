@@ -9,7 +9,9 @@
 namespace convoy::changes {
 namespace {
 
-std::string union_of(const std::vector<std::string>& queries) { return join(queries, " UNION ALL "); }
+std::string union_of(const std::vector<std::string>& queries) {
+  return join(queries, " UNION ALL ");
+}
 
 std::string any_null(const std::vector<std::string>& columns) {
   return fmt::format("({} IS NULL)", join(columns, " IS NULL OR "));
@@ -24,14 +26,17 @@ std::vector<std::string> numbered(std::string_view name, size_t count) {
 class Turns {
  public:
   Turns(const Scene& scene, size_t table)
-      : scene_(&scene), table_(&scene.plan->changes.targets[table]), steps_(scene.steps(table)),
+      : scene_(&scene),
+        table_(&scene.plan->changes.targets[table]),
+        steps_(scene.steps(table)),
         keys_(join(key_columns(*table_))) {
     for (const auto& columns : table_->contested) entangled_.push_back(contesting_keys(columns));
     for (const size_t step : steps_) {
       if (!scene.change(step).inserts_if_missing || key_of(step) == key_of(step + 1)) continue;
       for (const size_t either : {step, step + 1}) {
-        entangled_.push_back(fmt::format("{} WHERE ROW({}) IS DISTINCT FROM ROW({})", select(key_of(either), step),
-                                         key_of(step), key_of(step + 1)));
+        entangled_.push_back(fmt::format("{} WHERE ROW({}) IS DISTINCT FROM ROW({})",
+                                         select(key_of(either), step), key_of(step),
+                                         key_of(step + 1)));
       }
     }
   }
@@ -39,14 +44,16 @@ class Turns {
   std::string recurrence() const {
     if (table_->key.empty()) return "SELECT WHERE false";
     if (!entangled_.empty()) return "SELECT";
-    return fmt::format("SELECT FROM {} GROUP BY {} HAVING count(*) > 1 LIMIT 1", keyed(operations()), keys_);
+    return fmt::format("SELECT FROM {} GROUP BY {} HAVING count(*) > 1 LIMIT 1",
+                       keyed(operations()), keys_);
   }
 
   // A key that is entangled comes first in its partition, as an operation with no place. A NULL key
   // finds no row, so its operation is alone, unless it inserts a row that others could meet.
   std::string all() const {
     auto queries = operations();
-    for (const auto& keys : entangled_) queries.push_back(fmt::format("SELECT NULL, NULL, NULL, * FROM ({}) AS keys", keys));
+    for (const auto& keys : entangled_)
+      queries.push_back(fmt::format("SELECT NULL, NULL, NULL, * FROM ({}) AS keys", keys));
     std::string inserts = "false";
     for (const size_t step : steps_) {
       const auto& change = scene_->change(step);
@@ -57,13 +64,18 @@ class Turns {
     }
     return fmt::format(
         "SELECT * FROM (SELECT *, CASE WHEN {0} THEN CASE WHEN {1} THEN 0 ELSE 1 END "
-        "WHEN first_value(convoy_place) OVER alike IS NULL THEN 0 ELSE row_number() OVER alike END AS convoy_turn, "
-        "NOT {0} AND (row_number() OVER alike > 1 OR lead(convoy_place) OVER alike IS NOT NULL) AS convoy_recurs, "
-        "CASE WHEN {0} THEN convoy_place ELSE first_value(convoy_place) OVER alike END AS convoy_lead, "
-        "CASE WHEN {0} THEN convoy_step ELSE first_value(convoy_step) OVER alike END AS convoy_lead_step "
+        "WHEN first_value(convoy_place) OVER alike IS NULL THEN 0 ELSE row_number() OVER alike END "
+        "AS convoy_turn, "
+        "NOT {0} AND (row_number() OVER alike > 1 OR lead(convoy_place) OVER alike IS NOT NULL) AS "
+        "convoy_recurs, "
+        "CASE WHEN {0} THEN convoy_place ELSE first_value(convoy_place) OVER alike END AS "
+        "convoy_lead, "
+        "CASE WHEN {0} THEN convoy_step ELSE first_value(convoy_step) OVER alike END AS "
+        "convoy_lead_step "
         "FROM {2} WINDOW alike AS (PARTITION BY {3} ORDER BY convoy_place NULLS FIRST, convoy_step "
         "ROWS UNBOUNDED PRECEDING)) AS turns WHERE {4}",
-        any_null(key_columns(*table_)), inserts, keyed(queries), keys_, likely("convoy_id IS NOT NULL"));
+        any_null(key_columns(*table_)), inserts, keyed(queries), keys_,
+        likely("convoy_id IS NOT NULL"));
   }
 
  private:
@@ -78,13 +90,15 @@ class Turns {
   std::vector<std::string> operations() const {
     std::vector<std::string> queries;
     for (const size_t step : steps_) {
-      queries.push_back(select(fmt::format("convoy_id, convoy_place, {}, {}", step, key_of(step)), step));
+      queries.push_back(
+          select(fmt::format("convoy_id, convoy_place, {}, {}", step, key_of(step)), step));
     }
     return queries;
   }
 
   std::string keyed(const std::vector<std::string>& queries) const {
-    return fmt::format("({}) AS operations(convoy_id, convoy_place, convoy_step, {})", union_of(queries), keys_);
+    return fmt::format("({}) AS operations(convoy_id, convoy_place, convoy_step, {})",
+                       union_of(queries), keys_);
   }
 
   // What the change puts into these columns; nothing if it leaves one alone or to a sequence.
@@ -94,7 +108,8 @@ class Turns {
       const auto& column = *std::find_if(table_->columns.begin(), table_->columns.end(),
                                          [&](const auto& other) { return other.name == name; });
       const auto* value = find_value(change.values, name);
-      if (value != nullptr ? !value->is_given : change.verb != Verb::Insert || column.varies) return std::nullopt;
+      if (value != nullptr ? !value->is_given : change.verb != Verb::Insert || column.varies)
+        return std::nullopt;
       values.push_back(value != nullptr ? value->sql : column.default_sql);
     }
     return join(values);
@@ -103,11 +118,14 @@ class Turns {
   // The keys that hold or claim a value which another key holds or claims too.
   std::string contesting_keys(const ColumnSet& set) const {
     std::vector<std::string> held;
-    for (const auto& name : set.columns) held.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
-    std::vector queries{fmt::format("SELECT {0}, {1} FROM {2} AS {3} WHERE ({0}) IN (SELECT {4} FROM {5})", join(table_->key),
-                                    join(held), table_->name, stored_row, keys_, keyed(operations()))};
+    for (const auto& name : set.columns)
+      held.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
+    std::vector queries{fmt::format(
+        "SELECT {0}, {1} FROM {2} AS {3} WHERE ({0}) IN (SELECT {4} FROM {5})", join(table_->key),
+        join(held), table_->name, stored_row, keys_, keyed(operations()))};
     for (const size_t step : steps_) {
-      for (size_t part = step; part <= step + (scene_->change(step).inserts_if_missing ? 1 : 0); ++part) {
+      for (size_t part = step; part <= step + (scene_->change(step).inserts_if_missing ? 1 : 0);
+           ++part) {
         if (const auto values = claim(scene_->change(part), set)) {
           queries.push_back(select(key_of(step) + ", " + *values, step));
         }
@@ -115,8 +133,10 @@ class Turns {
     }
     const auto values = numbered("convoy_u", held.size());
     return fmt::format(
-        "SELECT {0} FROM (SELECT {0}, min(ROW({0})::text COLLATE \"C\") OVER alike <> max(ROW({0})::text COLLATE \"C\") "
-        "OVER alike AS shared FROM ({1}) AS claims({0}, {2}) WHERE NOT {3} WINDOW alike AS (PARTITION BY {2})) "
+        "SELECT {0} FROM (SELECT {0}, min(ROW({0})::text COLLATE \"C\") OVER alike <> "
+        "max(ROW({0})::text COLLATE \"C\") "
+        "OVER alike AS shared FROM ({1}) AS claims({0}, {2}) WHERE NOT {3} WINDOW alike AS "
+        "(PARTITION BY {2})) "
         "AS claims WHERE shared",
         keys_, union_of(queries), join(values), any_null(values));
   }
@@ -139,7 +159,9 @@ std::string operations_sql(const Scene& scene, const std::vector<size_t>& steps)
   return union_of(queries);
 }
 
-std::string recurrence_sql(const Scene& scene, size_t table) { return Turns(scene, table).recurrence(); }
+std::string recurrence_sql(const Scene& scene, size_t table) {
+  return Turns(scene, table).recurrence();
+}
 
 std::string turns_sql(const Scene& scene, size_t table) { return Turns(scene, table).all(); }
 

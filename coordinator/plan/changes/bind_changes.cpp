@@ -18,21 +18,27 @@ DmlGroup without_macros(pg::Connection& session, const Dml& dml, const DmlGroup&
       expanded.entries.push_back(entry);
       continue;
     }
-    within(entry.source, [&] {
-      const auto statements = catalog::expand_macro(session, entry.macro_call);
-      if (statements.empty()) throw sql::Error(entry.macro_call[0].byte_offset, "the macro is empty");
-      for (const auto& statement : statements) add_statement(dml, entry.source, statement, expanded);
-    }, ExitCode::Failed);
+    within(
+        entry.source,
+        [&] {
+          const auto statements = catalog::expand_macro(session, entry.macro_call);
+          if (statements.empty())
+            throw sql::Error(entry.macro_call[0].byte_offset, "the macro is empty");
+          for (const auto& statement : statements)
+            add_statement(dml, entry.source, statement, expanded);
+        },
+        ExitCode::Failed);
   }
   join_upsert(expanded);
   return expanded;
 }
 
-void check_privilege(pg::Connection& session, const catalog::Table& table, const std::string& privilege) {
-  const auto result = session.run(
-      fmt::format("SELECT has_{}_privilege($1::oid, $2), quote_ident(current_user)",
-                  privilege == "DELETE" ? "table" : "any_column"),
-      {table.oid, privilege});
+void check_privilege(pg::Connection& session, const catalog::Table& table,
+                     const std::string& privilege) {
+  const auto result =
+      session.run(fmt::format("SELECT has_{}_privilege($1::oid, $2), quote_ident(current_user)",
+                              privilege == "DELETE" ? "table" : "any_column"),
+                  {table.oid, privilege});
   if (result.front().flag(0)) return;
   const auto role = result.front().text(1);
   throw pg::Error({"42501",
@@ -55,7 +61,8 @@ class ChangeBinder {
     for (uint32_t number = 0; number < dml_->groups.size(); ++number) {
       const auto group = without_macros(session, *dml_, dml_->groups[number]);
       for (uint32_t i = 0; i < group.entries.size(); ++i) {
-        within(group.entries[i].source, [&] { add_change(group, number, i); }, ExitCode::Failed);
+        within(
+            group.entries[i].source, [&] { add_change(group, number, i); }, ExitCode::Failed);
       }
     }
     choose_methods(session, tables_, words_read_, *plan_);
@@ -89,13 +96,16 @@ class ChangeBinder {
     const auto& statement = group.entries[number].statement;
     const uint32_t index = table_number(statement.table);
     const auto& table = tables_[index];
-    if (number > 0 && plan_->changes.back().inserts_if_missing && plan_->changes.back().table != index) {
-      throw sql::Error(statement.byte_offset, "an upsert's UPDATE and INSERT must name the same table");
+    if (number > 0 && plan_->changes.back().inserts_if_missing &&
+        plan_->changes.back().table != index) {
+      throw sql::Error(statement.byte_offset,
+                       "an upsert's UPDATE and INSERT must name the same table");
     }
     auto& session = *context_.session;
     if (statement.whole.empty()) {
-      check_privilege(session, table,
-                      std::array{"INSERT", "UPDATE", "DELETE"}.at(static_cast<size_t>(statement.verb)));
+      check_privilege(
+          session, table,
+          std::array{"INSERT", "UPDATE", "DELETE"}.at(static_cast<size_t>(statement.verb)));
     }
     if (!statement.condition.empty() || table.is_set) check_privilege(session, table, "SELECT");
 
@@ -107,8 +117,8 @@ class ChangeBinder {
                   .inserts_if_missing = statement.inserts_if_missing,
                   .marks = marks_of(*dml_, group, statement)};
     const bool has_branches = dml_->groups.back().branch > 0;
-    bind_statement(context_, table, statement, has_branches ? static_cast<int32_t>(group.branch) : -1,
-                   change, words_read_);
+    bind_statement(context_, table, statement,
+                   has_branches ? static_cast<int32_t>(group.branch) : -1, change, words_read_);
     plan_->changes.push_back(std::move(change));
   }
 

@@ -53,7 +53,8 @@ void add_conjuncts(Span nodes, std::vector<Span>& conjuncts) {
 // The two sides of a condition that is one equality.
 std::vector<Span> sides_of(Span nodes) {
   const auto signs = places_of(nodes, "=");
-  for (const char* weaker : {"<", ">", "!", "OR", "NOT", "IS", "ISNULL", "NOTNULL", "ANY", "SOME", "ALL", "COLLATE"}) {
+  for (const char* weaker :
+       {"<", ">", "!", "OR", "NOT", "IS", "ISNULL", "NOTNULL", "ANY", "SOME", "ALL", "COLLATE"}) {
     if (!places_of(nodes, weaker).empty()) return {};
   }
   if (signs.size() != 1) return {};
@@ -76,7 +77,10 @@ class StatementBinder {
  public:
   StatementBinder(const BindingContext& context, const catalog::Table& table,
                   const DmlStatement& statement, int32_t slot_branch, Change& change)
-      : context_(context), table_(&table), statement_(&statement), change_(&change),
+      : context_(context),
+        table_(&table),
+        statement_(&statement),
+        change_(&change),
         surroundings_{.table = &table, .branch = slot_branch} {}
 
   void run() {
@@ -98,17 +102,21 @@ class StatementBinder {
 
  private:
   ValueBinder binder() const {
-    return {*context_.session, *context_.fields, context_.uses_column_formats, *context_.plan, surroundings_};
+    return {*context_.session, *context_.fields, context_.uses_column_formats, *context_.plan,
+            surroundings_};
   }
 
   // The value that a MERGE's row has under the name that starts at `i`, which is moved to its end.
   const Nodes* row_value(Span nodes, size_t& i) const {
-    const auto is = [&](size_t at, const char* symbol) { return at < nodes.size() && nodes[at].is(symbol); };
+    const auto is = [&](size_t at, const char* symbol) {
+      return at < nodes.size() && nodes[at].is(symbol);
+    };
     if (!nodes[i].is_name() || is(i - 1, ".") || is(i - 1, "::")) return nullptr;
     const bool is_qualified = is(i + 1, ".") && i + 2 < nodes.size();
-    if (is_qualified ? !same_word(nodes[i].text, statement_->row_alias)
-                     : (i + 1 < nodes.size() && nodes[i + 1].is_parentheses() && !nodes[i + 1].spaced) ||
-                           (!statement_->condition.empty() && table_->find(nodes[i].text) != nullptr)) {
+    if (is_qualified
+            ? !same_word(nodes[i].text, statement_->row_alias)
+            : (i + 1 < nodes.size() && nodes[i + 1].is_parentheses() && !nodes[i + 1].spaced) ||
+                  (!statement_->condition.empty() && table_->find(nodes[i].text) != nullptr)) {
       return nullptr;
     }
     const auto& row = statement_->row;
@@ -130,7 +138,8 @@ class StatementBinder {
         out.push_back(nodes[i]);
         out.back().spaced = true;
       } else if (const auto* value = row_value(nodes, i)) {
-        sql::append(out, sql::compose(value->size() == 1 ? "$1" : "($1)", {*value}, nodes[i].byte_offset));
+        sql::append(
+            out, sql::compose(value->size() == 1 ? "$1" : "($1)", {*value}, nodes[i].byte_offset));
       } else {
         out.push_back(nodes[i]);
         out.back().children = prepared(nodes[i].children);
@@ -147,7 +156,8 @@ class StatementBinder {
   std::string empty_row() const {
     std::vector<std::string> columns;
     for (const auto& slot : context_.plan->slots) {
-      columns.push_back(fmt::format("CAST(NULL AS {}) AS convoy_v{}", slot.type.name, columns.size() + 1));
+      columns.push_back(
+          fmt::format("CAST(NULL AS {}) AS convoy_v{}", slot.type.name, columns.size() + 1));
     }
     return fmt::format("(SELECT {}) AS convoy_row", join(columns));
   }
@@ -167,13 +177,18 @@ class StatementBinder {
   }
 
   void bind_whole() {
-    const bool reshapes = std::any_of(table_->columns.begin(), table_->columns.end(), [](const auto& column) {
-      return column.is_uppercase || (is_number(column.type.kind) && column.format.find_first_of("Vv") != std::string::npos);
-    });
-    if (statement_->verb != Verb::Delete && (reshapes || (table_->is_set && table_->keys.empty()))) {
-      throw sql::Error(statement_->byte_offset,
-                       fmt::format("this form of statement cannot keep the SET, UPPERCASE or FORMAT rules of {}", table_->name),
-                       "write a plain INSERT or UPDATE, an upsert, or a MERGE of one row of values");
+    const bool reshapes =
+        std::any_of(table_->columns.begin(), table_->columns.end(), [](const auto& column) {
+          return column.is_uppercase || (is_number(column.type.kind) &&
+                                         column.format.find_first_of("Vv") != std::string::npos);
+        });
+    if (statement_->verb != Verb::Delete &&
+        (reshapes || (table_->is_set && table_->keys.empty()))) {
+      throw sql::Error(
+          statement_->byte_offset,
+          fmt::format("this form of statement cannot keep the SET, UPPERCASE or FORMAT rules of {}",
+                      table_->name),
+          "write a plain INSERT or UPDATE, an upsert, or a MERGE of one row of values");
     }
     note_fields(statement_->whole);
     change_->whole = binder().bind_statement(statement_->whole);
@@ -189,7 +204,9 @@ class StatementBinder {
     note_fields(query);
     change_->sources = fmt::format("LATERAL ({}) AS convoy_query", binder().bind_statement(query));
     const size_t width =
-        context_.session->describe(fmt::format("SELECT convoy_query.* FROM {}, {}", empty_row(), change_->sources), {})
+        context_.session
+            ->describe(
+                fmt::format("SELECT convoy_query.* FROM {}, {}", empty_row(), change_->sources), {})
             .columns.size();
     std::vector<std::string> names;
     for (size_t i = 1; i <= width; ++i) {
@@ -198,18 +215,21 @@ class StatementBinder {
     }
     if (names.empty()) throw sql::Error(statement_->byte_offset, "the query has no columns");
     change_->sources += fmt::format("({})", join(names));
-    surroundings_.from = {{Node::Kind::Symbol, fmt::format("FROM {}, {}", empty_row(), change_->sources)}};
+    surroundings_.from = {
+        {Node::Kind::Symbol, fmt::format("FROM {}, {}", empty_row(), change_->sources)}};
     bind_values(written_assignments(*table_, assigned));
   }
 
   void bind_sources() {
     const size_t at = statement_->byte_offset;
-    const auto target = statement_->alias.empty() ? table_->sql() : table_->sql() + " AS " + change_->alias;
+    const auto target =
+        statement_->alias.empty() ? table_->sql() : table_->sql() + " AS " + change_->alias;
     auto query = sql::compose(statement_->sources.empty() ? "SELECT FROM $1" : "SELECT FROM $1, $2",
                               {sql::parse(target), sql::lower_casts(statement_->sources)}, at);
     catalog::resolve_names(*context_.session, query);
     surroundings_.from.assign(query.begin() + 1, query.end());
-    const auto comma = std::find_if(query.begin(), query.end(), [](const Node& node) { return node.is(","); });
+    const auto comma =
+        std::find_if(query.begin(), query.end(), [](const Node& node) { return node.is(","); });
     if (comma != query.end()) change_->sources = sql::print(Span(comma + 1, query.end()));
   }
 
@@ -220,7 +240,9 @@ class StatementBinder {
     for (const auto& [column, value] : assignments) {
       note_fields(value);
       auto sql = binder().bind_value(
-          *column, column->is_uppercase ? sql::compose("upper(CAST(($1) AS text))", {value}, value[0].byte_offset) : value);
+          *column, column->is_uppercase
+                       ? sql::compose("upper(CAST(($1) AS text))", {value}, value[0].byte_offset)
+                       : value);
       const bool given = is_given(sql);
       change_->values.push_back({column->name, std::move(sql), first_field(value), given});
     }
@@ -232,8 +254,9 @@ class StatementBinder {
       const auto& column = *table_->find(name.text);
       if (find_value(change_->values, column.name) != nullptr) continue;
       const bool is_view = table_->kind == 'v';
-      change_->values.push_back({column.name, is_view ? "DEFAULT" : as_stored(column.default_sql, column.type), "",
-                                 !is_view && !column.varies});
+      change_->values.push_back({column.name,
+                                 is_view ? "DEFAULT" : as_stored(column.default_sql, column.type),
+                                 "", !is_view && !column.varies});
     }
   }
 
@@ -249,7 +272,8 @@ class StatementBinder {
       for (size_t i = 0; i < sides.size(); ++i) {
         const auto* column = surroundings_.find(sides[i]);
         const auto value = sql::print(sides[1 - i]);
-        if (column != nullptr && find_value(change_->matches, column->name) == nullptr && is_given(value)) {
+        if (column != nullptr && find_value(change_->matches, column->name) == nullptr &&
+            is_given(value)) {
           change_->matches.push_back({column->name, value, first_field(conjunct), true});
         }
       }

@@ -93,7 +93,8 @@ class DmlCompiler {
         dml_.groups.push_back(compile_group(group, branch));
         statements += dml_.groups.back().entries.size();
       }
-      dml_.statements_per_row = std::max(dml_.statements_per_row, static_cast<uint32_t>(statements));
+      dml_.statements_per_row =
+          std::max(dml_.statements_per_row, static_cast<uint32_t>(statements));
     }
     check_names();
     if (dml_.deletes_once) check_delete_task(dml_);
@@ -249,7 +250,8 @@ Marks marks_of(const Dml& dml, const DmlGroup& group, const DmlStatement& statem
   Marks marks{.missing = !statement.inserts_if_missing, .extra = dml.is_stream};
   const std::map<std::string_view, bool*> switches{
       {"DUPLICATE", &marks.duplicate}, {"MISSING", &marks.missing}, {"EXTRA", &marks.extra}};
-  const auto* verb = std::array{" INSERT", " UPDATE", " DELETE"}.at(static_cast<size_t>(statement.verb));
+  const auto* verb =
+      std::array{" INSERT", " UPDATE", " DELETE"}.at(static_cast<size_t>(statement.verb));
   for (const auto& option : group.options) {
     const auto& words = option.words.value;
     for (const auto& [name, mark] : switches) {

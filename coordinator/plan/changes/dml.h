@@ -33,7 +33,7 @@ struct Dml {
 
   bool is_stream = false;
   std::vector<DmlGroup> groups;
-  Names declared;     // TargetTable.
+  Names declared;       // TargetTable.
   Names error_tables1;  // Or Stream's one table.
   Names error_tables2;
   bool appends_errors = true;

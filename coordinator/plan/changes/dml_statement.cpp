@@ -27,7 +27,8 @@ Span take_clause(Cursor& cursor, std::initializer_list<std::string_view> words) 
   size_t size = 0;
   for (int open_cases = 0; size < nodes.size(); ++size) {
     open_cases += (nodes[size].is("CASE") ? 1 : 0) - (nodes[size].is("END") ? 1 : 0);
-    const bool is_operator = size > 0 && (nodes[size - 1].is("DISTINCT") || nodes[size - 1].is("."));
+    const bool is_operator =
+        size > 0 && (nodes[size - 1].is("DISTINCT") || nodes[size - 1].is("."));
     if (open_cases == 0 && nodes[size].is_any(words) && !is_operator) break;
   }
   return cursor.take(size);
@@ -198,7 +199,7 @@ std::vector<DmlStatement> read_merge(Span written) {
 
 std::vector<DmlStatement> read_dml_statement(Span written) {
   const std::initializer_list<std::string_view> verbs{"INSERT", "INS", "UPDATE", "UPD",
-"DELETE", "DEL", "MERGE"};
+                                                      "DELETE", "DEL", "MERGE"};
   Cursor cursor(written);
   if (cursor.peek().is_any({"LOCKING", "LOCK"})) take_clause(cursor, verbs);
   const auto& first = cursor.peek();
@@ -210,7 +211,8 @@ std::vector<DmlStatement> read_dml_statement(Span written) {
     if (auto parts = read_merge(cursor.rest()); !parts.empty()) return parts;
   }
   const bool is_update = first.is_any({"UPDATE", "UPD"});
-  std::vector statements{read_single(is_update ? take_clause(cursor, {"ELSE"}) : cursor.take_rest())};
+  std::vector statements{
+      read_single(is_update ? take_clause(cursor, {"ELSE"}) : cursor.take_rest())};
   if (!cursor.accept({"ELSE"})) return statements;
   if (!cursor.peek().is_any({"INSERT", "INS"})) throw cursor.expected("INSERT");
   statements[0].inserts_if_missing = true;

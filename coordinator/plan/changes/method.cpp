@@ -27,7 +27,10 @@ class Chooser {
  public:
   Chooser(const catalog::Table& table, catalog::Behaviour behaviour, ChangedTable& target,
           std::vector<Change*> changes)
-      : table_(&table), behaviour_(std::move(behaviour)), target_(&target), changes_(std::move(changes)) {}
+      : table_(&table),
+        behaviour_(std::move(behaviour)),
+        target_(&target),
+        changes_(std::move(changes)) {}
 
   void run(bool keeps_order) {
     describe();
@@ -40,16 +43,20 @@ class Chooser {
     const bool has_query = any_change([](const Change& change) {
       return !change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty());
     });
-    if (keeps_order || has_query || behaviour_.sees_statements || !choose_key() || !place_indexes()) {
+    if (keeps_order || has_query || behaviour_.sees_statements || !choose_key() ||
+        !place_indexes()) {
       return;
     }
-    const bool disturbs_children = !behaviour_.referenced.empty() && any_change([&](const Change& change) {
-      return change.verb == Verb::Delete ||
-             (change.verb == Verb::Update && overlap(written_by(change), behaviour_.referenced));
-    });
+    const bool disturbs_children =
+        !behaviour_.referenced.empty() && any_change([&](const Change& change) {
+          return change.verb == Verb::Delete ||
+                 (change.verb == Verb::Update &&
+                  overlap(written_by(change), behaviour_.referenced));
+        });
     const bool joins = any_change([](const Change& change) { return !change.sources.empty(); });
-    const bool folds = knows_indexes_ && !behaviour_.has_triggers && !behaviour_.has_unknown_rules &&
-                       !disturbs_children && !joins && table_->may_select;
+    const bool folds = knows_indexes_ && !behaviour_.has_triggers &&
+                       !behaviour_.has_unknown_rules && !disturbs_children && !joins &&
+                       table_->may_select;
     target_->method = folds ? Method::Fold : Method::Rounds;
     if (folds) target_->rules = behaviour_.rules;
   }
@@ -57,7 +64,8 @@ class Chooser {
  private:
   template <class Test>
   bool any_change(Test test) const {
-    return std::any_of(changes_.begin(), changes_.end(), [&](const Change* change) { return test(*change); });
+    return std::any_of(changes_.begin(), changes_.end(),
+                       [&](const Change* change) { return test(*change); });
   }
 
   void describe() {
@@ -82,7 +90,8 @@ class Chooser {
       const auto* value = find_value(change.values, column.name);
       const auto* match = find_value(change.matches, column.name);
       const bool stays = value != nullptr && match != nullptr && value->sql == match->sql;
-      if (value != nullptr ? !stays : column.generated || (change.verb == Verb::Insert && !column.varies)) {
+      if (value != nullptr ? !stays
+                           : column.generated || (change.verb == Verb::Insert && !column.varies)) {
         names.insert(column.name);
       }
     }
@@ -112,24 +121,30 @@ class Chooser {
     if (change.verb == Verb::Delete || !change.whole.empty() || !table_->may_select) return false;
     if (change.verb == Verb::Update) {
       // Rows that keep a unique key cannot become alike.
-      return table_->is_set && std::none_of(table_->keys.begin(), table_->keys.end(), [&](const auto& key) {
-        return std::all_of(key.begin(), key.end(), [&](const auto& name) { return fixed_value(change, name).has_value(); });
-      });
+      return table_->is_set &&
+             std::none_of(table_->keys.begin(), table_->keys.end(), [&](const auto& key) {
+               return std::all_of(key.begin(), key.end(), [&](const auto& name) {
+                 return fixed_value(change, name).has_value();
+               });
+             });
     }
-    const bool is_fresh = std::any_of(table_->columns.begin(), table_->columns.end(), [&](const auto& column) {
-      return column.varies && find_value(change.values, column.name) == nullptr;
-    });
+    const bool is_fresh =
+        std::any_of(table_->columns.begin(), table_->columns.end(), [&](const auto& column) {
+          return column.varies && find_value(change.values, column.name) == nullptr;
+        });
     return !is_fresh && (table_->is_set || !target_->twin_key.empty());
   }
 
   // Whether the UPDATE of an upsert would have found any twin of the row that its INSERT makes.
   bool rules_out_twins(const Change& update, const Change& insert) const {
     const auto& matches = update.matches;
-    return update.sources.empty() && sql::parse(update.condition).size() + 1 == matches.size() * 2 &&
+    return update.sources.empty() &&
+           sql::parse(update.condition).size() + 1 == matches.size() * 2 &&
            std::all_of(matches.begin(), matches.end(), [&](const ColumnValue& match) {
              const auto& key = target_->twin_key;
-             const bool null_has_no_twin = table_->find(match.column)->not_null ||
-                                           std::find(key.begin(), key.end(), match.column) != key.end();
+             const bool null_has_no_twin =
+                 table_->find(match.column)->not_null ||
+                 std::find(key.begin(), key.end(), match.column) != key.end();
              return null_has_no_twin && given_value(insert, match.column) == match.sql;
            });
   }
@@ -148,7 +163,8 @@ class Chooser {
       key_ = unique->columns;
     } else if (!any_change([](const Change& change) { return change.verb != Verb::Insert; })) {
       key_.clear();
-      return !table_->is_set || !any_change([](const Change& change) { return change.seeks_twins; }) ||
+      return !table_->is_set ||
+             !any_change([](const Change& change) { return change.seeks_twins; }) ||
              use_whole_rows();
     }
     for (const auto& name : key_) {
@@ -157,8 +173,9 @@ class Chooser {
       target_->key.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
       // The cast may make two keys into one, which only keeps more changes in order.
       for (auto* change : changes_) {
-        change->key.push_back(fmt::format("CAST({} AS {}){}", fixed_value(*change, name).value_or(""),
-                                          column.type.name, column.collation));
+        change->key.push_back(fmt::format("CAST({} AS {}){}",
+                                          fixed_value(*change, name).value_or(""), column.type.name,
+                                          column.collation));
       }
     }
     return !key_.empty();
@@ -170,7 +187,8 @@ class Chooser {
     std::vector<pg::RowValue> given(changes_.size());
     bool is_empty = true;
     for (const auto& column : table_->columns) {
-      if (any_change([&](const Change& change) { return !given_value(change, column.name); })) continue;
+      if (any_change([&](const Change& change) { return !given_value(change, column.name); }))
+        continue;
       is_empty = false;
       stored.add(fmt::format("{}.{}", stored_row, pg::quote_name(column.name)), column.type);
       for (size_t i = 0; i < changes_.size(); ++i) {
@@ -186,10 +204,13 @@ class Chooser {
   // be found beforehand, if the input gives their values.
   bool place_indexes() {
     for (const auto& index : behaviour_.unique_indexes) {
-      const auto touches = [&](const Change& change) { return overlap(written_by(change), index.inputs); };
+      const auto touches = [&](const Change& change) {
+        return overlap(written_by(change), index.inputs);
+      };
       // An INSERT that leaves a column to its sequence conflicts with no other.
       if (!any_change([&](const Change& change) {
-            return touches(change) && (change.verb != Verb::Insert || includes(written_by(change), index.columns));
+            return touches(change) &&
+                   (change.verb != Verb::Insert || includes(written_by(change), index.columns));
           })) {
         continue;
       }
@@ -227,7 +248,8 @@ void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& 
     for (auto& change : plan.changes) {
       if (change.table == i) changes.push_back(&change);
     }
-    Chooser(tables[i], catalog::describe_behaviour(session, tables[i]), plan.targets[i], changes).run(keeps_order);
+    Chooser(tables[i], catalog::describe_behaviour(session, tables[i]), plan.targets[i], changes)
+        .run(keeps_order);
   }
 }
 
