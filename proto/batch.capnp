@@ -15,6 +15,7 @@ struct Split {
   crEndsRecord @6 :Bool;
   held @7 :Bool;
   charset @8 :Text;
+  source @9 :UInt32;
 }
 struct Tally { inserted @0 :Int64; updated @1 :Int64; deleted @2 :Int64; }
 
@@ -36,7 +37,7 @@ struct Sample { file @0 :UInt32; line @1 :UInt64; text @2 :Text; }
 
 struct Origin { line @0 :UInt64; record @1 :Data; }
 struct Cause { field @0 :Text; sqlstate @1 :Text; code @2 :Int32; message @3 :Text; }
-struct Reject { origin @0 :Origin; cause @1 :Cause; }
+struct Reject { origin @0 :Origin; cause @1 :Cause; branch @2 :Int32; }
 
 enum CopyFormat { binary @0; text @1; }
 struct Batch {
@@ -49,6 +50,10 @@ struct Batch {
   rejects @5 :List(Reject);
   errorRecords @6 :Data;
   samples @7 :List(Sample);
+  target @8 :UInt32;
+  turn @9 :UInt64;
+  endsTurn @10 :Bool;
+  recordEnds @11 :Data;
 }
 struct Origins { batch @0 :UInt64; origins @1 :List(Origin); }
 struct Downstream {

@@ -4,12 +4,13 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
+using Layout = import "layout.capnp";
 using Plan = import "plan.capnp";
 using Rows = import "batch.capnp";
 
 struct Bootstrap { protocol @0 :UInt32; name @1 :Text; endpoint @2 :Text; folder @3 :Text; }
 
-struct Begin { plan @0 :Plan.TargetPlan; withSession @1 :Bool; }
+struct Begin { plan @0 :Plan.StepPlan; path @1 :Plan.Path; consumes @2 :Bool; }
 struct Stretch { byteOffset @0 :UInt64; bytes @1 :UInt64; }
 struct Scan {
   file @0 :UInt32;
@@ -21,9 +22,9 @@ struct Scan {
   mostRecords @6 :UInt64;
 }
 struct Cut { mostRecords @0 :UInt64; }
-struct Deal { split @0 :Rows.Split; consumer @1 :Text; }
+struct Deal { split @0 :Rows.Split; consumer @1 :Text; turn @2 :UInt64; targets @3 :List(UInt32); }
 struct Discard { split @0 :Rows.SplitId; }
-struct Apply { soFar @0 :Rows.Counts; }
+struct Apply { soFar @0 :Rows.Counts; target @1 :UInt32; }
 struct Order {
   sequence @0 :UInt64;
   attempt @1 :UInt64;
@@ -39,6 +40,7 @@ struct Order {
       commit @6 :Void;
       apply @7 :Apply;
       end @8 :Void;
+      seal @9 :Void;
     }
   }
 }
@@ -47,7 +49,13 @@ enum FaultKind { fatal @0; transient @1; deadlock @2; collision @3; noSession @4
 struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; }
 struct Opened { endpoint @0 :Text; }
 struct Scanned { split @0 :Rows.Split; endsFile @1 :Bool; skipLeft @2 :UInt64; }
-struct Written { split @0 :Rows.SplitId; counts @1 :Rows.Counts; samples @2 :List(Rows.Sample); }
+struct Written {
+  split @0 :Rows.SplitId;
+  counts @1 :Rows.Counts;
+  samples @2 :List(Rows.Sample);
+  target @3 :UInt32;
+}
+struct Sealed { outputs @0 :List(List(Layout.Output)); }
 struct Report {
   sequence @0 :UInt64;
   attempt @1 :UInt64;
@@ -61,10 +69,11 @@ struct Report {
       written @3 :Written;
       committed @4 :Void;
       fault @5 :Fault;
+      sealed @6 :Sealed;
     }
   }
 }
 
-enum Command { status @0; checkpoint @1; pause @2; resume @3; terminate @4; kill @5; }
-struct Request { command @0 :Command; }
+enum Command { status @0; checkpoint @1; pause @2; resume @3; terminate @4; kill @5; rate @6; }
+struct Request { command @0 :Command; operatorId @1 :Text; rate @2 :UInt64; periodicity @3 :UInt64; }
 struct Reply { done @0 :Bool; text @1 :Text; }

@@ -13,7 +13,8 @@ struct Logon { parameters @0 :List(Setting); settings @1 :List(Setting); }
 
 enum Operation {
   null @0; literal @1; field @2; trimLeading @3; trimTrailing @4; substring @5; concat @6;
-  coalesce @7; nullIf @8; replace @9; check @10; format @11; columnFormat @12;
+  coalesce @7; nullIf @8; replace @9; check @10; format @11; columnFormat @12; compare @13;
+  and @14; or @15; not @16; isNull @17; case @18; calculate @19; round @20;
 }
 struct Expression {
   operation @0 :Operation;
@@ -55,7 +56,7 @@ struct OwnTables {
   violationColumns @4 :List(Text);
 }
 struct Stamp { run @0 :UInt64; step @1 :Text; jobId @2 :Text; attemptLock @3 :UInt64; }
-struct Limits { rejected @0 :UInt64; malformed @1 :UInt64; }
+struct Limits { rejected @0 :UInt64; }
 
 enum Path { direct @0; staged @1; }
 enum TargetKind { inserts @0; changes @1; stream @2; files @3; }
@@ -63,15 +64,31 @@ enum TargetKind { inserts @0; changes @1; stream @2; files @3; }
 struct TargetPlan {
   kind @0 :TargetKind;
   logon @1 :Logon;
-  reader @2 :Layout.ReaderPlan;
-  slots @3 :List(Slot);
-  target @4 :Target;
-  tables @5 :OwnTables;
-  stamp @6 :Stamp;
-  limits @7 :Limits;
-  path @8 :Path;
-  sessionIsUtc @9 :Bool;
-  branch @10 :Expression;
-  changes @11 :Changes.ChangePlan;
-  writer @12 :Layout.WriterPlan;
+  slots @2 :List(Slot);
+  target @3 :Target;
+  tables @4 :OwnTables;
+  stamp @5 :Stamp;
+  limits @6 :Limits;
+  path @7 :Path;
+  sessionIsUtc @8 :Bool;
+  branch @9 :Expression;
+  changes @10 :Changes.ChangePlan;
+  writer @11 :Layout.WriterPlan;
+}
+
+enum SourceKind { files @0; query @1; odbc @2; }
+
+struct SourcePlan {
+  kind @0 :SourceKind;
+  reader @1 :Layout.ReaderPlan;
+  logon @2 :Logon;
+  snapshot @3 :Text;
+  condition @4 :Expression;
+  columns @5 :List(Expression);
+}
+
+struct StepPlan {
+  sources @0 :List(SourcePlan);
+  columns @1 :List(Text);
+  targets @2 :List(TargetPlan);
 }

@@ -4,12 +4,32 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
+using Changes = import "changes.capnp";
+using Layout = import "layout.capnp";
 using Rows = import "batch.capnp";
 
 struct FileStamp { path @0 :Data; size @1 :UInt64; modifiedNs @2 :Int64; }
 struct Fingerprint { part @0 :Text; hash @1 :UInt64; }
 
 struct UnloggedTarget { table @0 :Text; crashMark @1 :Text; }
+
+struct SourceResult { counts @0 :Rows.Counts; inputs @1 :UInt64; }
+
+struct TargetResult {
+  counts @0 :Rows.Counts;
+  tallies @1 :List(Changes.TallyLabel);
+  outputs @2 :List(Layout.Output);
+  scratchTables @3 :List(Text);
+  errorTables @4 :List(Text);
+  keptTables @5 :List(Text);
+}
+
+struct StepResult {
+  sources @0 :List(SourceResult);
+  targets @1 :List(TargetResult);
+  errorFiles @2 :List(FileStamp);
+  isPublishing @3 :Bool;
+}
 
 enum StepStatus { started @0; done @1; givenUp @2; }
 struct StepState {
@@ -26,6 +46,7 @@ struct StepState {
   groupsDone @10 :UInt32;
   unlogged @11 :UnloggedTarget;
   lacksTarget @12 :Bool;
+  result @13 :StepResult;
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }

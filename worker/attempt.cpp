@@ -6,9 +6,10 @@ namespace convoy {
 
 Attempt::Attempt(uint64_t number, Begin begin, std::string endpoint, Mailbox<Report>& reports)
     : context_{number, std::move(begin.plan), std::move(endpoint), &reports} {
+  for (auto& target : context_.plan.targets) target.path = begin.path;
   start(scanner_, run_scanner);
   start(producer_, run_producer);
-  if (begin.with_session) start(consumer_, run_consumer);
+  if (begin.consumes) start(consumer_, run_consumer);
 }
 
 Attempt::~Attempt() {

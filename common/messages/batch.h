@@ -26,20 +26,26 @@ struct Cause {
 struct Reject {
   Origin origin;
   Cause cause;
+  int32_t branch = -1;  // If the row got as far as having one.
 };
 
 enum class CopyFormat : uint16_t { Binary, Text };
 
-// Describes the COPY rows that travel with it, and what the producer kept out of them.
+// Describes the rows that travel with it, and what the producer kept out of them. They are COPY
+// rows for a table, and finished records for a file.
 struct Batch {
   Split split;
   bool ends_split = false;
   CopyFormat format = CopyFormat::Binary;
   uint64_t rows = 0;
-  Counts counts;  // Read, malformed and logged.
+  Counts counts;  // Read, malformed, filtered and logged.
   std::vector<Reject> rejects;
   std::string error_records;    // For the reader's error file.
   std::vector<Sample> samples;  // Of the malformed records.
+  uint32_t target = 0;
+  uint64_t turn = 0;
+  bool ends_turn = false;
+  std::string record_ends;  // For a file: an array of uint32_t.
 };
 
 // Numbered like any message, so that the loss of the one before it is noticed.

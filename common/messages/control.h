@@ -9,7 +9,7 @@
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 1;
+constexpr uint32_t protocol_version = 2;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
@@ -21,8 +21,9 @@ struct Bootstrap {
 
 // Starts an attempt, and ends the one before it.
 struct Begin {
-  TargetPlan plan;
-  bool with_session = false;
+  StepPlan plan;
+  Path path = Path::Direct;  // Of all Load, Inserter and Update targets.
+  bool consumes = false;
 };
 struct Stretch {
   uint64_t byte_offset = 0;
@@ -48,21 +49,27 @@ struct Cut {
 struct Deal {
   Split split;
   std::string consumer;  // Its endpoint.
+  uint64_t turn = 0;     // From 0. A consumer takes its splits in turn, whichever arrives first.
+  std::vector<uint32_t> targets;  // Those that lack the split.
 };
 // Frees a held split that will not be dealt.
 struct Discard {
   SplitId split;
 };
+// Finishes the output files, and reports them.
+struct Seal {};
+
 struct Commit {};
 // Moves the staged rows into the target.
 struct Apply {
   Counts so_far;
+  uint32_t target = 0;
 };
 // Ends the attempt, and rolls back what is not committed.
 struct End {};
 
 struct Order {
-  using Body = std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End>;
+  using Body = std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, Seal>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;
@@ -95,11 +102,16 @@ struct Written {
   SplitId split;
   Counts counts;
   std::vector<Sample> samples;
+  uint32_t target = 0;
+};
+
+struct Sealed {
+  std::vector<std::vector<Output>> outputs;  // Of each target.
 };
 struct Committed {};
 
 struct Report {
-  using Body = std::variant<Ping, Opened, Scanned, Written, Committed, Fault>;
+  using Body = std::variant<Ping, Opened, Scanned, Written, Committed, Fault, Sealed>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;
@@ -107,9 +119,13 @@ struct Report {
 };
 
 // What a user may ask of a running job.
-enum class Command : uint16_t { Status, Checkpoint, Pause, Resume, Terminate, Kill };
+enum class Command : uint16_t { Status, Checkpoint, Pause, Resume, Terminate, Kill, Rate };
 struct Request {
   Command command = Command::Status;
+  // For Rate. 0 leaves a number as it is.
+  std::string operator_id;
+  uint64_t rate = 0;
+  uint64_t periodicity = 0;
 };
 struct Reply {
   bool done = false;

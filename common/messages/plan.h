@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "common/messages/changes.h"
@@ -31,7 +32,7 @@ struct Logon {
 enum class Operation : uint16_t {
   Null,
   Literal,       // `text`.
-  Field,         // Field number `index` of the record.
+  Field,         // Field number `index` of the record, which messages call `text`.
   TrimLeading,   // Of the characters in `text`.
   TrimTrailing,  //
   Substring,     // From character `index`, counted from 1; to the end if `length` is negative.
@@ -39,10 +40,22 @@ enum class Operation : uint16_t {
   Coalesce,
   NullIf,
   Replace,
-  Check,         // Passes on text that is a value of `type`, and refuses other text.
-  Format,        // Rewrites text in the FORMAT `text` as the plain form of `type`.
+  Check,   // Passes on text that is a value of `type`, and refuses other text as field `text`.
+  Format,  // Rewrites text in the FORMAT `text` as the plain form of `type`.
   ColumnFormat,  // The same, but text of another shape passes unchanged.
+  // A condition yields `truth` or `falsehood`, or NULL if it is unknown.
+  Compare,  // By the operator in `text`: as numbers if `type` is one, else as padded text.
+  And,
+  Or,
+  Not,
+  IsNull,
+  Case,       // Pairs of condition and result, then the result if none holds.
+  Calculate,  // Exactly, by the operator in `text`. Division cuts if `type` is an integer.
+  Round,      // To `index` decimals.
 };
+
+constexpr std::string_view truth = "t";
+constexpr std::string_view falsehood = "f";
 
 // A computation from text to text that a worker can do by itself.
 struct Expression {
@@ -115,7 +128,6 @@ struct Stamp {
 // The step fails when a count reaches its limit.
 struct Limits {
   uint64_t rejected = unlimited;
-  uint64_t malformed = unlimited;
 };
 
 enum class Path : uint16_t { Direct, Staged };
@@ -130,7 +142,6 @@ enum class TargetKind : uint16_t {
 struct TargetPlan {
   TargetKind kind = TargetKind::Inserts;
   Logon logon;
-  ReaderPlan reader;
   std::vector<Slot> slots;
   Target target;
   OwnTables tables;
@@ -142,6 +153,24 @@ struct TargetPlan {
   Expression branch{.operation = Operation::Literal, .text = "0"};
   ChangePlan changes;
   WriterPlan writer;
+};
+
+enum class SourceKind : uint16_t { Files, Query, Odbc };
+
+struct SourcePlan {
+  SourceKind kind = SourceKind::Files;
+  ReaderPlan reader;
+  Logon logon;           // For ODBC, its one parameter is the connection string.
+  std::string snapshot;  // Exported by the coordinator, so that all sessions see one moment.
+  Expression condition{.operation = Operation::Literal, .text = std::string(truth)};
+  std::vector<Expression> columns;  // Make a row of a record. Empty if its fields are the row.
+};
+
+// Every row of every source goes to every target.
+struct StepPlan {
+  std::vector<SourcePlan> sources;
+  std::vector<std::string> columns;  // The names of a row's values.
+  std::vector<TargetPlan> targets;
 };
 
 }  // namespace convoy

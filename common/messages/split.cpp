@@ -18,11 +18,7 @@ Counts& Counts::operator+=(const Counts& other) {
   also_rejected += other.also_rejected;
   also_violations += other.also_violations;
   tallies.resize(std::max(tallies.size(), other.tallies.size()));
-  for (size_t i = 0; i < other.tallies.size(); ++i) {
-    tallies[i].inserted += other.tallies[i].inserted;
-    tallies[i].updated += other.tallies[i].updated;
-    tallies[i].deleted += other.tallies[i].deleted;
-  }
+  for (size_t i = 0; i < other.tallies.size(); ++i) tallies[i] += other.tallies[i];
   return *this;
 }
 

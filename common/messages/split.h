@@ -25,7 +25,7 @@ struct SplitId {
 // The ledger's name for the application of all staged rows.
 constexpr SplitId application_id{.file = 0x7FFFFFFF};
 
-// A run of whole records of one file.
+// A run of whole records of one input: a file, a pipe, or a part of a query.
 struct Split {
   SplitId id;
   std::string path;
@@ -36,6 +36,7 @@ struct Split {
   bool cr_ends_record = false;
   bool held = false;    // Cannot be read by position: the worker that cut it keeps its bytes.
   std::string charset;  // The reader's, with the byte order settled.
+  uint32_t source = 0;
 };
 
 // Rows of the target, as opposed to rows of the input.
@@ -43,6 +44,10 @@ struct Tally {
   int64_t inserted = 0;
   int64_t updated = 0;
   int64_t deleted = 0;
+
+  Tally& operator+=(const Tally& other) {
+    return *this = {inserted + other.inserted, updated + other.updated, deleted + other.deleted};
+  }
   bool operator==(const Tally&) const = default;
 };
 
@@ -69,8 +74,7 @@ struct Counts {
     return applied + rejected + violations + malformed + filtered + duplicates + staged;
   }
   bool reach(const Limits& limits) const {
-    return static_cast<uint64_t>(rejected + also_rejected) >= limits.rejected ||
-           static_cast<uint64_t>(malformed) >= limits.malformed;
+    return static_cast<uint64_t>(rejected + also_rejected) >= limits.rejected;
   }
 };
 

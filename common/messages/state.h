@@ -24,6 +24,29 @@ struct UnloggedTarget {
   std::string crash_mark;  // Something that the server changes when it recovers from a crash.
 };
 
+struct SourceResult {
+  Counts counts;
+  uint64_t inputs = 0;
+};
+
+// What a data step has made of one target.
+struct TargetResult {
+  Counts counts;
+  std::vector<TallyLabel> tallies;
+  std::vector<Output> outputs;
+  std::vector<std::string> scratch_tables;  // To drop once the step is done.
+  std::vector<std::string> error_tables;    // The same, if they are empty.
+  std::vector<std::string> kept_tables;     // To empty instead.
+};
+
+// Begun when the input ends, and completed when the step does.
+struct StepResult {
+  std::vector<SourceResult> sources;
+  std::vector<TargetResult> targets;
+  std::vector<FileStamp> error_files;  // As the step left them.
+  bool is_publishing = false;          // All is committed; only the outputs still lack their names.
+};
+
 enum class StepStatus : uint16_t { Started, Done, GivenUp };
 
 struct StepState {
@@ -35,13 +58,14 @@ struct StepState {
   std::vector<FileStamp> inputs;
   // Set before a commit that changes the target, so that a lost ledger is noticed.
   bool may_have_committed = false;
-  Counts counts;                            // At the last checkpoint.
+  Counts counts;                            // Of all its tables, at the last checkpoint.
   std::vector<std::string> scratch_tables;  // To drop once the step is done.
   std::vector<std::string> error_tables;    // The same, if they are empty.
-  FileStamp error_file;                     // As the step left it.
+  FileStamp error_file;                     // Moved into `result` when the state is read.
   uint32_t groups_done = 0;
   UnloggedTarget unlogged;
   bool lacks_target = false;  // It failed because its table does not exist.
+  StepResult result;
 };
 
 // Hashes of its path, and of its text less any secrets.

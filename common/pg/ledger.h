@@ -21,6 +21,8 @@ struct LedgerEntry {
 };
 
 std::string ledger_definition();
+// The ledgers of Update and Stream have this column as well.
+constexpr std::string_view changes_column = "changes bigint[]";
 // In the caller's transaction, which must also hold the split's rows.
 void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts);

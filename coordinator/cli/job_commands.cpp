@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "common/messages/codec.h"
 #include "common/messages/control.h"
@@ -47,11 +48,12 @@ state::RunningJob find_job(const state::Home& home, const std::string& wanted) {
 }
 
 // Returns once the command has taken effect.
-ExitCode steer(const std::string& wanted, Command command) {
+ExitCode steer(const std::string& wanted, const Request& request) {
+  const auto command = request.command;
   const state::Home home({});
   const auto job = find_job(home, wanted);
   auto socket = Socket::connect(state::command_endpoint(job.folder));
-  socket.send(encode(Request{command}));
+  socket.send(encode(request));
   const bool stops = command == Command::Terminate || command == Command::Kill;
   std::optional<Reply> reply;
   for (bool running = true; running && (!reply || stops);) {
@@ -63,6 +65,28 @@ ExitCode steer(const std::string& wanted, Command command) {
   if (reply && !reply->done) throw Failure(reply->text);
   fmt::print("{}: {}\n", job.id, reply ? reply->text : "ended");
   return ExitCode::Done;
+}
+
+// From "rate=900, periodicity=6", however the shell has divided it.
+Request rate_request(const Options& options, const std::vector<std::string>& operands) {
+  Request request{Command::Rate, operands[1]};
+  auto text = lower(join({operands.begin() + 2, operands.end()}, " "));
+  std::replace_if(
+      text.begin(), text.end(), [](char c) { return c == ',' || c == '='; }, ' ');
+  std::istringstream words(text);
+  for (std::string name, value; words >> name; value.clear()) {
+    words >> value;
+    const auto number = static_cast<uint64_t>(parse_integer(value).value_or(0));
+    if (name == "rate" &&
+        (value == "unlimited" || (number >= 1 && number <= std::numeric_limits<uint32_t>::max()))) {
+      request.rate = number == 0 ? unlimited : number;
+    } else if (name == "periodicity" && number >= 1 && number <= 600) {
+      request.periodicity = number;
+    } else {
+      throw options.misuse("rate is above 0 or unlimited, and periodicity is from 1 to 600");
+    }
+  }
+  return request;
 }
 
 ExitCode abandon(const Options& options, const std::string& name) {
@@ -97,15 +121,19 @@ ExitCode status_command(const Invocation& invocation) {
 }
 
 ExitCode job_command(const Invocation& invocation) {
-  const auto options = Options::parse(
-      invocation, "JOB_ID [JOB] status|checkpoint|pause|resume|terminate|kill|abandon",
-      {log_directory, checkpoint_directory});
+  const auto options =
+      Options::parse(invocation,
+                     "JOB_ID [JOB] status|checkpoint|pause|resume|terminate|kill|abandon, or "
+                     "JOB_ID OPERATOR rate=N, periodicity=M",
+                     {log_directory, checkpoint_directory});
   if (!options) return ExitCode::Done;
-  const auto& operands = options->operands(2, 3);
-  if (operands.size() == 2 || same_word(operands[1], "JOB")) {
+  const auto& operands = options->operands(2, 9);
+  if (join({operands.begin() + 2, operands.end()}).find('=') != std::string::npos)
+    return steer(operands[0], rate_request(*options, operands));
+  if (operands.size() == 2 || (operands.size() == 3 && same_word(operands[1], "JOB"))) {
     if (same_word(operands.back(), "abandon")) return abandon(*options, operands[0]);
     for (const auto& [verb, command] : verbs) {
-      if (same_word(operands.back(), verb)) return steer(operands[0], command);
+      if (same_word(operands.back(), verb)) return steer(operands[0], {command});
     }
   }
   throw options->misuse("there is no such command for a job");
@@ -113,7 +141,7 @@ ExitCode job_command(const Invocation& invocation) {
 
 ExitCode kill_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation, "JOB_ID", {log_directory});
-  return options ? steer(options->operands(1, 1)[0], Command::Kill) : ExitCode::Done;
+  return options ? steer(options->operands(1, 1)[0], {Command::Kill}) : ExitCode::Done;
 }
 
 ExitCode abandon_command(const Invocation& invocation) {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/cli/options.h"
-#include "coordinator/plan/source.h"
+#include "coordinator/plan/character_set.h"
 #include "coordinator/run/job.h"
 #include "coordinator/version.h"
 
@@ -22,12 +22,12 @@ const std::vector<Option> run_options = {
     {"checkpoint-directory,r", "FOLDER", "Where unfinished jobs keep their state"},
     {"log-directory,L", "FOLDER", "Where logs go"},
     {"encoding,e", "NAME", "The script's encoding, such as UTF16"},
+    {"latency,l", "SECONDS", "The longest that Stream keeps a row from a pipe waiting (1)"},
+    {"round-robin,C", nullptr, "Fill the files of a writer's instances evenly"},
     {"private-logs,o", nullptr, "Print the private logs too"},
     {"sandbox", nullptr, "Send every logon to a private PostgreSQL"},
     {"version,V", nullptr, "Print the version"},
     {"shared-memory,h", "SIZE", "Accepted, and has no effect"},
-    {"latency,l", "SECONDS", "Accepted, and has no effect"},
-    {"round-robin,C", nullptr, "Accepted, and has no effect"},
     {"debug,d", nullptr, "Accepted, and has no effect"},
     {"keep-script,S", nullptr, "Accepted, and has no effect"},
 };
@@ -48,6 +48,7 @@ ExitCode run_command(const Invocation& invocation) {
       .folders = {options->text("checkpoint-directory"), options->text("log-directory")},
       .max_restarts = static_cast<uint32_t>(options->number("restarts", 1'000'000).value_or(5)),
       .first_step = options->text("step"),
+      .deals_in_turn = options->has("round-robin"),
       .goes_on_after_failure = options->has("keep-going"),
       .shows_private_logs = options->has("private-logs"),
       .in_sandbox = options->has("sandbox")};
@@ -58,6 +59,7 @@ ExitCode run_command(const Invocation& invocation) {
   if (const auto seconds = options->number("restart-wait", 86400)) {
     job.restart_pause = Seconds(*seconds);
   }
+  if (const auto seconds = options->number("latency", 86400)) job.latency = Seconds(*seconds);
   try {
     if (options->has("encoding")) job.script_charset = plan::iconv_name(options->text("encoding"));
   } catch (const Failure&) {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <grp.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,8 +21,9 @@ constexpr int cannot_start = 127;
 
 bool is_inherited(std::string_view entry) {
   const auto starts = {
-      "PATH=",       "HOME=", "LANG=",     "LC_",           "TZ=",           "LD_LIBRARY_PATH=",
-      "GCONV_PATH=", "KRB5",  "SSL_CERT_", "OPENSSL_CONF=", "ASAN_OPTIONS=", "UBSAN_OPTIONS="};
+      "PATH=",       "HOME=",   "LANG=",      "LC_",           "TZ=",           "LD_LIBRARY_PATH=",
+      "GCONV_PATH=", "KRB5",    "SSL_CERT_",  "OPENSSL_CONF=", "ASAN_OPTIONS=", "UBSAN_OPTIONS=",
+      "ODBC",        "ORACLE_", "TNS_ADMIN=", "NLS_"};
   return std::any_of(starts.begin(), starts.end(),
                      [&](const char* start) { return entry.starts_with(start); });
 }
@@ -35,6 +37,7 @@ bool is_inherited(std::string_view entry) {
   }
   ::close_range(3, ~0U, 0);
   ::setpgid(0, 0);
+  ::signal(SIGPIPE, SIG_DFL);
   const auto& account = command.account;
   if (!account || (::chdir("/") == 0 && ::setgroups(0, nullptr) == 0 &&
                    ::setgid(account->group) == 0 && ::setuid(account->user) == 0)) {
@@ -53,7 +56,11 @@ Process::Process(const Command& command) {
   for (const auto& argument : command.arguments) {
     arguments.push_back(const_cast<char*>(argument.c_str()));
   }
-  for (char** entry = environ; *entry != nullptr; ++entry) {
+  if (command.environment) {
+    for (const auto& entry : *command.environment)
+      environment.push_back(const_cast<char*>(entry.c_str()));
+  }
+  for (char** entry = environ; !command.environment && *entry != nullptr; ++entry) {
     if (is_inherited(*entry)) environment.push_back(*entry);
   }
   arguments.push_back(nullptr);
@@ -64,7 +71,8 @@ Process::Process(const Command& command) {
 }
 
 Process::~Process() {
-  if (!status_) ::kill(pid_, SIGKILL);
+  // The child may not have made its group yet.
+  if (!status_ && ::kill(-pid_, SIGKILL) != 0) ::kill(pid_, SIGKILL);
   reap(true);
 }
 
@@ -83,6 +91,25 @@ std::optional<std::string> Process::reap(bool wait) {
 bool Process::succeeds() {
   reap(true);
   return status_ == 0;
+}
+
+std::vector<std::string> user_environment(const std::vector<std::string>& secrets) {
+  std::vector<std::string> entries;
+  for (char** next = environ; *next != nullptr; ++next) {
+    const std::string_view entry = *next;
+    const auto name = entry.substr(0, entry.find('='));
+    const bool is_secret =
+        std::count(secrets.begin(), secrets.end(), entry.substr(entry.find('=') + 1)) > 0;
+    if (name != "PGPASSWORD" && !is_secret) entries.emplace_back(entry);
+  }
+  return entries;
+}
+
+Descriptor memory_file(std::string_view bytes) {
+  Descriptor file(::memfd_create("convoy", MFD_CLOEXEC));
+  if (::pwrite(file.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
+    throw file_failure("a file in memory", "write");
+  return file;
 }
 
 std::string program_folder() {

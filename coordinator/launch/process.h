@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/file.h"
+
 namespace convoy::launch {
 
 struct Account {
@@ -19,10 +21,12 @@ struct Command {
   int output = -1;
   int errors = 2;
   std::optional<Account> account;  // It then starts in the root folder, which it can surely enter.
+  // By default it has only what libraries need, and so no secrets.
+  std::optional<std::vector<std::string>> environment;
 };
 
-// A child in a process group of its own, so that Ctrl-C reaches the coordinator alone. Its
-// environment has only what libraries need, and so no secrets. Destroying it kills it.
+// A child in a process group of its own, so that Ctrl-C reaches the coordinator alone.
+// Destroying it while it runs kills its group.
 class Process {
  public:
   explicit Process(const Command& command);
@@ -40,6 +44,11 @@ class Process {
   pid_t pid_;
   std::optional<int> status_;
 };
+
+// This process's environment, less PGPASSWORD and whatever has one of `secrets` as its value.
+std::vector<std::string> user_environment(const std::vector<std::string>& secrets);
+// For a child's standard input.
+Descriptor memory_file(std::string_view bytes);
 
 // Where this program's own commands are.
 std::string program_folder();

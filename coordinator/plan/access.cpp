@@ -1,30 +1,22 @@
 #include "coordinator/plan/access.h"
 
 #include <fmt/core.h>
-#include <pwd.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
 
+#include "common/environment.h"
 #include "common/pg/connection.h"
 #include "coordinator/script/secrets.h"
 
 namespace convoy::plan {
 namespace {
 
-std::string environment(const char* name, std::string otherwise = {}) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : std::move(otherwise);
-}
-
 // libpq has no call for this, and would take a service that it cannot find for an error.
 bool is_service(const std::string& name) {
-  const passwd* user = ::getpwuid(::geteuid());
-  const auto home = environment("HOME", user != nullptr ? user->pw_dir : "");
   for (const auto& path :
-       {environment("PGSERVICEFILE", home + "/.pg_service.conf"),
+       {environment("PGSERVICEFILE", user_home() + "/.pg_service.conf"),
         environment("PGSYSCONFDIR", "/etc/postgresql-common") + "/pg_service.conf"}) {
     std::ifstream file(path);
     for (std::string line; std::getline(file, line);) {

@@ -4,300 +4,202 @@
 
 #include <algorithm>
 
-#include "common/hash.h"
-#include "common/pg/error.h"
-#include "coordinator/plan/fields.h"
+#include "coordinator/plan/character_set.h"
+#include "coordinator/plan/rows.h"
 #include "coordinator/plan/source.h"
-#include "coordinator/plan/worker_value.h"
-#include "coordinator/sql/casts.h"
-#include "coordinator/sql/postgres_parser.h"
+#include "coordinator/plan/standalone.h"
+#include "coordinator/plan/target.h"
 
 namespace convoy::plan {
 namespace {
 
-constexpr uint64_t most_sessions = 256;
-
 using script::error_at;
+using SchemaKind = script::Schema::Kind;
 
-std::optional<sql::TableName> table_attribute(const Attributes& attributes, std::string_view name) {
-  const auto text = attributes.source(name);
-  if (trim(text.value).empty()) return std::nullopt;
-  return within(text, [&] { return sql::parse_table_name(text.value); });
-}
+constexpr size_t most_targets = 32;
 
-uint64_t error_limit(const Attributes& attributes) {
-  const uint64_t limit = attributes.count("ErrorLimit").value_or(0);
-  return limit == 0 ? unlimited : limit;
-}
-
-// For a syntax check: the value with NULL for each field, and for all that a worker would compute.
-sql::Nodes without_fields(sql::Span value) {
-  sql::Nodes out;
-  for (const auto& node : value) {
-    const bool is_worker_cast = node.kind == sql::Node::Kind::Cast &&
-                                sql::has_fields(node.children) && worker_value({&node, 1}, nullptr);
-    if (node.kind == sql::Node::Kind::Field || is_worker_cast) {
-      sql::append(out, sql::compose("(NULL)", {}, node.byte_offset));
-    } else {
-      out.push_back(node);
-      out.back().children = without_fields(node.children);
-    }
-  }
-  return out;
+bool is_producer(OperatorType type) {
+  return type == OperatorType::FileReader || type == OperatorType::Export ||
+         type == OperatorType::Selector || type == OperatorType::Odbc;
 }
 
 class StepCompiler {
  public:
-  StepCompiler(const Scope& scope, const LogonContext& logons, const std::string& charset)
-      : scope_(scope),
-        logons_(&logons),
-        charset_(&charset),
-        step_{.name = scope.step->name.value} {}
+  explicit StepCompiler(StepDraft draft) : draft_(std::move(draft)) {}
 
   Step run() {
-    const auto& [name, definitions, clauses, queries] = *scope_.step;
+    const auto& [name, definitions, clauses, queries] = *draft_.scope.step;
     // Operators first, so that a script is refused for the largest thing that it lacks.
-    std::vector<Operator> consumers;
-    std::vector<Operator> producers;
     for (const auto& clause : clauses) {
-      for (const auto& reference : clause.consumers) consumers.push_back(use(reference));
+      for (const auto& reference : clause.consumers)
+        consumers_.push_back({&clause, &reference, draft_.use(reference)});
       refuse_via(clause.via);
     }
     for (const auto& query : queries) {
-      producers.push_back(use(query.producer));
+      producers_.push_back(draft_.use(query.producer));
       refuse_via(query.via);
     }
-    if (consumers.size() > 1) {
-      throw error_at(consumers[1].location, "several APPLY targets in one step are not supported",
-                     "give each a STEP of its own");
-    }
-    if (producers.size() > 1) {
-      throw error_at(queries[1].location, "UNION ALL is not supported",
-                     "name the files by a wildcard or a FileList");
-    }
-    const auto& clause = clauses[0];
-    const auto& consumer = consumers[0];
-    if (consumer.type == OperatorType::FileReader) {
-      throw error_at(consumer.location,
-                     consumer.name + " is a producer, and cannot follow TO OPERATOR");
-    }
-    if (clause.branches.empty()) {
-      throw error_at(clause.location, consumer.name + " needs SQL to apply",
-                     "write APPLY ('...') or APPLY $INSERT");
-    }
-    if (clause.branches[0].condition) {
-      throw error_at(clause.location, "APPLY CASE is not supported");
-    }
-
-    access_ = compile_access(consumer.attributes, *logons_);
-    for (const char* attribute : {"UserPassword", "LogonMechData"}) {
-      step_.secrets.push_back(consumer.attributes.text(attribute));
-    }
-    for (const auto& [parameter, value] : access_.logon.parameters) {
-      if (parameter.ends_with("password")) step_.secrets.push_back(value);
-    }
-    step_.fingerprints.push_back(
-        {"the TdpId or WorkingDatabase", hash_bytes(access_.describe_place())});
-    if (consumer.type != OperatorType::Ddl) {
-      step_.work = compile_load(clause, consumer, producers.empty() ? nullptr : producers.data());
-    } else if (producers.empty()) {
-      step_.work = compile_ddl(clause, consumer);
+    check_roles();
+    const auto& first = consumers_[0].user;
+    if (first.type == OperatorType::Ddl) {
+      draft_.step.work = compile_ddl(draft_, clauses[0], first);
+    } else if (first.type == OperatorType::OsCommand) {
+      if (!clauses[0].branches.empty()) draft_.note(first, "SQL has no effect on this operator");
+      draft_.step.work = compile_commands(draft_, first);
     } else {
-      throw error_at(queries[0].location, "the DDL operator takes no SELECT");
+      compile_transfer();
+      draft_.step.work = std::move(transfer_);
     }
-    return std::move(step_);
+    return std::move(draft_.step);
   }
 
  private:
-  void note(const Operator& about, std::string_view text) {
-    step_.notes.push_back(fmt::format("{}: note: {}", about.name, text));
-  }
-
-  Operator use(const script::Reference& reference) {
-    auto result = resolve_operator(reference, scope_);
-    for (const auto& text : result.notes) note(result, text);
-    return result;
-  }
+  struct Consumer {
+    const script::Clause* clause;
+    const script::Reference* reference;
+    Operator user;
+  };
 
   static void refuse_via(const std::optional<script::Reference>& via) {
     if (via) throw error_at(via->name.location(), "VIA OPERATOR is not supported");
   }
 
-  // A DDL step's targets are the names that variables have put into it. Names that the script
-  // itself spells out are left out, so that its statements can be mended.
-  void note_names(sql::Span nodes, const script::Text& text) {
-    for (size_t i = 0; i < nodes.size(); ++i) {
-      const auto& node = nodes[i];
-      note_names(node.children, text);
-      if (i > 0 && nodes[i - 1].is("PASSWORD")) {
-        step_.secrets.push_back(node.string_value().value_or(""));
+  void check_roles() const {
+    if (consumers_.size() > most_targets) {
+      throw error_at(consumers_[most_targets].user.location,
+                     fmt::format("a step has at most {} targets", most_targets));
+    }
+    for (const auto& [clause, reference, user] : consumers_) {
+      if (is_producer(user.type))
+        throw error_at(user.location, user.name + " is a producer, and cannot follow TO OPERATOR");
+      if (user.type != OperatorType::Ddl && user.type != OperatorType::OsCommand) continue;
+      if (!producers_.empty()) {
+        throw error_at(draft_.scope.step->queries[0].location,
+                       fmt::format("the {} operator takes no SELECT", name_of(user.type)));
       }
-      if (node.is_name() &&
-          !text.is_verbatim(
-              node.byte_offset,
-              node.text.size() + (node.kind == sql::Node::Kind::QuotedName ? 1 : 0))) {
-        step_.targets.insert(lower(node.text));
+      if (consumers_.size() > 1)
+        throw error_at(user.location, user.name + " cannot share a step",
+                       "give it a STEP of its own");
+    }
+    for (const auto& user : producers_) {
+      if (!is_producer(user.type))
+        throw error_at(user.location,
+                       user.name + " is not a producer, and cannot follow FROM OPERATOR");
+    }
+  }
+
+  const Operator* find_producer(OperatorType type) const {
+    const auto found = std::find_if(producers_.begin(), producers_.end(),
+                                    [&](const Operator& user) { return user.type == type; });
+    return found == producers_.end() ? nullptr : &*found;
+  }
+
+  // For a producer without a schema: a consumer's, else that of a partner that passes on all of
+  // its.
+  script::Schema fallback_schema(size_t producer) const {
+    const auto& queries = draft_.scope.step->queries;
+    if (!queries[producer].items.empty() && producers_[producer].type != OperatorType::FileReader)
+      return {};
+    for (const auto& consumer : consumers_) {
+      if (consumer.user.schema.kind != SchemaKind::Deferred) return consumer.user.schema;
+    }
+    for (size_t i = 0; i < producers_.size(); ++i) {
+      if (producers_[i].schema.kind != SchemaKind::Deferred &&
+          (queries[i].items.empty() || !queries[producer].items.empty()))
+        return producers_[i].schema;
+    }
+    return {};
+  }
+
+  // The databases of the step, or else the one that the job's variables name.
+  void add_schema_places(Source& source) const {
+    for (const auto& target : transfer_.targets) {
+      if (const auto* table = std::get_if<TableOutput>(&target.output))
+        source.schema_places.push_back(table->access);
+    }
+    if (!source.schema_places.empty() ||
+        (source.schema.kind != SchemaKind::Table && source.schema.kind != SchemaKind::Query))
+      return;
+    const size_t version = consumers_[0].reference->variables_version;
+    const bool has_target =
+        draft_.scope.environment->variables.find("TargetTdpId", version) != nullptr;
+    const auto user = resolve_operator(
+        {.name = {has_target ? "$DDL" : "$EXPORT", source.location}, .variables_version = version},
+        draft_.scope);
+    source.schema_places.push_back(compile_access(user.attributes, *draft_.logons));
+  }
+
+  void add_sources() {
+    const auto& queries = draft_.scope.step->queries;
+    for (size_t i = 0; i < queries.size(); ++i) {
+      auto source = compile_source(draft_, queries[i], producers_[i], fallback_schema(i),
+                                   consumers_[0].user.schema);
+      add_schema_places(source);
+      transfer_.sources.push_back(std::move(source));
+    }
+    if (!queries.empty()) return;
+    for (const auto& target : transfer_.targets) {
+      const auto* table = std::get_if<TableOutput>(&target.output);
+      const auto* dml = table != nullptr ? std::get_if<Dml>(&table->dml) : nullptr;
+      const auto type = target.speaker.type;
+      if (dml != nullptr && dml->deletes_once && transfer_.targets.size() == 1) {
+        transfer_.sources.push_back(single_row(table->access));
+        const Fields none({});
+        check_dml(*table, &none);
+      } else if ((type != OperatorType::Load && type != OperatorType::Update) || table->pauses) {
+        throw error_at(target.location, target.speaker.name + " needs rows",
+                       "add SELECT * FROM OPERATOR (a producer)");
       }
     }
   }
 
-  void add_statements(const script::Statement& statement, bool forgives_syntax, DdlGroup& group) {
-    const auto& text = statement.sql;
-    if (statement.generated_insert) {
-      throw error_at(text.location(), "$INSERT needs rows, and the DDL operator has none");
+  void settle_types() {
+    auto& types = transfer_.types;
+    types = {draft_.charset, false, 38};
+    for (const auto& user : producers_) {
+      if (user.type != OperatorType::Export && user.type != OperatorType::Selector) continue;
+      types.ansi_dates |= user.attributes.choice("DateForm") == "AnsiDate";
+      types.max_decimal_digits = std::clamp<uint64_t>(
+          user.attributes.count("MaxDecimalDigits").value_or(38), 1, types.max_decimal_digits);
     }
-    try {
-      note_names(sql::parse(text.value), text);
-      for (auto& translated : sql::translate(text.value)) {
-        group.locations.push_back(text.location(translated.nodes[0].byte_offset));
-        group.statements.push_back(std::move(translated));
-      }
-    } catch (const sql::Error& error) {
-      if (!error.is_syntax || !forgives_syntax) {
-        throw error_at(text.location(error.byte_offset), error.what(), error.hint);
-      }
-      group.is_malformed = true;
+    for (const auto& target : transfer_.targets) {
+      const auto* table = std::get_if<TableOutput>(&target.output);
+      types.ansi_dates |= table != nullptr && !table->uses_column_formats &&
+                          find_producer(OperatorType::FileReader) != nullptr;
     }
-  }
-
-  Ddl compile_ddl(const script::Clause& clause, const Operator& consumer) {
-    Ddl ddl{{consumer.name, consumer.attributes.text("PrivateLogName")},
-            access_,
-            consumer.attributes.list("ErrorList")};
-    const bool forgives_syntax = pg::is_listed(pg::Error({"42601"}), ddl.error_list);
-    for (const auto& written : clause.branches[0].groups) {
-      DdlGroup group{written.statements[0].sql.location()};
-      std::string text;
-      for (const auto& statement : written.statements) {
-        add_statements(statement, forgives_syntax, group);
-        text += statement.sql.value + '\n';
-      }
-      ddl.groups.push_back(std::move(group));
-      step_.fingerprints.push_back(
-          {fmt::format("statement group {}", ddl.groups.size()), hash_bytes(text)});
-    }
-    return ddl;
-  }
-
-  void compile_statement(const script::Clause& clause, const Operator& consumer, Load& load) {
-    const auto& groups = clause.branches[0].groups;
-    if (groups.size() > 1 || groups[0].statements.size() > 1) {
-      throw error_at(groups.back().statements.back().sql.location(),
-                     consumer.name + " takes exactly one INSERT");
-    }
-    for (const auto& option : groups[0].options) {
-      note(consumer, option.words.value + " has no effect on this operator");
-    }
-    const auto& statement = groups[0].statements[0];
-    load.statement = statement.sql;
-    auto declared = table_attribute(consumer.attributes, "TargetTable");
-    if (statement.generated_insert) {
-      auto name = statement.sql;
-      if (const auto variable = script::variable_value(*scope_.environment, "TargetTable",
-                                                       clause.consumers[0].variables_version);
-          name.value.empty() && !declared && variable && !variable->items.empty()) {
-        name = variable->items[0];
-      }
-      if (name.value.empty() && !declared) throw consumer.lacks("TargetTable");
-      load.table = name.value.empty()
-                       ? *declared
-                       : within(name, [&] { return sql::parse_table_name(name.value); });
-    } else {
-      load.insert =
-          within(statement.sql, [&] { return sql::parse_load_insert(statement.sql.value); });
-      load.table = sql::table_name(load.insert.table);
-      if (load.insert.values.empty() &&
-          (load.is_inserter || !consumer.attributes.is_on("WildcardInsert"))) {
-        throw error_at(statement.sql.location(), "the INSERT has no values",
-                       "list them, write $INSERT, or set WildcardInsert = 'Y' on a Load operator");
-      }
-    }
-    if (!declared) return;
-    if (same_word(declared->name, load.table.name) && load.table.schema.empty()) {
-      load.table.schema = declared->schema;
-    }
-    if (!same_word(declared->name, load.table.name) ||
-        (!declared->schema.empty() && !same_word(declared->schema, load.table.schema))) {
-      note(consumer,
-           fmt::format("rows go to {}, which the INSERT names, and not to the TargetTable {}",
-                       load.table.describe(), declared->describe()));
+    std::vector places{&draft_.scope.step->definitions, &draft_.scope.job->definitions};
+    for (const auto& step : draft_.scope.job->steps) places.push_back(&step.definitions);
+    for (const auto& consumer : consumers_) transfer_.schemas.push_back(consumer.user.schema);
+    for (const auto* place : places) {
+      for (const auto& definition : place->schemas) transfer_.schemas.push_back(definition.schema);
     }
   }
 
-  static void check_values(const Load& load) {
-    std::optional<Fields> fields;
-    if (load.source && !load.source->reader.fields.empty()) {
-      fields.emplace(load.source->reader.fields, load.source->selected);
+  void compile_transfer() {
+    for (const auto& [clause, reference, user] : consumers_) {
+      transfer_.targets.push_back(
+          compile_target(draft_, *clause, *reference, user, find_producer(OperatorType::Selector)));
     }
-    within(load.statement, [&] {
-      for (const auto& value : load.insert.values) {
-        if (fields) fields->check(value);
-        const auto checked = sql::lower_casts(without_fields(value));
-        sql::check_syntax(
-            sql::compose("INSERT INTO t VALUES ($1)", {checked}, value.back().byte_offset));
+    add_sources();
+    settle_types();
+    const auto rows = declared_rows(transfer_);
+    for (const auto& target : transfer_.targets) {
+      identify_target(draft_, target);
+      const auto columns = rows ? columns_for(target, *rows) : Columns();
+      if (rows) bind_branch(target, columns);
+      if (const auto* table = std::get_if<TableOutput>(&target.output)) {
+        const auto fields = fields_of(columns);
+        check_dml(*table, rows ? &fields : nullptr);
+      } else if (rows) {
+        bind_writer(target, columns, transfer_.types);
       }
-    });
+    }
   }
 
-  static void compile_sessions(const Operator& consumer, Load& load) {
-    const auto& attributes = consumer.attributes;
-    const uint64_t least = std::max<uint64_t>(attributes.count("MinSessions").value_or(1), 1);
-    const uint64_t most = attributes.count("MaxSessions").value_or(0);
-    if (least > most_sessions) {
-      throw attributes.error("MinSessions", fmt::format("is over the limit of {}", most_sessions));
-    }
-    if (most > 0 && most < std::max<uint64_t>(least, consumer.instances)) {
-      throw attributes.error("MaxSessions", most < least ? "is less than MinSessions"
-                                                         : "is less than the number of instances");
-    }
-    load.min_sessions = static_cast<uint32_t>(least);
-    if (most > 0) load.max_sessions = static_cast<uint32_t>(std::min(most, most_sessions));
-  }
-
-  Load compile_load(const script::Clause& clause, const Operator& consumer,
-                    const Operator* producer) {
-    const auto& attributes = consumer.attributes;
-    Load load{.speaker = {consumer.name, attributes.text("PrivateLogName")},
-              .is_inserter = consumer.type == OperatorType::Inserter,
-              .instances = consumer.instances,
-              .access = access_,
-              .uses_column_formats = attributes.choice("DateForm") != "AnsiDate",
-              .log_table = table_attribute(attributes, "LogTable"),
-              .limits = {1, 1}};
-    if (!load.is_inserter) {
-      load.error_table1 = table_attribute(attributes, "ErrorTable1");
-      load.error_table2 = table_attribute(attributes, "ErrorTable2");
-      load.keeps_error_tables = !attributes.is_on("DropErrorTable");
-      load.pauses = attributes.is_on("PauseAcq");
-      load.limits.rejected = error_limit(attributes);
-    }
-    if (producer != nullptr) {
-      if (producer->type != OperatorType::FileReader) {
-        throw error_at(producer->location,
-                       producer->name + " is not a producer, and cannot follow FROM OPERATOR");
-      }
-      const auto& source = load.source.emplace(
-          compile_source(scope_.step->queries[0], *producer, consumer.schema, *charset_));
-      if (source.reader.has_error_file) load.limits.malformed = error_limit(producer->attributes);
-      for (auto& part : fingerprints_of(source)) step_.fingerprints.push_back(std::move(part));
-    } else if (load.is_inserter || load.pauses) {
-      throw error_at(clause.location, consumer.name + " needs rows",
-                     "add SELECT * FROM OPERATOR (a producer)");
-    }
-    compile_sessions(consumer, load);
-    compile_statement(clause, consumer, load);
-    check_values(load);
-    step_.targets.insert(lower(load.table.describe()));
-    step_.fingerprints.push_back(
-        {"the INSERT", hash_bytes(lower(load.table.describe()) + '\n' + load.statement.value)});
-    return load;
-  }
-
-  Scope scope_;
-  const LogonContext* logons_;
-  const std::string* charset_;
-  Access access_;
-  Step step_;
+  StepDraft draft_;
+  std::vector<Consumer> consumers_;
+  std::vector<Operator> producers_;
+  Transfer transfer_;
 };
 
 std::string charset_of(const script::Job& job) {
@@ -329,7 +231,8 @@ JobPlan compile(const script::Job& job, script::Environment& environment,
                .reject_exit_code = reject_exit_code(environment)};
   const auto charset = charset_of(job);
   for (const auto& step : job.steps) {
-    plan.steps.push_back(StepCompiler({&job, &step, &environment}, logons, charset).run());
+    plan.steps.push_back(
+        StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}}).run());
   }
   return plan;
 }

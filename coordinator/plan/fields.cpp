@@ -6,30 +6,15 @@
 
 namespace convoy::plan {
 
-Fields::Fields(const std::vector<SchemaField>& schema, const std::vector<Selected>& selected) {
+Fields::Fields(const std::vector<SchemaField>& schema) {
   for (const auto& field : schema) {
-    places_.push_back(names_.size());
     names_.push_back(field.name);
     types_.push_back(field.type);
-  }
-  if (selected.empty()) return;
-  const auto all = std::exchange(names_, {});
-  places_.clear();
-  for (const auto& [name, field] : selected) {
-    const auto place = catalog::match_name(field.value, all);
-    if (!place) {
-      throw script::error_at(field.location(),
-                             fmt::format("the schema has no column {}", field.value),
-                             suggest(field.value, all));
-    }
-    names_.push_back(name.value);
-    places_.push_back(*place);
   }
 }
 
 std::optional<size_t> Fields::find(const std::string& name) const {
-  const auto index = catalog::match_name(name, names_);
-  return index ? std::optional(places_[*index]) : std::nullopt;
+  return catalog::match_name(name, names_);
 }
 
 size_t Fields::require(const sql::Node& field) const {

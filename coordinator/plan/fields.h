@@ -1,15 +1,16 @@
 #pragma once
 
-#include "coordinator/plan/job_plan.h"
+#include <optional>
+
+#include "common/messages/layout.h"
+#include "coordinator/plan/within.h"
 
 namespace convoy::plan {
 
-// The fields that an INSERT may use.
+// The fields that DML may use.
 class Fields {
  public:
-  // Throws Failure if something is selected that the schema lacks.
-  explicit Fields(const std::vector<SchemaField>& schema,
-                  const std::vector<Selected>& selected = {});
+  explicit Fields(const std::vector<SchemaField>& schema);
 
   std::optional<size_t> find(const std::string& name) const;
   // The field's place in the record. Throws sql::Error.
@@ -21,7 +22,6 @@ class Fields {
 
  private:
   std::vector<std::string> names_;
-  std::vector<size_t> places_;
   std::vector<ValueType> types_;
 };
 

@@ -11,7 +11,8 @@
 namespace convoy::plan {
 namespace {
 
-std::string in_directory(const Input& input, const std::string& name) {
+std::string in_directory(const FileInput& input, const std::string& name) {
+  if (name == "-") return "/dev/stdin";
   return (std::filesystem::path(input.directory) / name).string();
 }
 
@@ -25,12 +26,12 @@ std::string escaped(std::string_view text, std::string_view special) {
   return pattern;
 }
 
-bool is_error_file(const Input& input, const std::string& path) {
+bool is_error_file(const FileInput& input, const std::string& path) {
   std::error_code missing;
   return std::filesystem::equivalent(path, input.error_file, missing);
 }
 
-std::vector<std::string> matching_files(const Input& input) {
+std::vector<std::string> matching_files(const FileInput& input) {
   const auto pattern =
       (std::filesystem::path(escaped(input.directory, "\\[*?")) / escaped(input.name, "\\["))
           .string();
@@ -52,7 +53,7 @@ std::vector<std::string> matching_files(const Input& input) {
   return paths;
 }
 
-std::vector<std::string> listed_files(const Input& input, const std::string& list_path) {
+std::vector<std::string> listed_files(const FileInput& input, const std::string& list_path) {
   std::string text;
   try {
     text = script::read_source(list_path, script::Source::Kind::Variables)->text;
@@ -69,14 +70,15 @@ std::vector<std::string> listed_files(const Input& input, const std::string& lis
   return paths;
 }
 
-FileStamp examine(const Input& input, const std::string& path) {
-  // Without O_NONBLOCK, opening a pipe would wait for its writer.
+FileStamp examine(const FileInput& input, const std::string& path) {
+  // Opening a pipe and closing it again would end its writer.
+  if (is_pipe(path)) return {path};
   const File file(path, O_RDONLY | O_NONBLOCK);
   struct stat status {};
   if (::fstat(file.fd(), &status) != 0 || !S_ISREG(status.st_mode)) {
     throw Failure(printable(path) + (S_ISDIR(status.st_mode)
                                          ? ": this is a folder, not a file"
-                                         : ": pipes and devices are not supported as input"));
+                                         : ": devices are not supported as input"));
   }
   if (is_error_file(input, path)) {
     throw Failure(
@@ -88,7 +90,13 @@ FileStamp examine(const Input& input, const std::string& path) {
 
 }  // namespace
 
-std::vector<FileStamp> list_input_files(const Input& input) {
+bool is_pipe(const std::string& path) {
+  std::error_code missing;
+  return path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
+         path.starts_with("/proc/self/fd/") || std::filesystem::is_fifo(path, missing);
+}
+
+std::vector<FileStamp> list_input_files(const FileInput& input) {
   std::vector<FileStamp> files;
   for (const auto& path :
        input.has_wildcards ? matching_files(input) : std::vector{in_directory(input, input.name)}) {

@@ -9,16 +9,31 @@
 #include <variant>
 
 #include "common/messages/state.h"
+#include "coordinator/plan/attribute_table.h"
+#include "coordinator/plan/changes/dml.h"
+#include "coordinator/plan/schema.h"
+#include "coordinator/plan/within.h"
 #include "coordinator/script/syntax.h"
 #include "coordinator/sql/insert.h"
 #include "coordinator/sql/statement.h"
 
 namespace convoy::plan {
 
-// How an operator's lines are labelled.
+struct Notify {
+  enum class Level : uint8_t { Off, Low, Medium, High };
+  Level level = Level::Off;
+  std::string program;  // Empty for the system log.
+  std::string text;
+};
+
+// How one use of an operator tells of its work.
 struct Speaker {
   std::string name;
   std::string private_log;
+  OperatorType type = OperatorType::Ddl;
+  Notify notify;
+  bool traces = false;
+  std::vector<std::string> logged_sql;
 };
 
 struct Tenacity {
@@ -34,6 +49,9 @@ struct Access {
 
   // Which database this is, without the role or any secret.
   std::string describe_place() const;
+  bool is_same_session(const Access& other) const {
+    return logon == other.logon && working_database == other.working_database;
+  }
 };
 
 struct DdlGroup {
@@ -50,7 +68,13 @@ struct Ddl {
   std::vector<DdlGroup> groups;
 };
 
-struct Input {
+struct Commands {
+  Speaker speaker;
+  std::vector<script::Text> lines;
+  bool ignores_errors = true;
+};
+
+struct FileInput {
   std::string directory;
   std::string name;
   bool is_list = false;
@@ -61,55 +85,119 @@ struct Input {
   std::string error_file;
 };
 
-// A name that the INSERT may use, and the field of the schema that it stands for.
-struct Selected {
-  script::Text name;
-  script::Text field;
+struct QueryInput {
+  Access access;
+  script::Text statement;
+  std::vector<sql::Nodes> selects;
+  std::optional<uint32_t> max_sessions;
+  uint64_t most_rows = unlimited;
+  bool yields_text = false;
+};
+
+struct OdbcInput {
+  std::string connection_string;  // Holds the password.
+  std::string statement;
+  bool cuts_text = false;
 };
 
 struct Source {
   Speaker speaker;
+  script::Location location;
   uint32_t instances = 1;
-  Input input;
-  ReaderPlan reader;  // Without fields if the catalog must supply them.
+  std::variant<FileInput, QueryInput, OdbcInput> input;
+  ReaderPlan reader;  // Without its fields.
   script::Schema schema;
-  std::vector<Selected> selected;  // Empty for SELECT *.
+  std::vector<Access> schema_places;      // Where to look for a table or query that is the schema.
+  std::vector<script::SelectItem> items;  // Empty for SELECT *.
+  std::optional<script::Expression> where;
+  uint64_t malformed_limit = 1;
 };
 
-struct Load {
-  Speaker speaker;
-  bool is_inserter = false;
-  uint32_t instances = 1;
-  Access access;
-  std::optional<Source> source;  // Empty for a step that only applies paused rows.
-
-  sql::TableName table;
-  script::Text statement;
+struct InsertStatement {
+  script::Text text;
   sql::Insert insert;  // Without values if they are to be generated.
-  bool uses_column_formats = true;
+};
 
-  std::optional<sql::TableName> log_table;
+// The DML of Load and Inserter.
+struct Inserts {
+  sql::TableName table;
+  std::vector<InsertStatement> statements;  // One for each branch.
   std::optional<sql::TableName> error_table1;
   std::optional<sql::TableName> error_table2;
+};
+
+struct Pacing {
+  std::string command_id;
+  uint64_t rate = unlimited;
+  uint64_t periodicity = 4;
+  uint64_t pack = 20;
+};
+
+struct TableOutput {
+  Access access;
+  std::variant<Inserts, Dml> dml;
+  bool uses_column_formats = true;
+  std::optional<sql::TableName> log_table;
+  std::optional<sql::TableName> work_table;
   bool keeps_error_tables = false;
+  bool keeps_log_table = false;
+  bool keeps_work_table = false;
   bool pauses = false;
-  Limits limits;
+  Limits limits{1};
   uint32_t min_sessions = 1;
   std::optional<uint32_t> max_sessions;
+  Pacing pacing;  // Of a Stream.
+
+  // The tables as the script names them.
+  std::string describe() const;
+};
+
+// What a Schema Mapper shows.
+struct Mapping {
+  enum class Dump : uint8_t { None, Bytes, BytesAndText };
+  uint64_t first_record = 1;
+  uint64_t records = 1;
+  bool shows_values = true;
+  Dump field_dump = Dump::None;
+  Dump record_dump = Dump::None;
+};
+
+struct FileOutput {
+  WriterPlan writer;               // Without its fields or its staging folder.
+  std::optional<Mapping> mapping;  // The file is then only on its way to the log.
+};
+
+struct Target {
+  Speaker speaker;
+  script::Location location;
+  uint32_t instances = 1;
+  script::Schema schema;
+  std::vector<std::optional<script::Expression>> conditions;  // Of its branches; none for ELSE.
+  std::variant<TableOutput, FileOutput> output;
+};
+
+// A data step. Without sources it only applies the rows of paused jobs.
+struct Transfer {
+  std::vector<Source> sources;
+  std::vector<Target> targets;
+  std::vector<script::Schema> schemas;  // All of the job's, which declare the derived columns.
+  GeneratedTypes types;
 };
 
 struct Step {
   std::string name;
-  std::variant<Ddl, Load> work;
+  std::variant<Ddl, Commands, Transfer> work;
   std::vector<Fingerprint> fingerprints;
   std::vector<std::string> notes;  // Whole console lines.
   std::vector<std::string> secrets;
-  // The tables and such that it works on, as far as they tell one job of a script from another.
-  std::set<std::string> targets;
+  // The databases, tables and such that it works on, as far as they tell one job of a script from
+  // another.
+  std::set<std::string> identity;
 
-  const Access& access() const {
-    return std::visit([](const auto& any) -> const Access& { return any.access; }, work);
-  }
+  // Consumers first.
+  std::vector<const Speaker*> speakers() const;
+  // Of its DDL operator or its first table, if it has either.
+  const Access* access() const;
 };
 
 struct JobPlan {
@@ -117,15 +205,5 @@ struct JobPlan {
   std::optional<std::chrono::seconds> checkpoint_interval;
   ExitCode reject_exit_code = ExitCode::Warning;
 };
-
-// Runs `work`, and turns an sql::Error into a Failure that points into the script.
-template <class Work>
-auto within(const script::Text& sql, Work work, ExitCode code = ExitCode::Usage) {
-  try {
-    return work();
-  } catch (const sql::Error& error) {
-    throw script::error_at(sql.location(error.byte_offset), error.what(), error.hint, code);
-  }
-}
 
 }  // namespace convoy::plan

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
+
+#include "coordinator/script/parser.h"
 
 namespace convoy::plan {
 namespace {
@@ -23,16 +26,17 @@ constexpr auto kinds = std::to_array<Kind>({
     {"DATACONNECTOR PRODUCER", "$FILE_READER", OperatorType::FileReader, "FileReader", "Source"},
     {"DATACONNECTOR PRODUCER", "$DATACONNECTOR_PRODUCER", OperatorType::FileReader, "DCP",
      "Source"},
-    {"DATACONNECTOR CONSUMER", "$FILE_WRITER"},
-    {"DATACONNECTOR CONSUMER", "$DATACONNECTOR_CONSUMER"},
-    {"UPDATE", "$UPDATE"},
-    {"UPDATE STANDALONE", "$DELETER"},
-    {"STREAM", "$STREAM"},
-    {"EXPORT", "$EXPORT"},
-    {"SELECTOR", "$SELECTOR"},
-    {"ODBC", "$ODBC"},
-    {"OS COMMAND", "$OS_COMMAND"},
-    {"SCHEMAMAPPER", "$SCHEMAP"},
+    {"DATACONNECTOR CONSUMER", "$FILE_WRITER", OperatorType::FileWriter, "FileWriter", "Target"},
+    {"DATACONNECTOR CONSUMER", "$DATACONNECTOR_CONSUMER", OperatorType::FileWriter, "DCC",
+     "Target"},
+    {"UPDATE", "$UPDATE", OperatorType::Update, "Update", "Target"},
+    {"UPDATE STANDALONE", "$DELETER", OperatorType::Update, "Deleter", "Target"},
+    {"STREAM", "$STREAM", OperatorType::Stream, "Stream", "Target"},
+    {"EXPORT", "$EXPORT", OperatorType::Export, "Export", "Source"},
+    {"SELECTOR", "$SELECTOR", OperatorType::Selector, "Selector", "Source"},
+    {"ODBC", "$ODBC", OperatorType::Odbc, "ODBC", "Source"},
+    {"OS COMMAND", "$OS_COMMAND", OperatorType::OsCommand, "OSCommand", "OSCommand"},
+    {"SCHEMAMAPPER", "$SCHEMAP", OperatorType::SchemaMapper, "Smap", "Smap"},
     {"FASTLOAD INMOD", "$FL_INMOD"},
     {"MULTILOAD INMOD", "$ML_INMOD"},
     {"FASTEXPORT OUTMOD", "$FE_OUTMOD"},
@@ -120,6 +124,36 @@ void apply_template_variables(const Kind& kind, size_t version, script::Environm
   }
 }
 
+// A template of the user's own is a file that holds one DEFINE OPERATOR.
+std::optional<script::OperatorDefinition> find_user_template(const script::Reference& reference,
+                                                             const Scope& scope) {
+  const auto& name = reference.name.value;
+  if (std::any_of(kinds.begin(), kinds.end(),
+                  [&](const Kind& kind) { return same_word(kind.template_name, name); }))
+    return std::nullopt;
+  for (const auto& folder : scope.environment->template_folders) {
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
+      if (!same_word(entry.path().filename().string(), name + ".txt")) continue;
+      return script::parse_template(script::read_source(entry.path(), script::Source::Kind::Script),
+                                    *scope.environment, reference.variables_version);
+    }
+  }
+  return std::nullopt;
+}
+
+// As with any template, Source* or Target* variables give the logon that it leaves open.
+void apply_logon_variables(const Kind& kind, size_t version, script::Environment& environment,
+                           Operator& result) {
+  const auto known = attribute_names(result.type);
+  for (const std::string name : {"TdpId", "UserName", "UserPassword", "WorkingDatabase"}) {
+    if (std::count(known.begin(), known.end(), name) == 0) continue;
+    result.attributes.set(
+        {script::Text(name, {}),
+         script::variable_value(environment, std::string(kind.role) + name, version)});
+  }
+}
+
 }  // namespace
 
 Failure Operator::lacks(std::string_view attribute) const {
@@ -131,11 +165,13 @@ Failure Operator::lacks(std::string_view attribute) const {
 }
 
 Operator resolve_operator(const script::Reference& reference, const Scope& scope) {
-  const bool is_template = reference.name.value.starts_with('$');
-  const auto* definition =
-      is_template
-          ? nullptr
-          : &find_definition(reference.name, scope, &script::Definitions::operators, "operator");
+  const bool has_dollar = reference.name.value.starts_with('$');
+  const auto user_template = has_dollar ? find_user_template(reference, scope) : std::nullopt;
+  const auto* definition = user_template ? &*user_template : nullptr;
+  if (!has_dollar)
+    definition =
+        &find_definition(reference.name, scope, &script::Definitions::operators, "operator");
+  const bool is_template = definition == nullptr;
   const auto& kind = is_template ? find_kind(reference.name, &Kind::template_name, "template")
                                  : find_kind(definition->type, &Kind::type_words, "operator type");
   const auto type = kind.type.value_or(OperatorType::Ddl);
@@ -144,6 +180,13 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
                   .type = type,
                   .instances = static_cast<uint32_t>(reference.instances.value_or(1)),
                   .attributes = Attributes(type)};
+  // Standing alone, it can do nothing else.
+  if (kind.template_name == "$DELETER") {
+    result.attributes.set({script::Text("DeleteTask", {}),
+                           script::Value{{{"Yes", result.location}}, false, result.location}});
+  }
+  if (user_template)
+    apply_logon_variables(kind, reference.variables_version, *scope.environment, result);
   if (is_template) {
     result.variable_prefix = kind.prefix;
     apply_template_variables(kind, reference.variables_version, *scope.environment, result);

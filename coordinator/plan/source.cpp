@@ -2,172 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
-#include "common/charset.h"
-#include "common/hash.h"
+#include "common/odbc/query.h"
+#include "coordinator/plan/reader.h"
+#include "coordinator/plan/row_expression.h"
+#include "coordinator/script/secrets.h"
 
 namespace convoy::plan {
 namespace {
 
-constexpr uint64_t highest_record_limit = uint64_t{256} << 20;
-
-// By the start of Teradata's name. ASCII, its default, is a part of UTF-8.
-constexpr auto character_sets = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"UTF8", ""},
-    {"ASCII", ""},
-    {"UTF16LE", "UTF-16LE"},
-    {"UTF16BE", "UTF-16BE"},
-    {"UTF16", "UTF-16"},
-    {"LATIN1252", "CP1252"},
-    {"LATIN1250", "CP1250"},
-    {"LATIN1254", "CP1254"},
-    {"LATIN1258", "CP1258"},
-    {"LATIN1_", "ISO-8859-1"},
-    {"LATIN9_", "ISO-8859-15"},
-    {"CYRILLIC1251", "CP1251"},
-    {"HEBREW1255", "CP1255"},
-    {"ARABIC1256", "CP1256"},
-    {"THAI874", "CP874"},
-    {"KANJISJIS", "CP932"},
-    {"KANJI932", "CP932"},
-    {"KANJIEUC", "EUC-JP"},
-    {"SCHGB2312", "GB2312"},
-    {"SCHINESE936", "GBK"},
-    {"TCHBIG5", "BIG5"},
-    {"TCHINESE950", "CP950"},
-    {"HANGULKSC5601", "EUC-KR"},
-    {"HANGUL949", "CP949"},
-    {"EBCDIC037", "IBM037"},
-    {"EBCDIC273", "IBM273"},
-    {"EBCDIC277", "IBM277"},
-});
-
-Tolerance tolerance(const Attributes& attributes, std::string_view name) {
-  const auto choice = attributes.choice(name);
-  if (choice == "No") return Tolerance::Refuse;
-  return choice == "Yes" ? Tolerance::AcceptAndLog : Tolerance::Accept;
-}
-
-std::string delimiter_of(const Attributes& attributes, const std::string& charset) {
-  if (!attributes.has("TextDelimiterHex")) {
-    const auto text = attributes.text("TextDelimiter");
-    return same_word(text, "TAB") || text == "\\t" ? "\t" : text;
-  }
-  const std::string digits(trim(attributes.text("TextDelimiterHex")));
-  std::string bytes;
-  for (size_t i = 0; i < digits.size() || bytes.empty(); i += 2) {
-    if (hex_value(digits[i]) < 0 || hex_value(digits[i + 1]) < 0) {
-      throw attributes.error("TextDelimiterHex",
-                             "must be pairs of hexadecimal digits, such as '1F'");
-    }
-    bytes += static_cast<char>(hex_value(digits[i]) * 16 + hex_value(digits[i + 1]));
-  }
-  if (charset.empty() || (charset.starts_with("UTF-16") && bytes.size() == 1)) return bytes;
-  return Charset(charset == "UTF-16" ? "UTF-16LE" : charset).decode(bytes);
-}
-
-bool overlap(const std::string& a, const std::string& b) {
-  return !a.empty() && !b.empty() &&
-         (a.find(b) != std::string::npos || b.find(a) != std::string::npos);
-}
-
-Dialect compile_dialect(const Attributes& attributes, const std::string& charset) {
-  const auto quoting = attributes.choice("QuotedData");
-  const auto trimming = attributes.choice("TrimColumns");
-  Dialect dialect{.delimiter = delimiter_of(attributes, charset),
-                  .delimiter_escape = attributes.text("EscapeTextDelimiter"),
-                  .open_quote = attributes.text("OpenQuoteMark"),
-                  .close_quote = attributes.text(
-                      attributes.has("CloseQuoteMark") ? "CloseQuoteMark" : "OpenQuoteMark"),
-                  .quote_escape = attributes.text("EscapeQuoteDelimiter"),
-                  .trim_leading = trimming == "Leading" || trimming == "Both",
-                  .trim_trailing = trimming == "Trailing" || trimming == "Both",
-                  .trim_character = attributes.text("TrimChar")};
-  if (quoting != "No") dialect.quoting = quoting == "Yes" ? Quoting::Yes : Quoting::Optional;
-  if (dialect.quote_escape == dialect.close_quote) dialect.quote_escape.clear();
-
-  const auto* delimiter = attributes.has("TextDelimiterHex") ? "TextDelimiterHex" : "TextDelimiter";
-  for (const auto& [name, mark] : {std::pair{delimiter, dialect.delimiter},
-                                   {"EscapeTextDelimiter", dialect.delimiter_escape},
-                                   {"OpenQuoteMark", dialect.open_quote},
-                                   {"CloseQuoteMark", dialect.close_quote},
-                                   {"EscapeQuoteDelimiter", dialect.quote_escape},
-                                   {"TrimChar", dialect.trim_character}}) {
-    if (mark.find_first_of("\r\n") != std::string::npos) {
-      throw attributes.error(name, "cannot hold a line end");
-    }
-  }
-  if (count_characters(dialect.trim_character) != 1) {
-    throw attributes.error("TrimChar", "must be one character");
-  }
-  if (dialect.quoting != Quoting::No && (overlap(dialect.delimiter, dialect.open_quote) ||
-                                         overlap(dialect.delimiter, dialect.close_quote))) {
-    throw attributes.error(attributes.has(delimiter) ? delimiter : "QuotedData",
-                           "leaves the delimiter and the quote marks overlapping",
-                           "neither may be part of the other");
-  }
-  if (dialect.quoting != Quoting::No && trimming != "None" &&
-      (overlap(dialect.trim_character, dialect.open_quote) ||
-       overlap(dialect.trim_character, dialect.close_quote))) {
-    throw attributes.error("TrimChar", "cannot be part of a quote mark");
-  }
-  return dialect;
-}
-
-std::vector<SchemaField> compile_fields(const script::Schema& schema) {
-  if (schema.kind == script::Schema::Kind::QueryOfOperator) {
-    throw script::error_at(schema.text.location(), "FROM SELECT OF OPERATOR is not supported",
-                           "write FROM SELECT 'query'");
-  }
-  std::vector<SchemaField> fields;
-  for (const auto& [name, type] : schema.columns) {
-    const auto refuse = [&, &at = name](std::string_view what) {
-      return script::error_at(at.location(), fmt::format("{} columns are not supported", what));
-    };
-    if (type.name == "VARDATE") throw refuse("VARDATE");
-    if (type.deferred_by_name) throw refuse("DEFERRED BY NAME");
-    if (!type.metadata.empty()) throw refuse("METADATA");
-    for (const auto& earlier : fields) {
-      if (same_word(earlier.name, name.value)) {
-        throw script::error_at(name.location(),
-                               fmt::format("the schema has two columns named {}", name.value));
-      }
-    }
-    const bool is_text = type.name.find("CHAR") != std::string::npos ||
-                         type.name.find("GRAPHIC") != std::string::npos ||
-                         is_one_of(type.name, {"CLOB", "JSON"});
-    fields.push_back({name.value, is_text && !type.sizes.empty()
-                                      ? static_cast<uint64_t>(type.sizes[0])
-                                      : unlimited});
-  }
-  return fields;
-}
-
-ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
-  const auto& attributes = reader.attributes;
-  if (!attributes.has("Format")) throw reader.lacks("Format");
-  if (const auto format = attributes.choice("Format"); format != "Delimited") {
-    throw attributes.error("Format", fmt::format("'{}' is not supported", format),
-                           "only 'Delimited' is");
-  }
-  const uint64_t record_limit = attributes.count("MaxRecordSize").value_or(0);
-  if (record_limit < 1 || record_limit > highest_record_limit) {
-    throw attributes.error("MaxRecordSize",
-                           fmt::format("must be from 1 to {}", highest_record_limit));
-  }
-  return {.dialect = compile_dialect(attributes, charset),
-          .charset = charset,
-          .excess_fields = tolerance(attributes, "AcceptExcessColumns"),
-          .missing_fields = tolerance(attributes, "AcceptMissingColumns"),
-          .long_fields = tolerance(attributes, "TruncateColumnData"),
-          .empty_is_null = attributes.is_on("NullColumns"),
-          .has_error_file = attributes.has("RecordErrorFileName"),
-          .explain_errors = attributes.choice("RecordErrorVerbosity") != "Off",
-          .max_record_bytes = record_limit};
-}
-
-Input compile_input(const Operator& reader) {
+FileInput compile_files(const Operator& reader) {
   const auto& attributes = reader.attributes;
   if (!attributes.has("FileName")) throw reader.lacks("FileName");
   const auto name = attributes.text("FileName");
@@ -182,73 +25,155 @@ Input compile_input(const Operator& reader) {
           .error_file = attributes.text("RecordErrorFileName")};
 }
 
-}  // namespace
-
-std::string iconv_name(const std::string& character_set) {
-  auto name = upper(trim(character_set));
-  if (name.starts_with("UTF")) std::erase(name, '-');
-  for (const auto& [start, converter] : character_sets) {
-    if (name.starts_with(start)) return std::string(converter);
+std::vector<sql::Nodes> compile_selects(const script::Text& text) {
+  std::vector<sql::Nodes> selects;
+  for (auto& statement : within(text, [&] { return sql::translate(text.value); })) {
+    const auto& first = statement.nodes.at(0);
+    if (statement.kind != sql::Statement::Kind::Plain ||
+        (!first.is_any({"SELECT", "WITH", "VALUES", "TABLE"}) && !first.is_parentheses())) {
+      throw script::error_at(text.location(first.byte_offset), "SelectStmt takes only queries",
+                             "run other statements in a DDL step");
+    }
+    if (sql::has_fields(statement.nodes))
+      throw script::error_at(text.location(), "a query has no fields to fill in");
+    selects.push_back(std::move(statement.nodes));
   }
-  if (name == "LATIN") return "ISO-8859-1";
-  name = upper(trim(character_set));
-  // A suffix such as //IGNORE would tell iconv to drop what it cannot convert.
-  if (name.empty() || name.find('/') != std::string::npos) throw Failure("unknown character set");
-  const Charset checked(name);
-  return name;
+  if (selects.empty()) throw script::error_at(text.location(), "SelectStmt holds no query");
+  return selects;
 }
 
-Source compile_source(const script::Query& query, const Operator& reader,
-                      const script::Schema& consumer_schema, const std::string& charset) {
-  if (query.where) {
-    throw script::error_at(query.where->text.location(), "WHERE on a producer is not supported");
+QueryInput compile_query(StepDraft& draft, const Operator& producer) {
+  const auto& attributes = producer.attributes;
+  const auto statement = attributes.source("SelectStmt");
+  QueryInput query{draft.access_of(producer), statement, compile_selects(statement)};
+  if (const uint64_t most = attributes.count("MaxSessions").value_or(0); most > 0) {
+    if (most < producer.instances)
+      throw attributes.error("MaxSessions", "is less than the number of instances");
+    query.max_sessions = static_cast<uint32_t>(std::min<uint64_t>(most, 256));
   }
-  Source source{.speaker = {reader.name, reader.attributes.text("PrivateLogName")},
-                .instances = reader.instances,
-                .input = compile_input(reader),
-                .reader = compile_reader(reader, charset),
-                .schema = reader.schema.kind == script::Schema::Kind::Deferred ? consumer_schema
-                                                                               : reader.schema};
-  source.reader.fields = compile_fields(source.schema);
-  for (const auto& [value, name] : query.items) {
-    if (value.kind != script::Expression::Kind::Column) {
-      throw script::error_at(value.text.location(), "derived columns are not supported",
-                             "compute the value in the INSERT");
-    }
-    source.selected.push_back({name.value_or(value.text), value.text});
+  if (const uint64_t rows = attributes.count("OutLimit").value_or(0); rows > 0) {
+    query.most_rows = std::min(rows, uint64_t{1} << 54) * producer.instances;
   }
-  // A consumer with a schema of its own knows the fields by that schema's names.
-  const auto& renamed = consumer_schema.columns;
-  if (source.selected.empty() && !renamed.empty() &&
-      renamed.size() == source.schema.columns.size()) {
-    for (size_t i = 0; i < renamed.size(); ++i) {
-      source.selected.push_back({renamed[i].name, source.schema.columns[i].name});
-    }
+  if (producer.type == OperatorType::Selector) {
+    query.max_sessions = 1;
+    query.yields_text = attributes.is_on("ReportModeOn");
   }
-  return source;
+  return query;
+}
+
+OdbcInput compile_odbc(StepDraft& draft, const Operator& producer) {
+  const auto& attributes = producer.attributes;
+  const auto revealed = [&](std::string_view name) {
+    return script::reveal_wallet(attributes.source(name), draft.logons->wallet_path);
+  };
+  auto text = revealed("ConnectString");
+  if (text.empty() && !attributes.has("DSNName")) throw producer.lacks("DSNName");
+  for (const auto& [key, name] :
+       {std::pair{"DSN", "DSNName"}, {"UID", "UserName"}, {"PWD", "UserPassword"}}) {
+    if (attributes.has(name) && !attributes.has("ConnectString"))
+      text += fmt::format("{}={};", key, odbc::quote(revealed(name)));
+  }
+  draft.step.secrets.insert(draft.step.secrets.end(),
+                            {odbc::password_in(text), attributes.text("UserPassword")});
+  return {text, attributes.text("SelectStmt"), attributes.is_on("TruncateData")};
+}
+
+void check_report_schema(const script::Schema& schema) {
+  for (const auto& [name, type] : schema.columns) {
+    if (type.name.find("VARCHAR") != std::string::npos || type.name.ends_with("VARYING")) continue;
+    throw script::error_at(name.location(),
+                           fmt::format("in report mode column {} must be VARCHAR", name.value));
+  }
+}
+
+// The operator's query becomes the schema's, and its database the first place to run it.
+void take_operator_query(StepDraft& draft, Source& source) {
+  const auto other = resolve_operator({source.schema.text}, draft.scope);
+  if ((other.type != OperatorType::Export && other.type != OperatorType::Selector) ||
+      !other.attributes.has("SelectStmt")) {
+    throw script::error_at(source.schema.text.location(),
+                           other.name + " is no Export or Selector with a SelectStmt");
+  }
+  source.schema.kind = script::Schema::Kind::Query;
+  source.schema.text = other.attributes.source("SelectStmt");
+  source.schema_places.push_back(compile_access(other.attributes, *draft.logons));
+}
+
+void add_row_fingerprint(StepDraft& draft, const Source& source, const script::Schema& renamed) {
+  const auto& columns = source.schema.columns;
+  auto text = source.schema.text.value;
+  for (const auto& column : columns) text += " " + column.name.value;
+  for (size_t i = 0;
+       source.items.empty() && renamed.columns.size() == columns.size() && i < columns.size();
+       ++i) {
+    text += " " + renamed.columns[i].name.value + " " + columns[i].name.value;
+  }
+  text = lower(text);
+  for (const auto& [value, name] : source.items)
+    text += " " + lower(name.value_or(value.text).value) + " " + describe(value);
+  draft.add_fingerprint("the schema", text);
+  if (source.where) draft.add_fingerprint("the WHERE", describe(*source.where));
 }
 
 // Sizes and tolerances are left out: they decide only the fate of bad records, so they may be
 // mended in the middle of a load.
-std::vector<Fingerprint> fingerprints_of(const Source& source) {
-  const auto& dialect = source.reader.dialect;
-  auto schema = source.schema.text.value;
-  for (const auto& field : source.reader.fields) schema += " " + field.name;
-  for (const auto& [name, field] : source.selected) schema += " " + name.value + " " + field.value;
-  const auto part = [](const char* name, const std::string& text) {
-    return Fingerprint{name, hash_bytes(text)};
-  };
-  return {part("the schema", lower(schema)),
-          part("the character set", source.reader.charset),
-          part("the delimiter or its escape", dialect.delimiter + '\n' + dialect.delimiter_escape),
-          part("QuotedData or a quote mark",
-               fmt::format("{}\n{}\n{}\n{}", static_cast<int>(dialect.quoting), dialect.open_quote,
-                           dialect.close_quote, dialect.quote_escape)),
-          part("TrimColumns, TrimChar or NullColumns",
-               fmt::format("{} {} {} {}", dialect.trim_leading, dialect.trim_trailing,
-                           dialect.trim_character, source.reader.empty_is_null)),
-          part("SkipRows",
-               fmt::format("{} {}", source.input.skip_rows, source.input.skip_in_every_file))};
+void add_file_fingerprints(StepDraft& draft, const Source& source, const FileInput& input) {
+  auto reader = source.reader;
+  const auto& dialect = reader.dialect;
+  draft.add_fingerprint("the character set", reader.charset);
+  draft.add_fingerprint("the delimiter or its escape",
+                        dialect.delimiter + '\n' + dialect.delimiter_escape);
+  draft.add_fingerprint("QuotedData or a quote mark",
+                        fmt::format("{}\n{}\n{}\n{}", static_cast<int>(dialect.quoting),
+                                    dialect.open_quote, dialect.close_quote, dialect.quote_escape));
+  draft.add_fingerprint("TrimColumns, TrimChar or NullColumns",
+                        fmt::format("{} {} {} {}", dialect.trim_leading, dialect.trim_trailing,
+                                    dialect.trim_character, reader.empty_is_null));
+  draft.add_fingerprint("SkipRows",
+                        fmt::format("{} {}", input.skip_rows, input.skip_in_every_file));
+  reader.fields = fields_of(source.schema, reader.format, draft.charset);
+  if (!reader.fields.empty()) check_fields(reader);
+  for (auto& part : fingerprints_of(reader)) draft.step.fingerprints.push_back(std::move(part));
+}
+
+}  // namespace
+
+Source compile_source(StepDraft& draft, const script::Query& query, const Operator& producer,
+                      const script::Schema& fallback, const script::Schema& renamed) {
+  Source source{
+      .speaker = speaker_of(producer),
+      .location = producer.location,
+      .instances = producer.instances,
+      .reader = {.format = RecordFormat::CopyText},
+      .schema = producer.schema.kind == script::Schema::Kind::Deferred ? fallback : producer.schema,
+      .items = query.items,
+      .where = query.where};
+  if (source.schema.kind == script::Schema::Kind::QueryOfOperator)
+    take_operator_query(draft, source);
+  add_row_fingerprint(draft, source, renamed);
+  if (producer.type == OperatorType::FileReader) {
+    const auto& input = source.input.emplace<FileInput>(compile_files(producer));
+    source.reader = compile_reader(producer, draft.charset);
+    if (source.reader.has_error_file) source.malformed_limit = error_limit(producer.attributes);
+    add_file_fingerprints(draft, source, input);
+    return source;
+  }
+  if (!producer.attributes.has("SelectStmt")) throw producer.lacks("SelectStmt");
+  draft.add_fingerprint("the SelectStmt", producer.attributes.text("SelectStmt"));
+  if (producer.type == OperatorType::Odbc) {
+    source.input = compile_odbc(draft, producer);
+    return source;
+  }
+  const auto& input = source.input.emplace<QueryInput>(compile_query(draft, producer));
+  source.speaker = speaker_of(producer, {input.statement});
+  source.schema_places.push_back(input.access);
+  if (input.yields_text) check_report_schema(source.schema);
+  return source;
+}
+
+Source single_row(const Access& access) {
+  return {.input = QueryInput{.access = access, .selects = {sql::parse("SELECT 1")}},
+          .reader = {.format = RecordFormat::CopyText}};
 }
 
 }  // namespace convoy::plan

@@ -1,18 +1,15 @@
 #pragma once
 
-#include "coordinator/plan/job_plan.h"
-#include "coordinator/plan/operators.h"
+#include "coordinator/plan/step_draft.h"
 
 namespace convoy::plan {
 
-// iconv's name for one of Teradata's character sets, or for one of its own; empty for UTF-8.
-// Throws Failure if there is none.
-std::string iconv_name(const std::string& character_set);
+// `fallback` serves if the producer has no schema of its own. Adds the source's fingerprints, in
+// which `renamed` stands for the schema of a consumer.
+Source compile_source(StepDraft& draft, const script::Query& query, const Operator& producer,
+                      const script::Schema& fallback, const script::Schema& renamed);
 
-// `consumer_schema` serves if the reader has none of its own.
-Source compile_source(const script::Query& query, const Operator& reader,
-                      const script::Schema& consumer_schema, const std::string& charset);
-
-std::vector<Fingerprint> fingerprints_of(const Source& source);
+// One empty row, for a statement that is to run once.
+Source single_row(const Access& access);
 
 }  // namespace convoy::plan

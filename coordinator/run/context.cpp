@@ -8,21 +8,25 @@
 
 namespace convoy::run {
 
-void Context::persist(const plan::Speaker& speaker, const plan::Access& access,
-                      const std::function<void(pg::Connection&)>& work) const {
+void Context::retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
+                    const std::function<void()>& work) const {
   for (auto left = restarts;;) {
     try {
-      return work(database.open(access));
+      return work();
     } catch (const pg::Error& error) {
-      // A first logon that fails is most likely a wrong address.
-      const auto pause = error.fault_kind() != FaultKind::Fatal && database.has_reached(access)
-                             ? left.take()
-                             : std::nullopt;
+      const auto pause =
+          error.fault_kind() != FaultKind::Fatal && has_reached() ? left.take() : std::nullopt;
       if (!pause) throw;
       say(speaker, fmt::format("{}; restart {} of {}", error.what(), left.used(), left.limit()));
       steering.sleep(*pause);
     }
   }
+}
+
+void Context::persist(const plan::Speaker& speaker, const plan::Access& access,
+                      const std::function<void(pg::Connection&)>& work) const {
+  retry(
+      speaker, [&] { return database.has_reached(access); }, [&] { work(database.open(access)); });
 }
 
 namespace {
@@ -46,7 +50,7 @@ void for_empty_targets(const Context& context, const plan::Access& access,
 void Context::check_unlogged_targets(const plan::Access& access) const {
   for_empty_targets(*this, access, [&](const StepState& step, bool crashed) {
     if (!crashed) return;
-    throw Failure(
+    throw DeadEnd(
         fmt::format(
             "a crash of the server has emptied the unlogged table {}, which step {} had loaded",
             step.unlogged.table, step.name),
@@ -69,8 +73,8 @@ void Context::forget_emptied_targets(const plan::Access& access) const {
   });
 }
 
-Failure Context::cannot_resume(const std::string& problem) const {
-  return Failure("the job cannot be resumed: " + problem,
+DeadEnd Context::cannot_resume(const std::string& problem) const {
+  return DeadEnd("the job cannot be resumed: " + problem,
                  "put that back and run the job again, or give up the unfinished run with: " +
                      give_up_command);
 }

@@ -50,8 +50,7 @@ bool Database::try_lock(uint64_t key) {
 }
 
 pg::Connection& Database::open(const plan::Access& access) {
-  if (session_ && session_->is_idle() && access.logon == access_.logon &&
-      access.working_database == access_.working_database) {
+  if (session_ && session_->is_idle() && access.is_same_session(access_)) {
     return *session_;
   }
   session_.reset();
@@ -64,10 +63,12 @@ pg::Connection& Database::open(const plan::Access& access) {
              access.tenacity));
   try {
     reached_.insert(access.describe_place());
-    // This also ends the run's last coordinator session, if a lost network has left it there.
+    // A lost network may have left this seat's last session there.
+    const uint64_t seat_key = identity_.run + 1 + identity_.seat;
+    end_members(seat_key);
     fence();
-    pg::join_run(opened, identity_.run);
-    if (!try_lock(key_of("job " + identity_.job_key))) {
+    pg::join_run(opened, seat_key);
+    if (identity_.seat == 0 && !try_lock(key_of("job " + identity_.job_key))) {
       throw Failure(
           fmt::format("job {} is already running in this database, perhaps from another machine",
                       identity_.job_key));
@@ -107,13 +108,17 @@ void Database::fence() {
   if (attempt_lock_) {
     session().run("SELECT pg_advisory_unlock($1)", {*std::exchange(attempt_lock_, std::nullopt)});
   }
+  end_members(identity_.run);
+}
+
+void Database::end_members(uint64_t key) {
   // Another role's sessions cannot be ended from here; they end when they find their client gone.
   const auto sql = fmt::format(
       "SELECT CASE WHEN usename = session_user THEN pg_terminate_backend(pid) END FROM ({}) AS "
       "members LEFT JOIN pg_stat_activity USING (pid)",
       members);
   const auto deadline = steady_now() + fence_patience;
-  while (!session().run(sql, {identity_.run}).empty()) {
+  while (!session().run(sql, {key}).empty()) {
     if (steady_now() > deadline) {
       throw pg::Error({"55P03", "a session of an earlier attempt will not end"});
     }

@@ -18,9 +18,15 @@ class Database {
     std::string job_key;
     uint64_t run = 0;
     std::optional<std::vector<Setting>> sandbox;  // Replaces every logon.
+    uint32_t seat = 0;  // Tells apart the sessions that one coordinator has open together.
   };
   Database(Identity identity, Steering& steering, log::JobLog& log)
       : identity_(std::move(identity)), steering_(&steering), log_(&log) {}
+
+  // For a step that needs a further database. `seat` is not 0.
+  Database fellow(uint32_t seat) const {
+    return {{identity_.job_key, identity_.run, identity_.sandbox, seat}, *steering_, *log_};
+  }
 
   // Opens the session unless it is open, well, and for this same access.
   pg::Connection& open(const plan::Access& access);
@@ -41,8 +47,8 @@ class Database {
   // Changes when the server recovers from a crash, because it then discards its statistics.
   std::string crash_mark();
 
-  // Ends every other session of this run, and waits until they are gone. After it, whatever they
-  // were committing has either happened or never will.
+  // Ends the sessions that do the work of this run, and waits until they are gone. After it,
+  // whatever they were committing has either happened or never will.
   void fence();
   // Fences, and returns the lock by which sessions know the new attempt.
   uint64_t begin_attempt();
@@ -60,6 +66,7 @@ class Database {
  private:
   pg::Connection log_on(const Logon& logon, const plan::Tenacity& tenacity);
   bool try_lock(uint64_t key);
+  void end_members(uint64_t key);
 
   Identity identity_;
   Steering* steering_;

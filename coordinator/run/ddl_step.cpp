@@ -77,7 +77,7 @@ class DdlStep {
           if (!first && !tables.empty()) first = i;
         } else if (const auto name = sql::find_mention(statement, tables); name && first) {
           if (can_repeat) return store(*first, false);
-          throw Failure(
+          throw DeadEnd(
               fmt::format("step {} cannot go on: its volatile table {} was lost with its session",
                           step_->name, *name),
               fmt::format(

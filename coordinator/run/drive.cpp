@@ -1,6 +1,7 @@
 #include "coordinator/run/drive.h"
 
 #include "common/overloaded.h"
+#include "coordinator/schedule/scheduler.h"
 
 namespace convoy::run {
 namespace {
@@ -12,20 +13,20 @@ constexpr Milliseconds watch_interval{250};
 
 class Driver {
  public:
-  Driver(Context& context, Settings settings, const TargetPlan& plan, const StepHooks& hooks,
-         LoadReport& report)
-      : context_(&context),
-        scheduler_(std::move(settings)),
-        plan_(&plan),
-        hooks_(&hooks),
-        report_(&report) {
+  Driver(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks)
+      : context_(&context), scheduler_(std::move(settings)), plan_(&plan), hooks_(&hooks) {
     context.steering.status = [this] {
-      return report_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
+      return hooks_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
     };
+    if (hooks.change_rate)
+      context.steering.change_rate = [this](const Request& request) {
+        rate_ = hooks_->change_rate(request);
+      };
   }
   Driver(const Driver&) = delete;
   ~Driver() {
     context_->last_attempt = scheduler_.attempt();
+    context_->steering.change_rate = nullptr;
     context_->steering.status = [steering = &context_->steering] {
       return steering->is_paused() ? "paused between steps" : "ending a step";
     };
@@ -42,6 +43,7 @@ class Driver {
       while (const auto command = finish_ ? std::nullopt : context_->steering.next()) {
         feed(*command);
       }
+      if (const auto rate = std::exchange(rate_, std::nullopt)) feed(*rate);
       if (scheduler_.has_sessions() && watch.due()) watch_sessions();
       if (finish_) return *finish_;
       if (!std::exchange(has_launched_, false)) {
@@ -54,7 +56,7 @@ class Driver {
   void feed(Event event) {
     if (const auto* reported = std::get_if<Reported>(&event)) {
       if (const auto* written = std::get_if<Written>(&reported->body)) {
-        report_->written(reported->worker, written->counts);
+        hooks_->written(reported->worker, *written);
       }
     }
     for (auto& action : scheduler_.step(std::move(event))) carry_out(action);
@@ -67,6 +69,9 @@ class Driver {
       work();
     } catch (const pg::Error& error) {
       answer_ = Fault{error.fault_kind(), error.what(), error.hint};
+    } catch (const Failure& failure) {
+      if (!scheduler_.has_sessions()) throw;
+      answer_ = Fault{FaultKind::Fatal, failure.what(), failure.hint};
     } catch (const Stopped&) {
       return;  // The command is still waiting, and reaches the scheduler next.
     }
@@ -74,7 +79,8 @@ class Driver {
 
   void watch_sessions() {
     ask_server([&] {
-      if (context_->database.has_deadlock()) {
+      hooks_->watch();
+      if (hooks_->has_deadlock()) {
         answer_ = Fault{FaultKind::Deadlock, "the job's sessions are waiting for each other"};
       }
     });
@@ -82,11 +88,7 @@ class Driver {
   }
 
   void send(Send order) {
-    if (auto* begin = std::get_if<Begin>(&order.body)) {
-      const Path path = begin->plan.path;
-      begin->plan = *plan_;
-      begin->plan.path = path;
-    }
+    if (auto* begin = std::get_if<Begin>(&order.body)) begin->plan = *plan_;
     context_->workers.send(std::move(order));
   }
 
@@ -100,8 +102,9 @@ class Driver {
                           },
                           [&](Send& order) { send(std::move(order)); },
                           [&](const Store& store) { hooks_->store(store); },
+                          [&](EndOfInput& end) { hooks_->end_input(std::move(end)); },
                           [&](const Announce& announcement) {
-                            report_->announce(announcement, scheduler_.committed());
+                            hooks_->announce(announcement, scheduler_.committed());
                           },
                           [&](const Answer&) { context_->steering.answer(); },
                           [&](Finish& finish) { finish_ = std::move(finish); }},
@@ -110,9 +113,9 @@ class Driver {
 
   Context* context_;
   Scheduler scheduler_;
-  const TargetPlan* plan_;
+  const StepPlan* plan_;
   const StepHooks* hooks_;
-  LoadReport* report_;
+  std::optional<Rate> rate_;
   std::optional<Event> answer_;
   std::optional<Finish> finish_;
   bool has_launched_ = false;
@@ -120,10 +123,9 @@ class Driver {
 
 }  // namespace
 
-Finish drive(Context& context, Settings settings, const TargetPlan& plan, const StepHooks& hooks,
-             LoadReport& report) {
+Finish drive(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks) {
   settings.first_attempt = context.last_attempt + 1;
-  return Driver(context, std::move(settings), plan, hooks, report).run();
+  return Driver(context, std::move(settings), plan, hooks).run();
 }
 
 }  // namespace convoy::run

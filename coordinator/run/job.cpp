@@ -37,7 +37,8 @@ class Script {
  public:
   Script(const JobOptions& options, const state::Home& home)
       : source_(script::read_source(options.script, SourceKind::Script, options.script_charset)),
-        environment_{.charset = options.script_charset},
+        environment_{.charset = options.script_charset,
+                     .template_folders = home.template_folders()},
         logons_{home.wallet(), options.in_sandbox} {
     auto& variables = environment_.variables;
     if (!home.global_variable_file().empty()) {
@@ -76,11 +77,16 @@ std::string shell_word(const std::string& text) {
   return '\'' + replace_all(text, "'", "'\\''") + '\'';
 }
 
-std::string command_without_secrets(const JobOptions& options, const plan::JobPlan& plan) {
+std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
   std::vector<std::string> secrets;
-  for (const auto& step : plan.steps) {
+  for (const auto& step : plan.steps)
     secrets.insert(secrets.end(), step.secrets.begin(), step.secrets.end());
-  }
+  std::erase(secrets, "");
+  return secrets;
+}
+
+std::string command_without_secrets(const JobOptions& options,
+                                    const std::vector<std::string>& secrets) {
   auto command = options.program;
   for (auto argument : options.arguments) {
     for (const auto& text : options.variables) {
@@ -184,18 +190,23 @@ class Job {
         workers,
         options_->checkpoint_interval.value_or(plan.checkpoint_interval.value_or(Seconds(0))),
         {options_->max_restarts, options_->restart_pause},
+        options_->latency,
+        options_->deals_in_turn,
         plan.reject_exit_code,
         fmt::format("twbrmcp {}{}", folder.empty() ? "" : "-r " + shell_word(folder) + " ",
-                    shell_word(key))};
+                    shell_word(key)),
+        secrets_of(plan)};
     const auto code = run_steps(context, plan, {first_step, options_->goes_on_after_failure});
     last_lines_ = context.aftermath;
     if (store.is_saved()) {
       if (!context.needs_giving_up) {
-        last_lines_.push_back("To resume the job:  " + command_without_secrets(*options_, plan));
+        last_lines_.push_back("To resume the job:  " +
+                              command_without_secrets(*options_, context.secrets));
       }
       last_lines_.push_back("To give it up:      " + context.give_up_command);
     } else if (!last_lines_.empty() && !context.needs_giving_up) {
-      last_lines_.push_back("To run it again:    " + command_without_secrets(*options_, plan));
+      last_lines_.push_back("To run it again:    " +
+                            command_without_secrets(*options_, context.secrets));
     }
     return code;
   }

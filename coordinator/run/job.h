@@ -21,6 +21,8 @@ struct JobOptions {
   uint32_t max_restarts = 5;
   std::optional<Seconds> restart_pause;
   std::string first_step;  // A name, or a number from 1.
+  std::optional<Seconds> latency;
+  bool deals_in_turn = false;
   bool goes_on_after_failure = false;
   bool shows_private_logs = false;
   bool in_sandbox = false;

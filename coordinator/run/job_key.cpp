@@ -44,11 +44,7 @@ ScriptMark mark_of(const script::Source& script) {
 std::string unnamed_job_key(const std::string& login, const script::Source& script,
                             const plan::JobPlan& plan) {
   std::set<std::string> targets;
-  for (const auto& step : plan.steps) {
-    const auto place = step.access().describe_place();
-    targets.insert(place);
-    for (const auto& target : step.targets) targets.insert(place + " " + target);
-  }
+  for (const auto& step : plan.steps) targets.insert(step.identity.begin(), step.identity.end());
   return state::unnamed_key(login,
                             path_of(script) + '\n' + join({targets.begin(), targets.end()}, "\n"));
 }
@@ -56,11 +52,12 @@ std::string unnamed_job_key(const std::string& login, const script::Source& scri
 std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
                             const std::string& key, const script::Source& script,
                             const plan::JobPlan& plan) {
+  const auto mark = mark_of(script);
   std::vector<std::string> mended;
   for (const auto& [other, run] : unnamed_runs) {
     if (state::is_left_half_done(other)) continue;
     if (other == key || run.mended_key == key) return other;
-    if (is_mended(run, mark_of(script), plan)) mended.push_back(other);
+    if (is_mended(run, mark, plan)) mended.push_back(other);
   }
   return mended.size() == 1 ? mended[0] : key;
 }

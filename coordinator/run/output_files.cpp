@@ -15,6 +15,7 @@
 #include "common/formats/field_layout.h"
 #include "common/formats/output_names.h"
 #include "common/text.h"
+#include "coordinator/run/dead_end.h"
 
 namespace convoy::run {
 namespace {
@@ -143,7 +144,7 @@ void append(const WriterPlan& plan, const Output& output, const Callback& while_
     while_waiting();
   }
   const auto changed = [&] {
-    return Failure(
+    return DeadEnd(
         printable(output.path) + ": the file changed while the job was about to add to it",
         fmt::format("cut it back to its first {} bytes, or give up this run with twbrmcp",
                     output.starting_length));

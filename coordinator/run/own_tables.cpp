@@ -26,7 +26,7 @@ std::optional<std::string> comment_of(pg::Connection& session, const std::string
 }
 
 // The server would cut a long name, and with it the ending that sets it apart.
-std::string with_ending(const std::string& name, const std::string& ending) {
+std::string fitted(const std::string& name, const std::string& ending) {
   if (name.size() + ending.size() <= longest_name) return name + ending;
   size_t kept = longest_name - ending.size() - 9;
   while (continues_character(name[kept])) --kept;
@@ -84,12 +84,11 @@ catalog::Relation place_own_table(pg::Connection& session,
                                   const std::optional<sql::TableName>& given,
                                   const catalog::Table& target, const std::string& ending) {
   const auto name =
-      given.value_or(sql::TableName{target.schema, with_ending(lower(target.name), ending)});
+      given.value_or(sql::TableName{target.schema, fitted(lower(target.name), ending)});
   if (auto existing = catalog::find_relation(session, name)) return *existing;
   const auto schema = name.schema.empty() ? session.run("SELECT current_schema").front().text(0)
                                           : catalog::require_schema(session, name.schema);
-  return {.schema = schema.empty() ? target.schema : schema,
-          .name = with_ending(lower(name.name), "")};
+  return {.schema = schema.empty() ? target.schema : schema, .name = fitted(lower(name.name), "")};
 }
 
 void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
@@ -144,25 +143,29 @@ void create_own_table(pg::Connection& session, const std::string& table, OwnTabl
   }
 }
 
-OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
-                          const plan::BoundLoad& bound, const std::string& job_key) {
-  const auto& target = bound.table;
-  // Several jobs may insert into one table at once, but only one may load it.
-  const auto ledger = place_own_table(
-      session, load.log_table, target,
-      "_ledger" + (load.is_inserter ? "_" + to_hex(hash_bytes(job_key)).substr(0, 8) : ""));
-  OwnTables tables{
-      ledger.sql(),
-      catalog::Relation{.schema = ledger.schema, .name = with_ending(ledger.name, "_work")}.sql()};
-  if (load.is_inserter) return tables;
-  tables.rejects = place_own_table(session, load.error_table1, target, "_et").sql();
-  if (!bound.plan.target.keyed) return tables;
-  tables.violations = place_own_table(session, load.error_table2, target, "_uv").sql();
+catalog::Relation with_ending(const catalog::Relation& relation, const std::string& ending) {
+  return {.schema = relation.schema, .name = fitted(relation.name, ending)};
+}
+
+catalog::Relation distinct_name(const catalog::Relation& wanted, std::set<std::string>& taken) {
+  auto name = wanted;
+  for (int number = 2; !taken.insert(name.sql()).second; ++number)
+    name = with_ending(wanted, fmt::format("_{}", number));
+  return name;
+}
+
+void name_error_tables(pg::Connection& session, const plan::Inserts& inserts,
+                       const catalog::Table& target, TargetPlan& plan,
+                       std::set<std::string>& taken) {
+  auto& tables = plan.tables;
+  tables.rejects = place_own_table(session, inserts.error_table1, target, "_et").sql();
+  if (!plan.target.keyed) return;
+  tables.violations =
+      distinct_name(place_own_table(session, inserts.error_table2, target, "_uv"), taken).sql();
   for (auto& column : account_columns()) {
     while (target.find(column.name) != nullptr) column.name += '_';
     tables.violation_columns.push_back(column.name);
   }
-  return tables;
 }
 
 void prepare_error_tables(Database& database, const TargetPlan& plan) {
@@ -179,20 +182,31 @@ void prepare_error_tables(Database& database, const TargetPlan& plan) {
   prepare_error_table(database, tables.violations, OwnTable::Violations, columns);
 }
 
-void drop_own_tables(Database& database, StepState& step) {
+void drop_own_tables(Database& database, TargetResult& lists) {
   auto& session = database.session();
   const auto is_own = [&](const std::string& table) {
     return comment_of(session, table).value_or("").starts_with(mark_start);
   };
   const auto forget_missing = [&] {
-    std::erase_if(step.scratch_tables, [&](const std::string& table) { return !is_own(table); });
+    std::erase_if(lists.scratch_tables, [&](const std::string& table) { return !is_own(table); });
   };
   forget_missing();
-  if (!step.scratch_tables.empty()) drop_if_free(session, join(step.scratch_tables));
+  if (!lists.scratch_tables.empty()) drop_if_free(session, join(lists.scratch_tables));
   forget_missing();
-  for (const auto& table : step.error_tables) {
+  for (const auto& table : lists.error_tables) {
     if (is_own(table)) drop_if_empty(database, table);
   }
+  lists.error_tables.clear();
+  for (const auto& table : lists.kept_tables) {
+    if (is_own(table)) session.run("DELETE FROM " + table);
+  }
+  lists.kept_tables.clear();
+}
+
+void drop_own_tables(Database& database, StepState& step) {
+  TargetResult lists{.scratch_tables = step.scratch_tables, .error_tables = step.error_tables};
+  drop_own_tables(database, lists);
+  step.scratch_tables = std::move(lists.scratch_tables);
   step.error_tables.clear();
 }
 

@@ -3,7 +3,7 @@
 // The tables that Convoy makes. Each is marked by its comment, and no other is ever dropped or
 // written to under their names. docs/formats.md describes them.
 
-#include "coordinator/plan/bind_load.h"
+#include "coordinator/catalog/catalog.h"
 #include "coordinator/run/database.h"
 
 namespace convoy::run {
@@ -25,12 +25,19 @@ std::vector<TargetColumn> account_columns();
 void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
                          const std::vector<TargetColumn>& columns);
 
-OwnTables name_own_tables(pg::Connection& session, const plan::Load& load,
-                          const plan::BoundLoad& bound, const std::string& job_key);
+// A name that no other table of the step has: `wanted`, or that with a number.
+catalog::Relation distinct_name(const catalog::Relation& wanted, std::set<std::string>& taken);
+// The same relation, with `ending` added to its name.
+catalog::Relation with_ending(const catalog::Relation& relation, const std::string& ending);
+// Load's.
+void name_error_tables(pg::Connection& session, const plan::Inserts& inserts,
+                       const catalog::Table& target, TargetPlan& plan,
+                       std::set<std::string>& taken);
 void prepare_error_tables(Database& database, const TargetPlan& plan);
 
 // Drops the tables that the step has listed, of error tables only the empty ones. Scratch tables
 // that another client is using stay, and stay listed.
+void drop_own_tables(Database& database, TargetResult& lists);
 void drop_own_tables(Database& database, StepState& step);
 
 }  // namespace convoy::run

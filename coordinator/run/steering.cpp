@@ -52,8 +52,13 @@ void Steering::receive() {
   }
   while (const auto packet = socket_.receive()) {
     try {
-      const auto command = decode<Request>(packet->message).command;
-      if (command == Command::Status) {
+      const auto request = decode<Request>(packet->message);
+      const auto command = request.command;
+      if (command == Command::Rate) {
+        if (!change_rate) throw Failure("the job is not running a Stream operator");
+        change_rate(request);
+        reply(packet->peer, {true, "the rate is changed"});
+      } else if (command == Command::Status) {
         reply(packet->peer, {true, status()});
       } else {
         waiting_.push_back({command, packet->peer});

@@ -38,6 +38,8 @@ class Steering {
 
   // Says what the job is doing.
   std::function<std::string()> status = [] { return "starting"; };
+  // Set while a Stream runs. Throws Failure to refuse.
+  std::function<void(const Request&)> change_rate;
 
  private:
   struct Pending {

@@ -1,10 +1,8 @@
 #include "coordinator/run/step_ledger.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/hash.h"
 #include "common/pg/quote.h"
@@ -15,34 +13,16 @@ namespace {
 
 bool is_application(const pg::LedgerEntry& entry) { return entry.split.id == application_id; }
 
-// Staged rows can be applied only by a plan that gives their columns the same meaning.
-std::string shape_of(const TargetPlan& plan) {
-  auto text = plan.target.table + pg::work_definition(plan.slots);
-  for (const auto& column : plan.target.columns) text += column.name + column.sql;
-  return to_hex(hash_bytes(text));
-}
-
-void copy_start(const FileStamp& earlier, PendingFile& into) {
-  File file(earlier.path, O_RDONLY);
-  std::string block(size_t{1} << 20, '\0');
-  for (uint64_t left = earlier.size; left > 0;) {
-    const size_t count = file.read(block.data(), std::min<uint64_t>(left, block.size()));
-    if (count == 0) return;
-    into.write({block.data(), count});
-    left -= count;
-  }
-}
-
 }  // namespace
 
 bool StepLedger::Contents::has_committed() const {
-  return std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
+  return std::any_of(recorded.begin(), recorded.end(),
                      [](const auto& entry) { return entry.path == Path::Direct; });
 }
 
 Counts StepLedger::Contents::total() const {
-  auto counts = prepared.inherited;
-  for (const auto& entry : prepared.recorded) counts += entry.counts;
+  auto counts = inherited;
+  for (const auto& entry : recorded) counts += entry.counts;
   return counts;
 }
 
@@ -51,13 +31,13 @@ StepLedger::Contents StepLedger::read() {
   if (!own_table_exists(session(), plan_->tables.ledger, OwnTable::Ledger)) return contents;
   for (auto& entry : pg::read_ledger(session(), plan_->tables.ledger)) {
     if (is_own(entry)) {
-      contents.prepared.recorded.push_back({std::move(entry.split), entry.path, entry.counts});
+      contents.recorded.push_back({std::move(entry.split), entry.path, entry.counts});
     } else if (entry.paused) {
       contents.has_paused_rows = true;
       // Its malformed records were its own job's business.
-      contents.prepared.inherited += {.read = entry.counts.read - entry.counts.malformed,
-                                      .rejected = entry.counts.rejected,
-                                      .staged = entry.counts.staged};
+      contents.inherited += {.read = entry.counts.read - entry.counts.malformed,
+                             .rejected = entry.counts.rejected,
+                             .staged = entry.counts.staged};
       contents.first_file = entry.split.id.file + 1;
     }
   }
@@ -90,7 +70,7 @@ void StepLedger::clear_out_others() {
         store.is_abandoned(entry.run)) {
       continue;
     }
-    throw Failure(
+    throw DeadEnd(
         fmt::format(
             "the ledger {} holds rows that another, unfinished run has committed in its step {}",
             tables.ledger, entry.step),
@@ -113,12 +93,19 @@ void StepLedger::clear_out_others() {
   session().commit();
 }
 
+// Staged rows can be applied only by a plan that gives their columns the same meaning.
+std::string StepLedger::shape() const {
+  auto text = plan_->target.table + pg::work_definition(plan_->slots);
+  for (const auto& column : plan_->target.columns) text += column.name + column.sql;
+  return to_hex(hash_bytes(text + dml_));
+}
+
 bool StepLedger::work_table_fits() {
   return own_table_exists(session(), plan_->tables.work, OwnTable::Work) &&
          session()
                  .run("SELECT col_description($1::regclass, 1)", {plan_->tables.work})
                  .front()
-                 .text(0) == shape_of(*plan_);
+                 .text(0) == shape();
 }
 
 // A crash of the server empties an unlogged table, and leaves the ledger as it was.
@@ -151,6 +138,13 @@ StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
   if (!own_table_exists(session(), tables.ledger, OwnTable::Ledger)) {
     create_own_table(session(), tables.ledger, OwnTable::Ledger, pg::ledger_definition());
   }
+  if (plan_->kind != TargetKind::Inserts &&
+      session()
+          .run("SELECT FROM pg_attribute WHERE attrelid = $1::regclass AND attname = 'changes'",
+               {tables.ledger})
+          .empty()) {
+    session().run(fmt::format("ALTER TABLE {} ADD {}", tables.ledger, pg::changes_column));
+  }
   clear_out_others();
   auto contents = read();
   const auto entries = pg::read_ledger(session(), tables.ledger);
@@ -160,15 +154,17 @@ StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
   discard_staged(contents.first_file);
   if (contents.has_paused_rows && !work_table_is_whole(pg::read_ledger(session(), tables.ledger))) {
     throw Failure(
-        fmt::format("the rows that PauseAcq left in {} were staged for another table or INSERT, or "
-                    "some are gone",
-                    tables.work),
-        fmt::format("use the same INSERT as the paused job, or give its rows up: DROP TABLE {}, {}",
-                    tables.ledger, tables.work));
+        fmt::format(
+            "the rows that PauseAcq left in {} were staged for another table or other DML, or "
+            "some are gone",
+            tables.work),
+        fmt::format(
+            "use the same DML and schema as the paused job, or give its rows up: DROP TABLE {}, {}",
+            tables.ledger, tables.work));
   }
-  if (!contents.has_paused_rows && path == Path::Staged) {
+  if (!contents.has_paused_rows && path == Path::Staged && plan_->kind != TargetKind::Stream) {
     create_own_table(session(), tables.work, OwnTable::Work, pg::work_definition(plan_->slots));
-    session().run(fmt::format("COMMENT ON COLUMN {}.place IS '{}'", tables.work, shape_of(*plan_)));
+    session().run(fmt::format("COMMENT ON COLUMN {}.place IS '{}'", tables.work, shape()));
   }
   return read();
 }
@@ -184,36 +180,19 @@ void StepLedger::pause() {
   session().commit();
 }
 
-void StepLedger::publish_error_file(const std::string& path, StepState& step) {
-  const auto absolute = std::filesystem::weakly_canonical(std::filesystem::absolute(path)).string();
-  // A device such as /dev/null is written to, never replaced.
-  std::optional<File> device;
-  std::optional<PendingFile> file;
-  if (std::filesystem::exists(path) && !std::filesystem::is_regular_file(path)) {
-    device.emplace(path, O_WRONLY);
-  } else {
-    file.emplace(absolute, 0666);
-    const auto& steps = context_->store.state().steps;
-    const auto earlier = std::find_if(steps.rbegin(), steps.rend(), [&](const StepState& other) {
-      return &other != &step && other.error_file.path == absolute;
-    });
-    if (earlier != steps.rend() && std::filesystem::exists(absolute)) {
-      copy_start(earlier->error_file, *file);
-    }
-  }
+void StepLedger::read_error_records(uint32_t first_file, uint32_t end_file,
+                                    const std::function<void(std::string_view)>& take) {
   session().begin();
   session().run(fmt::format("DECLARE records CURSOR FOR SELECT error_records FROM {} WHERE run = "
-                            "$1 AND step = $2 AND part > 0 ORDER BY file, byte_offset, part",
+                            "$1 AND step = $2 AND part > 0 "
+                            "AND file >= $3 AND file < $4 ORDER BY file, byte_offset, part",
                             plan_->tables.ledger),
-                {plan_->stamp.run, plan_->stamp.step});
+                {plan_->stamp.run, plan_->stamp.step, first_file, end_file});
   for (auto part = session().run("FETCH records"); !part.empty();
        part = session().run("FETCH records")) {
-    file ? file->write(part.front().bytes(0)) : device.value().write(part.front().bytes(0));
+    take(part.front().bytes(0));
   }
   session().commit();
-  if (!file) return;
-  file->publish();
-  step.error_file = File(absolute, O_RDONLY).stamp();
 }
 
 }  // namespace convoy::run

@@ -4,49 +4,24 @@
 
 #include <algorithm>
 
-#include "coordinator/plan/input_files.h"
+#include "coordinator/run/command_step.h"
 #include "coordinator/run/ddl_step.h"
-#include "coordinator/run/load_report.h"
-#include "coordinator/run/load_step.h"
+#include "coordinator/run/notify.h"
 #include "coordinator/run/own_tables.h"
+#include "coordinator/run/sources.h"
+#include "coordinator/run/totals.h"
+#include "coordinator/run/transfer_step.h"
 #include "coordinator/version.h"
 
 namespace convoy::run {
 namespace {
 
-const plan::Speaker& speaker_of(const plan::Step& step) {
-  return std::visit([](const auto& work) -> const plan::Speaker& { return work.speaker; },
-                    step.work);
-}
-
-// Passing over a finished step must not pass over tomorrow's file of the same name. A file that is
-// gone is no loss: a later step may have moved it.
-void check_inputs_unchanged(const Context& context, const StepState& stored,
-                            const plan::Step& step) {
-  const auto* load = std::get_if<plan::Load>(&step.work);
-  if (load == nullptr || !load->source) return;
-  std::vector<FileStamp> files;
-  try {
-    files = plan::list_input_files(load->source->input);
-  } catch (const Failure&) {
-    return;
-  }
-  std::map<std::string, FileStamp> loaded;
-  for (const auto& file : stored.inputs) loaded[file.path] = file;
-  for (const auto& file : files) {
-    if (loaded[file.path] != file) {
-      throw context.cannot_resume(fmt::format("{} is new or has changed since step {} finished",
-                                              printable(file.path), step.name));
-    }
-  }
-}
-
 bool has_progress(const StepState& step) {
   return step.status == StepStatus::Done || step.may_have_committed || step.counts.read > 0 ||
-         step.groups_done > 0;
+         step.groups_done > 0 || step.result.is_publishing;
 }
 
-void check_finished_steps(const Context& context, const plan::JobPlan& plan, size_t first) {
+void check_finished_steps(Context& context, const plan::JobPlan& plan, size_t first) {
   for (const auto& stored : context.store.state().steps) {
     const auto step = std::find_if(plan.steps.begin(), plan.steps.end(),
                                    [&](const plan::Step& s) { return s.name == stored.name; });
@@ -59,75 +34,129 @@ void check_finished_steps(const Context& context, const plan::JobPlan& plan, siz
       continue;
     }
     context.check_unchanged(stored, step->fingerprints);
-    if (std::holds_alternative<plan::Ddl>(step->work) &&
-        stored.fingerprints.size() != step->fingerprints.size()) {
-      throw context.cannot_resume(
-          fmt::format("step {} has other statement groups than when it finished", stored.name));
+    if (const auto* transfer = std::get_if<plan::Transfer>(&step->work)) {
+      check_inputs_unchanged(context, stored, *transfer);
+    } else if (stored.fingerprints.size() != step->fingerprints.size()) {
+      throw context.cannot_resume(fmt::format(
+          "step {} has other {} than when it finished", stored.name,
+          std::holds_alternative<plan::Ddl>(step->work) ? "statement groups" : "commands"));
     }
-    check_inputs_unchanged(context, stored, *step);
   }
+}
+
+// A state may hold the result of a step with one source and one target in the step's own fields.
+void complete_result(StepState& stored) {
+  if (!stored.result.targets.empty()) return;
+  stored.result.sources = {{stored.counts, stored.inputs.size()}};
+  stored.result.targets = {{.counts = stored.counts,
+                            .scratch_tables = std::exchange(stored.scratch_tables, {}),
+                            .error_tables = std::exchange(stored.error_tables, {})}};
 }
 
 // Only after the step is stored as done, or a restart would find no ledger and do it again.
-void drop_leftovers(Context& context, const plan::Step& step) {
+void drop_leftovers(Context& context, const plan::Step& step, const plan::Transfer& transfer) {
   auto& stored = context.store.step(step.name);
-  if (stored.scratch_tables.empty() && stored.error_tables.empty()) return;
-  context.steering.clean_up(std::chrono::minutes(10), [&] {
-    context.persist(speaker_of(step), step.access(), [&](pg::Connection&) {
-      drop_own_tables(context.database, stored);
-      context.database.release_names();
+  Databases databases(context, step);
+  stored.may_have_committed = false;
+  for (size_t i = 0; i < std::min(transfer.targets.size(), stored.result.targets.size()); ++i) {
+    const auto* table = std::get_if<plan::TableOutput>(&transfer.targets[i].output);
+    auto& lists = stored.result.targets[i];
+    if (table == nullptr ||
+        (lists.scratch_tables.empty() && lists.error_tables.empty() && lists.kept_tables.empty()))
+      continue;
+    const bool others_remain = std::exchange(stored.may_have_committed, true);
+    context.steering.clean_up(std::chrono::minutes(10), [&] {
+      databases.persist([&] {
+        auto& database = databases.open(table->access);
+        drop_own_tables(database, lists);
+        database.release_names();
+      });
     });
-  });
-  stored.may_have_committed = !stored.scratch_tables.empty();
-  if (stored.may_have_committed) {
-    context.say(speaker_of(step),
+    stored.may_have_committed = others_remain || !lists.scratch_tables.empty();
+    if (lists.scratch_tables.empty()) continue;
+    context.say(transfer.targets[i].speaker,
                 fmt::format("note: {} is in use, and is left for the next run to drop",
-                            stored.scratch_tables[0]));
+                            lists.scratch_tables[0]));
   }
 }
 
+void drop_leftovers(Context& context, const plan::Step& step) {
+  if (const auto* transfer = std::get_if<plan::Transfer>(&step.work))
+    return drop_leftovers(context, step, *transfer);
+  auto& stored = context.store.step(step.name);
+  const auto* ddl = std::get_if<plan::Ddl>(&step.work);
+  if (ddl == nullptr || stored.scratch_tables.empty()) return;
+  context.steering.clean_up(std::chrono::minutes(10), [&] {
+    context.persist(ddl->speaker, ddl->access,
+                    [&](pg::Connection&) { drop_own_tables(context.database, stored); });
+  });
+}
+
+void notify_end(Context& context, const plan::Step& step, ExitCode code) {
+  const auto& stored = context.store.step(step.name);
+  std::vector<Counts> counts;
+  for (const auto& target : stored.result.targets) counts.push_back(target.counts);
+  for (const auto& source : stored.result.sources) counts.push_back(source.counts);
+  const auto speakers = step.speakers();
+  if (code == ExitCode::Failed) counts.clear();
+  counts.resize(speakers.size());
+  for (size_t i = 0; i < speakers.size(); ++i)
+    notify(context, *speakers[i], plan::Notify::Level::Low, "end", counts[i], code);
+}
+
+void begin_step(Context& context, const plan::Step& step) {
+  for (const auto* speaker : step.speakers()) {
+    context.log.say(
+        fmt::format("Convoy {} Operator Version {}", plan::name_of(speaker->type), version()));
+    for (const auto& sql : speaker->logged_sql) context.record(*speaker, "SQL: " + sql);
+    context.trace(*speaker, "the operator starts");
+    notify(context, *speaker, plan::Notify::Level::Low, "start");
+  }
+  for (const auto& note : step.notes) context.log.say(note);
+}
+
 ExitCode run_step(Context& context, const plan::Step& step) {
-  if (const auto* stored = context.store.find_step(step.name);
+  const auto* transfer = std::get_if<plan::Transfer>(&step.work);
+  if (auto* stored = context.store.find_step(step.name);
       stored != nullptr && stored->status == StepStatus::Done) {
     context.log.say(
         fmt::format("Job step {} was done by an earlier run, and is skipped", step.name));
-    if (const auto* load = std::get_if<plan::Load>(&step.work)) {
-      say_totals(context, *load, stored->counts, stored->inputs.size());
+    if (transfer != nullptr) {
+      complete_result(*stored);
+      say_totals(context, *transfer, *stored);
     }
     drop_leftovers(context, step);
     return static_cast<ExitCode>(stored->exit_code);
   }
   context.steering.rest();
-  const auto* load = std::get_if<plan::Load>(&step.work);
-  context.log.say(fmt::format("Convoy {} Operator Version {}",
-                              load == nullptr     ? "DDL"
-                              : load->is_inserter ? "Inserter"
-                                                  : "Load",
-                              version()));
-  for (const auto& note : step.notes) context.log.say(note);
+  begin_step(context, step);
   auto code = ExitCode::Done;
-  if (load != nullptr) {
-    code = run_load_step(context, step, *load);
+  if (transfer != nullptr) {
+    code = run_transfer_step(context, step, *transfer);
   } else {
-    run_ddl_step(context, step, std::get<plan::Ddl>(step.work));
+    const auto* ddl = std::get_if<plan::Ddl>(&step.work);
+    ddl != nullptr ? run_ddl_step(context, step, *ddl)
+                   : run_command_step(context, step, std::get<plan::Commands>(step.work));
     context.store.step(step.name).status = StepStatus::Done;
     context.store.save();
   }
-  context.forget_emptied_targets(step.access());
+  if (const auto* access = step.access()) context.forget_emptied_targets(*access);
   context.aftermath = {fmt::format("Step {} is done, and will not run again.", step.name)};
   drop_leftovers(context, step);
+  notify_end(context, step, code);
   if (code == ExitCode::Done) {
     context.log.say(fmt::format("Job step {} completed successfully", step.name));
   } else {
-    context.say(speaker_of(step), "TPT19003 TPT Exit code set to 4.");
+    context.say(*step.speakers()[0], "TPT19003 TPT Exit code set to 4.");
     context.log.say(fmt::format("Job step {} terminated (status 4)", step.name));
   }
   return code;
 }
 
 void say_step_failed(Context& context, const plan::Step& step, const Failure& failure) {
-  context.needs_giving_up = failure.hint.find("twbrmcp") != std::string::npos;
+  context.needs_giving_up = dynamic_cast<const DeadEnd*>(&failure) != nullptr;
   context.log.say(failure);
+  notify_end(context, step, ExitCode::Failed);
   context.log.say(fmt::format("Job step {} terminated (status 12)", step.name));
 }
 

@@ -2,40 +2,78 @@
 
 // All that goes into the scheduler, and all that comes out.
 
+#include <algorithm>
+#include <map>
+#include <optional>
 #include <variant>
 #include <vector>
 
 #include "common/messages/control.h"
 #include "coordinator/schedule/restarts.h"
+#include "coordinator/schedule/throttle.h"
 
 namespace convoy::schedule {
 
 using WorkerId = uint32_t;
 
-struct Settings {
-  std::vector<std::string> files;
-  uint32_t first_file = 0;  // The number of the first; lower ones are paused jobs' files.
-  uint64_t skip_rows = 0;
-  bool skip_in_every_file = false;
+// A file, a pipe or a part of a query.
+struct Input {
+  std::string name;
+  uint32_t source = 0;
+  std::string origin;  // As in Scan.
+  std::optional<uint64_t> skip_rows =
+      0;  // Nothing: those that the input before it was too short for.
+  uint32_t scanners = std::numeric_limits<uint32_t>::max();  // Only the first workers may open it.
+};
 
+struct TargetSettings {
+  TargetKind kind = TargetKind::Inserts;
+  bool keyed = false;
+  bool stops_before_application = false;
+  Limits limits;
+};
+
+struct Settings {
+  std::vector<Input> inputs;
+  uint32_t first_file = 0;  // The number of the first; lower ones are paused jobs' files.
+  std::vector<uint64_t> malformed_limits{unlimited};  // One for each source.
+  // Whether a second reading finds the same splits. If not, a single commit must complete the
+  // targets, and an attempt that does not get there leaves nothing of use.
+  bool is_repeatable = true;
+  std::vector<TargetSettings> targets{TargetSettings()};
+  std::vector<uint32_t> application_order{0};  // The targets that can be staged, parents first.
   uint32_t workers = 1;
   uint32_t sessions = 1;  // On the first workers.
   uint32_t min_sessions = 1;
   Path path = Path::Direct;
-  bool keyed = false;
-  bool stops_before_application = false;
-  Limits limits;
-
   Milliseconds checkpoint_interval{0};
+  Rate rate;  // If a target is a Stream.
   Restarts restarts;
   uint64_t first_attempt = 1;
+
+  // Files and Streams need their rows in order, and a query's rows need to be committed at once.
+  bool needs_one_session() const {
+    return has(TargetKind::Files) || has(TargetKind::Stream) ||
+           (!is_repeatable && path == Path::Direct);
+  }
+  bool has(TargetKind kind) const {
+    return std::any_of(targets.begin(), targets.end(),
+                       [&](const auto& target) { return target.kind == kind; });
+  }
 };
 
-// A split that the ledger holds.
+// A split that a target's ledger holds.
 struct Recorded {
   Split split;
   Path path = Path::Direct;
   Counts counts;
+  uint32_t target = 0;
+};
+
+// The account of a step so far.
+struct Progress {
+  std::vector<Counts> sources;  // Their records: read, malformed and logged.
+  std::vector<Counts> targets;
 };
 
 struct Tick {
@@ -56,11 +94,11 @@ struct Reported {
 // Answers Prepare: no earlier session can commit any more, and this is what they did commit.
 struct Prepared {
   std::vector<Recorded> recorded;
-  Counts inherited;  // Staged by paused jobs.
+  std::map<uint32_t, Counts> inherited;  // Staged by paused jobs, by target.
 };
 // A Fault is the coordinator's own: a failed Prepare, a lost connection, sessions seen to wait
 // for each other.
-using Event = std::variant<Tick, WorkerUp, WorkerLost, Reported, Prepared, Fault, Command>;
+using Event = std::variant<Tick, WorkerUp, WorkerLost, Reported, Prepared, Fault, Command, Rate>;
 
 // Answered by WorkerUp or WorkerLost, also if the worker is running already.
 struct Launch {
@@ -71,7 +109,7 @@ struct Prepare {
   Path path;
   bool discards_staged;
 };
-// The plan of a Begin has nothing but its path; the sender fills in the rest.
+// The sender fills in the plan of a Begin.
 struct Send {
   WorkerId worker;
   uint64_t attempt;
@@ -80,14 +118,21 @@ struct Send {
 // Must be on disk before any later action is carried out.
 struct Store {
   bool may_have_committed;
-  Counts committed;
+  Progress committed;
   bool was_asked_for = false;  // By a command.
 };
+// To be kept with the next Store: a later attempt may find the tables complete, and read nothing.
+struct EndOfInput {
+  Progress total;
+  Sealed sealed;
+};
+
 struct Announce {
-  enum class Kind : uint8_t { File, Application, Checkpoint, Notice };
+  enum class Kind : uint8_t { Input, Application, Checkpoint, Notice };
   Kind kind;
   std::string text;
   WorkerId worker = 0;
+  uint32_t source = 0;
 };
 // The commands given so far have taken effect.
 struct Answer {};
@@ -104,10 +149,10 @@ struct Finish {
   Reason reason = Reason::Done;
   std::string message;
   std::string hint;
-  Counts counts;  // Committed or not.
-  std::vector<Sample> samples;
+  Progress total;                            // Committed or not.
+  std::vector<std::vector<Sample>> samples;  // Of each target.
 };
-using Action = std::variant<Launch, Prepare, Send, Store, Announce, Answer, Finish>;
+using Action = std::variant<Launch, Prepare, Send, Store, EndOfInput, Announce, Answer, Finish>;
 using Actions = std::vector<Action>;
 
 }  // namespace convoy::schedule

@@ -40,6 +40,8 @@ std::string_view Scheduler::activity() const {
 
 void Scheduler::handle(const Tick& tick) { now_ = tick.now; }
 
+void Scheduler::handle(const Rate& rate) { throttle_ = Throttle(rate); }
+
 void Scheduler::handle(const WorkerUp& event) { up_.insert(event.worker); }
 
 void Scheduler::handle(const WorkerLost& event) {
@@ -63,14 +65,16 @@ void Scheduler::handle(const WorkerLost& event) {
 void Scheduler::handle(Prepared event) {
   if (phase_ != Phase::Preparing) return;
   discards_staged_ = false;
-  committed_ = event.inherited;
-  target_changed_ = applied_ = false;
+  account_.restart(event);
+  target_changed_ = input_ended_ = false;
+  applied_.clear();
   for (const auto& entry : event.recorded) {
-    committed_ += entry.counts;
     target_changed_ |= entry.path == Path::Direct;
-    applied_ |= entry.split.id == application_id;
+    if (entry.split.id == application_id) applied_.insert(entry.target);
     if (entry.path == Path::Staged) settings_.path = Path::Staged;
   }
+  // The one commit has happened after all.
+  if (!settings_.is_repeatable && target_changed_) return finish(Reason::Done);
   recorded_ = std::move(event.recorded);
 }
 
@@ -82,7 +86,8 @@ void Scheduler::handle(Reported event) {
                         [&](const Scanned& scanned) {
                           dealer_.value().scanned(worker, scanned, actions_);
                         },
-                        [&](Written& written) { handle(std::move(written)); },
+                        [&](const Written& written) { handle(written); },
+                        [&](Sealed& sealed) { handle(std::move(sealed)); },
                         [&](const Committed&) { awaited_.erase(worker); },
                         [&](const Fault& fault) {
                           fault.kind == FaultKind::NoSession
@@ -98,21 +103,29 @@ void Scheduler::session_answered(WorkerId worker, const Opened* opened, const Fa
   if (refusal != nullptr) refusal_ = *refusal;
 }
 
-void Scheduler::handle(Written written) {
+void Scheduler::handle(const Written& written) {
   const bool is_application = written.split == application_id;
   dealer_.value().written(written.split);
-  uncommitted_ += written.counts;
-  for (auto& sample : written.samples) add_sample(samples_, std::move(sample));
-  target_changed_ |= is_application || settings_.path == Path::Direct;
+  const auto kind = settings_.targets.at(written.target).kind;
+  target_changed_ |= is_application || kind == TargetKind::Stream ||
+                     (kind == TargetKind::Inserts && settings_.path == Path::Direct);
+  account_.add(written);
   if (phase_ == Phase::Failing) return;
-  if (total().reach(settings_.limits)) {
+  if (account_.reaches_a_limit()) {
     phase_ = Phase::Failing;
     deadline_ = now_ + failing_patience;
     failed_split_ = written.split;
   } else if (is_application) {
-    applied_ = true;
-    commit();
+    applied_.insert(written.target);
+    const auto next = next_to_apply();
+    next ? apply(*next) : commit();
   }
+}
+
+void Scheduler::handle(Sealed sealed) {
+  input_ended_ = true;
+  actions_.emplace_back(EndOfInput{total(), std::move(sealed)});
+  commit();
 }
 
 void Scheduler::handle(const Fault& fault) {
@@ -121,7 +134,7 @@ void Scheduler::handle(const Fault& fault) {
   const bool is_direct = settings_.path == Path::Direct;
   const bool is_own_deadlock =
       fault.kind == FaultKind::Deadlock && is_direct && consumers_.size() > 1;
-  if (is_direct && settings_.keyed && (fault.kind == FaultKind::Collision || is_own_deadlock)) {
+  if (is_direct && is_keyed() && (fault.kind == FaultKind::Collision || is_own_deadlock)) {
     settings_.path = Path::Staged;
     start_over(fault.message + "; staging the rows, to apply them in input order");
   } else if (is_own_deadlock) {
@@ -135,7 +148,8 @@ void Scheduler::handle(const Fault& fault) {
 }
 
 void Scheduler::handle(Command command) {
-  const bool can_checkpoint = phase_ == Phase::Loading && dealer_.value().verified();
+  const bool can_checkpoint =
+      settings_.is_repeatable && phase_ == Phase::Loading && dealer_.value().verified();
   if (command == Command::Kill || command == Command::Terminate) {
     if (stopping_ != Reason::Killed) {
       stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
@@ -147,7 +161,8 @@ void Scheduler::handle(Command command) {
     return finish(phase_ == Phase::Failing ? Reason::LimitReached : *stopping_);
   }
   if (command == Command::Pause || command == Command::Resume) paused_ = command == Command::Pause;
-  if (command == Command::Pause || command == Command::Checkpoint) checkpoint_wanted_ = true;
+  if (command == Command::Pause || command == Command::Checkpoint)
+    checkpoint_wanted_ = settings_.is_repeatable;
   if (!checkpoint_wanted_) actions_.emplace_back(Answer{});
 }
 
@@ -162,7 +177,7 @@ void Scheduler::advance() {
         break;
       }
       for (WorkerId worker = 0; worker < settings_.workers; ++worker) {
-        send(worker, Begin{{.path = settings_.path}, worker < settings_.sessions});
+        send(worker, Begin{{}, settings_.path, worker < settings_.sessions});
         if (worker < settings_.sessions) awaited_.insert(worker);
       }
       phase_ = Phase::Opening;
@@ -182,6 +197,7 @@ void Scheduler::advance() {
       }
       break;
     }
+    case Phase::Sealing:
     case Phase::Applying:
     case Phase::Finished: break;
   }
@@ -193,7 +209,7 @@ void Scheduler::begin_attempt() {
   for (WorkerId worker = 0; worker < settings_.workers; ++worker) {
     if (!up_.contains(worker)) actions_.emplace_back(Launch{worker});
   }
-  actions_.emplace_back(Prepare{settings_.path, discards_staged_});
+  actions_.emplace_back(Prepare{settings_.path, discards_staged_ || !settings_.is_repeatable});
 }
 
 void Scheduler::open_sessions() {
@@ -206,12 +222,11 @@ void Scheduler::open_sessions() {
     }
     actions_.emplace_back(Announce{Announce::Kind::Notice, text});
   }
-  // One producer and one consumer keep the input's order. On a keyed target a checkpoint must cover
-  // a start of the input, or a later row could win a key.
-  const bool is_serial = consumers_.size() == 1 && settings_.path == Path::Direct;
-  const bool in_order = is_serial || (settings_.keyed && settings_.path == Path::Direct);
-  dealer_.emplace(settings_,
-                  Dealer::Crew{attempt_, is_serial ? 1 : settings_.workers, consumers_, in_order},
+  // One consumer keeps the input's order. On a keyed target a checkpoint must cover a start of the
+  // input, or a later row could win a key.
+  const bool in_order = settings_.has(TargetKind::Files) || settings_.has(TargetKind::Stream) ||
+                        (settings_.path == Path::Direct && (consumers_.size() == 1 || is_keyed()));
+  dealer_.emplace(settings_, Dealer::Crew{attempt_, settings_.workers, consumers_, in_order},
                   recorded_.value());
   settings_.restarts.recovered();
   last_checkpoint_ = now_;
@@ -222,11 +237,13 @@ bool Scheduler::input_matches() {
   const auto& dealer = dealer_.value();
   const auto& mismatch = dealer.mismatch();
   const auto* changed = mismatch ? &mismatch->split : nullptr;
-  if (changed == nullptr && applied_) changed = dealer.first_waiting();
+  for (const uint32_t target : applied_) {
+    if (changed == nullptr) changed = dealer.first_waiting_for(target);
+  }
   if (changed == nullptr) return true;
   const auto message = fmt::format("{}:{}: the input has changed since it was ",
                                    printable(changed->path), changed->first_line);
-  if (applied_ || (mismatch && mismatch->path == Path::Direct)) {
+  if (!applied_.empty() || (mismatch && mismatch->path == Path::Direct)) {
     finish(Reason::InputChanged, message + "committed");
   } else {
     discards_staged_ = true;
@@ -238,21 +255,38 @@ bool Scheduler::input_matches() {
 void Scheduler::load() {
   if (!input_matches()) return;
   auto& dealer = dealer_.value();
-  if (committed_.reach(settings_.limits)) return finish(Reason::LimitReached);
+  if (account_.reaches_a_limit()) return finish(Reason::LimitReached);
+  const bool streams = settings_.has(TargetKind::Stream);
   const auto interval = settings_.checkpoint_interval;
-  const bool is_due =
-      interval.count() > 0 && now_ - last_checkpoint_ >= interval && uncommitted_.read > 0;
-  // Nothing is added to earlier commits until they are known to be of this same input.
-  const bool holds = dealer.verified() && (checkpoint_wanted_ || is_due || paused_);
-  if (!holds && !is_paused()) dealer.deal(actions_);
-  dealer.scan(actions_);
+  const bool is_due = settings_.is_repeatable && account_.has_uncommitted() &&
+                      (streams || (interval.count() > 0 && now_ - last_checkpoint_ >= interval));
+  // Nothing is added to earlier commits until they are known to be of this same input. A stream's
+  // are a start of the input, so they are known by then.
+  const bool holds =
+      (dealer.verified() && (checkpoint_wanted_ || is_due || paused_)) || (streams && is_due);
+  if (!holds && !is_paused()) throttle_.spend(dealer.deal(actions_));
+  if (!streams) {
+    dealer.scan(actions_);
+  } else if (const uint64_t records = throttle_.allowance(now_); records > 0 && !is_due) {
+    dealer.scan_next(records, actions_);
+  }
   if (dealer.first_in_flight() != nullptr) return;
-  if (holds ? checkpoint_wanted_ || is_due : dealer.finished()) commit();
+  if (dealer.finished() && !is_paused()) return end_input();
+  if (holds && (checkpoint_wanted_ || is_due)) commit();
+}
+
+void Scheduler::end_input() {
+  if (input_ended_) return commit();
+  if (!settings_.has(TargetKind::Files)) return handle(Sealed());
+  send(consumers_.begin()->first, Seal{});
+  phase_ = Phase::Sealing;
 }
 
 void Scheduler::commit() {
-  const auto counts = total();
-  if (counts.read != counts.accounted() || (applied_ && counts.staged != 0)) {
+  for (uint32_t target = 0; target < settings_.targets.size(); ++target) {
+    const auto counts = total().targets[target];
+    if (counts.read == counts.accounted() && (!applied_.contains(target) || counts.staged == 0))
+      continue;
     return finish(
         Reason::Failed,
         fmt::format(
@@ -260,7 +294,7 @@ void Scheduler::commit() {
             counts.read, counts.accounted(), counts.staged),
         "nothing more was committed; does a trigger or rule on the target add or drop rows?");
   }
-  if (target_changed_) actions_.emplace_back(Store{true, committed_});
+  if (target_changed_) actions_.emplace_back(Store{true, committed()});
   for (const auto& [worker, endpoint] : consumers_) {
     send(worker, Commit{});
     awaited_.insert(worker);
@@ -268,23 +302,41 @@ void Scheduler::commit() {
   phase_ = Phase::Committing;
 }
 
+bool Scheduler::is_keyed() const {
+  return std::any_of(settings_.targets.begin(), settings_.targets.end(),
+                     [](const TargetSettings& target) { return target.keyed; });
+}
+
+std::optional<uint32_t> Scheduler::next_to_apply() const {
+  for (const uint32_t target : settings_.application_order) {
+    if (settings_.path == Path::Staged && !applied_.contains(target) &&
+        !settings_.targets[target].stops_before_application)
+      return target;
+  }
+  return std::nullopt;
+}
+
+// All in one session and one transaction, so that each sees the rows of those before it.
+void Scheduler::apply(uint32_t target) {
+  send(consumers_.begin()->first, Apply{total().targets[target], target});
+}
+
 void Scheduler::after_commit() {
-  committed_ += std::exchange(uncommitted_, {});
+  account_.commit();
   last_checkpoint_ = now_;
   deaths_.clear();
   actions_.emplace_back(Announce{Announce::Kind::Checkpoint});
-  const bool has_all_input = dealer_.value().finished();
-  const bool needs_application =
-      settings_.path == Path::Staged && !applied_ && !settings_.stops_before_application;
-  if (has_all_input && !needs_application) return finish(Reason::Done);
+  const auto next = next_to_apply();
+  if (input_ended_ && !next) return finish(Reason::Done);
   actions_.emplace_back(
-      Store{target_changed_, committed_, checkpoint_wanted_ && stopping_ != Reason::Killed});
+      Store{target_changed_, committed(), checkpoint_wanted_ && stopping_ != Reason::Killed});
   if (stopping_) return finish(*stopping_);
   if (std::exchange(checkpoint_wanted_, false)) actions_.emplace_back(Answer{});
-  phase_ = has_all_input && !paused_ ? Phase::Applying : Phase::Loading;
-  if (phase_ == Phase::Loading) return;
+  phase_ = Phase::Loading;
+  if (!input_ended_ || paused_ || !next) return;
+  phase_ = Phase::Applying;
   actions_.emplace_back(Announce{Announce::Kind::Application});
-  send(consumers_.begin()->first, Apply{committed_});
+  apply(*next);
 }
 
 void Scheduler::end_attempt() {
@@ -299,8 +351,7 @@ void Scheduler::start_over(const std::string& notice) {
   if (stopping_) return finish(*stopping_);
   actions_.emplace_back(Announce{Announce::Kind::Notice, notice});
   end_attempt();
-  uncommitted_ = {};
-  if (discards_staged_) samples_.clear();
+  account_.roll_back(discards_staged_ || !settings_.is_repeatable);
   phase_ = Phase::Waiting;
   deadline_ = now_;
 }
@@ -321,7 +372,8 @@ void Scheduler::restart(const std::string& cause, const std::string& hint) {
 void Scheduler::finish(Reason reason, std::string message, std::string hint) {
   end_attempt();
   phase_ = Phase::Finished;
-  actions_.emplace_back(Finish{reason, std::move(message), std::move(hint), total(), samples_});
+  actions_.emplace_back(
+      Finish{reason, std::move(message), std::move(hint), total(), account_.samples()});
 }
 
 }  // namespace convoy::schedule

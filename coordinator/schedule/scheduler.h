@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "coordinator/schedule/account.h"
 #include "coordinator/schedule/dealer.h"
 
 namespace convoy::schedule {
@@ -16,7 +17,10 @@ namespace convoy::schedule {
 class Scheduler {
  public:
   explicit Scheduler(Settings settings)
-      : settings_(std::move(settings)), attempt_(settings_.first_attempt - 1) {}
+      : settings_(std::move(settings)),
+        throttle_(settings_.rate),
+        attempt_(settings_.first_attempt - 1),
+        account_(settings_) {}
   Scheduler(const Scheduler&) = delete;
 
   // The first event must be a Tick. Nothing follows the action Finish.
@@ -25,8 +29,8 @@ class Scheduler {
   uint64_t attempt() const { return attempt_; }
   bool has_sessions() const { return phase_ > Phase::Opening && phase_ != Phase::Finished; }
   std::string_view activity() const;
-  const Counts& committed() const { return committed_; }
-  Counts total() const { return Counts(committed_) += uncommitted_; }
+  const Progress& committed() const { return account_.committed(); }
+  const Progress& total() const { return account_.total(); }
 
  private:
   enum class Phase : uint8_t {
@@ -34,6 +38,7 @@ class Scheduler {
     Preparing,  // For workers and the ledger.
     Opening,    // For sessions.
     Loading,
+    Sealing,
     Committing,
     Applying,
     Failing,  // A limit is reached; earlier splits may yet show earlier bad rows.
@@ -47,7 +52,9 @@ class Scheduler {
   void handle(Prepared event);
   void handle(const Fault& fault);
   void handle(Command command);
-  void handle(Written written);
+  void handle(const Rate& rate);
+  void handle(const Written& written);
+  void handle(Sealed sealed);
   void session_answered(WorkerId worker, const Opened* opened, const Fault* refusal);
 
   bool is_paused() const { return paused_ && !checkpoint_wanted_; }
@@ -56,7 +63,11 @@ class Scheduler {
   void open_sessions();
   void load();
   bool input_matches();
+  void end_input();
   void commit();
+  std::optional<uint32_t> next_to_apply() const;
+  void apply(uint32_t target);
+  bool is_keyed() const;
   void after_commit();
   void end_attempt();
   void start_over(const std::string& notice);
@@ -67,6 +78,7 @@ class Scheduler {
   }
 
   Settings settings_;
+  Throttle throttle_;
   Actions actions_;
   Phase phase_ = Phase::Waiting;
   Milliseconds now_{0};
@@ -86,11 +98,10 @@ class Scheduler {
   std::map<WorkerId, std::string> consumers_;
   Fault refusal_;
   std::optional<Dealer> dealer_;
-  Counts committed_;
-  Counts uncommitted_;
-  std::vector<Sample> samples_;
+  Account account_;
+  bool input_ended_ = false;
   bool target_changed_ = false;  // Or will be, by the next commit.
-  bool applied_ = false;
+  std::set<uint32_t> applied_;   // Targets.
   SplitId failed_split_;
 };
 

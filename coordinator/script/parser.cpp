@@ -101,6 +101,19 @@ Text parse_character_set(TokenStream& tokens) {
 
 }  // namespace
 
+OperatorDefinition parse_template(const SourcePtr& source, Environment& environment,
+                                  size_t version) {
+  TokenStream tokens(tokenize(source), {source, source->text.size()}, environment);
+  tokens.rewind_variables(version);
+  Definitions definitions;
+  while (tokens.accept("DEFINE")) parse_definition(tokens, definitions);
+  if (definitions.operators.size() != 1 || !definitions.schemas.empty() ||
+      tokens.peek().kind != Token::Kind::End) {
+    throw error_at({source, 0}, "a template holds one DEFINE OPERATOR, and nothing else");
+  }
+  return std::move(definitions.operators[0]);
+}
+
 Job parse_job(const SourcePtr& source, Environment& environment) {
   const auto text = trim(source->text);
   TokenStream tokens(

@@ -13,6 +13,7 @@ struct Environment {
   Variables variables;
   std::string job_id;
   std::string charset;  // Of included files.
+  std::vector<std::string> template_folders;
 };
 
 // A script's tokens, with variables and INCLUDE expanded as the parser reaches them, so that a SET

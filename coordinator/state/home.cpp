@@ -11,22 +11,12 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "common/environment.h"
 #include "common/file.h"
 #include "coordinator/script/token_stream.h"
 
 namespace convoy::state {
 namespace {
-
-std::string environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-std::string user_home() {
-  if (auto home = environment("HOME"); !home.empty()) return home;
-  const passwd* user = ::getpwuid(::geteuid());
-  return user == nullptr ? "" : user->pw_dir;
-}
 
 std::string find_root() {
   if (auto root = environment("CONVOY_HOME"); !root.empty()) return root;
@@ -83,6 +73,13 @@ std::string Home::made(const std::string& folder) {
 std::string Home::wallet() const {
   const auto path = environment("CONVOY_WALLET");
   return path.empty() ? root_ + "/wallet" : path;
+}
+
+std::vector<std::string> Home::template_folders() const {
+  std::vector folders{root_ + "/template"};
+  if (const auto install = environment("TWB_ROOT"); !install.empty())
+    folders.push_back(install + "/template");
+  return folders;
 }
 
 std::string Home::next_job_id(const std::string& job_name) const {

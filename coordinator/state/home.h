@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <string>
+#include <vector>
 
 namespace convoy::state {
 
@@ -21,6 +22,8 @@ class Home {
   std::string running() const { return made(root_ + "/running"); }
   std::string sandbox() const { return made(root_) + "/sandbox"; }
   std::string wallet() const;
+  // Where templates of the user's own may be.
+  std::vector<std::string> template_folders() const;
 
   const std::string& global_variable_file() const { return global_variable_file_; }
   std::chrono::seconds lock_patience() const { return lock_patience_; }

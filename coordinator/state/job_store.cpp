@@ -1,6 +1,7 @@
 #include "coordinator/state/job_store.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -45,12 +46,24 @@ bool JobStore::load() {
                               path(), state_.format, state_format),
                   "finish the job with the version that started it");
   }
+  for (auto& step : state_.steps) {
+    if (!step.error_file.path.empty())
+      step.result.error_files = {std::exchange(step.error_file, {})};
+  }
   return true;
 }
 
 void JobStore::open(const std::string& job_name, const std::string& job_id) {
   is_resumed_ = load();
-  if (!is_resumed_) state_ = {.name = job_name, .run = random_number(), .first_job_id = job_id};
+  if (is_resumed_) return;
+  state_ = {.name = job_name, .run = random_number(), .first_job_id = job_id};
+  std::filesystem::remove_all(scratch_path());
+}
+
+std::string JobStore::scratch_folder() const {
+  if (::mkdir(scratch_path().c_str(), 0700) != 0 && errno != EEXIST)
+    throw file_failure(scratch_path(), "make the folder");
+  return scratch_path();
 }
 
 StepState* JobStore::find_step(const std::string& name) {
@@ -96,6 +109,7 @@ void JobStore::remove() {
     PendingFile(abandoned_path(state_.run), 0600).publish();
   }
   std::filesystem::remove(path());
+  std::filesystem::remove_all(scratch_path());
   saved_.clear();
 }
 
@@ -110,6 +124,7 @@ bool JobStore::abandon() {
       })) {
     PendingFile(abandoned_path(state_.run), 0600).publish();
   }
+  std::filesystem::remove_all(scratch_path());
   return std::filesystem::remove(path());
 }
 

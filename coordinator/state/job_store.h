@@ -23,6 +23,9 @@ class JobStore {
   StepState* find_step(const std::string& name);
   StepState& step(const std::string& name);
 
+  // For files that only this run needs. It is made when asked for, and goes with the run.
+  std::string scratch_folder() const;
+
   void save();
   bool is_saved() const { return !saved_.empty(); }
   // The run is over. If it has left a step half done, twbrmcp can still find it.
@@ -37,6 +40,7 @@ class JobStore {
  private:
   std::string path() const { return folder_ + "/" + key_ + ".state"; }
   std::string abandoned_path(uint64_t run) const;
+  std::string scratch_path() const { return folder_ + "/" + key_ + ".scratch"; }
   bool load();
 
   std::string folder_;

@@ -16,11 +16,11 @@ from lib.rig import Server, wait_until, workers_of
 class Run:
     """A command, perhaps still running."""
 
-    def __init__(self, job, arguments, environment):
+    def __init__(self, job, arguments, environment, stdin=subprocess.DEVNULL):
         self.path = job.folder / f"console-{len(job.runs)}"
         with self.path.open("w") as console:
             self.process = subprocess.Popen(arguments, cwd=job.folder, env=environment, stdout=console,
-                                            stderr=subprocess.STDOUT, stdin=subprocess.DEVNULL)
+                                            stderr=subprocess.STDOUT, stdin=stdin)
         job.runs.append(self)
 
     @property
@@ -65,8 +65,13 @@ class Job:
         """Each row as PostgreSQL prints it."""
         return [row[0] for row in self.sql(f"SELECT ROW(r.*)::text FROM ({query}) r")]
 
-    def tables(self):
-        return {row[0] for row in self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")}
+    def other_database(self, sql):
+        for statement in ["DROP DATABASE IF EXISTS other WITH (FORCE)", "CREATE DATABASE other OWNER loader"]:
+            self.server.admin(statement)
+        self.sql(sql, database="other")
+
+    def tables(self, database="dw"):
+        return {row[0] for row in self.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public'", database=database)}
 
     def write(self, name, content):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -78,9 +83,9 @@ class Job:
         body = steps[0] if len(steps) == 1 else "".join(f"STEP s{n} ({step});\n" for n, step in enumerate(steps, 1))
         self.write("job.tpt", f"{start} DEFINE JOB j (\n{body}\n);\n")
 
-    def start(self, *arguments, command="tbuild", environment=None):
+    def start(self, *arguments, command="tbuild", environment=None, **options):
         first = ["-f", "job.tpt"] if command == "tbuild" else []
-        return Run(self, [command, *first, *arguments], environment or self.environment)
+        return Run(self, [command, *first, *arguments], environment or self.environment, **options)
 
     def run(self, *arguments, code=0, **options):
         return self.start(*arguments, **options).finish(code)
@@ -130,6 +135,22 @@ def load(operator="$LOAD", insert=None, fields=None, target="", reader="", file=
     schema = f"DEFINE SCHEMA s ({', '.join(f if '(' in f else f + ' VARCHAR(9999)' for f in fields.split(','))});" if fields else ""
     return f"""{schema} APPLY {quote(insert) if insert else '$INSERT ' + quote(table)} TO OPERATOR ({operator} ATTR ({target}))
       SELECT * FROM OPERATOR ($FILE_READER({'s' if fields else ''}) ATTR (FileName = '{file}', Format = 'Delimited', {reader}));"""
+
+
+def reader(file="in.txt", schema="s", attributes=""):
+    return f"OPERATOR ($FILE_READER({schema}) ATTR (FileName = '{file}', Format = 'Delimited', {attributes}))"
+
+
+def export(query, operator="$EXPORT", attributes=""):
+    return f"SELECT * FROM OPERATOR ({operator} ATTR (SelectStmt = {quote(query)}, {attributes}))"
+
+
+def to_file(file="out.txt", attributes="", operator="$FILE_WRITER"):
+    return f"APPLY TO OPERATOR ({operator} ATTR (FileName = '{file}', Format = 'Delimited', {attributes}))"
+
+
+def to_table(dml, operator="$LOAD", attributes=""):
+    return f"APPLY {quote(dml)} TO OPERATOR ({operator} ATTR ({attributes}))"
 
 
 def numbered(first, last):

@@ -197,7 +197,7 @@ def test_pause_acq_gathers_the_rows_of_several_jobs(job):
     assert job.sql("TABLE t") == []
     job.server.crash()
     job.server.start()
-    job.load("3|c\n", code=12, insert="INS t (:id, UPPER(:v) || :v)").says("staged for another table or INSERT")
+    job.load("3|c\n", code=12, insert="INS t (:id, UPPER(:v) || :v)").says("staged for another table or other DML")
     job.script("APPLY $INSERT 't' TO OPERATOR ($LOAD);")
     assert job.run(code=4).totals("Rows Sent To RDBMS", "Rows Applied", "Rows in Error Table 1", "Rows in Error Table 2") == (4, 2, 1, 1)
     assert job.sql("TABLE t") == [(1, "a"), (2, "b")]

@@ -51,7 +51,7 @@ void Coordinator::disturb() {
                               Command::Kill};
     const auto command = commands.at(timeline.below(commands.size()));
     pause_asked_ = command == Command::Pause;
-    job_->was_checkpointed |= command != Command::Kill;
+    job_->was_checkpointed |= command != Command::Kill && job_->settings.is_repeatable;
     feed(command);
   }
 }
@@ -70,14 +70,17 @@ void Coordinator::feed(Event event) {
 }
 
 void Coordinator::carry_out(Action& action) {
-  std::visit(
-      Overloaded{[&](const Launch& order) { launch(order.worker); },
-                 [&](const Prepare& order) { prepare(order); },
-                 [&](Send& order) { send(std::move(order)); },
-                 [&](const Store& store) { job_->may_have_committed = store.may_have_committed; },
-                 [&](const Answer&) { is_paused_ = pause_asked_; },
-                 [&](const Finish& end) { finish(end); }, [](const Announce&) {}},
-      action);
+  std::visit(Overloaded{[&](const Launch& order) { launch(order.worker); },
+                        [&](const Prepare& order) { prepare(order); },
+                        [&](Send& order) { send(std::move(order)); },
+                        [&](const Store& store) {
+                          job_->may_have_committed = store.may_have_committed;
+                          job_->sealed = sealed_.value_or(job_->sealed);
+                        },
+                        [&](const EndOfInput& end) { sealed_ = end.sealed; },
+                        [&](const Answer&) { is_paused_ = pause_asked_; },
+                        [&](const Finish& end) { finish(end); }, [](const auto&) {}},
+             action);
 }
 
 void Coordinator::launch(WorkerId id) {
@@ -108,7 +111,8 @@ void Coordinator::prepare(const Prepare& action) {
 void Coordinator::send(Send order) {
   const auto child = children_.find(order.worker);
   if (child == children_.end() || !child->second.is_up) return;
-  if (auto* begin = std::get_if<Begin>(&order.body)) begin->plan.stamp.attempt_lock = attempt_lock_;
+  if (auto* begin = std::get_if<Begin>(&order.body))
+    begin->plan.targets = {{.stamp = {.attempt_lock = attempt_lock_}}};
   require(!is_paused_ || !std::holds_alternative<Apply>(order.body),
           "staged rows were applied during a pause");
   require(!is_paused_ || !std::holds_alternative<Deal>(order.body),
@@ -139,6 +143,7 @@ void Coordinator::finish(const Finish& finish) {
                            finish.reason == Finish::Reason::Killed ||
                            finish.reason == Finish::Reason::OutOfRestarts;
   if (was_stopped) return job_->run_again();
+  job_->sealed = sealed_.value_or(job_->sealed);
   job_->finish = finish;
 }
 

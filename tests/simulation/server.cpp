@@ -53,7 +53,8 @@ Server::Outcome Server::check_ledger_key(SessionId id, SplitId split) const {
   return is_open ? Outcome::Waits : Outcome::Done;
 }
 
-Server::Outcome Server::write(SessionId id, SplitId split, Path path, Counts& counts) {
+Server::Outcome Server::write(SessionId id, const Split& written, Path path, Counts& counts) {
+  const auto split = written.id;
   if (const auto outcome = check_ledger_key(id, split); outcome != Outcome::Done) return outcome;
   auto& transaction = sessions_.at(id);
   if (path == Path::Direct) {
@@ -67,7 +68,7 @@ Server::Outcome Server::write(SessionId id, SplitId split, Path path, Counts& co
   counts = {.read = input.has_reject ? 2 : 1, .rejected = input.has_reject ? 1 : 0};
   (path == Path::Direct ? counts.applied : counts.staged) = 1;
   (path == Path::Direct ? transaction.rows : transaction.staged).push_back(split);
-  transaction.ledger.push_back({input.split, path, counts});
+  transaction.ledger.push_back({written, path, counts});
   return Outcome::Done;
 }
 

@@ -35,7 +35,7 @@ class Server {
   uint64_t begin_attempt();
   schedule::Prepared read_ledger(bool discards_staged);
   std::optional<SessionId> log_on(uint64_t attempt_lock);
-  Outcome write(SessionId id, SplitId split, Path path, Counts& counts);
+  Outcome write(SessionId id, const Split& written, Path path, Counts& counts);
   Outcome apply_staged(SessionId id, Counts& counts);
   bool commit(SessionId id);
   void end_session(SessionId id) { sessions_.erase(id); }

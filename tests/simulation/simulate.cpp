@@ -8,16 +8,31 @@ namespace {
 constexpr uint64_t split_bytes = 100;
 constexpr std::chrono::hours time_limit{2};
 
+// Instance counts may differ from run to run.
+void draw_crew(Timeline& timeline, schedule::Settings& settings) {
+  settings.sessions =
+      settings.needs_one_session() ? 1 : static_cast<uint32_t>(1 + timeline.below(4));
+  settings.workers = settings.sessions + static_cast<uint32_t>(timeline.below(3));
+}
+
 schedule::Settings draw_settings(Timeline& timeline) {
   schedule::Settings settings;
-  settings.files.resize(1 + timeline.below(3), "file");
-  settings.sessions = static_cast<uint32_t>(1 + timeline.below(4));
-  settings.workers = settings.sessions + static_cast<uint32_t>(timeline.below(2));
-  settings.path = timeline.one_in(4) ? Path::Staged : Path::Direct;
-  settings.keyed = timeline.one_in(2);
-  settings.skip_rows = timeline.below(2);
+  settings.inputs.resize(1 + timeline.below(3), {.name = "file", .skip_rows = std::nullopt});
+  settings.inputs[0].skip_rows = timeline.below(2);
+  if (timeline.one_in(6)) {
+    settings.targets[0].kind = TargetKind::Stream;
+    settings.path = Path::Staged;
+    settings.application_order.clear();
+    if (timeline.one_in(2)) settings.rate = {60 + timeline.below(600), 1 + timeline.below(600)};
+  } else {
+    settings.path = timeline.one_in(4) ? Path::Staged : Path::Direct;
+    settings.targets[0].keyed = timeline.one_in(2);
+    settings.is_repeatable = !timeline.one_in(4);
+  }
+  if (timeline.one_in(4)) settings.targets.push_back({TargetKind::Files});
+  draw_crew(timeline, settings);
   if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
-  if (timeline.one_in(10)) settings.limits.rejected = 1 + timeline.below(3);
+  if (timeline.one_in(10)) settings.targets[0].limits.rejected = 1 + timeline.below(3);
   settings.restarts = {static_cast<uint32_t>(timeline.below(8)), std::nullopt};
   return settings;
 }
@@ -46,7 +61,7 @@ void check_result(const World& world, const Job& job) {
   std::set<SplitId> losers;
   Counts expected;
   for (const auto& [id, split] : world.input) {
-    const bool wins = keys.insert(split.key).second || !job.settings.keyed;
+    const bool wins = keys.insert(split.key).second || !job.settings.targets[0].keyed;
     (wins ? winners : losers).insert(id);
     expected += {.read = split.has_reject ? 2 : 1,
                  .applied = wins ? 1 : 0,
@@ -55,11 +70,12 @@ void check_result(const World& world, const Job& job) {
   }
   const auto& server = world.server.value();
   const auto& finish = job.finish.value();
-  if (expected.reach(job.settings.limits)) {
+  if (expected.reach(job.settings.targets[0].limits)) {
     require(finish.reason == schedule::Finish::Reason::LimitReached,
             "a limit was reached and the job did not fail for it");
     const bool has_checkpoints =
-        job.was_checkpointed || job.settings.checkpoint_interval.count() > 0;
+        job.was_checkpointed || job.settings.has(TargetKind::Stream) ||
+        (job.settings.is_repeatable && job.settings.checkpoint_interval.count() > 0);
     return require(has_checkpoints || server.target().empty(),
                    "a failed step with no checkpoints changed its target");
   }
@@ -68,7 +84,14 @@ void check_result(const World& world, const Job& job) {
   }
   require(server.target() == winners, "the target does not hold each winning split once");
   require(server.violations() == losers, "error table 2 does not hold each losing split once");
-  require(finish.counts == expected, "the totals are not those of the whole job");
+  require(finish.total.targets[0] == expected, "the totals are not those of the whole job");
+  const auto is_part = [](const Output& part, const auto& split) {
+    return part.path == std::to_string(split.first.file) &&
+           part.starting_length == split.first.byte_offset;
+  };
+  require(!job.settings.has(TargetKind::Files) ||
+              std::ranges::equal(job.sealed.outputs.at(1), world.input, is_part),
+          "the file does not hold each split once and in order");
 }
 
 }  // namespace
@@ -77,13 +100,13 @@ int simulate(uint64_t seed, Safeguards safeguards) {
   World world{Timeline(seed)};
   auto& timeline = world.timeline;
   Job job{draw_settings(timeline)};
-  world.input = draw_input(timeline, job.settings.files.size());
-  const auto& server = world.server.emplace(world.input, job.settings.keyed, safeguards);
+  world.input = draw_input(timeline, job.settings.inputs.size());
+  world.settings = &job.settings;
+  const auto& server = world.server.emplace(world.input, job.settings.targets[0].keyed, safeguards);
   const int faults = timeline.faults_left = static_cast<int>(timeline.below(9));
   job.run_again = [&] {
     timeline.after(timeline.delay(), [&] {
-      // Instance counts may differ from run to run.
-      job.settings.sessions = job.settings.workers = static_cast<uint32_t>(1 + timeline.below(4));
+      draw_crew(timeline, job.settings);
       std::make_shared<Coordinator>(world, job)->tick();
     });
   };
@@ -93,6 +116,11 @@ int simulate(uint64_t seed, Safeguards safeguards) {
     require(timeline.now() < time_limit, "the job does not end");
     require(job.may_have_committed || server.target().empty(),
             "the target changed before the job's state said that it might");
+    const auto& target = server.target();
+    require(!job.settings.has(TargetKind::Stream) ||
+                std::equal(target.begin(), target.end(), world.input.begin(),
+                           [](SplitId a, const auto& b) { return a == b.first; }),
+            "a stream has committed something other than a start of its input");
   }
   check_result(world, job);
   return faults - timeline.faults_left;

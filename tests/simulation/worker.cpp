@@ -58,6 +58,9 @@ void Worker::end_attempt() {
   session_.reset();
   held_.clear();
   arrived_.clear();
+  file_.clear();
+  turn_ = 0;
+  is_consuming_ = false;
 }
 
 void Worker::obey(const Order& order) {
@@ -82,9 +85,11 @@ void Worker::obey(const Order& order) {
                         },
                         [&](const Commit&) { commit(); },
                         [&](const Apply&) {
-                          arrived_.push_back(application_id);
-                          soon([this] { consume(); });
+                          arrive({{.id = application_id}, "", turn_, {0}});
                         },
+                        [&](const Seal&) { soon([this] {
+                                             report(Sealed{{{}, file_}});
+                                           }); },
                         [](const auto&) {}},
              order.body);
 }
@@ -92,9 +97,10 @@ void Worker::obey(const Order& order) {
 void Worker::begin(uint64_t attempt, const Begin& begin) {
   end_attempt();
   attempt_ = attempt;
-  path_ = begin.plan.path;
-  if (!begin.with_session) return;
-  later(world_->timeline.delay(), true, [this, lock = begin.plan.stamp.attempt_lock] {
+  path_ = world_->settings->has(TargetKind::Stream) ? Path::Direct : begin.path;
+  attempt_lock_ = begin.plan.targets[0].stamp.attempt_lock;
+  if (!begin.consumes) return;
+  later(world_->timeline.delay(), true, [this, lock = begin.plan.targets[0].stamp.attempt_lock] {
     if (!world_->timeline.strikes(50)) session_ = world_->server->log_on(lock);
     const auto endpoint = name_ + "." + std::to_string(attempt_);
     world_->consumers[endpoint] = weak_from_this();
@@ -107,7 +113,9 @@ void Worker::cut() {
   if (found == world_->input.end()) {
     return report(Scanned{.split = {.id = next_split_}, .ends_file = true});
   }
-  const auto& split = found->second.split;
+  auto split = found->second.split;
+  // A query gives other splits each time.
+  if (!world_->settings->is_repeatable) split.hash += attempt_lock_;
   next_split_.byte_offset += split.bytes;
   if (split.held) held_.insert(split.id);
   require(held_.size() <= 8, "a worker holds too many splits");
@@ -121,32 +129,58 @@ void Worker::produce(const Deal& deal) {
   if (!consumer || consumer->attempt_ != attempt_) return;
   // A lost batch shows as a gap on the data link.
   if (world_->timeline.strikes(300)) return report(Fault{FaultKind::Transient, "a batch was lost"});
-  consumer->arrived_.push_back(deal.split.id);
-  require(consumer->arrived_.size() <= 2, "a consumer was dealt too many splits");
-  if (consumer->arrived_.size() == 1) {
-    consumer->later(world_->timeline.delay(), true, [raw = consumer.get()] { raw->consume(); });
-  }
+  consumer->arrive(deal);
 }
 
-void Worker::consume() {
+void Worker::arrive(const Deal& deal) {
+  require(deal.turn >= turn_ && arrived_.emplace(deal.turn, deal).second, "a turn was dealt twice");
+  require(arrived_.size() <= 4, "a consumer was dealt too many splits");
+  if (!std::exchange(is_consuming_, true))
+    later(world_->timeline.delay(), true, [this] { consume(); });
+}
+
+bool Worker::write(const Deal& deal, Written& written) {
+  if (world_->settings->targets.at(written.target).kind == TargetKind::Files) {
+    const int64_t rows = world_->input.at(deal.split.id).has_reject ? 2 : 1;
+    file_.push_back(
+        {.path = std::to_string(deal.split.id.file), .starting_length = deal.split.id.byte_offset});
+    written.counts = {.read = rows, .applied = rows};
+    return true;
+  }
   auto& server = *world_->server;
-  Written written{arrived_.front()};
   const auto session = session_.value();
   switch (written.split == application_id
               ? server.apply_staged(session, written.counts)
-              : server.write(session, written.split, path_, written.counts)) {
-    case Server::Outcome::Waits: return later(Milliseconds(200), true, [this] { consume(); });
+              : server.write(session, deal.split, path_, written.counts)) {
+    case Server::Outcome::Waits: later(Milliseconds(200), true, [this] { consume(); }); break;
     case Server::Outcome::SessionLost:
-      return report(Fault{FaultKind::Transient, "lost the session"});
+      report(Fault{FaultKind::Transient, "lost the session"});
+      break;
     case Server::Outcome::KeyConflict:
-      return report(Fault{FaultKind::Collision, "rows have the same key"});
+      report(Fault{FaultKind::Collision, "rows have the same key"});
+      break;
     case Server::Outcome::LedgerConflict:
-      return report(Fault{FaultKind::Fatal, "the ledger already has a split that was dealt"});
-    case Server::Outcome::Done: break;
+      report(Fault{FaultKind::Fatal, "the ledger already has a split that was dealt"});
+      break;
+    case Server::Outcome::Done: return true;
   }
-  arrived_.pop_front();
+  return false;
+}
+
+void Worker::consume() {
+  const auto next = arrived_.find(turn_);
+  is_consuming_ = next != arrived_.end();
+  if (!is_consuming_) return;
+  auto& targets = next->second.targets;
+  Written written{.split = next->second.split.id, .target = targets.front()};
+  if (!write(next->second, written)) return;
+  targets.erase(targets.begin());
+  if (targets.empty()) {
+    arrived_.erase(next);
+    turn_ += written.split == application_id ? 0 : 1;
+  }
   report(written);
-  if (!arrived_.empty()) later(world_->timeline.delay(), true, [this] { consume(); });
+  later(world_->timeline.delay(), true, [this] { consume(); });
 }
 
 // Once sent, a COMMIT lands whatever becomes of its sender, and its answer may be lost.

@@ -14,6 +14,7 @@ class Worker;
 struct World {
   Timeline timeline;
   Input input;
+  const schedule::Settings* settings = nullptr;
   std::optional<Server> server;
   std::map<std::string, std::weak_ptr<Worker>> consumers;  // By endpoint.
 };
@@ -44,7 +45,9 @@ class Worker : public std::enable_shared_from_this<Worker> {
   void end_attempt();
   void cut();
   void produce(const Deal& deal);
+  void arrive(const Deal& deal);
   void consume();
+  bool write(const Deal& deal, Written& written);
   void commit();
 
   World* world_;
@@ -61,7 +64,11 @@ class Worker : public std::enable_shared_from_this<Worker> {
   std::optional<Server::SessionId> session_;
   SplitId next_split_;
   std::set<SplitId> held_;
-  std::deque<SplitId> arrived_;
+  uint64_t attempt_lock_ = 0;
+  std::map<uint64_t, Deal> arrived_;  // By turn.
+  uint64_t turn_ = 0;
+  bool is_consuming_ = false;
+  std::vector<Output> file_;  // One for each split written.
 };
 
 }  // namespace convoy::simulation

@@ -19,7 +19,6 @@ class Column {
     session_.run("CREATE TEMP TABLE t (v " + type + ")");
     plan_.slots = {
         {"v", {Operation::Field}, catalog::require_table(session_, {"", "t"}).columns[0].type}};
-    plan_.reader.fields = {{"v"}};
     plan_.session_is_utc = zone == "UTC";
   }
 

@@ -19,7 +19,8 @@ script::SourcePtr source(std::string name, std::string text,
 
 std::string outline(const plan::Step& step) {
   auto text = "step " + step.name + ":";
-  for (const auto& [name, value] : step.access().logon.parameters) {
+  for (const auto& [name, value] :
+       step.access() != nullptr ? step.access()->logon.parameters : std::vector<Setting>()) {
     text += fmt::format(" {}={}", name, value);
   }
   if (const auto* ddl = std::get_if<plan::Ddl>(&step.work)) {
@@ -27,13 +28,20 @@ std::string outline(const plan::Step& step) {
     for (const auto& group : ddl->groups) {
       for (const auto& statement : group.statements) text += "\n  " + sql::print(statement.nodes);
     }
-  } else {
-    const auto& load = std::get<plan::Load>(step.work);
-    const auto& from = load.source.value();
-    text += fmt::format("\n  {}[{}] into {} from {}[{}] {} by '{}'", load.speaker.name,
-                        load.instances, load.table.describe(), from.speaker.name, from.instances,
-                        from.input.name, printable(from.reader.dialect.delimiter));
-    for (const auto& field : from.reader.fields) text += " " + field.name;
+  } else if (const auto* transfer = std::get_if<plan::Transfer>(&step.work)) {
+    for (const auto& target : transfer->targets) {
+      const auto* table = std::get_if<plan::TableOutput>(&target.output);
+      text += fmt::format("\n  {}[{}] into {}", target.speaker.name, target.instances,
+                          table != nullptr ? table->describe()
+                                           : std::get<plan::FileOutput>(target.output).writer.path);
+    }
+    for (const auto& from : transfer->sources) {
+      text += fmt::format(" from {}[{}]", from.speaker.name, from.instances);
+      if (const auto* files = std::get_if<plan::FileInput>(&from.input)) {
+        text += fmt::format(" {} by '{}'", files->name, printable(from.reader.dialect.delimiter));
+      }
+      for (const auto& column : from.schema.columns) text += " " + column.name.value;
+    }
   }
   for (const auto& note : step.notes) text += "\n  " + note;
   return text + '\n';

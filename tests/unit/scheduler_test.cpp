@@ -49,7 +49,7 @@ const Finish* finish_in(const Actions& actions) {
 
 TEST(Scheduler, ASplitThatKillsEveryWorkerEndsTheJobWithItsPosition) {
   for (const auto& [restarts, deaths] : {std::pair{2U, 3}, {1'000'000U, 10}}) {
-    Scheduler scheduler({.files = {"in.txt"}, .restarts = {restarts, std::nullopt}});
+    Scheduler scheduler({.inputs = {{"in.txt"}}, .restarts = {restarts, std::nullopt}});
     Actions actions;
     for (int death = 0; death < deaths; ++death) {
       ASSERT_EQ(finish_in(actions), nullptr);
@@ -63,7 +63,7 @@ TEST(Scheduler, ASplitThatKillsEveryWorkerEndsTheJobWithItsPosition) {
 }
 
 TEST(Scheduler, CommitsNothingIfTheRowsDoNotAddUp) {
-  Scheduler scheduler({.files = {"in.txt"}});
+  Scheduler scheduler({.inputs = {{"in.txt"}}});
   deal_one_split(scheduler);
   const auto actions =
       scheduler.step(Reported{0, 1, Written{.counts = {.read = 5, .applied = 3, .rejected = 1}}});

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/pg/error.h"
+#include "worker/expr/decimal.h"
 namespace convoy {
 namespace {
 
@@ -33,6 +35,17 @@ std::string_view substring(std::string_view text, int64_t start, int64_t length)
                     : first_characters(text, std::max<int64_t>(start - 1 + length - skipped, 0));
 }
 
+Value as_condition(bool holds) { return holds ? truth : falsehood; }
+
+// As in SQL, the shorter text counts as padded with blanks.
+int compare_padded(std::string_view a, std::string_view b) {
+  for (size_t i = 0; i < std::max(a.size(), b.size()); ++i) {
+    const int difference = (i < a.size() ? a[i] & 0xFF : ' ') - (i < b.size() ? b[i] & 0xFF : ' ');
+    if (difference != 0) return difference;
+  }
+  return 0;
+}
+
 }  // namespace
 
 Evaluator::Evaluator(const Expression& expression) : expression_(&expression) {
@@ -49,6 +62,13 @@ Value Evaluator::evaluate(std::span<const Value> fields, std::optional<Cause>& r
     case Operation::Literal: return {expression_->text};
     case Operation::Field: return fields[expression_->index];
     case Operation::Concat: return concatenate(fields, refusal);
+    case Operation::Compare: return compare(fields, refusal);
+    case Operation::And:
+    case Operation::Or: return connect(fields, refusal);
+    case Operation::IsNull: return as_condition(!operands_[0].evaluate(fields, refusal));
+    case Operation::Case: return choose(fields, refusal);
+    case Operation::Calculate:
+    case Operation::Round: return compute(fields, refusal);
     case Operation::Coalesce:
       for (auto& operand : operands_) {
         if (const auto value = operand.evaluate(fields, refusal)) return value;
@@ -78,6 +98,7 @@ Value Evaluator::transform(std::string_view text, std::optional<Cause>& refusal)
     case Operation::TrimLeading: return trim_leading(text, expression_->text);
     case Operation::TrimTrailing: return trim_trailing(text, expression_->text);
     case Operation::Substring: return substring(text, expression_->index, expression_->length);
+    case Operation::Not: return as_condition(text != truth);
     case Operation::Check: return check(text, refusal);
     default: return reformat(text, refusal);
   }
@@ -93,6 +114,70 @@ Value Evaluator::concatenate(std::span<const Value> fields, std::optional<Cause>
   return {scratch_};
 }
 
+Value Evaluator::number(size_t operand, std::span<const Value> fields,
+                        std::optional<Cause>& refusal) {
+  const auto value = without_blanks(operands_[operand].evaluate(fields, refusal), true);
+  if (refusal) return std::nullopt;
+  if (!value || is_decimal(*value)) return value;
+  refusal = explain(Verdict::Invalid, {.name = "number"}, *value);
+  refusal->field = expression_->operands[operand].operation == Operation::Field
+                       ? expression_->operands[operand].text
+                       : "";
+  return std::nullopt;
+}
+
+Value Evaluator::compare(std::span<const Value> fields, std::optional<Cause>& refusal) {
+  const bool as_numbers = is_number(expression_->type.kind);
+  const auto a = as_numbers ? number(0, fields, refusal) : operands_[0].evaluate(fields, refusal);
+  const auto b = as_numbers ? number(1, fields, refusal) : operands_[1].evaluate(fields, refusal);
+  if (!a || !b) return std::nullopt;
+  const int order = as_numbers ? compare_decimals(*a, *b) : compare_padded(*a, *b);
+  // Each operator is spelt with the orders for which it holds.
+  return as_condition(expression_->text.find(order < 0   ? '<'
+                                             : order > 0 ? '>'
+                                                         : '=') != std::string::npos);
+}
+
+// It stops at the first operand that decides, which can so guard the conversions of later ones.
+Value Evaluator::connect(std::span<const Value> fields, std::optional<Cause>& refusal) {
+  const bool is_and = expression_->operation == Operation::And;
+  auto result = as_condition(is_and);
+  for (auto& operand : operands_) {
+    const auto value = operand.evaluate(fields, refusal);
+    if (value == as_condition(!is_and)) return value;
+    if (!value) result = value;
+  }
+  return result;
+}
+
+Value Evaluator::choose(std::span<const Value> fields, std::optional<Cause>& refusal) {
+  size_t i = 0;
+  while (i + 1 < operands_.size() && *operands_[i].evaluate(fields, refusal) != truth) i += 2;
+  return operands_[std::min(i + 1, operands_.size() - 1)].evaluate(fields, refusal);
+}
+
+Value Evaluator::compute(std::span<const Value> fields, std::optional<Cause>& refusal) {
+  const auto first = number(0, fields, refusal);
+  if (!first) return std::nullopt;
+  scratch_ = expression_->operation == Operation::Round
+                 ? round_decimal(*first, static_cast<int>(expression_->index))
+                 : std::string(*first);
+  for (size_t i = 1; i < operands_.size(); ++i) {
+    const auto next = number(i, fields, refusal);
+    if (!next) return std::nullopt;
+    auto result =
+        calculate(scratch_, expression_->text[0], *next, is_integer(expression_->type.kind));
+    if (!result || !is_decimal(*result)) {
+      const auto* sqlstate = result ? "22003" : "22012";
+      refusal = {"", sqlstate, pg::error_code(sqlstate),
+                 result ? "numeric overflow" : "division by zero"};
+      return std::nullopt;
+    }
+    scratch_ = std::move(*result);
+  }
+  return {scratch_};
+}
+
 Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
   const auto& type = expression_->type;
   const auto value = without_blanks(text, type.blank_is_null);
@@ -102,6 +187,7 @@ Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
   const auto verdict = encoder_for(type.kind, false)(*value, type.modifier, out);
   if (verdict != Verdict::Ok && verdict != Verdict::AskServer) {
     refusal = explain(verdict, type, *value);
+    refusal->field = expression_->text;
   }
   const bool limited = type.kind == TypeKind::Text && type.modifier >= 0;
   return limited ? first_characters(*value, type.modifier - 4) : value;

@@ -22,6 +22,12 @@ class Evaluator {
  private:
   Value transform(std::string_view text, std::optional<Cause>& refusal);
   Value concatenate(std::span<const Value> fields, std::optional<Cause>& refusal);
+  Value compare(std::span<const Value> fields, std::optional<Cause>& refusal);
+  Value connect(std::span<const Value> fields, std::optional<Cause>& refusal);
+  Value choose(std::span<const Value> fields, std::optional<Cause>& refusal);
+  Value compute(std::span<const Value> fields, std::optional<Cause>& refusal);
+  // Of an operand. Blank text is NULL.
+  Value number(size_t operand, std::span<const Value> fields, std::optional<Cause>& refusal);
   Value check(std::string_view text, std::optional<Cause>& refusal);
   Value reformat(std::string_view text, std::optional<Cause>& refusal);
 

@@ -57,7 +57,6 @@ class Application {
     }
     if (has_violations()) settle_violations();
     publish_rejects();
-    pg::write_ledger(*session_, *plan_, {.id = application_id}, written_.counts);
     return written_;
   }
 

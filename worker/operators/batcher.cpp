@@ -29,31 +29,38 @@ std::vector<Origin> RowOrigins::find(const std::vector<uint64_t>& rows) const {
   return origins;
 }
 
-void Batcher::open(Split split, Buffer bytes) {
-  split_ = std::move(split);
-  bytes_ = std::make_shared<const Buffer>(std::move(bytes));
+Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
+                 std::shared_ptr<const Buffer> bytes)
+    : source_(&plan.sources.at(split.source).reader),
+      target_(&plan.targets.at(target)),
+      target_number_(target),
+      split_(std::move(split)),
+      bytes_(std::move(bytes)),
+      reader_(make_reader(*source_)),
+      projection_(plan.sources[split_.source]),
+      branch_(target_->branch),
+      encoder_(*target_, plan.columns, source_->charset),
+      format_(encoder_.usual_format()) {
+  if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer);
   if (!split_.charset.empty()) charset_.emplace(split_.charset);
-  format_ = encoder_.usual_format();
-  reader_.open(split_, bytes_->view());
-  has_record_ = reader_.next(record_);
+  reader_->open(split_, bytes_->view());
+  has_record_ = reader_->next(record_);
 }
 
 EncodedBatch Batcher::next() {
-  EncodedBatch out{.batch = {.split = split_, .format = format_}, .origins = {split_, bytes_}};
+  EncodedBatch out{.batch = {.split = split_, .format = format_, .target = target_number_},
+                   .origins = {split_, bytes_}};
   out.rows.room(std::min(split_.bytes * 2, batch_bytes + batch_bytes / 16));
   const auto weight = [&] { return out.bytes + out.rows.size() + out.batch.error_records.size(); };
   while (has_record_ && weight() < batch_bytes && add_record(out)) {
-    has_record_ = reader_.next(record_);
+    has_record_ = reader_->next(record_);
   }
   out.bytes = weight();
   out.batch.ends_split = !has_record_;
-  if (!has_record_) {
-    if (reader_.lines() != split_.lines) {
-      throw Failure(fmt::format("{}:{}: the split has {} lines, but {} were read",
-                                printable(split_.path), split_.first_line, split_.lines,
-                                reader_.lines()));
-    }
-    bytes_.reset();
+  if (!has_record_ && reader_->lines() != split_.lines) {
+    throw Failure(fmt::format("{}:{}: the split has {} lines, but {} were read",
+                              printable(split_.path), split_.first_line, split_.lines,
+                              reader_->lines()));
   }
   return out;
 }
@@ -67,7 +74,7 @@ std::string_view Batcher::original(std::string_view text) {
 
 bool Batcher::add_record(EncodedBatch& out) {
   auto& batch = out.batch;
-  if (record_.shape == DelimitedReader::Shape::Malformed) [[unlikely]] {
+  if (record_.shape == RecordReader::Shape::Malformed) [[unlikely]] {
     ++batch.counts.read;
     ++batch.counts.malformed;
     add_error_record(batch);
@@ -78,43 +85,90 @@ bool Batcher::add_record(EncodedBatch& out) {
     }
     return true;
   }
-  RowEncoder::Input input{.fields = record_.fields, .storable = reader_.storable()};
-  if (plan_->path == Path::Staged) {
-    input.place = pg::position_of(split_.id.file, record_.line);
-    input.record = original(record_.text);
-  }
-  switch (encoder_.encode(input, format_, out.rows)) {
-    case RowEncoder::Outcome::Encoded:
-      ++batch.rows;
-      out.origins.add(record_);
-      out.bytes += origin_bytes;
-      break;
-    case RowEncoder::Outcome::Rejected:
-      batch.rejects.push_back(
-          {{record_.line, std::string(original(record_.text))}, encoder_.take_cause()});
-      out.bytes += record_.text.size() + reject_overhead_bytes;
-      break;
-    case RowEncoder::Outcome::NeedsText: format_ = CopyFormat::Text; return false;
-    case RowEncoder::Outcome::NeedsStaging:
-      throw AttemptFailure(FaultKind::Collision, "a row has NULL in its key");
+  auto row = record_.fields;
+  if (record_.refusal) [[unlikely]]
+    refusal_ = record_.refusal;
+  if (refusal_ || !projection_.apply(row, refusal_)) {
+    set_aside(out);
+  } else if (!add_row(row, out)) {
+    return false;
   }
   ++batch.counts.read;
-  if (record_.shape == DelimitedReader::Shape::Logged && plan_->reader.has_error_file)
-      [[unlikely]] {
+  if (record_.shape == RecordReader::Shape::Logged && source_->has_error_file) [[unlikely]] {
     ++batch.counts.logged;
     add_error_record(batch);
   }
   return true;
 }
 
+bool Batcher::add_row(std::span<const Value> row, EncodedBatch& out) {
+  int32_t branch = 0;
+  if (target_->branch.operation != Operation::Literal) {
+    branch = static_cast<int32_t>(parse_integer(*branch_.evaluate(row, refusal_)).value_or(-1));
+  }
+  if (branch < 0 || refusal_) {
+    set_aside(out);
+  } else if (writer_) {
+    add_to_file(row, *writer_, out);
+  } else {
+    return add_to_table(row, branch, out);
+  }
+  return true;
+}
+
+bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBatch& out) {
+  RowEncoder::Input input{.fields = row, .storable = reader_->storable(), .branch = branch};
+  if (target_->path == Path::Staged) {
+    input.place = pg::position_of(split_.id.file, record_.line);
+    input.record = original(record_.text);
+  }
+  switch (encoder_.encode(input, format_, out.rows)) {
+    case RowEncoder::Outcome::Encoded:
+      ++out.batch.rows;
+      out.origins.add(record_);
+      out.bytes += origin_bytes;
+      break;
+    case RowEncoder::Outcome::Rejected:
+      refusal_ = encoder_.take_cause();
+      set_aside(out, branch);
+      break;
+    case RowEncoder::Outcome::NeedsText: format_ = CopyFormat::Text; return false;
+    case RowEncoder::Outcome::NeedsStaging:
+      throw AttemptFailure(FaultKind::Collision, "a row has NULL in its key");
+  }
+  return true;
+}
+
+void Batcher::add_to_file(std::span<const Value> row, RecordWriter& writer, EncodedBatch& out) {
+  refusal_ = writer.write(row, pg::position_of(split_.id.file, record_.line), out.rows);
+  if (refusal_) return set_aside(out);
+  const auto end = static_cast<uint32_t>(out.rows.size());
+  out.batch.record_ends.append(reinterpret_cast<const char*>(&end), sizeof end);
+  ++out.batch.rows;
+  out.bytes += sizeof end;
+}
+
+void Batcher::set_aside(EncodedBatch& out, int32_t branch) {
+  auto cause = std::exchange(refusal_, std::nullopt);
+  if (!cause) {
+    ++out.batch.counts.filtered;
+    return;
+  }
+  out.batch.rejects.push_back(
+      {{record_.line, std::string(original(record_.text))}, std::move(*cause), branch});
+  out.bytes += record_.text.size() + reject_overhead_bytes;
+}
+
 void Batcher::add_error_record(Batch& batch) {
-  if (!plan_->reader.has_error_file) return;
-  if (plan_->reader.explain_errors) {
+  // Every target sees the record, and the first keeps it.
+  if (!source_->has_error_file || target_number_ != 0) return;
+  const bool has_lines = is_made_of_lines(source_->format);
+  if (source_->explain_errors && has_lines) {
     batch.error_records +=
         original(fmt::format("{}:{}: {}\n", printable(split_.path), record_.line, record_.problem));
   }
   batch.error_records += original(record_.text);
-  if (!record_.text.ends_with('\n')) batch.error_records += original("\n");
+  if (has_lines && !record_.text.ends_with('\n')) batch.error_records += original("\n");
 }
 
 }  // namespace convoy

@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "common/charset.h"
-#include "worker/formats/delimited_reader.h"
+#include "worker/expr/projection.h"
+#include "worker/formats/record_reader.h"
+#include "worker/formats/record_writer.h"
 #include "worker/operators/row_encoder.h"
 
 namespace convoy {
@@ -17,7 +19,7 @@ class RowOrigins {
   RowOrigins(const Split& split, std::shared_ptr<const Buffer> bytes)
       : bytes_(std::move(bytes)), charset_(split.charset), first_line_(split.first_line) {}
 
-  void add(const DelimitedReader::Record& record) {
+  void add(const RecordReader::Record& record) {
     spans_.push_back({static_cast<uint32_t>(record.text.data() - bytes_->view().data()),
                       static_cast<uint32_t>(record.text.size()),
                       static_cast<uint32_t>(record.line - first_line_)});
@@ -44,31 +46,41 @@ struct EncodedBatch {
   size_t bytes = 0;  // All that it weighs on a link.
 };
 
-// Turns splits into batches of bounded size. The plan must outlive it.
+// Turns a split into batches of bounded size for one target. The plan must outlive it.
 class Batcher {
  public:
-  explicit Batcher(const TargetPlan& plan) : plan_(&plan), reader_(plan.reader), encoder_(plan) {}
+  Batcher(const StepPlan& plan, uint32_t target, Split split, std::shared_ptr<const Buffer> bytes);
 
-  void open(Split split, Buffer bytes);
   // Call until a batch ends the split.
   EncodedBatch next();
 
  private:
-  // False if the record needs a batch of another format.
+  // These three return false if the record needs a batch of another format.
   bool add_record(EncodedBatch& out);
+  bool add_row(std::span<const Value> row, EncodedBatch& out);
+  bool add_to_table(std::span<const Value> row, int32_t branch, EncodedBatch& out);
+  void add_to_file(std::span<const Value> row, RecordWriter& writer, EncodedBatch& out);
+  // Rejected if there is a refusal, and otherwise filtered.
+  void set_aside(EncodedBatch& out, int32_t branch = -1);
   void add_error_record(Batch& batch);
   std::string_view original(std::string_view text);
 
-  const TargetPlan* plan_;
-  DelimitedReader reader_;
-  RowEncoder encoder_;
+  const ReaderPlan* source_;
+  const TargetPlan* target_;
+  uint32_t target_number_;
   Split split_;
   std::shared_ptr<const Buffer> bytes_;
+  std::unique_ptr<RecordReader> reader_;
+  Projection projection_;
+  Evaluator branch_;
+  RowEncoder encoder_;
+  std::optional<RecordWriter> writer_;
   std::optional<Charset> charset_;
   std::string original_;
-  CopyFormat format_ = CopyFormat::Binary;
-  DelimitedReader::Record record_;
+  CopyFormat format_;
+  RecordReader::Record record_;
   bool has_record_ = false;
+  std::optional<Cause> refusal_;
 };
 
 }  // namespace convoy

@@ -1,22 +1,22 @@
-// Owns one session. It writes what producers send, and commits only when the coordinator says so.
+// Writes what producers send, in turn, and commits only when the coordinator says so.
 #include "common/messages/codec.h"
-#include "common/pg/membership.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
-#include "worker/operators/application.h"
-#include "worker/operators/batch_writer.h"
-#include "worker/operators/instance.h"
+#include "worker/operators/file_sink.h"
+#include "worker/operators/sessions.h"
+#include "worker/operators/table_sink.h"
 
 namespace convoy {
 namespace {
 
-pg::Connection open_session(const AttemptContext& context) {
-  try {
-    pg::Connection session(context.plan.logon, [&] { context.check_stop(); });
-    pg::join_attempt(session, context.plan.stamp);
-    return session;
-  } catch (const pg::Error& error) {
-    throw AttemptFailure(FaultKind::NoSession, error.what(), error.hint);
+void add_batch(Written& written, Batch& batch) {
+  written.counts += batch.counts;
+  for (auto& sample : batch.samples) add_sample(written.samples, std::move(sample));
+  for (const auto& reject : batch.rejects) {
+    const uint64_t line = reject.origin.line;
+    if (written.samples.size() == max_samples && written.samples.back().line < line) continue;
+    add_sample(written.samples,
+               {batch.split.id.file, line, describe_reject(batch.split.path, line, reject.cause)});
   }
 }
 
@@ -26,8 +26,15 @@ class Consumer {
       : context_(&context),
         orders_(&orders),
         socket_(Socket::listen(context.endpoint)),
-        session_(open_session(context)),
-        writer_(session_, context.plan) {}
+        sessions_(context) {
+    for (const auto& target : context.plan.targets) {
+      if (target.kind == TargetKind::Files) {
+        sinks_.push_back(std::make_unique<FileSink>(target));
+      } else {
+        sinks_.push_back(std::make_unique<TableSink>(sessions_.of(target), target));
+      }
+    }
+  }
 
   void run() {
     context_->report(Opened{context_->endpoint});
@@ -36,7 +43,7 @@ class Consumer {
       receive();
       if (order) {
         obey(*order);
-      } else if (!arrived_.empty()) {
+      } else if (arrived_.contains(turn_)) {
         write_next();
       } else {
         Socket::wait({&socket_}, {orders_->fd()}, ping_interval);
@@ -67,7 +74,8 @@ class Consumer {
       }
       if (arrival == Arrival::Repeat) continue;
       if (auto* batch = std::get_if<Batch>(&message.body)) {
-        arrived_.push_back({std::move(*packet), message.sequence, std::move(*batch)});
+        const uint64_t turn = batch->turn;
+        arrived_.emplace(turn, Arrived{std::move(*packet), message.sequence, std::move(*batch)});
       } else if (auto* origins = std::get_if<Origins>(&message.body)) {
         link.origins = std::move(*origins);
       } else {
@@ -76,21 +84,20 @@ class Consumer {
     }
   }
 
-  void begin() {
-    if (std::exchange(in_transaction_, true)) return;
-    session_.begin();
-    // A deferred check would fail the commit instead of its row.
-    session_.run("SET CONSTRAINTS ALL IMMEDIATE");
-  }
-
   void obey(const Order::Body& order) {
     if (const auto* apply = std::get_if<Apply>(&order)) {
-      begin();
-      context_->report(apply_staged_rows(session_, context_->plan, apply->so_far));
-      return;
+      sessions_.begin(context_->plan.targets.at(apply->target));
+      auto written = dynamic_cast<TableSink&>(*sinks_[apply->target]).apply(apply->so_far);
+      written.target = apply->target;
+      context_->report(std::move(written));
+    } else if (std::holds_alternative<Seal>(order)) {
+      Sealed sealed;
+      for (const auto& sink : sinks_) sealed.outputs.push_back(sink->seal());
+      context_->report(std::move(sealed));
+    } else {
+      sessions_.commit();
+      context_->report(Committed{});
     }
-    if (std::exchange(in_transaction_, false)) session_.commit();
-    context_->report(Committed{});
   }
 
   std::vector<Origin> recall(const std::string& peer, const Recall& request) {
@@ -107,26 +114,39 @@ class Consumer {
   }
 
   void write_next() {
-    auto next = std::move(arrived_.front());
-    arrived_.pop_front();
+    auto next = std::move(arrived_.extract(arrived_.lower_bound(turn_)).mapped());
     const auto& peer = next.packet.peer;
-    begin();
-    auto written = writer_.write(std::move(next.batch), next.packet.payload, [&](const auto& rows) {
-      return recall(peer, {next.number, rows});
-    });
+    auto& batch = next.batch;
+    const auto& target = context_->plan.targets.at(batch.target);
+    auto& sink = *sinks_[batch.target];
+    if (target.kind != TargetKind::Files) sessions_.begin(target);
+    // Once a limit is reached the step is lost, and only its first bad rows are still wanted.
+    if (!written_.counts.reach(target.limits)) {
+      batch.counts.rejected = static_cast<int64_t>(batch.rejects.size());
+      sink.write(batch, next.packet.payload, [&](const auto& rows) {
+        return recall(peer, {next.number, rows});
+      });
+      add_batch(written_, batch);
+    }
     links_[peer].credit = {next.number};
     socket_.send_to(peer, encode(Upstream{links_[peer].credit}));
-    if (written) context_->report(std::move(*written));
+    if (batch.ends_turn) ++turn_;
+    if (!batch.ends_split) return;
+    sink.end_split(batch.split, written_);
+    written_.split = batch.split.id;
+    written_.target = batch.target;
+    context_->report(std::exchange(written_, {}));
   }
 
   AttemptContext* context_;
   Orders* orders_;
   Socket socket_;
-  pg::Connection session_;
-  BatchWriter writer_;
-  bool in_transaction_ = false;
+  Sessions sessions_;
+  std::vector<std::unique_ptr<Sink>> sinks_;
   std::map<std::string, ProducerLink> links_;
-  std::deque<Arrived> arrived_;
+  std::multimap<uint64_t, Arrived> arrived_;  // By turn, and then in order of arrival.
+  uint64_t turn_ = 0;
+  Written written_;  // Of the current split and target, so far.
 };
 
 }  // namespace

@@ -44,7 +44,7 @@ class HeldSplits {
 
 struct AttemptContext {
   uint64_t attempt;
-  TargetPlan plan;
+  StepPlan plan;
   std::string endpoint;  // Where this worker's consumer listens.
   Mailbox<Report>* reports;
   HeldSplits held;

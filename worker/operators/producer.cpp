@@ -74,8 +74,7 @@ class ConsumerLink {
 
 class Producer {
  public:
-  Producer(AttemptContext& context, Orders& orders)
-      : context_(&context), orders_(&orders), batcher_(context.plan) {}
+  Producer(AttemptContext& context, Orders& orders) : context_(&context), orders_(&orders) {}
 
   void run() {
     while (true) {
@@ -112,18 +111,23 @@ class Producer {
 
   void produce(const Deal& deal) {
     auto& link = links_.try_emplace(deal.consumer, deal.consumer).first->second;
-    batcher_.open(deal.split, bytes_of(deal.split));
-    for (bool ended = false; !ended;) {
-      auto encoded = batcher_.next();
-      ended = encoded.batch.ends_split;
-      for (serve_links(); !link.has_room(encoded.bytes); serve_links()) wait({}, Milliseconds(50));
-      link.send(std::move(encoded));
+    const auto bytes = std::make_shared<const Buffer>(bytes_of(deal.split));
+    for (const uint32_t target : deal.targets) {
+      Batcher batcher(context_->plan, target, deal.split, bytes);
+      for (bool ended = false; !ended;) {
+        auto encoded = batcher.next();
+        ended = encoded.batch.ends_split;
+        encoded.batch.turn = deal.turn;
+        encoded.batch.ends_turn = ended && target == deal.targets.back();
+        for (serve_links(); !link.has_room(encoded.bytes); serve_links())
+          wait({}, Milliseconds(50));
+        link.send(std::move(encoded));
+      }
     }
   }
 
   AttemptContext* context_;
   Orders* orders_;
-  Batcher batcher_;
   std::map<std::string, ConsumerLink> links_;
 };
 

@@ -27,19 +27,25 @@ Cause cause_of(const char* sqlstate, std::string message) {
 
 }  // namespace
 
-RowEncoder::RowEncoder(const TargetPlan& plan) : plan_(&plan) {
+RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, std::string charset)
+    : plan_(&plan), names_(std::move(names)), charset_(std::move(charset)) {
   for (const auto& slot : plan.slots) {
     columns_.push_back({&slot, encoder_for(slot.type.kind, plan.session_is_utc),
                         Evaluator(slot.value),
                         slot.value.operation == Operation::Field ? slot.value.index : -1,
-                        slot.type.modifier, slot.type.blank_is_null});
-    collect_fields(slot.value, used_fields_);
+                        slot.type.modifier, slot.type.blank_is_null, slot.branch});
+    collect_fields(slot.value, columns_.back().used_fields);
     if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
   }
 }
 
 RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Buffer& out) {
-  if (!input.storable && refuse_unstorable(input.fields)) return Outcome::Rejected;
+  for (size_t i = 0; !input.storable && i < columns_.size(); ++i) {
+    const auto& column = columns_[i];
+    if ((column.branch < 0 || column.branch == input.branch) &&
+        refuse_unstorable(column, input.fields))
+      return Outcome::Rejected;
+  }
   const size_t start = out.size();
   const bool staged = plan_->path == Path::Staged;
   Outcome outcome{};
@@ -67,7 +73,12 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
 
 template <CopyFormat Format>
 RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) {
+  constexpr std::string_view null = Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t";
   for (auto& column : columns_) {
+    if (column.branch >= 0 && column.branch != input.branch) {
+      out.append(null);
+      continue;
+    }
     Value value;
     if (column.field >= 0) {
       value = input.fields[column.field];
@@ -83,7 +94,7 @@ RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) 
       if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct) {
         return Outcome::NeedsStaging;
       }
-      out.append(Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t");
+      out.append(null);
       continue;
     }
 
@@ -119,21 +130,21 @@ RowEncoder::Outcome RowEncoder::reject(const Column& column, Cause cause) {
   return Outcome::Rejected;
 }
 
-bool RowEncoder::refuse_unstorable(std::span<const Value> fields) {
-  for (const int64_t index : used_fields_) {
+bool RowEncoder::refuse_unstorable(const Column& column, std::span<const Value> fields) {
+  for (const int64_t index : column.used_fields) {
     const auto text = *fields[index];
     if (is_storable(text)) continue;
-    const auto& charset = plan_->reader.charset;
-    const auto shown =
-        show_value(charset.empty() || charset.starts_with("UTF") ? std::string(text)
-                                                                 : Charset(charset).encode(text));
+    const auto shown = show_value(charset_.empty() || charset_.starts_with("UTF")
+                                      ? std::string(text)
+                                      : Charset(charset_).encode(text));
     refusal_ = cause_of(
         "22021",
         text.find('\0') != std::string_view::npos
             ? fmt::format("{} holds a NUL byte, which PostgreSQL cannot store", shown)
             : fmt::format("{} is not valid {}; USING CHARACTER SET declares a file's encoding",
-                          shown, charset.empty() ? "UTF-8" : charset));
-    refusal_->field = plan_->reader.fields[index].name;
+                          shown, charset_.empty() ? "UTF-8" : charset_));
+    refusal_->field =
+        static_cast<size_t>(index) < names_.size() ? names_[index] : column.slot->field;
     return true;
   }
   return false;

@@ -20,9 +20,12 @@ class RowEncoder {
     // On the staged path these two lead the row.
     int64_t place = 0;
     std::string_view record;
+    int32_t branch = 0;
   };
 
-  explicit RowEncoder(const TargetPlan& plan);
+  // The names of the fields, and the character set that they were read from, are for messages.
+  explicit RowEncoder(const TargetPlan& plan, std::vector<std::string> names = {},
+                      std::string charset = {});
 
   // Binary, unless some type has no native encoder.
   CopyFormat usual_format() const { return usual_format_; }
@@ -39,16 +42,19 @@ class RowEncoder {
     int64_t field;  // If the value is a field as it stands, else -1.
     int32_t modifier;
     bool blank_is_null;
+    int32_t branch;
+    std::vector<int64_t> used_fields;
   };
 
   template <CopyFormat Format>
   Outcome encode_columns(const Input& input, Buffer& out);
   Outcome reject(const Column& column, Cause cause);
-  bool refuse_unstorable(std::span<const Value> fields);
+  bool refuse_unstorable(const Column& column, std::span<const Value> fields);
 
   const TargetPlan* plan_;
   std::vector<Column> columns_;
-  std::vector<int64_t> used_fields_;
+  std::vector<std::string> names_;
+  std::string charset_;
   CopyFormat usual_format_ = CopyFormat::Binary;
   std::optional<Cause> refusal_;
 };

@@ -1,10 +1,11 @@
-#include "worker/operators/batch_writer.h"
+#include "worker/operators/table_sink.h"
 
 #include <fmt/core.h>
 
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "worker/convert/copy_rows.h"
+#include "worker/operators/application.h"
 #include "worker/operators/instance.h"
 #include "worker/operators/narrow.h"
 
@@ -26,40 +27,42 @@ std::string copy_target(const TargetPlan& plan) {
 
 }  // namespace
 
-BatchWriter::BatchWriter(pg::Connection& session, const TargetPlan& plan)
-    : session_(&session), plan_(&plan), server_text_(session), copy_target_(copy_target(plan)) {}
+TableSink::TableSink(pg::Connection& session, const TargetPlan& plan)
+    : session_(&session), plan_(&plan), server_text_(session), copy_target_(copy_target(plan)) {
+  if (plan.kind != TargetKind::Stream) return;
+  session.run(fmt::format("CREATE TABLE {} ({}) ON COMMIT DELETE ROWS", plan.tables.work,
+                          pg::work_definition(plan.slots)));
+  stream_.emplace(session, plan);
+}
 
-std::optional<Written> BatchWriter::write(Batch batch, std::string_view rows,
-                                          const FindOrigins& find_origins) {
-  auto& open = open_splits_[batch.split.id];
-  auto& written = open.written;
-  written.split = batch.split.id;
-  // Once a limit is reached the step is lost, and only its first bad rows are still wanted.
-  if (!written.counts.reach(plan_->limits)) {
-    batch.counts.rejected = static_cast<int64_t>(batch.rejects.size());
-    write_rows(batch, rows, find_origins);
-    write_rejects(batch.split, batch.rejects);
-    if (!batch.error_records.empty()) {
-      pg::write_error_records(*session_, *plan_, batch.split.id, ++open.error_parts,
-                              std::move(batch.error_records));
-    }
-    written.counts += batch.counts;
-    for (auto& sample : batch.samples) add_sample(written.samples, std::move(sample));
-    for (const auto& [origin, cause] : batch.rejects) {
-      if (written.samples.size() == max_samples && written.samples.back().line < origin.line) {
-        continue;
-      }
-      add_sample(written.samples, {batch.split.id.file, origin.line,
-                                   describe_reject(batch.split.path, origin.line, cause)});
-    }
+void TableSink::write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) {
+  write_rows(batch, rows, find_origins);
+  write_rejects(batch.split, batch.rejects);
+  if (batch.error_records.empty()) return;
+  pg::write_error_records(*session_, *plan_, batch.split.id, ++error_parts_,
+                          std::move(batch.error_records));
+}
+
+void TableSink::end_split(const Split& split, Written& written) {
+  error_parts_ = 0;
+  if (stream_) {
+    auto applied = stream_->apply(written.counts, printable(split.path));
+    written.counts += applied.counts;
+    for (auto& sample : applied.samples) add_sample(written.samples, std::move(sample));
   }
-  if (!batch.ends_split) return std::nullopt;
-  pg::write_ledger(*session_, *plan_, batch.split, written.counts);
-  return std::move(open_splits_.extract(batch.split.id).mapped().written);
+  pg::write_ledger(*session_, *plan_, split, written.counts);
+}
+
+Written TableSink::apply(const Counts& so_far) {
+  auto written = plan_->kind == TargetKind::Inserts ? apply_staged_rows(*session_, *plan_, so_far)
+                                                    : Applier(*session_, *plan_).apply(so_far, "");
+  written.split = application_id;
+  pg::write_ledger(*session_, *plan_, {.id = application_id}, written.counts);
+  return written;
 }
 
 // Adds what the server refuses to the batch's rejects, and the rest to its counts.
-void BatchWriter::write_rows(Batch& batch, std::string_view rows, const FindOrigins& find_origins) {
+void TableSink::write_rows(Batch& batch, std::string_view rows, const FindOrigins& find_origins) {
   const bool direct = plan_->path == Path::Direct;
   const auto sql = fmt::format("COPY {} FROM STDIN (FORMAT {})", copy_target_,
                                batch.format == CopyFormat::Binary ? "binary" : "text");
@@ -99,8 +102,9 @@ void BatchWriter::write_rows(Batch& batch, std::string_view rows, const FindOrig
 }
 
 // Staged rejects wait in the work table, so that staging leaves no trace if it is given up.
-void BatchWriter::write_rejects(const Split& split, const std::vector<Reject>& rejects) {
-  if (rejects.empty() || plan_->tables.rejects.empty()) return;
+void TableSink::write_rejects(const Split& split, const std::vector<Reject>& rejects) {
+  const bool has_branches = plan_->kind != TargetKind::Inserts;
+  if (rejects.empty() || (!has_branches && plan_->tables.rejects.empty())) return;
   const bool direct = plan_->path == Path::Direct;
   const auto path = printable(split.path);
   Buffer data;
@@ -108,7 +112,7 @@ void BatchWriter::write_rejects(const Split& split, const std::vector<Reject>& r
     data.append('\t');
     append_copy_text(data, server_text_(text));
   };
-  for (const auto& [origin, cause] : rejects) {
+  for (const auto& [origin, cause, branch] : rejects) {
     append_copy_bytea(data, origin.record);
     add(std::to_string(cause.code));
     add(cause.field);
@@ -121,13 +125,16 @@ void BatchWriter::write_rejects(const Split& split, const std::vector<Reject>& r
     } else {
       add(std::to_string(pg::position_of(split.id.file, origin.line)));
     }
+    if (has_branches) data.append(branch < 0 ? "\t\\N" : fmt::format("\t{}", branch));
     data.append('\n');
   }
   session_->copy_in(
       fmt::format(
           "COPY {} (dataparcel, errorcode, errorfieldname, sqlstate, errormsg, {}) FROM STDIN",
           direct ? plan_->tables.rejects : plan_->tables.work,
-          direct ? "sourcefile, sourceline, jobid" : "place"),
+          direct         ? "sourcefile, sourceline, jobid"
+          : has_branches ? "place, v1"
+                         : "place"),
       {data.view()});
 }
 

@@ -1,0 +1,148 @@
+#include "coordinator/plan/bind_inserts.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/pg/ledger.h"
+#include "coordinator/plan/assignments.h"
+#include "coordinator/plan/bind_values.h"
+
+namespace convoy::plan {
+namespace {
+
+std::optional<size_t> place_of(const convoy::Target& target, const std::string& name) {
+  const auto found = std::find_if(target.columns.begin(), target.columns.end(),
+                                  [&](const auto& column) { return column.name == name; });
+  return found == target.columns.end() ? std::nullopt
+                                       : std::optional<size_t>(found - target.columns.begin());
+}
+
+// A key that identical rows are sure to collide on lets them be noticed on the direct path.
+bool guard_by_key(const catalog::Table& table, TargetPlan& plan) {
+  for (const auto& key : table.keys) {
+    if (!std::all_of(key.begin(), key.end(),
+                     [&](const auto& name) { return place_of(plan.target, name).has_value(); })) {
+      continue;
+    }
+    for (const auto& name : key) {
+      if (!table.find(name)->not_null) {
+        plan.slots[place_of(plan.target, name).value_or(0)].on_null = OnNull::Restage;
+      }
+    }
+    return true;
+  }
+  return false;
+}
+
+void choose_path(const catalog::Table& table, bool is_inserter, TargetPlan& plan) {
+  auto& target = plan.target;
+  bool rows_vary = false;
+  for (const auto* column : table.insertable_columns()) {
+    if (place_of(target, column->name)) continue;
+    rows_vary |= column->varies;
+    if (!column->varies) {
+      target.defaulted.push_back({column->name, column->type, column->default_sql});
+    }
+  }
+  const bool is_view = table.kind == 'v';
+  target.self_references = table.self_references;
+  target.keyed = table.has_key || is_view;
+  target.filters_rows = table.has_before_trigger || table.has_rules || is_view;
+  // Inserter names the server's own reason for its first conflict, so it looks for them one by one.
+  target.skips_conflicts = !is_inserter && table.has_key && !table.has_deferrable_key &&
+                           !target.filters_rows && !table.has_row_security;
+  // A trigger may make identical input into different rows; those that still collide are counted
+  // then.
+  const bool load_drops = table.has_primary_index || (table.has_key && !target.filters_rows);
+  target.drops_identical = !rows_vary && (table.is_set || (!is_inserter && load_drops));
+
+  const bool copy_serves =
+      !is_view && !table.has_rules && !table.has_row_security && table.self_references.empty();
+  const bool direct =
+      copy_serves && !target.computed && (!target.drops_identical || guard_by_key(table, plan));
+  plan.path = direct ? Path::Direct : Path::Staged;
+
+  for (const auto& column : target.columns) {
+    if (target.filters_rows || !table.find(column.name)->not_null) continue;
+    for (size_t i = 0; i < plan.slots.size(); ++i) {
+      if (column.sql == pg::slot_column(i)) plan.slots[i].on_null = OnNull::Reject;
+    }
+  }
+}
+
+void check_privileges(pg::Connection& session, const catalog::Table& table, bool reads_target) {
+  if (table.may_insert && (table.may_select || !reads_target)) return;
+  const auto role = session.run("SELECT quote_ident(current_user)").front().text(0);
+  const auto* privilege = table.may_insert ? "SELECT" : "INSERT";
+  throw pg::Error({"42501",
+                   fmt::format("permission denied: role {} lacks the {} privilege on {}", role,
+                               privilege, table.name),
+                   fmt::format("GRANT {} ON {} TO {}", privilege, table.sql(), role)});
+}
+
+void bind_statement(pg::Connection& session, const catalog::Table& table,
+                    const InsertStatement& statement, const Fields& fields,
+                    bool uses_column_formats, TargetPlan& plan) {
+  const auto bind = [&] {
+    ValueBinder binder(session, fields, uses_column_formats, plan);
+    const auto& insert = statement.insert;
+    for (const auto& [column, value] : insert.values.empty() ? generate_assignments(table, fields)
+                                                             : written_assignments(table, insert)) {
+      binder.bind(*column, column->is_uppercase ? sql::compose("upper(CAST(($1) AS text))", {value},
+                                                               value[0].byte_offset)
+                                                : value);
+    }
+    if (plan.target.columns.empty()) throw sql::Error(0, "the INSERT gives no column a value");
+  };
+  within(statement.text, bind, ExitCode::Failed);
+}
+
+// The branches of a CASE share one COPY, so each slot chooses its value by the row's branch.
+void add_branch(TargetPlan branch, size_t number, const script::Text& text, TargetPlan& plan) {
+  const auto is_same = [](const TargetColumn& a, const TargetColumn& b) {
+    return a.name == b.name && a.sql == b.sql;
+  };
+  const auto has_same_type = [](const Slot& a, const Slot& b) {
+    return a.type.name == b.type.name;
+  };
+  if (!std::ranges::equal(branch.target.columns, plan.target.columns, is_same) ||
+      !std::ranges::equal(branch.slots, plan.slots, has_same_type)) {
+    throw script::error_at(text.location(),
+                           "this INSERT differs from the first in its columns, or in what the "
+                           "server computes for them",
+                           "name the same columns in the same order, or use the Update operator",
+                           ExitCode::Failed);
+  }
+  const Expression is_taken{
+      Operation::Compare, {plan.branch, {Operation::Literal, {}, std::to_string(number)}}, "="};
+  for (size_t i = 0; i < plan.slots.size(); ++i) {
+    plan.slots[i].value = {Operation::Case,
+                           {is_taken, std::move(branch.slots[i].value), plan.slots[i].value}};
+  }
+}
+
+}  // namespace
+
+catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, bool is_inserter,
+                            const Fields& fields, TargetPlan& plan) {
+  const auto& inserts = std::get<Inserts>(output.dml);
+  auto table = catalog::require_table(session, inserts.table);
+  if (std::string_view("rpvf").find(table.kind) == std::string_view::npos) {
+    throw Failure(table.name + " is neither a table nor a view");
+  }
+  check_privileges(session, table, !is_inserter || table.is_set);
+  plan.target.table = table.sql();
+  const auto blank = plan;
+  bind_statement(session, table, inserts.statements[0], fields, output.uses_column_formats, plan);
+  for (size_t i = 1; i < inserts.statements.size(); ++i) {
+    auto branch = blank;
+    bind_statement(session, table, inserts.statements[i], fields, output.uses_column_formats,
+                   branch);
+    add_branch(std::move(branch), i, inserts.statements[i].text, plan);
+  }
+  choose_path(table, is_inserter, plan);
+  return table;
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "common/pg/connection.h"
+#include "coordinator/plan/column.h"
+#include "coordinator/plan/job_plan.h"
+
+namespace convoy::plan {
+
+struct BoundQuery {
+  struct Part {
+    std::string name;  // Added to the operator's, in messages.
+    std::string sql;
+  };
+
+  Columns columns;
+  // Under one snapshot, the rows of these are the rows of the whole, in its order.
+  std::vector<Part> parts;
+  // The tables that are read by ranges of pages, and so must not be rewritten meanwhile.
+  std::vector<std::string> ranged_tables;
+  uint64_t estimated_bytes = 0;
+};
+
+// Throws Failure.
+BoundQuery bind_query(pg::Connection& session, const QueryInput& query);
+// Of a query whose names have been resolved.
+Columns describe_query(pg::Connection& session, sql::Span query);
+
+}  // namespace convoy::plan

@@ -1,0 +1,95 @@
+#include "coordinator/plan/bind_record.h"
+
+#include <fmt/core.h>
+
+#include "coordinator/catalog/names.h"
+#include "coordinator/plan/bind_query.h"
+#include "coordinator/plan/rows.h"
+
+namespace convoy::plan {
+namespace {
+
+Columns describe_schema(pg::Connection& session, const script::Schema& schema) {
+  const auto& text = schema.text;
+  if (schema.kind == script::Schema::Kind::Table) {
+    return columns_of(catalog::require_table(
+        session, within(text, [&] { return sql::parse_table_name(text.value); })));
+  }
+  auto statements = within(text, [&] { return sql::translate(text.value); });
+  if (statements.empty()) throw script::error_at(text.location(), "a schema needs a SELECT");
+  catalog::resolve_names(session, statements[0].nodes);
+  return describe_query(session, statements[0].nodes);
+}
+
+Columns find_schema(const Source& source, const OpenSession& open) {
+  for (size_t i = 0;; ++i) {
+    try {
+      return describe_schema(open(source.schema_places.at(i)), source.schema);
+    } catch (const pg::Error& error) {
+      if (i + 1 == source.schema_places.size() ||
+          !is_one_of(error.fields.sqlstate, {"42P01", "3F000"}))
+        throw;
+    }
+  }
+}
+
+}  // namespace
+
+Columns columns_of(const catalog::Table& table) {
+  Columns columns;
+  for (const auto* column : table.insertable_columns())
+    columns.push_back({{column->name}, column->type});
+  return columns;
+}
+
+Columns generated_columns(const Source& source, Columns model, const GeneratedTypes& types) {
+  const auto& reader = source.reader;
+  for (auto& column : model) {
+    const bool is_text = column.type.kind == TypeKind::Text;
+    if (source.schema.delimited && !is_text) column.type = SchemaField().type;
+    column.is_padded =
+        reader.format != RecordFormat::Delimited && column.type.name.starts_with("character(");
+    if (reader.format != RecordFormat::Delimited) {
+      column.field = field_for(column.field.name, column.type, reader.format, types);
+      continue;
+    }
+    // Sizes are left to the target, so that a value that is too long is a reject like any other,
+    // unless the script asks for such values to be cut.
+    const bool cuts =
+        reader.long_fields != Tolerance::Refuse && is_text && column.type.modifier >= 0;
+    column.field = {column.field.name,
+                    cuts ? static_cast<uint64_t>(column.type.modifier - 4) : unlimited};
+  }
+  return model;
+}
+
+Columns schema_columns(const Source& source, const GeneratedTypes& types, const OpenSession& open) {
+  switch (source.schema.kind) {
+    case script::Schema::Kind::Deferred: return {};
+    case script::Schema::Kind::Columns:
+      return declared_columns(source.schema, source.reader.format, types.charset);
+    default: return generated_columns(source, find_schema(source, open), types);
+  }
+}
+
+Columns query_columns(const Source& source, Columns declared, const Columns& described) {
+  const auto* query = std::get_if<QueryInput>(&source.input);
+  const bool yields_text = query != nullptr && query->yields_text;
+  if (declared.empty()) declared = described;
+  if (declared.size() != described.size()) {
+    throw script::error_at(source.location,
+                           fmt::format("the SelectStmt yields {} columns and the schema has {}",
+                                       described.size(), declared.size()),
+                           "", ExitCode::Failed);
+  }
+  for (size_t i = 0; i < declared.size(); ++i) {
+    auto& column = declared[i];
+    column.field = {column.field.name};
+    column.is_padded = described[i].is_padded;
+    if (!yields_text) column.field.type = described[i].field.type;
+    if (yields_text && !column.declared) column.type = column.field.type;
+  }
+  return declared;
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,33 @@
+#include "coordinator/plan/job_plan.h"
+
+namespace convoy::plan {
+
+std::string TableOutput::describe() const {
+  if (const auto* inserts = std::get_if<Inserts>(&dml)) return inserts->table.describe();
+  std::vector<std::string> names;
+  for (const auto& table : std::get<Dml>(dml).tables) names.push_back(table.describe());
+  return names.empty() ? "the macro's tables" : join(names);
+}
+
+std::vector<const Speaker*> Step::speakers() const {
+  if (const auto* ddl = std::get_if<Ddl>(&work)) return {&ddl->speaker};
+  if (const auto* commands = std::get_if<Commands>(&work)) return {&commands->speaker};
+  std::vector<const Speaker*> all;
+  for (const auto& target : std::get<Transfer>(work).targets) all.push_back(&target.speaker);
+  for (const auto& source : std::get<Transfer>(work).sources) {
+    if (!source.speaker.name.empty()) all.push_back(&source.speaker);
+  }
+  return all;
+}
+
+const Access* Step::access() const {
+  if (const auto* ddl = std::get_if<Ddl>(&work)) return &ddl->access;
+  if (const auto* transfer = std::get_if<Transfer>(&work)) {
+    for (const auto& target : transfer->targets) {
+      if (const auto* table = std::get_if<TableOutput>(&target.output)) return &table->access;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace convoy::plan

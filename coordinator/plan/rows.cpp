@@ -1,0 +1,183 @@
+#include "coordinator/plan/rows.h"
+
+#include <fmt/core.h>
+
+#include "coordinator/plan/reader.h"
+#include "coordinator/plan/row_expression.h"
+#include "coordinator/plan/worker_value.h"
+#include "coordinator/plan/writer.h"
+
+namespace convoy::plan {
+namespace {
+
+void declare(Column& column, const script::Column& declaration, const script::Schema& schema) {
+  column.type = value_type_of(declaration.type);
+  column.declared = declaration.type;
+  column.adjust_unicode = schema.adjust_unicode;
+}
+
+Column derived_column(const script::Text& name, const Transfer& transfer) {
+  Column column{.field = {name.value}};
+  for (const auto& schema : transfer.schemas) {
+    for (const auto& declaration : schema.columns) {
+      if (!column.declared && same_word(declaration.name.value, name.value))
+        declare(column, declaration, schema);
+    }
+  }
+  return column;
+}
+
+Expression field_at(size_t index, const Source& source, const Columns& record) {
+  Expression field{.operation = Operation::Field, .index = static_cast<int64_t>(index)};
+  const auto* odbc = std::get_if<OdbcInput>(&source.input);
+  const auto& type = record[index].type;
+  if (odbc == nullptr || !odbc->cuts_text || type.kind != TypeKind::Text || type.modifier < 0)
+    return field;
+  auto cut = wrap(Operation::Substring, std::move(field));
+  cut.index = 1;
+  cut.length = type.modifier - 4;
+  return cut;
+}
+
+Columns project(const Source& source, const Columns& record, const Transfer& transfer,
+                SourcePlan& plan) {
+  if (source.items.empty()) {
+    for (size_t i = 0; plan.kind == SourceKind::Odbc && i < record.size(); ++i)
+      plan.columns.push_back(field_at(i, source, record));
+    return record;
+  }
+  Columns row;
+  for (const auto& [value, given_name] : source.items) {
+    const auto name = given_name.value_or(value.text);
+    if (value.kind == script::Expression::Kind::Column) {
+      const size_t index = find_column(value.text, record);
+      plan.columns.push_back(field_at(index, source, record));
+      row.push_back(record[index]);
+      row.back().field.name = name.value;
+    } else {
+      plan.columns.push_back(
+          bind_value(value, record, row.emplace_back(derived_column(name, transfer))));
+    }
+  }
+  return row;
+}
+
+// Where the sources differ, all that is sure of a value is that it is text.
+void unite(Columns& columns, const Columns& more, const Source& source) {
+  if (more.size() != columns.size()) {
+    throw script::error_at(
+        source.location, fmt::format("this side of UNION ALL has {} columns, and the first has {}",
+                                     more.size(), columns.size()));
+  }
+  for (size_t i = 0; i < columns.size(); ++i) {
+    auto& type = columns[i].field.type;
+    const auto& other = more[i].field.type;
+    if (type.name != other.name) {
+      type = is_number(type.kind) && is_number(other.kind)
+                 ? ValueType{TypeKind::Numeric, -1, "numeric", true}
+                 : SchemaField().type;
+    }
+    columns[i].is_padded &= more[i].is_padded;
+  }
+}
+
+}  // namespace
+
+Columns declared_columns(const script::Schema& schema, RecordFormat format,
+                         const std::string& charset) {
+  Columns columns;
+  for (auto& field : fields_of(schema, format, charset)) {
+    const auto& declaration = schema.columns.at(columns.size());
+    auto& column = columns.emplace_back(Column{std::move(field)});
+    declare(column, declaration, schema);
+    column.is_padded =
+        format != RecordFormat::Delimited && column.type.name.starts_with("character(");
+  }
+  return columns;
+}
+
+Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records) {
+  Rows rows;
+  for (const auto& source : transfer.sources) {
+    const auto& record = records.at(rows.sources.size());
+    auto& plan = rows.sources.emplace_back(
+        SourcePlan{static_cast<SourceKind>(source.input.index()), source.reader});
+    for (const auto& column : record) plan.reader.fields.push_back(column.field);
+    if (plan.kind == SourceKind::Files) check_fields(plan.reader);
+    if (source.where) plan.condition = bind_condition(*source.where, record);
+    auto columns = project(source, record, transfer, plan);
+    if (rows.sources.size() == 1) {
+      rows.columns = std::move(columns);
+    } else {
+      unite(rows.columns, columns, source);
+    }
+  }
+  return rows;
+}
+
+std::optional<Rows> declared_rows(const Transfer& transfer) {
+  std::vector<Columns> records;
+  for (const auto& source : transfer.sources) {
+    if (source.schema.columns.empty()) return std::nullopt;
+    records.push_back(
+        declared_columns(source.schema, source.reader.format, transfer.types.charset));
+  }
+  return records.empty() ? std::nullopt : std::optional(bind_rows(transfer, records));
+}
+
+Columns columns_for(const Target& target, const Rows& rows) {
+  auto columns = rows.columns;
+  const auto& own = target.schema.columns;
+  const bool is_file = std::holds_alternative<FileOutput>(target.output);
+  if (own.size() != columns.size()) {
+    if (own.empty() || !is_file) return columns;
+    throw script::error_at(target.location,
+                           fmt::format("the schema of {} has {} columns, and the rows have {}",
+                                       target.speaker.name, own.size(), columns.size()));
+  }
+  const bool are_selected =
+      !rows.sources[0].columns.empty() && rows.sources[0].kind != SourceKind::Odbc;
+  for (size_t i = 0; i < own.size(); ++i) {
+    if (!are_selected) columns[i].field.name = own[i].name.value;
+    if (is_file) declare(columns[i], own[i], target.schema);
+  }
+  return columns;
+}
+
+Fields fields_of(const Columns& columns) {
+  std::vector<SchemaField> fields;
+  for (const auto& column : columns) fields.push_back(column.field);
+  return Fields(fields);
+}
+
+Expression bind_branch(const Target& target, const Columns& columns) {
+  if (target.conditions.empty() || !target.conditions[0]) return TargetPlan().branch;
+  Expression choice{Operation::Case};
+  for (size_t i = 0; i < target.conditions.size(); ++i) {
+    if (const auto& condition = target.conditions[i])
+      choice.operands.push_back(bind_condition(*condition, columns));
+    choice.operands.push_back({Operation::Literal, {}, std::to_string(i)});
+  }
+  if (target.conditions.back()) choice.operands.emplace_back();
+  return choice;
+}
+
+WriterPlan bind_writer(const Target& target, const Columns& columns, const GeneratedTypes& types) {
+  auto writer = std::get<FileOutput>(target.output).writer;
+  for (const auto& column : columns) {
+    const auto& name = column.field.name;
+    if (!column.declared) {
+      writer.fields.push_back(field_for(name, column.type, writer.format, types));
+      continue;
+    }
+    script::Schema schema{.columns = {{{name, target.location}, *column.declared}},
+                          .adjust_unicode = column.adjust_unicode};
+    // By now it is a value like any other.
+    schema.columns[0].type.metadata.clear();
+    writer.fields.push_back(fields_of(schema, writer.format, types.charset).at(0));
+  }
+  check_fields(writer);
+  return writer;
+}
+
+}  // namespace convoy::plan

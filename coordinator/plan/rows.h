@@ -1,0 +1,31 @@
+#pragma once
+
+// From the sources' records to the one stream of rows that the targets take.
+
+#include "coordinator/plan/column.h"
+#include "coordinator/plan/fields.h"
+#include "coordinator/plan/job_plan.h"
+
+namespace convoy::plan {
+
+struct Rows {
+  Columns columns;
+  std::vector<SourcePlan> sources;  // Still without their logons.
+};
+
+// Of a schema that lists its columns.
+Columns declared_columns(const script::Schema& schema, RecordFormat format,
+                         const std::string& charset);
+// `records` has the columns of each source. Throws Failure.
+Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records);
+// Nothing unless the script itself lists the columns of every source.
+std::optional<Rows> declared_rows(const Transfer& transfer);
+
+// A consumer with a schema of its own knows the columns by that.
+Columns columns_for(const Target& target, const Rows& rows);
+Fields fields_of(const Columns& columns);
+// As TargetPlan has it.
+Expression bind_branch(const Target& target, const Columns& columns);
+WriterPlan bind_writer(const Target& target, const Columns& columns, const GeneratedTypes& types);
+
+}  // namespace convoy::plan

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "coordinator/script/source.h"
+#include "coordinator/sql/node.h"
+
+namespace convoy::plan {
+
+// Runs `work`, and turns an sql::Error into a Failure that points into the script.
+template <class Work>
+auto within(const script::Text& sql, Work work, ExitCode code = ExitCode::Usage) {
+  try {
+    return work();
+  } catch (const sql::Error& error) {
+    throw script::error_at(sql.location(error.byte_offset), error.what(), error.hint, code);
+  }
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,106 @@
+#include "coordinator/run/command_step.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace convoy::run {
+namespace {
+
+constexpr size_t longest_line = 4096;
+
+// A command may hold secrets, so it reaches the shell on standard input and not as an argument.
+constexpr const char* shell_script =
+    R"(convoy_command=$(cat) && exec </dev/null && eval "$convoy_command")";
+
+// What a command prints goes through a file, which its background processes can keep.
+class Transcript {
+ public:
+  Transcript(const Context& context, const plan::Speaker& speaker)
+      : context_(&context),
+        speaker_(&speaker),
+        file_(context.store.scratch_folder() + "/transcript",
+              O_RDWR | O_CREAT | O_TRUNC | O_APPEND) {
+    ::unlink(file_.path().c_str());
+  }
+
+  int fd() const { return file_.fd(); }
+
+  void pass_on(bool to_the_end) {
+    for (std::string block(longest_line, '\0');;) {
+      const std::string_view text(block.data(), file_.read_at(block.data(), block.size(), passed_));
+      const size_t end = text.find('\n');
+      if (text.empty() ||
+          (end == std::string_view::npos && !to_the_end && text.size() < longest_line))
+        return;
+      passed_ += end == std::string_view::npos ? text.size() : end + 1;
+      std::string line(text.substr(0, end));
+      for (const auto& secret : context_->secrets) line = replace_all(line, secret, "***");
+      context_->say(*speaker_, printable(line));
+    }
+  }
+
+ private:
+  const Context* context_;
+  const plan::Speaker* speaker_;
+  File file_;
+  uint64_t passed_ = 0;
+};
+
+// How it ended, unless it ended well.
+std::optional<std::string> run_command(Context& context, const plan::Speaker& speaker,
+                                       const std::string& command) {
+  Transcript transcript(context, speaker);
+  const auto input = launch::memory_file(command);
+  launch::Process shell({.arguments = {"/bin/sh", "-c", shell_script},
+                         .input = input.get(),
+                         .output = transcript.fd(),
+                         .errors = transcript.fd(),
+                         .environment = launch::user_environment(context.secrets)});
+  for (Milliseconds pause(1); !shell.poll(); pause = std::min(pause * 2, Milliseconds(50))) {
+    context.steering.sleep(pause);
+    transcript.pass_on(false);
+  }
+  transcript.pass_on(true);
+  return shell.succeeds() ? std::nullopt : shell.poll();
+}
+
+}  // namespace
+
+void run_command_step(Context& context, const plan::Step& step, const plan::Commands& commands) {
+  auto& state = context.store.step(step.name);
+  const auto store = [&](size_t done, bool is_running) {
+    state.groups_done = static_cast<uint32_t>(done);
+    state.may_have_committed = is_running;
+    state.fingerprints.assign(step.fingerprints.begin(),
+                              step.fingerprints.begin() + static_cast<ptrdiff_t>(done));
+    context.store.save();
+  };
+  context.check_unchanged(state, step.fingerprints);
+  if (state.may_have_committed) {
+    context.say(
+        commands.speaker,
+        fmt::format("note: command {} was interrupted, and now runs again", state.groups_done + 1));
+  }
+  context.steering.status = [name = step.name] {
+    return fmt::format("step {}: running commands", name);
+  };
+  for (size_t i = state.groups_done; i < commands.lines.size(); ++i) {
+    context.steering.rest();
+    context.aftermath = {fmt::format("Step {} has finished {} of its {} commands.", step.name, i,
+                                     commands.lines.size())};
+    context.say(commands.speaker, fmt::format("running command {}", i + 1));
+    store(i, true);
+    const auto ending = run_command(context, commands.speaker, commands.lines[i].value);
+    const bool fails = ending && !commands.ignores_errors;
+    store(fails ? i : i + 1, false);
+    if (fails)
+      throw Failure(
+          fmt::format("{}: command {} {}", commands.lines[i].location().describe(), i + 1, *ending),
+          "IgnoreError = 'Yes' would go on after it");
+    if (ending)
+      context.say(commands.speaker, fmt::format("command {} {}, which is ignored", i + 1, *ending));
+  }
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "coordinator/plan/job_plan.h"
+#include "coordinator/schedule/events.h"
+
+namespace convoy::run {
+
+// How many sessions write a step's rows, and how fast.
+
+// Sets the sessions, and as many workers. `bytes` is about the size of the input.
+void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, schedule::Settings& settings);
+
+// The rates of a step's Streams, of which the lowest rules.
+class Rates {
+ public:
+  explicit Rates(const plan::Transfer& transfer);
+
+  schedule::Rate lowest() const;
+  // Throws Failure if no Stream has the request's name.
+  void change(const Request& request);
+
+ private:
+  std::vector<std::pair<std::string, schedule::Rate>> streams_;
+};
+
+}  // namespace convoy::run

@@ -1,0 +1,48 @@
+#include "coordinator/schedule/account.h"
+
+namespace convoy::schedule {
+
+Account::Account(const Settings& settings)
+    : settings_(&settings), samples_(settings.targets.size()) {
+  restart({});
+}
+
+void Account::restart(const Prepared& prepared) {
+  total_ = {std::vector<Counts>(settings_->malformed_limits.size()),
+            std::vector<Counts>(settings_->targets.size())};
+  for (const auto& [target, counts] : prepared.inherited) total_.targets.at(target) = counts;
+  for (const auto& entry : prepared.recorded) add(entry.target, entry.split.id, entry.counts);
+  commit();
+}
+
+void Account::add(uint32_t target, SplitId split, const Counts& counts) {
+  total_.targets.at(target) += counts;
+  // Every target sees every record, so the first speaks for the sources.
+  const size_t input = split.file - settings_->first_file;
+  if (target != 0 || input >= settings_->inputs.size()) return;
+  total_.sources.at(settings_->inputs[input].source) +=
+      {.read = counts.read, .malformed = counts.malformed, .logged = counts.logged};
+}
+
+void Account::add(const Written& written) {
+  add(written.target, written.split, written.counts);
+  for (const auto& sample : written.samples) add_sample(samples_[written.target], sample);
+}
+
+void Account::roll_back(bool forgets_samples) {
+  total_ = committed_;
+  if (forgets_samples) samples_.assign(samples_.size(), {});
+}
+
+bool Account::reaches_a_limit() const {
+  for (size_t i = 0; i < total_.sources.size(); ++i) {
+    if (static_cast<uint64_t>(total_.sources[i].malformed) >= settings_->malformed_limits[i])
+      return true;
+  }
+  for (size_t i = 0; i < total_.targets.size(); ++i) {
+    if (total_.targets[i].reach(settings_->targets[i].limits)) return true;
+  }
+  return false;
+}
+
+}  // namespace convoy::schedule

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+
+#include "common/clock.h"
+#include "common/messages/layout.h"
+
+namespace convoy::schedule {
+
+// How fast a Stream may go.
+struct Rate {
+  uint64_t statements = unlimited;  // In a minute.
+  uint64_t periodicity = 4;         // Slices in a minute.
+  uint64_t statements_per_row = 1;
+};
+
+// Gives a Stream its share of rows at the start of each slice. What a slice leaves unused is lost.
+class Throttle {
+ public:
+  explicit Throttle(Rate rate) : rate_(rate) {}
+
+  // How many rows the next transaction may take; 0 until the next slice.
+  uint64_t allowance(Milliseconds now) {
+    if (rate_.statements == unlimited) return transaction_rows;
+    // Counted in these parts of a row, a slice's share is the rate itself.
+    const auto row = static_cast<int64_t>(rate_.periodicity * rate_.statements_per_row);
+    const Milliseconds slice(60'000 / rate_.periodicity);
+    if (!next_slice_) parts_ = row - 1;
+    if (!next_slice_ || now >= *next_slice_) {
+      parts_ = std::min(parts_, row - 1) + static_cast<int64_t>(rate_.statements);
+      next_slice_ = next_slice_ && now < *next_slice_ + slice ? *next_slice_ + slice : now + slice;
+    }
+    return std::clamp<int64_t>(parts_ / row, 0, transaction_rows);
+  }
+
+  void spend(uint64_t rows) {
+    if (next_slice_)
+      parts_ -= static_cast<int64_t>(rows * rate_.periodicity * rate_.statements_per_row);
+  }
+
+ private:
+  static constexpr int64_t transaction_rows = 5000;
+
+  Rate rate_;
+  int64_t parts_ = 0;
+  std::optional<Milliseconds> next_slice_;
+};
+
+}  // namespace convoy::schedule

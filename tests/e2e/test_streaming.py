@@ -1,0 +1,91 @@
+"""Pipes, and the pace of a Stream."""
+
+import os
+import signal
+import subprocess
+
+from conftest import ddl, load, numbered, wait_until
+
+
+def count(job):
+    return job.value("SELECT count(*) FROM t")
+
+
+def fifo(job):
+    os.mkfifo(job.folder / "pipe")
+    return job.folder / "pipe"
+
+
+def test_standard_input_survives_a_worker(job):
+    job.sql("CREATE TABLE t (id int, pad text)")
+    job.gate("NEW.id = 100")
+    job.script(load(file="-"))
+    run = job.start(stdin=subprocess.PIPE)
+    run.process.stdin.write(numbered(1, 5000).encode())
+    job.at_gate()
+    for worker in run.workers():
+        os.kill(worker, signal.SIGKILL)
+    job.open_gate()
+    run.process.communicate(numbered(5001, 6000).encode())
+    run.finish().says("restart 1")
+    job.assert_each_once(6000)
+
+
+def test_a_stream_commits_what_a_pipe_has_given_and_resumes_only_on_the_same_rows(job):
+    job.sql("CREATE TABLE t (id int)")
+    path = fifo(job)
+    job.script(load("$STREAM", file="pipe"))
+    run = job.start("-l", "1", "feed")
+    with path.open("w", buffering=1) as pipe:
+        for total in [1, 2]:
+            pipe.write(f"{total}\n")
+            wait_until(lambda: count(job) == total)
+        job.command("twbcmd", run.id, "JOB", "TERMINATE")
+    run.finish(12)
+
+    run = job.start("feed")
+    path.write_text("7\n8\n9\n")
+    run.finish(12).says("the input has changed since it was committed")
+    run = job.start("feed")
+    path.write_text("1\n2\n3\n")
+    assert run.finish().totals("Rows Applied") == (3,)
+    job.assert_each_once(3)
+
+
+def test_a_full_pack_does_not_wait_for_the_latency(job):
+    job.sql("CREATE TABLE t (id int)")
+    job.script(load("$STREAM", target="Pack = 2", file="/dev/stdin"))
+    run = job.start("-l", "3600", stdin=subprocess.PIPE)
+    run.process.stdin.write(b"1\n2\n")
+    run.process.stdin.flush()
+    wait_until(lambda: count(job) == 2)
+    run.process.communicate(b"3")
+    run.finish()
+    job.assert_each_once(3)
+
+
+def test_a_finished_step_is_not_passed_over_for_other_rows_in_its_pipe(job):
+    job.sql("CREATE TABLE t (id int)")
+    job.script(load("$INSERTER", file="-"), ddl("INS later (1)"))
+    for rows, code, message in [(b"1\n", 12, "3807"), (b"2\n", 12, "/dev/stdin is new or has changed"), (b"1\n", 12, "is skipped")]:
+        run = job.start(stdin=subprocess.PIPE)
+        run.process.communicate(rows)
+        run.finish(code).says(message)
+    assert job.texts("TABLE t") == ["(1)"]
+
+
+def test_the_rate_holds_a_stream_back_until_it_is_changed(job):
+    job.sql("CREATE TABLE t (id int)")
+    job.write("in.txt", "".join(f"{n}\n" for n in range(1, 20_001)))
+    job.script(load("$STREAM[3]", target="Rate = 7, Periodicity = 1, OperatorCommandID = 'feed'"))
+    run = job.start()
+    wait_until(lambda: count(job) > 0)
+    job.command("twbcmd", run.id, "other", "rate=5", code=12).says("no Stream called other, only feed")
+    job.command("twbcmd", run.id, "feed", "rate=0", code=8)
+    assert count(job) == 7
+    job.command("twbcmd", run.id, "feed", "rate=10,", "periodicity=2")
+    wait_until(lambda: count(job) > 7)
+    assert count(job) == 12
+    job.command("twbcmd", run.id, "feed", "Rate = unlimited")
+    run.finish().says("Start-up Rate: 7 statements per Minute")
+    job.assert_each_once(20_000)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "common/messages/control.h"
+
+namespace convoy {
+
+// Where a consumer puts one target's batches. Those of a split come together and in order.
+class Sink {
+ public:
+  using FindOrigins = std::function<std::vector<Origin>(const std::vector<uint64_t>& rows)>;
+
+  virtual ~Sink() = default;
+  // Adds to the batch what becomes of its rows, in its counts and its rejects.
+  virtual void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) = 0;
+  // After the split's last batch. It may add to the split's account.
+  virtual void end_split(const Split& /*split*/, Written& /*written*/) {}
+  // After the last split. Returns the files that are to be published.
+  virtual std::vector<Output> seal() { return {}; }
+};
+
+}  // namespace convoy

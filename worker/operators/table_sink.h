@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include "worker/changes/applier.h"
+#include "worker/operators/reject_text.h"
+#include "worker/operators/sink.h"
+
+namespace convoy {
+
+// Writes batches in the session's open transaction: rows to the target or the work table, rejects
+// beside them, and a ledger row when a split is complete. A Stream's split is applied there and
+// then. Make it outside any transaction. The plan must outlive it.
+class TableSink final : public Sink {
+ public:
+  TableSink(pg::Connection& session, const TargetPlan& plan);
+
+  void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) override;
+  void end_split(const Split& split, Written& written) override;
+  // Moves all staged rows into the target.
+  Written apply(const Counts& so_far);
+
+ private:
+  void write_rows(Batch& batch, std::string_view rows, const FindOrigins& find_origins);
+  void write_rejects(const Split& split, const std::vector<Reject>& rejects);
+
+  pg::Connection* session_;
+  const TargetPlan* plan_;
+  ServerText server_text_;
+  std::string copy_target_;
+  int error_parts_ = 0;  // Of the current split.
+  std::optional<Applier> stream_;
+};
+
+}  // namespace convoy
