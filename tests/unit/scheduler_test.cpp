@@ -67,9 +67,30 @@ TEST(Scheduler, CommitsNothingIfTheRowsDoNotAddUp) {
   deal_one_split(scheduler);
   const auto actions =
       scheduler.step(Reported{0, 1, Written{.counts = {.read = 5, .applied = 3, .rejected = 1}}});
-  ASSERT_EQ(actions.size(), 2);
-  EXPECT_TRUE(std::holds_alternative<End>(std::get<Send>(actions[0]).body));
-  EXPECT_THAT(std::get<Finish>(actions[1]).message, HasSubstr("5 were read, 4 are accounted for"));
+  ASSERT_EQ(actions.size(), 3);
+  EXPECT_TRUE(std::holds_alternative<EndOfInput>(actions[0]));
+  EXPECT_TRUE(std::holds_alternative<End>(std::get<Send>(actions[1]).body));
+  EXPECT_THAT(std::get<Finish>(actions[2]).message, HasSubstr("5 were read, 4 are accounted for"));
+}
+
+// The rows that a Stream takes in each of six steps of ten seconds.
+std::vector<uint64_t> rows_allowed(Rate rate) {
+  Throttle throttle(rate);
+  std::vector<uint64_t> rows(6);
+  for (Milliseconds now(0); now < Seconds(60); now += Milliseconds(50)) {
+    const uint64_t allowed = throttle.allowance(now);
+    throttle.spend(allowed);
+    rows[now / Seconds(10)] += allowed;
+  }
+  return rows;
+}
+
+TEST(Throttle, SharesAMinuteAmongItsSlices) {
+  using testing::ElementsAre;
+  EXPECT_THAT(rows_allowed({900, 6}), testing::Each(150));
+  EXPECT_THAT(rows_allowed({900, 2, 2}), ElementsAre(225, 0, 0, 225, 0, 0));
+  EXPECT_THAT(rows_allowed({2, 6}), ElementsAre(1, 0, 0, 1, 0, 0));
+  EXPECT_THAT(rows_allowed({60'000, 1}), ElementsAre(60'000, 0, 0, 0, 0, 0));
 }
 
 }  // namespace
