@@ -16,6 +16,12 @@ std::string with_sources(const Change& change, const std::string& rows) {
   return change.sources.empty() ? rows : rows + ", " + change.sources;
 }
 
+Change among(Change change, const std::string& tids) {
+  if (!tids.empty())
+    change.condition += fmt::format(" AND {}.ctid = ANY ('{}')", change.alias, tids);
+  return change;
+}
+
 // What follows FROM, for the rows that an UPDATE or a DELETE finds.
 std::string found_rows(const ChangedTable& table, const Change& change, const std::string& rows) {
   return fmt::format("{} AS {}, {} WHERE {}", table.name, change.alias, with_sources(change, rows),
@@ -68,7 +74,7 @@ std::string update_or_delete(const ChangedTable& table, const Change& change,
 // the statement began.
 class SetStatement {
  public:
-  SetStatement(const Scene& scene, size_t step, const std::string& filter)
+  SetStatement(const Scene& scene, size_t step, const std::string& filter, const std::string& tids)
       : scene_(&scene), table_(&scene.table_of(step)) {
     const auto& change = scene.change(step);
     if (change.verb == Verb::Insert) {
@@ -76,7 +82,7 @@ class SetStatement {
       counts_ = "(SELECT count(*) FROM convoy_inserted), 0";
       return;
     }
-    add_update_or_delete(step, scene.rows(filter));
+    add_update_or_delete(step, among(change, tids), scene.rows(filter));
     counts_ = "(SELECT count(*) FROM convoy_changed), ";
     counts_ += change.inserts_if_missing ? "(SELECT count(*) FROM convoy_inserted)" : "0";
     if (change.inserts_if_missing) {
@@ -127,8 +133,7 @@ class SetStatement {
   }
 
   // Rows are matched with their results by grouping, which no misjudged plan can make quadratic.
-  void add_update_or_delete(size_t step, const std::string& rows) {
-    const auto& change = scene_->change(step);
+  void add_update_or_delete(size_t step, const Change& change, const std::string& rows) {
     auto statement = update_or_delete(*table_, change, rows);
     auto signs = fmt::format(
         "SELECT convoy_id, 0, 0 FROM {} UNION ALL SELECT convoy_id, 1, 0 FROM convoy_changed",
@@ -221,8 +226,9 @@ bool is_plain(const Scene& scene, size_t step) {
   return table.sees_statements || (!change.inserts_if_missing && !table.filters_rows);
 }
 
-std::string set_sql(const Scene& scene, size_t step, const std::string& filter) {
-  return SetStatement(scene, step, filter).text();
+std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
+                    const std::string& tids) {
+  return SetStatement(scene, step, filter, tids).text();
 }
 
 void record(const pg::Result& result, size_t step, Progress& progress) {
@@ -233,9 +239,13 @@ void record(const pg::Result& result, size_t step, Progress& progress) {
   progress.rejects += row.integer(3);
 }
 
-std::string probe_sql(const Scene& scene, size_t step, const std::string& filter) {
-  return fmt::format("SELECT FROM {} LIMIT 1",
-                     found_rows(scene.table_of(step), scene.change(step), scene.rows(filter)));
+std::string found_sql(const Scene& scene, size_t step, const std::string& filter,
+                      const std::string& tids) {
+  const auto change = among(scene.change(step), tids);
+  return fmt::format(
+      "SELECT convoy_id, {} FROM {}",
+      scene.table_of(step).method == Method::RowByRow ? "NULL" : change.alias + ".ctid",
+      found_rows(scene.table_of(step), change, scene.rows(filter)));
 }
 
 pg::RowValue row_value(const ChangedTable& table, const std::string& row) {

@@ -13,12 +13,15 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
 bool is_plain(const Scene& scene, size_t step);
 
 // The step, and the INSERT of an upsert, with their notes. No two of the rows may have the same
-// key. `record` reads its result.
-std::string set_sql(const Scene& scene, size_t step, const std::string& filter);
+// key. `record` reads its result. `tids`, if given, is an array with the ctids of all the rows that
+// the step can find.
+std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
+                    const std::string& tids = {});
 void record(const pg::Result& result, size_t step, Progress& progress);
 
-// Has a row if the step's condition finds any.
-std::string probe_sql(const Scene& scene, size_t step, const std::string& filter);
+// The rows that the step's condition finds: the input row's ctid, then the stored row's.
+std::string found_sql(const Scene& scene, size_t step, const std::string& filter,
+                      const std::string& tids = {});
 
 // The columns of the table that tell its rows apart, as those of `row`.
 pg::RowValue row_value(const ChangedTable& table, const std::string& row);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/pg/quote.h"
 #include "worker/changes/change_sql.h"
 #include "worker/operators/narrow.h"
@@ -10,7 +12,8 @@ namespace convoy::changes {
 namespace {
 
 constexpr size_t widest_window = 1000;
-constexpr size_t largest_set = 250'000;
+constexpr size_t largest_set = 100'000;
+constexpr size_t most_pins = 2 * largest_set;
 // Fewer rows cost less through statements that are planned already.
 constexpr size_t smallest_set = 4;
 constexpr const char* fetch = "FETCH 10000 FROM convoy_operations";
@@ -20,6 +23,10 @@ std::string declare(const std::string& list, const std::string& query, const std
       "DECLARE convoy_operations NO SCROLL CURSOR FOR SELECT convoy_id, convoy_step, {} "
       "FROM ({}) AS operations ORDER BY {}; {}",
       list, query, order, fetch);
+}
+
+std::string one_of(const std::vector<std::string>& rows) {
+  return fmt::format("ctid = ANY ('{}')", pg::array_of(rows));
 }
 
 }  // namespace
@@ -64,19 +71,53 @@ void Runner::drain(pg::Result page) {
   scene_->session->run("CLOSE convoy_operations");
 }
 
+// Without an index, every try at narrowing down would scan the table. So the rows are found once,
+// and locked so that they keep their ctids.
+std::optional<Runner::Pins> Runner::pin(size_t step, const std::vector<std::string>& rows) {
+  const auto& change = scene_->change(step);
+  const auto& columns = scene_->table_of(step).columns;
+  if (change.verb == Verb::Insert ||
+      std::any_of(columns.begin(), columns.end(), [&](const TableColumn& column) {
+        return column.is_indexed && find_value(change.matches, column.name) != nullptr;
+      })) {
+    return std::nullopt;
+  }
+  const auto sql = fmt::format("{} LIMIT {} FOR NO KEY UPDATE OF {}",
+                               found_sql(*scene_, step, one_of(rows)), most_pins, change.alias);
+  pg::Result found;
+  if (!scene_->attempt([&] { found = scene_->session->run(sql); }) || found.size() == most_pins)
+    return std::nullopt;
+  Pins pins;
+  for (const auto& row : found) pins.emplace(row.text(0), row.text(1));
+  return pins;
+}
+
 void Runner::run_set(size_t step, const std::vector<std::string>& rows) {
   if (!scene_->may_go_on()) return;
   auto& session = *scene_->session;
-  narrow(rows.size(),
-         {[&](size_t begin, size_t end) {
-            const auto list = pg::array_of({rows.begin() + begin, rows.begin() + end});
-            const auto sql = set_sql(*scene_, step, fmt::format("ctid = ANY ('{}')", list));
-            return try_writing(session, [&] { record(session.run(sql), step, scene_->progress); });
-          },
-          [&](size_t row, const pg::Error& error) {
-            refuse({rows[row], step}, error);
-            return scene_->may_go_on();
-          }});
+  std::optional<Pins> pins;
+  const auto tids = [&](size_t begin, size_t end) {
+    if (!pins) return std::string();
+    std::vector<std::string> found;
+    for (size_t i = begin; i < end; ++i) {
+      for (auto [at, last] = pins->equal_range(rows[i]); at != last; ++at)
+        found.push_back(at->second);
+    }
+    return pg::array_of(found);
+  };
+  narrow(rows.size(), {[&](size_t begin, size_t end) {
+                         const auto sql = set_sql(
+                             *scene_, step, one_of({rows.begin() + begin, rows.begin() + end}),
+                             tids(begin, end));
+                         auto error = try_writing(
+                             session, [&] { record(session.run(sql), step, scene_->progress); });
+                         if (error && end - begin == rows.size()) pins = pin(step, rows);
+                         return error;
+                       },
+                       [&](size_t row, const pg::Error& error) {
+                         refuse({rows[row], step}, error, tids(row, row + 1));
+                         return scene_->may_go_on();
+                       }});
 }
 
 // The calls for the operations at the front of the queue.
@@ -87,8 +128,9 @@ std::vector<pg::Call> Runner::next_calls(size_t most) {
     const bool plain = is_plain(*scene_, step);
     calls.push_back({fmt::format("{}_{}", scene_->name, step), row});
     if (prepared_.insert(step).second) {
-      scene_->session->prepare(calls.back().statement,
-                               (plain ? plain_sql : set_sql)(*scene_, step, "ctid = $1"));
+      const std::string filter = "ctid = $1";
+      scene_->session->prepare(calls.back().statement, plain ? plain_sql(*scene_, step, filter)
+                                                             : set_sql(*scene_, step, filter));
     }
     // What comes next depends on its answer.
     if (plain && scene_->change(step).inserts_if_missing) break;
@@ -145,11 +187,11 @@ void Runner::settle(const Operation& operation, const pg::Result& result) {
 }
 
 // An upsert fails as a whole. Its INSERT is to blame if its UPDATE finds nothing.
-void Runner::refuse(Operation operation, const pg::Error& error) {
+void Runner::refuse(Operation operation, const pg::Error& error, const std::string& tids) {
   if (scene_->change(operation.step).inserts_if_missing && !is_plain(*scene_, operation.step)) {
     bool is_missing = false;
     const auto probe =
-        probe_sql(*scene_, operation.step, fmt::format("ctid = '{}'", operation.row));
+        found_sql(*scene_, operation.step, one_of({operation.row}), tids) + " LIMIT 1";
     try_writing(*scene_->session, [&] { is_missing = scene_->session->run(probe).empty(); });
     if (is_missing) {
       outcomes_->add(operation, Event::Missing);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <set>
 
 #include "worker/changes/outcomes.h"
@@ -21,12 +22,16 @@ class Runner {
   void run_in_order(const std::string& operations);
 
  private:
+  // The ctids of the stored rows that each row of the input finds.
+  using Pins = std::multimap<std::string, std::string>;
+
   void drain(pg::Result page);
   void run_set(size_t step, const std::vector<std::string>& rows);
+  std::optional<Pins> pin(size_t step, const std::vector<std::string>& rows);
   void run_queue();
   std::vector<pg::Call> next_calls(size_t most);
   void settle(const Operation& operation, const pg::Result& result);
-  void refuse(Operation operation, const pg::Error& error);
+  void refuse(Operation operation, const pg::Error& error, const std::string& tids = {});
 
   Scene* scene_;
   Outcomes* outcomes_;
