@@ -222,15 +222,21 @@ sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value
                                                            : sql::Nodes(value.begin(), value.end()),
                                                        *fields_, parts));
   std::vector<std::string> spellings;
+  std::vector<std::optional<ValueType>> known_types;
+  const auto spelt = [&] {
+    return without_stand_ins(resolved(with_stand_ins(skeleton, known_types, spellings), use),
+                             spellings);
+  };
   for (auto& part : parts) {
     // A wider type than the column's would keep its index from being used.
     part.keeps_guess = surroundings_.table != nullptr && !part.comparison.name.empty();
     const auto* compared = compared_column(part);
     const auto type = compared != nullptr ? compared->type : part.value.type;
+    known_types.push_back(type);
     const auto parameter = fmt::format("${}", spellings.size() + 1);
     spellings.push_back(type ? fmt::format("CAST({} AS {})", parameter, type->name) : parameter);
   }
-  const auto with_parameters = resolved(put_in(skeleton, spellings), use);
+  const auto with_parameters = spelt();
   const auto from = sql::print(surroundings_.from);
   const auto types =
       use == Use::Statement
@@ -261,7 +267,7 @@ sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value
                   part, column,
                   part.value.type.value_or(catalog::describe_type(*session_, types.parameters[i])));
   }
-  return for_column(resolved(put_in(skeleton, spellings), use));
+  return for_column(spelt());
 }
 
 std::string ValueBinder::bind_part(const Part& part, const catalog::Column& column,

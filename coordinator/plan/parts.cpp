@@ -1,9 +1,13 @@
 #include "coordinator/plan/parts.h"
 
+#include <fmt/core.h>
+
 namespace convoy::plan {
 namespace {
 
 using sql::Node;
+
+constexpr std::string_view stand_in_mark = "/*convoy part ";
 
 constexpr uint32_t integer_oid = 23;
 constexpr uint32_t text_oid = 25;
@@ -202,14 +206,34 @@ sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part
   return cut_out(nodes, fields, parts, {});
 }
 
-sql::Nodes put_in(sql::Nodes nodes, const std::vector<std::string>& spellings) {
+// As a symbol, a spelling is printed as it is and passed over by name lookup.
+sql::Nodes with_stand_ins(sql::Nodes nodes, const std::vector<std::optional<ValueType>>& types,
+                          const std::vector<std::string>& spellings) {
   for (auto& node : nodes) {
-    // As a symbol, the spelling is printed as it is and passed over by name lookup.
-    if (node.kind == Node::Kind::Field) {
-      node = {Node::Kind::Symbol, spellings.at(parse_integer(node.text).value_or(0)),
-              node.byte_offset};
+    node.children = with_stand_ins(std::move(node.children), types, spellings);
+    if (node.kind != Node::Kind::Field) continue;
+    const auto number = static_cast<size_t>(parse_integer(node.text).value_or(0));
+    const auto& type = types.at(number);
+    node = {Node::Kind::Symbol, type ? "(" : spellings.at(number), node.byte_offset};
+    if (!type) continue;
+    node.kind = Node::Kind::Group;
+    node.children = {{Node::Kind::Symbol,
+                      fmt::format("CAST(NULL AS {}){}{}*/", type->name, stand_in_mark, number)}};
+  }
+  return nodes;
+}
+
+sql::Nodes without_stand_ins(sql::Nodes nodes, const std::vector<std::string>& spellings) {
+  for (auto& node : nodes) {
+    const bool holds_symbol =
+        node.children.size() == 1 && node.children[0].kind == Node::Kind::Symbol;
+    const size_t at = holds_symbol ? node.children[0].text.rfind(stand_in_mark) : std::string::npos;
+    if (at == std::string::npos) {
+      node.children = without_stand_ins(std::move(node.children), spellings);
+      continue;
     }
-    node.children = put_in(std::move(node.children), spellings);
+    const size_t number = std::stoul(node.children[0].text.substr(at + stand_in_mark.size()));
+    node = {Node::Kind::Symbol, spellings.at(number), node.byte_offset};
   }
   return nodes;
 }

@@ -29,7 +29,11 @@ std::vector<std::string> words_in(sql::Span nodes);
 
 // Puts a Field node, named by the part's number, in place of each largest part that has fields.
 sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part>& parts);
-sql::Nodes put_in(sql::Nodes nodes, const std::vector<std::string>& spellings);
+// Puts the parts back. One whose type is known is a NULL of that type at first, so that the forms
+// around it can be translated by their operand's type.
+sql::Nodes with_stand_ins(sql::Nodes nodes, const std::vector<std::optional<ValueType>>& types,
+                          const std::vector<std::string>& spellings);
+sql::Nodes without_stand_ins(sql::Nodes nodes, const std::vector<std::string>& spellings);
 
 // Asks the server about `query`, which has a parameter for each part. `column` is where its result
 // goes, unless it is a whole statement.

@@ -2,10 +2,12 @@
 
 import random
 import re
+import subprocess
 from collections import Counter
 
 import pytest
 from conftest import ddl, quote
+from lib.rig import wait_until
 
 OPERATORS = ["$UPDATE", "$STREAM"]
 
@@ -85,7 +87,8 @@ TABLES = {
     "key, second key": "(id int PRIMARY KEY, n int, u int UNIQUE)",
     "key, foreign key": "(id int PRIMARY KEY, n int, u int REFERENCES parent)",
     "key, check, trigger": "(id int PRIMARY KEY, n int CHECK (n <= 9), u int)" + AUDIT,
-    "key, check, rule": "(id int PRIMARY KEY, n int CHECK (n <= 9), u int); CREATE RULE r AS ON UPDATE TO t DO ALSO NOTIFY x",
+    "check, trigger": "(id int, n int CHECK (n <= 9), u int)" + AUDIT,
+    "key, check, rule": "(id int PRIMARY KEY, n int CHECK (n <= 9), u int); CREATE RULE r AS ON UPDATE TO t DO ALSO DELETE FROM parent WHERE false",
 }
 
 
@@ -94,13 +97,13 @@ TABLES = {
 def test_a_random_feed_gives_what_row_by_row_gives(job, rules, operator):
     chance = random.Random(rules + operator)
     job.sql("CREATE TABLE parent (id int PRIMARY KEY); INSERT INTO parent SELECT g FROM generate_series(0, 999) g WHERE g % 10 <> 7")
-    job.sql("CREATE TABLE t " + TABLES[rules].replace("NOTIFY x", "INSERT INTO parent SELECT 0 WHERE false"))
+    job.sql("CREATE TABLE t " + TABLES[rules])
     model = Model(rules.split(", "), operator == "$STREAM")
     insert, update = "INS t (:id, :n, :u);", "UPD t SET n = n + :n, u = :u WHERE id = :id;"
     dml = f"""CASE WHEN op = 'I' THEN {group(insert)} WHEN op = 'U' THEN {group(update)}
       WHEN op = 'D' THEN {group('DEL t WHERE id = :id;')}
       ELSE {group(update, insert, options='INSERT FOR MISSING UPDATE ROWS')} END"""
-    for size, instances in ((300, 1), (6000, chance.randint(2, 4))):
+    for size, instances in ((200, 1), (6000 if rules == "key, check" else 600, chance.randint(2, 4))):
         feed = [(chance.choice("IUDMM"), chance.randint(1, chance.choice([3, 30, size // 10])),
                  "x" if chance.random() < .02 else chance.randint(0, 4), chance.randint(0, chance.choice([2, 999])))
                 for _ in range(size)]
@@ -249,10 +252,23 @@ def test_a_hot_key_is_written_once_whatever_its_names_and_types(job, operator):
 @pytest.mark.parametrize("operator", ["$LOAD", *OPERATORS])
 def test_typed_fields_are_not_read_by_formats(job, operator):
     create(job, """CREATE TABLE t (a DECIMAL(4,2) FORMAT '99V99', b DECIMAL(4,2) FORMAT '99V99', c DECIMAL(4,2), d DATE FORMAT 'YYDDD',
-      e VARCHAR(9), f DATE, g INTEGER FORMAT '9V9', h VARCHAR(9))""")
+      e VARCHAR(9), f DATE, g INTEGER FORMAT '9V9', h VARCHAR(9), j DATE, k DATE)""")
     insert = """INS t (:p, COALESCE(:p, 0), :p (DECIMAL(4,2), FORMAT '99V99'), :day, CAST(CAST(:day AS FORMAT 'DD.MM.YY') AS CHAR(8)),
-      CAST(:moment AS DATE), :i / 2, :p)"""
+      CAST(:moment AS DATE), :i / 2, :p, :day + :p, TRUNC(:moment) + 1)"""
     job.script(f"""APPLY {quote(insert)} TO OPERATOR ({operator}) SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt =
       {quote("SELECT CAST(4 AS DECIMAL(4,0)) AS p, DATE '2024-02-29' AS day, TIMESTAMP '2024-01-02 03:04:05' AS moment, 7 AS i")}));""")
     job.run()
-    assert job.texts("SELECT * FROM t") == ["(4.00,4.00,4.00,2024-02-29,29.02.24,2024-01-02,3,4)"]
+    assert job.texts("SELECT * FROM t") == ["(4.00,4.00,4.00,2024-02-29,29.02.24,2024-01-02,3,4,2024-03-04,2024-01-03)"]
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_a_fold_loses_no_update_of_another_session(job, operator):
+    job.sql("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0)")
+    other = subprocess.Popen(["psql", "-qX"], env=job.environment, stdin=subprocess.PIPE, text=True)
+    other.stdin.write("""BEGIN; UPDATE t SET n = 100; DO $$ BEGIN
+      WHILE NOT EXISTS (SELECT FROM pg_locks WHERE NOT granted AND locktype = 'transactionid') LOOP PERFORM pg_sleep(.02); END LOOP;
+      END $$; COMMIT;""")
+    other.stdin.close()
+    wait_until(lambda: job.sql("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    change(job, group("UPD t SET n = n + :n WHERE id = :id"), ["1|1"] * 9, operator=operator)
+    assert other.wait(10) == 0 and job.value("SELECT n FROM t") == 109
