@@ -83,8 +83,9 @@ void name_change_tables(pg::Connection& session, const plan::Dml& dml,
     auto& target = plan.changes.targets[i];
     target.rejects = name(dml.error_tables1, "_et");
     if (!is_listed(target.rejects)) all.push_back(target.rejects);
-    for (const auto& column : reject_columns(dml.is_stream))
+    for (const auto& column : reject_columns(dml.is_stream)) {
       target.reject_columns.push_back(column.name);
+    }
     if (dml.is_stream) continue;
     target.violations = name(dml.error_tables2, "_uv");
     if (is_listed(target.violations)) {
@@ -115,8 +116,9 @@ void prepare_change_tables(Database& database, const plan::Dml& dml, const Targe
     Columns columns;
     for (const auto& column : target.columns) columns.push_back({column.name, column.type});
     auto added = violation_columns();
-    for (size_t i = 0; i < added.size(); ++i)
+    for (size_t i = 0; i < added.size(); ++i) {
       columns.push_back({target.violation_columns[i], added[i].type});
+    }
     prepare_error_table(database, target.violations, OwnTable::Violations, columns);
   }
 }

@@ -272,3 +272,13 @@ def test_a_fold_loses_no_update_of_another_session(job, operator):
     wait_until(lambda: job.sql("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
     change(job, group("UPD t SET n = n + :n WHERE id = :id"), ["1|1"] * 9, operator=operator)
     assert other.wait(10) == 0 and job.value("SELECT n FROM t") == 109
+
+
+def test_a_statement_needs_only_its_own_privileges(job):
+    job.sql("""CREATE TABLE t (k int GENERATED ALWAYS AS IDENTITY, id int PRIMARY KEY);
+      REVOKE SELECT, UPDATE, DELETE ON t FROM CURRENT_USER""")
+    lines = [str(i % 7) for i in range(20)]
+    assert changed(change(job, group("INS t (id) VALUES (:id)"), lines, "id", code=4)) == (7, 0, 0)
+    job.sql("GRANT SELECT, DELETE ON t TO CURRENT_USER")
+    assert changed(change(job, group("DEL t WHERE id = :id"), lines, "id", code=4)) == (0, 0, 7)
+    change(job, group("UPD t SET id = 1 WHERE id = :id"), lines, "id", code=12).says("GRANT UPDATE")

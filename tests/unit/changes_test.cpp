@@ -62,6 +62,9 @@ class Bench {
     if (!target.violations.empty()) create(target.violations, columns);
   }
 
+  Bench(const Bench&) = delete;
+  ~Bench() { session_.run("ROLLBACK; DROP SCHEMA changes CASCADE"); }
+
   Method method() const { return plan_.changes.targets[0].method; }
 
   // The table, the counts and the error tables afterwards.
@@ -82,11 +85,13 @@ class Bench {
     auto result = fmt::format("{} {} {} {} {} {} {} {};", counts.staged, counts.applied,
                               counts.rejected, counts.violations, counts.duplicates,
                               counts.filtered, counts.also_rejected, counts.also_violations);
-    for (const auto& [inserted, updated, deleted] : counts.tallies)
+    for (const auto& [inserted, updated, deleted] : counts.tallies) {
       result += fmt::format(" {} {} {};", inserted, updated, deleted);
+    }
     result += list("ROW(id, n, u)", "t");
-    for (const auto& table : plan.changes.error_tables)
+    for (const auto& table : plan.changes.error_tables) {
       result += list("ROW(sourceline, smtseq, sqlstate)", table);
+    }
     session_.run("ROLLBACK");
     return result;
   }

@@ -129,8 +129,9 @@ class Applier::Work {
       turn_tables_.insert(table);
     };
     const auto list_others = [&] {
-      if (!session_->run(changes::recurrence_sql(scene_, table)).empty())
+      if (!session_->run(changes::recurrence_sql(scene_, table)).empty()) {
         list("convoy_recurs OR convoy_turn = 0");
+      }
     };
     const auto apply_singles = [&] {
       for (const size_t step : steps) {

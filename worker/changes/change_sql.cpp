@@ -17,8 +17,9 @@ std::string with_sources(const Change& change, const std::string& rows) {
 }
 
 Change among(Change change, const std::string& tids) {
-  if (!tids.empty())
+  if (!tids.empty()) {
     change.condition += fmt::format(" AND {}.ctid = ANY ('{}')", change.alias, tids);
+  }
   return change;
 }
 
@@ -64,8 +65,9 @@ std::string update_or_delete(const ChangedTable& table, const Change& change,
                        with_sources(change, rows), change.condition);
   }
   std::vector<std::string> items;
-  for (const auto& value : change.values)
+  for (const auto& value : change.values) {
     items.push_back(quote_name(value.column) + " = " + value.sql);
+  }
   return fmt::format("UPDATE {} AS {} SET {} FROM {} WHERE {}", table.name, change.alias,
                      join(items), with_sources(change, rows), change.condition);
 }
@@ -199,8 +201,9 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
   const auto& change = scene.change(step);
   const auto& table = scene.table_of(step);
   const auto rows = filter.empty() ? "(SELECT) AS convoy_row" : scene.rows(filter);
-  if (!change.whole.empty())
+  if (!change.whole.empty()) {
     return fmt::format("WITH convoy_row AS (SELECT * FROM {}) {}", rows, change.whole);
+  }
   if (change.verb != Verb::Insert) return update_or_delete(table, change, rows);
   const bool may_repeat = change.seeks_twins && table.is_set && !change.sources.empty();
   return fmt::format("{} FROM (SELECT {} FROM {} OFFSET 0) AS convoy_given WHERE NOT {}",
@@ -215,8 +218,9 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
 bool is_plain(const Scene& scene, size_t step) {
   const auto& change = scene.change(step);
   const auto& table = scene.table_of(step);
-  if (!change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty()))
+  if (!change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty())) {
     return true;
+  }
   if (change.inserts_if_missing) {
     const auto& insert = scene.change(step + 1);
     if (!insert.whole.empty() || !insert.sources.empty()) return true;

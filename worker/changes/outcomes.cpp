@@ -18,8 +18,9 @@ constexpr size_t most_pending = 500;
 // SQL for a number that depends on `convoy_step`.
 std::string by_step(const Scene& scene, const std::function<size_t(const Change&)>& number) {
   std::vector<std::string> numbers;
-  for (const auto& change : scene.plan->changes.changes)
+  for (const auto& change : scene.plan->changes.changes) {
     numbers.push_back(std::to_string(number(change)));
+  }
   return fmt::format("(ARRAY[{}])[convoy_step + 1]", join(numbers));
 }
 
@@ -30,8 +31,9 @@ std::string line_number() {
 // Teradata's numbers differ between its two operators.
 Cause cause_for(Event event, Verb verb, bool is_stream) {
   const auto* name = verb == Verb::Delete ? "DELETE" : "UPDATE";
-  if (event == Event::Extra)
+  if (event == Event::Extra) {
     return {"", "21000", 2817, fmt::format("the {} changed more than one row", name)};
+  }
   if (event == Event::Missing) {
     return {"", "02000",
             is_stream              ? 2818

@@ -85,8 +85,9 @@ std::optional<Runner::Pins> Runner::pin(size_t step, const std::vector<std::stri
   const auto sql = fmt::format("{} LIMIT {} FOR NO KEY UPDATE OF {}",
                                found_sql(*scene_, step, one_of(rows)), most_pins, change.alias);
   pg::Result found;
-  if (!scene_->attempt([&] { found = scene_->session->run(sql); }) || found.size() == most_pins)
+  if (!scene_->attempt([&] { found = scene_->session->run(sql); }) || found.size() == most_pins) {
     return std::nullopt;
+  }
   Pins pins;
   for (const auto& row : found) pins.emplace(row.text(0), row.text(1));
   return pins;
@@ -100,8 +101,9 @@ void Runner::run_set(size_t step, const std::vector<std::string>& rows) {
     if (!pins) return std::string();
     std::vector<std::string> found;
     for (size_t i = begin; i < end; ++i) {
-      for (auto [at, last] = pins->equal_range(rows[i]); at != last; ++at)
+      for (auto [at, last] = pins->equal_range(rows[i]); at != last; ++at) {
         found.push_back(at->second);
+      }
     }
     return pg::array_of(found);
   };

@@ -52,8 +52,9 @@ class Turns {
   // finds no row, so its operation is alone, unless it inserts a row that others could meet.
   std::string all() const {
     auto queries = operations();
-    for (const auto& keys : entangled_)
+    for (const auto& keys : entangled_) {
       queries.push_back(fmt::format("SELECT NULL, NULL, NULL, * FROM ({}) AS keys", keys));
+    }
     std::string inserts = "false";
     for (const size_t step : steps_) {
       const auto& change = scene_->change(step);
@@ -108,8 +109,9 @@ class Turns {
       const auto& column = *std::find_if(table_->columns.begin(), table_->columns.end(),
                                          [&](const auto& other) { return other.name == name; });
       const auto* value = find_value(change.values, name);
-      if (value != nullptr ? !value->is_given : change.verb != Verb::Insert || column.varies)
+      if (value != nullptr ? !value->is_given : change.verb != Verb::Insert || column.varies) {
         return std::nullopt;
+      }
       values.push_back(value != nullptr ? value->sql : column.default_sql);
     }
     return join(values);
@@ -118,8 +120,9 @@ class Turns {
   // The keys that hold or claim a value which another key holds or claims too.
   std::string contesting_keys(const ColumnSet& set) const {
     std::vector<std::string> held;
-    for (const auto& name : set.columns)
+    for (const auto& name : set.columns) {
       held.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
+    }
     std::vector queries{fmt::format(
         "SELECT {0}, {1} FROM {2} AS {3} WHERE ({0}) IN (SELECT {4} FROM {5})", join(table_->key),
         join(held), table_->name, stored_row, keys_, keyed(operations()))};

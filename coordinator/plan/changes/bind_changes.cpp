@@ -22,10 +22,12 @@ DmlGroup without_macros(pg::Connection& session, const Dml& dml, const DmlGroup&
         entry.source,
         [&] {
           const auto statements = catalog::expand_macro(session, entry.macro_call);
-          if (statements.empty())
+          if (statements.empty()) {
             throw sql::Error(entry.macro_call[0].byte_offset, "the macro is empty");
-          for (const auto& statement : statements)
+          }
+          for (const auto& statement : statements) {
             add_statement(dml, entry.source, statement, expanded);
+          }
         },
         ExitCode::Failed);
   }

@@ -187,8 +187,9 @@ class Chooser {
     std::vector<pg::RowValue> given(changes_.size());
     bool is_empty = true;
     for (const auto& column : table_->columns) {
-      if (any_change([&](const Change& change) { return !given_value(change, column.name); }))
+      if (any_change([&](const Change& change) { return !given_value(change, column.name); })) {
         continue;
+      }
       is_empty = false;
       stored.add(fmt::format("{}.{}", stored_row, pg::quote_name(column.name)), column.type);
       for (size_t i = 0; i < changes_.size(); ++i) {
