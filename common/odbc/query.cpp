@@ -18,8 +18,9 @@ constexpr std::string_view streaming = "UseDeclareFetch=1;Fetch=1000;StepAPI=1";
 class Handle {
  public:
   Handle(SQLSMALLINT type, SQLHANDLE parent) : type_(type) {
-    if (!SQL_SUCCEEDED(SQLAllocHandle(type, parent, &handle_)))
+    if (!SQL_SUCCEEDED(SQLAllocHandle(type, parent, &handle_))) {
       throw Failure("ODBC cannot be started");
+    }
   }
   Handle(const Handle&) = delete;
   ~Handle() {

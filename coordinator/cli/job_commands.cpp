@@ -128,8 +128,9 @@ ExitCode job_command(const Invocation& invocation) {
                      {log_directory, checkpoint_directory});
   if (!options) return ExitCode::Done;
   const auto& operands = options->operands(2, 9);
-  if (join({operands.begin() + 2, operands.end()}).find('=') != std::string::npos)
+  if (join({operands.begin() + 2, operands.end()}).find('=') != std::string::npos) {
     return steer(operands[0], rate_request(*options, operands));
+  }
   if (operands.size() == 2 || (operands.size() == 3 && same_word(operands[1], "JOB"))) {
     if (same_word(operands.back(), "abandon")) return abandon(*options, operands[0]);
     for (const auto& [verb, command] : verbs) {

@@ -57,8 +57,9 @@ Process::Process(const Command& command) {
     arguments.push_back(const_cast<char*>(argument.c_str()));
   }
   if (command.environment) {
-    for (const auto& entry : *command.environment)
+    for (const auto& entry : *command.environment) {
       environment.push_back(const_cast<char*>(entry.c_str()));
+    }
   }
   for (char** entry = environ; !command.environment && *entry != nullptr; ++entry) {
     if (is_inherited(*entry)) environment.push_back(*entry);
@@ -107,8 +108,9 @@ std::vector<std::string> user_environment(const std::vector<std::string>& secret
 
 Descriptor memory_file(std::string_view bytes) {
   Descriptor file(::memfd_create("convoy", MFD_CLOEXEC));
-  if (::pwrite(file.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size()))
+  if (::pwrite(file.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size())) {
     throw file_failure("a file in memory", "write");
+  }
   return file;
 }
 

@@ -43,8 +43,9 @@ std::optional<TableScan> read_table_scan(sql::Span query) {
   const auto halves = sql::split(query, "WHERE");
   const auto from = sql::split(halves[0], "FROM");
   if (has_other_clause || !query[0].is("SELECT") || halves.size() > 2 || from.size() != 2 ||
-      reads_clock(query))
+      reads_clock(query)) {
     return std::nullopt;
+  }
   sql::Cursor cursor(from[1]);
   cursor.accept({"ONLY"});
   if (!cursor.peek().is_name()) return std::nullopt;
@@ -73,8 +74,10 @@ bool add_ranges(pg::Connection& session, const TableScan& scan, const Json& expl
                 BoundQuery& bound) {
   std::vector<std::string> scanned;
   const auto table = catalog::find_relation(session, sql::table_name(scan.table));
-  if (!table || (table->kind != 'r' && table->kind != 'p') || !collect_scanned(explained, scanned))
+  if (!table || (table->kind != 'r' && table->kind != 'p') ||
+      !collect_scanned(explained, scanned)) {
     return false;
+  }
   const auto sizes = session.run(
       "SELECT max(pages), sum(pages), has_table_privilege($2::oid, 'SELECT') FROM (SELECT "
       "pg_relation_size(name::regclass) / "
@@ -121,8 +124,9 @@ Columns describe_query(pg::Connection& session, sql::Span query) {
     Column column{.field = {description.column_names[i]},
                   .is_padded = type.name.starts_with("character(") || type.name == "bpchar"};
     // Another database need not have a type that a user has made.
-    if (type.kind == TypeKind::Other && description.columns[i] >= first_user_oid)
+    if (type.kind == TypeKind::Other && description.columns[i] >= first_user_oid) {
       type = column.field.type;
+    }
     if (type.kind != TypeKind::Text) column.field.type = type;
     column.type = std::move(type);
     columns.push_back(std::move(column));
@@ -143,8 +147,9 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
                              ExitCode::Failed);
     }
     for (size_t i = 0; i < bound.columns.size(); ++i) {
-      if (columns[i].type.name != bound.columns[i].type.name)
+      if (columns[i].type.name != bound.columns[i].type.name) {
         bound.columns[i] = {{bound.columns[i].field.name}, SchemaField().type};
+      }
     }
     if (bound.columns.empty()) bound.columns = std::move(columns);
     add_parts(session, select, query.max_sessions != 1 && query.most_rows == unlimited, bound);

@@ -27,8 +27,9 @@ Columns find_schema(const Source& source, const OpenSession& open) {
       return describe_schema(open(source.schema_places.at(i)), source.schema);
     } catch (const pg::Error& error) {
       if (i + 1 == source.schema_places.size() ||
-          !is_one_of(error.fields.sqlstate, {"42P01", "3F000"}))
+          !is_one_of(error.fields.sqlstate, {"42P01", "3F000"})) {
         throw;
+      }
     }
   }
 }
@@ -37,8 +38,9 @@ Columns find_schema(const Source& source, const OpenSession& open) {
 
 Columns columns_of(const catalog::Table& table) {
   Columns columns;
-  for (const auto* column : table.insertable_columns())
+  for (const auto* column : table.insertable_columns()) {
     columns.push_back({{column->name}, column->type});
+  }
   return columns;
 }
 

@@ -31,8 +31,9 @@ class StepCompiler {
     const auto& [name, definitions, clauses, queries] = *draft_.scope.step;
     // Operators first, so that a script is refused for the largest thing that it lacks.
     for (const auto& clause : clauses) {
-      for (const auto& reference : clause.consumers)
+      for (const auto& reference : clause.consumers) {
         consumers_.push_back({&clause, &reference, draft_.use(reference)});
+      }
       refuse_via(clause.via);
     }
     for (const auto& query : queries) {
@@ -70,21 +71,24 @@ class StepCompiler {
                      fmt::format("a step has at most {} targets", most_targets));
     }
     for (const auto& [clause, reference, user] : consumers_) {
-      if (is_producer(user.type))
+      if (is_producer(user.type)) {
         throw error_at(user.location, user.name + " is a producer, and cannot follow TO OPERATOR");
+      }
       if (user.type != OperatorType::Ddl && user.type != OperatorType::OsCommand) continue;
       if (!producers_.empty()) {
         throw error_at(draft_.scope.step->queries[0].location,
                        fmt::format("the {} operator takes no SELECT", name_of(user.type)));
       }
-      if (consumers_.size() > 1)
+      if (consumers_.size() > 1) {
         throw error_at(user.location, user.name + " cannot share a step",
                        "give it a STEP of its own");
+      }
     }
     for (const auto& user : producers_) {
-      if (!is_producer(user.type))
+      if (!is_producer(user.type)) {
         throw error_at(user.location,
                        user.name + " is not a producer, and cannot follow FROM OPERATOR");
+      }
     }
   }
 
@@ -98,15 +102,17 @@ class StepCompiler {
   // its.
   script::Schema fallback_schema(size_t producer) const {
     const auto& queries = draft_.scope.step->queries;
-    if (!queries[producer].items.empty() && producers_[producer].type != OperatorType::FileReader)
+    if (!queries[producer].items.empty() && producers_[producer].type != OperatorType::FileReader) {
       return {};
+    }
     for (const auto& consumer : consumers_) {
       if (consumer.user.schema.kind != SchemaKind::Deferred) return consumer.user.schema;
     }
     for (size_t i = 0; i < producers_.size(); ++i) {
       if (producers_[i].schema.kind != SchemaKind::Deferred &&
-          (queries[i].items.empty() || !queries[producer].items.empty()))
+          (queries[i].items.empty() || !queries[producer].items.empty())) {
         return producers_[i].schema;
+      }
     }
     return {};
   }
@@ -114,12 +120,14 @@ class StepCompiler {
   // The databases of the step, or else the one that the job's variables name.
   void add_schema_places(Source& source) const {
     for (const auto& target : transfer_.targets) {
-      if (const auto* table = std::get_if<TableOutput>(&target.output))
+      if (const auto* table = std::get_if<TableOutput>(&target.output)) {
         source.schema_places.push_back(table->access);
+      }
     }
     if (!source.schema_places.empty() ||
-        (source.schema.kind != SchemaKind::Table && source.schema.kind != SchemaKind::Query))
+        (source.schema.kind != SchemaKind::Table && source.schema.kind != SchemaKind::Query)) {
       return;
+    }
     const size_t version = consumers_[0].reference->variables_version;
     const bool has_target =
         draft_.scope.environment->variables.find("TargetTdpId", version) != nullptr;

@@ -129,8 +129,9 @@ std::optional<script::OperatorDefinition> find_user_template(const script::Refer
                                                              const Scope& scope) {
   const auto& name = reference.name.value;
   if (std::any_of(kinds.begin(), kinds.end(),
-                  [&](const Kind& kind) { return same_word(kind.template_name, name); }))
+                  [&](const Kind& kind) { return same_word(kind.template_name, name); })) {
     return std::nullopt;
+  }
   for (const auto& folder : scope.environment->template_folders) {
     std::error_code missing;
     for (const auto& entry : std::filesystem::directory_iterator(folder, missing)) {
@@ -168,9 +169,10 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
   const bool has_dollar = reference.name.value.starts_with('$');
   const auto user_template = has_dollar ? find_user_template(reference, scope) : std::nullopt;
   const auto* definition = user_template ? &*user_template : nullptr;
-  if (!has_dollar)
+  if (!has_dollar) {
     definition =
         &find_definition(reference.name, scope, &script::Definitions::operators, "operator");
+  }
   const bool is_template = definition == nullptr;
   const auto& kind = is_template ? find_kind(reference.name, &Kind::template_name, "template")
                                  : find_kind(definition->type, &Kind::type_words, "operator type");
@@ -185,8 +187,9 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
     result.attributes.set({script::Text("DeleteTask", {}),
                            script::Value{{{"Yes", result.location}}, false, result.location}});
   }
-  if (user_template)
+  if (user_template) {
     apply_logon_variables(kind, reference.variables_version, *scope.environment, result);
+  }
   if (is_template) {
     result.variable_prefix = kind.prefix;
     apply_template_variables(kind, reference.variables_version, *scope.environment, result);

@@ -32,15 +32,17 @@ class Binder {
 
   Bound condition(const script::Expression& written) const {
     auto bound = any(written);
-    if (bound.yield != Yield::Truth)
+    if (bound.yield != Yield::Truth) {
       throw script::error_at(written.text.location(), "expected a condition, such as a comparison");
+    }
     return bound;
   }
 
   Bound value(const script::Expression& written) const {
     auto bound = any(written);
-    if (bound.yield == Yield::Truth)
+    if (bound.yield == Yield::Truth) {
       throw script::error_at(written.text.location(), "expected a value, not a condition");
+    }
     return bound;
   }
 

@@ -20,8 +20,9 @@ Column derived_column(const script::Text& name, const Transfer& transfer) {
   Column column{.field = {name.value}};
   for (const auto& schema : transfer.schemas) {
     for (const auto& declaration : schema.columns) {
-      if (!column.declared && same_word(declaration.name.value, name.value))
+      if (!column.declared && same_word(declaration.name.value, name.value)) {
         declare(column, declaration, schema);
+      }
     }
   }
   return column;
@@ -31,8 +32,9 @@ Expression field_at(size_t index, const Source& source, const Columns& record) {
   Expression field{.operation = Operation::Field, .index = static_cast<int64_t>(index)};
   const auto* odbc = std::get_if<OdbcInput>(&source.input);
   const auto& type = record[index].type;
-  if (odbc == nullptr || !odbc->cuts_text || type.kind != TypeKind::Text || type.modifier < 0)
+  if (odbc == nullptr || !odbc->cuts_text || type.kind != TypeKind::Text || type.modifier < 0) {
     return field;
+  }
   auto cut = wrap(Operation::Substring, std::move(field));
   cut.index = 1;
   cut.length = type.modifier - 4;
@@ -42,8 +44,9 @@ Expression field_at(size_t index, const Source& source, const Columns& record) {
 Columns project(const Source& source, const Columns& record, const Transfer& transfer,
                 SourcePlan& plan) {
   if (source.items.empty()) {
-    for (size_t i = 0; plan.kind == SourceKind::Odbc && i < record.size(); ++i)
+    for (size_t i = 0; plan.kind == SourceKind::Odbc && i < record.size(); ++i) {
       plan.columns.push_back(field_at(i, source, record));
+    }
     return record;
   }
   Columns row;
@@ -154,8 +157,9 @@ Expression bind_branch(const Target& target, const Columns& columns) {
   if (target.conditions.empty() || !target.conditions[0]) return TargetPlan().branch;
   Expression choice{Operation::Case};
   for (size_t i = 0; i < target.conditions.size(); ++i) {
-    if (const auto& condition = target.conditions[i])
+    if (const auto& condition = target.conditions[i]) {
       choice.operands.push_back(bind_condition(*condition, columns));
+    }
     choice.operands.push_back({Operation::Literal, {}, std::to_string(i)});
   }
   if (target.conditions.back()) choice.operands.emplace_back();

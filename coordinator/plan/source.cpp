@@ -34,8 +34,9 @@ std::vector<sql::Nodes> compile_selects(const script::Text& text) {
       throw script::error_at(text.location(first.byte_offset), "SelectStmt takes only queries",
                              "run other statements in a DDL step");
     }
-    if (sql::has_fields(statement.nodes))
+    if (sql::has_fields(statement.nodes)) {
       throw script::error_at(text.location(), "a query has no fields to fill in");
+    }
     selects.push_back(std::move(statement.nodes));
   }
   if (selects.empty()) throw script::error_at(text.location(), "SelectStmt holds no query");
@@ -47,8 +48,9 @@ QueryInput compile_query(StepDraft& draft, const Operator& producer) {
   const auto statement = attributes.source("SelectStmt");
   QueryInput query{draft.access_of(producer), statement, compile_selects(statement)};
   if (const uint64_t most = attributes.count("MaxSessions").value_or(0); most > 0) {
-    if (most < producer.instances)
+    if (most < producer.instances) {
       throw attributes.error("MaxSessions", "is less than the number of instances");
+    }
     query.max_sessions = static_cast<uint32_t>(std::min<uint64_t>(most, 256));
   }
   if (const uint64_t rows = attributes.count("OutLimit").value_or(0); rows > 0) {
@@ -70,8 +72,9 @@ OdbcInput compile_odbc(StepDraft& draft, const Operator& producer) {
   if (text.empty() && !attributes.has("DSNName")) throw producer.lacks("DSNName");
   for (const auto& [key, name] :
        {std::pair{"DSN", "DSNName"}, {"UID", "UserName"}, {"PWD", "UserPassword"}}) {
-    if (attributes.has(name) && !attributes.has("ConnectString"))
+    if (attributes.has(name) && !attributes.has("ConnectString")) {
       text += fmt::format("{}={};", key, odbc::quote(revealed(name)));
+    }
   }
   draft.step.secrets.insert(draft.step.secrets.end(),
                             {odbc::password_in(text), attributes.text("UserPassword")});
@@ -109,8 +112,9 @@ void add_row_fingerprint(StepDraft& draft, const Source& source, const script::S
     text += " " + renamed.columns[i].name.value + " " + columns[i].name.value;
   }
   text = lower(text);
-  for (const auto& [value, name] : source.items)
+  for (const auto& [value, name] : source.items) {
     text += " " + lower(name.value_or(value.text).value) + " " + describe(value);
+  }
   draft.add_fingerprint("the schema", text);
   if (source.where) draft.add_fingerprint("the WHERE", describe(*source.where));
 }
@@ -148,8 +152,9 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
       .schema = producer.schema.kind == script::Schema::Kind::Deferred ? fallback : producer.schema,
       .items = query.items,
       .where = query.where};
-  if (source.schema.kind == script::Schema::Kind::QueryOfOperator)
+  if (source.schema.kind == script::Schema::Kind::QueryOfOperator) {
     take_operator_query(draft, source);
+  }
   add_row_fingerprint(draft, source, renamed);
   if (producer.type == OperatorType::FileReader) {
     const auto& input = source.input.emplace<FileInput>(compile_files(producer));

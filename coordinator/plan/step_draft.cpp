@@ -16,8 +16,9 @@ Notify notify_of(const Operator& user) {
   const auto& attributes = user.attributes;
   const auto method = attributes.choice("NotifyMethod");
   const auto level = attributes.choice("NotifyLevel");
-  if (method == "None" || level == "Off" || (method == "Exit" && !attributes.has("NotifyExit")))
+  if (method == "None" || level == "Off" || (method == "Exit" && !attributes.has("NotifyExit"))) {
     return {};
+  }
   return {level == "Low"      ? Notify::Level::Low
           : level == "Medium" ? Notify::Level::Medium
                               : Notify::Level::High,
@@ -50,8 +51,9 @@ void StepDraft::note(const Operator& about, std::string_view text) {
 
 Access StepDraft::access_of(const Operator& user) {
   auto access = compile_access(user.attributes, *logons);
-  for (const char* attribute : {"UserPassword", "LogonMechData"})
+  for (const char* attribute : {"UserPassword", "LogonMechData"}) {
     step.secrets.push_back(user.attributes.text(attribute));
+  }
   for (const auto& [parameter, value] : access.logon.parameters) {
     if (parameter.ends_with("password")) step.secrets.push_back(value);
   }

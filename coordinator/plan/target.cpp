@@ -47,8 +47,9 @@ sql::TableName compile_statement(const script::Statement& written, const Operato
   statement.text = text;
   if (written.generated_insert) {
     if (auto declared = table_attribute(consumer.attributes, "TargetTable");
-        declared && text.value.empty())
+        declared && text.value.empty()) {
       return *declared;
+    }
     const auto name = text.value.empty() ? default_table.value_or(text) : text;
     if (name.value.empty()) throw consumer.lacks("TargetTable");
     return within(name, [&] { return sql::parse_table_name(name.value); });
@@ -65,8 +66,9 @@ sql::TableName compile_statement(const script::Statement& written, const Operato
 void settle_table(StepDraft& draft, const Operator& consumer, sql::TableName& table) {
   const auto declared = table_attribute(consumer.attributes, "TargetTable");
   if (!declared) return;
-  if (same_word(declared->name, table.name) && table.schema.empty())
+  if (same_word(declared->name, table.name) && table.schema.empty()) {
     table.schema = declared->schema;
+  }
   if (!same_word(declared->name, table.name) ||
       (!declared->schema.empty() && !same_word(declared->schema, table.schema))) {
     draft.note(consumer,
@@ -78,16 +80,18 @@ void settle_table(StepDraft& draft, const Operator& consumer, sql::TableName& ta
 Inserts compile_inserts(StepDraft& draft, const script::Clause& clause, const Operator& consumer,
                         const std::optional<script::Text>& default_table) {
   const auto& attributes = consumer.attributes;
-  if (attributes.items("TargetTable").size() > 1)
+  if (attributes.items("TargetTable").size() > 1) {
     throw attributes.error("TargetTable", "takes one value, not a list");
+  }
   Inserts inserts;
   for (const auto& [condition, groups] : clause.branches) {
     const auto location = groups.back().statements.back().sql.location();
     if (groups.size() > 1 || groups[0].statements.size() > 1) {
       throw error_at(location, consumer.name + " takes exactly one INSERT");
     }
-    for (const auto& option : groups[0].options)
+    for (const auto& option : groups[0].options) {
       draft.note(consumer, option.words.value + " has no effect on this operator");
+    }
     auto table = compile_statement(groups[0].statements[0], consumer, default_table,
                                    inserts.statements.emplace_back());
     settle_table(draft, consumer, table);
@@ -123,8 +127,9 @@ Pacing compile_pacing(const Operator& stream) {
   const auto& attributes = stream.attributes;
   const auto within_range = [&](std::string_view name, uint64_t most) {
     const uint64_t count = attributes.count(name).value_or(unlimited);
-    if (attributes.has(name) && (count < 1 || count > most))
+    if (attributes.has(name) && (count < 1 || count > most)) {
       throw attributes.error(name, fmt::format("must be from 1 to {}", most));
+    }
     return count;
   };
   return {attributes.has("OperatorCommandID") ? attributes.text("OperatorCommandID") : stream.name,
@@ -212,8 +217,9 @@ Target compile_target(StepDraft& draft, const script::Clause& clause,
 
 void identify_target(StepDraft& draft, const Target& target) {
   std::string text;
-  for (const auto& condition : target.conditions)
+  for (const auto& condition : target.conditions) {
     text += condition ? describe(*condition) + '\n' : "";
+  }
   if (const auto* file = std::get_if<FileOutput>(&target.output)) {
     if (!file->mapping) draft.step.identity.insert(std::filesystem::absolute(file->writer.path));
     return draft.add_fingerprint("the output file", text + file->writer.path);
@@ -225,8 +231,9 @@ void identify_target(StepDraft& draft, const Target& target) {
     return draft.add_fingerprint(
         "the DML", fmt::format("{}\n{}\n{}", name_of(target.speaker.type), text, dml->text));
   }
-  for (const auto& statement : std::get<Inserts>(table.dml).statements)
+  for (const auto& statement : std::get<Inserts>(table.dml).statements) {
     text += '\n' + statement.text.value;
+  }
   draft.add_fingerprint("the INSERT", text);
 }
 

@@ -31,8 +31,9 @@ class Transcript {
       const std::string_view text(block.data(), file_.read_at(block.data(), block.size(), passed_));
       const size_t end = text.find('\n');
       if (text.empty() ||
-          (end == std::string_view::npos && !to_the_end && text.size() < longest_line))
+          (end == std::string_view::npos && !to_the_end && text.size() < longest_line)) {
         return;
+      }
       passed_ += end == std::string_view::npos ? text.size() : end + 1;
       std::string line(text.substr(0, end));
       for (const auto& secret : context_->secrets) line = replace_all(line, secret, "***");
@@ -94,12 +95,14 @@ void run_command_step(Context& context, const plan::Step& step, const plan::Comm
     const auto ending = run_command(context, commands.speaker, commands.lines[i].value);
     const bool fails = ending && !commands.ignores_errors;
     store(fails ? i : i + 1, false);
-    if (fails)
+    if (fails) {
       throw Failure(
           fmt::format("{}: command {} {}", commands.lines[i].location().describe(), i + 1, *ending),
           "IgnoreError = 'Yes' would go on after it");
-    if (ending)
+    }
+    if (ending) {
       context.say(commands.speaker, fmt::format("command {} {}, which is ignored", i + 1, *ending));
+    }
   }
 }
 

@@ -20,8 +20,9 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, schedule::S
     if (const auto* table = std::get_if<plan::TableOutput>(&target.output)) {
       asked = std::max({asked, target.instances, table->min_sessions});
       settings.min_sessions = std::max(settings.min_sessions, table->min_sessions);
-      if (table->max_sessions)
+      if (table->max_sessions) {
         most = std::min(most.value_or(*table->max_sessions), *table->max_sessions);
+      }
     }
   }
   const auto worthwhile = static_cast<uint32_t>(std::clamp<uint64_t>(
@@ -63,8 +64,9 @@ void Rates::change(const Request& request) {
       return same_word(other.first, request.operator_id);
     });
     if (!starts_with_word(request.operator_id, name) ||
-        (!rest.empty() && (has_own_name || !parse_integer(rest))))
+        (!rest.empty() && (has_own_name || !parse_integer(rest)))) {
       continue;
+    }
     is_known = true;
     if (request.rate != 0) rate.statements = request.rate;
     if (request.periodicity != 0) rate.periodicity = request.periodicity;

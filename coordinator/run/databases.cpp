@@ -6,8 +6,9 @@ Databases::Databases(const Context& context, const plan::Step& step)
     : context_(&context), step_(&step) {}
 
 Database& Databases::of(const plan::Access& access) {
-  if (const auto* first = step_->access(); first != nullptr && first->is_same_session(access))
+  if (const auto* first = step_->access(); first != nullptr && first->is_same_session(access)) {
     return context_->database;
+  }
   for (auto& [other, database] : others_) {
     if (other.is_same_session(access)) return database;
   }

@@ -18,10 +18,11 @@ class Driver {
     context.steering.status = [this] {
       return hooks_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
     };
-    if (hooks.change_rate)
+    if (hooks.change_rate) {
       context.steering.change_rate = [this](const Request& request) {
         rate_ = hooks_->change_rate(request);
       };
+    }
   }
   Driver(const Driver&) = delete;
   ~Driver() {

@@ -51,9 +51,10 @@ void Files::bind(const plan::Rows& rows) {
     const auto columns = plan::columns_for(target, rows);
     plan.branch = plan::bind_branch(target, columns);
     plan.writer.fields = plan::bind_writer(target, columns, transfer_->types).fields;
-    if (target.speaker.type == plan::OperatorType::FileWriter)
+    if (target.speaker.type == plan::OperatorType::FileWriter) {
       prepare_staging(plan.writer, scratch_name(*context_, "output", number),
                       context_->store.scratch_folder());
+    }
   }
 }
 
@@ -79,9 +80,10 @@ void Files::publish(const StepResult& result) {
     const auto& target = transfer_->targets[number];
     const auto& outputs = result.targets.at(number).outputs;
     if (const auto& mapping = std::get<plan::FileOutput>(target.output).mapping) {
-      if (!plan.writer.fields.empty())
+      if (!plan.writer.fields.empty()) {
         log_mapping(*context_, target.speaker, *mapping, plan.writer.fields,
                     outputs.at(0).staged_path);
+      }
       continue;
     }
     for (const auto& stale :

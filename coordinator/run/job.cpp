@@ -79,8 +79,9 @@ std::string shell_word(const std::string& text) {
 
 std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
   std::vector<std::string> secrets;
-  for (const auto& step : plan.steps)
+  for (const auto& step : plan.steps) {
     secrets.insert(secrets.end(), step.secrets.begin(), step.secrets.end());
+  }
   std::erase(secrets, "");
   return secrets;
 }

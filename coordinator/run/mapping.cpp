@@ -45,15 +45,18 @@ void log_mapping(const Context& context, const plan::Speaker& speaker, const pla
       rest.remove_prefix(std::min(field.size() + 1, rest.size()));
       const auto value = unescape(field);
       all += value.value_or("");
-      if (mapping.shows_values)
+      if (mapping.shows_values) {
         context.record(speaker, fmt::format("  {} = {}", name,
                                             value ? '\'' + printable(*value) + '\'' : "NULL"));
-      if (mapping.field_dump != Dump::None)
+      }
+      if (mapping.field_dump != Dump::None) {
         context.record(speaker,
                        fmt::format("  {}:{}", name, dump(value.value_or(""), mapping.field_dump)));
+      }
     }
-    if (mapping.record_dump != Dump::None)
+    if (mapping.record_dump != Dump::None) {
       context.record(speaker, "  record:" + dump(all, mapping.record_dump));
+    }
   }
 }
 

@@ -18,8 +18,9 @@ void run_program(const Context& context, const std::string& program, const std::
                            .environment = launch::user_environment(context.secrets)});
   for (const auto end = steady_now() + program_patience; !process.poll();
        std::this_thread::sleep_for(Milliseconds(2))) {
-    if (steady_now() > end)
+    if (steady_now() > end) {
       throw Failure(fmt::format("it took more than {} seconds", program_patience.count()));
+    }
   }
   if (!process.succeeds()) throw Failure("it " + process.poll().value_or(""));
 }

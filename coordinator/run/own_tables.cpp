@@ -149,8 +149,9 @@ catalog::Relation with_ending(const catalog::Relation& relation, const std::stri
 
 catalog::Relation distinct_name(const catalog::Relation& wanted, std::set<std::string>& taken) {
   auto name = wanted;
-  for (int number = 2; !taken.insert(name.sql()).second; ++number)
+  for (int number = 2; !taken.insert(name.sql()).second; ++number) {
     name = with_ending(wanted, fmt::format("_{}", number));
+  }
   return name;
 }
 

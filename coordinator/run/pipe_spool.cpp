@@ -56,8 +56,9 @@ void PipeSpool::copy(const std::stop_token& stop) {
     if (count < 0) continue;
     spool_.write({block.data() + filled, static_cast<size_t>(count)});
     size_ += count;
-    if (count == 0 || size_ % block_bytes == 0)
+    if (count == 0 || size_ % block_bytes == 0) {
       hash_ = hash_ * 31 + hash_bytes({block.data(), filled + count});
+    }
   }
   if (::fchmod(spool_.fd(), 0400) != 0) throw file_failure(spool_.path(), "write");
 }

@@ -39,8 +39,9 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
       .end_input = [&](schedule::EndOfInput end) { outputs = std::move(end.sealed.outputs.at(0)); },
       .announce =
           [&](const schedule::Announce& announcement, const auto& committed) {
-            if (announcement.kind == schedule::Announce::Kind::Notice)
+            if (announcement.kind == schedule::Announce::Kind::Notice) {
               report.announce(announcement, committed);
+            }
           },
       .status =
           [&](std::string_view doing, const auto& total, const auto&) {

@@ -20,9 +20,10 @@ plan::Columns describe_odbc(const plan::OdbcInput& input) {
   for (auto& [name, type] : odbc::Query(input.connection_string, input.statement).describe()) {
     columns.push_back({{name, unlimited, type}, type});
   }
-  if (columns.empty())
+  if (columns.empty()) {
     throw Failure("the ODBC driver does not describe the SelectStmt's columns",
                   "give the operator a schema");
+  }
   return columns;
 }
 
@@ -155,9 +156,10 @@ uint64_t Sources::estimated_bytes() const {
                            : 1);
     }
   }
-  for (const auto& pipe : pipes_)
+  for (const auto& pipe : pipes_) {
     bytes +=
         pipe.has_ended() || pipe.size() < long_pipe_bytes / 16 ? pipe.size() : long_pipe_bytes * 64;
+  }
   return bytes;
 }
 
@@ -178,10 +180,12 @@ void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {
   std::map<uint32_t, Database*> databases;
   for (const auto& [number, plan] : plans) {
     const auto& input = transfer_->sources[number].input;
-    if (const auto* odbc = std::get_if<plan::OdbcInput>(&input))
+    if (const auto* odbc = std::get_if<plan::OdbcInput>(&input)) {
       plan->logon.parameters = {{"", odbc->connection_string}};
-    if (const auto* query = std::get_if<plan::QueryInput>(&input))
+    }
+    if (const auto* query = std::get_if<plan::QueryInput>(&input)) {
       databases[number] = &databases_->open(query->access);
+    }
   }
   for (const auto& [number, database] : databases) {
     if (!snapshots_.contains(database)) {
@@ -222,8 +226,9 @@ void check_inputs_unchanged(Context& context, const StepState& stored,
   for (const auto& source : transfer.sources) {
     std::vector<FileStamp> files;
     try {
-      if (const auto* input = std::get_if<plan::FileInput>(&source.input))
+      if (const auto* input = std::get_if<plan::FileInput>(&source.input)) {
         files = plan::list_input_files(*input);
+      }
     } catch (const Failure&) {
       continue;
     }

@@ -37,8 +37,9 @@ StepReport::StepReport(Context& context, const plan::Transfer& transfer)
       instances_[worker].cpu_seconds_before = seconds;
     }
   }
-  for (const auto& target : transfer.targets)
+  for (const auto& target : transfer.targets) {
     record_event(target.speaker, 0, "OperatorEnter", started_);
+  }
   record_status(context.store.is_resumed() ? "RESTART" : "INITIATE", "all", 0, {});
 }
 
@@ -63,8 +64,9 @@ void StepReport::record_event(const plan::Speaker& speaker, int code, std::strin
 
 void StepReport::say_sessions(const std::string& text) const {
   for (const auto& target : transfer_->targets) {
-    if (std::holds_alternative<plan::TableOutput>(target.output))
+    if (std::holds_alternative<plan::TableOutput>(target.output)) {
       context_->say(target.speaker, text);
+    }
   }
   for (const auto& source : transfer_->sources) {
     if (speaks_of_sessions(source)) context_->say(source.speaker, text);
@@ -126,8 +128,9 @@ void StepReport::announce(const schedule::Announce& announcement,
       context_->trace(source.speaker,
                       fmt::format("worker {} opens {}", announcement.worker + 1, path));
       if (!std::holds_alternative<plan::FileInput>(source.input) ||
-          !announced_files_.insert(path).second)
+          !announced_files_.insert(path).second) {
         break;
+      }
       context_->say(source.speaker, fmt::format("Operator instance {} processing file '{}'.",
                                                 announcement.worker + 1, path));
       context_->log.record(
@@ -231,12 +234,14 @@ void StepReport::end(const StepResult& result) {
   record_status("TERMINATE", "all", all_seconds, all);
   for (size_t i = 0; i < result.sources.size(); ++i) {
     const auto& source = transfer_->sources[i];
-    if (speaks_of_sessions(source))
+    if (speaks_of_sessions(source)) {
       record_event(source.speaker, 12, "ExportRowsExported",
                    std::to_string(result.sources[i].counts.read));
+    }
   }
-  for (size_t i = 0; i < result.targets.size(); ++i)
+  for (size_t i = 0; i < result.targets.size(); ++i) {
     record_totals(transfer_->targets[i], result.targets[i].counts);
+  }
 }
 
 void StepReport::failure(const Failure& failure) const {

@@ -62,8 +62,9 @@ void drop_leftovers(Context& context, const plan::Step& step, const plan::Transf
     const auto* table = std::get_if<plan::TableOutput>(&transfer.targets[i].output);
     auto& lists = stored.result.targets[i];
     if (table == nullptr ||
-        (lists.scratch_tables.empty() && lists.error_tables.empty() && lists.kept_tables.empty()))
+        (lists.scratch_tables.empty() && lists.error_tables.empty() && lists.kept_tables.empty())) {
       continue;
+    }
     const bool others_remain = std::exchange(stored.may_have_committed, true);
     context.steering.clean_up(std::chrono::minutes(10), [&] {
       databases.persist([&] {
@@ -81,8 +82,9 @@ void drop_leftovers(Context& context, const plan::Step& step, const plan::Transf
 }
 
 void drop_leftovers(Context& context, const plan::Step& step) {
-  if (const auto* transfer = std::get_if<plan::Transfer>(&step.work))
+  if (const auto* transfer = std::get_if<plan::Transfer>(&step.work)) {
     return drop_leftovers(context, step, *transfer);
+  }
   auto& stored = context.store.step(step.name);
   const auto* ddl = std::get_if<plan::Ddl>(&step.work);
   if (ddl == nullptr || stored.scratch_tables.empty()) return;
@@ -100,8 +102,9 @@ void notify_end(Context& context, const plan::Step& step, ExitCode code) {
   const auto speakers = step.speakers();
   if (code == ExitCode::Failed) counts.clear();
   counts.resize(speakers.size());
-  for (size_t i = 0; i < speakers.size(); ++i)
+  for (size_t i = 0; i < speakers.size(); ++i) {
     notify(context, *speakers[i], plan::Notify::Level::Low, "end", counts[i], code);
+  }
 }
 
 void begin_step(Context& context, const plan::Step& step) {

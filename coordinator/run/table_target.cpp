@@ -65,8 +65,9 @@ bool TableTarget::lacks_table() {
   if (database_->missing_schema() == catalog::MissingSchema::Create) {
     std::vector<std::optional<sql::TableName>> names{output_->log_table, output_->work_table};
     names.insert(names.end(), tables.begin(), tables.end());
-    if (inserts_ != nullptr)
+    if (inserts_ != nullptr) {
       names.insert(names.end(), {inserts_->error_table1, inserts_->error_table2});
+    }
     for (const auto& name : names) {
       if (name && !name->schema.empty()) catalog::create_missing_schema(session, name->schema);
     }
@@ -83,8 +84,9 @@ catalog::Table TableTarget::first_table() {
 
 // Nothing is read, but the DML must bind as it did when the rows were staged.
 plan::Columns TableTarget::paused_columns() {
-  if (!target_->schema.columns.empty())
+  if (!target_->schema.columns.empty()) {
     return plan::declared_columns(target_->schema, RecordFormat::Delimited, "");
+  }
   std::vector<sql::Nodes> statements;
   if (dml_ != nullptr) statements.push_back(sql::parse(dml_->text));
   for (size_t i = 0; inserts_ != nullptr && i < inserts_->statements.size(); ++i) {
@@ -142,8 +144,9 @@ void TableTarget::name_tables(std::set<std::string>& taken) {
 void TableTarget::claim() {
   for (const auto& table : tables_) {
     if (is(OperatorType::Inserter) || is(OperatorType::Stream) ||
-        database_->claim_name("load " + table.sql()))
+        database_->claim_name("load " + table.sql())) {
       continue;
+    }
     throw pg::Error(
         {.sqlstate = "55006",
          .message = fmt::format("{} is already being loaded by another job.", table.name),
@@ -219,8 +222,10 @@ void TableTarget::check_rows(const StepLedger::Contents& contents) {
         "{} rows were committed to {}, and it has {} now{}", applied, table.name, present,
         table.is_unlogged ? "; a crash of the server empties an unlogged table" : ""));
   }
-  if (is(OperatorType::Inserter) || contents.has_committed() || count_rows(session, table, 1) == 0)
+  if (is(OperatorType::Inserter) || contents.has_committed() ||
+      count_rows(session, table, 1) == 0) {
     return;
+  }
   throw pg::Error(
       {.sqlstate = "55000",
        .message =

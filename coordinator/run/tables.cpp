@@ -29,15 +29,17 @@ Tables::Tables(Context& context, Databases& databases, const plan::Step& step)
     : context_(&context), step_(&step), state_(&context.store.step(step.name)) {
   const auto& targets = std::get<plan::Transfer>(step.work).targets;
   for (uint32_t i = 0; i < targets.size(); ++i) {
-    if (std::holds_alternative<plan::TableOutput>(targets[i].output))
+    if (std::holds_alternative<plan::TableOutput>(targets[i].output)) {
       targets_.emplace_back(context, databases, targets[i], i);
+    }
   }
 }
 
 void Tables::note_missing_tables() {
   state_->lacks_target = false;
-  for (auto& target : targets_)
+  for (auto& target : targets_) {
     state_->lacks_target |= target.lacks_table() && !state_->may_have_committed;
+  }
 }
 
 void Tables::check_resumable(const std::vector<Fingerprint>& fingerprints,
@@ -48,8 +50,9 @@ void Tables::check_resumable(const std::vector<Fingerprint>& fingerprints,
       continue;
     }
     const bool has_ledger = target.has_ledger();
-    if (!has_ledger || target.ledger().read().has_committed())
+    if (!has_ledger || target.ledger().read().has_committed()) {
       context_->check_unchanged(*state_, fingerprints);
+    }
     if (!has_ledger) {
       throw context_->cannot_resume(
           fmt::format("step {} has committed rows, and its ledger {} is gone", step_->name,
@@ -64,8 +67,9 @@ void Tables::order_by_foreign_keys() {
   for (auto& target : targets_) {
     left.push_back(&target);
     for (const auto& other : targets_) {
-      if (&other != &target && (target.refers_to(other) || target.shares_a_table(other)))
+      if (&other != &target && (target.refers_to(other) || target.shares_a_table(other))) {
         path_ = Path::Staged;
+      }
     }
   }
   application_order_.clear();
@@ -186,8 +190,9 @@ void Tables::complete(StepResult& result) {
     }
     own.tallies = target.plan().changes.tallies;
     target.list_tables(!target.output().pauses, own);
-    if (target.tables()[0].sql() == unlogged_.table && own.counts.applied > 0)
+    if (target.tables()[0].sql() == unlogged_.table && own.counts.applied > 0) {
       state_->unlogged = unlogged_;
+    }
   }
   are_owned_ = false;
 }
@@ -210,8 +215,9 @@ void Tables::settle(bool keeps_staged, std::vector<int64_t>& applied) {
   context_->store.save();
   auto contents = all.begin();
   for (auto& target : targets_) {
-    if (!state_->may_have_committed && !keeps_staged && !contents->recorded.empty())
+    if (!state_->may_have_committed && !keeps_staged && !contents->recorded.empty()) {
       target.ledger().discard_staged(contents->first_file);
+    }
     ++contents;
     TargetResult lists;
     target.list_tables(!state_->may_have_committed && target.ledger().is_unused(), lists);
@@ -224,9 +230,10 @@ std::vector<std::string> Tables::clean_up(bool keeps_staged) {
   std::vector<int64_t> applied;
   std::string trouble;
   try {
-    if (are_owned_)
+    if (are_owned_) {
       context_->steering.clean_up(cleanup_patience,
                                   [&] { settle(keeps_staged || had_staged_, applied); });
+    }
   } catch (const Failure& failure) {
     trouble = fmt::format("The step's own tables were left as they are: {}", failure.what());
   } catch (const Stopped&) {

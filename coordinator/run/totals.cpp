@@ -40,8 +40,9 @@ void say_tallies(const Lines& lines, bool is_stream, const TargetResult& result)
   }
   std::optional<uint32_t> group;
   for (const auto& [label, tally] : sums) {
-    if (is_stream && std::exchange(group, label.group) != label.group)
+    if (is_stream && std::exchange(group, label.group) != label.group) {
       lines.say(fmt::format("Load Statistics for DML Group {} :", label.group + 1));
+    }
     lines.say(
         fmt::format("{}Target Table:  '{}'", is_stream ? "" : "Statistics for ", label.table));
     lines.tally(tally);
@@ -65,8 +66,9 @@ void say_table(const Lines& lines, OperatorType type, const plan::TableOutput& t
     lines.total("Rows in Error Table 1", counts.rejected + counts.also_rejected);
     lines.total("Rows in Error Table 2", counts.violations + counts.also_violations);
   }
-  if (type == OperatorType::Load || counts.duplicates != 0)
+  if (type == OperatorType::Load || counts.duplicates != 0) {
     lines.total("Duplicate Rows", counts.duplicates);
+  }
   if (counts.filtered != 0) lines.total("Rows Filtered", counts.filtered);
   if (table.pauses) lines.total("Rows Staged", counts.staged);
 }

@@ -61,8 +61,9 @@ class TransferStep {
     // They start up while the coordinator logs on.
     schedule::Settings guess;
     if (files_.empty()) choose_sessions(*transfer_, sources_.estimated_bytes(), guess);
-    for (schedule::WorkerId worker = 0; worker < guess.workers; ++worker)
+    for (schedule::WorkerId worker = 0; worker < guess.workers; ++worker) {
       context_->workers.launch(worker);
+    }
     report_.say_sessions("connecting sessions");
     databases_.persist([&] {
       tables_.note_missing_tables();
@@ -168,8 +169,9 @@ class TransferStep {
 
   void end_input(schedule::EndOfInput end) {
     auto& result = state_->result = {};
-    for (uint32_t i = 0; i < end.total.sources.size(); ++i)
+    for (uint32_t i = 0; i < end.total.sources.size(); ++i) {
       result.sources.push_back({end.total.sources[i], sources_.inputs(i).size()});
+    }
     end.sealed.outputs.resize(end.total.targets.size());
     for (size_t i = 0; i < end.total.targets.size(); ++i) {
       result.targets.push_back(
@@ -188,8 +190,9 @@ class TransferStep {
     for (const auto& table : tables_) state_->counts += action.committed.targets[table.number()];
     keeps_staged_ |= action.was_asked_for;
     // The counts are only for messages, and a Stream would have them saved many times a second.
-    if (!std::exchange(is_saved_, true) || action.was_asked_for || saving_.due())
+    if (!std::exchange(is_saved_, true) || action.was_asked_for || saving_.due()) {
       context_->store.save();
+    }
   }
 
   Failure limit_failure(const schedule::Finish& finish) const {
@@ -205,8 +208,9 @@ class TransferStep {
     };
     for (size_t i = 0; i < finish.total.sources.size(); ++i) {
       const auto& source = transfer_->sources[i];
-      if (static_cast<uint64_t>(finish.total.sources[i].malformed) < source.malformed_limit)
+      if (static_cast<uint64_t>(finish.total.sources[i].malformed) < source.malformed_limit) {
         continue;
+      }
       if (source.reader.has_error_file) return reached(source.malformed_limit, source.speaker, 0);
       return Failure(
           "a record is malformed" + first_of(0),
@@ -214,8 +218,9 @@ class TransferStep {
     }
     size_t number = 0;
     while (number + 1 < plan_.targets.size() &&
-           !finish.total.targets[number].reach(plan_.targets[number].limits))
+           !finish.total.targets[number].reach(plan_.targets[number].limits)) {
       ++number;
+    }
     const auto& target = transfer_->targets[number];
     const auto* table = std::get_if<plan::TableOutput>(&target.output);
     if (table == nullptr) return Failure("a row cannot be written" + first_of(number));
@@ -262,8 +267,9 @@ class TransferStep {
     keeps_staged_ = true;
     report_.enter_application();
     auto& result = state_->result;
-    for (const auto& table : tables_)
+    for (const auto& table : tables_) {
       result.targets.at(table.number()).counts = finish.total.targets[table.number()];
+    }
     context_->steering.clean_up(std::chrono::hours(24), [&] {
       databases_.persist([&] {
         publish_error_files();

@@ -36,8 +36,9 @@ void Account::roll_back(bool forgets_samples) {
 
 bool Account::reaches_a_limit() const {
   for (size_t i = 0; i < total_.sources.size(); ++i) {
-    if (static_cast<uint64_t>(total_.sources[i].malformed) >= settings_->malformed_limits[i])
+    if (static_cast<uint64_t>(total_.sources[i].malformed) >= settings_->malformed_limits[i]) {
       return true;
+    }
   }
   for (size_t i = 0; i < total_.targets.size(); ++i) {
     if (total_.targets[i].reach(settings_->targets[i].limits)) return true;

@@ -77,8 +77,9 @@ void Dealer::ask(WorkerId worker, uint64_t most_records, Actions& actions) {
     scanner.asked = true;
   } else if (inputs_opened_ < settings_->inputs.size()) {
     const auto& next = settings_->inputs[inputs_opened_];
-    if (worker < next.scanners && (next.skip_rows || skip_is_known_))
+    if (worker < next.scanners && (next.skip_rows || skip_is_known_)) {
       open_input(worker, most_records, actions);
+    }
   }
 }
 
@@ -182,8 +183,9 @@ void Dealer::written(SplitId split) {
 
 const Split* Dealer::first_waiting_for(uint32_t target) const {
   for (const auto& [id, waiting] : waiting_) {
-    if (std::count(waiting.targets.begin(), waiting.targets.end(), target) > 0)
+    if (std::count(waiting.targets.begin(), waiting.targets.end(), target) > 0) {
       return &waiting.split;
+    }
   }
   return nullptr;
 }

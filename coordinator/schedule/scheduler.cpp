@@ -161,8 +161,9 @@ void Scheduler::handle(Command command) {
     return finish(phase_ == Phase::Failing ? Reason::LimitReached : *stopping_);
   }
   if (command == Command::Pause || command == Command::Resume) paused_ = command == Command::Pause;
-  if (command == Command::Pause || command == Command::Checkpoint)
+  if (command == Command::Pause || command == Command::Checkpoint) {
     checkpoint_wanted_ = settings_.is_repeatable;
+  }
   if (!checkpoint_wanted_) actions_.emplace_back(Answer{});
 }
 
@@ -285,8 +286,9 @@ void Scheduler::end_input() {
 void Scheduler::commit() {
   for (uint32_t target = 0; target < settings_.targets.size(); ++target) {
     const auto counts = total().targets[target];
-    if (counts.read == counts.accounted() && (!applied_.contains(target) || counts.staged == 0))
+    if (counts.read == counts.accounted() && (!applied_.contains(target) || counts.staged == 0)) {
       continue;
+    }
     return finish(
         Reason::Failed,
         fmt::format(
@@ -310,8 +312,9 @@ bool Scheduler::is_keyed() const {
 std::optional<uint32_t> Scheduler::next_to_apply() const {
   for (const uint32_t target : settings_.application_order) {
     if (settings_.path == Path::Staged && !applied_.contains(target) &&
-        !settings_.targets[target].stops_before_application)
+        !settings_.targets[target].stops_before_application) {
       return target;
+    }
   }
   return std::nullopt;
 }

@@ -36,8 +36,9 @@ class Throttle {
   }
 
   void spend(uint64_t rows) {
-    if (next_slice_)
+    if (next_slice_) {
       parts_ -= static_cast<int64_t>(rows * rate_.periodicity * rate_.statements_per_row);
+    }
   }
 
  private:

@@ -77,8 +77,9 @@ std::string Home::wallet() const {
 
 std::vector<std::string> Home::template_folders() const {
   std::vector folders{root_ + "/template"};
-  if (const auto install = environment("TWB_ROOT"); !install.empty())
+  if (const auto install = environment("TWB_ROOT"); !install.empty()) {
     folders.push_back(install + "/template");
+  }
   return folders;
 }
 

@@ -47,8 +47,9 @@ bool JobStore::load() {
                   "finish the job with the version that started it");
   }
   for (auto& step : state_.steps) {
-    if (!step.error_file.path.empty())
+    if (!step.error_file.path.empty()) {
       step.result.error_files = {std::exchange(step.error_file, {})};
+    }
   }
   return true;
 }
@@ -61,8 +62,9 @@ void JobStore::open(const std::string& job_name, const std::string& job_id) {
 }
 
 std::string JobStore::scratch_folder() const {
-  if (::mkdir(scratch_path().c_str(), 0700) != 0 && errno != EEXIST)
+  if (::mkdir(scratch_path().c_str(), 0700) != 0 && errno != EEXIST) {
     throw file_failure(scratch_path(), "make the folder");
+  }
   return scratch_path();
 }
 

@@ -111,8 +111,9 @@ void Coordinator::prepare(const Prepare& action) {
 void Coordinator::send(Send order) {
   const auto child = children_.find(order.worker);
   if (child == children_.end() || !child->second.is_up) return;
-  if (auto* begin = std::get_if<Begin>(&order.body))
+  if (auto* begin = std::get_if<Begin>(&order.body)) {
     begin->plan.targets = {{.stamp = {.attempt_lock = attempt_lock_}}};
+  }
   require(!is_paused_ || !std::holds_alternative<Apply>(order.body),
           "staged rows were applied during a pause");
   require(!is_paused_ || !std::holds_alternative<Deal>(order.body),

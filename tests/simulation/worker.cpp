@@ -135,8 +135,9 @@ void Worker::produce(const Deal& deal) {
 void Worker::arrive(const Deal& deal) {
   require(deal.turn >= turn_ && arrived_.emplace(deal.turn, deal).second, "a turn was dealt twice");
   require(arrived_.size() <= 4, "a consumer was dealt too many splits");
-  if (!std::exchange(is_consuming_, true))
+  if (!std::exchange(is_consuming_, true)) {
     later(world_->timeline.delay(), true, [this] { consume(); });
+  }
 }
 
 bool Worker::write(const Deal& deal, Written& written) {

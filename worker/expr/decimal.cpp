@@ -103,8 +103,9 @@ std::optional<std::string> calculate(std::string_view a, char sign, std::string_
   auto quotient =
       rounded({first * power_of_ten(quotient_decimals + 1) / second, quotient_decimals + 1},
               quotient_decimals);
-  while (quotient.scale > 0 && quotient.digits % 10 == 0)
+  while (quotient.scale > 0 && quotient.digits % 10 == 0) {
     quotient = with_scale(quotient, quotient.scale - 1);
+  }
   return print(quotient);
 }
 

@@ -18,8 +18,9 @@ class Projection {
   bool apply(std::span<const Value>& values, std::optional<Cause>& refusal) {
     if (!keeps_all_ && (*condition_.evaluate(values, refusal) != truth || refusal)) return false;
     if (columns_.empty()) return true;
-    for (size_t i = 0; i < columns_.size() && !refusal; ++i)
+    for (size_t i = 0; i < columns_.size() && !refusal; ++i) {
       row_[i] = columns_[i].evaluate(values, refusal);
+    }
     values = row_;
     return !refusal;
   }

@@ -86,8 +86,9 @@ bool Batcher::add_record(EncodedBatch& out) {
     return true;
   }
   auto row = record_.fields;
-  if (record_.refusal) [[unlikely]]
-    refusal_ = record_.refusal;
+  if (record_.refusal) {
+    [[unlikely]] refusal_ = record_.refusal;
+  }
   if (refusal_ || !projection_.apply(row, refusal_)) {
     set_aside(out);
   } else if (!add_row(row, out)) {

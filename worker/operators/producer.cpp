@@ -119,8 +119,9 @@ class Producer {
         ended = encoded.batch.ends_split;
         encoded.batch.turn = deal.turn;
         encoded.batch.ends_turn = ended && target == deal.targets.back();
-        for (serve_links(); !link.has_room(encoded.bytes); serve_links())
+        for (serve_links(); !link.has_room(encoded.bytes); serve_links()) {
           wait({}, Milliseconds(50));
+        }
         link.send(std::move(encoded));
       }
     }

@@ -43,8 +43,9 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
   for (size_t i = 0; !input.storable && i < columns_.size(); ++i) {
     const auto& column = columns_[i];
     if ((column.branch < 0 || column.branch == input.branch) &&
-        refuse_unstorable(column, input.fields))
+        refuse_unstorable(column, input.fields)) {
       return Outcome::Rejected;
+    }
   }
   const size_t start = out.size();
   const bool staged = plan_->path == Path::Staged;
