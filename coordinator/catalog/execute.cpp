@@ -8,7 +8,9 @@
 #include "common/pg/quote.h"
 #include "coordinator/catalog/grants.h"
 #include "coordinator/catalog/macros.h"
+#include "coordinator/catalog/redefine.h"
 #include "coordinator/catalog/roles.h"
+#include "coordinator/sql/clauses.h"
 
 namespace convoy::catalog {
 namespace {
@@ -145,15 +147,47 @@ void run_naming_privilege(pg::Connection& session, sql::Span statement) {
   }
 }
 
+// PostgreSQL would update such a row from any one of its partners.
+void check_one_source_row(pg::Connection& session, sql::Span statement, const Table& table) {
+  if (!statement[0].is("UPDATE") || !statement[0].is_teradata || table.kind == 'v') return;
+  const auto clauses = sql::split_clauses(statement);
+  const auto text_of = [&](std::string_view name) {
+    const auto found = std::find_if(clauses.begin(), clauses.end(),
+                                    [&](const sql::Clause& clause) { return clause.name == name; });
+    return found == clauses.end() ? "" : sql::print(found->body);
+  };
+  if (text_of("FROM").empty()) return;
+  const auto condition = text_of("WHERE");
+  if (session
+          .run(fmt::format("SELECT FROM {0}, {1} WHERE {2} GROUP BY {3}.tableoid, {3}.ctid "
+                           "HAVING count(*) > 1 LIMIT 1",
+                           text_of("UPDATE"), text_of("FROM"),
+                           condition.empty() ? "true" : condition,
+                           sql::print(sql::Span(clauses[1].body).last(1))))
+          .empty()) {
+    return;
+  }
+  throw pg::Error({.sqlstate = "21000",
+                   .message = "Target row updated by multiple source rows.",
+                   .hint = "make the join find at most one row for each row that it changes",
+                   .code = 7547});
+}
+
 void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema missing_schema) {
   std::vector<Table> written;
   std::vector<std::pair<Table, int64_t>> watched;
   for (const auto& relation : resolve_names(session, statement, missing_schema)) {
     const auto& table = written.emplace_back(describe_table(session, relation));
+    check_one_source_row(session, statement, table);
     if (!table.is_set) continue;
     if (insert_new_rows(session, statement, table)) return;
     if (needs_checking(table)) watched.emplace_back(table, count_surplus_rows(session, table));
   }
+  if (statement[0].is_teradata &&
+      sql::Cursor(statement).accept({"CREATE", "OR", "REPLACE", "VIEW"})) {
+    return replace_view(session, statement);
+  }
+  widen_added_columns(session, statement);
   run_naming_privilege(session, statement);
   for (const auto& table : written) raise_case(session, table);
   for (const auto& [table, surplus] : watched) {

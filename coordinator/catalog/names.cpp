@@ -7,6 +7,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/catalog/dictionary_views.h"
 #include "coordinator/catalog/scopes.h"
+#include "coordinator/sql/clauses.h"
 #include "coordinator/sql/postgres_parser.h"
 
 namespace convoy::catalog {
@@ -178,14 +179,20 @@ class Resolver {
       return;
     }
     chain.is_call = false;
-    postfix_casts_[list] = list->children[0].is("CS") ? "" : "::" + list->children[0].text;
+    postfix_casts_[list] = list->children[0].is("CS") ? "" : list->children[0].text;
   }
 
   sql::Nodes with_postfix_casts(sql::Span nodes) const {
     sql::Nodes out;
     for (const auto& node : nodes) {
       if (const auto cast = postfix_casts_.find(&node); cast != postfix_casts_.end()) {
-        sql::append(out, sql::compose(cast->second, {}, node.byte_offset));
+        if (cast->second.empty()) continue;
+        const size_t start = sql::start_of_last_run(out, {"+", "-", "*", "/", "||"});
+        const auto whole = sql::compose("CAST($1 AS " + cast->second + ")",
+                                        {sql::Span(out).subspan(start)}, node.byte_offset);
+        out.resize(start);
+        sql::append(out, whole);
+        out[start].is_teradata = true;
       } else {
         out.push_back(node);
         out.back().children = with_postfix_casts(node.children);

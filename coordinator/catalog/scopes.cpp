@@ -2,11 +2,15 @@
 // described inside a query that has only the FROM and WITH clauses around its place.
 #include "coordinator/catalog/scopes.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
+#include "coordinator/catalog/visible_columns.h"
 #include "coordinator/sql/aliases.h"
 #include "coordinator/sql/clauses.h"
+#include "coordinator/sql/date_literals.h"
 #include "coordinator/sql/typed_forms.h"
 
 namespace convoy::catalog {
@@ -20,12 +24,16 @@ using sql::Span;
 struct Scope {
   std::string before = "SELECT ";
   std::string after;
+  VisibleColumns columns;
+  std::map<std::string, VisibleColumns> queries;
 
-  Scope with(Span queries) const {
-    return {before + "(WITH " + sql::print(queries) + " SELECT ", ")" + after};
+  Scope with(Span list) const {
+    return {before + "(WITH " + sql::print(list) + " SELECT ", ")" + after, columns, queries};
   }
   Scope from(const std::string& sources) const {
-    return sources.empty() ? *this : Scope{before + "(SELECT ", " FROM " + sources + ")" + after};
+    return sources.empty()
+               ? *this
+               : Scope{before + "(SELECT ", " FROM " + sources + ")" + after, columns, queries};
   }
   std::string query(Span value) const { return before + sql::print(value) + after; }
 };
@@ -78,13 +86,77 @@ Span query_of(Span statement) {
   return {as + 1, end};
 }
 
+// Without its GROUP BY, a value may not have both an aggregate and a column. So each aggregate
+// gets a query of its own.
+Nodes with_aggregates_apart(Span value, const std::string& sources) {
+  Nodes out;
+  for (sql::Cursor cursor(value); !cursor.done();) {
+    const auto call = cursor.rest().first(sql::size_of_first_value(cursor.rest()));
+    if (call.size() > 1 && call[0].is_any({"MAX", "MIN", "SUM", "AVG", "COUNT"}) &&
+        sql::split(call, "OVER").size() == 1) {
+      const Node from{.text = "FROM " + sources};
+      sql::append(out, sql::compose("(SELECT $1 $2)", {cursor.take(call.size()), {&from, 1}}, 0));
+    } else {
+      auto& node = out.emplace_back(cursor.take()[0]);
+      if (!sql::is_subquery(node)) node.children = with_aggregates_apart(node.children, sources);
+    }
+  }
+  return out;
+}
+
+bool has_teradata_nodes(Span nodes) {
+  return std::any_of(nodes.begin(), nodes.end(), [](const Node& node) {
+    return node.is_teradata || has_teradata_nodes(node.children);
+  });
+}
+
+constexpr std::string_view date_mark = "convoy_date_";
+
+// Puts a numbered word in place of each string that might be misread, were it a date.
+void mark_unclear_dates(Nodes& nodes, Nodes& literals) {
+  for (auto& node : nodes) {
+    mark_unclear_dates(node.children, literals);
+    if (!node.is_teradata || !sql::is_unclear_date(node)) continue;
+    literals.push_back(node);
+    node.text = fmt::format("'{}{}'", date_mark, literals.size() - 1);
+  }
+}
+
 class Walker {
  public:
   Walker(pg::Connection& session, Span statement)
-      : session_(&session), whole_(sql::print(query_of(statement))) {}
+      : session_(&session),
+        whole_(sql::print(query_of(statement))),
+        is_teradata_(has_teradata_nodes(statement)) {}
 
-  void walk(Nodes& nodes, Scope scope) {
+  void run(Nodes& statement) {
+    walk(statement, {});
+    const auto query = query_of(statement);
+    Nodes marked(query.begin(), query.end());
+    Nodes literals;
+    mark_unclear_dates(marked, literals);
+    if (!literals.empty()) {
+      const auto& answer = ask(sql::print(marked));
+      const size_t at = answer.message.find(date_mark);
+      if (answer.sqlstate == "22007" && at != std::string::npos) {
+        throw sql::unclear_date_error(
+            literals.at(std::stoul(answer.message.substr(at + date_mark.size()))));
+      }
+    }
+    // If the statement is wrong, the server will say more about it.
+    if (untyped_ && ask(sql::print(query)).description) {
+      throw sql::Error(*untyped_,
+                       "the translation needs this value's type, and cannot find it here",
+                       "compute the value in a derived table");
+    }
+  }
+
+ private:
+  // Returns the columns of its result.
+  VisibleColumns walk(Nodes& nodes, Scope scope) {
     auto clauses = sql::split_clauses(nodes);
+    resolve_assignments(*session_, clauses);
+    VisibleColumns result;
     for (auto start = clauses.begin(); start != clauses.end();) {
       if (start->name == "WITH") {
         scope = walk_with((start++)->body, scope);
@@ -93,16 +165,18 @@ class Walker {
       const auto end = std::find_if(start + 1, clauses.end(), [](const Clause& clause) {
         return clause.is_set_operation() || is_one_of(clause.name, {"WITH", "SELECT"});
       });
-      walk_block({start, end}, scope);
+      auto columns = walk_block({start, end}, scope);
+      if (result.empty()) result = std::move(columns);
       start = end;
     }
     nodes = sql::join_clauses(clauses);
+    return result;
   }
 
- private:
   struct Answer {
     std::optional<pg::Description> description;
     std::string sqlstate;
+    std::string message;
   };
 
   const Answer& ask(const std::string& query) {
@@ -117,6 +191,7 @@ class Walker {
       const auto kind = error.fields.sqlstate.substr(0, 2);
       if (!is_one_of(kind, {"42", "22", "0A", "3F"})) throw;
       answer.sqlstate = error.fields.sqlstate;
+      answer.message = error.fields.message;
       if (in_transaction) session_->run("ROLLBACK TO convoy_scope");
     }
     if (in_transaction) session_->run("RELEASE convoy_scope");
@@ -124,7 +199,7 @@ class Walker {
   }
 
   // Each query sees those before it. A recursive one sees itself as its first SELECT.
-  Scope walk_with(Nodes& queries, const Scope& outer) {
+  Scope walk_with(Nodes& queries, Scope outer) {
     auto scope = outer;
     for (size_t i = 0; i < queries.size(); ++i) {
       if (queries[i].is(",")) scope = outer.with(Span(queries).first(i));
@@ -136,43 +211,85 @@ class Walker {
       if (queries[0].is("RECURSIVE") && branches.size() > 1) {
         scope = outer.with(sql::compose("$1 ($2)", {Span(queries).first(i), branches[0]}, 0));
       }
-      walk(queries[i].children, scope);
+      auto columns = walk(queries[i].children, scope);
+      size_t name = i - 1;
+      while (name > 0 && queries[name].is_any({"AS", "NOT", "MATERIALIZED"})) --name;
+      if (name > 0 && queries[name].is_parentheses()) rename_columns(columns, queries[name--]);
+      outer.queries[lower(queries[name].text)] = std::move(columns);
     }
     return outer.with(queries);
   }
 
-  void walk_block(std::span<Clause> block, const Scope& outer) {
+  VisibleColumns walk_block(std::span<Clause> block, const Scope& outer) {
+    QueryResults results{outer.queries};
+    VisibleColumns own;
     for (auto& clause : block) {
-      if (is_source(clause)) walk_subqueries(clause.body, outer);
+      if (!is_source(clause)) continue;
+      walk_subqueries(clause.body, outer, results);
+      if (!is_teradata_) continue;
+      const auto more = columns_of_sources(*session_, clause.body, results);
+      own.insert(own.end(), more.begin(), more.end());
     }
-    const auto scope = outer.from(list_sources(block));
-    if (block[0].name == "SELECT") {
+    const auto sources = list_sources(block);
+    auto scope = outer.from(sources);
+    scope.columns.insert(scope.columns.begin(), own.begin(), own.end());
+    const bool is_select = block[0].name == "SELECT";
+    if (is_select) {
       sql::expand_aliases(block, [&](const Node& name) {
         return !ask(whole_).description && ask(scope.query({&name, 1})).sqlstate == "42703";
       });
     }
+    const sql::Operands operands{[&](Span value) { return find_type(value, scope, sources); },
+                                 [&](Span name) {
+                                   const auto* column = find_column(scope.columns, name);
+                                   return column != nullptr ? column->format : "";
+                                 },
+                                 [&](Span value) { untyped_ = value[0].byte_offset; }};
     for (auto& clause : block) {
-      if (!is_source(clause)) walk_subqueries(clause.body, scope);
-      sql::resolve_typed_forms(clause.body, [&](Span value) {
-        const auto& description = ask(scope.query(value)).description;
-        if (!description || description->columns.size() != 1) return sql::FoundType();
-        return sql::FoundType{description->columns[0], description->column_modifiers[0]};
-      });
+      if (!is_source(clause)) walk_subqueries(clause.body, scope, results);
+      if (clause.name != "SET") {
+        sql::resolve_typed_forms(clause.body, operands);
+        continue;
+      }
+      // The first = of each item compares nothing.
+      std::vector<Nodes> items;
+      for (const auto item : sql::split(clause.body)) {
+        const auto column = item.first(
+            std::min(item.size(), item.empty() ? 0 : sql::split(item, "=")[0].size() + 1));
+        Nodes value(item.begin() + std::ssize(column), item.end());
+        sql::resolve_typed_forms(value, operands);
+        items.push_back(sql::compose("$1 $2", {column, value}, 0));
+      }
+      clause.body = sql::with_commas(items);
     }
+    return is_select ? columns_of_list(block[0].body, own, operands) : VisibleColumns();
   }
 
-  void walk_subqueries(Nodes& nodes, const Scope& scope) {
+  sql::FoundType find_type(Span value, const Scope& scope, const std::string& sources) {
+    const auto* answer = &ask(scope.query(value));
+    if (answer->sqlstate == "42803") {
+      answer = &ask(scope.query(with_aggregates_apart(value, sources)));
+    }
+    const auto& description = answer->description;
+    if (!description || description->columns.size() != 1) return {};
+    return {description->columns[0], description->column_modifiers[0]};
+  }
+
+  void walk_subqueries(Nodes& nodes, const Scope& scope, QueryResults& results) {
     for (auto& node : nodes) {
-      if (sql::is_subquery(node)) {
-        walk(node.children, scope);
-      } else {
-        walk_subqueries(node.children, scope);
+      if (!sql::is_subquery(node)) {
+        walk_subqueries(node.children, scope, results);
+        continue;
       }
+      const auto& columns = results.subqueries[&node] = walk(node.children, scope);
+      if (columns.size() == 1 && node.format.empty()) node.format = columns[0].format;
     }
   }
 
   pg::Connection* session_;
   std::string whole_;
+  bool is_teradata_;
+  std::optional<size_t> untyped_;  // Where a value's type is needed and was not found.
   std::map<std::string, Answer> answers_;
 };
 
@@ -187,7 +304,7 @@ void resolve_in_scopes(pg::Connection& session, Nodes& statement) {
                               });
   if (makes_relation || first.is_parentheses() ||
       first.is_any({"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE", "CALL"})) {
-    Walker(session, statement).walk(statement, {});
+    Walker(session, statement).run(statement);
   }
 }
 

@@ -134,18 +134,6 @@ Nodes read_formatted(Span value, const std::string& phrase, const ValueType& typ
 
 bool is_picture_of_text(std::string_view format) { return to_lower(format[0]) == 'x'; }
 
-Nodes print_formatted(Span value, const Node& cast) {
-  const auto& format = cast.text;
-  if (format.find_first_of("9zZ") == std::string::npos ||
-      format.find_first_of("YyHh") != std::string::npos) {
-    return compose(
-        fmt::format("to_char($1, {})", pg::quote_literal(to_char_picture(DateFormat(format)))),
-        {value}, cast.byte_offset);
-  }
-  return compose(cast.keeps_blanks ? "$1" : "btrim($1)", {print_number(value, format)},
-                 cast.byte_offset);
-}
-
 Failure field_format_failure(const std::string& format) {
   return Failure(
       fmt::format(
@@ -163,7 +151,7 @@ Nodes lower_cast(const Node& cast) {
   if (cast.type.name.empty()) return compose("($1)", {value}, cast.byte_offset);
   if (kind == TypeKind::Text) {
     if (!cast.text.empty() && !is_picture_of_text(cast.text)) {
-      value = print_formatted(value, cast);
+      value = print_by_format(value, cast.text, cast.keeps_blanks);
     }
   } else if (!cast.text.empty() && is_temporal(kind)) {
     const InputFormat checked(cast.text, kind);
@@ -180,10 +168,23 @@ Nodes lower_cast(const Node& cast) {
   } else if (is_input && kind != TypeKind::Other && kind != TypeKind::Text) {
     return read_text_as(value, cast.type);
   }
-  return compose(fmt::format("CAST($1 AS {})", cast.type.name), {value}, cast.byte_offset);
+  auto call = compose(fmt::format("CAST($1 AS {})", cast.type.name), {value}, cast.byte_offset);
+  call[0].is_teradata = cast.is_teradata && !is_input;
+  return call;
 }
 
 }  // namespace
+
+Nodes print_by_format(Span value, const std::string& format, bool keeps_blanks) {
+  const size_t at = value[0].byte_offset;
+  if (format.find_first_of("9zZ") == std::string::npos ||
+      format.find_first_of("YyHh") != std::string::npos) {
+    return compose(
+        fmt::format("to_char($1, {})", pg::quote_literal(to_char_picture(DateFormat(format)))),
+        {value}, at);
+  }
+  return compose(keeps_blanks ? "$1" : "btrim($1)", {print_number(value, format)}, at);
+}
 
 Nodes lower_casts(Span nodes) {
   Nodes out;
@@ -195,11 +196,20 @@ Nodes lower_casts(Span nodes) {
                      node.spaced,
                      lower_casts(node.children),
                      {},
-                     node.keeps_date});
+                     node.keeps_date,
+                     false,
+                     node.is_teradata,
+                     node.format});
       continue;
     }
     try {
-      append(out, lower_cast(node));
+      auto value = lower_cast(node);
+      if (!node.text.empty() && node.type.kind != TypeKind::Text &&
+          !is_picture_of_text(node.text)) {
+        if (value.size() > 1) value = compose("($1)", {value}, node.byte_offset);
+        value[0].format = node.text;
+      }
+      append(out, value);
     } catch (const Error&) {
       throw;
     } catch (const Failure& failure) {

@@ -81,6 +81,59 @@ size_t start_of_last_sum(Span nodes) {
   return start;
 }
 
+size_t start_of_last_run(Span nodes, std::initializer_list<std::string_view> operators) {
+  size_t start = start_of_last_value(nodes);
+  while (start > 0 && start < nodes.size() && nodes[start - 1].kind == Kind::Symbol &&
+         is_one_of(nodes[start - 1].text, operators)) {
+    const size_t value = start_of_last_value(nodes.first(start - 1));
+    if (value == start - 1 && !nodes[value].is("-") && !nodes[value].is("+")) break;
+    start = value;
+  }
+  return start;
+}
+
+size_t size_of_first_value(Span nodes) {
+  Cursor cursor(nodes);
+  while (cursor.accept({"-"}) || cursor.accept({"+"})) {
+  }
+  const auto& first = cursor.peek();
+  if (first.is("CASE")) {
+    int open = 0;
+    do {
+      const auto& node = cursor.take()[0];
+      open += (node.is("CASE") ? 1 : 0) - (node.is("END") ? 1 : 0);
+    } while (open > 0 && !cursor.done());
+  } else if (first.kind == Kind::Symbol || is_keyword(first)) {
+    return 0;
+  } else if (first.is_name()) {
+    cursor.dotted_name("a name");
+    if (cursor.peek().kind == Kind::String) cursor.take();
+  } else {
+    cursor.take();
+  }
+  while (true) {
+    if (cursor.peek().kind == Kind::Group) {
+      cursor.take();
+    } else if (cursor.peek().is("::") || cursor.peek().is_any({"OVER", "COLLATE"}) ||
+               (cursor.peek().is("FILTER") && cursor.peek(1).is_parentheses())) {
+      cursor.take(2);
+    } else {
+      return nodes.size() - cursor.rest().size();
+    }
+  }
+}
+
+size_t size_of_first_sum(Span nodes) {
+  size_t size = size_of_first_value(nodes);
+  while (size > 0 && size < nodes.size() && nodes[size].kind == Kind::Symbol &&
+         is_one_of(nodes[size].text, {"+", "-", "*", "/", "%", "^"})) {
+    const size_t more = size_of_first_value(nodes.subspan(size + 1));
+    if (more == 0) break;
+    size += 1 + more;
+  }
+  return size;
+}
+
 bool is_subquery(const Node& node) {
   return node.is_parentheses() && !node.children.empty() &&
          node.children[0].is_any({"SELECT", "SEL", "WITH", "LOCKING"});
@@ -89,13 +142,17 @@ bool is_subquery(const Node& node) {
 bool skip_locking(Cursor& cursor) {
   bool skipped = false;
   while (cursor.peek().is_any({"LOCKING", "LOCK"})) {
-    size_t size = 1;
-    while (size < 6 && !cursor.peek(size).is_any({"FOR", "IN"})) ++size;
-    if (size == 6 || !cursor.peek(size + 1).is_any({"ACCESS", "READ", "SHARE", "WRITE", "EXCLUSIVE",
-                                                    "EXCL", "CHECKSUM", "LOAD"})) {
+    auto after = cursor;
+    after.take();
+    after.accept_any({"TABLE", "VIEW", "DATABASE"});
+    if (!after.peek().is_name() || after.peek().is_any({"AS", "FROM", "AND", "OR"})) break;
+    if (!after.peek().is_any({"FOR", "IN"})) after.dotted_name("a name");
+    after.accept_any({"FOR", "IN"});
+    if (!after.accept_any(
+            {"ACCESS", "READ", "SHARE", "WRITE", "EXCLUSIVE", "EXCL", "CHECKSUM", "LOAD"})) {
       break;
     }
-    cursor.take(size + 2);
+    cursor = after;
     while (cursor.accept_any({"COMMITTED", "MODE", "NOWAIT", "OVERRIDE"})) {
     }
     skipped = true;

@@ -12,6 +12,11 @@ bool is_keyword(const Node& node);
 size_t start_of_last_value(Span nodes);
 // Where the run of values and arithmetic operators that ends `nodes` starts.
 size_t start_of_last_sum(Span nodes);
+// The same, with signs and with any of `operators`.
+size_t start_of_last_run(Span nodes, std::initializer_list<std::string_view> operators);
+// How many nodes the value, or the sum, has that `nodes` start with. 0 if they start with none.
+size_t size_of_first_value(Span nodes);
+size_t size_of_first_sum(Span nodes);
 // Parentheses with a query directly inside.
 bool is_subquery(const Node& node);
 // Takes any LOCKING modifiers, which PostgreSQL has no need of: its readers never wait for writers.

@@ -7,6 +7,7 @@
 #include "common/formats/format_phrase.h"
 #include "common/hash.h"
 #include "common/pg/quote.h"
+#include "coordinator/sql/date_literals.h"
 #include "coordinator/sql/expressions.h"
 #include "coordinator/sql/marks.h"
 
@@ -95,6 +96,7 @@ class ColumnTranslator {
     }
     if (is_period && type) format_ = period_format;
     if (type_.kind == TypeKind::Text) format_ = is_uppercase_ ? uppercase_format : "";
+    if (dialect_ == Dialect::Teradata && is_temporal(type_.kind)) read_dates(out_);
     mark_format();
     return std::move(out_);
   }
@@ -121,6 +123,16 @@ class ColumnTranslator {
       return cursor_.accept({"NOT", "UPPERCASE"}) || cursor_.accept({"WITH", "CHECK", "OPTION"});
     }
     return true;
+  }
+
+  // Those of the default and the checks.
+  void read_dates(Nodes& nodes) const {
+    for (auto& node : nodes) {
+      if (node.kind != Node::Kind::Cast) read_dates(node.children);
+      if (node.kind != Node::Kind::String) continue;
+      if (steers_reading(format_, type_.kind)) read_by_format(node, format_, type_.kind);
+      if (is_unclear_date(node)) throw unclear_date_error(node);
+    }
   }
 
   void mark_format() {

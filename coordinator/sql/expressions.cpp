@@ -9,6 +9,7 @@
 #include "coordinator/sql/clauses.h"
 #include "coordinator/sql/dates.h"
 #include "coordinator/sql/functions.h"
+#include "coordinator/sql/like.h"
 #include "coordinator/sql/query.h"
 
 namespace convoy::sql {
@@ -37,14 +38,49 @@ constexpr auto renamings = std::to_array<Renaming>({{"SEL", "SELECT"},
 // A type and its attributes, in any order and perhaps between commas, as a cast with no operand.
 std::optional<Node> read_cast(Span nodes, Dialect dialect) {
   if (nodes.empty()) return std::nullopt;
-  Node cast{.kind = Kind::Cast, .byte_offset = nodes[0].byte_offset};
+  Node cast{.kind = Kind::Cast,
+            .byte_offset = nodes[0].byte_offset,
+            .is_teradata = dialect == Dialect::Teradata};
   for (Cursor cursor(nodes); !cursor.done(); cursor.accept({","})) {
-    if (take_type_attribute(cursor, cast.text)) continue;
+    if (take_type_attribute(cursor, cast.text) || cursor.accept_any({"UPPERCASE", "UC"})) continue;
     auto type = cast.type.name.empty() ? take_type(cursor, dialect) : std::nullopt;
     if (!type) return std::nullopt;
     cast.type = std::move(*type);
   }
   return cast;
+}
+
+// Gives a cast its operand, in upper case if its attributes say so.
+void set_operand(Node& cast, Span attributes, Nodes operand) {
+  cast.children = std::move(operand);
+  if (std::any_of(attributes.begin(), attributes.end(), [](const Node& node) {
+        return node.is_any({"UPPERCASE", "UC"});
+      })) {
+    cast.children = compose("upper($1)", {cast.children}, cast.byte_offset);
+    cast.children[0].is_teradata = true;
+  }
+}
+
+bool is_postfix_cast(const Node& node) { return node.kind == Kind::Cast && node.keeps_blanks; }
+
+// A postfix cast applies to the whole expression before it.
+size_t start_of_operand(Span before, const Node& cast) {
+  const size_t last = start_of_last_value(before);
+  if (last == before.size() || is_postfix_cast(before.back())) return last;
+  // Joined text has no use for the FORMAT of a date or number, unless it is yet to be read.
+  const bool prints = cast.type.name.empty() && !cast.text.empty() &&
+                      to_lower(cast.text[0]) != 'x' && !has_fields(before.subspan(last));
+  const size_t start = prints
+                           ? start_of_last_run(before, {"+", "-", "*", "/", "%", "^", "::"})
+                           : start_of_last_run(before, {"+", "-", "*", "/", "%", "^", "::", "||"});
+  const auto whole = before.subspan(start);
+  if (std::none_of(whole.begin(), whole.end(), is_postfix_cast)) return start;
+  // Teradata wants parentheses here. Fields that each have a cast are each being read.
+  if (has_fields(before.subspan(last)) || (cast.type.name.empty() && cast.text.empty()))
+    return last;
+  throw Error(cast.byte_offset,
+              "this cast may be meant for the last operand or for the whole expression",
+              "put what it is meant for in parentheses with it, or use CAST");
 }
 
 // A cast to text prints its operand by the FORMAT that the operand carries.
@@ -85,6 +121,12 @@ bool is_case_blind(Span left, Span right) {
          !has_case_attribute(left, false) && !has_case_attribute(right, false);
 }
 
+// Alone in parentheses after a name, it is no argument.
+bool is_cast_word(const Node& node) {
+  return node.is_any(
+      {"INTEGER", "INT", "BIGINT", "SMALLINT", "BYTEINT", "FLOAT", "CASESPECIFIC", "UPPERCASE"});
+}
+
 class Rewriter {
  public:
   Rewriter(Span nodes, Dialect dialect) : cursor_(nodes), dialect_(dialect) {}
@@ -105,7 +147,7 @@ class Rewriter {
       if (start_of_last_value(Span(out_).first(i)) == i - 1) print_if_formatted(out_[i - 1]);
       print_if_formatted(out_[i + 1]);
     }
-    return is_postgres() ? std::move(out_) : translate_query(out_);
+    return is_postgres() ? std::move(out_) : translate_query(without_default_escape(out_));
   }
 
  private:
@@ -144,12 +186,16 @@ class Rewriter {
     }
     out_.push_back({node.kind, node.text, node.byte_offset, node.spaced || after_renaming_,
                     rewrite_expressions(node.children, dialect_)});
+    out_.back().is_teradata = !is_postgres();
     after_renaming_ = false;
     const size_t size = out_.size();
     auto& content = out_.back().children;
     if (content.empty() || size < 2) return;
     if (out_[size - 2].is("TRIM") && start_of_last_value(content) == content.size() - 1) {
       print_if_formatted(content.back());
+    }
+    if (out_[size - 2].is_any({"SUBSTR", "SUBSTRING"}) && size_of_first_sum(content) == 1) {
+      print_if_formatted(content[0]);
     }
     if (!is_postgres() && out_[size - 2].is("EXTRACT") && is_interval_field(content[0]) &&
         !content[0].is("SECOND")) {
@@ -169,12 +215,22 @@ class Rewriter {
       out_.push_back(std::move(*literal));
       return true;
     }
-    if (!is_interval_field(cursor_.peek()) || out_.empty() || !out_.back().is_parentheses() ||
-        start_of_last_value(out_) != out_.size() - 1) {
+    if (!is_interval_field(cursor_.peek()) || out_.empty() || out_.back().is("INTERVAL")) {
       return false;
     }
-    const auto difference = std::move(out_.back());
-    out_.pop_back();
+    size_t start = out_.size() - 1;
+    auto difference = out_.back();
+    if (!difference.is_parentheses() || start_of_last_value(out_) != start) {
+      // Without the parentheses, a lone DAY in a select list is an alias.
+      start = start_of_last_sum(out_);
+      const auto sum = Span(out_).subspan(start);
+      if (split(sum, "-").size() != 2 ||
+          (start > 0 && !cursor_.peek(1).is("TO") && !cursor_.peek(1).is_parentheses())) {
+        return false;
+      }
+      difference = compose("($1)", {sum}, sum[0].byte_offset)[0];
+    }
+    out_.resize(start);
     append(out_, subtract_times(difference, take_interval_fields(cursor_)));
     return true;
   }
@@ -215,7 +271,7 @@ class Rewriter {
     auto cast = parts.size() == 2 ? read_cast(parts[1], dialect_) : std::nullopt;
     if (!cast) return false;
     cursor_.take(2);
-    cast->children = rewrite_expressions(parts[0], dialect_);
+    set_operand(*cast, parts[1], rewrite_expressions(parts[0], dialect_));
     out_.push_back(with_carried_format(std::move(*cast)));
     return true;
   }
@@ -237,6 +293,7 @@ class Rewriter {
     const auto content = rewrite_expressions(list.children, dialect_);
     std::vector<Nodes> arguments;
     for (const auto part : split(content)) arguments.emplace_back(part.begin(), part.end());
+    const size_t start = out_.size();
     if (const auto call = translate_call(name, std::move(arguments), dialect_)) {
       has_ordered_function_ |= name.is_any({"CSUM", "MSUM", "MAVG", "RANK"});
       if (has_ordered_function_ && has_grouping_) throw grouped_ordering(name);
@@ -244,6 +301,7 @@ class Rewriter {
     } else {
       emit("$1($2)", {{&name, 1}, content}, name.byte_offset);
     }
+    out_[start].is_teradata = !is_postgres();
     return true;
   }
 
@@ -257,9 +315,8 @@ class Rewriter {
       content = after.parentheses("a type");
       cast = read_cast(content, dialect_);
       // max(date) is a call, with a column of that name.
-      const bool could_be_call = out_.back().is_name() && content.size() == 1 &&
-                                 !content[0].is_any({"INTEGER", "INT", "BIGINT", "SMALLINT",
-                                                     "BYTEINT", "FLOAT", "CASESPECIFIC"});
+      const bool could_be_call =
+          out_.back().is_name() && content.size() == 1 && !is_cast_word(content[0]);
       if (could_be_call && (dialect_ == Dialect::Postgres || !cursor_.peek().spaced)) return false;
     } else if (out_.back().kind == Kind::Field && after.accept({"::"})) {
       if (auto type = take_type(after, dialect_); type && after.peek().text != "[") {
@@ -268,18 +325,20 @@ class Rewriter {
                     .type = std::move(*type)};
       }
     }
-    const size_t start = cast ? start_of_last_value(out_) : out_.size();
+    size_t start = cast ? start_of_last_value(out_) : out_.size();
     if (!cast || start == out_.size() ||
         (start > 0 && out_[start - 1].is_any({"INTO", "AS", "VIEW", "TABLE", "WITH"}))) {
       return false;
     }
+    if (!content.empty()) start = start_of_operand(out_, *cast);
     casts_in_a_row_ = out_.back().kind == Kind::Cast ? casts_in_a_row_ + 1 : 0;
     if (casts_in_a_row_ == max_casts_in_a_row) {
       throw Error(cast->byte_offset,
                   fmt::format("more than {} casts follow each other", max_casts_in_a_row));
     }
-    cast->children.assign(std::make_move_iterator(out_.begin() + static_cast<ptrdiff_t>(start)),
-                          std::make_move_iterator(out_.end()));
+    set_operand(*cast, content,
+                {std::make_move_iterator(out_.begin() + static_cast<ptrdiff_t>(start)),
+                 std::make_move_iterator(out_.end())});
     out_.resize(start);
     cast->keeps_blanks = true;
     for (size_t i = 0; in_select_list_ && i + 1 < content.size(); ++i) {
@@ -315,6 +374,7 @@ class Rewriter {
       return false;
     }
     emit(renaming->replacement, {}, cursor_.take()[0].byte_offset);
+    out_.back().is_teradata = true;
     after_renaming_ = true;
     return true;
   }
@@ -331,6 +391,31 @@ class Rewriter {
 };
 
 }  // namespace
+
+bool has_teradata_call(Span nodes) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    if (has_teradata_call(nodes[i].children)) return true;
+    if (i == 0 || !nodes[i].is_parentheses() || !nodes[i - 1].is_name() ||
+        is_keyword(nodes[i - 1])) {
+      continue;
+    }
+    // A table or an alias may have a list of columns.
+    const Cursor after(nodes.subspan(i + 1));
+    const size_t start = start_of_last_value(nodes.first(i));
+    if ((start > 0 && (nodes[start - 1].is_any({"INTO", "AS"}) ||
+                       start_of_last_value(nodes.first(start)) < start)) ||
+        (after.peek().is("AS") && after.peek(1).is_parentheses())) {
+      continue;
+    }
+    const auto& content = nodes[i].children;
+    if ((content.size() == 1 && is_cast_word(content[0])) ||
+        ((start == i - 1 || nodes[start].is_any({"TD_SYSFNLIB", "SYSLIB"})) &&
+         is_only_teradatas(nodes[i - 1], split(content).size()))) {
+      return true;
+    }
+  }
+  return false;
+}
 
 Nodes rewrite_expressions(Span nodes, Dialect dialect) {
   if (!has_case_attribute(nodes, true)) return Rewriter(nodes, dialect).run();

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
-#include "common/pg/quote.h"
 #include "coordinator/sql/calendar.h"
 #include "coordinator/sql/dates.h"
+#include "coordinator/sql/pictures.h"
 #include "coordinator/sql/query.h"
 
 namespace convoy::sql {
@@ -34,8 +34,8 @@ constexpr auto functions = std::to_array<Function>({
     {"NULLIFZERO", 1, "NULLIF($1, 0)"},
     {"NVL", 2, "COALESCE($1, $2)"},
     {"NVL2", 3, "(CASE WHEN ($1) IS NOT NULL THEN $2 ELSE $3 END)"},
-    {"OREPLACE", 2, "replace($1, $2, '')"},
-    {"OREPLACE", 3, "replace($1, $2, COALESCE($3, ''))"},
+    {"OREPLACE", 2, "replace($1, COALESCE($2, ''), '')"},
+    {"OREPLACE", 3, "replace($1, COALESCE($2, ''), COALESCE($3, ''))"},
     {"OTRANSLATE", 3, "translate($1, $2, $3)"},
     {"INDEX", 2, "strpos($1, $2)"},
     {"INSTR", 2, "strpos($1, $2)"},
@@ -48,6 +48,7 @@ constexpr auto functions = std::to_array<Function>({
     {"STRTOK", 3,
      "((array_remove(string_to_array(translate($1, $2, repeat(left($2, 1), char_length($2))), left($2, 1)), ''))[$3])",
      Rule::Plain, "' ', 1"},
+    {"CHAR", 1, "char_length($1)"},
     {"CHARS", 1, "char_length($1)"},
     {"CHARACTERS", 1, "char_length($1)"},
     {"BYTES", 1, "octet_length($1)"},
@@ -63,6 +64,9 @@ constexpr auto functions = std::to_array<Function>({
     {"TO_TIMESTAMP", 2, "CAST(to_timestamp($1, $2) AS timestamp)", Rule::Shared},
     {"RANDOM", 2, "CAST(floor(random() * (1.0 + ($2) - ($1))) + ($1) AS integer)"},
     {"ADD_MONTHS", 2, "(($1) + make_interval(months => $2))", Rule::KeepsDate},
+    {"OADD_MONTHS", 2,
+     "(CASE WHEN extract(day FROM ($1)::date + 1) = 1 THEN (($1)::date + 1 + make_interval(months => $2))::date - 1 "
+     "ELSE (($1)::date + make_interval(months => $2))::date END)"},
     {"LAST_DAY", 1,
      "(($1) + make_interval(days => CAST(extract(day FROM date_trunc('month', $1) + INTERVAL '1 month -1 day') "
      "- extract(day FROM $1) AS integer)))", Rule::KeepsDate},
@@ -147,28 +151,40 @@ std::optional<Nodes> ordered_function(const Node& name, Arguments arguments) {
       arguments, name);
 }
 
-// The elements of a picture that PostgreSQL would take for plain text.
-void translate_picture(Node& literal) {
-  auto picture = literal.string_value();
-  if (!picture || picture->find('"') != std::string::npos) return;
-  *picture = replace_all(replace_all(*picture, "RRRR", "YYYY"), "rrrr", "yyyy");
-  if (upper(*picture).find("RR") != std::string::npos) {
-    throw Error(literal.byte_offset, "the year RR is not supported", "use YYYY or YY");
-  }
-  const size_t fraction = upper(*picture).find("FF");
-  if (fraction != std::string::npos && !is_digit((*picture)[fraction + 2])) {
-    picture->insert(fraction + 2, "6");
-  }
-  literal.text = pg::quote_literal(*picture);
+// Unlike PostgreSQL's concat, || gives NULL for a NULL.
+Nodes concatenate(const Node& name, const Arguments& arguments) {
+  std::string pattern = "(($1)";
+  for (size_t i = 2; i <= arguments.size(); ++i) pattern += fmt::format(" || (${})", i);
+  auto joined = fill(pattern + ")", arguments, name);
+  for (auto& node : joined[0].children) node.is_teradata = true;
+  return joined;
+}
+
+// TRANSLATE(x USING LATIN_TO_UNICODE). A database has one encoding, so only the check remains.
+std::optional<Nodes> change_character_set(const Node& name, Span argument) {
+  const auto parts = split(argument, "USING");
+  if (parts.size() != 2 || parts[1].size() != 1) return std::nullopt;
+  if (parts[1][0].is("LATIN_TO_UNICODE")) return compose("($1)", parts, name.byte_offset);
+  if (!parts[1][0].is("UNICODE_TO_LATIN")) return std::nullopt;
+  return compose("convert_from(convert_to($1, 'LATIN1'), 'LATIN1')", parts, name.byte_offset);
 }
 
 }  // namespace
 
 bool is_teradata_function(const Node& name) {
-  return name.is_any({"DECODE", "TRUNC", "CSUM", "MSUM", "MAVG", "RANK"}) ||
+  return name.is_any({"DECODE", "TRUNC", "CSUM", "MSUM", "MAVG", "RANK", "GREATEST", "LEAST",
+                      "CONCAT", "TRANSLATE"}) ||
          find_calendar_part(name) != nullptr ||
          std::any_of(functions.begin(), functions.end(),
                      [&](const Function& function) { return name.is(function.name); });
+}
+
+bool is_only_teradatas(const Node& name, size_t argument_count) {
+  if (name.is("DECODE")) return argument_count > 2;
+  return is_teradata_function(name) &&
+         !name.is_any({"TRUNC", "RANK", "GREATEST", "LEAST", "CONCAT", "TRANSLATE", "CHAR",
+                       "RANDOM", "REGEXP_REPLACE", "TO_NUMBER", "TO_CHAR", "TO_DATE",
+                       "TO_TIMESTAMP"});
 }
 
 std::optional<Nodes> translate_call(const Node& name, Arguments arguments, Dialect dialect) {
@@ -181,7 +197,18 @@ std::optional<Nodes> translate_call(const Node& name, Arguments arguments, Diale
   if (const auto* part = find_calendar_part(name); part != nullptr && count == 1) {
     return fill(fmt::format("CAST({} AS integer)", part->pattern), {as_date(arguments[0])}, name);
   }
-  if (name.is("ADD_MONTHS") && count == 2 && !has_fields(arguments[1]) &&
+  if (name.is("CHAR") && arguments[0][0].kind == Node::Kind::Number) return std::nullopt;
+  if (name.is("TRANSLATE") && count == 1) return change_character_set(name, arguments[0]);
+  if (is_teradata && name.is_any({"GREATEST", "LEAST"})) {
+    return fill("(CASE WHEN num_nulls($1) = 0 THEN " + name.text + "($1) END)",
+                {with_commas(arguments)}, name);
+  }
+  if (is_teradata && name.is("CONCAT") && count > 1) return concatenate(name, arguments);
+  if (is_teradata && name.is("TO_NUMBER") && count == 2) {
+    return read_number(arguments[0], arguments[1]);
+  }
+  if (name.is("OADD_MONTHS")) arguments[0] = as_date(arguments[0]);
+  if (name.is_any({"ADD_MONTHS", "OADD_MONTHS"}) && count == 2 && !has_fields(arguments[1]) &&
       !parse_integer(print(arguments[1]))) {
     arguments[1] = fill("trunc(($2)::numeric)::integer", arguments, name);
   }

@@ -56,6 +56,9 @@ struct Node {
   bool keeps_date = false;
   // Of a cast to text: unlike CAST, Teradata's postfix form keeps the blanks of a number's FORMAT.
   bool keeps_blanks = false;
+  // Written in a Teradata statement, so Teradata's rules hold once the operands' types are known.
+  bool is_teradata = false;
+  std::string format;  // Of a group that a cast was lowered to: the FORMAT that its value carries.
 };
 
 Nodes parse(std::string_view text);

@@ -12,6 +12,7 @@
 #include "coordinator/sql/dictionary.h"
 #include "coordinator/sql/expressions.h"
 #include "coordinator/sql/insert.h"
+#include "coordinator/sql/joined.h"
 #include "coordinator/sql/macro.h"
 #include "coordinator/sql/merge.h"
 #include "coordinator/sql/postgres_parser.h"
@@ -125,8 +126,10 @@ Translation translate_view(Cursor cursor, Dialect dialect) {
     cursor = Cursor(cursor.peek().children);
   }
   skip_locking(cursor);
-  return one(compose(fmt::format("CREATE {} VIEW $1 $2 AS $3", replace ? "OR REPLACE" : ""),
-                     {name, columns, rewrite_expressions(cursor.rest(), dialect)}, at));
+  auto view = compose(fmt::format("CREATE {} VIEW $1 $2 AS $3", replace ? "OR REPLACE" : ""),
+                      {name, columns, rewrite_expressions(cursor.rest(), dialect)}, at);
+  view[0].is_teradata = true;
+  return one(std::move(view));
 }
 
 Translation translate_insert(Cursor cursor, Dialect dialect) {
@@ -151,40 +154,6 @@ Translation translate_insert(Cursor cursor, Dialect dialect) {
   return one(std::move(out));
 }
 
-// Teradata names the target again among the tables that it joins.
-struct Joined {
-  Joined(Span target_name, Span tables) : target(target_name.begin(), target_name.end()) {
-    std::vector<Nodes> rest;
-    for (const auto table : split(tables)) {
-      if (table.empty()) throw Cursor(tables).expected("a table after each comma");
-      const bool is_target =
-          table.back().is_name() && same_word(table.back().text, target_name.back().text);
-      (is_target ? target : rest.emplace_back()).assign(table.begin(), table.end());
-    }
-    others = with_commas(rest);
-  }
-
-  Nodes target;
-  Nodes others;
-};
-
-// What follows UPDATE t FROM, or DELETE t FROM.
-Nodes translate_joined(bool is_delete, Span target, const Cursor& cursor, size_t at) {
-  const auto halves = split(cursor.rest(), "WHERE");
-  const auto head = halves.empty() ? halves : split(halves[0], "SET");
-  if (halves.size() > 2 || head.size() != (is_delete ? 1 : 2)) {
-    throw cursor.expected(is_delete ? "tables and one WHERE" : "tables, SET and one WHERE");
-  }
-  const Joined joined(target, head[0]);
-  auto out = is_delete ? compose("DELETE FROM $1", {joined.target}, at)
-                       : compose("UPDATE $1 SET $2", {joined.target, head[1]}, at);
-  if (!joined.others.empty()) {
-    append(out, compose(is_delete ? "USING $1" : "FROM $1", {joined.others}, at));
-  }
-  if (halves.size() == 2) append(out, compose("WHERE $1", {halves[1]}, at));
-  return out;
-}
-
 Translation translate_change(Cursor cursor, Dialect dialect) {
   const size_t at = cursor.peek().byte_offset;
   if (dialect == Dialect::Postgres) return std::nullopt;
@@ -206,13 +175,48 @@ Translation translate_change(Cursor cursor, Dialect dialect) {
                      {table, rewrite_expressions(cursor.rest(), dialect)}, at));
 }
 
+// With no error table to log to, a bad row fails the statement.
+Span without_error_logging(Span nodes) {
+  if (nodes.empty() || !nodes[0].is_any({"INSERT", "INS", "MERGE"})) return nodes;
+  for (size_t i = 1; i < nodes.size(); ++i) {
+    Cursor cursor(nodes.subspan(i));
+    if (!cursor.accept({"LOGGING", "ERRORS"}) && !cursor.accept({"LOGGING", "ALL", "ERRORS"})) {
+      continue;
+    }
+    if (cursor.accept({"WITH", "LIMIT", "OF"})) cursor.take();
+    cursor.accept({"WITH", "NO", "LIMIT"});
+    if (cursor.done() && !is_keyword(nodes[i - 1]) && !nodes[i - 1].is(",") &&
+        !nodes[i - 1].is(".")) {
+      return nodes.first(i);
+    }
+  }
+  return nodes;
+}
+
+Dialect dialect_of(Span nodes) {
+  if (!count_statements(print(nodes))) return Dialect::Teradata;
+  Cursor cursor(nodes);
+  if (cursor.accept({"CREATE", "VIEW"}) || cursor.accept({"CREATE", "OR", "REPLACE", "VIEW"}) ||
+      cursor.accept({"CREATE", "TABLE"})) {
+    cursor.dotted_name("a name");
+    if (cursor.peek().is_parentheses()) cursor.take();
+    cursor.accept({"AS"});
+  }
+  const bool has_query = cursor.peek().is_parentheses() ||
+                         cursor.peek().is_any({"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE"}) ||
+                         (cursor.peek().is("WITH") && !cursor.peek(1).is_parentheses());
+  return has_query && has_teradata_call(cursor.rest()) ? Dialect::Teradata : Dialect::Postgres;
+}
+
 std::vector<Statement> translate_one(Span nodes) {
-  const auto dialect = count_statements(print(nodes)) ? Dialect::Postgres : Dialect::Teradata;
+  const auto dialect =
+      without_error_logging(nodes).size() < nodes.size() ? Dialect::Teradata : dialect_of(nodes);
   check_dictionary_names(nodes);
   Cursor cursor(nodes);
   if (dialect == Dialect::Teradata) {
     skip_locking(cursor);
     refuse_unsupported(cursor);
+    cursor = Cursor(without_error_logging(cursor.rest()));
   }
   if (cursor.done()) return {};
   for (const auto rule :

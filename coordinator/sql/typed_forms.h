@@ -2,19 +2,11 @@
 
 // Teradata's forms whose translation depends on the type of their operand.
 
-#include <functional>
-
-#include "coordinator/sql/node.h"
+#include "coordinator/sql/operands.h"
 
 namespace convoy::sql {
 
-struct FoundType {
-  uint32_t oid = 0;  // 0 if it is not known.
-  int32_t modifier = -1;
-};
-using TypeFinder = std::function<FoundType(Span value)>;
-
 // At every depth of translated SQL, but not in subqueries.
-void resolve_typed_forms(Nodes& nodes, const TypeFinder& find_type);
+void resolve_typed_forms(Nodes& nodes, const Operands& operands);
 
 }  // namespace convoy::sql

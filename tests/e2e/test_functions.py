@@ -10,3 +10,11 @@ def test_functions_of_fields(job):
                TD_DAY_OF_WEEK(:d), :n (INTEGER, FORMAT '999') (CHAR(3)), :d (DATE) + INTERVAL '1' MONTH,
                (:d - DATE '2024-02-01') DAY(4))""")
     assert job.texts("TABLE t") == ['(2024-02-29,b,3,both,7,002,2024-03-10,"9 days")']
+
+
+def test_a_postfix_cast_of_fields(job):
+    job.sql("CREATE TABLE t (total int, day date, later date, joined text)")
+    job.load("1.5|2.5|2024|0229|1\n", fields="a,b,y,md,n",
+             insert="""INS t (:a + :b (INTEGER), :y || :md (DATE, FORMAT 'YYYYMMDD'),
+               (:y || :md (DATE, FORMAT 'YYYYMMDD')) + (:n (INTEGER)), :y (INTEGER) || :md (INTEGER))""")
+    assert job.texts("TABLE t") == ["(4,2024-02-29,2024-03-01,2024229)"]
