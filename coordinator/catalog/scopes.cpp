@@ -209,7 +209,9 @@ class Walker {
       }
       const auto branches = sql::split(queries[i].children, "UNION");
       if (queries[0].is("RECURSIVE") && branches.size() > 1) {
-        scope = outer.with(sql::compose("$1 ($2)", {Span(queries).first(i), branches[0]}, 0));
+        Nodes seed(branches[0].begin(), branches[0].end());
+        walk(seed, scope);
+        scope = outer.with(sql::compose("$1 ($2)", {Span(queries).first(i), seed}, 0));
       }
       auto columns = walk(queries[i].children, scope);
       size_t name = i - 1;

@@ -102,8 +102,9 @@ void resolve_update(pg::Connection& session, Span target, Nodes& list) {
       written = written.subspan(2);
     }
     auto& item = items.emplace_back(written.begin(), written.end());
-    if (item.size() == 3)
+    if (item.size() == 3) {
       read_for(find_column(columns, written.first(1)), item, Span(item).last(1));
+    }
   }
   list = sql::with_commas(items);
 }

@@ -25,8 +25,9 @@ void read_by_format(Node& literal, const std::string& format, TypeKind kind) {
   if (!text || format.empty() || !is_temporal(kind)) return;
   if (!literal.is_teradata && !is_unclear_date(literal)) return;
   std::string plain;
-  if (InputFormat(format, kind).rewrite(trim(*text), plain))
+  if (InputFormat(format, kind).rewrite(trim(*text), plain)) {
     literal.text = pg::quote_literal(plain);
+  }
 }
 
 }  // namespace convoy::sql

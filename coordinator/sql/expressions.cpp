@@ -76,8 +76,9 @@ size_t start_of_operand(Span before, const Node& cast) {
   const auto whole = before.subspan(start);
   if (std::none_of(whole.begin(), whole.end(), is_postfix_cast)) return start;
   // Teradata wants parentheses here. Fields that each have a cast are each being read.
-  if (has_fields(before.subspan(last)) || (cast.type.name.empty() && cast.text.empty()))
+  if (has_fields(before.subspan(last)) || (cast.type.name.empty() && cast.text.empty())) {
     return last;
+  }
   throw Error(cast.byte_offset,
               "this cast may be meant for the last operand or for the whole expression",
               "put what it is meant for in parentheses with it, or use CAST");

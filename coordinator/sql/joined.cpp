@@ -15,8 +15,9 @@ bool is_named(const Node& node, const std::string& name) {
 // Whether a FROM list reads a table of this name, in any schema.
 bool reads(Span tables, const std::string& name) {
   for (size_t i = 0; i < tables.size(); ++i) {
-    if (is_named(tables[i], name) && (i + 1 == tables.size() || !tables[i + 1].is(".")))
+    if (is_named(tables[i], name) && (i + 1 == tables.size() || !tables[i + 1].is("."))) {
       return true;
+    }
     if (!is_subquery(tables[i]) && reads(tables[i].children, name)) return true;
   }
   return false;
