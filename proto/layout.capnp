@@ -86,4 +86,13 @@ struct WriterPlan {
 }
 
 # Stored in job state: add fields at the end, and never renumber or retype one.
-struct Output { stagedPath @0 :Data; path @1 :Data; appends @2 :Bool; startingLength @3 :UInt64; }
+struct Output {
+  stagedPath @0 :Data;
+  path @1 :Data;
+  appends @2 :Bool;
+  startingLength @3 :UInt64;
+  modifiedNs @4 :Int64;
+  publication @5 :Publication;
+}
+
+enum Publication { waiting @0; begun @1; done @2; }

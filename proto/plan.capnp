@@ -83,8 +83,9 @@ struct SourcePlan {
   reader @1 :Layout.ReaderPlan;
   logon @2 :Logon;
   snapshot @3 :Text;
-  condition @4 :Expression;
-  columns @5 :List(Expression);
+  mostRows @4 :UInt64;
+  condition @5 :Expression;
+  columns @6 :List(Expression);
 }
 
 struct StepPlan {

@@ -47,6 +47,7 @@ struct StepState {
   unlogged @11 :UnloggedTarget;
   lacksTarget @12 :Bool;
   result @13 :StepResult;
+  stagingFolders @14 :List(Data);
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }

@@ -1,5 +1,6 @@
 #include "worker/attempt.h"
 
+#include "common/odbc/query.h"
 #include "common/pg/error.h"
 
 namespace convoy {
@@ -27,6 +28,9 @@ void Attempt::start(Instance& instance, void (*run)(AttemptContext&, Orders&)) {
       context_.report(Fault{failure.kind, failure.what(), failure.hint});
     } catch (const pg::Error& error) {
       context_.report(Fault{error.fault_kind(), error.what(), error.hint});
+    } catch (const odbc::Error& error) {
+      context_.report(
+          Fault{error.is_transient ? FaultKind::Transient : FaultKind::Fatal, error.what()});
     } catch (const Failure& failure) {
       context_.report(Fault{FaultKind::Fatal, failure.what(), failure.hint});
     } catch (const std::exception& error) {

@@ -140,12 +140,16 @@ struct WriterPlan {
   LobFiles lobs;
 };
 
+enum class Publication : uint16_t { Waiting, Begun, Done };
+
 // A finished file, on disk but not yet under its name. Stored in a job's state.
 struct Output {
   std::string staged_path;
   std::string path;
   bool appends = false;
-  uint64_t starting_length = 0;  // Of the file that it is appended to.
+  uint64_t starting_length = 0;  // Of the file that it is appended to, once that has begun.
+  int64_t modified_ns = 0;       // By which it is known again after a rename.
+  Publication publication = Publication::Waiting;
 };
 
 }  // namespace convoy

@@ -44,7 +44,7 @@ enum class Operation : uint16_t {
   Format,  // Rewrites text in the FORMAT `text` as the plain form of `type`.
   ColumnFormat,  // The same, but text of another shape passes unchanged.
   // A condition yields `truth` or `falsehood`, or NULL if it is unknown.
-  Compare,  // By the operator in `text`: as numbers if `type` is one, else as padded text.
+  Compare,  // By the operator in `text`: as numbers or times if `type` is one, else as padded text.
   And,
   Or,
   Not,
@@ -162,6 +162,7 @@ struct SourcePlan {
   ReaderPlan reader;
   Logon logon;           // For ODBC, its one parameter is the connection string.
   std::string snapshot;  // Exported by the coordinator, so that all sessions see one moment.
+  uint64_t most_rows = unlimited;  // Of all its queries together.
   Expression condition{.operation = Operation::Literal, .text = std::string(truth)};
   std::vector<Expression> columns;  // Make a row of a record. Empty if its fields are the row.
 };

@@ -66,6 +66,7 @@ struct StepState {
   UnloggedTarget unlogged;
   bool lacks_target = false;  // It failed because its table does not exist.
   StepResult result;
+  std::vector<std::string> staging_folders;  // Of its output files. They go with the run.
 };
 
 // Hashes of its path, and of its text less any secrets.

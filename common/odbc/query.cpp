@@ -4,6 +4,7 @@
 #include <sqlext.h>
 
 #include <array>
+#include <utility>
 
 #include "common/failure.h"
 #include "common/text.h"
@@ -37,8 +38,11 @@ class Handle {
     SQLGetDiagRec(type_, handle_, 1, state.data(), nullptr, text.data(), text.size(), nullptr);
     std::string message(trim(reinterpret_cast<const char*>(text.data())));
     if (!password.empty()) message = replace_all(message, password, "***");
-    throw Failure(fmt::format("ODBC error {}: {}", reinterpret_cast<const char*>(state.data()),
-                              printable(message)));
+    const std::string sqlstate = reinterpret_cast<const char*>(state.data());
+    Error error(fmt::format("ODBC error {}: {}", sqlstate, printable(message)));
+    error.is_transient = is_one_of(
+        sqlstate, {"08S01", "08003", "08006", "08007", "40001", "57P01", "57P02", "57P03"});
+    throw Error(error);
   }
 
  private:
@@ -127,7 +131,14 @@ void Query::execute() {
 }
 
 bool Query::fetch() {
-  const SQLRETURN status = SQLFetch(handles_->query());
+  SQLRETURN status = SQLFetch(handles_->query());
+  // A further query's rows follow those of the first.
+  while (status == SQL_NO_DATA && SQL_SUCCEEDED(status = SQLMoreResults(handles_->query()))) {
+    const size_t count = std::exchange(columns_, describe()).size();
+    if (columns_.size() != count)
+      throw Failure("the queries of a SelectStmt need the same columns");
+    status = SQLFetch(handles_->query());
+  }
   if (status != SQL_NO_DATA) handles_->check(status);
   return status != SQL_NO_DATA;
 }
@@ -161,13 +172,20 @@ std::string quote(const std::string& value) {
   return is_plain ? value : '{' + replace_all(value, "}", "}}") + '}';
 }
 
-std::string password_in(const std::string& connection_string) {
-  for (const std::string_view key : {"pwd=", "password="}) {
-    const size_t at = lower(connection_string).find(key);
-    if (at == std::string::npos) continue;
-    const auto rest = connection_string.substr(at + key.size());
-    return rest.starts_with('{') ? rest.substr(1, rest.find('}') - 1)
-                                 : rest.substr(0, rest.find(';'));
+std::string password_in(std::string_view connection_string) {
+  for (auto rest = connection_string; rest.find('=') != std::string_view::npos;) {
+    const auto key = rest.substr(0, rest.find('='));
+    rest = trim(rest.substr(key.size() + 1));
+    // Inside braces, a closing one is doubled.
+    size_t end = rest.starts_with('{') ? rest.find('}') : rest.find(';');
+    while (end != std::string_view::npos && rest.substr(end).starts_with("}}"))
+      end = rest.find('}', end + 2);
+    const auto value = rest.substr(0, end);
+    if (is_one_of(trim(key.substr(key.rfind(';') + 1)), {"PWD", "PASSWORD"})) {
+      return value.starts_with('{') ? replace_all(value.substr(1), "}}", "}")
+                                    : std::string(trim(value));
+    }
+    rest.remove_prefix(value.size());
   }
   return "";
 }

@@ -5,9 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "common/failure.h"
 #include "common/messages/value_type.h"
 
 namespace convoy::odbc {
+
+class Error : public Failure {
+ public:
+  using Failure::Failure;
+
+  bool is_transient = false;  // The session was lost, or chosen to end a deadlock.
+};
 
 struct Column {
   std::string name;
@@ -38,6 +46,6 @@ class Query {
 // A value in a connection string.
 std::string quote(const std::string& value);
 // The value of its PWD or PASSWORD, or nothing.
-std::string password_in(const std::string& connection_string);
+std::string password_in(std::string_view connection_string);
 
 }  // namespace convoy::odbc

@@ -13,6 +13,7 @@
 #include <filesystem>
 
 #include "common/file.h"
+#include "common/text.h"
 
 namespace convoy::launch {
 namespace {
@@ -101,7 +102,9 @@ std::vector<std::string> user_environment(const std::vector<std::string>& secret
     const auto name = entry.substr(0, entry.find('='));
     const bool is_secret =
         std::count(secrets.begin(), secrets.end(), entry.substr(entry.find('=') + 1)) > 0;
-    if (name != "PGPASSWORD" && !is_secret) entries.emplace_back(entry);
+    // A poor password is often the same as one of these.
+    const bool is_needed = is_one_of(name, {"PGUSER", "PGDATABASE", "PGHOST", "USER", "LOGNAME"});
+    if (is_needed || !is_secret) entries.emplace_back(entry);
   }
   return entries;
 }

@@ -45,7 +45,7 @@ class Process {
   std::optional<int> status_;
 };
 
-// This process's environment, less PGPASSWORD and whatever has one of `secrets` as its value.
+// This process's environment, less whatever has one of `secrets` as its value.
 std::vector<std::string> user_environment(const std::vector<std::string>& secrets);
 // For a child's standard input.
 Descriptor memory_file(std::string_view bytes);

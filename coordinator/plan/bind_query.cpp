@@ -152,14 +152,11 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
       }
     }
     if (bound.columns.empty()) bound.columns = std::move(columns);
-    add_parts(session, select, query.max_sessions != 1 && query.most_rows == unlimited, bound);
+    add_parts(session, select, query.max_sessions != 1, bound);
   }
-  if (query.most_rows != unlimited) {
-    // A part alone keeps its ORDER BY under the LIMIT; so do several, when they run one by one.
-    std::vector<std::string> selects;
-    for (const auto& part : bound.parts) selects.push_back('(' + part.sql + ')');
-    bound.parts = {{"", fmt::format("SELECT * FROM ({}) AS limited LIMIT {}",
-                                    join(selects, " UNION ALL "), query.most_rows)}};
+  for (auto& part : bound.parts) {
+    if (query.most_rows != unlimited)
+      part.sql = fmt::format("SELECT * FROM ({}) AS limited LIMIT {}", part.sql, query.most_rows);
   }
   return bound;
 }

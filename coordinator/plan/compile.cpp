@@ -177,7 +177,6 @@ class StepCompiler {
     }
     std::vector places{&draft_.scope.step->definitions, &draft_.scope.job->definitions};
     for (const auto& step : draft_.scope.job->steps) places.push_back(&step.definitions);
-    for (const auto& consumer : consumers_) transfer_.schemas.push_back(consumer.user.schema);
     for (const auto* place : places) {
       for (const auto& definition : place->schemas) transfer_.schemas.push_back(definition.schema);
     }

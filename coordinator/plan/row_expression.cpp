@@ -17,6 +17,7 @@ enum class Yield : uint8_t { Null, Integer, Decimal, Text, Truth };
 struct Bound {
   Expression expression;
   Yield yield;
+  ValueType type;  // Of a column.
 
   bool is_number() const { return yield == Yield::Integer || yield == Yield::Decimal; }
 };
@@ -53,7 +54,8 @@ class Binder {
       case Kind::Column: {
         const size_t index = find_column(written.text, *columns_);
         return {{Operation::Field, {}, text, static_cast<int64_t>(index)},
-                yield_of((*columns_)[index].type)};
+                yield_of((*columns_)[index].type),
+                (*columns_)[index].type};
       }
       case Kind::Number:
         return {{Operation::Literal, {}, text},
@@ -97,9 +99,16 @@ class Binder {
     Expression result{.text = sign};
     bool has_number = false;
     bool is_whole = true;
+    ValueType temporal;
     if (operands.size() == 1) result.operands.push_back({Operation::Literal, {}, "0"});
     for (const auto& written : operands) {
       auto operand = value(written);
+      if (sign != "||" && operand.type.name.starts_with("interval")) {
+        throw script::error_at(written.text.location(),
+                               "an interval cannot be compared or computed with here",
+                               "do that in SQL");
+      }
+      if (is_temporal(operand.type.kind)) temporal = operand.type;
       has_number |= operand.is_number();
       is_whole &= operand.yield <= Yield::Integer;
       result.operands.push_back(std::move(operand.expression));
@@ -110,7 +119,7 @@ class Binder {
       return {std::move(result), yield_of({is_whole ? TypeKind::Int8 : TypeKind::Numeric})};
     }
     result.operation = sign == "||" ? Operation::Concat : Operation::Compare;
-    result.type.kind = has_number ? TypeKind::Numeric : TypeKind::Text;
+    result.type = has_number ? ValueType{TypeKind::Numeric} : temporal;
     return {std::move(result), sign == "||" ? Yield::Text : Yield::Truth};
   }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/formats/format_phrase.h"
 #include "coordinator/plan/reader.h"
 #include "coordinator/plan/row_expression.h"
 #include "coordinator/plan/worker_value.h"
@@ -16,16 +17,33 @@ void declare(Column& column, const script::Column& declaration, const script::Sc
   column.adjust_unicode = schema.adjust_unicode;
 }
 
-Column derived_column(const script::Text& name, const Transfer& transfer) {
+// Text may be declared at several sizes, since it is never cut to any of them.
+Column declared_in(const std::vector<script::Schema>& schemas, const script::Text& name) {
   Column column{.field = {name.value}};
-  for (const auto& schema : transfer.schemas) {
+  for (const auto& schema : schemas) {
     for (const auto& declaration : schema.columns) {
-      if (!column.declared && same_word(declaration.name.value, name.value)) {
-        declare(column, declaration, schema);
+      if (!same_word(declaration.name.value, name.value)) continue;
+      const auto type = value_type_of(declaration.type);
+      const bool are_text = type.kind == TypeKind::Text && column.type.kind == TypeKind::Text;
+      if (column.declared && !are_text && type.name != column.type.name) {
+        throw script::error_at(
+            declaration.name.location(),
+            fmt::format("the derived column {} is declared with two types", name.value),
+            "declare it alike everywhere, or give the consumer a schema that has it");
       }
+      if (!column.declared ||
+          static_cast<uint32_t>(type.modifier) > static_cast<uint32_t>(column.type.modifier))
+        declare(column, declaration, schema);
     }
   }
   return column;
+}
+
+Column derived_column(const script::Text& name, const Transfer& transfer) {
+  std::vector<script::Schema> consumers;
+  for (const auto& target : transfer.targets) consumers.push_back(target.schema);
+  const auto column = declared_in(consumers, name);
+  return column.declared ? column : declared_in(transfer.schemas, name);
 }
 
 Expression field_at(size_t index, const Source& source, const Columns& record) {
@@ -80,6 +98,8 @@ void unite(Columns& columns, const Columns& more, const Source& source) {
                  ? ValueType{TypeKind::Numeric, -1, "numeric", true}
                  : SchemaField().type;
     }
+    if (columns[i].field.format_out != more[i].field.format_out)
+      columns[i].field.format_out.clear();
     columns[i].is_padded &= more[i].is_padded;
   }
 }
@@ -93,6 +113,12 @@ Columns declared_columns(const script::Schema& schema, RecordFormat format,
     const auto& declaration = schema.columns.at(columns.size());
     auto& column = columns.emplace_back(Column{std::move(field)});
     declare(column, declaration, schema);
+    // A VARDATE is text in its FORMATOUT, unless that would lose the century.
+    if (const auto& phrase = column.field.format_out;
+        !phrase.empty() && format != RecordFormat::CopyText &&
+        !DateFormat(phrase).has(DateFormat::Part::ShortYear)) {
+      column.type = column.field.type = SchemaField().type;
+    }
     column.is_padded =
         format != RecordFormat::Delimited && column.type.name.starts_with("character(");
   }
@@ -107,10 +133,13 @@ Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records) {
         SourcePlan{static_cast<SourceKind>(source.input.index()), source.reader});
     for (const auto& column : record) plan.reader.fields.push_back(column.field);
     if (plan.kind == SourceKind::Files) check_fields(plan.reader);
+    if (const auto* query = std::get_if<QueryInput>(&source.input))
+      plan.most_rows = query->most_rows;
     if (source.where) plan.condition = bind_condition(*source.where, record);
     auto columns = project(source, record, transfer, plan);
     if (rows.sources.size() == 1) {
       rows.columns = std::move(columns);
+      rows.are_selected = !source.items.empty();
     } else {
       unite(rows.columns, columns, source);
     }
@@ -138,10 +167,9 @@ Columns columns_for(const Target& target, const Rows& rows) {
                            fmt::format("the schema of {} has {} columns, and the rows have {}",
                                        target.speaker.name, own.size(), columns.size()));
   }
-  const bool are_selected =
-      !rows.sources[0].columns.empty() && rows.sources[0].kind != SourceKind::Odbc;
+
   for (size_t i = 0; i < own.size(); ++i) {
-    if (!are_selected) columns[i].field.name = own[i].name.value;
+    if (!rows.are_selected) columns[i].field.name = own[i].name.value;
     if (is_file) declare(columns[i], own[i], target.schema);
   }
   return columns;
@@ -166,6 +194,29 @@ Expression bind_branch(const Target& target, const Columns& columns) {
   return choice;
 }
 
+void adapt_fields(const Columns& columns, Expression& value, const ValueType& type) {
+  const auto operation = value.operation;
+  if (operation == Operation::Check || operation == Operation::ColumnFormat)
+    return adapt_fields(columns, value.operands[0], value.type);
+  if (operation == Operation::Coalesce || operation == Operation::Case) {
+    for (auto& operand : value.operands) adapt_fields(columns, operand, type);
+  }
+  if (operation != Operation::Field) return;
+  const auto& column = columns.at(value.index);
+  const auto& field = column.field;
+  if (column.is_padded && type.kind == TypeKind::Text && !type.name.starts_with("character(")) {
+    value = wrap(Operation::TrimTrailing, std::move(value), " ");
+  } else if (is_temporal(type.kind) && field.type.kind == TypeKind::Text &&
+             !field.format_out.empty()) {
+    value = wrap(Operation::Format, std::move(value), field.format_out,
+                 {DateFormat(field.format_out).has_date() ? TypeKind::Timestamp : TypeKind::Time,
+                  -1, type.name});
+  } else if (type.kind == TypeKind::Date && is_integer(field.type.kind)) {
+    // Teradata's integer dates count from 1900, and 19000000 more is a date in ISO's short form.
+    value = {Operation::Calculate, {std::move(value), {Operation::Literal, {}, "19000000"}}, "+"};
+  }
+}
+
 WriterPlan bind_writer(const Target& target, const Columns& columns, const GeneratedTypes& types) {
   auto writer = std::get<FileOutput>(target.output).writer;
   for (const auto& column : columns) {
@@ -178,7 +229,14 @@ WriterPlan bind_writer(const Target& target, const Columns& columns, const Gener
                           .adjust_unicode = column.adjust_unicode};
     // By now it is a value like any other.
     schema.columns[0].type.metadata.clear();
-    writer.fields.push_back(fields_of(schema, writer.format, types.charset).at(0));
+    // Text pads what it could not read.
+    auto& field = writer.fields.emplace_back(
+        fields_of(schema,
+                  writer.format == RecordFormat::Text ? RecordFormat::CopyText : writer.format,
+                  types.charset)
+            .at(0));
+    if (!field.format_out.empty() && field.format_out == column.field.format_out)
+      field.type = column.field.type;
   }
   check_fields(writer);
   return writer;

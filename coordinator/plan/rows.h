@@ -11,6 +11,7 @@ namespace convoy::plan {
 struct Rows {
   Columns columns;
   std::vector<SourcePlan> sources;  // Still without their logons.
+  bool are_selected = false;        // The columns have their names from a select list.
 };
 
 // Of a schema that lists its columns.
@@ -26,6 +27,8 @@ Columns columns_for(const Target& target, const Rows& rows);
 Fields fields_of(const Columns& columns);
 // As TargetPlan has it.
 Expression bind_branch(const Target& target, const Columns& columns);
+// Applies what only the schema knows of the fields in a value that is to be read as `type`.
+void adapt_fields(const Columns& columns, Expression& value, const ValueType& type);
 WriterPlan bind_writer(const Target& target, const Columns& columns, const GeneratedTypes& types);
 
 }  // namespace convoy::plan

@@ -55,6 +55,7 @@ QueryInput compile_query(StepDraft& draft, const Operator& producer) {
   }
   if (const uint64_t rows = attributes.count("OutLimit").value_or(0); rows > 0) {
     query.most_rows = std::min(rows, uint64_t{1} << 54) * producer.instances;
+    query.max_sessions = 1;  // Which can count them.
   }
   if (producer.type == OperatorType::Selector) {
     query.max_sessions = 1;

@@ -41,6 +41,9 @@ std::string without_secrets(const std::string& sql) {
 
 Operator StepDraft::use(const script::Reference& reference) {
   auto result = resolve_operator(reference, scope);
+  if (result.attributes.choice("NotifyMethod") == "Exit" && !result.attributes.has("NotifyExit")) {
+    result.notes.emplace_back("NotifyMethod has no effect without a NotifyExit program");
+  }
   for (const auto& text : result.notes) note(result, text);
   return result;
 }

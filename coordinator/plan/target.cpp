@@ -24,22 +24,6 @@ std::optional<sql::TableName> table_attribute(const Attributes& attributes, std:
   return within(text, [&] { return sql::parse_table_name(text.value); });
 }
 
-// For a syntax check: the value with NULL for each field, and for all that a worker would compute.
-sql::Nodes without_fields(sql::Span value) {
-  sql::Nodes out;
-  for (const auto& node : value) {
-    const bool is_worker_cast = node.kind == sql::Node::Kind::Cast &&
-                                sql::has_fields(node.children) && worker_value({&node, 1}, nullptr);
-    if (node.kind == sql::Node::Kind::Field || is_worker_cast) {
-      sql::append(out, sql::compose("(NULL)", {}, node.byte_offset));
-    } else {
-      out.push_back(node);
-      out.back().children = without_fields(node.children);
-    }
-  }
-  return out;
-}
-
 sql::TableName compile_statement(const script::Statement& written, const Operator& consumer,
                                  const std::optional<script::Text>& default_table,
                                  InsertStatement& statement) {
@@ -193,6 +177,11 @@ Target compile_target(StepDraft& draft, const script::Clause& clause,
       .location = consumer.location, .instances = consumer.instances, .schema = consumer.schema};
   std::vector<script::Text> sql;
   if (consumer.type == OperatorType::FileWriter || consumer.type == OperatorType::SchemaMapper) {
+    if (consumer.type == OperatorType::FileWriter && consumer.attributes.text("FileName") == "-") {
+      throw consumer.attributes.error("FileName",
+                                      "cannot be standard output, which has the console's lines",
+                                      "write to a named pipe");
+    }
     if (!clause.branches.empty()) draft.note(consumer, "SQL has no effect on this operator");
     target.output =
         consumer.type == OperatorType::FileWriter
@@ -246,7 +235,7 @@ void check_dml(const TableOutput& table, const Fields* fields) {
     within(statement.text, [&] {
       for (const auto& value : statement.insert.values) {
         if (fields != nullptr) fields->check(value);
-        const auto checked = sql::lower_casts(without_fields(value));
+        const auto checked = sql::lower_casts(with_null_fields(value));
         sql::check_syntax(
             sql::compose("INSERT INTO t VALUES ($1)", {checked}, value.back().byte_offset));
       }

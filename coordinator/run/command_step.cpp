@@ -13,16 +13,26 @@ constexpr size_t longest_line = 4096;
 constexpr const char* shell_script =
     R"(convoy_command=$(cat) && exec </dev/null && eval "$convoy_command")";
 
-// What a command prints goes through a file, which its background processes can keep.
+std::string transcript_path(const Context& context) {
+  return context.store.scratch_folder() + "/transcript";
+}
+
+// What a command prints goes through a file, which its background processes can keep. They all hold
+// its lock, so it shows whether a command has outlived its coordinator.
 class Transcript {
  public:
   Transcript(const Context& context, const plan::Speaker& speaker)
       : context_(&context),
         speaker_(&speaker),
-        file_(context.store.scratch_folder() + "/transcript",
-              O_RDWR | O_CREAT | O_TRUNC | O_APPEND) {
-    ::unlink(file_.path().c_str());
+        file_(transcript_path(context), O_RDWR | O_CREAT | O_APPEND) {
+    for (bool has_told = false; !file_.try_lock(); context.steering.sleep(Milliseconds(100))) {
+      if (!std::exchange(has_told, true))
+        context.say(speaker, "waiting for the interrupted command to end");
+    }
+    passed_ = file_.stamp().size;
   }
+  Transcript(const Transcript&) = delete;
+  ~Transcript() { ::unlink(file_.path().c_str()); }
 
   int fd() const { return file_.fd(); }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <filesystem>
+#include "common/formats/output_names.h"
 #include "common/hash.h"
 #include "coordinator/run/mapping.h"
 #include "coordinator/run/output_files.h"
@@ -24,7 +25,15 @@ TargetPlan scratch_file_plan(Context& context, const std::string& name) {
 
 Files::Files(Context& context, const plan::Step& step)
     : context_(&context), transfer_(&std::get<plan::Transfer>(step.work)) {
+  const auto canonical = [](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  };
   std::set<std::string> paths;
+  for (const auto& source : transfer_->sources) {
+    const auto* input = std::get_if<plan::FileInput>(&source.input);
+    if (input != nullptr && !input->error_file.empty()) paths.insert(canonical(input->error_file));
+  }
+  auto& folders = context.store.step(step.name).staging_folders;
   for (uint32_t i = 0; i < transfer_->targets.size(); ++i) {
     const auto* output = std::get_if<plan::FileOutput>(&transfer_->targets[i].output);
     if (output == nullptr) continue;
@@ -35,13 +44,17 @@ Files::Files(Context& context, const plan::Step& step)
     }
     auto& writer =
         (plans_[i] = {.kind = TargetKind::Files, .limits = {1}, .writer = output->writer}).writer;
-    if (!paths.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(writer.path)))
-             .second) {
-      throw Failure(printable(writer.path) + ": two targets of the step write this file",
-                    "give each a FileName of its own");
+    for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
+      const auto path = output_path(writer, instance, 1);
+      if (std::filesystem::is_character_file(path) || paths.insert(canonical(path)).second)
+        continue;
+      throw Failure(printable(path) + ": the step would write this file twice",
+                    "give each writer and RecordErrorFileName a name of its own");
     }
     writer.round_robin = context.deals_in_turn;
     prepare_staging(writer, name, context.store.scratch_folder());
+    if (std::count(folders.begin(), folders.end(), writer.staging) == 0)
+      folders.push_back(writer.staging);
   }
 }
 
@@ -75,10 +88,10 @@ std::string Files::error_records(uint32_t source) const {
   throw Failure(plans_.at(0).writer.staging + ": the malformed records are gone");
 }
 
-void Files::publish(const StepResult& result) {
+void Files::publish(StepResult& result) {
   for (const auto& [number, plan] : plans_) {
     const auto& target = transfer_->targets[number];
-    const auto& outputs = result.targets.at(number).outputs;
+    auto& outputs = result.targets.at(number).outputs;
     if (const auto& mapping = std::get<plan::FileOutput>(target.output).mapping) {
       if (!plan.writer.fields.empty()) {
         log_mapping(*context_, target.speaker, *mapping, plan.writer.fields,
@@ -86,14 +99,23 @@ void Files::publish(const StepResult& result) {
       }
       continue;
     }
-    for (const auto& stale :
-         run::publish(plan.writer, outputs, [&] { context_->steering.check(); })) {
+    if (is_stream(plan.writer.path) && outputs.at(0).publication == Publication::Begun) {
+      context_->say(target.speaker, fmt::format("note: an earlier run was interrupted in writing "
+                                                "to {}, which now gets all the rows again",
+                                                printable(plan.writer.path)));
+    }
+    const Publisher publisher{[&] { context_->store.save(); }, [&] { context_->steering.check(); }};
+    for (const auto& stale : run::publish(plan.writer, outputs, publisher)) {
       context_->say(
           target.speaker,
           fmt::format("note: {} is left from an earlier export, and is no part of this one",
                       printable(stale)));
     }
   }
+}
+
+void Files::release_readers() const {
+  for (const auto& [number, plan] : plans_) release_reader(plan.writer);
 }
 
 void Files::remove_staging() const {

@@ -23,7 +23,8 @@ class Files {
   // Where the first target has kept a source's malformed records.
   std::string error_records(uint32_t source) const;
   // Safe to repeat.
-  void publish(const StepResult& result);
+  void publish(StepResult& result);
+  void release_readers() const;
   void remove_staging() const;
 
  private:

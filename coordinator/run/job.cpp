@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 
+#include "common/environment.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/run/job_key.h"
 #include "coordinator/run/steps.h"
@@ -78,7 +79,7 @@ std::string shell_word(const std::string& text) {
 }
 
 std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
-  std::vector<std::string> secrets;
+  std::vector secrets{environment("PGPASSWORD")};
   for (const auto& step : plan.steps) {
     secrets.insert(secrets.end(), step.secrets.begin(), step.secrets.end());
   }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <filesystem>
 #include <set>
 
@@ -45,6 +46,35 @@ void check_folder(const fs::path& folder, const std::string& shown_path) {
   throw Failure(failure);
 }
 
+// What is added must be read in the same way as what is there.
+void check_appendable(const WriterPlan& plan, const std::string& path) {
+  File file(path, O_RDONLY);
+  const uint64_t size = file.stamp().size;
+  std::string start(4, '\0');
+  start.resize(file.read(start.data(), start.size()));
+  const auto refuse = [&](std::string_view problem, const std::string& hint) {
+    return Failure(fmt::format("{}: cannot append: {}", printable(path), problem), hint);
+  };
+  const auto packing = start.starts_with("\x1F\x8B\x08") ? Packing::Gzip
+                       : start == "\x28\xB5\x2F\xFD"     ? Packing::Zstd
+                       : start == "PK\3\4"               ? Packing::Zip
+                                                         : Packing::None;
+  if (size > 0 && packing != packing_of(path)) {
+    throw refuse("the file is not packed as its name says", "rename it, or write to another file");
+  }
+  if (size == 0 || packing != Packing::None || !is_text_file(plan)) return;
+  const auto marked = start.starts_with(utf8_mark) ? "UTF-8" : utf16_by_mark(start);
+  const auto written = plan.charset.empty() ? "UTF-8" : ordered_charset(plan.charset);
+  if (!marked.empty() && marked != written && !written.starts_with("UTF-32")) {
+    throw refuse(fmt::format("the file is in {}, and the job writes {}", marked, written),
+                 "start the script with USING CHARACTER SET " + replace_all(marked, "-", ""));
+  }
+  char last = 0;
+  file.read_at(&last, 1, size - 1);
+  if (last == '\x1A' && written == "UTF-8")
+    throw refuse("the file ends with Ctrl-Z", "remove that last byte");
+}
+
 void check_writable(const WriterPlan& plan, const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(path, ignored)) {
@@ -53,13 +83,7 @@ void check_writable(const WriterPlan& plan, const std::string& path) {
   if (::access(path.c_str(), W_OK) != 0 && errno != ENOENT) throw file_failure(path, "write");
   if (is_stream(path)) return;
   check_folder(real_path(path).parent_path(), path);
-  if (!plan.appends || plan.charset != "UTF-16" || !is_text_file(plan) || !exists(path)) return;
-  std::string start(2, '\0');
-  File(path, O_RDONLY).read(start.data(), start.size());
-  if (utf16_by_mark(start) == "UTF-16BE") {
-    throw Failure(printable(path) + ": cannot append: the file is big-endian",
-                  "start the script with USING CHARACTER SET UTF16BE");
-  }
+  if (plan.appends && exists(path)) check_appendable(plan, path);
 }
 
 void sync(const std::string& path) {
@@ -137,17 +161,24 @@ std::string missing_line_end(const WriterPlan& plan, const Output& output, File&
 
 // What lies past the starting length is kept as far as it is what an earlier try wrote. Anything
 // else there is someone else's, and is never cut off.
-void append(const WriterPlan& plan, const Output& output, const Callback& while_waiting) {
-  File file(output.path, O_RDWR | O_APPEND);
+void append(const WriterPlan& plan, Output& output, const Publisher& publisher) {
+  const auto& while_waiting = publisher.while_waiting;
+  File file(output.path, O_RDWR | O_APPEND | O_CREAT, 0666);
   while (!file.try_lock()) {
     ::poll(nullptr, 0, pause_ms);
     while_waiting();
   }
+  // Under the lock, since other jobs may be adding to the file too.
+  if (std::exchange(output.publication, Publication::Begun) == Publication::Waiting) {
+    output.starting_length = file.stamp().size;
+    publisher.store();
+  }
   const auto changed = [&] {
     return DeadEnd(
-        printable(output.path) + ": the file changed while the job was about to add to it",
-        fmt::format("cut it back to its first {} bytes, or give up this run with twbrmcp",
-                    output.starting_length));
+        printable(output.path) + ": the file changed after this job had begun to add to it",
+        fmt::format("this job's rows begin at byte {}, and {} has them all: mend the file, and "
+                    "give up this run with twbrmcp",
+                    output.starting_length, printable(output.staged_path)));
   };
   const uint64_t length = file.stamp().size;
   if (length < output.starting_length) throw changed();
@@ -167,11 +198,32 @@ void append(const WriterPlan& plan, const Output& output, const Callback& while_
     for_each_block(output.staged_path, while_waiting, add);
     if (::fsync(file.fd()) != 0) throw file_failure(output.path, "write");
   } catch (...) {
-    if (owns_the_end) {
-      std::ignore = ::ftruncate(file.fd(), static_cast<off_t>(output.starting_length));
+    if (owns_the_end && ::ftruncate(file.fd(), static_cast<off_t>(output.starting_length)) == 0) {
+      output.publication = Publication::Waiting;
+      publisher.store();
     }
     throw;
   }
+}
+
+// False if there is a file to add to after all.
+bool create(const Output& output) {
+  const auto path = real_path(output.path);
+  if (::renameat2(AT_FDCWD, output.staged_path.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) !=
+      0)
+    return false;
+  sync(path.parent_path());
+  return true;
+}
+
+// Only a rename that was not recorded in time explains a staged file that is gone.
+void check_renamed(const Output& output) {
+  if (!is_stream(output.path) && exists(output.path) &&
+      File(output.path, O_RDONLY).stamp().modified_ns == output.modified_ns)
+    return;
+  throw DeadEnd(fmt::format("{}: the rows that were to be published there are gone from {}",
+                            printable(output.path), printable(output.staged_path)),
+                "check the step's other targets, and start the job over after twbrmcp");
 }
 
 // Before the records that name them.
@@ -226,7 +278,7 @@ void clear_staging(const WriterPlan& plan) {
   if (::mkdir(plan.staging.c_str(), 0700) != 0 && errno != EEXIST) {
     throw file_failure(plan.staging, "create");
   }
-  // A crash must not take the folder away: its files would pass for published.
+  // Its files must outlast a crash.
   sync(fs::path(plan.staging).parent_path());
 }
 
@@ -235,35 +287,41 @@ void remove_staging(const WriterPlan& plan) {
   fs::remove_all(plan.staging, ignored);
 }
 
-void note_starting_lengths(std::vector<Output>& outputs) {
+void note_times(std::vector<Output>& outputs) {
   for (auto& output : outputs) {
-    std::error_code error;
-    const uint64_t length = output.appends ? fs::file_size(output.path, error) : 0;
-    output.starting_length = error ? 0 : length;
+    if (exists(output.staged_path))
+      output.modified_ns = File(output.staged_path, O_RDONLY).stamp().modified_ns;
   }
 }
 
-std::vector<std::string> publish(const WriterPlan& plan, const std::vector<Output>& outputs,
-                                 const Callback& while_waiting) {
-  const Callback heed = while_waiting ? while_waiting : [] {};
-  publish_lobs(plan, heed);
-  for (const auto& output : outputs) {
+std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& outputs,
+                                 const Publisher& publisher) {
+  publish_lobs(plan, publisher.while_waiting);
+  for (auto& output : outputs) {
+    if (output.publication == Publication::Done) continue;
     if (!exists(output.staged_path)) {
-      if (errno != ENOENT) throw file_failure(output.staged_path, "open");
-      continue;
-    }
-    if (is_stream(output.path)) {
-      pour(output, heed);
-    } else if (output.appends && (output.starting_length > 0 || exists(output.path))) {
-      append(plan, output, heed);
-    } else {
+      check_renamed(output);
+    } else if (is_stream(output.path)) {
+      output.publication = Publication::Begun;
+      publisher.store();
+      pour(output, publisher.while_waiting);
+    } else if (!output.appends) {
       const auto path = real_path(output.path);
-      replace(output.staged_path, path, heed);
+      replace(output.staged_path, path, publisher.while_waiting);
       sync(path.parent_path());
+    } else if (!create(output)) {
+      append(plan, output, publisher);
     }
-    ::unlink(output.staged_path.c_str());
+    output.publication = Publication::Done;
+    if (output.appends || is_stream(output.path)) publisher.store();
   }
   return stale_parts(plan, outputs);
+}
+
+void release_reader(const WriterPlan& plan) {
+  std::error_code ignored;
+  if (fs::is_fifo(plan.path, ignored))
+    Descriptor(::open(plan.path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 }  // namespace convoy::run

@@ -20,10 +20,18 @@ void clear_staging(const WriterPlan& plan);
 void remove_staging(const WriterPlan& plan);
 
 // Store the result before publishing.
-void note_starting_lengths(std::vector<Output>& outputs);
-// Can be repeated after a crash at any point. `while_waiting` is called now and then, and may
-// throw. Returns the files that look like further parts of this output, but are left from another.
-std::vector<std::string> publish(const WriterPlan& plan, const std::vector<Output>& outputs,
-                                 const std::function<void()>& while_waiting);
+void note_times(std::vector<Output>& outputs);
+
+struct Publisher {
+  std::function<void()> store = [] {};          // Must put the outputs, as they are now, on disk.
+  std::function<void()> while_waiting = [] {};  // Called now and then, and may throw.
+};
+
+// Can be repeated after a crash at any point. Returns the files that look like further parts of
+// this output, but are left from another.
+std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& outputs,
+                                 const Publisher& publisher = {});
+// After a failure: lets go of whoever is waiting to read the output from a pipe.
+void release_reader(const WriterPlan& plan);
 
 }  // namespace convoy::run

@@ -47,13 +47,21 @@ PipeSpool::PipeSpool(std::string path, const std::string& folder)
 void PipeSpool::copy(const std::stop_token& stop) {
   // Hashed in whole blocks, since the pieces that a pipe gives differ from run to run.
   std::string block(block_bytes, '\0');
-  for (ssize_t count = -1; count != 0;) {
+  const bool blocks = (::fcntl(pipe_.get(), F_GETFL) & O_NONBLOCK) == 0;
+  has_had_writer_ = blocks && ::isatty(pipe_.get()) == 0;
+  for (bool has_more = true; has_more;) {
     if (stop.stop_requested()) return;
-    if (pollfd item{pipe_.get(), POLLIN, 0}; ::poll(&item, 1, 50) <= 0) continue;
+    pollfd item{pipe_.get(), POLLIN, 0};
+    const bool is_ready = ::poll(&item, 1, 50) > 0;
+    if (!is_ready && blocks) continue;
     const size_t filled = size_ % block_bytes;
-    count = ::read(pipe_.get(), block.data() + filled, block_bytes - filled);
+    const ssize_t count = ::read(pipe_.get(), block.data() + filled, block_bytes - filled);
     if (count < 0 && errno != EINTR && errno != EAGAIN) throw file_failure(path_, "read");
+    // Until its first writer comes, a FIFO reads as ended, but does not poll so.
+    if (count == 0 && !is_ready) continue;
+    has_had_writer_ = true;
     if (count < 0) continue;
+    has_more = count > 0;
     spool_.write({block.data() + filled, static_cast<size_t>(count)});
     size_ += count;
     if (count == 0 || size_ % block_bytes == 0) {

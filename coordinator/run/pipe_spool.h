@@ -18,6 +18,7 @@ class PipeSpool {
   // For Scan.
   std::string origin() const;
   uint64_t size() const { return size_; }
+  bool has_had_writer() const { return has_had_writer_; }
   // Throws if the copying has failed.
   bool has_ended() const;
   // Waits until the pipe has ended or has given `bytes`, but no longer than `patience`.
@@ -34,6 +35,7 @@ class PipeSpool {
   std::atomic<uint64_t> size_ = 0;
   uint64_t hash_ = 0;
   std::exception_ptr failure_;
+  std::atomic<bool> has_had_writer_ = false;
   std::atomic<bool> has_ended_ = false;
   std::jthread thread_;
 };

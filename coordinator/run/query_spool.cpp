@@ -8,6 +8,14 @@
 #include "coordinator/run/output_files.h"
 
 namespace convoy::run {
+namespace {
+
+// Carries the error past the scheduler, whose next attempt could do no better.
+struct SnapshotLost {
+  pg::Error error;
+};
+
+}  // namespace
 
 std::string spool_path(const Context& context, uint32_t source) {
   return context.store.scratch_folder() + "/" + scratch_name(context, "spool", source);
@@ -15,7 +23,8 @@ std::string spool_path(const Context& context, uint32_t source) {
 
 schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source, SourcePlan plan,
                              StepReport& report) {
-  StepPlan step{{{plan.kind, std::move(plan.reader)}},
+  StepPlan step{{{plan.kind, std::move(plan.reader), std::move(plan.logon),
+                  std::move(plan.snapshot), plan.most_rows}},
                 {},
                 {scratch_file_plan(context, scratch_name(context, "spool", source))}};
   auto& target = step.targets[0];
@@ -23,7 +32,7 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
   schedule::Settings settings{.inputs = sources.inputs(source),
                               .is_repeatable = false,
                               .targets = {{.kind = TargetKind::Files, .limits = {1}}},
-                              .application_order = {},
+
                               .workers = sources.readers(source),
                               .restarts = context.restarts};
   for (auto& input : settings.inputs) input.source = 0;
@@ -33,7 +42,11 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
           [&](const schedule::Prepare&) {
             clear_staging(target.writer);
             target.stamp.attempt_lock = random_number();
-            sources.prepare({{source, step.sources.data()}});
+            try {
+              sources.check_snapshots();
+            } catch (const pg::Error& error) {
+              throw SnapshotLost{error};
+            }
             return schedule::Prepared();
           },
       .end_input = [&](schedule::EndOfInput end) { outputs = std::move(end.sealed.outputs.at(0)); },
@@ -48,12 +61,16 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
             return fmt::format("step {}: {}, {} rows of the query spooled", context.log.step(),
                                doing, total.targets[0].read);
           }};
-  auto finish = drive(context, std::move(settings), step, hooks);
-  sources.close();
+  schedule::Finish finish;
+  try {
+    finish = drive(context, std::move(settings), step, hooks);
+  } catch (const SnapshotLost& lost) {
+    throw pg::Error(lost.error);
+  }
   if (finish.reason == schedule::Finish::Reason::Done) {
     // That is how a reader knows that a spool is complete.
     std::filesystem::permissions(outputs.at(0).staged_path, std::filesystem::perms::owner_read);
-    publish(target.writer, outputs, [] {});
+    publish(target.writer, outputs);
   }
   remove_staging(target.writer);
   return finish;

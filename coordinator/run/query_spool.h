@@ -10,7 +10,8 @@ namespace convoy::run {
 
 std::string spool_path(const Context& context, uint32_t source);
 
-// Writes the file, and returns how that went. `plan` is the source's.
+// Writes the file, and returns how that went. `plan` is the source's, prepared. Throws pg::Error if
+// its snapshot is lost.
 schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source, SourcePlan plan,
                              StepReport& report);
 

@@ -1,6 +1,8 @@
 #include "coordinator/run/sources.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <future>
 #include <map>
 #include "common/odbc/query.h"
 #include "coordinator/plan/bind_record.h"
@@ -15,9 +17,15 @@ constexpr uint64_t usual_packing = 4;
 constexpr uint64_t long_pipe_bytes = uint64_t{16} << 20;
 constexpr Milliseconds pipe_patience{250};
 
-plan::Columns describe_odbc(const plan::OdbcInput& input) {
+// On a thread that can be left behind, since a driver that waits cannot be interrupted.
+plan::Columns describe_odbc(Steering& steering, const plan::OdbcInput& input) {
+  std::packaged_task<std::vector<odbc::Column>()> task(
+      [input] { return odbc::Query(input.connection_string, input.statement).describe(); });
+  auto described = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (described.wait_for(Milliseconds(50)) != std::future_status::ready) steering.check();
   plan::Columns columns;
-  for (auto& [name, type] : odbc::Query(input.connection_string, input.statement).describe()) {
+  for (auto& [name, type] : described.get()) {
     columns.push_back({{name, unlimited, type}, type});
   }
   if (columns.empty()) {
@@ -38,13 +46,21 @@ std::vector<schedule::Input> inputs_of(const plan::FileInput& input,
   return inputs;
 }
 
+std::string pipe_identity(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? fmt::format("{} {}", status.st_dev, status.st_ino)
+                                            : path;
+}
+
 // Nothing if no writer is there: the run that is resumed has drained it, and none need come again.
 std::optional<FileStamp> drain(Context& context, const std::string& path) {
   const PipeSpool pipe(path, context.store.scratch_folder());
   pipe.await(1, Seconds(2));
-  if (pipe.size() == 0) return std::nullopt;
-  while (!pipe.has_ended()) context.steering.sleep(Milliseconds(10));
-  return pipe.stamp();
+  while (pipe.has_had_writer() && !pipe.has_ended()) context.steering.sleep(Milliseconds(10));
+  if (pipe.size() > 0) return pipe.stamp();
+  context.log.say(fmt::format(
+      "note: nothing came through {}, which a finished step has read before", printable(path)));
+  return std::nullopt;
 }
 
 }  // namespace
@@ -56,11 +72,18 @@ Sources::Sources(Context& context, Databases& databases, const plan::Step& step)
       sources_(transfer_->sources.size()) {}
 
 void Sources::list_files() {
+  std::set<std::string> pipes;
   for (uint32_t i = 0; i < sources_.size(); ++i) {
     if (const auto* input = std::get_if<plan::FileInput>(&transfer_->sources[i].input)) {
       sources_[i].files = plan::list_input_files(*input);
       sources_[i].inputs = inputs_of(*input, sources_[i].files, i);
       check_error_file(input->error_file);
+    }
+    for (const auto& file : sources_[i].files) {
+      if (!plan::is_pipe(file.path) || pipes.insert(pipe_identity(file.path)).second) continue;
+      throw Failure(
+          printable(file.path) + ": the step names this pipe twice, and it can be read only once",
+          "read it with one producer, and give it several APPLY targets");
     }
   }
 }
@@ -74,7 +97,7 @@ plan::Columns Sources::bind_source(uint32_t number) {
   auto columns = plan::schema_columns(written, transfer_->types, open);
   if (const auto* odbc = std::get_if<plan::OdbcInput>(&written.input)) {
     source.inputs = {{written.speaker.name, number, odbc->statement}};
-    auto described = columns.empty() ? describe_odbc(*odbc) : columns;
+    auto described = columns.empty() ? describe_odbc(context_->steering, *odbc) : columns;
     for (auto& column : described) {
       if (column.type.kind != TypeKind::Text) column.field.type = column.type;
     }
@@ -212,6 +235,18 @@ void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {
           {{"lock_timeout", "10s"}, {"jit", "off"}, {"max_parallel_workers_per_gather", "0"}});
     }
   }
+}
+
+std::map<uint32_t, SourcePlan*> Sources::queries(StepPlan& plan) const {
+  std::map<uint32_t, SourcePlan*> plans;
+  for (uint32_t i = 0; i < sources_.size(); ++i) {
+    if (is_query(i)) plans[i] = &plan.sources[i];
+  }
+  return plans;
+}
+
+void Sources::check_snapshots() {
+  for (auto& [database, session] : snapshots_) session.run("SELECT");
 }
 
 void Sources::watch() const {

@@ -26,6 +26,9 @@ class Sources {
            !sources_[source].is_spooled;
   }
   bool has_query() const;
+  bool has_pipe() const { return !pipes_.empty(); }
+  // The plans of those that are queries, by number.
+  std::map<uint32_t, SourcePlan*> queries(StepPlan& plan) const;
   const std::vector<schedule::Input>& inputs(uint32_t source) const {
     return sources_[source].inputs;
   }
@@ -37,6 +40,8 @@ class Sources {
 
   // Begins a new snapshot, in each database, and completes the plans of its queries.
   void prepare(const std::map<uint32_t, SourcePlan*>& plans);
+  // Throws if the session of one is lost.
+  void check_snapshots();
   // Throws if a pipe can no longer be copied.
   void watch() const;
   void close() { snapshots_.clear(); }

@@ -100,7 +100,7 @@ void notify_end(Context& context, const plan::Step& step, ExitCode code) {
   for (const auto& target : stored.result.targets) counts.push_back(target.counts);
   for (const auto& source : stored.result.sources) counts.push_back(source.counts);
   const auto speakers = step.speakers();
-  if (code == ExitCode::Failed) counts.clear();
+  if (code == ExitCode::Failed) counts = {stored.counts};
   counts.resize(speakers.size());
   for (size_t i = 0; i < speakers.size(); ++i) {
     notify(context, *speakers[i], plan::Notify::Level::Low, "end", counts[i], code);

@@ -8,7 +8,6 @@
 #include "coordinator/plan/bind_record.h"
 #include "coordinator/plan/changes/bind_changes.h"
 #include "coordinator/plan/rows.h"
-#include "coordinator/plan/worker_value.h"
 #include "coordinator/run/change_tables.h"
 #include "coordinator/run/own_tables.h"
 
@@ -23,16 +22,6 @@ int64_t count_rows(pg::Connection& session, const catalog::Table& table, int64_t
                        most))
       .front()
       .integer(0);
-}
-
-// A CHAR value on its way to a type of varying length loses its padding, as it would in SQL.
-void trim_padding(const plan::Columns& columns, std::vector<Slot>& slots) {
-  for (auto& slot : slots) {
-    if (slot.value.operation == Operation::Field && columns.at(slot.value.index).is_padded &&
-        slot.type.kind == TypeKind::Text && !slot.type.name.starts_with("character(")) {
-      slot.value = plan::wrap(Operation::TrimTrailing, std::move(slot.value), " ");
-    }
-  }
 }
 
 std::string oids_of(const std::vector<catalog::Table>& tables) {
@@ -117,8 +106,16 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
     tables_ = plan::bind_changes(session, *dml_, fields, output_->uses_column_formats, plan_);
     if (dml_->deletes_once) plan_.limits.rejected = 1;
   }
-  if (!columns.empty()) trim_padding(columns, plan_.slots);
+  for (auto& slot : plan_.slots) {
+    if (!columns.empty()) plan::adapt_fields(columns, slot.value, slot.type);
+  }
   name_tables(taken);
+  place_ = session
+               .run(
+                   "SELECT concat(oid, ' ', extract(epoch FROM pg_postmaster_start_time())) FROM "
+                   "pg_database WHERE datname = current_database()")
+               .front()
+               .text(0);
 }
 
 void TableTarget::name_tables(std::set<std::string>& taken) {
@@ -240,7 +237,7 @@ void TableTarget::prepare_error_tables(bool is_resumed) {
 }
 
 bool TableTarget::refers_to(const TableTarget& other) {
-  return output_->access.logon.parameters == other.output_->access.logon.parameters &&
+  return place_ == other.place_ &&
          !database_->session()
               .run(
                   "SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY ($1) AND "
@@ -249,8 +246,12 @@ bool TableTarget::refers_to(const TableTarget& other) {
               .empty();
 }
 
+bool TableTarget::shares_sessions(const TableTarget& other) const {
+  return database_->resolved_logon().parameters == other.database_->resolved_logon().parameters;
+}
+
 bool TableTarget::shares_a_table(const TableTarget& other) const {
-  return output_->access.logon.parameters == other.output_->access.logon.parameters &&
+  return place_ == other.place_ &&
          std::find_first_of(
              tables_.begin(), tables_.end(), other.tables_.begin(), other.tables_.end(),
              [](const auto& a, const auto& b) { return a.oid == b.oid; }) != tables_.end();

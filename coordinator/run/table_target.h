@@ -36,6 +36,7 @@ class TableTarget {
   // Whether a foreign key leads from its tables to one of the other's.
   bool refers_to(const TableTarget& other);
   bool shares_a_table(const TableTarget& other) const;
+  bool shares_sessions(const TableTarget& other) const;
 
   void say_error_tables(const Counts& counts) const;
   // What is to be dropped or emptied afterwards.
@@ -63,6 +64,7 @@ class TableTarget {
   const plan::Inserts* inserts_;  // One of these two is null.
   const plan::Dml* dml_;
   uint32_t number_;
+  std::string place_;  // Tells databases apart, however they are named.
   std::vector<catalog::Table> tables_;
   TargetPlan plan_;
   StepLedger ledger_;

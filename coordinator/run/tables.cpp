@@ -10,6 +10,16 @@ namespace {
 
 constexpr Seconds cleanup_patience{10};
 
+void check_parent(TableTarget& child, TableTarget& parent) {
+  const bool comes_late =
+      child.plan().kind == TargetKind::Stream && parent.plan().kind != TargetKind::Stream;
+  if (!comes_late && child.shares_sessions(parent)) return;
+  throw Failure(fmt::format("{} has a foreign key to {}, whose new rows it could not see",
+                            child.output().describe(), parent.output().describe()),
+                comes_late ? "fill the parent in an earlier step, or with a Stream too"
+                           : "give both targets the same TdpId, UserName and UserPassword");
+}
+
 // These decide only the fate of bad records.
 Fingerprint fingerprint_of_tolerances(const std::vector<SourcePlan>& sources) {
   std::string text;
@@ -66,13 +76,13 @@ void Tables::order_by_foreign_keys() {
   std::vector<TableTarget*> left;
   for (auto& target : targets_) {
     left.push_back(&target);
-    for (const auto& other : targets_) {
-      if (&other != &target && (target.refers_to(other) || target.shares_a_table(other))) {
-        path_ = Path::Staged;
-      }
+    for (auto& other : targets_) {
+      const bool is_child = &other != &target && target.refers_to(other);
+      if (is_child) check_parent(target, other);
+      if (is_child || (&other != &target && target.shares_a_table(other))) path_ = Path::Staged;
     }
   }
-  application_order_.clear();
+  order_.clear();
   while (!left.empty()) {
     auto next = std::find_if(left.begin(), left.end(), [&](TableTarget* child) {
       return std::none_of(left.begin(), left.end(), [&](const TableTarget* parent) {
@@ -80,7 +90,7 @@ void Tables::order_by_foreign_keys() {
       });
     });
     if (next == left.end()) next = left.begin();
-    if ((*next)->plan().kind != TargetKind::Stream) application_order_.push_back((*next)->number());
+    order_.push_back((*next)->number());
     left.erase(next);
   }
 }
@@ -124,7 +134,10 @@ void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
 
 void Tables::describe(schedule::Settings& settings) {
   settings.first_file = first_file_;
-  settings.application_order = application_order_;
+  settings.order = order_;
+  for (uint32_t i = 0; i < settings.targets.size(); ++i) {
+    if (std::count(order_.begin(), order_.end(), i) == 0) settings.order.push_back(i);
+  }
   settings.path = path_;
   for (auto& target : targets_) {
     const auto& plan = target.plan();
@@ -135,9 +148,7 @@ void Tables::describe(schedule::Settings& settings) {
 
 bool Tables::commit_as_one() {
   return std::all_of(targets_.begin(), targets_.end(), [&](TableTarget& target) {
-    return target.plan().kind != TargetKind::Stream &&
-           target.output().access.logon.parameters ==
-               targets_.front().output().access.logon.parameters;
+    return target.plan().kind != TargetKind::Stream && target.shares_sessions(targets_.front());
   });
 }
 

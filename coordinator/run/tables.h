@@ -45,7 +45,7 @@ class Tables {
   const plan::Step* step_;
   StepState* state_;
   std::list<TableTarget> targets_;
-  std::vector<uint32_t> application_order_;
+  std::vector<uint32_t> order_;  // Parents first.
   Path path_ = Path::Direct;
   uint32_t first_file_ = 0;
   UnloggedTarget unlogged_;

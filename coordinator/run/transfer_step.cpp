@@ -90,17 +90,25 @@ class TransferStep {
     }
   }
 
+  // Under one snapshot, so if that is lost they all start over.
   void spool_queries() {
-    for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
-      if (!sources_.is_query(i)) continue;
-      const auto path = spool_path(*context_, i);
-      spools_.push_back(path);
-      if (!state_->may_have_committed || !std::filesystem::exists(path)) {
-        const auto finish = spool_query(*context_, sources_, i, plan_.sources[i], report_);
+    const auto queries = sources_.queries(plan_);
+    for (const auto& [number, plan] : queries) spools_.push_back(spool_path(*context_, number));
+    const bool are_kept = state_->may_have_committed &&
+                          std::all_of(spools_.begin(), spools_.end(), [](const auto& path) {
+                            return std::filesystem::exists(path);
+                          });
+    databases_.persist([&] {
+      if (are_kept) return;
+      sources_.prepare(queries);
+      for (const auto& [number, plan] : queries) {
+        const auto finish = spool_query(*context_, sources_, number, *plan, report_);
         if (finish.reason != Reason::Done) fail(finish);
       }
-      sources_.use_spool(i, path, plan_.sources[i]);
-    }
+    });
+    sources_.close();
+    for (const auto& [number, plan] : queries)
+      sources_.use_spool(number, spool_path(*context_, number), *plan);
   }
 
   schedule::Settings settings() {
@@ -156,11 +164,7 @@ class TransferStep {
     // The tables are then complete, and the files that were written with them are the ones to keep.
     if (sources_.has_query() && has_committed) return prepared;
     files_.prepare();
-    std::map<uint32_t, SourcePlan*> queries;
-    for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
-      if (sources_.is_query(i)) queries[i] = &plan_.sources[i];
-    }
-    sources_.prepare(queries);
+    sources_.prepare(sources_.queries(plan_));
     plan_.targets.resize(transfer_->targets.size());
     for (auto& table : tables_) plan_.targets[table.number()] = table.plan();
     for (const auto& [number, plan] : files_.plans()) plan_.targets[number] = plan;
@@ -276,7 +280,7 @@ class TransferStep {
         tables_.complete(result);
       });
       if (files_.empty()) return;
-      for (auto& target : result.targets) note_starting_lengths(target.outputs);
+      for (auto& target : result.targets) note_times(target.outputs);
       result.is_publishing = true;
       context_->store.save();
     });
@@ -311,13 +315,22 @@ class TransferStep {
   void clean_up() {
     sources_.close();
     auto& aftermath = context_->aftermath;
+    files_.release_readers();
     if (state_->result.is_publishing) {
       aftermath = {
           fmt::format("Step {} has moved all its rows, but its output files are not all in place.",
                       step_->name)};
+      for (const auto& table : tables_) {
+        aftermath.push_back(fmt::format(
+            "{} is complete: giving the job up and running it again would load it twice.",
+            table.output().describe()));
+      }
       return;
     }
     aftermath = tables_.clean_up(keeps_staged_);
+    if (sources_.has_pipe())
+      aftermath.emplace_back(
+          "What came through a pipe is not kept: send the same bytes again, from the start.");
     for (const auto& [number, plan] : files_.plans()) {
       if (transfer_->targets[number].speaker.type != plan::OperatorType::FileWriter) continue;
       aftermath.push_back(fmt::format("{} is as it was: this step has written no rows to it.",

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "common/text.h"
@@ -106,8 +105,7 @@ void Dealer::scanned(WorkerId worker, const Scanned& report, Actions& actions) {
     skip_left_ = report.skip_left;
   }
 
-  std::vector<uint32_t> lacking(settings_->targets.size());
-  std::iota(lacking.begin(), lacking.end(), 0);
+  auto lacking = settings_->order;
   for (auto [entry, end] = unverified_.equal_range(id); entry != end;) {
     const bool is_same = entry->second.split.hash == split.hash;
     if (is_same) std::erase(lacking, entry->second.target);

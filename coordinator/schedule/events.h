@@ -41,7 +41,7 @@ struct Settings {
   // targets, and an attempt that does not get there leaves nothing of use.
   bool is_repeatable = true;
   std::vector<TargetSettings> targets{TargetSettings()};
-  std::vector<uint32_t> application_order{0};  // The targets that can be staged, parents first.
+  std::vector<uint32_t> order{0};  // Of all targets, parents first.
   uint32_t workers = 1;
   uint32_t sessions = 1;  // On the first workers.
   uint32_t min_sessions = 1;

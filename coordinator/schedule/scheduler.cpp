@@ -310,11 +310,11 @@ bool Scheduler::is_keyed() const {
 }
 
 std::optional<uint32_t> Scheduler::next_to_apply() const {
-  for (const uint32_t target : settings_.application_order) {
-    if (settings_.path == Path::Staged && !applied_.contains(target) &&
-        !settings_.targets[target].stops_before_application) {
-      return target;
-    }
+  for (const uint32_t number : settings_.order) {
+    const auto& target = settings_.targets[number];
+    const bool is_staged = settings_.path == Path::Staged && (target.kind == TargetKind::Inserts ||
+                                                              target.kind == TargetKind::Changes);
+    if (is_staged && !applied_.contains(number) && !target.stops_before_application) return number;
   }
   return std::nullopt;
 }

@@ -54,6 +54,9 @@ void parse_type_words(TokenStream& tokens, ColumnType& type) {
         type.name += " " + upper(tokens.name("DATE, TIME or TIMESTAMP").value);
         parse_type_words(tokens, type);
       } else {
+        // In DAY TO SECOND(3) the size is the fraction's, and the first part has its usual two
+        // digits.
+        if (type.name.ends_with("TO SECOND") && type.sizes.empty()) type.sizes.push_back(2);
         do {
           type.sizes.push_back(parse_size(tokens));
         } while (tokens.accept(","));

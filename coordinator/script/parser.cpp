@@ -99,6 +99,14 @@ Text parse_character_set(TokenStream& tokens) {
   return name;
 }
 
+// It counts only if the script names a Unicode character set.
+void ignore_adjust_unicode(Job& job) {
+  for (auto& definition : job.definitions.schemas) definition.schema.adjust_unicode = false;
+  for (auto& step : job.steps) {
+    for (auto& definition : step.definitions.schemas) definition.schema.adjust_unicode = false;
+  }
+}
+
 }  // namespace
 
 OperatorDefinition parse_template(const SourcePtr& source, Environment& environment,
@@ -132,6 +140,7 @@ Job parse_job(const SourcePtr& source, Environment& environment) {
   const auto open = tokens.expect("(");
   parse_body(tokens, job);
   tokens.expect_close(open);
+  if (!job.character_set) ignore_adjust_unicode(job);
   tokens.accept(";");
   if (tokens.peek().kind != Token::Kind::End) {
     throw tokens.expected("the end of the script",

@@ -58,7 +58,15 @@ void JobStore::open(const std::string& job_name, const std::string& job_id) {
   is_resumed_ = load();
   if (is_resumed_) return;
   state_ = {.name = job_name, .run = random_number(), .first_job_id = job_id};
-  std::filesystem::remove_all(scratch_path());
+  remove_folders();
+}
+
+void JobStore::remove_folders() const {
+  std::error_code ignored;
+  std::filesystem::remove_all(scratch_path(), ignored);
+  for (const auto& step : state_.steps) {
+    for (const auto& folder : step.staging_folders) std::filesystem::remove_all(folder, ignored);
+  }
 }
 
 std::string JobStore::scratch_folder() const {
@@ -111,7 +119,7 @@ void JobStore::remove() {
     PendingFile(abandoned_path(state_.run), 0600).publish();
   }
   std::filesystem::remove(path());
-  std::filesystem::remove_all(scratch_path());
+  remove_folders();
   saved_.clear();
 }
 
@@ -126,7 +134,7 @@ bool JobStore::abandon() {
       })) {
     PendingFile(abandoned_path(state_.run), 0600).publish();
   }
-  std::filesystem::remove_all(scratch_path());
+  remove_folders();
   return std::filesystem::remove(path());
 }
 

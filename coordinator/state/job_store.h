@@ -41,6 +41,7 @@ class JobStore {
   std::string path() const { return folder_ + "/" + key_ + ".state"; }
   std::string abandoned_path(uint64_t run) const;
   std::string scratch_path() const { return folder_ + "/" + key_ + ".scratch"; }
+  void remove_folders() const;
   bool load();
 
   std::string folder_;

@@ -140,6 +140,61 @@ def test_an_output_that_could_not_be_published_is_published_by_the_next_run(job)
     (job.folder / "out.txt").mkdir()
     job.open_gate()
     run.finish(12).says("its output files are not all in place")
+    run.says("t is complete")
     (job.folder / "out.txt").rmdir()
     assert job.run().totals("Rows Applied", "Rows Written") == (4, 4)
     assert (job.value("SELECT count(*) FROM t"), job.read("out.txt").decode(), job.tables()) == (4, ROWS, {"t"})
+
+
+def test_two_targets_with_values_that_the_server_computes(job):
+    job.sql("CREATE TABLE a (v text); CREATE TABLE b (v text)")
+    job.write("in.txt", "1||x\n")
+    job.script(f"{SCHEMAS} {to_table('INS a (upper(:v))')}, {to_table('INS b (initcap(:v || :v))')} SELECT * FROM {reader()};")
+    job.run()
+    assert job.sql("SELECT * FROM a, b") == [("X", "Xx")]
+
+
+def test_a_stream_of_children_needs_its_parents_in_the_same_transaction(job):
+    job.sql("CREATE TABLE parent (id int PRIMARY KEY); CREATE TABLE child (id int REFERENCES parent)")
+    job.write("in.txt", ROWS)
+    child = to_table("INS child (:id)", "$STREAM")
+    for operator, attributes, message in [("$LOAD", "", "in an earlier step"), ("$STREAM", "TdpId = 'localhost'", "the same TdpId")]:
+        job.script(f"{SCHEMAS} {child}, {to_table('INS parent (:id)', operator, attributes)} SELECT * FROM {reader()};")
+        job.run(code=12).says("child has a foreign key to parent", message)
+    job.script(f"{SCHEMAS} {child}, {to_table('INS parent (:id)', '$STREAM')} SELECT * FROM {reader()};")
+    job.run()
+    job.assert_each_once(4, "child")
+
+
+def test_a_derived_column_has_one_type(job):
+    job.write("in.txt", "1|2.5678|\n")
+    schemas = f"{SCHEMAS} DEFINE SCHEMA finer (money DECIMAL(9,4));"
+    job.script(f"{schemas} {to_file()} SELECT n * 1 AS money FROM {reader()};")
+    job.run(code=8).says("the derived column money is declared with two types")
+    job.script(f"{schemas} {to_file(operator='$FILE_WRITER(finer)')} SELECT n * 1 AS money FROM {reader()};")
+    job.run()
+    assert job.read("out.txt") == b"2.5678\n"
+
+
+def test_dates_and_times_compare_as_such(job):
+    query = export("SELECT timestamp '2020-01-01' AS ts, date '2020-01-01' AS d, timestamptz '2020-01-01 00:00+00' AS z, 'Infinity'::float8 AS f")
+    job.script(f"{to_file()} {query} WHERE ts = d AND ts <= '2020-01-01' AND d > '2019-12-31 23:59' AND z = '2020-01-01 05:30+05:30' AND f > 0;")
+    assert job.run().totals("Rows Written") == (1,)
+    job.script(f"{to_file()} {query} WHERE d > '01/02/2019';")
+    job.run(code=12).says("cannot be compared")
+
+
+def test_no_file_is_written_twice(job):
+    job.write("in.txt", ROWS)
+    for targets, attributes in [(to_file("x"), "RecordErrorFileName = './x'"), (f"{to_file('x', operator='$FILE_WRITER[2]')}, {to_file('x-1')}", "")]:
+        job.script(f"{SCHEMAS} {targets} SELECT * FROM {reader(attributes=attributes)};")
+        job.run(code=12).says("the step would write this file twice")
+
+
+def test_a_vardate_is_text_in_its_formatout_and_still_a_date(job):
+    job.sql("CREATE TABLE t (d date, v text, part text)")
+    job.write("in.txt", "1/2/24\n")
+    job.script(f"""DEFINE SCHEMA s (a VARDATE(10) FORMATIN('MM/DD/YY') FORMATOUT('DD.MM.YYYY'));
+        {to_table('INS t (:a, :a, SUBSTR(:a, 4))')}, {to_file()} SELECT * FROM {reader()} WHERE a = '02.01.2024';""")
+    job.run()
+    assert (job.texts("TABLE t"), job.read("out.txt")) == (["(2024-01-02,02.01.2024,01.2024)"], b"02.01.2024\n")

@@ -43,6 +43,26 @@ def test_an_interrupted_command_is_ended_and_reported(job):
     job.run().says("command 1 was interrupted")
 
 
+def test_a_command_that_has_outlived_its_coordinator_is_waited_for(job):
+    job.script(commands("echo start >> log; until test -e go; do sleep .02; done; echo end >> log"))
+    run = job.start()
+    wait_until((job.folder / "log").exists)
+    run.process.kill()
+    run.finish(-9)
+    run = job.start()
+    wait_until(lambda: "waiting for the interrupted command" in run.out)
+    job.write("go", "")
+    run.finish()
+    assert job.read("log").split() == [b"start", b"end", b"start", b"end"]
+
+
+def test_the_passwords_of_the_environment_and_of_odbc_are_masked(job):
+    odbc = export("SELECT 1", "$ODBC", "ConnectString = 'Driver=SQLite3;Database=:memory:; Pwd = {ab}};cd}'")
+    job.write("secrets", job.environment["PGPASSWORD"] + " ab};cd\n")
+    job.script(commands("cat secrets"), f"{to_file()} {odbc};")
+    job.run().says("$OS_COMMAND: *** ***\n")
+
+
 def test_a_command_shows_no_password(job):
     password = job.environment["PGPASSWORD"]
     job.script(ddl("SELECT 1", attributes=f"UserPassword = '{password}'"),

@@ -169,6 +169,18 @@ def test_an_export_that_fails_leaves_the_old_file_and_nothing_else(job):
     assert not list(job.folder.glob(".*"))
 
 
+def test_giving_up_a_killed_export_removes_what_it_has_written(job):
+    gated_filter(job, 1)
+    job.script(f"{to_file()} {export('SELECT 1 WHERE passes(1)')};")
+    run = job.start("night")
+    job.at_gate()
+    run.process.kill()
+    run.finish(-signal.SIGKILL)
+    assert list(job.folder.glob(".convoy*"))
+    job.command("twbrmcp", "night")
+    assert not list(job.folder.glob(".convoy*"))
+
+
 def test_odbc_reads_sqlite(job):
     with sqlite3.connect(job.folder / "s.db") as source:
         source.execute("CREATE TABLE s (id bigint, v text, b blob)")
@@ -202,3 +214,73 @@ def test_odbc_reads_postgresql_through_a_data_source(job, driver):
     job.script(f"APPLY $INSERT 't' TO OPERATOR ($LOAD) {export('SELECT * FROM src', '$ODBC', logon)};")
     job.run(environment={**environment, "ODBCINI": str(job.folder / "odbc.ini")})
     assert job.value("SELECT count(*) FROM (TABLE src INTERSECT TABLE t) same") == 2500
+
+
+def test_out_limit_changes_no_value(job):
+    job.script(f"""{to_file()} {export("SEL 'head'; SEL 12345678901234567890.12; SELECT 1.5::float8; SEL 4", attributes="OutLimit = 3")};""")
+    job.run()
+    assert job.read("out.txt") == b"head\n12345678901234567890.12\n1.5\n"
+
+
+def test_an_integer_goes_into_a_date_column_as_teradatas_date_and_text_is_padded(job):
+    job.sql("CREATE TABLE t (d date)")
+    job.script(f"""DEFINE SCHEMA s (n INTEGER); {to_table('INS t (:n)')},
+        APPLY TO OPERATOR ($FILE_WRITER ATTR (FileName = 'out.txt', Format = 'Text')) {export('VALUES (1240229), (-8769)', '$EXPORT(s)')};""")
+    job.run()
+    assert job.texts("TABLE t") == ["(2024-02-29)", "(1899-12-31)"]
+    assert job.read("out.txt") == b"1240229    \n-8769      \n"
+
+
+def test_spooled_queries_share_their_snapshot(job):
+    job.sql("CREATE TABLE src AS SELECT 1 AS id; CREATE TABLE t (id int)")
+    gated_filter(job, 1)
+    job.script(f"{to_table('INS t (:id)', '$STREAM')} {export('SELECT id FROM src WHERE passes(id)')} UNION ALL {export('SELECT id FROM src')};")
+    run = job.start()
+    job.at_gate()
+    job.sql("INSERT INTO src VALUES (2)")
+    open_filter(job)
+    run.finish()
+    assert job.texts("TABLE t") == ["(1)", "(1)"]
+
+
+def odbc_logon(job):
+    return "ConnectString = 'Driver=PostgreSQL Unicode;Servername={PGHOST};Port={PGPORT};Database=dw;UID=loader;Pwd={PGPASSWORD}'".format(**job.environment)
+
+
+def test_odbc_keeps_a_select_lists_names_and_reads_every_result(job):
+    job.sql("CREATE TABLE t (a int, b int)")
+    query = export("SELECT 1, 2; SELECT 3, 4", "$ODBC(s)", odbc_logon(job)).replace("*", "b, a", 1)
+    job.script(f"DEFINE SCHEMA s (a INTEGER, b INTEGER); {to_table('INS t (:a, :b)', '$INSERTER(s)')} {query};")
+    job.run()
+    assert job.texts("TABLE t") == ["(1,2)", "(3,4)"]
+
+
+def test_odbc_starts_over_when_its_session_is_lost(job):
+    gated_filter(job, 1)
+    job.script(f"DEFINE SCHEMA s (a INTEGER); {to_file()} {export('SELECT 7 WHERE passes(1)', '$ODBC(s)', odbc_logon(job))};")
+    run = job.start()
+    job.at_gate()
+    job.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+    open_filter(job)
+    run.finish().says("restart 1")
+    assert ids(job) == [7]
+
+
+def test_a_job_can_be_stopped_while_an_odbc_driver_waits(job):
+    job.sql("CREATE TABLE src (id int)")
+    job.script(f"{to_file()} {export('SELECT * FROM src', '$ODBC', odbc_logon(job))};")
+    with job.server.connect() as holder:
+        holder.cursor().execute("BEGIN; LOCK src")
+        run = job.start()
+        wait_until(lambda: job.sql("SELECT FROM pg_locks WHERE NOT granted"))
+        job.command("twbkill", run.id)
+        run.finish(12)
+
+
+def test_the_widths_of_an_interval_and_of_adjusted_text(job):
+    schema = "DEFINE SCHEMA s ADJUST UNICODE (i INTERVAL DAY TO SECOND(3), c CHAR(2));"
+    query = export("SELECT interval '1 day 02:03:04.5', 'a'", "$EXPORT(s)")
+    for start, padding in [("", 1), ("USING CHARACTER SET UTF8", 5)]:
+        job.script(f"{schema} APPLY TO OPERATOR ($FILE_WRITER ATTR (FileName = 'out', Format = 'Unformatted')) {query};", start=start)
+        job.run()
+        assert job.read("out") == b"  1 02:03:04.500a" + b" " * padding

@@ -3,8 +3,9 @@
 import os
 import signal
 import subprocess
+import time
 
-from conftest import ddl, load, numbered, wait_until
+from conftest import ddl, export, load, numbered, reader, to_file, wait_until
 
 
 def count(job):
@@ -89,3 +90,27 @@ def test_the_rate_holds_a_stream_back_until_it_is_changed(job):
     job.command("twbcmd", run.id, "feed", "Rate = unlimited")
     run.finish().says("Start-up Rate: 7 statements per Minute")
     job.assert_each_once(20_000)
+
+
+def test_a_finished_step_waits_for_a_slow_writer_of_its_pipe(job):
+    job.sql("CREATE TABLE t (id int)")
+    path = fifo(job)
+    job.script(load("$INSERTER", file="pipe"), ddl("INS later (1)"))
+    run = job.start()
+    path.write_text("1\n")
+    run.finish(12)
+    run = job.start()
+    with path.open("w") as pipe:
+        time.sleep(2.5)
+        pipe.write("2\n")
+    run.finish(12).says("pipe is new or has changed")
+
+
+def test_a_pipe_is_read_once_and_its_reader_is_not_left_waiting(job):
+    path = fifo(job)
+    job.script(f"DEFINE SCHEMA s (a VARCHAR(9)); {to_file()} SELECT * FROM {reader('pipe')} UNION ALL SELECT * FROM {reader('./pipe')};")
+    job.run(code=12).says("names this pipe twice")
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as waiting:
+        job.script(f"{to_file('pipe')} {export('SELECT 1 / (SELECT 0)')};")
+        job.run(code=12)
+        assert waiting.communicate(timeout=10)[0] == b""

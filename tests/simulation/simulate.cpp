@@ -22,14 +22,16 @@ schedule::Settings draw_settings(Timeline& timeline) {
   if (timeline.one_in(6)) {
     settings.targets[0].kind = TargetKind::Stream;
     settings.path = Path::Staged;
-    settings.application_order.clear();
     if (timeline.one_in(2)) settings.rate = {60 + timeline.below(600), 1 + timeline.below(600)};
   } else {
     settings.path = timeline.one_in(4) ? Path::Staged : Path::Direct;
     settings.targets[0].keyed = timeline.one_in(2);
     settings.is_repeatable = !timeline.one_in(4);
   }
-  if (timeline.one_in(4)) settings.targets.push_back({TargetKind::Files});
+  if (timeline.one_in(4)) {
+    settings.targets.push_back({TargetKind::Files});
+    settings.order = {0, 1};
+  }
   draw_crew(timeline, settings);
   if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
   if (timeline.one_in(10)) settings.targets[0].limits.rejected = 1 + timeline.below(3);

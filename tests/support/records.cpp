@@ -42,8 +42,8 @@ std::string ScratchFolder::list() const {
 std::vector<SchemaField> fields_of(const std::string& columns, RecordFormat format,
                                    const std::string& charset) {
   script::Environment environment;
-  const auto text =
-      "DEFINE JOB j (DEFINE SCHEMA s\n" + columns + "\n; APPLY ('') TO OPERATOR ($DDL););";
+  const auto text = "USING CHARACTER SET UTF8 DEFINE JOB j (DEFINE SCHEMA s\n" + columns +
+                    "\n; APPLY ('') TO OPERATOR ($DDL););";
   const auto job = script::parse_job(
       std::make_shared<const script::Source>(script::Source{"job", text}), environment);
   return plan::fields_of(job.definitions.schemas.at(0).schema, format, charset);

@@ -39,11 +39,12 @@ struct Export {
     OutputFiles files(plan, "token");
     files.write(records, ends);
     auto outputs = files.seal();
-    run::note_starting_lengths(outputs);
+    run::note_times(outputs);
     return outputs;
   }
   std::vector<std::string> write(const std::vector<Row>& rows) {
-    auto stale = run::publish(plan, stage(rows), {});
+    auto outputs = stage(rows);
+    auto stale = run::publish(plan, outputs);
     run::remove_staging(plan);
     return stale;
   }
@@ -236,9 +237,9 @@ TEST(Publishing, ReplacesThroughALinkAndKeepsPermissions) {
   Export made("link");
   ::chmod(made.folder.write("real", "old\n").c_str(), 0640);
   fs::create_symlink("real", made.plan.path);
-  const auto outputs = made.stage({{"new"}});
+  auto outputs = made.stage({{"new"}});
   EXPECT_EQ(made.bytes("real"), "old\n");
-  for (int times = 0; times < 2; ++times) run::publish(made.plan, outputs, {});
+  for (auto stored : {outputs, outputs}) run::publish(made.plan, stored);
   EXPECT_EQ(made.bytes("real"), "new\n");
   EXPECT_TRUE(fs::is_symlink(made.plan.path));
   EXPECT_EQ(fs::status(made.plan.path).permissions(), static_cast<fs::perms>(0640));
@@ -250,9 +251,11 @@ TEST(Publishing, AnAppendGoesOnFromWhereverItStopped) {
     Export made("a");
     made.plan.appends = true;
     made.folder.write("a", "old");
-    const auto outputs = made.stage({{"new"}, {"rows"}});
+    auto outputs = made.stage({{"new"}, {"rows"}});
+    outputs[0].publication = Publication::Begun;
+    outputs[0].starting_length = 3;
     made.folder.write("a", whole.substr(0, size));
-    for (int times = 0; times < 2; ++times) run::publish(made.plan, outputs, {});
+    for (auto stored : {outputs, outputs}) run::publish(made.plan, stored);
     EXPECT_EQ(made.bytes("a"), whole);
   }
 }
@@ -261,14 +264,37 @@ TEST(Publishing, AFailedAppendUndoesItselfAndNothingElse) {
   Export made("a");
   made.plan.appends = true;
   made.folder.write("a", "old\n");
-  const auto outputs = made.stage({{"new"}});
-  EXPECT_EQ(failure_of([&] { run::publish(made.plan, outputs, [] { throw Failure("stop"); }); }),
-            "stop");
+  auto outputs = made.stage({{"new"}});
+  const run::Publisher stopped{.while_waiting = [] { throw Failure("stop"); }};
+  EXPECT_EQ(failure_of([&] { run::publish(made.plan, outputs, stopped); }), "stop");
   EXPECT_EQ(made.bytes("a"), "old\n");
-  made.folder.write("a", "old\nanother job's\n");
-  EXPECT_THAT(failure_of([&] { run::publish(made.plan, outputs, {}); }),
-              HasSubstr("the file changed"));
-  EXPECT_EQ(made.bytes("a"), "old\nanother job's\n");
+  // Another job has added the very same row meanwhile.
+  made.folder.write("a", "old\nnew\n");
+  run::publish(made.plan, outputs);
+  EXPECT_EQ(made.bytes("a"), "old\nnew\nnew\n");
+
+  outputs[0].publication = Publication::Begun;
+  made.folder.write("a", "old\nnew\nanother job's\n");
+  EXPECT_THAT(failure_of([&] { run::publish(made.plan, outputs); }), HasSubstr("the file changed"));
+  EXPECT_EQ(made.bytes("a"), "old\nnew\nanother job's\n");
+}
+
+TEST(Publishing, StagedRowsThatAreGoneDoNotPassForPublished) {
+  Export made("a");
+  auto outputs = made.stage({{"new"}});
+  run::remove_staging(made.plan);
+  EXPECT_THAT(failure_of([&] { run::publish(made.plan, outputs); }), HasSubstr("are gone from"));
+}
+
+TEST(Publishing, NothingIsAddedThatWouldSpoilAFile) {
+  for (const auto& [bytes, message] : {std::pair{"\x1F\x8B\x08x"s, "not packed as its name says"},
+                                       {"\xFF\xFEx\0"s, "the file is in UTF-16LE"},
+                                       {"a\n\x1A"s, "Ctrl-Z"}}) {
+    Export made("a");
+    made.plan.appends = true;
+    made.folder.write("a", bytes);
+    EXPECT_THAT(failure_of([&] { made.stage({}); }), HasSubstr(message));
+  }
 }
 
 TEST(Publishing, AppendingToAPackedFileEndsItsLastLine) {
@@ -295,7 +321,8 @@ TEST(Publishing, APipeIsWrittenToOnceItHasAReader) {
     received +=
         block.substr(0, std::max<ssize_t>(0, ::read(reader->fd(), block.data(), block.size())));
   };
-  run::publish(made.plan, made.stage({{value}}), drain);
+  auto outputs = made.stage({{value}});
+  run::publish(made.plan, outputs, {.while_waiting = drain});
   EXPECT_TRUE(received == value + "\n");
   EXPECT_TRUE(fs::is_fifo(made.plan.path));
 }

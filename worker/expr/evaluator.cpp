@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "common/pg/error.h"
 #include "worker/expr/decimal.h"
 namespace convoy {
@@ -43,6 +45,30 @@ int compare_padded(std::string_view a, std::string_view b) {
     const int difference = (i < a.size() ? a[i] & 0xFF : ' ') - (i < b.size() ? b[i] & 0xFF : ' ');
     if (difference != 0) return difference;
   }
+  return 0;
+}
+
+// Both with a zone, or both in UTC or with none.
+int compare_times(std::string_view a, std::string_view b, const ValueType& type,
+                  std::optional<Cause>& refusal) {
+  const auto read = [](TypeKind kind, std::string_view text) -> std::optional<int64_t> {
+    std::array<char, encoder_slack> bytes{};
+    char* end = bytes.data();
+    return encoder_for(kind, false)(text, -1, end) == Verdict::Ok
+               ? std::optional(read_big_endian({bytes.data(), end}))
+               : std::nullopt;
+  };
+  for (const auto kind : {type.kind == TypeKind::Time ? TypeKind::Time : TypeKind::Timestamp,
+                          TypeKind::TimestampTz}) {
+    const auto first = read(kind, a);
+    const auto second = read(kind, b);
+    if (first && second) return *first < *second ? -1 : *first > *second ? 1 : 0;
+  }
+  refusal = {
+      "", "22007", pg::error_code("22007"),
+      fmt::format(
+          "{} and {} cannot be compared: both must be in ISO form, and both or neither have a zone",
+          show_value(a), show_value(b))};
   return 0;
 }
 
@@ -119,6 +145,11 @@ Value Evaluator::number(size_t operand, std::span<const Value> fields,
   const auto value = without_blanks(operands_[operand].evaluate(fields, refusal), true);
   if (refusal) return std::nullopt;
   if (!value || is_decimal(*value)) return value;
+  // Past every float.
+  if (expression_->operation == Operation::Compare &&
+      is_one_of(*value, {"Infinity", "-Infinity"})) {
+    return {value->starts_with('-') ? "-1e400" : "1e400"};
+  }
   refusal = explain(Verdict::Invalid, {.name = "number"}, *value);
   refusal->field = expression_->operands[operand].operation == Operation::Field
                        ? expression_->operands[operand].text
@@ -127,11 +158,18 @@ Value Evaluator::number(size_t operand, std::span<const Value> fields,
 }
 
 Value Evaluator::compare(std::span<const Value> fields, std::optional<Cause>& refusal) {
-  const bool as_numbers = is_number(expression_->type.kind);
-  const auto a = as_numbers ? number(0, fields, refusal) : operands_[0].evaluate(fields, refusal);
-  const auto b = as_numbers ? number(1, fields, refusal) : operands_[1].evaluate(fields, refusal);
+  const auto& type = expression_->type;
+  const auto operand = [&](size_t i) {
+    return is_number(type.kind)
+               ? number(i, fields, refusal)
+               : without_blanks(operands_[i].evaluate(fields, refusal), is_temporal(type.kind));
+  };
+  const auto a = operand(0);
+  const auto b = operand(1);
   if (!a || !b) return std::nullopt;
-  const int order = as_numbers ? compare_decimals(*a, *b) : compare_padded(*a, *b);
+  const int order = is_number(type.kind)     ? compare_decimals(*a, *b)
+                    : is_temporal(type.kind) ? compare_times(*a, *b, type, refusal)
+                                             : compare_padded(*a, *b);
   // Each operator is spelt with the orders for which it holds.
   return as_condition(expression_->text.find(order < 0   ? '<'
                                              : order > 0 ? '>'

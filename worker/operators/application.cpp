@@ -57,6 +57,8 @@ class Application {
     }
     if (has_violations()) settle_violations();
     publish_rejects();
+    // Another target may follow in this transaction.
+    if (target_->computed) session_->run("DROP TABLE " + table_);
     return written_;
   }
 

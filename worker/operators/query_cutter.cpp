@@ -76,7 +76,7 @@ class OdbcRows final : public QueryCutter::Rows {
 }  // namespace
 
 QueryCutter::QueryCutter(const SourcePlan& plan, const std::function<void()>& while_waiting)
-    : plan_(&plan) {
+    : plan_(&plan), rows_left_(plan.most_rows) {
   if (plan.kind == SourceKind::Odbc) {
     rows_ = std::make_unique<OdbcRows>(plan);
   } else {
@@ -97,8 +97,14 @@ Scanned QueryCutter::cut(Buffer& bytes) {
   const uint64_t size = plan_->reader.split_bytes;
   bytes.room(size + size / 16);
   while (bytes.size() < size && !scanned.ends_file) {
+    const size_t before = bytes.size();
     scanned.ends_file = !rows_->next(bytes);
-    split.lines += scanned.ends_file ? 0 : 1;
+    if (scanned.ends_file || rows_left_ == 0) {
+      bytes.truncate(before);
+    } else {
+      --rows_left_;
+      ++split.lines;
+    }
   }
   split.bytes = bytes.size();
   split.hash = hash_bytes(bytes.view());

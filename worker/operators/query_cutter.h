@@ -24,6 +24,7 @@ class QueryCutter {
 
  private:
   const SourcePlan* plan_;
+  uint64_t rows_left_;
   std::unique_ptr<Rows> rows_;
   Split next_;
 };
