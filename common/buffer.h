@@ -39,6 +39,15 @@ class Buffer {
     *room(1) = c;
     ++size_;
   }
+  // Two digits for each byte.
+  void append_hex(std::string_view bytes) {
+    char* to = room(bytes.size() * 2);
+    for (const char byte : bytes) {
+      *to++ = "0123456789abcdef"[byte >> 4 & 15];
+      *to++ = "0123456789abcdef"[byte & 15];
+    }
+    size_ += bytes.size() * 2;
+  }
   void truncate(size_t size) { size_ = size; }
   void drop_front(size_t count) {
     size_ -= count;

@@ -36,7 +36,7 @@ struct Slot {
 
 struct TargetColumn { name @0 :Text; type @1 :ValueType; sql @2 :Text; field @3 :Text; }
 struct SelfReference { name @0 :Text; columns @1 :List(Text); parents @2 :List(Text); }
-struct Target {
+struct Insertion {
   table @0 :Text;
   columns @1 :List(TargetColumn);
   defaulted @2 :List(TargetColumn);
@@ -65,7 +65,7 @@ struct TargetPlan {
   kind @0 :TargetKind;
   logon @1 :Logon;
   slots @2 :List(Slot);
-  target @3 :Target;
+  target @3 :Insertion;
   tables @4 :OwnTables;
   stamp @5 :Stamp;
   limits @6 :Limits;

@@ -40,12 +40,6 @@ constexpr auto spellings = std::to_array<Spelling>({{"YYYY", Part::Year},
                                                     {"T", Part::Meridiem},
                                                     {"Z", Part::Zone}});
 
-constexpr auto months =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
-                                     "August", "September", "October", "November", "December"});
-constexpr auto weekdays = std::to_array<std::string_view>(
-    {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
-
 struct Moment {
   int year = 0;
   int month = 1;
@@ -111,13 +105,13 @@ bool take(std::string_view& text, const DateFormat::Element& element, size_t few
     case Part::Month: return take_number(text, fewest, 2, moment.month);
     case Part::MonthAbbreviation:
     case Part::MonthName:
-      moment.month = take_name(text, months, element.part == Part::MonthAbbreviation);
+      moment.month = take_name(text, month_names, element.part == Part::MonthAbbreviation);
       return moment.month != 0;
     case Part::Day: return take_number(text, fewest, 2, moment.day);
     case Part::DayOfYear: return take_number(text, 3, 3, moment.day_of_year);
     case Part::WeekdayAbbreviation:
     case Part::WeekdayName:
-      return take_name(text, weekdays, element.part == Part::WeekdayAbbreviation) != 0;
+      return take_name(text, weekday_names, element.part == Part::WeekdayAbbreviation) != 0;
     case Part::Hour: return take_number(text, fewest, 2, moment.hour);
     case Part::Minute: return take_number(text, 2, 2, moment.minute);
     case Part::Second: return take_number(text, 2, 2, moment.second);

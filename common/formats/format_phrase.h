@@ -2,6 +2,7 @@
 
 // Teradata's FORMAT phrases, as rules for reading text.
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -11,6 +12,12 @@
 #include "common/messages/plan.h"
 
 namespace convoy {
+
+constexpr auto month_names =
+    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
+                                     "August", "September", "October", "November", "December"});
+constexpr auto weekday_names = std::to_array<std::string_view>(
+    {"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
 
 class DateFormat {
  public:

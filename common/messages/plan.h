@@ -96,7 +96,8 @@ struct SelfReference {
   std::vector<std::string> parents;
 };
 
-struct Target {
+// The table of a Load or Inserter, and what its INSERT puts there.
+struct Insertion {
   std::string table;  // Quoted and qualified, as are all table names in a plan.
   std::vector<TargetColumn> columns;
   std::vector<TargetColumn> defaulted;  // Left out of the INSERT; `sql` is the default.
@@ -143,7 +144,7 @@ struct TargetPlan {
   TargetKind kind = TargetKind::Inserts;
   Logon logon;
   std::vector<Slot> slots;
-  Target target;
+  Insertion target;
   OwnTables tables;
   Stamp stamp;
   Limits limits;

@@ -144,11 +144,12 @@ bool Query::fetch() {
 }
 
 // As text, since a driver that converts may round, or turn what it cannot convert into NULL.
-bool Query::read(size_t column, std::string& value) {
+bool Query::read(size_t column, Buffer& value) {
   const bool is_binary = columns_.at(column).type.kind == TypeKind::Bytea;
   static thread_local std::array<char, 65536> piece;
   const auto room = static_cast<SQLLEN>(piece.size() - (is_binary ? 0 : 1));
-  value = is_binary ? "\\x" : "";
+  value.truncate(0);
+  if (is_binary) value.append("\\x");
   for (bool has_more = true; has_more;) {
     SQLLEN left = 0;
     const SQLRETURN status =
@@ -159,10 +160,7 @@ bool Query::read(size_t column, std::string& value) {
     if (left == SQL_NULL_DATA) return false;
     has_more = left == SQL_NO_TOTAL || left > room;
     const std::string_view bytes(piece.data(), has_more ? room : left);
-    if (!is_binary) value += bytes;
-    for (const char byte : is_binary ? bytes : "") {
-      value += {"0123456789abcdef"[byte >> 4 & 15], "0123456789abcdef"[byte & 15]};
-    }
+    is_binary ? value.append_hex(bytes) : value.append(bytes);
   }
   return true;
 }

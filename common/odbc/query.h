@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/buffer.h"
 #include "common/failure.h"
 #include "common/messages/value_type.h"
 
@@ -35,7 +36,7 @@ class Query {
   // Moves to the next row, if there is one.
   bool fetch();
   // Call it for each column in order. Bytes come in PostgreSQL's hexadecimal form. False for NULL.
-  bool read(size_t column, std::string& value);
+  bool read(size_t column, Buffer& value);
 
  private:
   struct Handles;

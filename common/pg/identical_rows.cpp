@@ -26,7 +26,7 @@ std::string RowValue::identical_to(const RowValue& other) const {
                      list(), other.list());
 }
 
-std::string in_target(const Target& target, RowValue values) {
+std::string in_target(const Insertion& target, RowValue values) {
   RowValue stored;
   for (const auto* columns : {&target.columns, &target.defaulted}) {
     for (const auto& column : *columns) {

@@ -25,6 +25,6 @@ class RowValue {
 
 // Whether `target` holds a row identical to the one that would be made from `values`, which are
 // those of its `columns`.
-std::string in_target(const Target& target, RowValue values);
+std::string in_target(const Insertion& target, RowValue values);
 
 }  // namespace convoy::pg

@@ -80,7 +80,7 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
         std::min(columns.size(), session.describe(sql::print(query), {}).columns.size()));
   }
 
-  Target target{.table = table.sql()};
+  Insertion target{.table = table.sql()};
   std::vector<std::string> names;
   std::vector<std::string> definitions;
   std::string raising;

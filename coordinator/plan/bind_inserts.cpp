@@ -11,7 +11,7 @@
 namespace convoy::plan {
 namespace {
 
-std::optional<size_t> place_of(const convoy::Target& target, const std::string& name) {
+std::optional<size_t> place_of(const Insertion& target, const std::string& name) {
   const auto found = std::find_if(target.columns.begin(), target.columns.end(),
                                   [&](const auto& column) { return column.name == name; });
   return found == target.columns.end() ? std::nullopt

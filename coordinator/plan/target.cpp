@@ -153,7 +153,8 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
   if (type == OperatorType::Load || type == OperatorType::Inserter) {
     table.dml = compile_inserts(draft, clause, consumer, default_table);
   } else {
-    table.dml = compile_dml(clause, consumer, default_table);
+    if (table.dml.emplace<Dml>(compile_dml(clause, consumer, default_table)).deletes_once)
+      table.limits.rejected = 1;
   }
   return table;
 }

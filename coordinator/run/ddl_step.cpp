@@ -10,7 +10,7 @@
 #include "common/hash.h"
 #include "common/pg/ledger.h"
 #include "coordinator/catalog/execute.h"
-#include "coordinator/run/own_tables.h"
+#include "coordinator/run/context/own_tables.h"
 #include "coordinator/sql/volatile_tables.h"
 
 namespace convoy::run {

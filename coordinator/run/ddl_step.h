@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/run/context.h"
+#include "coordinator/run/context/context.h"
 
 namespace convoy::run {
 

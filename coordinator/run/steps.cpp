@@ -5,12 +5,12 @@
 #include <algorithm>
 
 #include "coordinator/run/command_step.h"
+#include "coordinator/run/context/notify.h"
+#include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/ddl_step.h"
-#include "coordinator/run/notify.h"
-#include "coordinator/run/own_tables.h"
-#include "coordinator/run/sources.h"
-#include "coordinator/run/totals.h"
-#include "coordinator/run/transfer_step.h"
+#include "coordinator/run/transfer/sources.h"
+#include "coordinator/run/transfer/totals.h"
+#include "coordinator/run/transfer/transfer_step.h"
 #include "coordinator/version.h"
 
 namespace convoy::run {

@@ -8,7 +8,7 @@
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/plan/changes/bind_changes.h"
-#include "coordinator/run/change_tables.h"
+#include "coordinator/run/transfer/change_tables.h"
 #include "worker/changes/applier.h"
 
 namespace convoy::test {

@@ -10,7 +10,8 @@
 #include <set>
 
 #include "common/text.h"
-#include "coordinator/run/output_files.h"
+#include "coordinator/run/transfer/publishing.h"
+#include "coordinator/run/transfer/staging.h"
 #include "tests/support/chance.h"
 #include "tests/support/records.h"
 #include "worker/output/output_files.h"

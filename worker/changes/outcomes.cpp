@@ -162,7 +162,8 @@ std::string Outcomes::entries(const std::string& path, const std::string& filter
                      outcomes_table(*scene_), scene_->row_at("convoy_at"), files, likely(filter));
 }
 
-// The values that every error table takes, in the order of coordinator/run/change_tables.cpp.
+// The values that every error table takes, in the order of
+// coordinator/run/transfer/change_tables.cpp.
 std::string Outcomes::account(const std::string& code) const {
   const auto& tallies = scene_->plan->changes.tallies;
   return fmt::format(

@@ -19,12 +19,7 @@ void append_copy_text(Buffer& out, std::string_view text) {
 
 void append_copy_bytea(Buffer& out, std::string_view bytes) {
   out.append("\\\\x");
-  char* to = out.room(bytes.size() * 2);
-  for (const char byte : bytes) {
-    *to++ = "0123456789abcdef"[byte >> 4 & 15];
-    *to++ = "0123456789abcdef"[byte & 15];
-  }
-  out.grow(bytes.size() * 2);
+  out.append_hex(bytes);
 }
 
 void CopyRows::index() {

@@ -362,7 +362,7 @@ class Application {
 
   pg::Connection* session_;
   const TargetPlan* plan_;
-  const Target* target_;
+  const Insertion* target_;
   ServerText server_text_;
   int64_t rejected_before_;
   std::string table_;

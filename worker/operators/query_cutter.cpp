@@ -61,7 +61,7 @@ class OdbcRows final : public QueryCutter::Rows {
     if (!query_->fetch()) return false;
     const size_t count = plan_->reader.fields.size();
     for (size_t i = 0; i < count; ++i) {
-      query_->read(i, value_) ? append_copy_text(out, value_) : out.append("\\N");
+      query_->read(i, value_) ? append_copy_text(out, value_.view()) : out.append("\\N");
       out.append(i + 1 < count ? '\t' : '\n');
     }
     return true;
@@ -70,7 +70,7 @@ class OdbcRows final : public QueryCutter::Rows {
  private:
   const SourcePlan* plan_;
   std::unique_ptr<odbc::Query> query_;
-  std::string value_;
+  Buffer value_;
 };
 
 }  // namespace

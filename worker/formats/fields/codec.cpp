@@ -64,12 +64,7 @@ Cause unfit(const SchemaField& field, Verdict verdict, const std::string& shown)
 
 bool decode_bytes(std::string_view bytes, const FieldLayout& /*layout*/, Buffer& out) {
   out.append("\\x");
-  char* to = out.room(bytes.size() * 2);
-  for (const char byte : bytes) {
-    *to++ = "0123456789abcdef"[byte >> 4 & 15];
-    *to++ = "0123456789abcdef"[byte & 15];
-  }
-  out.grow(bytes.size() * 2);
+  out.append_hex(bytes);
   return true;
 }
 

@@ -10,12 +10,6 @@ namespace {
 using namespace std::chrono;
 using Part = DateFormat::Part;
 
-constexpr auto month_names =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
-                                     "August", "September", "October", "November", "December"});
-constexpr auto weekday_names = std::to_array<std::string_view>(
-    {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"});
-
 }  // namespace
 
 std::optional<Cause> Vardate::parse(std::string_view text, Moment& moment) {
@@ -42,7 +36,7 @@ std::optional<Cause> Vardate::parse(std::string_view text, Moment& moment) {
 void Vardate::render(const Moment& moment, Buffer& out) const {
   const sys_days day = moment.date;
   const auto month = static_cast<unsigned>(moment.date.month());
-  const auto weekday_name = weekday_names.at(weekday(day).c_encoding());
+  const auto weekday_name = weekday_names.at(weekday(day).iso_encoding() - 1);
   for (const auto& [part, literal, digits] : out_.elements()) {
     if (literal != 0 && (part == Part::Literal || digits > 0)) out.append(literal);
     switch (part) {

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+
+#include "coordinator/launch/worker_pool.h"
+#include "coordinator/run/context/database.h"
+#include "coordinator/run/context/dead_end.h"
+#include "coordinator/state/job_store.h"
+
+namespace convoy::run {
+
+// What the steps of a running job share.
+struct Context {
+  log::JobLog& log;
+  state::JobStore& store;
+  Steering& steering;
+  Database& database;
+  launch::WorkerPool& workers;
+  Milliseconds checkpoint_interval;
+  schedule::Restarts restarts;  // Each step starts with all of them.
+  std::optional<Seconds> latency;
+  bool deals_in_turn;  // To the instances of a file writer.
+  ExitCode reject_exit_code;
+  std::string give_up_command;
+  std::vector<std::string> secrets;  // Of all steps; none is empty.
+  uint64_t last_attempt = 0;
+  bool needs_giving_up = false;        // Running the job again as it is would only fail again.
+  std::vector<std::string> aftermath;  // What a failed step has left, for the job's last lines.
+
+  void say(const plan::Speaker& speaker, const std::string& text) const {
+    log.say(speaker.name, speaker.private_log, text);
+  }
+
+  void trace(const plan::Speaker& speaker, const std::string& text) const {
+    if (speaker.traces) record(speaker, "trace: " + text);
+  }
+  // In the operator's private log, or else in the public one, but not on the console.
+  void record(const plan::Speaker& speaker, const std::string& text) const {
+    log.record(speaker.private_log.empty() ? std::string(log::public_log) : speaker.private_log,
+               speaker.name, text);
+  }
+
+  // Runs `work`, and again if it loses a session. `work` must be safe to repeat. A first logon that
+  // fails is most likely a wrong address, so it is not tried again unless `has_reached` holds.
+  void retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
+             const std::function<void()>& work) const;
+  // The same, on an open session of `database`.
+  void persist(const plan::Speaker& speaker, const plan::Access& access,
+               const std::function<void(pg::Connection&)>& work) const;
+
+  // Throws if a crash of the server has emptied an unlogged table that an earlier step has filled.
+  void check_unlogged_targets(const plan::Access& access) const;
+  // Those that the job itself has emptied need no more watching.
+  void forget_emptied_targets(const plan::Access& access) const;
+
+  // That committed work no longer matches the job.
+  DeadEnd cannot_resume(const std::string& problem) const;
+  // Throws `cannot_resume` if a part that `stored` has is another in `current`.
+  void check_unchanged(const StepState& stored, const std::vector<Fingerprint>& current) const;
+};
+
+}  // namespace convoy::run

@@ -1,0 +1,178 @@
+#include "coordinator/run/context/database.h"
+
+#include <fmt/core.h>
+
+#include "common/hash.h"
+#include "common/pg/membership.h"
+#include "coordinator/catalog/execute.h"
+
+namespace convoy::run {
+namespace {
+
+// A killed job's backend takes a moment to notice.
+constexpr Seconds lock_patience{1};
+constexpr Seconds fence_patience{60};
+
+constexpr std::string_view members = R"(
+    SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND pid <> pg_backend_pid()
+      AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+      AND (classid::bigint << 32 | objid::bigint) = $1)";
+
+uint64_t key_of(const std::string& name) { return hash_bytes("convoy " + name); }
+
+}  // namespace
+
+pg::Connection Database::log_on(const Logon& logon, const plan::Tenacity& tenacity) {
+  const auto deadline = steady_now() + tenacity.limit;
+  for (Milliseconds pause(250);;
+       pause = std::clamp<Milliseconds>(tenacity.longest_pause, Seconds(1),
+                                        std::max<Milliseconds>(pause * 2, Seconds(1)))) {
+    try {
+      return pg::Connection(logon, [this] { steering_->check(); });
+    } catch (const pg::Error& error) {
+      const auto& sqlstate = error.fields.sqlstate;
+      const bool is_busy = sqlstate == "53300" || sqlstate == "57P03";
+      const bool is_away =
+          sqlstate == "08001" && tenacity.covers_unreachable && has_reached(access_);
+      if ((!is_busy && !is_away) || steady_now() + pause > deadline) throw;
+      log_->say("Waiting to log on: " + error.fields.message);
+    }
+    steering_->sleep(pause);
+  }
+}
+
+bool Database::try_lock(uint64_t key) {
+  for (const auto deadline = steady_now() + lock_patience; steady_now() < deadline;
+       steering_->sleep(Milliseconds(50))) {
+    if (session().run("SELECT pg_try_advisory_lock($1)", {key}).front().flag(0)) return true;
+  }
+  return false;
+}
+
+pg::Connection& Database::open(const plan::Access& access) {
+  if (session_ && session_->is_idle() && access.is_same_session(access_)) {
+    return *session_;
+  }
+  session_.reset();
+  attempt_lock_.reset();
+  claimed_.clear();
+  shared_.clear();
+  access_ = access;
+  auto& opened = session_.emplace(
+      log_on({identity_.sandbox.value_or(access.logon.parameters), access.logon.settings},
+             access.tenacity));
+  try {
+    reached_.insert(access.describe_place());
+    // A lost network may have left this seat's last session there.
+    const uint64_t seat_key = identity_.run + 1 + identity_.seat;
+    end_members(seat_key);
+    fence();
+    pg::join_run(opened, seat_key);
+    if (identity_.seat == 0 && !try_lock(key_of("job " + identity_.job_key))) {
+      throw Failure(
+          fmt::format("job {} is already running in this database, perhaps from another machine",
+                      identity_.job_key));
+    }
+    if (!access.working_database.empty()) {
+      catalog::use_database(opened, access.working_database, missing_schema());
+    }
+    resolved_ = {opened.parameters(), access.logon.settings};
+    for (const auto& row :
+         opened.run("SELECT name, current_setting(name) FROM "
+                    "unnest('{search_path,TimeZone,DateStyle}'::text[]) AS name")) {
+      resolved_.settings.push_back({row.text(0), row.text(1)});
+    }
+    // Constants are read here and parsed by the workers.
+    opened.run("SET DateStyle = ISO");
+  } catch (...) {
+    session_.reset();
+    throw;
+  }
+  return opened;
+}
+
+pg::Connection Database::open_member() {
+  auto member = log_on(resolved_, {});
+  pg::join_run(member, identity_.run);
+  return member;
+}
+
+std::string Database::crash_mark() {
+  return session()
+      .run("SELECT extract(epoch FROM stats_reset) FROM pg_stat_archiver")
+      .front()
+      .text(0);
+}
+
+void Database::fence() {
+  if (attempt_lock_) {
+    session().run("SELECT pg_advisory_unlock($1)", {*std::exchange(attempt_lock_, std::nullopt)});
+  }
+  end_members(identity_.run);
+}
+
+void Database::end_members(uint64_t key) {
+  // Another role's sessions cannot be ended from here; they end when they find their client gone.
+  const auto sql = fmt::format(
+      "SELECT CASE WHEN usename = session_user THEN pg_terminate_backend(pid) END FROM ({}) AS "
+      "members LEFT JOIN pg_stat_activity USING (pid)",
+      members);
+  const auto deadline = steady_now() + fence_patience;
+  while (!session().run(sql, {key}).empty()) {
+    if (steady_now() > deadline) {
+      throw pg::Error({"55P03", "a session of an earlier attempt will not end"});
+    }
+    steering_->sleep(Milliseconds(5));
+  }
+}
+
+uint64_t Database::begin_attempt() {
+  fence();
+  const uint64_t key = random_number();
+  session().run("SELECT pg_advisory_lock($1)", {key});
+  attempt_lock_ = key;
+  return key;
+}
+
+bool Database::has_deadlock() {
+  // Locks of the kinds left out are held for moments, not until a commit.
+  return !session()
+              .run(fmt::format(R"(
+      WITH RECURSIVE members AS ({}), waits(waiter, holder) AS (
+        SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_locks JOIN members USING (pid)
+        WHERE NOT granted AND locktype IN ('transactionid', 'tuple', 'relation', 'advisory', 'object')
+        UNION SELECT waiter, unnest(pg_blocking_pids(holder)) FROM waits)
+      SELECT FROM waits JOIN members ON pid = holder JOIN pg_stat_activity USING (pid)
+      WHERE holder <> waiter AND state = 'idle in transaction' LIMIT 1)",
+                               members),
+                   {identity_.run})
+              .empty();
+}
+
+bool Database::claim_name(const std::string& name) {
+  const uint64_t key = key_of(name);
+  if (!claimed_.contains(key) && !try_lock(key)) return false;
+  claimed_.insert(key);
+  return true;
+}
+
+void Database::share_name(const std::string& name) {
+  if (shared_.insert(key_of(name)).second) {
+    session().run("SELECT pg_advisory_lock_shared($1)", {key_of(name)});
+  }
+}
+
+bool Database::is_alone_with(const std::string& name) {
+  return session().run("SELECT pg_try_advisory_xact_lock($1)", {key_of(name)}).front().flag(0);
+}
+
+void Database::release_names() {
+  for (const uint64_t key : std::exchange(claimed_, {})) {
+    session().run("SELECT pg_advisory_unlock($1)", {key});
+  }
+  for (const uint64_t key : std::exchange(shared_, {})) {
+    session().run("SELECT pg_advisory_unlock_shared($1)", {key});
+  }
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "coordinator/catalog/names.h"
+#include "coordinator/log/job_log.h"
+#include "coordinator/plan/job_plan.h"
+#include "coordinator/run/context/steering.h"
+
+namespace convoy::run {
+
+// The coordinator's own session. Its advisory locks say that the job is running, and which attempt
+// is the current one. It stays open from step to step while their logons are the same.
+class Database {
+ public:
+  struct Identity {
+    std::string job_key;
+    uint64_t run = 0;
+    std::optional<std::vector<Setting>> sandbox;  // Replaces every logon.
+    uint32_t seat = 0;  // Tells apart the sessions that one coordinator has open together.
+  };
+  Database(Identity identity, Steering& steering, log::JobLog& log)
+      : identity_(std::move(identity)), steering_(&steering), log_(&log) {}
+
+  // For a step that needs a further database. `seat` is not 0.
+  Database fellow(uint32_t seat) const {
+    return {{identity_.job_key, identity_.run, identity_.sandbox, seat}, *steering_, *log_};
+  }
+
+  // Opens the session unless it is open, well, and for this same access.
+  pg::Connection& open(const plan::Access& access);
+  // As `open` left it.
+  pg::Connection& session() { return session_.value(); }
+  // Whether this access has worked before, so that a failure to log on is worth a restart.
+  bool has_reached(const plan::Access& access) const {
+    return reached_.contains(access.describe_place());
+  }
+  // Another session of this run, for the coordinator itself.
+  pg::Connection open_member();
+  // All that a worker needs to open a session just like this one.
+  const Logon& resolved_logon() const { return resolved_; }
+  catalog::MissingSchema missing_schema() const {
+    return identity_.sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave;
+  }
+
+  // Changes when the server recovers from a crash, because it then discards its statistics.
+  std::string crash_mark();
+
+  // Ends the sessions that do the work of this run, and waits until they are gone. After it,
+  // whatever they were committing has either happened or never will.
+  void fence();
+  // Fences, and returns the lock by which sessions know the new attempt.
+  uint64_t begin_attempt();
+  // Whether sessions of this run wait for each other, which would last for ever: none commits
+  // before all are ready.
+  bool has_deadlock();
+
+  // Holds a name until `release_names`. False if another job has it.
+  bool claim_name(const std::string& name);
+  void share_name(const std::string& name);
+  // For the current transaction. False if any other job shares the name.
+  bool is_alone_with(const std::string& name);
+  void release_names();
+
+ private:
+  pg::Connection log_on(const Logon& logon, const plan::Tenacity& tenacity);
+  bool try_lock(uint64_t key);
+  void end_members(uint64_t key);
+
+  Identity identity_;
+  Steering* steering_;
+  log::JobLog* log_;
+  std::optional<pg::Connection> session_;
+  plan::Access access_;
+  Logon resolved_;
+  std::set<std::string> reached_;
+  std::optional<uint64_t> attempt_lock_;
+  std::set<uint64_t> claimed_;
+  std::set<uint64_t> shared_;
+};
+
+}  // namespace convoy::run

@@ -1,0 +1,214 @@
+#include "coordinator/run/context/own_tables.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "common/hash.h"
+#include "common/pg/quote.h"
+
+namespace convoy::run {
+namespace {
+
+constexpr std::string_view mark_start = "Made by Convoy: ";
+constexpr size_t longest_name = 63;
+
+std::string mark_of(OwnTable kind) {
+  constexpr std::array names{"ledger", "work table", "error table 1", "error table 2"};
+  return fmt::format("{}{}, format 1", mark_start, names.at(static_cast<size_t>(kind)));
+}
+
+std::optional<std::string> comment_of(pg::Connection& session, const std::string& table) {
+  const auto found = session.run(
+      "SELECT obj_description(oid, 'pg_class') FROM pg_class WHERE oid = to_regclass($1)", {table});
+  return found.empty() ? std::nullopt : std::optional(found.front().text(0));
+}
+
+// The server would cut a long name, and with it the ending that sets it apart.
+std::string fitted(const std::string& name, const std::string& ending) {
+  if (name.size() + ending.size() <= longest_name) return name + ending;
+  size_t kept = longest_name - ending.size() - 9;
+  while (continues_character(name[kept])) --kept;
+  return name.substr(0, kept) + "_" + to_hex(hash_bytes(name)).substr(0, 8) + ending;
+}
+
+// A table from an earlier job must have every column, though the target may have changed since.
+void add_missing_columns(pg::Connection& session, const std::string& table,
+                         const std::vector<TargetColumn>& columns) {
+  const auto present = catalog::describe_columns(
+      session, catalog::find_relation(session, sql::parse_table_name(table)).value());
+  for (const auto& column : columns) {
+    const auto found = std::find_if(present.begin(), present.end(),
+                                    [&](const auto& other) { return other.name == column.name; });
+    if (found == present.end()) {
+      session.run(fmt::format("ALTER TABLE {} ADD {} {}", table, pg::quote_name(column.name),
+                              column.type.name));
+    } else if (found->type.name != column.type.name) {
+      throw Failure(
+          fmt::format(
+              "the error table {} has rows of an earlier job, in which column {} was {} and not {}",
+              table, column.name, found->type.name, column.type.name),
+          "rename or drop it, or name another as ErrorTable2");
+    }
+  }
+}
+
+// A reader such as pg_dump, or a view, may stand in the way, and must not hold the job up.
+void drop_if_free(pg::Connection& session, const std::string& tables) {
+  const auto block = fmt::format(
+      "BEGIN SET LOCAL lock_timeout = '1s'; DROP TABLE {}; "
+      "EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist OR "
+      "insufficient_privilege THEN END",
+      tables);
+  session.run("DO " + pg::quote_literal(block));
+}
+
+void drop_if_empty(Database& database, const std::string& table) {
+  auto& session = database.session();
+  session.begin();
+  if (database.is_alone_with(table) &&
+      session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty()) {
+    drop_if_free(session, table);
+  }
+  session.commit();
+}
+
+TargetColumn column_of(std::string name, std::string type) {
+  return {std::move(name), {.name = std::move(type)}};
+}
+
+}  // namespace
+
+catalog::Relation place_own_table(pg::Connection& session,
+                                  const std::optional<sql::TableName>& given,
+                                  const catalog::Table& target, const std::string& ending) {
+  const auto name =
+      given.value_or(sql::TableName{target.schema, fitted(lower(target.name), ending)});
+  if (auto existing = catalog::find_relation(session, name)) return *existing;
+  const auto schema = name.schema.empty() ? session.run("SELECT current_schema").front().text(0)
+                                          : catalog::require_schema(session, name.schema);
+  return {.schema = schema.empty() ? target.schema : schema, .name = fitted(lower(name.name), "")};
+}
+
+void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
+                         const std::vector<TargetColumn>& columns) {
+  auto& session = database.session();
+  database.share_name(table);
+  if (own_table_exists(session, table, kind) && kind == OwnTable::Violations) {
+    drop_if_empty(database, table);
+  }
+  if (own_table_exists(session, table, kind)) return add_missing_columns(session, table, columns);
+  std::vector<std::string> definitions;
+  definitions.reserve(columns.size());
+  for (const auto& column : columns) {
+    definitions.push_back(pg::quote_name(column.name) + " " + column.type.name);
+  }
+  create_own_table(session, table, kind, join(definitions));
+}
+
+std::vector<TargetColumn> account_columns() {
+  return {column_of("errorcode", "integer"), column_of("dataparcel", "bytea"),
+          column_of("sqlstate", "text"),     column_of("errormsg", "text"),
+          column_of("sourcefile", "text"),   column_of("sourceline", "bigint"),
+          column_of("jobid", "text")};
+}
+
+bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind) {
+  const auto comment = comment_of(session, table);
+  if (!comment || *comment == mark_of(kind)) return comment.has_value();
+  const auto* attribute = kind == OwnTable::Rejects      ? "ErrorTable1"
+                          : kind == OwnTable::Violations ? "ErrorTable2"
+                                                         : "LogTable";
+  const auto problem = comment->starts_with(mark_start)
+                           ? fmt::format("is of another kind or format ({})", *comment)
+                           : "Convoy did not make it";
+  throw Failure(fmt::format("the table {} exists, but {}", table, problem),
+                fmt::format("drop or rename it, or name another as {}", attribute));
+}
+
+void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,
+                      const std::string& definition) {
+  try {
+    session.run(fmt::format("CREATE {0} TABLE {1} ({2}); COMMENT ON TABLE {1} IS {3}",
+                            kind == OwnTable::Work ? "UNLOGGED" : "", table, definition,
+                            pg::quote_literal(mark_of(kind))));
+  } catch (const pg::Error& error) {
+    if (error.fields.sqlstate != "42501") throw;
+    throw pg::Error({"42501",
+                     fmt::format("{}: making the table {} needs the CREATE privilege on its schema",
+                                 error.fields.message, table),
+                     "grant it, or set LogTable, ErrorTable1 and ErrorTable2 to names in a schema "
+                     "where the role has it"});
+  }
+}
+
+catalog::Relation with_ending(const catalog::Relation& relation, const std::string& ending) {
+  return {.schema = relation.schema, .name = fitted(relation.name, ending)};
+}
+
+catalog::Relation distinct_name(const catalog::Relation& wanted, std::set<std::string>& taken) {
+  auto name = wanted;
+  for (int number = 2; !taken.insert(name.sql()).second; ++number) {
+    name = with_ending(wanted, fmt::format("_{}", number));
+  }
+  return name;
+}
+
+void name_error_tables(pg::Connection& session, const plan::Inserts& inserts,
+                       const catalog::Table& target, TargetPlan& plan,
+                       std::set<std::string>& taken) {
+  auto& tables = plan.tables;
+  tables.rejects = place_own_table(session, inserts.error_table1, target, "_et").sql();
+  if (!plan.target.keyed) return;
+  tables.violations =
+      distinct_name(place_own_table(session, inserts.error_table2, target, "_uv"), taken).sql();
+  for (auto& column : account_columns()) {
+    while (target.find(column.name) != nullptr) column.name += '_';
+    tables.violation_columns.push_back(column.name);
+  }
+}
+
+void prepare_error_tables(Database& database, const TargetPlan& plan) {
+  const auto& tables = plan.tables;
+  auto columns = account_columns();
+  columns.insert(columns.begin() + 1, column_of("errorfieldname", "text"));
+  if (!tables.rejects.empty()) {
+    prepare_error_table(database, tables.rejects, OwnTable::Rejects, columns);
+  }
+  if (tables.violations.empty()) return;
+  columns = account_columns();
+  for (size_t i = 0; i < columns.size(); ++i) columns[i].name = tables.violation_columns[i];
+  columns.insert(columns.begin(), plan.target.columns.begin(), plan.target.columns.end());
+  prepare_error_table(database, tables.violations, OwnTable::Violations, columns);
+}
+
+void drop_own_tables(Database& database, TargetResult& lists) {
+  auto& session = database.session();
+  const auto is_own = [&](const std::string& table) {
+    return comment_of(session, table).value_or("").starts_with(mark_start);
+  };
+  const auto forget_missing = [&] {
+    std::erase_if(lists.scratch_tables, [&](const std::string& table) { return !is_own(table); });
+  };
+  forget_missing();
+  if (!lists.scratch_tables.empty()) drop_if_free(session, join(lists.scratch_tables));
+  forget_missing();
+  for (const auto& table : lists.error_tables) {
+    if (is_own(table)) drop_if_empty(database, table);
+  }
+  lists.error_tables.clear();
+  for (const auto& table : lists.kept_tables) {
+    if (is_own(table)) session.run("DELETE FROM " + table);
+  }
+  lists.kept_tables.clear();
+}
+
+void drop_own_tables(Database& database, StepState& step) {
+  TargetResult lists{.scratch_tables = step.scratch_tables, .error_tables = step.error_tables};
+  drop_own_tables(database, lists);
+  step.scratch_tables = std::move(lists.scratch_tables);
+  step.error_tables.clear();
+}
+
+}  // namespace convoy::run

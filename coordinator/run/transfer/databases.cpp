@@ -1,0 +1,33 @@
+#include "coordinator/run/transfer/databases.h"
+
+namespace convoy::run {
+
+Databases::Databases(const Context& context, const plan::Step& step)
+    : context_(&context), step_(&step) {}
+
+Database& Databases::of(const plan::Access& access) {
+  if (const auto* first = step_->access(); first != nullptr && first->is_same_session(access)) {
+    return context_->database;
+  }
+  for (auto& [other, database] : others_) {
+    if (other.is_same_session(access)) return database;
+  }
+  return others_
+      .emplace_back(access, context_->database.fellow(static_cast<uint32_t>(others_.size() + 1)))
+      .second;
+}
+
+Database& Databases::open(const plan::Access& access) {
+  auto& database = of(access);
+  has_reached_last_ = database.has_reached(access);
+  database.open(access);
+  has_reached_last_ = true;
+  return database;
+}
+
+void Databases::persist(const std::function<void()>& work) {
+  context_->retry(
+      *step_->speakers()[0], [&] { return has_reached_last_; }, work);
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,132 @@
+#include "coordinator/run/transfer/drive.h"
+
+#include "common/overloaded.h"
+#include "coordinator/schedule/scheduler.h"
+
+namespace convoy::run {
+namespace {
+
+using namespace schedule;
+
+constexpr Milliseconds tick_interval{50};
+constexpr Milliseconds watch_interval{250};
+
+class Driver {
+ public:
+  Driver(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks)
+      : context_(&context), scheduler_(std::move(settings)), plan_(&plan), hooks_(&hooks) {
+    context.steering.status = [this] {
+      return hooks_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
+    };
+    if (hooks.change_rate) {
+      context.steering.change_rate = [this](const Request& request) {
+        rate_ = hooks_->change_rate(request);
+      };
+    }
+  }
+  Driver(const Driver&) = delete;
+  ~Driver() {
+    context_->last_attempt = scheduler_.attempt();
+    context_->steering.change_rate = nullptr;
+    context_->steering.status = [steering = &context_->steering] {
+      return steering->is_paused() ? "paused between steps" : "ending a step";
+    };
+  }
+
+  Finish run() {
+    auto& workers = context_->workers;
+    for (Pace watch(watch_interval);;) {
+      // What happened before this step began is not its business.
+      auto news = workers.poll();
+      if (scheduler_.attempt() == context_->last_attempt) news.clear();
+      feed(Tick{steady_now()});
+      for (auto& event : news) feed(std::move(event));
+      while (const auto command = finish_ ? std::nullopt : context_->steering.next()) {
+        feed(*command);
+      }
+      if (const auto rate = std::exchange(rate_, std::nullopt)) feed(*rate);
+      if (scheduler_.has_sessions() && watch.due()) watch_sessions();
+      if (finish_) return *finish_;
+      if (!std::exchange(has_launched_, false)) {
+        Socket::wait({&workers.socket(), &context_->steering.socket()}, {}, tick_interval);
+      }
+    }
+  }
+
+ private:
+  void feed(Event event) {
+    if (const auto* reported = std::get_if<Reported>(&event)) {
+      if (const auto* written = std::get_if<Written>(&reported->body)) {
+        hooks_->written(reported->worker, *written);
+      }
+    }
+    for (auto& action : scheduler_.step(std::move(event))) carry_out(action);
+    if (answer_) feed(*std::exchange(answer_, std::nullopt));
+  }
+
+  // The coordinator's own trouble with the server is one more fault of the attempt.
+  void ask_server(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const pg::Error& error) {
+      answer_ = Fault{error.fault_kind(), error.what(), error.hint};
+    } catch (const Failure& failure) {
+      if (!scheduler_.has_sessions()) throw;
+      answer_ = Fault{FaultKind::Fatal, failure.what(), failure.hint};
+    } catch (const Stopped&) {
+      return;  // The command is still waiting, and reaches the scheduler next.
+    }
+  }
+
+  void watch_sessions() {
+    ask_server([&] {
+      hooks_->watch();
+      if (hooks_->has_deadlock()) {
+        answer_ = Fault{FaultKind::Deadlock, "the job's sessions are waiting for each other"};
+      }
+    });
+    if (answer_) feed(*std::exchange(answer_, std::nullopt));
+  }
+
+  void send(Send order) {
+    if (auto* begin = std::get_if<Begin>(&order.body)) begin->plan = *plan_;
+    context_->workers.send(std::move(order));
+  }
+
+  void carry_out(Action& action) {
+    std::visit(Overloaded{[&](const Launch& launch) {
+                            context_->workers.launch(launch.worker);
+                            has_launched_ = true;
+                          },
+                          [&](const Prepare& prepare) {
+                            ask_server([&] { answer_ = hooks_->prepare(prepare); });
+                          },
+                          [&](Send& order) { send(std::move(order)); },
+                          [&](const Store& store) { hooks_->store(store); },
+                          [&](EndOfInput& end) { hooks_->end_input(std::move(end)); },
+                          [&](const Announce& announcement) {
+                            hooks_->announce(announcement, scheduler_.committed());
+                          },
+                          [&](const Answer&) { context_->steering.answer(); },
+                          [&](Finish& finish) { finish_ = std::move(finish); }},
+               action);
+  }
+
+  Context* context_;
+  Scheduler scheduler_;
+  const StepPlan* plan_;
+  const StepHooks* hooks_;
+  std::optional<Rate> rate_;
+  std::optional<Event> answer_;
+  std::optional<Finish> finish_;
+  bool has_launched_ = false;
+};
+
+}  // namespace
+
+Finish drive(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks) {
+  settings.first_attempt = context.last_attempt + 1;
+  return Driver(context, std::move(settings), plan, hooks).run();
+}
+
+}  // namespace convoy::run

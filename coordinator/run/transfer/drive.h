@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include "coordinator/run/context/context.h"
+
+namespace convoy::run {
+
+// What is particular to one run of the scheduler.
+struct StepHooks {
+  // May throw; and completes the plan for the new attempt.
+  std::function<schedule::Prepared(const schedule::Prepare&)> prepare;
+  std::function<void(schedule::EndOfInput)> end_input;
+  std::function<void(const schedule::Store&)> store = [](const auto&) {};
+  std::function<bool()> has_deadlock = [] { return false; };
+  std::function<void()> watch = [] {};  // May throw, which fails the step.
+  std::function<void(const schedule::Announce&, const schedule::Progress& committed)> announce;
+  std::function<void(schedule::WorkerId, const Written&)> written = [](auto, const auto&) {};
+  std::function<std::string(std::string_view doing, const schedule::Progress& total,
+                            const schedule::Progress& committed)>
+      status;
+  // Throws Failure if there is no such Stream.
+  std::function<schedule::Rate(const Request&)> change_rate;
+};
+
+// The thin loop around the scheduler: it feeds it what happens and carries out what it decides.
+schedule::Finish drive(Context& context, schedule::Settings settings, const StepPlan& plan,
+                       const StepHooks& hooks);
+
+}  // namespace convoy::run

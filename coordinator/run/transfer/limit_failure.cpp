@@ -1,0 +1,48 @@
+#include "coordinator/run/transfer/limit_failure.h"
+
+#include <fmt/core.h>
+
+namespace convoy::run {
+
+Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& finish) {
+  const auto first_of = [&](size_t target) {
+    return finish.samples[target].empty()
+               ? ""
+               : "; the first bad row is " + finish.samples[target][0].text;
+  };
+  const auto reached = [&](uint64_t limit, const plan::Speaker& speaker, size_t target) {
+    return Failure(fmt::format("the ErrorLimit of {} is reached in {}{}", limit, speaker.name,
+                               first_of(target)),
+                   "mend the rows, or raise ErrorLimit");
+  };
+  for (size_t i = 0; i < finish.total.sources.size(); ++i) {
+    const auto& source = transfer.sources[i];
+    if (static_cast<uint64_t>(finish.total.sources[i].malformed) < source.malformed_limit) {
+      continue;
+    }
+    if (source.reader.has_error_file) return reached(source.malformed_limit, source.speaker, 0);
+    return Failure(
+        "a record is malformed" + first_of(0),
+        "mend the file, or set RecordErrorFileName to keep such records there and load the rest");
+  }
+  const auto table_of = [&](size_t target) {
+    return std::get_if<plan::TableOutput>(&transfer.targets[target].output);
+  };
+  const auto limits_of = [&](size_t target) {
+    return table_of(target) != nullptr ? table_of(target)->limits : Limits{1};
+  };
+  size_t number = 0;
+  while (number + 1 < finish.total.targets.size() &&
+         !finish.total.targets[number].reach(limits_of(number)))
+    ++number;
+  const auto& target = transfer.targets[number];
+  const auto* table = table_of(number);
+  if (table == nullptr) return Failure("a row cannot be written" + first_of(number));
+  if (target.speaker.type == plan::OperatorType::Inserter) {
+    return Failure("a row was refused" + first_of(number),
+                   "Inserter has no error table: mend the row, or use the Load operator");
+  }
+  return reached(table->limits.rejected, target.speaker, number);
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,28 @@
+#pragma once
+
+// Gives a writer's staged files their names.
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/messages/layout.h"
+
+namespace convoy::run {
+
+// Store the result before publishing.
+void note_times(std::vector<Output>& outputs);
+
+struct Publisher {
+  std::function<void()> store = [] {};          // Must put the outputs, as they are now, on disk.
+  std::function<void()> while_waiting = [] {};  // Called now and then, and may throw.
+};
+
+// Can be repeated after a crash at any point. Returns the files that look like further parts of
+// this output, but are left from another.
+std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& outputs,
+                                 const Publisher& publisher = {});
+// After a failure: lets go of whoever is waiting to read the output from a pipe.
+void release_reader(const WriterPlan& plan);
+
+}  // namespace convoy::run

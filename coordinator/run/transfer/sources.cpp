@@ -1,0 +1,279 @@
+#include "coordinator/run/transfer/sources.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <future>
+#include <map>
+#include "common/odbc/query.h"
+#include "coordinator/plan/bind_record.h"
+#include "coordinator/plan/input_files.h"
+#include "coordinator/run/transfer/error_file.h"
+
+namespace convoy::run {
+namespace {
+
+constexpr uint64_t usual_packing = 4;
+// A pipe that gives this much at once, or is slow to end, may be of any size.
+constexpr uint64_t long_pipe_bytes = uint64_t{16} << 20;
+constexpr Milliseconds pipe_patience{250};
+
+// On a thread that can be left behind, since a driver that waits cannot be interrupted.
+plan::Columns describe_odbc(Steering& steering, const plan::OdbcInput& input) {
+  std::packaged_task<std::vector<odbc::Column>()> task(
+      [input] { return odbc::Query(input.connection_string, input.statement).describe(); });
+  auto described = task.get_future();
+  std::thread(std::move(task)).detach();
+  while (described.wait_for(Milliseconds(50)) != std::future_status::ready) steering.check();
+  plan::Columns columns;
+  for (auto& [name, type] : described.get()) {
+    columns.push_back({{name, unlimited, type}, type});
+  }
+  if (columns.empty()) {
+    throw Failure("the ODBC driver does not describe the SelectStmt's columns",
+                  "give the operator a schema");
+  }
+  return columns;
+}
+
+std::vector<schedule::Input> inputs_of(const plan::FileInput& input,
+                                       const std::vector<FileStamp>& files, uint32_t source) {
+  std::vector<schedule::Input> inputs;
+  for (const auto& file : files) {
+    const bool skips_anew = inputs.empty() || input.skip_in_every_file;
+    inputs.push_back(
+        {file.path, source, "", skips_anew ? std::optional(input.skip_rows) : std::nullopt});
+  }
+  return inputs;
+}
+
+std::string pipe_identity(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 ? fmt::format("{} {}", status.st_dev, status.st_ino)
+                                            : path;
+}
+
+// Nothing if no writer is there: the run that is resumed has drained it, and none need come again.
+std::optional<FileStamp> drain(Context& context, const std::string& path) {
+  const PipeSpool pipe(path, context.store.scratch_folder());
+  pipe.await(1, Seconds(2));
+  while (pipe.has_had_writer() && !pipe.has_ended()) context.steering.sleep(Milliseconds(10));
+  if (pipe.size() > 0) return pipe.stamp();
+  context.log.say(fmt::format(
+      "note: nothing came through {}, which a finished step has read before", printable(path)));
+  return std::nullopt;
+}
+
+}  // namespace
+
+Sources::Sources(Context& context, Databases& databases, const plan::Step& step)
+    : context_(&context),
+      databases_(&databases),
+      transfer_(&std::get<plan::Transfer>(step.work)),
+      sources_(transfer_->sources.size()) {}
+
+void Sources::list_files() {
+  std::set<std::string> pipes;
+  for (uint32_t i = 0; i < sources_.size(); ++i) {
+    if (const auto* input = std::get_if<plan::FileInput>(&transfer_->sources[i].input)) {
+      sources_[i].files = plan::list_input_files(*input);
+      sources_[i].inputs = inputs_of(*input, sources_[i].files, i);
+      check_error_file(input->error_file);
+    }
+    for (const auto& file : sources_[i].files) {
+      if (!plan::is_pipe(file.path) || pipes.insert(pipe_identity(file.path)).second) continue;
+      throw Failure(
+          printable(file.path) + ": the step names this pipe twice, and it can be read only once",
+          "read it with one producer, and give it several APPLY targets");
+    }
+  }
+}
+
+plan::Columns Sources::bind_source(uint32_t number) {
+  const auto& written = transfer_->sources[number];
+  auto& source = sources_[number];
+  const auto open = [&](const plan::Access& access) -> pg::Connection& {
+    return databases_->open(access).session();
+  };
+  auto columns = plan::schema_columns(written, transfer_->types, open);
+  if (const auto* odbc = std::get_if<plan::OdbcInput>(&written.input)) {
+    source.inputs = {{written.speaker.name, number, odbc->statement}};
+    auto described = columns.empty() ? describe_odbc(context_->steering, *odbc) : columns;
+    for (auto& column : described) {
+      if (column.type.kind != TypeKind::Text) column.field.type = column.type;
+    }
+    return plan::query_columns(written, columns, described);
+  }
+  const auto* query = std::get_if<plan::QueryInput>(&written.input);
+  if (query == nullptr) return columns;
+  source.query = plan::bind_query(open(query->access), *query);
+  source.inputs.clear();
+  for (auto& [name, sql] : std::exchange(source.query.parts, {})) {
+    source.inputs.push_back({written.speaker.name + name, number, std::move(sql)});
+  }
+  for (auto& input : source.inputs) input.scanners = query->max_sessions.value_or(input.scanners);
+  context_->trace(written.speaker,
+                  fmt::format("the query is read in {} parts", source.inputs.size()));
+  return plan::query_columns(written, std::move(columns), source.query.columns);
+}
+
+plan::Rows Sources::bind(const std::function<plan::Columns()>& model) {
+  std::vector<plan::Columns> records;
+  for (uint32_t i = 0; i < sources_.size(); ++i) records.push_back(bind_source(i));
+  const auto partner = std::find_if(records.begin(), records.end(),
+                                    [](const auto& columns) { return !columns.empty(); });
+  const auto partner_columns = partner != records.end() ? *partner : plan::Columns();
+  for (size_t i = 0; i < records.size(); ++i) {
+    if (!records[i].empty()) continue;
+    const auto& source = transfer_->sources[i];
+    records[i] = plan::generated_columns(
+        source, partner_columns.empty() ? model() : partner_columns, transfer_->types);
+    if (records[i].empty()) {
+      throw script::error_at(source.location, source.speaker.name + " needs a schema",
+                             "name one in parentheses after the operator", ExitCode::Failed);
+    }
+  }
+  return plan::bind_rows(*transfer_, records);
+}
+
+void Sources::open_pipes() {
+  for (auto& source : sources_) {
+    for (size_t i = 0; i < source.files.size(); ++i) {
+      if (!plan::is_pipe(source.files[i].path)) continue;
+      source.inputs[i].origin =
+          pipes_.emplace_back(source.files[i].path, context_->store.scratch_folder()).origin();
+    }
+  }
+  if (!pipes_.empty()) pipes_.front().await(long_pipe_bytes, pipe_patience);
+}
+
+void Sources::use_spool(uint32_t source, const std::string& path, SourcePlan& plan) {
+  sources_[source].inputs = {{transfer_->sources[source].speaker.name, source, path}};
+  sources_[source].is_spooled = true;
+  plan.kind = SourceKind::Files;
+  plan.logon = {};
+}
+
+bool Sources::has_query() const {
+  for (uint32_t i = 0; i < sources_.size(); ++i) {
+    if (is_query(i)) return true;
+  }
+  return false;
+}
+
+uint32_t Sources::readers(uint32_t source) const {
+  const auto& written = transfer_->sources[source];
+  if (!is_query(source)) return written.instances;
+  const auto& inputs = sources_[source].inputs;
+  const uint32_t worthwhile =
+      std::max(written.instances, std::clamp(std::thread::hardware_concurrency(), 2U, 4U));
+  return std::min({worthwhile, static_cast<uint32_t>(inputs.size()), inputs.at(0).scanners});
+}
+
+uint64_t Sources::estimated_bytes() const {
+  uint64_t bytes = 0;
+  for (const auto& source : sources_) {
+    bytes += source.query.estimated_bytes;
+    for (const auto& [path, size, modified] : source.files) {
+      bytes += size * (path.ends_with(".gz") || path.ends_with(".zst") || path.ends_with(".zip")
+                           ? usual_packing
+                           : 1);
+    }
+  }
+  for (const auto& pipe : pipes_) {
+    bytes +=
+        pipe.has_ended() || pipe.size() < long_pipe_bytes / 16 ? pipe.size() : long_pipe_bytes * 64;
+  }
+  return bytes;
+}
+
+std::vector<FileStamp> Sources::files() const {
+  std::vector<FileStamp> files;
+  auto pipe = pipes_.begin();
+  for (const auto& source : sources_) {
+    for (size_t i = 0; i < source.files.size(); ++i) {
+      const auto* spool = source.inputs[i].origin.empty() ? nullptr : &*pipe++;
+      files.push_back(spool != nullptr && spool->has_ended() ? spool->stamp() : source.files[i]);
+    }
+  }
+  return files;
+}
+
+void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {
+  close();
+  std::map<uint32_t, Database*> databases;
+  for (const auto& [number, plan] : plans) {
+    const auto& input = transfer_->sources[number].input;
+    if (const auto* odbc = std::get_if<plan::OdbcInput>(&input)) {
+      plan->logon.parameters = {{"", odbc->connection_string}};
+    }
+    if (const auto* query = std::get_if<plan::QueryInput>(&input)) {
+      databases[number] = &databases_->open(query->access);
+    }
+  }
+  for (const auto& [number, database] : databases) {
+    if (!snapshots_.contains(database)) {
+      snapshots_.emplace(database, database->open_member())
+          .first->second.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+    }
+    // Before the snapshot, to which a table that was rewritten in between would look empty.
+    for (const auto& table : sources_[number].query.ranged_tables) {
+      snapshots_.at(database).run(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", table));
+    }
+  }
+  for (const auto& [number, database] : databases) {
+    auto& plan = *plans.at(number);
+    plan.snapshot = snapshots_.at(database).run("SELECT pg_export_snapshot()").front().text(0);
+    plan.logon = database->resolved_logon();
+    auto& settings = plan.logon.settings;
+    settings.insert(
+        settings.end(),
+        {{"DateStyle", "ISO"}, {"IntervalStyle", "postgres"}, {"synchronize_seqscans", "off"}});
+    // Whoever waits for that lock makes the readers wait too, and only starting over ends that.
+    if (!sources_[number].query.ranged_tables.empty()) {
+      settings.insert(
+          settings.end(),
+          {{"lock_timeout", "10s"}, {"jit", "off"}, {"max_parallel_workers_per_gather", "0"}});
+    }
+  }
+}
+
+std::map<uint32_t, SourcePlan*> Sources::queries(StepPlan& plan) const {
+  std::map<uint32_t, SourcePlan*> plans;
+  for (uint32_t i = 0; i < sources_.size(); ++i) {
+    if (is_query(i)) plans[i] = &plan.sources[i];
+  }
+  return plans;
+}
+
+void Sources::check_snapshots() {
+  for (auto& [database, session] : snapshots_) session.run("SELECT");
+}
+
+void Sources::watch() const {
+  for (const auto& pipe : pipes_) pipe.has_ended();
+}
+
+// A file that is gone is no loss: a later step may have moved it.
+void check_inputs_unchanged(Context& context, const StepState& stored,
+                            const plan::Transfer& transfer) {
+  std::map<std::string, FileStamp> loaded;
+  for (const auto& file : stored.inputs) loaded[file.path] = file;
+  for (const auto& source : transfer.sources) {
+    std::vector<FileStamp> files;
+    try {
+      if (const auto* input = std::get_if<plan::FileInput>(&source.input)) {
+        files = plan::list_input_files(*input);
+      }
+    } catch (const Failure&) {
+      continue;
+    }
+    for (const auto& file : files) {
+      const auto now = plan::is_pipe(file.path) ? drain(context, file.path) : file;
+      if (!now || loaded[file.path] == now) continue;
+      throw context.cannot_resume(fmt::format("{} is new or has changed since step {} finished",
+                                              printable(file.path), stored.name));
+    }
+  }
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <list>
+#include "coordinator/plan/bind_query.h"
+#include "coordinator/plan/rows.h"
+#include "coordinator/run/transfer/databases.h"
+#include "coordinator/run/transfer/pipe_spool.h"
+
+namespace convoy::run {
+
+// The producers of a data step, from the coordinator's side: what they are to read.
+class Sources {
+ public:
+  Sources(Context& context, Databases& databases, const plan::Step& step);
+
+  // Needs no database. Throws Failure if a file is missing.
+  void list_files();
+  // Describes the schemas and queries. `model` gives the columns for a reader that has no other.
+  plan::Rows bind(const std::function<plan::Columns()>& model);
+  void open_pipes();
+  // From now on the source is read from this file, which holds all of its rows.
+  void use_spool(uint32_t source, const std::string& path, SourcePlan& plan);
+
+  bool is_query(uint32_t source) const {
+    return !std::holds_alternative<plan::FileInput>(transfer_->sources[source].input) &&
+           !sources_[source].is_spooled;
+  }
+  bool has_query() const;
+  bool has_pipe() const { return !pipes_.empty(); }
+  // The plans of those that are queries, by number.
+  std::map<uint32_t, SourcePlan*> queries(StepPlan& plan) const;
+  const std::vector<schedule::Input>& inputs(uint32_t source) const {
+    return sources_[source].inputs;
+  }
+  // How many workers can usefully read it.
+  uint32_t readers(uint32_t source) const;
+  uint64_t estimated_bytes() const;
+  // Those of a pipe are complete once it has ended.
+  std::vector<FileStamp> files() const;
+
+  // Begins a new snapshot, in each database, and completes the plans of its queries.
+  void prepare(const std::map<uint32_t, SourcePlan*>& plans);
+  // Throws if the session of one is lost.
+  void check_snapshots();
+  // Throws if a pipe can no longer be copied.
+  void watch() const;
+  void close() { snapshots_.clear(); }
+
+ private:
+  struct Source {
+    std::vector<FileStamp> files;
+    plan::BoundQuery query;
+    std::vector<schedule::Input> inputs;
+    bool is_spooled = false;
+  };
+
+  plan::Columns bind_source(uint32_t number);
+
+  Context* context_;
+  Databases* databases_;
+  const plan::Transfer* transfer_;
+  std::vector<Source> sources_;
+  std::list<PipeSpool> pipes_;
+  std::map<const Database*, pg::Connection> snapshots_;
+};
+
+// The files and pipes of a finished step must be those that it read, or passing it over would pass
+// over tomorrow's data. Throws Failure.
+void check_inputs_unchanged(Context& context, const StepState& stored,
+                            const plan::Transfer& transfer);
+
+}  // namespace convoy::run

@@ -1,0 +1,287 @@
+#include "coordinator/run/transfer/table_target.h"
+
+#include <fmt/core.h>
+#include "common/hash.h"
+#include "common/pg/quote.h"
+#include "coordinator/catalog/names.h"
+#include "coordinator/plan/bind_inserts.h"
+#include "coordinator/plan/bind_record.h"
+#include "coordinator/plan/changes/bind_changes.h"
+#include "coordinator/plan/rows.h"
+#include "coordinator/run/context/own_tables.h"
+#include "coordinator/run/transfer/change_tables.h"
+
+namespace convoy::run {
+namespace {
+
+using plan::OperatorType;
+
+int64_t count_rows(pg::Connection& session, const catalog::Table& table, int64_t most) {
+  return session
+      .run(fmt::format("SELECT count(*) FROM (SELECT FROM {} LIMIT {}) AS counted", table.sql(),
+                       most))
+      .front()
+      .integer(0);
+}
+
+std::string oids_of(const std::vector<catalog::Table>& tables) {
+  std::vector<std::string> oids;
+  for (const auto& table : tables) oids.push_back(std::to_string(table.oid));
+  return pg::array_of(oids);
+}
+
+}  // namespace
+
+TableTarget::TableTarget(Context& context, Databases& databases, const plan::Target& target,
+                         uint32_t number)
+    : context_(&context),
+      databases_(&databases),
+      database_(&databases.of(std::get<plan::TableOutput>(target.output).access)),
+      target_(&target),
+      output_(&std::get<plan::TableOutput>(target.output)),
+      inserts_(std::get_if<plan::Inserts>(&output_->dml)),
+      dml_(std::get_if<plan::Dml>(&output_->dml)),
+      number_(number),
+      ledger_(context, *database_, plan_, dml_ != nullptr ? dml_->text : "") {}
+
+std::vector<sql::TableName> TableTarget::named_tables() const {
+  return inserts_ != nullptr ? std::vector{inserts_->table} : dml_->tables;
+}
+
+bool TableTarget::lacks_table() {
+  auto& session = open().session();
+  const auto tables = named_tables();
+  if (database_->missing_schema() == catalog::MissingSchema::Create) {
+    std::vector<std::optional<sql::TableName>> names{output_->log_table, output_->work_table};
+    names.insert(names.end(), tables.begin(), tables.end());
+    if (inserts_ != nullptr) {
+      names.insert(names.end(), {inserts_->error_table1, inserts_->error_table2});
+    }
+    for (const auto& name : names) {
+      if (name && !name->schema.empty()) catalog::create_missing_schema(session, name->schema);
+    }
+  }
+  return std::any_of(tables.begin(), tables.end(),
+                     [&](const auto& name) { return !catalog::find_relation(session, name); });
+}
+
+catalog::Table TableTarget::first_table() {
+  auto& session = open().session();
+  return inserts_ != nullptr ? catalog::require_table(session, inserts_->table)
+                             : plan::first_table(session, *dml_);
+}
+
+// Nothing is read, but the DML must bind as it did when the rows were staged.
+plan::Columns TableTarget::paused_columns() {
+  if (!target_->schema.columns.empty()) {
+    return plan::declared_columns(target_->schema, RecordFormat::Delimited, "");
+  }
+  std::vector<sql::Nodes> statements;
+  if (dml_ != nullptr) statements.push_back(sql::parse(dml_->text));
+  for (size_t i = 0; inserts_ != nullptr && i < inserts_->statements.size(); ++i) {
+    for (const auto& value : inserts_->statements[i].insert.values) statements.push_back(value);
+  }
+  plan::Columns columns;
+  for (const auto& statement : statements) {
+    for (const auto* field : plan::fields_in(statement)) columns.push_back({{field->text}});
+  }
+  return columns.empty() ? plan::columns_of(first_table()) : columns;
+}
+
+void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
+                       std::set<std::string>& taken) {
+  auto& session = open().session();
+  const auto fields = plan::fields_of(columns.empty() ? paused_columns() : columns);
+  plan_ = {.stamp = stamp,
+           .limits = output_->limits,
+           .path = Path::Staged,
+           .session_is_utc = is_one_of(session.run("SHOW timezone").front().text(0),
+                                       {"UTC", "Etc/UTC", "GMT", "Etc/GMT"})};
+  if (!columns.empty()) plan_.branch = plan::bind_branch(*target_, columns);
+  if (inserts_ != nullptr) {
+    tables_ = {plan::bind_inserts(session, *output_, is(OperatorType::Inserter), fields, plan_)};
+    if (output_->pauses || columns.empty()) plan_.path = Path::Staged;
+  } else {
+    plan_.kind = is(OperatorType::Stream) ? TargetKind::Stream : TargetKind::Changes;
+    tables_ = plan::bind_changes(session, *dml_, fields, output_->uses_column_formats, plan_);
+  }
+  for (auto& slot : plan_.slots) {
+    if (!columns.empty()) plan::adapt_fields(columns, slot.value, slot.type);
+  }
+  name_tables(taken);
+  place_ = session
+               .run(
+                   "SELECT concat(oid, ' ', extract(epoch FROM pg_postmaster_start_time())) FROM "
+                   "pg_database WHERE datname = current_database()")
+               .front()
+               .text(0);
+}
+
+void TableTarget::name_tables(std::set<std::string>& taken) {
+  auto& session = database_->session();
+  // Several jobs may insert or stream into one table at once, but only one may load or update it.
+  const bool shares = is(OperatorType::Inserter) || is(OperatorType::Stream);
+  const auto ending =
+      "_ledger" + (shares ? "_" + to_hex(hash_bytes(context_->store.key())).substr(0, 8) : "");
+  const auto ledger =
+      distinct_name(place_own_table(session, output_->log_table, tables_.at(0), ending), taken);
+  plan_.tables.ledger = ledger.sql();
+  plan_.tables.work =
+      distinct_name(output_->work_table
+                        ? place_own_table(session, output_->work_table, tables_[0], "")
+                        : with_ending(ledger, "_work"),
+                    taken)
+          .sql();
+  if (is(OperatorType::Stream)) plan_.tables.work = fmt::format("pg_temp.convoy_work_{}", number_);
+  if (is(OperatorType::Load)) name_error_tables(session, *inserts_, tables_[0], plan_, taken);
+  if (dml_ != nullptr) name_change_tables(session, *dml_, tables_, plan_);
+}
+
+void TableTarget::claim() {
+  for (const auto& table : tables_) {
+    if (is(OperatorType::Inserter) || is(OperatorType::Stream) ||
+        database_->claim_name("load " + table.sql())) {
+      continue;
+    }
+    throw pg::Error(
+        {.sqlstate = "55006",
+         .message = fmt::format("{} is already being loaded by another job.", table.name),
+         .code = 2652});
+  }
+  for (const auto& [attribute, table] :
+       {std::pair{"LogTable", plan_.tables.ledger},
+        {"WorkTable", output_->work_table ? plan_.tables.work : ""}}) {
+    if (table.empty() || database_->claim_name(table)) continue;
+    throw Failure(fmt::format("another running job is already using the {} {}", attribute, table),
+                  "give each job its own");
+  }
+}
+
+// The same however the server's name is spelt, and another if a table is dropped and made again.
+std::vector<Fingerprint> TableTarget::fingerprints() {
+  const auto database = database_->session()
+                            .run("SELECT oid FROM pg_database WHERE datname = current_database()")
+                            .front()
+                            .text(0);
+  std::vector<Fingerprint> parts;
+  for (const auto& table : tables_) {
+    auto text = fmt::format("{} {}", database, table.oid);
+    for (const auto& column : plan_.target.columns) text += " " + column.name;
+    parts.push_back({"the table " + table.name, hash_bytes(text)});
+  }
+  parts.push_back({"the LogTable", hash_bytes(plan_.tables.ledger)});
+  return parts;
+}
+
+bool TableTarget::has_ledger() {
+  return own_table_exists(database_->session(), plan_.tables.ledger, OwnTable::Ledger);
+}
+
+// Mending a target's name makes an unnamed job another job, which must not repeat the first's rows.
+void TableTarget::check_other_runs(const std::vector<FileStamp>& files) {
+  if (is(OperatorType::Load)) return;
+  const auto target = fingerprints()[0];
+  const auto& table = tables_[0];
+  for (const auto& [key, run] : context_->store.other_unnamed_runs()) {
+    for (const auto& step : run.steps) {
+      const bool has_rows = step.may_have_committed || step.counts.applied > 0;
+      const auto shared = std::find_first_of(
+          files.begin(), files.end(), step.inputs.begin(), step.inputs.end(),
+          [](const FileStamp& a, const FileStamp& b) { return a.path == b.path; });
+      if (!has_rows || shared == files.end() ||
+          std::count(step.fingerprints.begin(), step.fingerprints.end(), target) == 0) {
+        continue;
+      }
+      if (table.may_select && count_rows(database_->session(), table, 1) == 0) return;
+      const auto otherwise =
+          state::is_left_half_done(key)
+              ? "remove those rows, and"
+              : fmt::format("if this is that job, mended, resume it by adding -j {}; otherwise",
+                            key);
+      throw DeadEnd(fmt::format("the unfinished run {} has already loaded rows of {} into {}",
+                                run.first_job_id, printable(shared->path), table.name),
+                    fmt::format("{} give it up with twbrmcp {}", otherwise, key));
+    }
+  }
+}
+
+void TableTarget::check_rows(const StepLedger::Contents& contents) {
+  const auto& table = tables_[0];
+  if (inserts_ == nullptr || !table.may_select) return;
+  auto& session = database_->session();
+  const int64_t applied = contents.total().applied;
+  const bool shows_its_rows = table.kind != 'v' && !table.has_rules && !table.has_row_security;
+  if (const int64_t present =
+          shows_its_rows && applied > 0 ? count_rows(session, table, applied) : applied;
+      present < applied) {
+    throw context_->cannot_resume(fmt::format(
+        "{} rows were committed to {}, and it has {} now{}", applied, table.name, present,
+        table.is_unlogged ? "; a crash of the server empties an unlogged table" : ""));
+  }
+  if (is(OperatorType::Inserter) || contents.has_committed() ||
+      count_rows(session, table, 1) == 0) {
+    return;
+  }
+  throw pg::Error(
+      {.sqlstate = "55000",
+       .message =
+           fmt::format("{} is not empty, and the Load operator needs an empty table.", table.name),
+       .hint = "empty it in an earlier DDL step, or append to it with the Inserter operator",
+       .code = 2636});
+}
+
+void TableTarget::prepare_error_tables(bool is_resumed) {
+  if (dml_ != nullptr) return prepare_change_tables(*database_, *dml_, plan_, is_resumed);
+  run::prepare_error_tables(*database_, plan_);
+}
+
+bool TableTarget::refers_to(const TableTarget& other) {
+  return place_ == other.place_ &&
+         !database_->session()
+              .run(
+                  "SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY ($1) AND "
+                  "confrelid = ANY ($2) AND conrelid <> confrelid",
+                  {oids_of(tables_), oids_of(other.tables_)})
+              .empty();
+}
+
+bool TableTarget::shares_sessions(const TableTarget& other) const {
+  return database_->resolved_logon().parameters == other.database_->resolved_logon().parameters;
+}
+
+bool TableTarget::shares_a_table(const TableTarget& other) const {
+  return place_ == other.place_ &&
+         std::find_first_of(
+             tables_.begin(), tables_.end(), other.tables_.begin(), other.tables_.end(),
+             [](const auto& a, const auto& b) { return a.oid == b.oid; }) != tables_.end();
+}
+
+void TableTarget::say_error_tables(const Counts& counts) const {
+  if (output_->pauses || tables_.empty()) return;
+  const auto say = [&](const std::string& text) { context_->say(speaker(), text); };
+  if (dml_ != nullptr) {
+    if (counts.rejected + counts.also_rejected + counts.violations + counts.also_violations > 0) {
+      say("the rejected and marked rows are in " + join(plan_.changes.error_tables, " or "));
+    }
+    return;
+  }
+  if (counts.rejected > 0) say("the rejected rows are in " + plan_.tables.rejects);
+  if (counts.violations > 0) say("the rows that break a key are in " + plan_.tables.violations);
+}
+
+void TableTarget::list_tables(bool with_ledger, TargetResult& result) const {
+  const auto& tables = plan_.tables;
+  result.scratch_tables = result.kept_tables = result.error_tables = {};
+  if (with_ledger) {
+    (output_->keeps_log_table ? result.kept_tables : result.scratch_tables)
+        .push_back(tables.ledger);
+    (output_->keeps_work_table ? result.kept_tables : result.scratch_tables).push_back(tables.work);
+  }
+  if (output_->keeps_error_tables) return;
+  result.error_tables = plan_.changes.error_tables;
+  for (const auto& table : {tables.rejects, tables.violations}) {
+    if (!table.empty()) result.error_tables.push_back(table);
+  }
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,273 @@
+#include "coordinator/run/transfer/tables.h"
+
+#include <fmt/core.h>
+#include <map>
+#include "common/hash.h"
+#include "coordinator/run/context/own_tables.h"
+
+namespace convoy::run {
+namespace {
+
+constexpr Seconds cleanup_patience{10};
+
+void check_parent(TableTarget& child, TableTarget& parent) {
+  const bool comes_late =
+      child.plan().kind == TargetKind::Stream && parent.plan().kind != TargetKind::Stream;
+  if (!comes_late && child.shares_sessions(parent)) return;
+  throw Failure(fmt::format("{} has a foreign key to {}, whose new rows it could not see",
+                            child.output().describe(), parent.output().describe()),
+                comes_late ? "fill the parent in an earlier step, or with a Stream too"
+                           : "give both targets the same TdpId, UserName and UserPassword");
+}
+
+// These decide only the fate of bad records.
+Fingerprint fingerprint_of_tolerances(const std::vector<SourcePlan>& sources) {
+  std::string text;
+  for (const auto& source : sources) {
+    const auto& reader = source.reader;
+    text +=
+        fmt::format("{} {} {}", static_cast<int>(reader.excess_fields),
+                    static_cast<int>(reader.missing_fields), static_cast<int>(reader.long_fields));
+    for (const auto& field : reader.fields) text += fmt::format(" {}", field.max_characters);
+  }
+  return {"a size in the schema", hash_bytes(text)};
+}
+
+}  // namespace
+
+Tables::Tables(Context& context, Databases& databases, const plan::Step& step)
+    : context_(&context), step_(&step), state_(&context.store.step(step.name)) {
+  const auto& targets = std::get<plan::Transfer>(step.work).targets;
+  for (uint32_t i = 0; i < targets.size(); ++i) {
+    if (std::holds_alternative<plan::TableOutput>(targets[i].output)) {
+      targets_.emplace_back(context, databases, targets[i], i);
+    }
+  }
+}
+
+void Tables::note_missing_tables() {
+  state_->lacks_target = false;
+  for (auto& target : targets_) {
+    state_->lacks_target |= target.lacks_table() && !state_->may_have_committed;
+  }
+}
+
+void Tables::check_resumable(const std::vector<Fingerprint>& fingerprints,
+                             const std::vector<FileStamp>& files) {
+  for (auto& target : targets_) {
+    if (!state_->may_have_committed) {
+      target.check_other_runs(files);
+      continue;
+    }
+    const bool has_ledger = target.has_ledger();
+    if (!has_ledger || target.ledger().read().has_committed()) {
+      context_->check_unchanged(*state_, fingerprints);
+    }
+    if (!has_ledger) {
+      throw context_->cannot_resume(
+          fmt::format("step {} has committed rows, and its ledger {} is gone", step_->name,
+                      target.plan().tables.ledger));
+    }
+  }
+}
+
+// Rows of related targets must meet in one session and in order, which only staging gives.
+void Tables::order_by_foreign_keys() {
+  std::vector<TableTarget*> left;
+  for (auto& target : targets_) {
+    left.push_back(&target);
+    for (auto& other : targets_) {
+      const bool is_child = &other != &target && target.refers_to(other);
+      if (is_child) check_parent(target, other);
+      if (is_child || (&other != &target && target.shares_a_table(other))) path_ = Path::Staged;
+    }
+  }
+  order_.clear();
+  while (!left.empty()) {
+    auto next = std::find_if(left.begin(), left.end(), [&](TableTarget* child) {
+      return std::none_of(left.begin(), left.end(), [&](const TableTarget* parent) {
+        return parent != child && child->refers_to(*parent);
+      });
+    });
+    if (next == left.end()) next = left.begin();
+    order_.push_back((*next)->number());
+    left.erase(next);
+  }
+}
+
+void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
+  const auto& written = std::get<plan::Transfer>(step_->work).targets;
+  std::set<std::string> taken;
+  auto fingerprints = step_->fingerprints;
+  for (auto& target : targets_) {
+    target.bind(
+        rows.sources.empty() ? plan::Columns() : plan::columns_for(written[target.number()], rows),
+        {context_->store.state().run, step_->name, context_->log.job_id()}, taken);
+    context_->say(target.speaker(), "preparing target table");
+    target.claim();
+    target.database().fence();
+    for (auto& part : target.fingerprints()) fingerprints.push_back(std::move(part));
+    path_ = std::max(path_, target.plan().path);
+  }
+  order_by_foreign_keys();
+  check_resumable(fingerprints, files);
+  // Last, because it may change in the middle of a load; what is only staged is then staged again.
+  fingerprints.push_back(fingerprint_of_tolerances(rows.sources));
+  are_owned_ = true;
+  bool has_committed = false;
+  for (auto& target : targets_) {
+    const auto contents = target.ledger().open(path_, state_->fingerprints != fingerprints);
+    if (rows.sources.empty() && !contents.has_paused_rows) {
+      throw Failure(
+          "there are no rows to apply: the step has no SELECT, and no job with PauseAcq has left "
+          "any");
+    }
+    first_file_ = std::max(first_file_, contents.first_file);
+    had_staged_ |= !contents.recorded.empty();
+    has_committed |= contents.has_committed();
+    for (const auto& entry : contents.recorded) path_ = std::max(path_, entry.path);
+    if (contents.has_paused_rows) path_ = Path::Staged;
+  }
+  state_->fingerprints = std::move(fingerprints);
+  state_->may_have_committed = has_committed;
+}
+
+void Tables::describe(schedule::Settings& settings) {
+  settings.first_file = first_file_;
+  settings.order = order_;
+  for (uint32_t i = 0; i < settings.targets.size(); ++i) {
+    if (std::count(order_.begin(), order_.end(), i) == 0) settings.order.push_back(i);
+  }
+  settings.path = path_;
+  for (auto& target : targets_) {
+    const auto& plan = target.plan();
+    settings.targets.at(target.number()) = {plan.kind, plan.target.keyed, target.output().pauses,
+                                            plan.limits};
+  }
+}
+
+bool Tables::commit_as_one() {
+  return std::all_of(targets_.begin(), targets_.end(), [&](TableTarget& target) {
+    return target.plan().kind != TargetKind::Stream && target.shares_sessions(targets_.front());
+  });
+}
+
+schedule::Prepared Tables::prepare(const schedule::Prepare& action) {
+  std::map<const Database*, uint64_t> attempt_locks;
+  schedule::Prepared prepared;
+  for (auto& target : targets_) {
+    auto& database = target.open();
+    auto& plan = target.plan();
+    target.claim();
+    if (!attempt_locks.contains(&database)) attempt_locks[&database] = database.begin_attempt();
+    plan.stamp.attempt_lock = attempt_locks[&database];
+    plan.logon = database.resolved_logon();
+    // Text that only the server can read is then not taken for a date by guessing at its order.
+    plan.logon.settings.push_back({"DateStyle", "ISO, YMD"});
+    auto contents = target.ledger().open(action.path, action.discards_staged);
+    if (&database == &context_->database) {
+      context_->check_unlogged_targets(target.output().access);
+      if (const auto& table = target.tables()[0];
+          table.is_unlogged && table.may_select && plan.kind == TargetKind::Inserts) {
+        unlogged_ = {table.sql(), database.crash_mark()};
+      }
+    }
+    target.check_rows(contents);
+    target.prepare_error_tables(!is_first_attempt_ || had_staged_);
+    prepared.inherited[target.number()] = contents.inherited;
+    for (auto& entry : contents.recorded) {
+      entry.target = target.number();
+      prepared.recorded.push_back(std::move(entry));
+    }
+  }
+  is_first_attempt_ = false;
+  return prepared;
+}
+
+bool Tables::has_deadlock() {
+  std::set<Database*> databases;
+  for (auto& target : targets_) databases.insert(&target.database());
+  return std::any_of(databases.begin(), databases.end(),
+                     [](Database* database) { return database->has_deadlock(); });
+}
+
+void Tables::complete(StepResult& result) {
+  had_staged_ = true;
+  for (auto& target : targets_) {
+    auto& own = result.targets.at(target.number());
+    if (target.output().pauses) {
+      target.open();
+      target.ledger().pause();
+    }
+    own.tallies = target.plan().changes.tallies;
+    target.list_tables(!target.output().pauses, own);
+    if (target.tables()[0].sql() == unlogged_.table && own.counts.applied > 0) {
+      state_->unlogged = unlogged_;
+    }
+  }
+  are_owned_ = false;
+}
+
+void Tables::settle(bool keeps_staged, std::vector<int64_t>& applied) {
+  std::vector<StepLedger::Contents> all;
+  for (auto& target : targets_) {
+    target.open();
+    target.claim();
+    target.database().fence();
+    all.push_back(target.ledger().read());
+  }
+  state_->may_have_committed = false;
+  state_->counts = {};
+  for (const auto& contents : all) {
+    state_->may_have_committed |= contents.has_committed();
+    state_->counts += contents.total();
+    applied.push_back(contents.total().applied);
+  }
+  context_->store.save();
+  auto contents = all.begin();
+  for (auto& target : targets_) {
+    if (!state_->may_have_committed && !keeps_staged && !contents->recorded.empty()) {
+      target.ledger().discard_staged(contents->first_file);
+    }
+    ++contents;
+    TargetResult lists;
+    target.list_tables(!state_->may_have_committed && target.ledger().is_unused(), lists);
+    drop_own_tables(target.database(), lists);
+  }
+  for (auto& target : targets_) target.database().release_names();
+}
+
+std::vector<std::string> Tables::clean_up(bool keeps_staged) {
+  std::vector<int64_t> applied;
+  std::string trouble;
+  try {
+    if (are_owned_) {
+      context_->steering.clean_up(cleanup_patience,
+                                  [&] { settle(keeps_staged || had_staged_, applied); });
+    }
+  } catch (const Failure& failure) {
+    trouble = fmt::format("The step's own tables were left as they are: {}", failure.what());
+  } catch (const Stopped&) {
+    trouble = "The step's own tables were left as they are.";
+  }
+  std::vector<std::string> lines;
+  for (const auto& target : targets_) {
+    const auto name = target.output().describe();
+    const auto* what = std::holds_alternative<plan::Dml>(target.output().dml) ? "changes" : "rows";
+    if (!state_->may_have_committed) {
+      lines.push_back(
+          fmt::format("{} is as it was: this step has committed no {} to it.", name, what));
+    } else if (applied.empty() && targets_.size() > 1) {
+      lines.push_back(fmt::format("{} may hold {} that this step has committed.", name, what));
+    } else {
+      lines.push_back(fmt::format("{} holds {} {} {} that this step has committed so far.", name,
+                                  applied.empty() ? "at least" : "the",
+                                  applied.empty() ? state_->counts.applied : applied[lines.size()],
+                                  what));
+    }
+  }
+  if (!trouble.empty()) lines.push_back(trouble);
+  return lines;
+}
+
+}  // namespace convoy::run

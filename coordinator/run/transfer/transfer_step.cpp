@@ -1,0 +1,331 @@
+#include "coordinator/run/transfer/transfer_step.h"
+
+#include <fmt/core.h>
+#include <filesystem>
+#include "coordinator/plan/bind_record.h"
+#include "coordinator/run/transfer/crew.h"
+#include "coordinator/run/transfer/drive.h"
+#include "coordinator/run/transfer/error_file.h"
+#include "coordinator/run/transfer/files.h"
+#include "coordinator/run/transfer/limit_failure.h"
+#include "coordinator/run/transfer/publishing.h"
+#include "coordinator/run/transfer/query_spool.h"
+#include "coordinator/run/transfer/tables.h"
+#include "coordinator/run/transfer/totals.h"
+
+namespace convoy::run {
+namespace {
+
+using Reason = schedule::Finish::Reason;
+
+// Small, since a Stream's transactions are.
+constexpr uint64_t stream_split_bytes = uint64_t{1} << 20;
+constexpr Seconds usual_latency{1};
+
+class TransferStep {
+ public:
+  TransferStep(Context& context, const plan::Step& step, const plan::Transfer& transfer)
+      : context_(&context),
+        step_(&step),
+        transfer_(&transfer),
+        state_(&context.store.step(step.name)),
+        report_(context, transfer),
+        databases_(context, step),
+        sources_(context, databases_, step),
+        tables_(context, databases_, step),
+        files_(context, step),
+        rates_(transfer) {}
+
+  ExitCode run() {
+    try {
+      if (state_->result.is_publishing) {
+        context_->check_unchanged(*state_, step_->fingerprints);
+        check_inputs_unchanged(*context_, *state_, *transfer_);
+      } else {
+        bind();
+        complete(move_rows());
+      }
+      return publish();
+    } catch (const Failure& failure) {
+      report_.failure(failure);
+      clean_up();
+      throw;
+    } catch (const Stopped&) {
+      clean_up();
+      throw;
+    }
+  }
+
+ private:
+  void bind() {
+    sources_.list_files();
+    // They start up while the coordinator logs on.
+    schedule::Settings guess;
+    if (files_.empty()) choose_sessions(*transfer_, sources_.estimated_bytes(), guess);
+    for (schedule::WorkerId worker = 0; worker < guess.workers; ++worker) {
+      context_->workers.launch(worker);
+    }
+    report_.say_sessions("connecting sessions");
+    databases_.persist([&] {
+      tables_.note_missing_tables();
+      auto rows = sources_.bind([&] {
+        return tables_.empty() ? plan::Columns() : plan::columns_of(tables_.begin()->first_table());
+      });
+      files_.bind(rows);
+      tables_.bind(rows, sources_.files());
+      plan_ = {std::move(rows.sources)};
+      for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
+    });
+    state_->inputs = sources_.files();
+    context_->store.save();
+    sources_.open_pipes();
+    for (auto& source : plan_.sources) source.reader.job_id = context_->store.state().first_job_id;
+    for (auto& table : tables_) {
+      for (size_t i = 0; table.plan().kind == TargetKind::Stream && i < plan_.sources.size(); ++i) {
+        auto& reader = plan_.sources[i].reader;
+        reader.split_bytes = stream_split_bytes;
+        reader.latency_ms =
+            std::max<uint64_t>(Milliseconds(context_->latency.value_or(usual_latency)).count(), 1);
+        reader.pack_records = table.output().pacing.pack;
+      }
+    }
+  }
+
+  // Under one snapshot, so if that is lost they all start over.
+  void spool_queries() {
+    const auto queries = sources_.queries(plan_);
+    for (const auto& [number, plan] : queries) spools_.push_back(spool_path(*context_, number));
+    const bool are_kept = state_->may_have_committed &&
+                          std::all_of(spools_.begin(), spools_.end(), [](const auto& path) {
+                            return std::filesystem::exists(path);
+                          });
+    databases_.persist([&] {
+      if (are_kept) return;
+      sources_.prepare(queries);
+      for (const auto& [number, plan] : queries) {
+        const auto finish = spool_query(*context_, sources_, number, *plan, report_);
+        if (finish.reason != Reason::Done) fail(finish);
+      }
+    });
+    sources_.close();
+    for (const auto& [number, plan] : queries)
+      sources_.use_spool(number, spool_path(*context_, number), *plan);
+  }
+
+  schedule::Settings settings() {
+    schedule::Settings settings{.malformed_limits = {},
+                                .is_repeatable = !sources_.has_query(),
+                                .checkpoint_interval = context_->checkpoint_interval,
+                                .rate = rates_.lowest(),
+                                .restarts = context_->restarts};
+    settings.targets.assign(transfer_->targets.size(), {.kind = TargetKind::Files, .limits = {1}});
+    tables_.describe(settings);
+    choose_sessions(*transfer_, sources_.estimated_bytes(), settings);
+    for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
+      settings.inputs.insert(settings.inputs.end(), sources_.inputs(i).begin(),
+                             sources_.inputs(i).end());
+      settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
+      settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
+    }
+    return settings;
+  }
+
+  schedule::Finish move_rows() {
+    report_.enter_acquisition();
+    if (!tables_.commit_as_one()) spool_queries();
+    const StepHooks hooks{
+        .prepare = [&](const auto& action) { return prepare(action); },
+        .end_input = [&](schedule::EndOfInput end) { end_input(std::move(end)); },
+        .store = [&](const auto& action) { store(action); },
+        .has_deadlock = [&] { return tables_.has_deadlock(); },
+        .watch = [&] { sources_.watch(); },
+        .announce = [&](const auto& announcement,
+                        const auto& committed) { report_.announce(announcement, committed); },
+        .written = [&](auto worker, const auto& written) { report_.written(worker, written); },
+        .status = [&](auto doing, const auto& total,
+                      const auto& committed) { return report_.status(doing, total, committed); },
+        .change_rate =
+            [&](const Request& request) {
+              rates_.change(request);
+              return rates_.lowest();
+            }};
+    auto finish = drive(*context_, settings(), plan_, hooks);
+    sources_.close();
+    report_.samples(finish);
+    if (finish.reason != Reason::Done) fail(finish);
+    return finish;
+  }
+
+  schedule::Prepared prepare(const schedule::Prepare& action) {
+    sources_.close();
+    auto prepared = tables_.prepare(action);
+    const bool has_committed =
+        std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
+                    [](const auto& entry) { return entry.path == Path::Direct; });
+    // The tables are then complete, and the files that were written with them are the ones to keep.
+    if (sources_.has_query() && has_committed) return prepared;
+    files_.prepare();
+    sources_.prepare(sources_.queries(plan_));
+    plan_.targets.resize(transfer_->targets.size());
+    for (auto& table : tables_) plan_.targets[table.number()] = table.plan();
+    for (const auto& [number, plan] : files_.plans()) plan_.targets[number] = plan;
+    return prepared;
+  }
+
+  void end_input(schedule::EndOfInput end) {
+    auto& result = state_->result = {};
+    for (uint32_t i = 0; i < end.total.sources.size(); ++i) {
+      result.sources.push_back({end.total.sources[i], sources_.inputs(i).size()});
+    }
+    end.sealed.outputs.resize(end.total.targets.size());
+    for (size_t i = 0; i < end.total.targets.size(); ++i) {
+      result.targets.push_back(
+          {.counts = end.total.targets[i], .outputs = std::move(end.sealed.outputs[i])});
+    }
+    state_->inputs = sources_.files();
+    sources_.close();
+    is_saved_ = false;
+  }
+
+  void store(const schedule::Store& action) {
+    if (tables_.empty()) return;
+    is_saved_ &= std::exchange(state_->may_have_committed, action.may_have_committed) ==
+                 action.may_have_committed;
+    state_->counts = {};
+    for (const auto& table : tables_) state_->counts += action.committed.targets[table.number()];
+    keeps_staged_ |= action.was_asked_for;
+    // The counts are only for messages, and a Stream would have them saved many times a second.
+    if (!std::exchange(is_saved_, true) || action.was_asked_for || saving_.due()) {
+      context_->store.save();
+    }
+  }
+
+  [[noreturn]] void fail(const schedule::Finish& finish) {
+    keeps_staged_ |= finish.reason == Reason::Terminated || finish.reason == Reason::OutOfRestarts;
+    switch (finish.reason) {
+      case Reason::Terminated:
+      case Reason::Killed: throw Stopped();
+      case Reason::LimitReached: throw limit_failure(*transfer_, finish);
+      case Reason::InputChanged: throw context_->cannot_resume(finish.message);
+      default: throw Failure(finish.message, finish.hint);
+    }
+  }
+
+  void publish_error_files() {
+    auto& result = state_->result;
+    result.error_files.clear();
+    uint32_t first_file = tables_.first_file();
+    for (uint32_t i = 0; i < result.sources.size(); ++i) {
+      const auto& counts = result.sources[i].counts;
+      const auto end_file = static_cast<uint32_t>(first_file + result.sources[i].inputs);
+      const auto read = [&](const TakeBytes& take) {
+        if (files_.plans().contains(0)) return read_start(files_.error_records(i), unlimited, take);
+        tables_.begin()->open();
+        tables_.begin()->ledger().read_error_records(first_file, end_file, take);
+      };
+      if (counts.malformed + counts.logged > 0) {
+        publish_error_file(std::get<plan::FileInput>(transfer_->sources[i].input).error_file,
+                           context_->store.state(), *state_, read);
+      }
+      first_file = end_file;
+    }
+  }
+
+  // Everything is committed, so a request to stop can wait until that is recorded.
+  void complete(const schedule::Finish& finish) {
+    keeps_staged_ = true;
+    report_.enter_application();
+    auto& result = state_->result;
+    for (const auto& table : tables_) {
+      result.targets.at(table.number()).counts = finish.total.targets[table.number()];
+    }
+    context_->steering.clean_up(std::chrono::hours(24), [&] {
+      databases_.persist([&] {
+        publish_error_files();
+        tables_.complete(result);
+      });
+      if (files_.empty()) return;
+      for (auto& target : result.targets) note_times(target.outputs);
+      result.is_publishing = true;
+      context_->store.save();
+    });
+  }
+
+  ExitCode publish() {
+    auto& result = state_->result;
+    files_.publish(result);
+    Counts all;
+    for (const auto& target : result.targets) all += target.counts;
+    const bool has_rejects =
+        all.rejected + all.also_rejected + all.violations + all.also_violations + all.malformed > 0;
+    const auto code = has_rejects ? context_->reject_exit_code : ExitCode::Done;
+    state_->status = StepStatus::Done;
+    state_->exit_code = static_cast<uint8_t>(code);
+    state_->counts = all;
+    result.is_publishing = false;
+    context_->store.save();
+    remove_scratch_files();
+    say_totals(*context_, *transfer_, *state_);
+    for (auto& table : tables_) table.say_error_tables(result.targets[table.number()].counts);
+    report_.end(result);
+    report_.say_sessions("disconnecting sessions");
+    return code;
+  }
+
+  void remove_scratch_files() const {
+    files_.remove_staging();
+    for (const auto& path : spools_) std::filesystem::remove(path);
+  }
+
+  void clean_up() {
+    sources_.close();
+    auto& aftermath = context_->aftermath;
+    files_.release_readers();
+    if (state_->result.is_publishing) {
+      aftermath = {
+          fmt::format("Step {} has moved all its rows, but its output files are not all in place.",
+                      step_->name)};
+      for (const auto& table : tables_) {
+        aftermath.push_back(fmt::format(
+            "{} is complete: giving the job up and running it again would load it twice.",
+            table.output().describe()));
+      }
+      return;
+    }
+    aftermath = tables_.clean_up(keeps_staged_);
+    if (sources_.has_pipe())
+      aftermath.emplace_back(
+          "What came through a pipe is not kept: send the same bytes again, from the start.");
+    for (const auto& [number, plan] : files_.plans()) {
+      if (transfer_->targets[number].speaker.type != plan::OperatorType::FileWriter) continue;
+      aftermath.push_back(fmt::format("{} is as it was: this step has written no rows to it.",
+                                      printable(plan.writer.path)));
+    }
+    if (!state_->may_have_committed) remove_scratch_files();
+  }
+
+  Context* context_;
+  const plan::Step* step_;
+  const plan::Transfer* transfer_;
+  StepState* state_;
+  StepReport report_;
+  Databases databases_;
+  Sources sources_;
+  Tables tables_;
+  Files files_;
+  Rates rates_;
+  StepPlan plan_;
+  std::vector<std::string> spools_;
+  bool keeps_staged_ = context_->checkpoint_interval.count() > 0;
+  bool is_saved_ = false;  // In all that matters for resuming.
+  Pace saving_{Seconds(1)};
+};
+
+}  // namespace
+
+ExitCode run_transfer_step(Context& context, const plan::Step& step,
+                           const plan::Transfer& transfer) {
+  return TransferStep(context, step, transfer).run();
+}
+
+}  // namespace convoy::run
