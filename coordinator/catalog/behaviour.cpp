@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "common/pg/quote.h"
-
 namespace convoy::catalog {
 namespace {
 
@@ -101,70 +99,25 @@ void describe_foreign_keys(pg::Connection& session, const Table& table, Behaviou
   }
 }
 
-// In tgtype, 1 is FOR EACH ROW, 2 is BEFORE and 64 is INSTEAD OF. 28 covers the three changes.
+// In tgtype, 1 is FOR EACH ROW, 2 is BEFORE and 64 is INSTEAD OF. 28 covers the three changes, and
+// 20 those that make a row.
 void describe_triggers(pg::Connection& session, const Table& table, Behaviour& behaviour) {
-  for (const auto& row : about(session, table, R"sql(
-      SELECT tgtype & 1 = 0, tgtype & 66 <> 0, attname
+  for (const auto& row : about(session, table, R"(
+      SELECT tgtype & 1 = 0, tgtype & 66 <> 0,
+        tgtype & 3 = 3 AND tgtype & 20 <> 0 AND prosrc <> 'suppress_redundant_updates_trigger',
+        lanname = 'plpgsql', prosrc
       FROM pg_trigger JOIN tree ON id = tgrelid JOIN pg_proc p ON p.oid = tgfoid
-      LEFT JOIN pg_attribute ON attrelid = $1 AND attnum > 0 AND tgtype & 2 = 2 AND (
-        prosrc ~* '\mnew\s*:=|\minto\s+(strict\s+)?new\M(?!\.)' OR lower(attname) IN (
-          SELECT COALESCE(found[1], found[2]) FROM regexp_matches(lower(prosrc),
-            '(?:^|;|\m(?:begin|then|else|loop)\M)\s*(?:--[^\n]*\s*)*new\."?(\w+)"?\s*:?=|\minto\s+(?:strict\s+)?new\."?(\w+)',
-            'g') AS found))
-      WHERE NOT tgisinternal AND tgenabled <> 'D' AND tgtype & 28 <> 0)sql")) {
+      JOIN pg_language l ON l.oid = prolang
+      WHERE (NOT tgisinternal OR tgconstraint = 0) AND tgenabled <> 'D' AND tgtype & 28 <> 0)")) {
     behaviour.has_triggers = true;
     behaviour.sees_statements |= row.flag(0);
     behaviour.filters_rows |= !row.flag(0) && row.flag(1);
-    if (!row.is_null(2)) behaviour.set_by_triggers.insert(row.text(2));
+    if (!row.flag(2)) continue;
+    const auto set = row.flag(3) ? columns_set_by(row.text(4)) : std::nullopt;
+    for (const auto& column : table.columns) {
+      if (!set || set->contains(lower(column.name))) behaviour.set_by_triggers.insert(column.name);
+    }
   }
-}
-
-// Whether a chain of foreign keys or of inheritance leads from one of the tables to one of them.
-bool are_related(pg::Connection& session, const std::string& oids) {
-  return !session
-              .run(R"(
-      WITH RECURSIVE link(parent, child) AS (
-        SELECT confrelid, conrelid FROM pg_constraint WHERE contype = 'f'
-        UNION ALL SELECT inhparent, inhrelid FROM pg_inherits),
-      below(id) AS (SELECT child FROM link WHERE parent = ANY ($1::oid[])
-        UNION SELECT child FROM link JOIN below ON id = parent)
-      SELECT FROM below WHERE id = ANY ($1::oid[]))",
-                   {oids})
-              .empty();
-}
-
-// Follows names through the user's functions, views and triggers. Text in quotes can be run only by
-// EXECUTE. Code that only reads other tables, or only adds to them, has the same effect in any
-// order.
-bool run_meddling_code(pg::Connection& session, const std::string& oids,
-                       const std::vector<std::string>& words_read) {
-  return !session
-              .run(R"(
-      WITH RECURSIVE tree(id) AS (
-        SELECT unnest($1::oid[]) UNION SELECT inhrelid FROM pg_inherits JOIN tree ON id = inhparent),
-      start(word) AS (
-        SELECT unnest($2::text[]) COLLATE "C"
-        UNION SELECT lower(proname) FROM pg_trigger JOIN tree ON id = tgrelid JOIN pg_proc p ON p.oid = tgfoid
-          WHERE NOT tgisinternal AND tgenabled <> 'D'
-        UNION SELECT lower(proname) FROM pg_depend JOIN pg_proc p ON p.oid = refobjid WHERE objid IN (
-          SELECT oid FROM pg_constraint JOIN tree ON id = conrelid UNION ALL
-          SELECT oid FROM pg_attrdef JOIN tree ON id = adrelid UNION ALL
-          SELECT oid FROM pg_policy JOIN tree ON id = polrelid)),
-      reached(word, in_code) AS (
-        SELECT word, false FROM start
-        UNION SELECT found[1] COLLATE "C", true FROM reached, LATERAL (
-          SELECT COALESCE(pg_get_function_sqlbody(oid), prosrc) COLLATE "C" FROM pg_proc
-            WHERE lower(proname) = word AND oid >= 16384
-          UNION ALL SELECT pg_get_viewdef(oid) FROM pg_class WHERE relname = word::name AND relkind = 'v'
-          UNION ALL SELECT tgfoid::regproc::text FROM pg_trigger JOIN pg_class c ON c.oid = tgrelid
-            WHERE relname = word::name AND NOT tgisinternal) AS code(source),
-          regexp_matches(regexp_replace(lower(source), '''[^'']*''|--[^\n]*|distinct\s+from', '', 'g'), '\w+', 'g') AS found)
-      SELECT FROM reached HAVING
-        bool_or(word IN (SELECT lower(relname) FROM pg_class JOIN tree ON id = oid)) OR
-        bool_or(in_code AND word IN ('execute', 'update', 'delete', 'merge')) OR
-        bool_or(in_code AND word = 'insert') AND bool_or(word = 'from'))",
-                   {oids, pg::array_of(words_read)})
-              .empty();
 }
 
 }  // namespace
@@ -182,17 +135,6 @@ Behaviour describe_behaviour(pg::Connection& session, const Table& table) {
           WHERE top.attrelid = $1 AND own.attnotnull AND NOT top.attnotnull))");
   behaviour.has_unknown_rules |= table.has_row_security || facts.front().flag(0);
   return behaviour;
-}
-
-bool may_interact(pg::Connection& session, const std::vector<Table>& tables,
-                  const std::vector<std::string>& words_read) {
-  std::vector<std::string> oids;
-  for (const auto& table : tables) {
-    if (table.has_rules || (table.kind != 'r' && table.kind != 'p')) return true;
-    oids.push_back(std::to_string(table.oid));
-  }
-  return are_related(session, pg::array_of(oids)) ||
-         run_meddling_code(session, pg::array_of(oids), words_read);
 }
 
 }  // namespace convoy::catalog

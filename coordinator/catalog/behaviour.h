@@ -2,13 +2,10 @@
 
 // What the server does, and what it checks, when the rows of a table change.
 
-#include <set>
-
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/code.h"
 
 namespace convoy::catalog {
-
-using Names = std::set<std::string>;
 
 // A unique or exclusion index.
 struct UniqueIndex {
@@ -31,11 +28,5 @@ struct Behaviour {
 };
 
 Behaviour describe_behaviour(pg::Connection& session, const Table& table);
-
-// Whether a change to one row of `tables` may bear on what becomes of a change to another, through
-// foreign keys, inheritance, triggers or what `words_read` name. It judges functions by the words
-// in their source, and errs towards yes.
-bool may_interact(pg::Connection& session, const std::vector<Table>& tables,
-                  const std::vector<std::string>& words_read);
 
 }  // namespace convoy::catalog

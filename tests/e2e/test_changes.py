@@ -188,6 +188,54 @@ def test_forms_of_statement(job, statement, table, counts):
     assert changed(run) == counts
 
 
+@pytest.mark.parametrize("value, result", [
+    ("(SELECT max(m) FROM o)", 100),
+    ("(SELECT max(o.m + s.m) FROM o) + m", 104),
+    ("(SELECT max(s.m) FROM o s)", 100),
+    ("EXTRACT(YEAR FROM d) + s.year", 2022),
+    ("EXTRACT(DAY FROM d + INTERVAL '1' DAY) + s.day", 4),
+])
+def test_a_merge_puts_its_row_only_where_it_is_meant(job, value, result):
+    job.sql("""CREATE TABLE t (id int, n int, d date); INSERT INTO t VALUES (1, 0, '2020-01-01');
+      CREATE TABLE o AS SELECT 100 AS m""")
+    change(job, group(f"""MERGE INTO t USING VALUES (:id, :n, :n, :n) s (id, m, "year", "day") ON t.id = s.id
+      WHEN MATCHED THEN UPDATE SET n = {value}"""), ["1|2"], operator="$STREAM")
+    assert job.value("SELECT n FROM t") == result
+
+
+@pytest.mark.parametrize("last", ["INSERT INTO t (:k, :v)", "UPDATE t SET n = :v WHERE id = :k ELSE INSERT INTO t (:k, :v)",
+                                  "UPDATE v SET n = :v WHERE id = :k ELSE INSERT INTO v (:k, :v)"])
+def test_the_statements_of_a_macro_succeed_or_fail_together(job, last):
+    job.sql("CREATE TABLE t (id int PRIMARY KEY, n int CHECK (n < 5)); CREATE VIEW v AS TABLE t; CREATE TABLE log (id int)")
+    create(job, f"CREATE MACRO put (k INTEGER, v INTEGER) AS (DELETE FROM t WHERE id = :k; {last};);")
+    run = change(job, group("EXEC put(:id, :n)", "INS log (:id)", options="IGNORE MISSING ROWS"),
+                 ["1|1", "1|9", "2|2", "2|3", "3|7"], operator="$STREAM", code=4)
+    assert job.texts("SELECT * FROM t ORDER BY id") == ["(1,1)", "(2,3)"]
+    assert errors(job, "t_et", "sourceline, smtseq, sqlstate") == [(2, 1, "23514"), (5, 1, "23514")]
+    assert changed(run) == (8, 0, 1)
+
+
+def test_a_duplicate_undoes_its_macro(job):
+    create(job, "CREATE SET TABLE t (id INTEGER)", "CREATE MULTISET TABLE log (n INTEGER)",
+           "CREATE MACRO put (k INTEGER, v INTEGER) AS (INSERT INTO log (:v); INSERT INTO t (:k); INSERT INTO log (:v););")
+    run = change(job, group("EXEC put(:id, :n)"), ["1|1", "1|2", "2|3"], operator="$STREAM", code=4)
+    assert job.sql("SELECT n FROM log ORDER BY n") == [(1,), (1,), (3,), (3,)]
+    assert errors(job, "log_et") == [(2, "23505")] and changed(run) == (6, 0, 0)
+
+
+def test_an_upsert_finds_the_key_that_a_trigger_gave(job):
+    job.sql("""CREATE TABLE t (id text, n int); CREATE FUNCTION tidy() RETURNS trigger LANGUAGE plpgsql AS
+      $$ BEGIN SELECT new.n, lower(new.id) INTO new.n, new.id; RETURN new; END $$;
+      CREATE TRIGGER tidy BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION tidy()""")
+    change(job, group("UPD t SET n = n + :n WHERE id = :id ELSE INS t (:id, :n)"), ["A|1", "a|2", "b|3", "c|4"])
+    assert job.texts("SELECT * FROM t ORDER BY id") == ["(a,3)", "(b,3)", "(c,4)"]
+
+
+def test_a_column_with_a_reserved_name_is_refused(job):
+    job.sql("CREATE TABLE t (id int, convoy_at int)")
+    change(job, group("INS t (:id, :n)"), ["1|1"], code=12).says("column convoy_at of t", "rename it")
+
+
 def test_a_row_that_a_trigger_sets_aside_is_not_missing(job):
     job.sql("""CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t SELECT g, 0 FROM generate_series(1, 9) g;
       CREATE TRIGGER idle BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""")

@@ -8,6 +8,7 @@
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/plan/changes/bind_changes.h"
+#include "coordinator/plan/changes/method.h"
 #include "coordinator/run/transfer/change_tables.h"
 #include "worker/changes/applier.h"
 
@@ -38,7 +39,8 @@ class Bench {
   Bench(const std::string& tables, const std::vector<std::string>& statements,
         OperatorType type = OperatorType::Update) {
     session_.run(
-        "DROP SCHEMA IF EXISTS changes CASCADE; CREATE SCHEMA changes; CREATE TABLE parent "
+        "DROP SCHEMA IF EXISTS changes CASCADE; CREATE SCHEMA changes; SET search_path = changes; "
+        "CREATE TABLE parent "
         "AS SELECT generate_series(0, 5) AS id; ALTER TABLE parent ADD PRIMARY KEY (id); "
         "CREATE TABLE t " +
         tables);
@@ -66,6 +68,9 @@ class Bench {
   ~Bench() { session_.run("ROLLBACK; DROP SCHEMA changes CASCADE"); }
 
   Method method() const { return plan_.changes.targets[0].method; }
+
+  void run(const std::string& sql) { session_.run(sql); }
+  const ChangePlan& changes() const { return plan_.changes; }
 
   // The table, the counts and the error tables afterwards.
   std::string apply(const Feed& stored, const Feed& feed, Method method) {
@@ -131,8 +136,7 @@ class Bench {
     session_.run("INSERT INTO work VALUES " + join(rows));
   }
 
-  pg::Connection session_{
-      Logon{.settings = {{"search_path", "changes"}, {"client_min_messages", "error"}}}};
+  pg::Connection session_{Logon{.settings = {{"client_min_messages", "error"}}}};
   TargetPlan plan_;
 };
 
@@ -154,6 +158,7 @@ struct Case {
   Method method;
   std::vector<std::string> statements = usual;
   bool needs_pipeline = false;  // For keys that contest a value, and for NULL keys.
+  size_t idle_branches = 0;     // The last ones.
 };
 
 const std::vector<Case> cases = {
@@ -187,6 +192,17 @@ const std::vector<Case> cases = {
      Method::Rounds},
     {"PartialKey", "(id int, n int, u int); CREATE UNIQUE INDEX ON t (id) WHERE n > 1",
      Method::Rounds},
+    {"SetsItsKey",
+     "(id numeric(5, 1), n int, u int)",
+     Method::Fold,
+     {"UPD t SET id = :id, n = :n WHERE id = :ID ELSE " + insert},
+     true},
+    {"IdleBranch",
+     "(id int, n int, u int, UNIQUE (id, u))",
+     Method::Fold,
+     {"UPD t SET n = n + :n WHERE id = :id AND u = :u", insert, remove},
+     false,
+     1},
     {"Children", "(id int PRIMARY KEY, n int, u int); CREATE TABLE child (id int REFERENCES t)",
      Method::Rounds},
 };
@@ -204,7 +220,8 @@ TEST_P(SetWise, GivesWhatRowByRowGives) {
     const unsigned keys = std::array{2, 10, 200}.at(seed % 3);
     const unsigned values = std::array{2, 12, 500}.at(seed / 3 % 3);
     const auto stored = draw_feed(random, 10, 1, keys, values);
-    const auto feed = draw_feed(random, 4 + random() % 80, tried.statements.size(), keys, values);
+    const auto feed = draw_feed(random, 4 + random() % 80,
+                                tried.statements.size() - tried.idle_branches, keys, values);
     const auto expected = bench.apply(stored, feed, Method::RowByRow);
     ASSERT_EQ(bench.apply(stored, feed, tried.method), expected);
     ASSERT_FALSE(bench.used_pipeline && tried.method == Method::Fold && !tried.needs_pipeline);
@@ -240,6 +257,118 @@ TEST(Changes, KeepInputOrderWhereKeysBearOnEachOther) {
         "UPD t x SET n = (SELECT id FROM parent WHERE id = :n) WHERE x.id = :id"}) {
     EXPECT_EQ(Bench(plain, {statement}).method(), Method::Fold) << statement;
   }
+}
+
+const std::string keyed = "(id int PRIMARY KEY, n int, u int)";
+
+std::string function(const std::string& name, const std::string& body) {
+  return fmt::format("; CREATE FUNCTION {} RETURNS int LANGUAGE plpgsql AS $$ BEGIN {}; END $$",
+                     name, body);
+}
+
+TEST(Changes, SeeEveryWayInWhichATriggerSetsTheKey) {
+  for (const auto* body :
+       {"/* c */ new.id := 1", "SELECT 1, 2 INTO new.n, new.id", "NEW.\"id\" = 1",
+        "new = jsonb_populate_record(new, '{}')", "DECLARE other record; BEGIN RETURN other; END",
+        "DECLARE r ALIAS FOR new; BEGIN r.id := 1; END", "f.new.id := 1",
+        "FOR new.id IN SELECT 1 LOOP END LOOP", "GET DIAGNOSTICS new.id = ROW_COUNT",
+        "CALL p(new.id)", "/* /* */ ' */ new.id := 1; /* ' */ NULL"}) {
+    EXPECT_EQ(Bench(keyed + trigger("BEFORE", body), {add}).method(), Method::RowByRow) << body;
+  }
+  EXPECT_EQ(Bench(keyed + "; CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION "
+                          "tsvector_update_trigger(u, 'pg_catalog.simple', n)",
+                  {add})
+                .method(),
+            Method::RowByRow);
+}
+
+TEST(Changes, KeepInputOrderWhereSideEffectsMeet) {
+  const auto logs = keyed + trigger("AFTER", "INSERT INTO audit (id) VALUES (new.n)");
+  const auto cascades = keyed + "; CREATE TABLE c (a int REFERENCES t ON DELETE CASCADE, b int)";
+  const auto reading = [](const std::string& value) { return "INS t (:id, " + value + ", :u)"; };
+  for (const auto& [tables, statements] :
+       std::vector<std::pair<std::string, std::vector<std::string>>>{
+           {logs + "; ALTER TABLE audit ADD UNIQUE (id)", {add}},
+           {logs + "; ALTER TABLE audit ADD k serial UNIQUE; CREATE TABLE x (k int REFERENCES "
+                   "audit (k))",
+            {insert, "INS x (:id)"}},
+           {logs + "; CREATE TABLE x (k int)",
+            {insert, "INS x VALUES ((SELECT count(*) FROM audit))"}},
+           {logs, {insert, "DEL audit WHERE id = :id"}},
+           {cascades + "; ALTER TABLE c ADD FOREIGN KEY (b) REFERENCES parent",
+            {remove, "DEL parent WHERE id = :id"}},
+           {cascades + "; ALTER TABLE c ADD FOREIGN KEY (b) REFERENCES t", {remove}},
+           {cascades, {remove, reading("(SELECT count(*) FROM c)")}},
+           {cascades + "; CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN UPDATE "
+                       "t SET n = 0; RETURN old; END $$; "
+                       "CREATE TRIGGER g AFTER DELETE ON c FOR EACH ROW EXECUTE FUNCTION f()",
+            {remove}},
+           {keyed + "; CREATE VIEW \"V\" AS TABLE t", {reading("(SELECT count(*) FROM \"V\")")}},
+           {keyed + "; CREATE VIEW \"v#1\" AS TABLE t; CREATE VIEW v$2 AS TABLE \"v#1\"" +
+                function("top()", "RETURN (SELECT max(n) FROM v$2)"),
+            {reading("top()")}},
+           {keyed + "; CREATE TABLE p (LIKE t) PARTITION BY RANGE (id); ALTER TABLE p ATTACH "
+                    "PARTITION t DEFAULT",
+            {reading("(SELECT count(*) FROM p)")}},
+           {keyed + trigger("AFTER", "/* don't */ UPDATE audit SET id = 1; /* that's all */ NULL"),
+            {add}},
+           {keyed + trigger("AFTER", "EXECUTE 'TABLE t'"), {add}},
+           {keyed + trigger("AFTER", "PERFORM query_to_xml('TABLE t', true, true, '')"), {add}},
+           {keyed + function("top()", "RETURN (SELECT max(n) FROM t)") +
+                "; CREATE DOMAIN d AS int CHECK (VALUE > top()); CREATE DOMAIN e AS d; ALTER TABLE "
+                "t ALTER n TYPE e",
+            {insert}},
+           {keyed + function("noted()", "INSERT INTO parent VALUES (9); RETURN 1"),
+            {reading("noted()")}}}) {
+    EXPECT_EQ(Bench(tables, statements).method(), Method::RowByRow) << tables;
+  }
+}
+
+TEST(Changes, StaySetWiseBesideHarmlessSideEffects) {
+  for (const auto& extra : std::vector<std::string>{
+           trigger("BEFORE",
+                   "/* it's */ new.u := new.id + 1; IF new.id = 3 THEN RAISE 'no update'; END IF"),
+           trigger("BEFORE",
+                   "WHILE EXISTS (SELECT FROM audit) LOOP PERFORM pg_sleep(.05); END LOOP"),
+           trigger("BEFORE", "SELECT max(id) INTO new.u FROM parent WHERE id < new.id"),
+           trigger("AFTER", "INSERT INTO audit (id) SELECT id FROM parent WHERE id = new.id") +
+               "; ALTER TABLE audit ADD k serial PRIMARY KEY",
+           "; CREATE TABLE c (id int PRIMARY KEY, a int REFERENCES t ON DELETE CASCADE); CREATE "
+           "TABLE d (id int REFERENCES c)"}) {
+    EXPECT_EQ(Bench(keyed + extra, usual).method(), Method::Rounds) << extra;
+  }
+  for (const std::string type : {"numeric(10)", "numeric(18, 2)", "timestamp(0)", "char(9)"}) {
+    const Bench bench(
+        "(id " + type + ", t int CHECK (t > 0))",
+        {"UPD t SET id = TRIM(:id), t = :n WHERE id = TRIM(:id) ELSE INS t (TRIM(:id), :n)"});
+    EXPECT_EQ(plan::describe_methods(bench.changes()),
+              std::vector<std::string>{"t is changed by folding"})
+        << type;
+  }
+}
+
+TEST(Changes, DoNotFoldAKeyWithManyRowsAndManyChanges) {
+  Feed stored;
+  for (int u = 0; u < 120; ++u) stored.push_back({"0", "1", "0", std::to_string(u)});
+  auto feed = stored;
+  for (auto& row : feed) row[2] = row[3];
+  Bench bench("(id int, n int, u int, PRIMARY KEY (id, u))",
+              {"UPD t SET n = :n WHERE id = :id AND u = :u", remove});
+  // With no DELETE among the rows, the key is the whole primary key.
+  for (const bool deletes : {false, true}) {
+    if (deletes) feed.push_back({"1", "2", "", ""});
+    const auto expected = bench.apply(stored, feed, Method::RowByRow);
+    EXPECT_EQ(bench.apply(stored, feed, Method::Fold), expected);
+    EXPECT_EQ(bench.used_pipeline, deletes);
+  }
+}
+
+TEST(Changes, FailIfRowsSeemAppliedThatChangedNothing) {
+  Bench bench(keyed, {insert});
+  // The plan knows nothing of this trigger.
+  bench.run(trigger("BEFORE", "RETURN NULL"));
+  const Feed feed{{"0", "1", "", ""}, {"0", "2", "", ""}, {"0", "3", "", ""}, {"0", "4", "", ""}};
+  EXPECT_THROW(bench.apply({}, feed, Method::Fold), Failure);
 }
 
 }  // namespace

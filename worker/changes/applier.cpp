@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <limits>
+#include <numeric>
 
 #include "common/text.h"
 #include "worker/changes/change_sql.h"
+#include "worker/changes/crowds.h"
 #include "worker/changes/fold.h"
 #include "worker/changes/runner.h"
 #include "worker/changes/turns.h"
@@ -30,7 +32,8 @@ class Applier::Work {
   Work(pg::Connection& session, const TargetPlan& plan)
       : session_(&session),
         plan_(&plan),
-        scene_{&session, &plan, new_name()},
+        current_(plan),
+        scene_{&session, &current_, new_name()},
         outcomes_(scene_),
         runner_(scene_, outcomes_) {}
 
@@ -60,6 +63,7 @@ class Applier::Work {
     counts.tallies.resize(plan_->changes.tallies.size());
     if (scene_.may_go_on()) {
       counts.applied = waiting - counts.accounted();
+      check_applied(counts.applied);
       add_tallies(counts);
     }
     counts.staged = -counts.accounted();
@@ -67,6 +71,18 @@ class Applier::Work {
   }
 
  private:
+  // A row counts as applied for want of a note, so the server's own counts must bear that out.
+  void check_applied(int64_t applied) const {
+    const auto& counts = scene_.progress.changed;
+    const auto changed = std::accumulate(counts.begin(), counts.end(), int64_t{0});
+    if (plan_->changes.deletes_once ||
+        (applied >= 0 && applied <= changed && (applied > 0 || changed == 0))) {
+      return;
+    }
+    throw Failure(fmt::format(
+        "the counts do not balance: {} rows seem applied, and {} were changed", applied, changed));
+  }
+
   void add_tallies(Counts& counts) const {
     for (size_t step = 0; step < plan_->changes.changes.size(); ++step) {
       const auto& change = scene_.change(step);
@@ -98,6 +114,7 @@ class Applier::Work {
   // Tables that do not go row by row have no bearing on any other.
   void apply_all(int64_t waiting) {
     const auto& targets = plan_->changes.targets;
+    if (waiting > few_rows && plan_->changes.changes.back().branch > 0) suit_keys();
     std::vector<size_t> in_order;
     for (size_t table = 0; table < targets.size() && scene_.may_go_on(); ++table) {
       const auto method = waiting <= few_rows ? Method::RowByRow : targets[table].method;
@@ -107,18 +124,35 @@ class Applier::Work {
       }
       for (const size_t step : scene_.steps(table)) in_order.push_back(step);
     }
+    for (const size_t step : scene_.steps()) {
+      if (const auto request = scene_.request(step); request.size() > 1) {
+        std::erase(in_order, request[1]);
+      }
+    }
     if (!in_order.empty()) runner_.run_in_order(changes::operations_sql(scene_, in_order));
+  }
+
+  void suit_keys() {
+    std::set<uint32_t> busy;
+    for (const auto& row : session_->run(fmt::format(
+             "SELECT DISTINCT v1 FROM {} WHERE sqlstate IS NULL", plan_->tables.work))) {
+      busy.insert(static_cast<uint32_t>(row.integer(0)));
+    }
+    current_.changes = plan_->changes;
+    changes::widen_keys(current_.changes, busy);
   }
 
   // Keys with one operation take one statement for each step. Keys with more are folded, and so are
   // all keys if the server refuses a row. False, with nothing done, if the keys cannot be computed.
   bool fold_table(size_t table) {
-    const auto turns = scene_.own_table(fmt::format("turns{}", table));
+    const auto shape =
+        shapes_.emplace(std::pair(table, current_.changes.targets[table].key), shapes_.size());
+    const auto turns = scene_.own_table(fmt::format("turns{}", shape.first->second));
     const auto steps = scene_.steps(table);
     int64_t listed = 0;
     const auto list = [&](std::string_view condition) {
       const auto all = changes::turns_sql(scene_, table);
-      if (!turn_tables_.contains(table)) {
+      if (!turn_tables_.contains(turns)) {
         session_->run(fmt::format("CREATE TEMP TABLE {} ON COMMIT DELETE ROWS AS {} WITH NO DATA",
                                   turns, all));
       }
@@ -126,7 +160,7 @@ class Applier::Work {
                     ->run(fmt::format("INSERT INTO {} SELECT * FROM ({}) AS turns WHERE {}", turns,
                                       all, condition))
                     .affected();
-      turn_tables_.insert(table);
+      turn_tables_.insert(turns);
     };
     const auto list_others = [&] {
       if (!session_->run(changes::recurrence_sql(scene_, table)).empty()) {
@@ -151,6 +185,8 @@ class Applier::Work {
       list("NOT convoy_recurs AND convoy_turn > 0");
     }
     if (listed == 0) return true;
+    if (may_have_entangled)
+      scene_.attempt([&] { changes::set_crowds_apart(scene_, table, turns); });
     const bool folded = scene_.attempt([&] { changes::fold(scene_, table, turns); });
     if (!folded || may_have_entangled) {
       runner_.run_in_order(
@@ -175,11 +211,14 @@ class Applier::Work {
 
   pg::Connection* session_;
   const TargetPlan* plan_;
+  TargetPlan current_;  // With the keys that suit the rows at hand.
   changes::Scene scene_;
   changes::Outcomes outcomes_;
   changes::Runner runner_;
   bool has_outcomes_table_ = false;
-  std::set<size_t> turn_tables_;
+  // A number for each table with each key that it has had.
+  std::map<std::pair<size_t, std::vector<std::string>>, size_t> shapes_;
+  std::set<std::string> turn_tables_;
 };
 
 Applier::Applier(pg::Connection& session, const TargetPlan& plan)

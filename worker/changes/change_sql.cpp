@@ -95,11 +95,12 @@ class SetStatement {
   }
 
   std::string text() {
-    if (notes_.empty()) return fmt::format("WITH {} SELECT {}, 0, 0", join(stages_), counts_);
-    add("convoy_noted", fmt::format("INSERT INTO {} {} RETURNING fate", outcomes_table(*scene_),
+    if (notes_.empty()) return fmt::format("WITH {} SELECT {}, 0, 0, NULL", join(stages_), counts_);
+    add("convoy_noted", fmt::format("INSERT INTO {} {} RETURNING *", outcomes_table(*scene_),
                                     join(notes_, " UNION ALL ")));
     return fmt::format(
-        "WITH {} SELECT {}, count(*), count(*) FILTER (WHERE fate = 1) FROM convoy_noted",
+        "WITH {} SELECT {}, count(*), count(*) FILTER (WHERE fate = 1), "
+        "min(convoy_step) FILTER (WHERE fate = 3 OR sqlstate = '23505') FROM convoy_noted",
         join(stages_), counts_);
   }
 
@@ -241,6 +242,17 @@ void record(const pg::Result& result, size_t step, Progress& progress) {
   if (row.integer(1) > 0) progress.changed[step + 1] += row.integer(1);
   progress.notes += row.integer(2);
   progress.rejects += row.integer(3);
+}
+
+std::optional<size_t> step_with_twin(const Scene& scene, size_t step, const pg::Result& result) {
+  if (!is_plain(scene, step)) {
+    const auto& row = result.front();
+    return row.is_null(4) ? std::nullopt : std::optional<size_t>(row.integer(4));
+  }
+  const auto& change = scene.change(step);
+  const bool met_twin = change.verb == Verb::Insert && change.seeks_twins &&
+                        change.sources.empty() && result.affected() == 0;
+  return met_twin ? std::optional(step) : std::nullopt;
 }
 
 std::string found_sql(const Scene& scene, size_t step, const std::string& filter,

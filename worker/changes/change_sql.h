@@ -18,6 +18,8 @@ bool is_plain(const Scene& scene, size_t step);
 std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
                     const std::string& tids = {});
 void record(const pg::Result& result, size_t step, Progress& progress);
+// From the result of either kind of statement for one row: the step that met a duplicate, if any.
+std::optional<size_t> step_with_twin(const Scene& scene, size_t step, const pg::Result& result);
 
 // The rows that the step's condition finds: the input row's ctid, then the stored row's.
 std::string found_sql(const Scene& scene, size_t step, const std::string& filter,

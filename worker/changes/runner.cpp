@@ -122,20 +122,62 @@ void Runner::run_set(size_t step, const std::vector<std::string>& rows) {
                        }});
 }
 
-// The calls for the operations at the front of the queue.
+pg::Call Runner::call_for(const Operation& operation) {
+  const auto& [row, step] = operation;
+  pg::Call call{fmt::format("{}_{}", scene_->name, step), row};
+  if (prepared_.insert(step).second) {
+    const std::string filter = "ctid = $1";
+    scene_->session->prepare(call.statement, is_plain(*scene_, step)
+                                                 ? plain_sql(*scene_, step, filter)
+                                                 : set_sql(*scene_, step, filter));
+  }
+  return call;
+}
+
+// An error or a duplicate undoes the whole request. Finding no row does not.
+void Runner::run_request(const std::string& row, const std::vector<size_t>& steps) {
+  auto& session = *scene_->session;
+  std::vector<std::pair<Operation, pg::Result>> done;
+  std::optional<size_t> twin;
+  Operation operation{row};
+  const auto run = [&](size_t step) {
+    operation.step = step;
+    const auto [results, error] = session.pipeline({call_for(operation)});
+    if (error) throw pg::Error(*error);
+    done.emplace_back(operation, results.at(0));
+    twin = step_with_twin(*scene_, step, results[0]);
+  };
+  std::optional<pg::Error> refusal;
+  session.run("SAVEPOINT request");
+  try {
+    for (size_t i = 0; i < steps.size() && !twin; ++i) {
+      run(steps[i]);
+      if (needs_insert(steps[i], done.back().second)) run(steps[i] + 1);
+    }
+  } catch (const pg::Error& error) {
+    if (!error.refuses_row()) throw;
+    refusal = error;
+  }
+  if (!refusal && !twin) {
+    session.run("RELEASE request");
+    for (const auto& [applied, result] : done) settle(applied, result);
+    return;
+  }
+  session.run("ROLLBACK TO request; RELEASE request");
+  if (refusal) outcomes_->refuse(operation, *refusal);
+  if (twin) outcomes_->add({row, *twin}, Event::Duplicate);
+  for (size_t i = 1; i < steps.size(); ++i) outcomes_->add(operation, Event::SetAside);
+}
+
+// The calls for the operations at the front of the queue, up to any request.
 std::vector<pg::Call> Runner::next_calls(size_t most) {
   std::vector<pg::Call> calls{{"SAVEPOINT stretch"}};
   for (size_t i = 0; i < std::min(most, queue_.size()); ++i) {
-    const auto& [row, step] = queue_[i];
-    const bool plain = is_plain(*scene_, step);
-    calls.push_back({fmt::format("{}_{}", scene_->name, step), row});
-    if (prepared_.insert(step).second) {
-      const std::string filter = "ctid = $1";
-      scene_->session->prepare(calls.back().statement, plain ? plain_sql(*scene_, step, filter)
-                                                             : set_sql(*scene_, step, filter));
-    }
+    const size_t step = queue_[i].step;
+    if (scene_->request(step).size() > 1) break;
+    calls.push_back(call_for(queue_[i]));
     // What comes next depends on its answer.
-    if (plain && scene_->change(step).inserts_if_missing) break;
+    if (is_plain(*scene_, step) && scene_->change(step).inserts_if_missing) break;
   }
   calls.push_back({"RELEASE stretch"});
   return calls;
@@ -150,6 +192,11 @@ void Runner::run_queue() {
   session.run("SET LOCAL enable_seqscan = off");
   size_t window = 16;
   for (size_t known_good = 0; !queue_.empty() && scene_->may_go_on();) {
+    if (const auto steps = scene_->request(queue_.front().step); steps.size() > 1) {
+      run_request(queue_.front().row, steps);
+      queue_.pop_front();
+      continue;
+    }
     const auto [results, error] =
         session.pipeline(next_calls(known_good > 0 ? known_good : window));
     if (!error) {
@@ -157,6 +204,9 @@ void Runner::run_queue() {
         const auto operation = std::move(queue_.front());
         queue_.pop_front();
         settle(operation, results[i]);
+        if (needs_insert(operation.step, results[i])) {
+          queue_.push_front({operation.row, operation.step + 1});
+        }
       }
       if (std::exchange(known_good, 0) == 0) window = std::min(window * 2, widest_window);
       continue;
@@ -173,6 +223,11 @@ void Runner::run_queue() {
   session.run("SET LOCAL enable_seqscan TO DEFAULT");
 }
 
+bool Runner::needs_insert(size_t step, const pg::Result& result) const {
+  return scene_->change(step).inserts_if_missing && is_plain(*scene_, step) &&
+         result.affected() == 0;
+}
+
 void Runner::settle(const Operation& operation, const pg::Result& result) {
   const size_t step = operation.step;
   if (!is_plain(*scene_, step)) return record(result, step, scene_->progress);
@@ -180,12 +235,11 @@ void Runner::settle(const Operation& operation, const pg::Result& result) {
   const int64_t changed = result.affected();
   scene_->progress.changed[step] += changed;
   if (change.verb == Verb::Insert) {
-    const bool met_twin = change.seeks_twins && change.sources.empty();
+    const bool met_twin = step_with_twin(*scene_, step, result).has_value();
     if (changed == 0) outcomes_->add(operation, met_twin ? Event::Duplicate : Event::SetAside);
     return;
   }
   if (changed != 1) outcomes_->add(operation, changed == 0 ? Event::Missing : Event::Extra);
-  if (changed == 0 && change.inserts_if_missing) queue_.push_front({operation.row, step + 1});
 }
 
 // An upsert fails as a whole. Its INSERT is to blame if its UPDATE finds nothing.

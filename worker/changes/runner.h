@@ -18,7 +18,8 @@ class Runner {
   // pipeline mode; those of another turn must all have different keys, and run as sets. Returns
   // false, with nothing done, if the server refuses the query.
   bool run_turns(const std::string& turns);
-  // The same for a query with no turns, all in input order.
+  // The same for a query with no turns, all in input order. It lists only the first operation of a
+  // request.
   void run_in_order(const std::string& operations);
 
  private:
@@ -29,7 +30,10 @@ class Runner {
   void run_set(size_t step, const std::vector<std::string>& rows);
   std::optional<Pins> pin(size_t step, const std::vector<std::string>& rows);
   void run_queue();
+  void run_request(const std::string& row, const std::vector<size_t>& steps);
+  pg::Call call_for(const Operation& operation);
   std::vector<pg::Call> next_calls(size_t most);
+  bool needs_insert(size_t step, const pg::Result& result) const;
   void settle(const Operation& operation, const pg::Result& result);
   void refuse(Operation operation, const pg::Error& error, const std::string& tids = {});
 

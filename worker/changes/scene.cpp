@@ -16,6 +16,18 @@ std::vector<size_t> Scene::steps(std::optional<size_t> table) const {
   return found;
 }
 
+std::vector<size_t> Scene::request(size_t step) const {
+  const auto place = [&](size_t at) {
+    return std::pair(plan->changes.tallies[change(at).tally].group, change(at).number);
+  };
+  std::vector<size_t> found;
+  for (size_t at = step; at < plan->changes.changes.size() && place(at) == place(step); ++at) {
+    found.push_back(at);
+    if (change(at).inserts_if_missing) ++at;
+  }
+  return found;
+}
+
 // The columns get names that no table of the user's has.
 std::string Scene::rows(const std::string& filter) const {
   std::string columns = "ctid AS convoy_id, place AS convoy_place, dataparcel AS convoy_record";

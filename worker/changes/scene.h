@@ -30,6 +30,9 @@ struct Scene {
   }
   // The steps at which operations start, on one table or on all.
   std::vector<size_t> steps(std::optional<size_t> table = {}) const;
+  // Those at which the operations of one EXEC start, from `step` on. They are one request, which
+  // succeeds or fails as a whole.
+  std::vector<size_t> request(size_t step) const;
 
   // One of the Applier's temporary tables.
   std::string own_table(const std::string& ending) const {

@@ -13,9 +13,11 @@ namespace {
 
 DmlGroup without_macros(pg::Connection& session, const Dml& dml, const DmlGroup& group) {
   DmlGroup expanded{.branch = group.branch, .options = group.options};
-  for (const auto& entry : group.entries) {
+  for (uint32_t number = 0; number < group.entries.size(); ++number) {
+    const auto& entry = group.entries[number];
+    const size_t first = expanded.entries.size();
     if (entry.macro_call.empty()) {
-      expanded.entries.push_back(entry);
+      expanded.entries.emplace_back(entry).number = number;
       continue;
     }
     within(
@@ -30,6 +32,7 @@ DmlGroup without_macros(pg::Connection& session, const Dml& dml, const DmlGroup&
           }
         },
         ExitCode::Failed);
+    for (size_t i = first; i < expanded.entries.size(); ++i) expanded.entries[i].number = number;
   }
   join_upsert(expanded);
   return expanded;
@@ -80,6 +83,13 @@ class ChangeBinder {
     if (std::string_view("rpvf").find(table.kind) == std::string_view::npos) {
       throw Failure(table.name + " is neither a table nor a view");
     }
+    for (const auto& column : table.columns) {
+      if (!column.name.starts_with("convoy_")) continue;
+      throw Failure(
+          fmt::format("column {} of {} has a name that Update and Stream keep for their own use",
+                      column.name, table.name),
+          "rename it so that it does not start with convoy_");
+    }
     plan_->tables.push_back(table.sql());
     plan_->targets.push_back({.name = table.sql()});
     tables_.push_back(std::move(table));
@@ -113,7 +123,7 @@ class ChangeBinder {
 
     Change change{.verb = statement.verb,
                   .branch = group.branch,
-                  .number = number,
+                  .number = group.entries[number].number,
                   .table = index,
                   .tally = tally_number(group_number, index, statement.table),
                   .inserts_if_missing = statement.inserts_if_missing,

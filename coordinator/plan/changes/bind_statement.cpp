@@ -66,12 +66,58 @@ void add_words_read(Span nodes, bool in_query, std::vector<std::string>& words) 
   for (size_t i = 0; i < nodes.size(); ++i) {
     add_words_read(nodes[i].children, in_query, words);
     const bool is_last = i + 1 == nodes.size();
-    if (nodes[i].is_name() && !nodes[i].is("FROM") &&
-        (in_query ? is_last || !nodes[i + 1].is(".") : !is_last && nodes[i + 1].is_parentheses())) {
+    const bool is_type = i > 0 && (nodes[i - 1].is("::") || nodes[i - 1].is("AS"));
+    if (nodes[i].kind == Node::Kind::Cast && !nodes[i].type.name.empty()) {
+      add_words_read(sql::parse(nodes[i].type.name), true, words);
+    }
+    if (nodes[i].is_name() && (in_query ? is_last || !nodes[i + 1].is(".")
+                                        : is_type || (!is_last && nodes[i + 1].is_parentheses()))) {
       words.push_back(lower(nodes[i].text));
     }
   }
 }
+
+bool is_slot(const std::string& sql) {
+  const auto nodes = sql::parse(sql);
+  return nodes.size() == 3 && nodes[0].is("convoy_row");
+}
+
+bool is_same(Span a, Span b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const Node& x, const Node& y) {
+    return x.kind == y.kind && x.type.name == y.type.name && is_same(x.children, y.children) &&
+           (x.kind == Node::Kind::Field ? same_word(x.text, y.text) : x.text == y.text);
+  });
+}
+
+// Whether the name at `i` stands for a value, as opposed to a type, a function or a unit of time.
+bool is_operand(Span nodes, size_t i) {
+  const sql::Cursor after(nodes.subspan(i + 1));
+  if (after.peek().kind == Node::Kind::String || (after.peek().is("=") && after.peek(1).is(">")) ||
+      (after.peek().is_parentheses() && !after.peek().spaced)) {
+    return false;
+  }
+  return i == 0 || nodes[i - 1].kind == Node::Kind::Symbol ||
+         nodes[i - 1].is_any({"SELECT",  "WHERE",    "AND",    "OR",      "NOT",  "CASE",
+                              "WHEN",    "THEN",     "ELSE",   "BETWEEN", "LIKE", "ILIKE",
+                              "ESCAPE",  "IN",       "FROM",   "FOR",     "ZONE", "BOTH",
+                              "LEADING", "TRAILING", "PLACING"});
+}
+
+// Whether a query may give the name to a table of its own.
+bool may_define(Span query, const std::string& name) {
+  for (size_t i = 1; i < query.size(); ++i) {
+    if ((query[i].is_name() && same_word(query[i].text, name) &&
+         (i + 1 == query.size() || !query[i + 1].is("."))) ||
+        (query[i - 1].is_any({"FROM", "JOIN"}) && !is_query(query[i].children) &&
+         may_define(query[i].children, name))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The names by which the columns of a MERGE's row can be meant.
+enum class Sight : uint8_t { None, Qualified, Any };
 
 class StatementBinder {
  public:
@@ -97,7 +143,7 @@ class StatementBinder {
     surroundings_.alias = alias;
     bind_sources();
     if (statement_->verb == Verb::Update) bind_set_list(assigned);
-    bind_condition(prepared(statement_->condition));
+    bind_condition(prepared(statement_->condition), assigned);
   }
 
  private:
@@ -107,15 +153,16 @@ class StatementBinder {
   }
 
   // The value that a MERGE's row has under the name that starts at `i`, which is moved to its end.
-  const Nodes* row_value(Span nodes, size_t& i) const {
+  const Nodes* row_value(Span nodes, size_t& i, Sight sight) const {
     const auto is = [&](size_t at, const char* symbol) {
       return at < nodes.size() && nodes[at].is(symbol);
     };
-    if (!nodes[i].is_name() || is(i - 1, ".") || is(i - 1, "::")) return nullptr;
+    if (sight == Sight::None || !nodes[i].is_name() || is(i - 1, ".") || is(i - 1, "::"))
+      return nullptr;
     const bool is_qualified = is(i + 1, ".") && i + 2 < nodes.size();
     if (is_qualified
             ? !same_word(nodes[i].text, statement_->row_alias)
-            : (i + 1 < nodes.size() && nodes[i + 1].is_parentheses() && !nodes[i + 1].spaced) ||
+            : sight != Sight::Any || !is_operand(nodes, i) ||
                   (!statement_->condition.empty() && table_->find(nodes[i].text) != nullptr)) {
       return nullptr;
     }
@@ -128,8 +175,17 @@ class StatementBinder {
     return nullptr;
   }
 
+  // A bare name in a subquery may be a column of the subquery's tables. The NOT EXISTS that ends
+  // the query of a MERGE's INSERT is no subquery of the user's.
+  Sight sight_in(const Node& group, Sight outside) const {
+    const auto& query = statement_->query;
+    if (!is_query(group.children) || (!query.empty() && &group == &query.back())) return outside;
+    return may_define(group.children, statement_->row_alias) ? Sight::None
+                                                             : std::min(outside, Sight::Qualified);
+  }
+
   // Puts in the values of a MERGE's row, and takes the schema off the table's columns.
-  Nodes prepared(Span nodes) {
+  Nodes prepared(Span nodes, Sight sight = Sight::Any) {
     Nodes out;
     for (size_t i = 0; i < nodes.size(); ++i) {
       if (i + 4 < nodes.size() && nodes[i + 1].is(".") && nodes[i + 3].is(".") &&
@@ -137,12 +193,15 @@ class StatementBinder {
         i += 2;
         out.push_back(nodes[i]);
         out.back().spaced = true;
-      } else if (const auto* value = row_value(nodes, i)) {
+      } else if (const auto* value = row_value(nodes, i, sight)) {
         sql::append(
             out, sql::compose(value->size() == 1 ? "$1" : "($1)", {*value}, nodes[i].byte_offset));
       } else {
         out.push_back(nodes[i]);
-        out.back().children = prepared(nodes[i].children);
+        const Span inside = nodes[i].children;
+        const size_t unit = i > 0 && nodes[i - 1].is("EXTRACT") && !inside.empty() ? 1 : 0;
+        out.back().children.resize(unit);
+        sql::append(out.back().children, prepared(inside.subspan(unit), sight_in(nodes[i], sight)));
       }
     }
     return out;
@@ -164,9 +223,8 @@ class StatementBinder {
 
   // Whether the input row alone decides the value.
   bool is_given(const std::string& sql) const {
-    const auto nodes = sql::parse(sql);
-    if (nodes.size() == 3 && nodes[0].is("convoy_row")) return true;
-    if (is_volatile(*context_.session, nodes)) return false;
+    if (is_slot(sql)) return true;
+    if (is_volatile(*context_.session, sql::parse(sql))) return false;
     try {
       context_.session->describe(fmt::format("SELECT {} FROM {}", sql, empty_row()), {});
       return true;
@@ -260,7 +318,31 @@ class StatementBinder {
     }
   }
 
-  void bind_condition(Span condition) {
+  // In `SET id = :id WHERE id = :id` the field is read twice, once with the column's precision and
+  // once without. In a row that is found the two agree, and saying so lets the column be a key.
+  void keep_matched_value(const catalog::Column& column, Span conjunct,
+                          const sql::Insert& assigned) {
+    const auto sides = sides_of(conjunct);
+    const auto& match = change_->matches.back().sql;
+    for (size_t i = 0; i < assigned.columns.size(); ++i) {
+      const Span written = assigned.values[i];
+      if (table_->find(assigned.columns[i].text) != &column ||
+          std::none_of(sides.begin(), sides.end(),
+                       [&](Span side) { return is_same(side, written); })) {
+        continue;
+      }
+      for (auto& value : change_->values) {
+        const bool is_read_alike = column.is_uppercase
+                                       ? written.size() == 1 && written[0].kind == Node::Kind::Field
+                                       : is_slot(value.sql) && is_slot(match);
+        if (value.column == column.name && is_read_alike && value.sql != match) {
+          value.sql = as_stored(match, column.type);
+        }
+      }
+    }
+  }
+
+  void bind_condition(Span condition, const sql::Insert& assigned) {
     note_fields(condition);
     std::vector<Span> conjuncts;
     add_conjuncts(condition, conjuncts);
@@ -275,6 +357,7 @@ class StatementBinder {
         if (column != nullptr && find_value(change_->matches, column->name) == nullptr &&
             is_given(value)) {
           change_->matches.push_back({column->name, value, first_field(conjunct), true});
+          keep_matched_value(*column, conjunct, assigned);
         }
       }
     }

@@ -16,6 +16,7 @@ struct DmlGroup {
     script::Text source;
     DmlStatement statement;
     sql::Nodes macro_call;  // In place of the statement: an EXEC, which the catalog expands.
+    uint32_t number = 0;    // Once that is done: its place in the group, or its EXEC's.
   };
 
   uint32_t branch = 0;

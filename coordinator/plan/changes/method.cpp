@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "common/pg/identical_rows.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/behaviour.h"
+#include "coordinator/catalog/interaction.h"
 #include "coordinator/plan/bind_values.h"
 
 namespace convoy::plan {
@@ -31,6 +33,15 @@ class Chooser {
         behaviour_(std::move(behaviour)),
         target_(&target),
         changes_(std::move(changes)) {}
+
+  catalog::TableUse use() const {
+    catalog::TableUse use{table_};
+    for (const auto* change : changes_) {
+      use.deletes |= change->verb == Verb::Delete;
+      if (change->verb == Verb::Update) use.updated.merge(written_by(*change));
+    }
+    return use;
+  }
 
   void run(bool keeps_order) {
     describe();
@@ -89,7 +100,9 @@ class Chooser {
     for (const auto& column : table_->columns) {
       const auto* value = find_value(change.values, column.name);
       const auto* match = find_value(change.matches, column.name);
-      const bool stays = value != nullptr && match != nullptr && value->sql == match->sql;
+      const bool stays =
+          value != nullptr && match != nullptr &&
+          (value->sql == match->sql || value->sql == as_stored(match->sql, column.type));
       if (value != nullptr ? !stays
                            : column.generated || (change.verb == Verb::Insert && !column.varies)) {
         names.insert(column.name);
@@ -239,19 +252,48 @@ class Chooser {
   bool knows_indexes_ = true;
 };
 
+// Whether the statements of some EXEC must succeed or fail together.
+bool has_requests(const ChangePlan& plan) {
+  return std::adjacent_find(plan.changes.begin(), plan.changes.end(),
+                            [&](const Change& a, const Change& b) {
+                              return !a.inserts_if_missing && a.number == b.number &&
+                                     plan.tallies[a.tally].group == plan.tallies[b.tally].group;
+                            }) != plan.changes.end();
+}
+
 }  // namespace
 
 void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& tables,
                     const std::vector<std::string>& words_read, ChangePlan& plan) {
-  const bool keeps_order = catalog::may_interact(session, tables, words_read);
+  std::vector<Chooser> choosers;
+  std::vector<catalog::TableUse> uses;
   for (size_t i = 0; i < tables.size(); ++i) {
     std::vector<Change*> changes;
     for (auto& change : plan.changes) {
       if (change.table == i) changes.push_back(&change);
     }
-    Chooser(tables[i], catalog::describe_behaviour(session, tables[i]), plan.targets[i], changes)
-        .run(keeps_order);
+    choosers.emplace_back(tables[i], catalog::describe_behaviour(session, tables[i]),
+                          plan.targets[i], changes);
+    uses.push_back(choosers.back().use());
   }
+  const bool keeps_order =
+      has_requests(plan) ||
+      std::any_of(plan.changes.begin(), plan.changes.end(),
+                  [](const Change& change) { return !change.whole.empty(); }) ||
+      catalog::may_interact(session, uses, words_read);
+  for (auto& chooser : choosers) chooser.run(keeps_order);
+}
+
+std::vector<std::string> describe_methods(const ChangePlan& plan) {
+  constexpr std::array ways{"row by row", "in rounds", "by folding"};
+  std::vector<std::string> lines;
+  for (size_t table = 0; table < plan.targets.size(); ++table) {
+    const auto first = std::find_if(plan.changes.begin(), plan.changes.end(),
+                                    [&](const Change& change) { return change.table == table; });
+    lines.push_back(fmt::format("{} is changed {}", plan.tallies[first->tally].table,
+                                ways.at(static_cast<size_t>(plan.targets[table].method))));
+  }
+  return lines;
 }
 
 }  // namespace convoy::plan

@@ -10,4 +10,7 @@ namespace convoy::plan {
 void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& tables,
                     const std::vector<std::string>& words_read, ChangePlan& plan);
 
+// A line for each table, such as "t is changed row by row".
+std::vector<std::string> describe_methods(const ChangePlan& plan);
+
 }  // namespace convoy::plan
