@@ -51,7 +51,7 @@ struct Marks {
 struct Change {
   Verb verb = Verb::Insert;
   uint32_t branch = 0;
-  uint32_t number = 0;  // In its group, from 0.
+  uint32_t number = 0;  // In its group, from 0. The statements of one EXEC share theirs.
   uint32_t table = 0;
   uint32_t tally = 0;
   std::string alias;                // Of the table, quoted.

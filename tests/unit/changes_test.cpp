@@ -333,8 +333,8 @@ TEST(Changes, StaySetWiseBesideHarmlessSideEffects) {
            trigger("BEFORE", "SELECT max(id) INTO new.u FROM parent WHERE id < new.id"),
            trigger("AFTER", "INSERT INTO audit (id) SELECT id FROM parent WHERE id = new.id") +
                "; ALTER TABLE audit ADD k serial PRIMARY KEY",
-           "; CREATE TABLE c (id int PRIMARY KEY, a int REFERENCES t ON DELETE CASCADE); CREATE "
-           "TABLE d (id int REFERENCES c)"}) {
+           "; CREATE TABLE c (id int PRIMARY KEY, a int REFERENCES t ON DELETE CASCADE)" +
+               std::string("; CREATE TABLE d (id int REFERENCES c)")}) {
     EXPECT_EQ(Bench(keyed + extra, usual).method(), Method::Rounds) << extra;
   }
   for (const std::string type : {"numeric(10)", "numeric(18, 2)", "timestamp(0)", "char(9)"}) {

@@ -185,8 +185,9 @@ class Applier::Work {
       list("NOT convoy_recurs AND convoy_turn > 0");
     }
     if (listed == 0) return true;
-    if (may_have_entangled)
+    if (may_have_entangled) {
       scene_.attempt([&] { changes::set_crowds_apart(scene_, table, turns); });
+    }
     const bool folded = scene_.attempt([&] { changes::fold(scene_, table, turns); });
     if (!folded || may_have_entangled) {
       runner_.run_in_order(

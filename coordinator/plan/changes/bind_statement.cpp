@@ -157,8 +157,9 @@ class StatementBinder {
     const auto is = [&](size_t at, const char* symbol) {
       return at < nodes.size() && nodes[at].is(symbol);
     };
-    if (sight == Sight::None || !nodes[i].is_name() || is(i - 1, ".") || is(i - 1, "::"))
+    if (sight == Sight::None || !nodes[i].is_name() || is(i - 1, ".") || is(i - 1, "::")) {
       return nullptr;
+    }
     const bool is_qualified = is(i + 1, ".") && i + 2 < nodes.size();
     if (is_qualified
             ? !same_word(nodes[i].text, statement_->row_alias)
