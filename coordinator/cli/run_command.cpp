@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/cli/options.h"
-#include "coordinator/plan/character_set.h"
+#include "coordinator/plan/layout/character_set.h"
 #include "coordinator/run/job.h"
 #include "coordinator/version.h"
 

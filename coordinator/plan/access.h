@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/plan/attributes.h"
 #include "coordinator/plan/job_plan.h"
+#include "coordinator/plan/operators/attributes.h"
 
 namespace convoy::plan {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "coordinator/plan/character_set.h"
+#include "coordinator/plan/layout/character_set.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/plan/source.h"
 #include "coordinator/plan/standalone.h"

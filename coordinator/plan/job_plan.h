@@ -9,10 +9,10 @@
 #include <variant>
 
 #include "common/messages/state.h"
-#include "coordinator/plan/attribute_table.h"
 #include "coordinator/plan/changes/dml.h"
-#include "coordinator/plan/schema.h"
-#include "coordinator/plan/within.h"
+#include "coordinator/plan/layout/schema.h"
+#include "coordinator/plan/operators/attribute_table.h"
+#include "coordinator/plan/values/within.h"
 #include "coordinator/script/syntax.h"
 #include "coordinator/sql/insert.h"
 #include "coordinator/sql/statement.h"

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/plan/schema.h"
-#include "coordinator/plan/worker_value.h"
+#include "coordinator/plan/layout/schema.h"
+#include "coordinator/plan/values/worker_value.h"
 
 namespace convoy::plan {
 namespace {

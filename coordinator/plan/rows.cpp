@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "common/formats/format_phrase.h"
-#include "coordinator/plan/reader.h"
+#include "coordinator/plan/layout/reader.h"
+#include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
-#include "coordinator/plan/worker_value.h"
-#include "coordinator/plan/writer.h"
+#include "coordinator/plan/values/worker_value.h"
 
 namespace convoy::plan {
 namespace {

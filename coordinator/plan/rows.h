@@ -3,8 +3,8 @@
 // From the sources' records to the one stream of rows that the targets take.
 
 #include "coordinator/plan/column.h"
-#include "coordinator/plan/fields.h"
 #include "coordinator/plan/job_plan.h"
+#include "coordinator/plan/values/fields.h"
 
 namespace convoy::plan {
 

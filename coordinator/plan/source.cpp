@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/odbc/query.h"
-#include "coordinator/plan/reader.h"
+#include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/row_expression.h"
 #include "coordinator/script/secrets.h"
 

@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
+#include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
-#include "coordinator/plan/worker_value.h"
-#include "coordinator/plan/writer.h"
+#include "coordinator/plan/values/worker_value.h"
 #include "coordinator/sql/casts.h"
 #include "coordinator/sql/postgres_parser.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/plan/fields.h"
 #include "coordinator/plan/step_draft.h"
+#include "coordinator/plan/values/fields.h"
 
 namespace convoy::plan {
 

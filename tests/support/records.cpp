@@ -7,7 +7,7 @@
 #include <set>
 
 #include "common/text.h"
-#include "coordinator/plan/schema.h"
+#include "coordinator/plan/layout/schema.h"
 #include "coordinator/script/parser.h"
 #include "worker/formats/record_reader.h"
 #include "worker/formats/record_writer.h"

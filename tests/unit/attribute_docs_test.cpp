@@ -6,7 +6,7 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "coordinator/plan/attribute_table.h"
+#include "coordinator/plan/operators/attribute_table.h"
 
 namespace convoy::plan {
 namespace {
@@ -51,7 +51,8 @@ std::string render() {
   }
   std::string page =
       "# Attributes\n\n"
-      "<!-- Made from coordinator/plan/attribute_table.cpp; docs/testing.md says how. -->\n\n"
+      "<!-- Made from coordinator/plan/operators/attribute_table.cpp; docs/testing.md says how. "
+      "-->\n\n"
       "Names and choices ignore case, and `Y` and `N` stand for Yes and No. An attribute that has "
       "no\n"
       "effect on PostgreSQL, or is unknown, gets a note on the console and leaves the exit code "

@@ -5,7 +5,7 @@
 
 #include "common/messages/control.h"
 #include "worker/changes/scene.h"
-#include "worker/operators/reject_text.h"
+#include "worker/rejects/reject_text.h"
 
 namespace convoy::changes {
 

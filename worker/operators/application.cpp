@@ -9,8 +9,8 @@
 #include "common/pg/identical_rows.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
-#include "worker/operators/narrow.h"
-#include "worker/operators/reject_text.h"
+#include "worker/rejects/narrow.h"
+#include "worker/rejects/reject_text.h"
 
 namespace convoy {
 namespace {

@@ -7,7 +7,7 @@
 #include "worker/convert/copy_rows.h"
 #include "worker/operators/application.h"
 #include "worker/operators/instance.h"
-#include "worker/operators/narrow.h"
+#include "worker/rejects/narrow.h"
 
 namespace convoy {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "worker/changes/applier.h"
-#include "worker/operators/reject_text.h"
 #include "worker/operators/sink.h"
+#include "worker/rejects/reject_text.h"
 
 namespace convoy {
 

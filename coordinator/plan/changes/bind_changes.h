@@ -2,7 +2,7 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/plan/changes/dml.h"
-#include "coordinator/plan/fields.h"
+#include "coordinator/plan/values/fields.h"
 
 namespace convoy::plan {
 

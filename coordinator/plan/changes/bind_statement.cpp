@@ -6,8 +6,8 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
-#include "coordinator/plan/assignments.h"
-#include "coordinator/plan/bind_values.h"
+#include "coordinator/plan/values/assignments.h"
+#include "coordinator/plan/values/bind_values.h"
 #include "coordinator/sql/casts.h"
 
 namespace convoy::plan {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "coordinator/plan/worker_value.h"
+#include "coordinator/plan/values/worker_value.h"
 #include "coordinator/sql/casts.h"
 #include "coordinator/sql/postgres_parser.h"
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "coordinator/plan/changes/dml_statement.h"
-#include "coordinator/plan/operators.h"
+#include "coordinator/plan/operators/operators.h"
 
 namespace convoy::plan {
 

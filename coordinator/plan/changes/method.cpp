@@ -9,7 +9,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/catalog/behaviour.h"
 #include "coordinator/catalog/interaction.h"
-#include "coordinator/plan/bind_values.h"
+#include "coordinator/plan/values/bind_values.h"
 
 namespace convoy::plan {
 namespace {

@@ -5,8 +5,8 @@
 #include <future>
 #include <map>
 #include "common/odbc/query.h"
-#include "coordinator/plan/bind_record.h"
-#include "coordinator/plan/input_files.h"
+#include "coordinator/plan/bind/bind_record.h"
+#include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/transfer/error_file.h"
 
 namespace convoy::run {

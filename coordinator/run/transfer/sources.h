@@ -1,7 +1,7 @@
 #pragma once
 
 #include <list>
-#include "coordinator/plan/bind_query.h"
+#include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/run/transfer/databases.h"
 #include "coordinator/run/transfer/pipe_spool.h"

@@ -4,9 +4,10 @@
 #include "common/hash.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
-#include "coordinator/plan/bind_inserts.h"
-#include "coordinator/plan/bind_record.h"
+#include "coordinator/plan/bind/bind_inserts.h"
+#include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/changes/bind_changes.h"
+#include "coordinator/plan/changes/method.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/transfer/change_tables.h"
@@ -104,6 +105,8 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
   } else {
     plan_.kind = is(OperatorType::Stream) ? TargetKind::Stream : TargetKind::Changes;
     tables_ = plan::bind_changes(session, *dml_, fields, output_->uses_column_formats, plan_);
+    for (const auto& line : plan::describe_methods(plan_.changes))
+      context_->record(speaker(), line);
   }
   for (auto& slot : plan_.slots) {
     if (!columns.empty()) plan::adapt_fields(columns, slot.value, slot.type);

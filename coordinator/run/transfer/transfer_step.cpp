@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 #include <filesystem>
-#include "coordinator/plan/bind_record.h"
+#include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/transfer/crew.h"
 #include "coordinator/run/transfer/drive.h"
 #include "coordinator/run/transfer/error_file.h"

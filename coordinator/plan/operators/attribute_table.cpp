@@ -1,4 +1,4 @@
-#include "coordinator/plan/attribute_table.h"
+#include "coordinator/plan/operators/attribute_table.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "coordinator/plan/operators.h"
+#include "coordinator/plan/operators/operators.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/messages/layout.h"
-#include "coordinator/plan/operators.h"
+#include "coordinator/plan/operators/operators.h"
 
 namespace convoy::plan {
 

@@ -1,12 +1,12 @@
-#include "coordinator/plan/writer.h"
+#include "coordinator/plan/layout/writer.h"
 
 #include <filesystem>
 
 #include "common/formats/field_layout.h"
 #include "common/formats/output_names.h"
 #include "common/text.h"
-#include "coordinator/plan/reader.h"
-#include "coordinator/plan/schema.h"
+#include "coordinator/plan/layout/reader.h"
+#include "coordinator/plan/layout/schema.h"
 
 namespace convoy::plan {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/plan/fields.h"
+#include "coordinator/plan/values/fields.h"
 
 namespace convoy::plan {
 

@@ -1,4 +1,4 @@
-#include "coordinator/plan/attributes.h"
+#include "coordinator/plan/operators/attributes.h"
 
 #include <fmt/core.h>
 

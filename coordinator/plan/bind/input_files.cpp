@@ -1,4 +1,4 @@
-#include "coordinator/plan/input_files.h"
+#include "coordinator/plan/bind/input_files.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

@@ -1,4 +1,4 @@
-#include "coordinator/plan/fields.h"
+#include "coordinator/plan/values/fields.h"
 
 #include <fmt/core.h>
 

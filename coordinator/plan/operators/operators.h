@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/plan/attributes.h"
+#include "coordinator/plan/operators/attributes.h"
 #include "coordinator/script/token_stream.h"
 
 namespace convoy::plan {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "coordinator/catalog/names.h"
-#include "coordinator/plan/fields.h"
 #include "coordinator/plan/job_plan.h"
+#include "coordinator/plan/values/fields.h"
 
 namespace convoy::plan {
 

@@ -1,4 +1,4 @@
-#include "coordinator/plan/parts.h"
+#include "coordinator/plan/values/parts.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "worker/operators/reject_text.h"
+#include "worker/rejects/reject_text.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "coordinator/plan/assignments.h"
+#include "coordinator/plan/values/assignments.h"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/plan/parts.h"
+#include "coordinator/plan/values/parts.h"
 
 namespace convoy::plan {
 

@@ -1,4 +1,4 @@
-#include "coordinator/plan/character_set.h"
+#include "coordinator/plan/layout/character_set.h"
 
 #include <array>
 

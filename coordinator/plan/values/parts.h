@@ -3,7 +3,7 @@
 // The parts of a server expression that workers compute, and the types that their places need.
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/plan/worker_value.h"
+#include "coordinator/plan/values/worker_value.h"
 
 namespace convoy::plan {
 

@@ -1,4 +1,4 @@
-#include "coordinator/plan/reader.h"
+#include "coordinator/plan/layout/reader.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "common/formats/field_layout.h"
 #include "common/hash.h"
 #include "common/text.h"
-#include "coordinator/plan/schema.h"
+#include "coordinator/plan/layout/schema.h"
 
 namespace convoy::plan {
 namespace {

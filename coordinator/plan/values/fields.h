@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "common/messages/layout.h"
-#include "coordinator/plan/within.h"
+#include "coordinator/plan/values/within.h"
 
 namespace convoy::plan {
 

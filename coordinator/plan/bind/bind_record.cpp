@@ -1,9 +1,9 @@
-#include "coordinator/plan/bind_record.h"
+#include "coordinator/plan/bind/bind_record.h"
 
 #include <fmt/core.h>
 
 #include "coordinator/catalog/names.h"
-#include "coordinator/plan/bind_query.h"
+#include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
 
 namespace convoy::plan {

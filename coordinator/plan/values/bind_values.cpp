@@ -1,4 +1,4 @@
-#include "coordinator/plan/bind_values.h"
+#include "coordinator/plan/values/bind_values.h"
 
 #include <fmt/core.h>
 

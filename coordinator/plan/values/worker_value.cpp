@@ -1,4 +1,4 @@
-#include "coordinator/plan/worker_value.h"
+#include "coordinator/plan/values/worker_value.h"
 
 #include "common/formats/format_phrase.h"
 

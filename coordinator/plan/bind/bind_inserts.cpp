@@ -1,12 +1,12 @@
-#include "coordinator/plan/bind_inserts.h"
+#include "coordinator/plan/bind/bind_inserts.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "common/pg/ledger.h"
-#include "coordinator/plan/assignments.h"
-#include "coordinator/plan/bind_values.h"
+#include "coordinator/plan/values/assignments.h"
+#include "coordinator/plan/values/bind_values.h"
 
 namespace convoy::plan {
 namespace {

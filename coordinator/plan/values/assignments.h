@@ -3,7 +3,7 @@
 // Which column each value of an INSERT or a SET goes to. Both functions throw sql::Error.
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/plan/fields.h"
+#include "coordinator/plan/values/fields.h"
 #include "coordinator/sql/insert.h"
 
 namespace convoy::plan {

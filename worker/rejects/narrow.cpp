@@ -1,4 +1,4 @@
-#include "worker/operators/narrow.h"
+#include "worker/rejects/narrow.h"
 
 #include <algorithm>
 

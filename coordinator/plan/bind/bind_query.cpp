@@ -1,4 +1,4 @@
-#include "coordinator/plan/bind_query.h"
+#include "coordinator/plan/bind/bind_query.h"
 
 #include <fmt/core.h>
 

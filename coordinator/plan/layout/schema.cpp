@@ -1,4 +1,4 @@
-#include "coordinator/plan/schema.h"
+#include "coordinator/plan/layout/schema.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "common/formats/field_layout.h"
 #include "common/formats/format_phrase.h"
 #include "common/text.h"
-#include "coordinator/plan/column_layout.h"
+#include "coordinator/plan/layout/column_layout.h"
 
 namespace convoy::plan {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "coordinator/plan/attribute_table.h"
+#include "coordinator/plan/operators/attribute_table.h"
 #include "coordinator/script/syntax.h"
 
 namespace convoy::plan {

@@ -1,4 +1,4 @@
-#include "coordinator/plan/column_layout.h"
+#include "coordinator/plan/layout/column_layout.h"
 
 #include <fmt/format.h>
 
