@@ -118,7 +118,7 @@ class Applier::Work {
     std::vector<size_t> in_order;
     for (size_t table = 0; table < targets.size() && scene_.may_go_on(); ++table) {
       const auto method = waiting <= few_rows ? Method::RowByRow : targets[table].method;
-      if ((method == Method::Fold && fold_table(table)) ||
+      if ((method == Method::Fold && fold_table(table, waiting)) ||
           (method == Method::Rounds && runner_.run_turns(changes::turns_sql(scene_, table)))) {
         continue;
       }
@@ -144,7 +144,7 @@ class Applier::Work {
 
   // Keys with one operation take one statement for each step. Keys with more are folded, and so are
   // all keys if the server refuses a row. False, with nothing done, if the keys cannot be computed.
-  bool fold_table(size_t table) {
+  bool fold_table(size_t table, int64_t waiting) {
     const auto shape =
         shapes_.emplace(std::pair(table, current_.changes.targets[table].key), shapes_.size());
     const auto turns = scene_.own_table(fmt::format("turns{}", shape.first->second));
@@ -168,6 +168,7 @@ class Applier::Work {
       }
     };
     const auto apply_singles = [&] {
+      if (steps.size() == 1 && listed == waiting) return;
       for (const size_t step : steps) {
         auto filter = scene_.waiting_for(step);
         if (listed > 0) {

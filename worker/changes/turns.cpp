@@ -63,18 +63,16 @@ class Turns {
         inserts += fmt::format(" OR convoy_step = {}", step);
       }
     }
+    // first_value would keep a hot key's whole partition, and seek to its start for every row.
     return fmt::format(
-        "SELECT * FROM (SELECT *, CASE WHEN {0} THEN CASE WHEN {1} THEN 0 ELSE 1 END "
-        "WHEN first_value(convoy_place) OVER alike IS NULL THEN 0 ELSE row_number() OVER alike END "
-        "AS convoy_turn, "
-        "NOT {0} AND (row_number() OVER alike > 1 OR lead(convoy_place) OVER alike IS NOT NULL) AS "
-        "convoy_recurs, "
-        "CASE WHEN {0} THEN convoy_place ELSE first_value(convoy_place) OVER alike END AS "
-        "convoy_lead, "
-        "CASE WHEN {0} THEN convoy_step ELSE first_value(convoy_step) OVER alike END AS "
-        "convoy_lead_step "
-        "FROM {2} WINDOW alike AS (PARTITION BY {3} ORDER BY convoy_place NULLS FIRST, convoy_step "
-        "ROWS UNBOUNDED PRECEDING)) AS turns WHERE {4}",
+        R"(SELECT * FROM (SELECT *,
+  CASE WHEN {0} THEN CASE WHEN {1} THEN 0 ELSE 1 END
+    WHEN bool_or(convoy_place IS NULL) OVER alike THEN 0 ELSE row_number() OVER alike END AS convoy_turn,
+  NOT {0} AND (row_number() OVER alike > 1 OR lead(convoy_place) OVER alike IS NOT NULL) AS convoy_recurs,
+  CASE WHEN {0} THEN convoy_place ELSE min(convoy_place) OVER alike END AS convoy_lead,
+  CASE WHEN {0} THEN convoy_step ELSE (min(ARRAY[convoy_place, convoy_step]) OVER alike)[2]::integer END AS convoy_lead_step
+  FROM {2} WINDOW alike AS (PARTITION BY {3} ORDER BY convoy_place NULLS FIRST, convoy_step ROWS UNBOUNDED PRECEDING))
+  AS turns WHERE {4})",
         any_null(key_columns(*table_)), inserts, keyed(queries), keys_,
         likely("convoy_id IS NOT NULL"));
   }
