@@ -135,8 +135,9 @@ bool Query::fetch() {
   // A further query's rows follow those of the first.
   while (status == SQL_NO_DATA && SQL_SUCCEEDED(status = SQLMoreResults(handles_->query()))) {
     const size_t count = std::exchange(columns_, describe()).size();
-    if (columns_.size() != count)
+    if (columns_.size() != count) {
       throw Failure("the queries of a SelectStmt need the same columns");
+    }
     status = SQLFetch(handles_->query());
   }
   if (status != SQL_NO_DATA) handles_->check(status);
@@ -176,8 +177,9 @@ std::string password_in(std::string_view connection_string) {
     rest = trim(rest.substr(key.size() + 1));
     // Inside braces, a closing one is doubled.
     size_t end = rest.starts_with('{') ? rest.find('}') : rest.find(';');
-    while (end != std::string_view::npos && rest.substr(end).starts_with("}}"))
+    while (end != std::string_view::npos && rest.substr(end).starts_with("}}")) {
       end = rest.find('}', end + 2);
+    }
     const auto value = rest.substr(0, end);
     if (is_one_of(trim(key.substr(key.rfind(';') + 1)), {"PWD", "PASSWORD"})) {
       return value.starts_with('{') ? replace_all(value.substr(1), "}}", "}")

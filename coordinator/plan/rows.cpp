@@ -32,8 +32,9 @@ Column declared_in(const std::vector<script::Schema>& schemas, const script::Tex
             "declare it alike everywhere, or give the consumer a schema that has it");
       }
       if (!column.declared ||
-          static_cast<uint32_t>(type.modifier) > static_cast<uint32_t>(column.type.modifier))
+          static_cast<uint32_t>(type.modifier) > static_cast<uint32_t>(column.type.modifier)) {
         declare(column, declaration, schema);
+      }
     }
   }
   return column;
@@ -98,8 +99,9 @@ void unite(Columns& columns, const Columns& more, const Source& source) {
                  ? ValueType{TypeKind::Numeric, -1, "numeric", true}
                  : SchemaField().type;
     }
-    if (columns[i].field.format_out != more[i].field.format_out)
+    if (columns[i].field.format_out != more[i].field.format_out) {
       columns[i].field.format_out.clear();
+    }
     columns[i].is_padded &= more[i].is_padded;
   }
 }
@@ -133,8 +135,9 @@ Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records) {
         SourcePlan{static_cast<SourceKind>(source.input.index()), source.reader});
     for (const auto& column : record) plan.reader.fields.push_back(column.field);
     if (plan.kind == SourceKind::Files) check_fields(plan.reader);
-    if (const auto* query = std::get_if<QueryInput>(&source.input))
+    if (const auto* query = std::get_if<QueryInput>(&source.input)) {
       plan.most_rows = query->most_rows;
+    }
     if (source.where) plan.condition = bind_condition(*source.where, record);
     auto columns = project(source, record, transfer, plan);
     if (rows.sources.size() == 1) {
@@ -196,8 +199,9 @@ Expression bind_branch(const Target& target, const Columns& columns) {
 
 void adapt_fields(const Columns& columns, Expression& value, const ValueType& type) {
   const auto operation = value.operation;
-  if (operation == Operation::Check || operation == Operation::ColumnFormat)
+  if (operation == Operation::Check || operation == Operation::ColumnFormat) {
     return adapt_fields(columns, value.operands[0], value.type);
+  }
   if (operation == Operation::Coalesce || operation == Operation::Case) {
     for (auto& operand : value.operands) adapt_fields(columns, operand, type);
   }
@@ -235,8 +239,9 @@ WriterPlan bind_writer(const Target& target, const Columns& columns, const Gener
                   writer.format == RecordFormat::Text ? RecordFormat::CopyText : writer.format,
                   types.charset)
             .at(0));
-    if (!field.format_out.empty() && field.format_out == column.field.format_out)
+    if (!field.format_out.empty() && field.format_out == column.field.format_out) {
       field.type = column.field.type;
+    }
   }
   check_fields(writer);
   return writer;

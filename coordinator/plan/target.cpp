@@ -153,8 +153,9 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
   if (type == OperatorType::Load || type == OperatorType::Inserter) {
     table.dml = compile_inserts(draft, clause, consumer, default_table);
   } else {
-    if (table.dml.emplace<Dml>(compile_dml(clause, consumer, default_table)).deletes_once)
+    if (table.dml.emplace<Dml>(compile_dml(clause, consumer, default_table)).deletes_once) {
       table.limits.rejected = 1;
+    }
   }
   return table;
 }

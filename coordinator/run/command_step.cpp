@@ -26,8 +26,9 @@ class Transcript {
         speaker_(&speaker),
         file_(transcript_path(context), O_RDWR | O_CREAT | O_APPEND) {
     for (bool has_told = false; !file_.try_lock(); context.steering.sleep(Milliseconds(100))) {
-      if (!std::exchange(has_told, true))
+      if (!std::exchange(has_told, true)) {
         context.say(speaker, "waiting for the interrupted command to end");
+      }
     }
     passed_ = file_.stamp().size;
   }

@@ -284,3 +284,25 @@ def test_the_widths_of_an_interval_and_of_adjusted_text(job):
         job.script(f"{schema} APPLY TO OPERATOR ($FILE_WRITER ATTR (FileName = 'out', Format = 'Unformatted')) {query};", start=start)
         job.run()
         assert job.read("out") == b"  1 02:03:04.500a" + b" " * padding
+
+
+def test_bytes_that_are_not_text_cost_their_row_also_through_a_spool(job):
+    job.sql("CREATE TABLE t (v text)")
+    query = export("SELECT 'good' UNION ALL SELECT CAST(x'ff' AS text)", "$ODBC(s)", "ConnectString = 'Driver=SQLite3;Database=:memory:'")
+    job.script(f"DEFINE SCHEMA s (v VARCHAR(9)); {to_table('INS t (:v)', '$STREAM')} {query};")
+    assert job.run(code=4).totals("Rows Applied", "Rows in Error Table") == (1, 1)
+
+
+def test_a_spool_is_used_to_its_end_though_the_targets_now_share_a_logon(job):
+    big_table(job)
+    job.sql("CREATE TABLE t (LIKE src); CREATE TABLE u (LIKE src)")
+    job.gate("NEW.id = 10")
+    second = to_table("INS u (:id, :pad)", "$INSERTER", "ConnectString = @more")
+    job.script(f"{to_table('INS t (:id, :pad)', '$INSERTER', 'MaxSessions = 1')}, {second} {export('SELECT * FROM src')};")
+    run = job.start("-u", "more = 'keepalives_idle=77'", "night")
+    job.checkpoint_at_gate(run, "TERMINATE")
+    run.finish(12)
+    assert 0 < job.value("SELECT count(*) FROM u") < ROWS
+    job.run("night")
+    job.assert_each_once(ROWS)
+    job.assert_each_once(ROWS, "u")

@@ -192,17 +192,14 @@ std::optional<Cause> DelimitedWriter::write(std::span<const Value> values, Buffe
   return codec_.bad_text({}, utf8_.view());
 }
 
-CopyTextWriter::CopyTextWriter(const WriterPlan& plan)
-    : plan_(&plan), classes_(classes_of("\\\t\n\r")) {}
+CopyTextWriter::CopyTextWriter() : classes_(classes_of("\\\t\n\r")) {}
 
+// Any bytes pass, since whoever reads these records judges them.
 std::optional<Cause> CopyTextWriter::write(std::span<const Value> values, Buffer& out) {
   for (size_t i = 0; i < values.size(); ++i) {
     if (i > 0) out.append('\t');
     const auto text = *values[i];
     const uint8_t found = copy_and_classify(text, classes_, out);
-    if ((found & may_be_invalid) != 0 && !is_storable(text)) {
-      return FieldCodec("").bad_text(plan_->fields[i], text);
-    }
     if (!values[i]) {
       out.append("\\N");
     } else if ((found & is_mark) != 0) {

@@ -42,12 +42,11 @@ class DelimitedWriter final : public FormatWriter {
 
 class CopyTextWriter final : public FormatWriter {
  public:
-  explicit CopyTextWriter(const WriterPlan& plan);
+  CopyTextWriter();
 
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
 
  private:
-  const WriterPlan* plan_;
   ByteClasses classes_;
 };
 

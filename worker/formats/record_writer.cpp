@@ -47,7 +47,7 @@ class RecordWriter::Derived {
 
 RecordWriter::RecordWriter(const WriterPlan& plan) {
   if (plan.format == RecordFormat::CopyText) {
-    format_ = std::make_unique<CopyTextWriter>(plan);
+    format_ = std::make_unique<CopyTextWriter>();
     return;
   }
   if (plan.format == RecordFormat::Delimited) {

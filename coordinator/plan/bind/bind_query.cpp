@@ -155,8 +155,9 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
     add_parts(session, select, query.max_sessions != 1, bound);
   }
   for (auto& part : bound.parts) {
-    if (query.most_rows != unlimited)
+    if (query.most_rows != unlimited) {
       part.sql = fmt::format("SELECT * FROM ({}) AS limited LIMIT {}", part.sql, query.most_rows);
+    }
   }
   return bound;
 }

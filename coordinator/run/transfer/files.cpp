@@ -47,15 +47,17 @@ Files::Files(Context& context, const plan::Step& step)
         (plans_[i] = {.kind = TargetKind::Files, .limits = {1}, .writer = output->writer}).writer;
     for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
       const auto path = output_path(writer, instance, 1);
-      if (std::filesystem::is_character_file(path) || paths.insert(canonical(path)).second)
+      if (std::filesystem::is_character_file(path) || paths.insert(canonical(path)).second) {
         continue;
+      }
       throw Failure(printable(path) + ": the step would write this file twice",
                     "give each writer and RecordErrorFileName a name of its own");
     }
     writer.round_robin = context.deals_in_turn;
     prepare_staging(writer, name, context.store.scratch_folder());
-    if (std::count(folders.begin(), folders.end(), writer.staging) == 0)
+    if (std::count(folders.begin(), folders.end(), writer.staging) == 0) {
       folders.push_back(writer.staging);
+    }
   }
 }
 

@@ -33,8 +33,9 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
   };
   size_t number = 0;
   while (number + 1 < finish.total.targets.size() &&
-         !finish.total.targets[number].reach(limits_of(number)))
+         !finish.total.targets[number].reach(limits_of(number))) {
     ++number;
+  }
   const auto& target = transfer.targets[number];
   const auto* table = table_of(number);
   if (table == nullptr) return Failure("a row cannot be written" + first_of(number));

@@ -148,8 +148,9 @@ void append(const WriterPlan& plan, Output& output, const Publisher& publisher) 
 bool create(const Output& output) {
   const auto path = real_path(output.path);
   if (::renameat2(AT_FDCWD, output.staged_path.c_str(), AT_FDCWD, path.c_str(), RENAME_NOREPLACE) !=
-      0)
+      0) {
     return false;
+  }
   sync_path(path.parent_path());
   return true;
 }
@@ -157,8 +158,9 @@ bool create(const Output& output) {
 // Only a rename that was not recorded in time explains a staged file that is gone.
 void check_renamed(const Output& output) {
   if (!is_stream(output.path) && path_exists(output.path) &&
-      File(output.path, O_RDONLY).stamp().modified_ns == output.modified_ns)
+      File(output.path, O_RDONLY).stamp().modified_ns == output.modified_ns) {
     return;
+  }
   throw DeadEnd(fmt::format("{}: the rows that were to be published there are gone from {}",
                             printable(output.path), printable(output.staged_path)),
                 "check the step's other targets, and start the job over after twbrmcp");
@@ -196,8 +198,9 @@ std::vector<std::string> stale_parts(const WriterPlan& plan, const std::vector<O
 
 void note_times(std::vector<Output>& outputs) {
   for (auto& output : outputs) {
-    if (path_exists(output.staged_path))
+    if (path_exists(output.staged_path)) {
       output.modified_ns = File(output.staged_path, O_RDONLY).stamp().modified_ns;
+    }
   }
 }
 
@@ -227,8 +230,9 @@ std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& ou
 
 void release_reader(const WriterPlan& plan) {
   std::error_code ignored;
-  if (fs::is_fifo(plan.path, ignored))
+  if (fs::is_fifo(plan.path, ignored)) {
     Descriptor(::open(plan.path.c_str(), O_WRONLY | O_NONBLOCK | O_CLOEXEC));
+  }
 }
 
 }  // namespace convoy::run

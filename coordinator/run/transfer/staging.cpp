@@ -51,8 +51,9 @@ void check_appendable(const WriterPlan& plan, const std::string& path) {
   }
   char last = 0;
   file.read_at(&last, 1, size - 1);
-  if (last == '\x1A' && written == "UTF-8")
+  if (last == '\x1A' && written == "UTF-8") {
     throw refuse("the file ends with Ctrl-Z", "remove that last byte");
+  }
 }
 
 void check_writable(const WriterPlan& plan, const std::string& path) {

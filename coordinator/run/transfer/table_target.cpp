@@ -105,8 +105,9 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
   } else {
     plan_.kind = is(OperatorType::Stream) ? TargetKind::Stream : TargetKind::Changes;
     tables_ = plan::bind_changes(session, *dml_, fields, output_->uses_column_formats, plan_);
-    for (const auto& line : plan::describe_methods(plan_.changes))
+    for (const auto& line : plan::describe_methods(plan_.changes)) {
       context_->record(speaker(), line);
+    }
   }
   for (auto& slot : plan_.slots) {
     if (!columns.empty()) plan::adapt_fields(columns, slot.value, slot.type);

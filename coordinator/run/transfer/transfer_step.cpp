@@ -91,14 +91,19 @@ class TransferStep {
     }
   }
 
+  // From an earlier run, which has committed some of their rows.
+  bool has_spools() {
+    return state_->may_have_committed &&
+           std::ranges::all_of(sources_.queries(plan_), [&](const auto& query) {
+             return std::filesystem::exists(spool_path(*context_, query.first));
+           });
+  }
+
   // Under one snapshot, so if that is lost they all start over.
   void spool_queries() {
     const auto queries = sources_.queries(plan_);
     for (const auto& [number, plan] : queries) spools_.push_back(spool_path(*context_, number));
-    const bool are_kept = state_->may_have_committed &&
-                          std::all_of(spools_.begin(), spools_.end(), [](const auto& path) {
-                            return std::filesystem::exists(path);
-                          });
+    const bool are_kept = has_spools();
     databases_.persist([&] {
       if (are_kept) return;
       sources_.prepare(queries);
@@ -108,8 +113,9 @@ class TransferStep {
       }
     });
     sources_.close();
-    for (const auto& [number, plan] : queries)
+    for (const auto& [number, plan] : queries) {
       sources_.use_spool(number, spool_path(*context_, number), *plan);
+    }
   }
 
   schedule::Settings settings() {
@@ -132,7 +138,7 @@ class TransferStep {
 
   schedule::Finish move_rows() {
     report_.enter_acquisition();
-    if (!tables_.commit_as_one()) spool_queries();
+    if (!tables_.commit_as_one() || has_spools()) spool_queries();
     const StepHooks hooks{
         .prepare = [&](const auto& action) { return prepare(action); },
         .end_input = [&](schedule::EndOfInput end) { end_input(std::move(end)); },
@@ -156,6 +162,18 @@ class TransferStep {
     return finish;
   }
 
+  void check_complete(const schedule::Prepared& prepared) {
+    auto committed = prepared.inherited;
+    for (const auto& entry : prepared.recorded) committed[entry.target] += entry.counts;
+    const auto& targets = state_->result.targets;
+    for (const auto& [number, counts] : committed) {
+      if (number < targets.size() && counts.read == targets[number].counts.read) continue;
+      throw context_->cannot_resume(fmt::format(
+          "step {} has committed only some of its query's rows, and their spool is gone",
+          step_->name));
+    }
+  }
+
   schedule::Prepared prepare(const schedule::Prepare& action) {
     sources_.close();
     auto prepared = tables_.prepare(action);
@@ -163,7 +181,10 @@ class TransferStep {
         std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
                     [](const auto& entry) { return entry.path == Path::Direct; });
     // The tables are then complete, and the files that were written with them are the ones to keep.
-    if (sources_.has_query() && has_committed) return prepared;
+    if (sources_.has_query() && has_committed) {
+      check_complete(prepared);
+      return prepared;
+    }
     files_.prepare();
     sources_.prepare(sources_.queries(plan_));
     plan_.targets.resize(transfer_->targets.size());
@@ -293,9 +314,10 @@ class TransferStep {
       return;
     }
     aftermath = tables_.clean_up(keeps_staged_);
-    if (sources_.has_pipe())
+    if (sources_.has_pipe()) {
       aftermath.emplace_back(
           "What came through a pipe is not kept: send the same bytes again, from the start.");
+    }
     for (const auto& [number, plan] : files_.plans()) {
       if (transfer_->targets[number].speaker.type != plan::OperatorType::FileWriter) continue;
       aftermath.push_back(fmt::format("{} is as it was: this step has written no rows to it.",
