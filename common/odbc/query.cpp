@@ -25,6 +25,8 @@ class Handle {
   }
   Handle(const Handle&) = delete;
   ~Handle() {
+    // PostgreSQL's driver leaks the description of a statement that is freed without being closed.
+    if (type_ == SQL_HANDLE_STMT) SQLFreeStmt(handle_, SQL_CLOSE);
     if (type_ == SQL_HANDLE_DBC) SQLDisconnect(handle_);
     SQLFreeHandle(type_, handle_);
   }
