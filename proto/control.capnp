@@ -54,6 +54,7 @@ struct Written {
   counts @1 :Rows.Counts;
   samples @2 :List(Rows.Sample);
   target @3 :UInt32;
+  rowsScanned @4 :Int64;
 }
 struct Sealed { outputs @0 :List(List(Layout.Output)); }
 struct Report {

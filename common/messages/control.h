@@ -103,6 +103,7 @@ struct Written {
   Counts counts;
   std::vector<Sample> samples;
   uint32_t target = 0;
+  int64_t rows_scanned = 0;  // In its tables, by the application of a Stream.
 };
 
 struct Sealed {

@@ -39,6 +39,7 @@ class Dealer {
   const Split* first_in_flight() const {
     return in_flight_.empty() ? nullptr : &in_flight_.begin()->second.split;
   }
+  bool is_scanning(uint32_t file) const { return scanners_[0].file == file; }
   bool finished() const;
   // What a worker was busy with, as "file:line".
   std::string work_of(WorkerId worker) const;

@@ -47,7 +47,8 @@ struct Settings {
   uint32_t min_sessions = 1;
   Path path = Path::Direct;
   Milliseconds checkpoint_interval{0};
-  Rate rate;  // If a target is a Stream.
+  Rate rate;              // If a target is a Stream.
+  bool has_pipe = false;  // So the next split may be long in coming.
   Restarts restarts;
   uint64_t first_attempt = 1;
 

@@ -17,6 +17,9 @@ constexpr Seconds failing_patience{2};
 constexpr Seconds commit_patience{3};
 // However many restarts are allowed.
 constexpr uint32_t most_deaths_on_a_split = 10;
+// A Stream takes a row for every so many that it scans, so that scanning is a fixed share of its
+// time.
+constexpr int64_t scanned_per_row = 16;
 
 }  // namespace
 
@@ -68,6 +71,8 @@ void Scheduler::handle(Prepared event) {
   account_.restart(event);
   target_changed_ = input_ended_ = false;
   applied_.clear();
+  unapplied_.clear();
+  unapplied_rows_ = 0;
   for (const auto& entry : event.recorded) {
     target_changed_ |= entry.path == Path::Direct;
     if (entry.split.id == application_id) applied_.insert(entry.target);
@@ -115,6 +120,14 @@ void Scheduler::handle(const Written& written) {
     phase_ = Phase::Failing;
     deadline_ = now_ + failing_patience;
     failed_split_ = written.split;
+  } else if (kind == TargetKind::Stream && is_application) {
+    unapplied_.erase(written.target);
+    rows_scanned_ += written.rows_scanned;
+    commit();
+  } else if (kind == TargetKind::Stream) {
+    unapplied_.insert(written.target);
+    is_between_inputs_ = !dealer_.value().is_scanning(written.split.file);
+    if (written.target == *unapplied_.begin()) unapplied_rows_ += written.counts.read;
   } else if (is_application) {
     applied_.insert(written.target);
     const auto next = next_to_apply();
@@ -149,7 +162,8 @@ void Scheduler::handle(const Fault& fault) {
 
 void Scheduler::handle(Command command) {
   const bool can_checkpoint =
-      settings_.is_repeatable && phase_ == Phase::Loading && dealer_.value().verified();
+      phase_ == Phase::Streaming ||
+      (settings_.is_repeatable && phase_ == Phase::Loading && dealer_.value().verified());
   if (command == Command::Kill || command == Command::Terminate) {
     if (stopping_ != Reason::Killed) {
       stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
@@ -199,6 +213,7 @@ void Scheduler::advance() {
       break;
     }
     case Phase::Sealing:
+    case Phase::Streaming:
     case Phase::Applying:
     case Phase::Finished: break;
   }
@@ -253,6 +268,13 @@ bool Scheduler::input_matches() {
   return false;
 }
 
+// Small files share a transaction, and so do enough splits to pay for scanning a table.
+bool Scheduler::stream_goes_on() {
+  return !settings_.has_pipe && throttle_.allowance(now_) > 0 &&
+         unapplied_rows_ <
+             std::max(rows_scanned_ / scanned_per_row, is_between_inputs_ ? stream_split_rows : 0);
+}
+
 void Scheduler::load() {
   if (!input_matches()) return;
   auto& dealer = dealer_.value();
@@ -260,7 +282,8 @@ void Scheduler::load() {
   const bool streams = settings_.has(TargetKind::Stream);
   const auto interval = settings_.checkpoint_interval;
   const bool is_due = settings_.is_repeatable && account_.has_uncommitted() &&
-                      (streams || (interval.count() > 0 && now_ - last_checkpoint_ >= interval));
+                      ((streams && !stream_goes_on()) ||
+                       (interval.count() > 0 && now_ - last_checkpoint_ >= interval));
   // Nothing is added to earlier commits until they are known to be of this same input. A stream's
   // are a start of the input, so they are known by then.
   const bool holds =
@@ -284,11 +307,17 @@ void Scheduler::end_input() {
 }
 
 void Scheduler::commit() {
+  for (const uint32_t stream : settings_.order) {
+    if (!unapplied_.contains(stream)) continue;
+    if (std::exchange(phase_, Phase::Streaming) != Phase::Streaming)
+      rows_scanned_ = unapplied_rows_ = 0;
+    return apply(stream);
+  }
   for (uint32_t target = 0; target < settings_.targets.size(); ++target) {
     const auto counts = total().targets[target];
-    if (counts.read == counts.accounted() && (!applied_.contains(target) || counts.staged == 0)) {
-      continue;
-    }
+    const bool is_applied =
+        applied_.contains(target) || settings_.targets[target].kind == TargetKind::Stream;
+    if (counts.read == counts.accounted() && (!is_applied || counts.staged == 0)) continue;
     return finish(
         Reason::Failed,
         fmt::format(

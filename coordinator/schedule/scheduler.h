@@ -39,6 +39,7 @@ class Scheduler {
     Opening,    // For sessions.
     Loading,
     Sealing,
+    Streaming,  // Streams apply what is about to be committed.
     Committing,
     Applying,
     Failing,  // A limit is reached; earlier splits may yet show earlier bad rows.
@@ -63,6 +64,7 @@ class Scheduler {
   void open_sessions();
   void load();
   bool input_matches();
+  bool stream_goes_on();
   void end_input();
   void commit();
   std::optional<uint32_t> next_to_apply() const;
@@ -100,8 +102,12 @@ class Scheduler {
   std::optional<Dealer> dealer_;
   Account account_;
   bool input_ended_ = false;
-  bool target_changed_ = false;  // Or will be, by the next commit.
-  std::set<uint32_t> applied_;   // Targets.
+  bool target_changed_ = false;   // Or will be, by the next commit.
+  std::set<uint32_t> applied_;    // Targets.
+  std::set<uint32_t> unapplied_;  // Streams that have taken splits since the last commit.
+  int64_t unapplied_rows_ = 0;
+  bool is_between_inputs_ = false;
+  int64_t rows_scanned_ = 0;  // By the Streams' last applications.
   SplitId failed_split_;
 };
 

@@ -9,6 +9,8 @@
 
 namespace convoy::schedule {
 
+constexpr int64_t stream_split_rows = 5000;
+
 // How fast a Stream may go.
 struct Rate {
   uint64_t statements = unlimited;  // In a minute.
@@ -21,9 +23,9 @@ class Throttle {
  public:
   explicit Throttle(Rate rate) : rate_(rate) {}
 
-  // How many rows the next transaction may take; 0 until the next slice.
+  // How many rows the next split may take; 0 until the next slice.
   uint64_t allowance(Milliseconds now) {
-    if (rate_.statements == unlimited) return transaction_rows;
+    if (rate_.statements == unlimited) return stream_split_rows;
     // Counted in these parts of a row, a slice's share is the rate itself.
     const auto row = static_cast<int64_t>(rate_.periodicity * rate_.statements_per_row);
     const Milliseconds slice(60'000 / rate_.periodicity);
@@ -32,7 +34,7 @@ class Throttle {
       parts_ = std::min(parts_, row - 1) + static_cast<int64_t>(rate_.statements);
       next_slice_ = next_slice_ && now < *next_slice_ + slice ? *next_slice_ + slice : now + slice;
     }
-    return std::clamp<int64_t>(parts_ / row, 0, transaction_rows);
+    return std::clamp<int64_t>(parts_ / row, 0, stream_split_rows);
   }
 
   void spend(uint64_t rows) {
@@ -42,8 +44,6 @@ class Throttle {
   }
 
  private:
-  static constexpr int64_t transaction_rows = 5000;
-
   Rate rate_;
   int64_t parts_ = 0;
   std::optional<Milliseconds> next_slice_;

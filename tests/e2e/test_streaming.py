@@ -114,3 +114,25 @@ def test_a_pipe_is_read_once_and_its_reader_is_not_left_waiting(job):
         job.script(f"{to_file('pipe')} {export('SELECT 1 / (SELECT 0)')};")
         job.run(code=12)
         assert waiting.communicate(timeout=10)[0] == b""
+
+
+def test_a_stream_takes_larger_transactions_only_if_it_must_scan_its_table(job):
+    job.write("in.txt", "".join(f"{n}\n" for n in range(1, 30_001)))
+    job.script(load("$STREAM", "UPD t SET changed = true WHERE id = :id", "id"))
+    transactions = []
+    for index in ["PRIMARY KEY", ""]:
+        job.sql(f"""DROP TABLE IF EXISTS t; CREATE TABLE t (id int {index}, changed bool);
+            INSERT INTO t SELECT generate_series(1, 500000); ANALYZE t""")
+        job.run()
+        transactions += job.sql("SELECT count(DISTINCT xmin::text), count(*) FROM t WHERE changed")
+    assert transactions == [(6, 30_000), (2, 30_000)]
+
+
+def test_small_files_share_a_transaction_of_a_stream_and_keep_their_names(job):
+    job.sql("CREATE TABLE t (id int CHECK (id <> 7), at bigint DEFAULT txid_current())")
+    for n in range(1, 21):
+        job.write(f"in{n:02}.txt", f"{n}\n")
+    job.script(load("$STREAM", "INS t (id) VALUES (:id)", "id", file="in*.txt"))
+    job.run(code=4).says("rejected in07.txt:1")
+    assert job.sql("SELECT count(*), count(DISTINCT at) FROM t") == [(19, 1)]
+    assert job.sql("SELECT sourcefile FROM t_et") == [("in07.txt",)]

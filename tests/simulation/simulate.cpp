@@ -22,6 +22,7 @@ schedule::Settings draw_settings(Timeline& timeline) {
   if (timeline.one_in(6)) {
     settings.targets[0].kind = TargetKind::Stream;
     settings.path = Path::Staged;
+    settings.has_pipe = timeline.one_in(3);
     if (timeline.one_in(2)) settings.rate = {60 + timeline.below(600), 1 + timeline.below(600)};
   } else {
     settings.path = timeline.one_in(4) ? Path::Staged : Path::Direct;

@@ -85,6 +85,12 @@ void Worker::obey(const Order& order) {
                         },
                         [&](const Commit&) { commit(); },
                         [&](const Apply&) {
+                          if (world_->settings->has(TargetKind::Stream)) {
+                            const auto scanned = static_cast<int64_t>(world_->timeline.below(200));
+                            return soon([this, scanned] {
+                              report(Written{.split = application_id, .rows_scanned = scanned});
+                            });
+                          }
                           arrive({{.id = application_id}, "", turn_, {0}});
                         },
                         [&](const Seal&) { soon([this] {

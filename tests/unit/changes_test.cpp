@@ -85,7 +85,7 @@ class Bench {
                       literal(row[1]), literal(row[2]), literal(row[3])));
     }
     stage(feed);
-    const auto counts = Applier(session_, plan).apply({}, "in.txt").counts;
+    const auto counts = Applier(session_, plan).apply({}, {{0, "in.txt"}}).counts;
     used_pipeline = !session_.run("SELECT FROM pg_prepared_statements").empty();
     auto result = fmt::format("{} {} {} {} {} {} {} {};", counts.staged, counts.applied,
                               counts.rejected, counts.violations, counts.duplicates,

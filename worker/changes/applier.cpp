@@ -37,7 +37,7 @@ class Applier::Work {
         outcomes_(scene_),
         runner_(scene_, outcomes_) {}
 
-  Written apply(const Counts& so_far, const std::string& path) {
+  Written apply(const Counts& so_far, const FilePaths& paths) {
     const auto limit = static_cast<int64_t>(
         std::min<uint64_t>(plan_->limits.rejected, std::numeric_limits<int64_t>::max()));
     scene_.rejects_allowed = limit - so_far.rejected - so_far.also_rejected;
@@ -57,7 +57,7 @@ class Applier::Work {
     } else {
       if (!std::exchange(has_outcomes_table_, true)) outcomes_.create_table();
       if (waiting > 0) apply_all(waiting);
-      outcomes_.settle(rows.front().integer(1) > 0, path, written);
+      outcomes_.settle(rows.front().integer(1) > 0, paths, written);
     }
     session_->run("SET LOCAL random_page_cost TO DEFAULT");
     counts.tallies.resize(plan_->changes.tallies.size());
@@ -228,8 +228,8 @@ Applier::Applier(pg::Connection& session, const TargetPlan& plan)
 Applier::Applier(Applier&&) noexcept = default;
 Applier::~Applier() = default;
 
-Written Applier::apply(const Counts& so_far, const std::string& path) {
-  return work_->apply(so_far, path);
+Written Applier::apply(const Counts& so_far, const FilePaths& paths) {
+  return work_->apply(so_far, paths);
 }
 
 }  // namespace convoy

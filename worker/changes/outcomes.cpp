@@ -149,15 +149,17 @@ void Outcomes::add_refused_rows() {
 }
 
 // What follows FROM: the notes that pass `filter` in input order, each with its row and file.
-std::string Outcomes::entries(const std::string& path, const std::string& filter) const {
-  const auto files =
-      path.empty()
-          ? fmt::format(
-                "LEFT JOIN (SELECT file, min(path) AS path FROM {} WHERE part = 0 GROUP BY file) "
-                "AS files ON file = convoy_place >> {}",
-                scene_->plan->tables.ledger, pg::line_bits)
-          : fmt::format("CROSS JOIN (SELECT {}::text AS path) AS files",
-                        pg::quote_literal(server_text_(printable(path))));
+std::string Outcomes::entries(const FilePaths& paths, const std::string& filter) const {
+  std::vector<std::string> rows;
+  for (const auto& [file, path] : paths) {
+    rows.push_back(fmt::format("({}, {})", file, pg::quote_literal(server_text_(printable(path)))));
+  }
+  const auto files = fmt::format(
+      "LEFT JOIN ({}) AS files (file, path) ON file = convoy_place >> {}",
+      paths.empty() ? fmt::format("SELECT file, min(path) FROM {} WHERE part = 0 GROUP BY file",
+                                  scene_->plan->tables.ledger)
+                    : "VALUES " + join(rows),
+      pg::line_bits);
   return fmt::format("{} CROSS JOIN {} {} WHERE {} ORDER BY convoy_place, convoy_step",
                      outcomes_table(*scene_), scene_->row_at("convoy_at"), files, likely(filter));
 }
@@ -203,7 +205,7 @@ void Outcomes::write_violations(size_t step, const std::string& from, const std:
   }
 }
 
-void Outcomes::settle(bool has_refused_rows, const std::string& path, Written& written) {
+void Outcomes::settle(bool has_refused_rows, const FilePaths& paths, Written& written) {
   auto& session = *scene_->session;
   flush();
   if (scene_->progress.notes > 0) count(written.counts);
@@ -216,7 +218,7 @@ void Outcomes::settle(bool has_refused_rows, const std::string& path, Written& w
 
   for (const auto& row : session.run(
            fmt::format("SELECT convoy_place >> {}, {}, path, field, message FROM {} LIMIT {}",
-                       pg::line_bits, line_number(), entries(path, "fate <= 2"), max_samples))) {
+                       pg::line_bits, line_number(), entries(paths, "fate <= 2"), max_samples))) {
     const auto line = static_cast<uint64_t>(row.integer(1));
     add_sample(written.samples, {static_cast<uint32_t>(row.integer(0)), line,
                                  describe_reject(row.text(2), line,
@@ -241,14 +243,14 @@ void Outcomes::settle(bool has_refused_rows, const std::string& path, Written& w
     const auto times =
         fmt::format(", {}, clock_timestamp()",
                     pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");
-    session.run(
-        fmt::format("INSERT INTO {} ({}) SELECT {}{} FROM {}", table,
-                    pg::quote_names(scene_->table_of(*steps.begin()).reject_columns), values,
-                    scene_->plan->kind == TargetKind::Stream ? times : "",
-                    entries(path, fmt::format("fate = 1 AND convoy_step IN ({})", join(numbers)))));
+    session.run(fmt::format(
+        "INSERT INTO {} ({}) SELECT {}{} FROM {}", table,
+        pg::quote_names(scene_->table_of(*steps.begin()).reject_columns), values,
+        scene_->plan->kind == TargetKind::Stream ? times : "",
+        entries(paths, fmt::format("fate = 1 AND convoy_step IN ({})", join(numbers)))));
   }
   for (const size_t step : violating) {
-    write_violations(step, entries(path, fmt::format("fate = 2 AND convoy_step = {}", step)),
+    write_violations(step, entries(paths, fmt::format("fate = 2 AND convoy_step = {}", step)),
                      values);
   }
 }

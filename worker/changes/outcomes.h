@@ -4,6 +4,7 @@
 // note in a temporary table, from which the counts and the error tables are made at the end.
 
 #include "common/messages/control.h"
+#include "worker/changes/applier.h"
 #include "worker/changes/scene.h"
 #include "worker/rejects/reject_text.h"
 
@@ -41,14 +42,14 @@ class Outcomes {
 
   // Adds the rows that did not apply to `written`, and fills the error tables. Those also get the
   // rows that a producer refused.
-  void settle(bool has_refused_rows, const std::string& path, Written& written);
+  void settle(bool has_refused_rows, const FilePaths& paths, Written& written);
 
  private:
   void add(const Operation& operation, const Note& note);
   void flush();
   void count(Counts& counts);
   void add_refused_rows();
-  std::string entries(const std::string& path, const std::string& filter) const;
+  std::string entries(const FilePaths& paths, const std::string& filter) const;
   std::string account(const std::string& code) const;
   void write_violations(size_t step, const std::string& from, const std::string& values);
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "worker/convert/take.h"
+
 namespace convoy {
 namespace {
 
@@ -27,23 +29,6 @@ struct Moment {
 
   bool is_shifted() const { return zone == Zone::Named || offset_seconds != 0; }
 };
-
-bool take(std::string_view& text, char c) {
-  if (!text.starts_with(c)) return false;
-  text.remove_prefix(1);
-  return true;
-}
-
-// Returns how many digits it took.
-size_t take_number(std::string_view& text, size_t most, int& value) {
-  size_t count = 0;
-  value = 0;
-  for (; count < most && count < text.size() && is_digit(text[count]); ++count) {
-    value = value * 10 + (text[count] - '0');
-  }
-  text.remove_prefix(count);
-  return count;
-}
 
 // Year 0 is 1 BC.
 [[gnu::always_inline]] inline Verdict count_days(int64_t year, int month, int day, int64_t& days) {
@@ -86,13 +71,13 @@ Verdict take_date(std::string_view& text, bool before_christ, Moment& moment) {
   int year = 0;
   int month = 0;
   int day = 0;
-  const size_t digits = take_number(text, 8, year);
+  const int digits = take_digits(text, 8, year);
   if (digits == 8) {
     month = year / 100 % 100;
     day = year % 100;
     year /= 10000;
-  } else if (digits < 4 || !take(text, '-') || take_number(text, 2, month) == 0 ||
-             !take(text, '-') || take_number(text, 2, day) == 0) {
+  } else if (digits < 4 || !take(text, '-') || take_digits(text, 2, month) == 0 ||
+             !take(text, '-') || take_digits(text, 2, day) == 0) {
     return Verdict::Invalid;
   }
   if (year == 0) return Verdict::OutOfRange;
@@ -123,12 +108,12 @@ Verdict read_zone(std::string_view text, Moment& moment) {
   int minutes = 0;
   int seconds = 0;
   if (!west && !take(text, '+')) return Verdict::Invalid;
-  const size_t digits = take_number(text, 2, hours);
+  const int digits = take_digits(text, 2, hours);
   const bool colon = take(text, ':');
-  if (digits == 0 || ((colon || !text.empty()) && take_number(text, 2, minutes) != 2)) {
+  if (digits == 0 || ((colon || !text.empty()) && take_digits(text, 2, minutes) != 2)) {
     return Verdict::Invalid;
   }
-  if ((colon && take(text, ':') && take_number(text, 2, seconds) != 2) || !text.empty()) {
+  if ((colon && take(text, ':') && take_digits(text, 2, seconds) != 2) || !text.empty()) {
     return Verdict::Invalid;
   }
   if (hours > 15 || minutes > 59 || seconds > 59) return Verdict::OutOfRange;
@@ -142,7 +127,7 @@ Verdict read_time(std::string_view text, Moment& moment) {
   int second = 0;
   int64_t fraction = 0;
   bool has_seconds = true;
-  const size_t digits = take_number(text, 6, hour);
+  const int digits = take_digits(text, 6, hour);
   if (digits == 6) {
     second = hour % 100;
     minute = hour / 100 % 100;
@@ -150,11 +135,11 @@ Verdict read_time(std::string_view text, Moment& moment) {
     // The server checks the parts of this compact form only in some positions.
     if (hour > 23 || second > 59) return Verdict::OutOfRange;
   } else {
-    if (digits == 0 || digits > 2 || !take(text, ':') || take_number(text, 2, minute) == 0) {
+    if (digits == 0 || digits > 2 || !take(text, ':') || take_digits(text, 2, minute) == 0) {
       return Verdict::Invalid;
     }
     has_seconds = take(text, ':');
-    if (has_seconds && take_number(text, 2, second) == 0) return Verdict::Invalid;
+    if (has_seconds && take_digits(text, 2, second) == 0) return Verdict::Invalid;
   }
   if (has_seconds && text.starts_with('.')) fraction = take_fraction(text);
   text = trim(text);

@@ -132,7 +132,7 @@ class Consumer {
     socket_.send_to(peer, encode(Upstream{links_[peer].credit}));
     if (batch.ends_turn) ++turn_;
     if (!batch.ends_split) return;
-    sink.end_split(batch.split, written_);
+    sink.end_split(batch.split, written_.counts);
     written_.split = batch.split.id;
     written_.target = batch.target;
     context_->report(std::exchange(written_, {}));

@@ -15,8 +15,8 @@ class Sink {
   virtual ~Sink() = default;
   // Adds to the batch what becomes of its rows, in its counts and its rejects.
   virtual void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) = 0;
-  // After the split's last batch. It may add to the split's account.
-  virtual void end_split(const Split& /*split*/, Written& /*written*/) {}
+  // After the split's last batch.
+  virtual void end_split(const Split& /*split*/, const Counts& /*counts*/) {}
   // After the last split. Returns the files that are to be published.
   virtual std::vector<Output> seal() { return {}; }
 };

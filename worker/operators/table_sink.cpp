@@ -25,6 +25,17 @@ std::string copy_target(const TargetPlan& plan) {
   return fmt::format("{} ({})", plan.tables.work, join(columns));
 }
 
+// By this session, without an index. Only the difference within a transaction has a meaning.
+int64_t rows_scanned(pg::Connection& session, const std::vector<std::string>& tables) {
+  return session
+      .run(
+          "SELECT coalesce(sum(pg_stat_get_xact_tuples_returned(coalesce(relid, whole))), 0) FROM "
+          "unnest($1::regclass[]) AS whole LEFT JOIN pg_partition_tree(whole) ON true",
+          {pg::array_of(tables)})
+      .front()
+      .integer(0);
+}
+
 }  // namespace
 
 TableSink::TableSink(pg::Connection& session, const TargetPlan& plan)
@@ -43,19 +54,28 @@ void TableSink::write(Batch& batch, std::string_view rows, const FindOrigins& fi
                           std::move(batch.error_records));
 }
 
-void TableSink::end_split(const Split& split, Written& written) {
+void TableSink::end_split(const Split& split, const Counts& counts) {
   error_parts_ = 0;
-  if (stream_) {
-    auto applied = stream_->apply(written.counts, printable(split.path));
-    written.counts += applied.counts;
-    for (auto& sample : applied.samples) add_sample(written.samples, std::move(sample));
-  }
-  pg::write_ledger(*session_, *plan_, split, written.counts);
+  if (!stream_) return pg::write_ledger(*session_, *plan_, split, counts);
+  if (last_) pg::write_ledger(*session_, *plan_, last_->split, last_->counts);
+  last_ = {.split = split, .counts = counts};
+  paths_.try_emplace(split.id.file, split.path);
+}
+
+// The last split's ledger row takes the counts, since a Stream has any number of applications.
+Written TableSink::apply_stream(Applier& applier, const Counts& so_far) {
+  const int64_t scanned_before = rows_scanned(*session_, plan_->changes.tables);
+  auto written = applier.apply(so_far, std::exchange(paths_, {}));
+  written.rows_scanned = rows_scanned(*session_, plan_->changes.tables) - scanned_before;
+  auto last = std::exchange(last_, std::nullopt).value();
+  pg::write_ledger(*session_, *plan_, last.split, last.counts += written.counts);
+  return written;
 }
 
 Written TableSink::apply(const Counts& so_far) {
+  if (stream_) return apply_stream(*stream_, so_far);
   auto written = plan_->kind == TargetKind::Inserts ? apply_staged_rows(*session_, *plan_, so_far)
-                                                    : Applier(*session_, *plan_).apply(so_far, "");
+                                                    : Applier(*session_, *plan_).apply(so_far, {});
   written.split = application_id;
   pg::write_ledger(*session_, *plan_, {.id = application_id}, written.counts);
   return written;

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "common/pg/ledger.h"
 #include "worker/changes/applier.h"
 #include "worker/operators/sink.h"
 #include "worker/rejects/reject_text.h"
@@ -9,18 +10,19 @@
 namespace convoy {
 
 // Writes batches in the session's open transaction: rows to the target or the work table, rejects
-// beside them, and a ledger row when a split is complete. A Stream's split is applied there and
-// then. Make it outside any transaction. The plan must outlive it.
+// beside them, and a ledger row when a split is complete. A Stream's splits must be applied
+// before each commit. Make it outside any transaction. The plan must outlive it.
 class TableSink final : public Sink {
  public:
   TableSink(pg::Connection& session, const TargetPlan& plan);
 
   void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) override;
-  void end_split(const Split& split, Written& written) override;
+  void end_split(const Split& split, const Counts& counts) override;
   // Moves all staged rows into the target.
   Written apply(const Counts& so_far);
 
  private:
+  Written apply_stream(Applier& applier, const Counts& so_far);
   void write_rows(Batch& batch, std::string_view rows, const FindOrigins& find_origins);
   void write_rejects(const Split& split, const std::vector<Reject>& rejects);
 
@@ -30,6 +32,9 @@ class TableSink final : public Sink {
   std::string copy_target_;
   int error_parts_ = 0;  // Of the current split.
   std::optional<Applier> stream_;
+  // Of the splits that a Stream has yet to apply.
+  FilePaths paths_;
+  std::optional<pg::LedgerEntry> last_;
 };
 
 }  // namespace convoy

@@ -123,6 +123,7 @@ class TransferStep {
                                 .is_repeatable = !sources_.has_query(),
                                 .checkpoint_interval = context_->checkpoint_interval,
                                 .rate = rates_.lowest(),
+                                .has_pipe = sources_.has_pipe(),
                                 .restarts = context_->restarts};
     settings.targets.assign(transfer_->targets.size(), {.kind = TargetKind::Files, .limits = {1}});
     tables_.describe(settings);

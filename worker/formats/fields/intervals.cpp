@@ -6,6 +6,8 @@
 
 #include "worker/formats/fields/moments.h"
 
+#include "worker/convert/take.h"
+
 namespace convoy {
 namespace {
 
@@ -26,22 +28,6 @@ constexpr auto units = std::to_array<Unit>({{12, 0, "year"},
                                             {60'000'000, ':', "minute"},
                                             {1'000'000, ':', "second"}});
 constexpr size_t index_of(IntervalUnit unit) { return static_cast<size_t>(unit); }
-
-bool take(std::string_view& text, char c) {
-  if (!text.starts_with(c)) return false;
-  text.remove_prefix(1);
-  return true;
-}
-
-// Returns how many digits it took.
-int take_digits(std::string_view& text, int most, int64_t& value) {
-  int count = 0;
-  for (value = 0; count < most && !text.empty() && is_digit(text[0]); ++count) {
-    value = value * 10 + (text[0] - '0');
-    text.remove_prefix(1);
-  }
-  return count;
-}
 
 // One sign, then a number for each unit from `first` to `last`.
 std::optional<Amount> parse_parts(std::string_view text, IntervalUnit first, IntervalUnit last) {
