@@ -6,6 +6,8 @@ namespace convoy {
 
 using Milliseconds = std::chrono::milliseconds;
 using Seconds = std::chrono::seconds;
+using WallClock = std::chrono::system_clock;
+using WallTime = WallClock::time_point;
 
 // From an arbitrary start; never runs backwards.
 inline Milliseconds steady_now() {

@@ -16,6 +16,7 @@ struct Split {
   held @7 :Bool;
   charset @8 :Text;
   source @9 :UInt32;
+  location @10 :Data;
 }
 struct Tally { inserted @0 :Int64; updated @1 :Int64; deleted @2 :Int64; }
 

@@ -1,14 +1,28 @@
 @0xe83c59d1a7b64c33;
 # The control link, between the coordinator and a worker, and the commands that steer a job.
-# Mirrors common/messages/control.h.
+# Mirrors common/messages/control.h and endpoint.h.
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
+using Errands = import "errand.capnp";
 using Layout = import "layout.capnp";
 using Plan = import "plan.capnp";
 using Rows = import "batch.capnp";
 
-struct Bootstrap { protocol @0 :UInt32; name @1 :Text; endpoint @2 :Text; folder @3 :Text; }
+struct KeyPair { publicKey @0 :Text; secretKey @1 :Text; }
+struct Endpoint { local @0 :Text; addresses @1 :List(Text); port @2 :UInt16; key @3 :Text; }
+struct Listening { address @0 :Text; firstPort @1 :UInt16; lastPort @2 :UInt16; }
+
+struct Bootstrap {
+  protocol @0 :UInt32;
+  name @1 :Text;
+  workingFolder @2 :Text;
+  socketFolder @3 :Text;
+  coordinator @4 :Endpoint;
+  keys @5 :KeyPair;
+  listening @6 :Listening;
+}
+struct Greeting { protocol @0 :UInt32; }
 
 struct Begin { plan @0 :Plan.StepPlan; path @1 :Plan.Path; consumes @2 :Bool; }
 struct Stretch { byteOffset @0 :UInt64; bytes @1 :UInt64; }
@@ -20,9 +34,16 @@ struct Scan {
   source @4 :UInt32;
   origin @5 :Data;
   mostRecords @6 :UInt64;
+  location @7 :Data;
+  size @8 :UInt64;
 }
 struct Cut { mostRecords @0 :UInt64; }
-struct Deal { split @0 :Rows.Split; consumer @1 :Text; turn @2 :UInt64; targets @3 :List(UInt32); }
+struct Deal {
+  split @0 :Rows.Split;
+  consumer @1 :Endpoint;
+  turn @2 :UInt64;
+  targets @3 :List(UInt32);
+}
 struct Discard { split @0 :Rows.SplitId; }
 struct Apply { soFar @0 :Rows.Counts; target @1 :UInt32; }
 struct Order {
@@ -41,13 +62,23 @@ struct Order {
       apply @7 :Apply;
       end @8 :Void;
       seal @9 :Void;
+      errand @10 :Errands.Errand;
     }
   }
 }
 
-enum FaultKind { fatal @0; transient @1; deadlock @2; collision @3; noSession @4; }
+enum FaultKind {
+  fatal @0;
+  transient @1;
+  deadlock @2;
+  collision @3;
+  noSession @4;
+  noHost @5;
+  unreachable @6;
+}
 struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; }
-struct Opened { endpoint @0 :Text; }
+struct Damaged { file @0 :UInt32; message @1 :Text; endsAttempt @2 :Bool; }
+struct Opened { endpoint @0 :Endpoint; }
 struct Scanned { split @0 :Rows.Split; endsFile @1 :Bool; skipLeft @2 :UInt64; }
 struct Written {
   split @0 :Rows.SplitId;
@@ -71,6 +102,8 @@ struct Report {
       committed @4 :Void;
       fault @5 :Fault;
       sealed @6 :Sealed;
+      damaged @7 :Damaged;
+      findings @8 :Errands.Findings;
     }
   }
 }

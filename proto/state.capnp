@@ -5,10 +5,10 @@
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
 using Changes = import "changes.capnp";
+using Errands = import "errand.capnp";
 using Layout = import "layout.capnp";
 using Rows = import "batch.capnp";
 
-struct FileStamp { path @0 :Data; size @1 :UInt64; modifiedNs @2 :Int64; }
 struct Fingerprint { part @0 :Text; hash @1 :UInt64; }
 
 struct UnloggedTarget { table @0 :Text; crashMark @1 :Text; }
@@ -27,8 +27,27 @@ struct TargetResult {
 struct StepResult {
   sources @0 :List(SourceResult);
   targets @1 :List(TargetResult);
-  errorFiles @2 :List(FileStamp);
+  errorFiles @2 :List(Errands.FileStamp);
   isPublishing @3 :Bool;
+}
+
+enum Fate { load @0; skip @1; setAside @2; }
+struct Claim {
+  source @0 :UInt32;
+  host @1 :Text;
+  path @2 :Data;
+  claimed @3 :Errands.FileStamp;
+  content @4 :Errands.Digest;
+  fate @5 :Fate;
+  reason @6 :Text;
+}
+struct Passes {
+  claims @0 :List(Claim);
+  isCommitted @1 :Bool;
+  errorFiles @2 :List(Errands.FileStamp);
+  sources @3 :List(SourceResult);
+  targets @4 :List(Rows.Counts);
+  troubles @5 :UInt64;
 }
 
 enum StepStatus { started @0; done @1; givenUp @2; }
@@ -37,17 +56,18 @@ struct StepState {
   status @1 :StepStatus;
   exitCode @2 :UInt8;
   fingerprints @3 :List(Fingerprint);
-  inputs @4 :List(FileStamp);
+  inputs @4 :List(Errands.FileStamp);
   mayHaveCommitted @5 :Bool;
   counts @6 :Rows.Counts;
   scratchTables @7 :List(Text);
   errorTables @8 :List(Text);
-  errorFile @9 :FileStamp;
+  errorFile @9 :Errands.FileStamp;
   groupsDone @10 :UInt32;
   unlogged @11 :UnloggedTarget;
   lacksTarget @12 :Bool;
   result @13 :StepResult;
   stagingFolders @14 :List(Data);
+  passes @15 :Passes;
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }

@@ -5,8 +5,8 @@
 
 namespace convoy {
 
-Attempt::Attempt(uint64_t number, Begin begin, std::string endpoint, Mailbox<Report>& reports)
-    : context_{number, std::move(begin.plan), std::move(endpoint), &reports} {
+Attempt::Attempt(uint64_t number, Begin begin, const Links& links, Mailbox<Report>& reports)
+    : context_{number, std::move(begin.plan), &links, &reports} {
   for (auto& target : context_.plan.targets) target.path = begin.path;
   start(scanner_, run_scanner);
   start(producer_, run_producer);

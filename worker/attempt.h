@@ -10,7 +10,7 @@ namespace convoy {
 // what they have not committed.
 class Attempt {
  public:
-  Attempt(uint64_t number, Begin begin, std::string endpoint, Mailbox<Report>& reports);
+  Attempt(uint64_t number, Begin begin, const Links& links, Mailbox<Report>& reports);
   ~Attempt();
 
   uint64_t number() const { return context_.attempt; }

@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <malloc.h>
 #include <sched.h>
 #include <unistd.h>
@@ -13,16 +14,27 @@
 namespace convoy {
 namespace {
 
-// The coordinator writes it in one piece, which a pipe delivers in one piece.
+constexpr size_t largest_bootstrap = size_t{64} << 10;
+
 Bootstrap read_bootstrap() {
-  std::array<char, 4096> bytes{};
-  const ssize_t size =
-      ::isatty(STDIN_FILENO) != 0 ? 0 : ::read(STDIN_FILENO, bytes.data(), bytes.size());
-  if (size <= 0) throw Failure("this program is started by convoy, not by hand");
-  auto bootstrap = decode<Bootstrap>({bytes.data(), static_cast<size_t>(size)});
-  if (bootstrap.protocol != protocol_version) {
-    throw Failure("convoy and convoy-worker are of different versions");
+  std::string bytes;
+  for (std::array<char, 4096> block{}; bytes.size() < message_bytes(bytes);) {
+    const bool is_wrong = ::isatty(STDIN_FILENO) != 0 || message_bytes(bytes) > largest_bootstrap;
+    const ssize_t size = is_wrong ? 0 : ::read(STDIN_FILENO, block.data(), block.size());
+    if (size <= 0)
+      throw Failure("this program is started by convoy, which writes to its standard input");
+    bytes.append(block.data(), size);
   }
+  if (const auto [protocol] = decode<Greeting>(bytes); protocol != protocol_version) {
+    throw Failure(
+        fmt::format("it speaks protocol {} and the coordinator speaks {}; install the same version "
+                    "of Convoy on every host",
+                    protocol_version, protocol));
+  }
+  auto bootstrap = decode<Bootstrap>(bytes);
+  const auto& folder = bootstrap.working_folder;
+  if (!folder.empty() && ::chdir(folder.c_str()) != 0)
+    throw file_failure(folder, "enter the job's folder");
   return bootstrap;
 }
 

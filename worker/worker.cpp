@@ -6,7 +6,11 @@
 
 #include <ctime>
 
+#include "common/environment.h"
+#include "common/errands/errands.h"
 #include "common/messages/codec.h"
+#include "common/text.h"
+#include "common/transport/addresses.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
 #include "worker/attempt.h"
@@ -21,32 +25,77 @@ bool is_readable(int descriptor) {
   return ::poll(&item, 1, 0) > 0;
 }
 
+// In a partition its standard input never closes.
+constexpr Seconds silence_limit{20};
+
+Socket reach_coordinator(const Bootstrap& bootstrap, int lifeline) {
+  auto endpoint = bootstrap.coordinator;
+  if (!endpoint.local.empty()) return Socket::connect(endpoint.local, bootstrap.name);
+  for (const auto& words :
+       {environment("SLURM_LAUNCH_NODE_IPADDR"), environment("SSH_CONNECTION")}) {
+    prefer_address(endpoint.addresses, words.substr(0, words.find(' ')));
+  }
+  auto socket = Socket::dial(endpoint, bootstrap.keys, bootstrap.name, [&] {
+    if (is_readable(lifeline)) throw Failure("its standard input has closed");
+  });
+  if (socket) return std::move(*socket);
+  throw Failure(fmt::format(
+      "cannot reach the coordinator on port {} of {}; --listen and --ports choose others",
+      endpoint.port, join(endpoint.addresses, " or ")));
+}
+
+// On a thread, since it may outlast the coordinator's patience with a silent worker.
+std::jthread start_errand(uint64_t number, Errand errand, Mailbox<Report>& reports) {
+  return std::jthread([number, errand = std::move(errand), &reports](const std::stop_token& stop) {
+    try {
+      reports.put({.attempt = number, .body = run_errand(errand, [&] {
+                                        if (stop.stop_requested()) throw Stopped();
+                                      })});
+    } catch (const Stopped&) {
+      return;
+    }
+  });
+}
+
+// An instance that is stuck in a system call must not keep an orphan alive.
+struct ExitDeadline {
+  ~ExitDeadline() { ::alarm(exit_grace_seconds); }
+};
+
 }  // namespace
 
 void serve_coordinator(const Bootstrap& bootstrap, int lifeline) {
-  auto socket = Socket::connect(bootstrap.endpoint, bootstrap.name);
+  auto socket = reach_coordinator(bootstrap, lifeline);
+  const Links links(bootstrap, socket.endpoint());
   Sequence sequence;
   Mailbox<Report> reports;
   std::optional<Attempt> attempt;
+  std::jthread errand;
+  const ExitDeadline deadline;
   Pace ping(ping_interval);
   reports.put({.body = Ping{}});
 
-  while (!is_readable(lifeline)) {
+  for (auto last_heard = steady_now(); !is_readable(lifeline);) {
     while (const auto packet = socket.receive()) {
+      last_heard = steady_now();
       auto order = decode<Order>(packet->message);
       const auto arrival = sequence.receive(order.sequence);
       if (arrival == Arrival::Gap) throw Failure("an order from the coordinator was lost");
       if (arrival == Arrival::Repeat || std::holds_alternative<Ping>(order.body)) continue;
       if (auto* begin = std::get_if<Begin>(&order.body)) {
-        attempt.emplace(
-            order.attempt, std::move(*begin),
-            fmt::format("ipc://{}/{}.{}", bootstrap.folder, bootstrap.name, order.attempt),
-            reports);
+        attempt.emplace(order.attempt, std::move(*begin), links, reports);
+      } else if (auto* wanted = std::get_if<Errand>(&order.body)) {
+        errand = {};
+        errand = start_errand(order.attempt, std::move(*wanted), reports);
       } else if (std::holds_alternative<End>(order.body)) {
         attempt.reset();
       } else if (attempt && attempt->number() == order.attempt) {
         attempt->dispatch(std::move(order.body));
       }
+    }
+    if (socket.is_broken() ||
+        (!bootstrap.working_folder.empty() && steady_now() - last_heard > silence_limit)) {
+      throw Failure("the link to the coordinator is lost");
     }
     if (ping.due()) reports.put({.body = Ping{}});
     while (auto report = reports.take()) {
@@ -56,8 +105,6 @@ void serve_coordinator(const Bootstrap& bootstrap, int lifeline) {
     }
     Socket::wait({&socket}, {reports.fd(), lifeline}, ping_interval / 2);
   }
-  // An instance that is stuck in a system call must not keep an orphan alive.
-  ::alarm(exit_grace_seconds);
 }
 
 }  // namespace convoy

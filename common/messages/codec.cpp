@@ -160,6 +160,12 @@ Message decode(std::string_view bytes) {
   }
 }
 
+size_t message_bytes(std::string_view start) {
+  auto words = kj::heapArray<capnp::word>(start.size() / sizeof(capnp::word));
+  std::copy_n(start.data(), words.asBytes().size(), words.asChars().begin());
+  return capnp::expectedSizeInWordsFromPrefix(words) * sizeof(capnp::word);
+}
+
 #define CONVOY_MESSAGE(Name)                                                        \
   template <>                                                                       \
   struct SchemaOf<Name> {                                                           \
@@ -169,6 +175,7 @@ Message decode(std::string_view bytes) {
   template Name decode(std::string_view)
 
 CONVOY_MESSAGE(Bootstrap);
+CONVOY_MESSAGE(Greeting);
 CONVOY_MESSAGE(Order);
 CONVOY_MESSAGE(Report);
 CONVOY_MESSAGE(Request);

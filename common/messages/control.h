@@ -6,17 +6,27 @@
 #include <variant>
 
 #include "common/messages/batch.h"
+#include "common/messages/endpoint.h"
+#include "common/messages/errand.h"
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 2;
+constexpr uint32_t protocol_version = 3;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
   uint32_t protocol = protocol_version;
   std::string name;
-  std::string endpoint;  // The coordinator's.
-  std::string folder;    // Private to the job, for the worker's own sockets.
+  std::string working_folder;  // Empty if the worker is the coordinator's child.
+  std::string socket_folder;   // Private to the job. Empty if its links are TCP.
+  Endpoint coordinator;
+  KeyPair keys;  // Those of all the job's workers.
+  // For the worker's own sockets. Any address stands for the one that reaches the coordinator.
+  Listening listening;
+};
+// What every version can read of a Bootstrap.
+struct Greeting {
+  uint32_t protocol = 0;
 };
 
 // Starts an attempt, and ends the one before it.
@@ -41,6 +51,8 @@ struct Scan {
   // spool grows until its owner takes away its write permission.
   std::string origin;
   uint64_t most_records = unlimited;  // In the first split.
+  std::string location;               // Where the file is now, if it has been claimed.
+  uint64_t size = unlimited;          // If it must be the one that the coordinator saw.
 };
 // Cuts the next split of the open file.
 struct Cut {
@@ -48,8 +60,8 @@ struct Cut {
 };
 struct Deal {
   Split split;
-  std::string consumer;  // Its endpoint.
-  uint64_t turn = 0;     // From 0. A consumer takes its splits in turn, whichever arrives first.
+  Endpoint consumer;
+  uint64_t turn = 0;  // From 0. A consumer takes its splits in turn, whichever arrives first.
   std::vector<uint32_t> targets;  // Those that lack the split.
 };
 // Frees a held split that will not be dealt.
@@ -69,7 +81,8 @@ struct Apply {
 struct End {};
 
 struct Order {
-  using Body = std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, Seal>;
+  using Body =
+      std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, Seal, Errand>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;
@@ -79,16 +92,24 @@ enum class FaultKind : uint16_t {
   Fatal,
   Transient,  // Another attempt may well succeed.
   Deadlock,
-  Collision,  // Rows met on the direct path that only the staged path can put in order.
-  NoSession,  // The logon failed, so nothing was written.
+  Collision,    // Rows met on the direct path that only the staged path can put in order.
+  NoSession,    // The logon failed, so nothing was written.
+  NoHost,       // All of the cluster's are given up.
+  Unreachable,  // A producer cannot reach its consumer.
 };
 struct Fault {
   FaultKind kind = FaultKind::Fatal;
   std::string message;
   std::string hint;
 };
+// A claimed file cannot be read on. From a scanner it answers Scan or Cut.
+struct Damaged {
+  uint32_t file = 0;
+  std::string message;
+  bool ends_attempt = false;  // A split of it that was dealt will never be written.
+};
 struct Opened {
-  std::string endpoint;
+  Endpoint endpoint;
 };
 // Answers Scan and Cut. The split has no bytes if the file had no more records.
 struct Scanned {
@@ -112,7 +133,8 @@ struct Sealed {
 struct Committed {};
 
 struct Report {
-  using Body = std::variant<Ping, Opened, Scanned, Written, Committed, Fault, Sealed>;
+  using Body =
+      std::variant<Ping, Opened, Scanned, Written, Committed, Fault, Sealed, Damaged, Findings>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;

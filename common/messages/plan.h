@@ -131,6 +131,11 @@ struct Limits {
   uint64_t rejected = unlimited;
 };
 
+// Of a limit that earlier passes have used some of.
+constexpr uint64_t what_is_left(uint64_t limit, uint64_t used) {
+  return limit == unlimited ? limit : limit > used ? limit - used : 1;
+}
+
 enum class Path : uint16_t { Direct, Staged };
 
 enum class TargetKind : uint16_t {

@@ -37,6 +37,7 @@ struct Split {
   bool held = false;    // Cannot be read by position: the worker that cut it keeps its bytes.
   std::string charset;  // The reader's, with the byte order settled.
   uint32_t source = 0;
+  std::string location;  // As in Scan.
 };
 
 // Rows of the target, as opposed to rows of the input.

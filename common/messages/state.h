@@ -3,7 +3,9 @@
 // The stored state of an unfinished job. It holds hashes of the script's text and never the text,
 // which may hold secrets. Members correspond by position to the fields of proto/state.capnp.
 
-#include "common/file.h"
+#include <algorithm>
+
+#include "common/messages/errand.h"
 #include "common/messages/split.h"
 
 namespace convoy {
@@ -47,6 +49,33 @@ struct StepResult {
   bool is_publishing = false;          // All is committed; only the outputs still lack their names.
 };
 
+enum class Fate : uint16_t { Load, Skip, SetAside };
+
+// A file that has been moved out of its sender's way, to be loaded and archived.
+struct Claim {
+  uint32_t source = 0;
+  std::string host;  // Empty unless the files are local to each.
+  std::string path;  // Under which it arrived.
+  FileStamp claimed;
+  Digest content;
+  Fate fate = Fate::Load;
+  std::string reason;  // For setting it aside.
+};
+
+// A step that archives its files loads them in passes, each of which commits as a whole.
+struct Passes {
+  std::vector<Claim> claims;           // Of the current pass, in input order.
+  bool is_committed = false;           // Its counts are then among those below.
+  std::vector<FileStamp> error_files;  // As they were before it.
+  std::vector<SourceResult> sources;
+  std::vector<Counts> targets;
+  uint64_t troubles = 0;  // Files that were set aside, have changed or could not be archived.
+
+  bool has_loaded() const {
+    return std::ranges::any_of(sources, [](const auto& source) { return source.inputs > 0; });
+  }
+};
+
 enum class StepStatus : uint16_t { Started, Done, GivenUp };
 
 struct StepState {
@@ -67,6 +96,7 @@ struct StepState {
   bool lacks_target = false;  // It failed because its table does not exist.
   StepResult result;
   std::vector<std::string> staging_folders;  // Of its output files. They go with the run.
+  Passes passes;
 };
 
 // Hashes of its path, and of its text less any secrets.

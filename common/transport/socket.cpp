@@ -1,41 +1,39 @@
+// A packet is the frames of its message, and then perhaps an empty frame and those of its payload.
 #include "common/transport/socket.h"
 
-#include <zmq.hpp>
-
-#include <cerrno>
-
 #include "common/failure.h"
+#include "common/transport/context.h"
 
 namespace convoy {
 namespace {
 
-zmq::context_t& context() {
-  static zmq::context_t instance;
-  return instance;
-}
-
-// A signal fails any ZeroMQ call with EINTR, even one that does not block.
-template <class Call>
-auto uninterrupted(Call call) {
-  while (true) {
-    try {
-      return call();
-    } catch (const zmq::error_t& error) {
-      if (error.num() != EINTR) throw;
-    }
-  }
-}
+using transport::uninterrupted;
 
 void send_frame(zmq::socket_t& socket, zmq::message_t frame, bool more) {
-  uninterrupted(
-      [&] { return socket.send(frame, more ? zmq::send_flags::sndmore : zmq::send_flags::none); });
+  const auto flags =
+      zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
+  uninterrupted([&] { return socket.send(frame, flags); });
+}
+
+void set_payload(Packet& packet, std::vector<zmq::message_t> frames) {
+  if (frames.size() == 1) {
+    const auto frame = std::make_shared<zmq::message_t>(std::move(frames[0]));
+    packet.payload = frame->to_string_view();
+    packet.payload_owner = frame;
+    return;
+  }
+  const auto bytes = std::make_shared<Buffer>();
+  bytes->room(frames.size() * frames[0].size());
+  for (auto& frame : frames) bytes->append(std::exchange(frame, {}).to_string_view());
+  packet.payload = bytes->view();
+  packet.payload_owner = bytes;
 }
 
 }  // namespace
 
 Socket::Socket(bool listening)
     : socket_(std::make_unique<zmq::socket_t>(
-          context(), listening ? zmq::socket_type::router : zmq::socket_type::dealer)),
+          transport::context(), listening ? zmq::socket_type::router : zmq::socket_type::dealer)),
       listening_(listening) {
   // Long enough for a last reply to leave, short enough that a dead peer holds nobody up.
   socket_->set(zmq::sockopt::linger, listening ? 200 : 0);
@@ -44,32 +42,52 @@ Socket::Socket(bool listening)
 }
 
 Socket::Socket(Socket&&) noexcept = default;
-Socket::~Socket() = default;
 
-Socket Socket::listen(const std::string& endpoint) {
+Socket::~Socket() {
+  // An event that finds nobody listening would block ZeroMQ's own thread.
+  if (events_) zmq_socket_monitor(socket_->handle(), nullptr, 0);
+}
+
+Socket Socket::listen(const std::string& address) {
   Socket result(true);
-  try {
-    result.socket_->bind(endpoint);
-  } catch (const zmq::error_t& error) {
-    throw Failure("cannot listen on " + endpoint + ": " + error.what());
-  }
+  result.also_listen(address);
+  result.endpoint_.local = address;
   return result;
 }
 
-Socket Socket::connect(const std::string& endpoint, const std::string& own_name) {
+void Socket::also_listen(const std::string& address) {
+  try {
+    uninterrupted([&] { socket_->bind(address); });
+  } catch (const zmq::error_t& error) {
+    throw Failure("cannot listen on " + address + ": " + error.what());
+  }
+}
+
+Socket Socket::connect(const std::string& address, const std::string& own_name) {
   Socket result(false);
   if (!own_name.empty()) result.socket_->set(zmq::sockopt::routing_id, own_name);
-  result.socket_->connect(endpoint);
+  uninterrupted([&] { result.socket_->connect(address); });
   return result;
 }
 
 void Socket::send(std::string_view message, Buffer payload) {
   const bool has_payload = payload.size() > 0;
-  send_frame(*socket_, zmq::message_t(message), has_payload);
+  while (!message.empty()) {
+    const auto part = message.substr(0, frame_bytes_);
+    message.remove_prefix(part.size());
+    send_frame(*socket_, zmq::message_t(part), has_payload || !message.empty());
+  }
   if (!has_payload) return;
-  auto* owner = new Buffer(std::move(payload));
-  const auto release = [](void*, void* buffer) { delete static_cast<Buffer*>(buffer); };
-  send_frame(*socket_, zmq::message_t(owner->data(), owner->size(), release, owner), false);
+  send_frame(*socket_, zmq::message_t(), true);
+  using Owner = std::shared_ptr<Buffer>;
+  const auto owner = std::make_shared<Buffer>(std::move(payload));
+  const auto release = [](void*, void* share) { delete static_cast<Owner*>(share); };
+  for (size_t at = 0; at < owner->size();) {
+    const size_t size = std::min(frame_bytes_, owner->size() - at);
+    zmq::message_t frame(owner->data() + at, size, release, new Owner(owner));
+    at += size;
+    send_frame(*socket_, std::move(frame), at < owner->size());
+  }
 }
 
 void Socket::send_to(const std::string& peer, std::string_view message) {
@@ -79,19 +97,25 @@ void Socket::send_to(const std::string& peer, std::string_view message) {
 
 std::optional<Packet> Socket::receive() {
   Packet packet;
-  for (int index = listening_ ? 0 : 1;; ++index) {
-    auto frame = std::make_shared<zmq::message_t>();
-    if (!uninterrupted([&] { return socket_->recv(*frame, zmq::recv_flags::dontwait); })) {
+  std::vector<zmq::message_t> payload;
+  bool wants_peer = listening_;
+  for (bool is_payload = false, more = true; more;) {
+    zmq::message_t frame;
+    if (!uninterrupted([&] { return socket_->recv(frame, zmq::recv_flags::dontwait); })) {
       return std::nullopt;
     }
-    if (index == 0) packet.peer = frame->to_string();
-    if (index == 1) packet.message = frame->to_string();
-    if (index == 2) {
-      packet.payload = frame->to_string_view();
-      packet.payload_frame = frame;
+    more = frame.more();
+    if (std::exchange(wants_peer, false)) {
+      packet.peer = frame.to_string();
+    } else if (is_payload) {
+      payload.push_back(std::move(frame));
+    } else {
+      packet.message += frame.to_string_view();
+      is_payload = frame.empty();
     }
-    if (!frame->more()) return packet;
   }
+  if (!payload.empty()) set_payload(packet, std::move(payload));
+  return packet;
 }
 
 void Socket::wait(const std::vector<Socket*>& sockets, const std::vector<int>& descriptors,

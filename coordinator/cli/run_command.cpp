@@ -1,7 +1,7 @@
 // convoy run, also called tbuild.
 #include <fmt/core.h>
 
-#include "coordinator/cli/options.h"
+#include "coordinator/cli/cluster_options.h"
 #include "coordinator/plan/layout/character_set.h"
 #include "coordinator/run/job.h"
 #include "coordinator/version.h"
@@ -26,6 +26,7 @@ const std::vector<Option> run_options = {
     {"round-robin,C", nullptr, "Fill the files of a writer's instances evenly"},
     {"private-logs,o", nullptr, "Print the private logs too"},
     {"sandbox", nullptr, "Send every logon to a private PostgreSQL"},
+    {"metrics", "[HOST:]PORT", "Serve Prometheus metrics, on loopback unless HOST is given"},
     {"version,V", nullptr, "Print the version"},
     {"shared-memory,h", "SIZE", "Accepted, and has no effect"},
     {"debug,d", nullptr, "Accepted, and has no effect"},
@@ -35,7 +36,8 @@ const std::vector<Option> run_options = {
 }  // namespace
 
 ExitCode run_command(const Invocation& invocation) {
-  const auto options = Options::parse(invocation, "-f SCRIPT [OPTION]... [JOB_NAME]", run_options);
+  const auto options = Options::parse(invocation, "-f SCRIPT [OPTION]... [JOB_NAME]",
+                                      with_cluster_options(run_options));
   if (options && options->has("version")) fmt::print("Convoy Version {}\n", version());
   if (!options || options->has("version")) return ExitCode::Done;
   if (!options->has("file")) throw options->misuse("name the job script with -f");
@@ -51,7 +53,9 @@ ExitCode run_command(const Invocation& invocation) {
       .deals_in_turn = options->has("round-robin"),
       .goes_on_after_failure = options->has("keep-going"),
       .shows_private_logs = options->has("private-logs"),
-      .in_sandbox = options->has("sandbox")};
+      .in_sandbox = options->has("sandbox"),
+      .cluster = cluster_of(*options)};
+  if (options->has("metrics")) job.metrics_address = options->text("metrics");
   check_job_name(job.name);
   if (const auto seconds = options->number("checkpoint-interval", 86400)) {
     job.checkpoint_interval = Seconds(*seconds);

@@ -117,6 +117,8 @@ Descriptor memory_file(std::string_view bytes) {
   return file;
 }
 
+std::string path_of(const Descriptor& file) { return fmt::format("/proc/self/fd/{}", file.get()); }
+
 std::string program_folder() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }

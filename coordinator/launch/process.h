@@ -49,6 +49,8 @@ class Process {
 std::vector<std::string> user_environment(const std::vector<std::string>& secrets);
 // For a child's standard input.
 Descriptor memory_file(std::string_view bytes);
+// By which this process can open it anew.
+std::string path_of(const Descriptor& file);
 
 // Where this program's own commands are.
 std::string program_folder();

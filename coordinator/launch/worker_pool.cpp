@@ -1,110 +1,154 @@
 #include "coordinator/launch/worker_pool.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <thread>
-
-#include "common/messages/codec.h"
+#include "common/errands/errands.h"
 
 namespace convoy::launch {
 namespace {
 
-constexpr Seconds exit_patience{2};
+using namespace schedule;
 
-std::string control_endpoint(const std::string& folder) { return "ipc://" + folder + "/workers"; }
+constexpr Milliseconds wait_slice{50};
+// Errands are numbered in the place of attempts, and far above them.
+constexpr uint64_t first_errand = uint64_t{1} << 62;
 
 }  // namespace
 
-WorkerPool::WorkerPool(const std::string& folder)
-    : folder_(folder), socket_(Socket::listen(control_endpoint(folder))) {}
+WorkerPool::WorkerPool(Cluster cluster, std::string folder, std::vector<std::string> secrets,
+                       Say say)
+    : supervisor_(std::move(cluster), std::move(folder), std::move(secrets)),
+      say_(std::move(say)),
+      keeper_([this](const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        while (!never_.wait_for(lock, stop, ping_interval / 2,
+                                [&] { return stop.stop_requested(); })) {
+          supervisor_.serve();
+        }
+      }) {}
 
-WorkerPool::~WorkerPool() {
-  for (auto& [id, worker] : workers_) worker.lifeline = Descriptor();
-  const auto deadline = steady_now() + exit_patience;
-  for (auto& [id, worker] : workers_) {
-    while (!worker.process.poll() && steady_now() < deadline) {
-      std::this_thread::sleep_for(Milliseconds(1));
+std::vector<std::string> WorkerPool::host_names() const {
+  std::vector<std::string> names{""};
+  for (const auto& host : cluster().hosts) names.push_back(host.name);
+  return names;
+}
+
+WorkerId WorkerPool::in_job(WorkerId in_step) const {
+  return !first_is_here_ ? in_step : in_step == 0 ? worker_here : in_step - 1;
+}
+
+void WorkerPool::launch(WorkerId id) {
+  const std::lock_guard lock(mutex_);
+  supervisor_.launch(in_job(id));
+}
+
+void WorkerPool::send(Send order) {
+  order.worker = in_job(order.worker);
+  const std::lock_guard lock(mutex_);
+  supervisor_.send(std::move(order));
+}
+
+std::vector<Event> WorkerPool::poll() {
+  const std::lock_guard lock(mutex_);
+  supervisor_.serve();
+  for (const auto& text : std::exchange(supervisor_.hosts_given_up, {})) {
+    say_(text + "; the host is given up");
+  }
+  for (auto& event : supervisor_.events) {
+    std::visit(
+        [&](auto& any) {
+          if constexpr (requires { any.worker; }) {
+            if (first_is_here_) any.worker = any.worker == worker_here ? 0 : any.worker + 1;
+          }
+        },
+        event);
+  }
+  return std::exchange(supervisor_.events, {});
+}
+
+void WorkerPool::wait(Socket& other, Milliseconds timeout) {
+  const std::lock_guard lock(mutex_);
+  if (supervisor_.events.empty()) Socket::wait({&supervisor_.socket(), &other}, {}, timeout);
+}
+
+std::vector<Event> WorkerPool::await_events(const WhileWaiting& while_waiting) {
+  while_waiting();
+  const std::lock_guard lock(mutex_);
+  if (supervisor_.events.empty()) Socket::wait({&supervisor_.socket()}, {}, wait_slice);
+  supervisor_.serve();
+  for (const auto& event : supervisor_.events) {
+    const auto* fault = std::get_if<Fault>(&event);
+    if (fault != nullptr && fault->kind == FaultKind::Fatal) throw Failure(fault->message);
+  }
+  return std::exchange(supervisor_.events, {});
+}
+
+void WorkerPool::reach_hosts(const WhileWaiting& while_waiting) {
+  const size_t count = cluster().hosts.size();
+  for (WorkerId id = 0; id < count; ++id) launch(id);
+  for (std::set<WorkerId> reached; reached.size() < count;) {
+    for (const auto& event : await_events(while_waiting)) {
+      if (const auto* up = std::get_if<WorkerUp>(&event)) reached.insert(up->worker);
+      if (const auto* lost = std::get_if<WorkerLost>(&event))
+        throw Failure("the worker " + lost->reason);
+    }
+    const std::lock_guard lock(mutex_);
+    if (!supervisor_.hosts_given_up.empty())
+      throw Failure(supervisor_.hosts_given_up[0], "no step has run");
+  }
+}
+
+// The first workers are one on each host, for as long as that lasts.
+Findings WorkerPool::ask(HostId host, const Errand& errand, const WhileWaiting& while_waiting) {
+  const WorkerId id = host - 1;
+  const uint64_t number = first_errand + ++errands_;
+  const auto lost = [&](const std::string& how) {
+    return Findings{.failure = "the host is lost, and no other has its files: " + how};
+  };
+  std::unique_lock lock(mutex_);
+  supervisor_.events.clear();
+  if (!supervisor_.is_given_up(host)) supervisor_.launch(id);
+  for (bool is_sent = false; !supervisor_.is_given_up(host);) {
+    lock.unlock();
+    auto events = await_events(while_waiting);
+    lock.lock();
+    for (auto& event : events) {
+      if (const auto* up = std::get_if<WorkerUp>(&event);
+          up != nullptr && up->worker == id && up->host == host) {
+        if (!std::exchange(is_sent, true)) supervisor_.send({id, number, errand});
+      } else if (const auto* gone = std::get_if<WorkerLost>(&event);
+                 gone != nullptr && gone->worker == id) {
+        // What became of the files is then unknown, which only a resumed run can find out.
+        if (std::holds_alternative<Moves>(errand.body)) return lost("the worker " + gone->reason);
+        is_sent = false;
+        supervisor_.launch(id);
+      } else if (auto* report = std::get_if<Reported>(&event);
+                 report != nullptr && report->attempt == number) {
+        return std::get<Findings>(std::move(report->body));
+      }
     }
   }
+  return lost(supervisor_.hosts_given_up.empty() ? "it was given up"
+                                                 : supervisor_.hosts_given_up.back());
 }
 
-void WorkerPool::launch(schedule::WorkerId id) {
-  if (const auto found = workers_.find(id); found != workers_.end()) {
-    if (found->second.is_up && !found->second.process.poll()) {
-      events_.emplace_back(schedule::WorkerUp{id});
-    }
-    // One that died between steps has cost nothing.
-    if (!found->second.is_up || !found->second.process.poll()) return;
-    workers_.erase(found);
-  }
-  const auto name = fmt::format("w{}", ++launched_);
-  const auto bootstrap =
-      encode(Bootstrap{.name = name, .endpoint = control_endpoint(folder_), .folder = folder_});
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw file_failure("convoy-worker", "start");
-  const Descriptor reading(ends[0]);
-  Descriptor writing(ends[1]);
-  if (::write(writing.get(), bootstrap.data(), bootstrap.size()) < 0) {
-    throw file_failure("convoy-worker", "start");
-  }
-  workers_.try_emplace(
-      id, name, Command{.arguments = {program_folder() + "/convoy-worker"}, .input = reading.get()},
-      std::move(writing));
+std::vector<Sighting> WorkerPool::run_errand(HostId host, const Errand& errand,
+                                             const WhileWaiting& while_waiting) {
+  auto findings =
+      host == here ? convoy::run_errand(errand, while_waiting) : ask(host, errand, while_waiting);
+  if (findings.failure.empty()) return std::move(findings.files);
+  throw Failure(host == here ? findings.failure
+                             : fmt::format("on {}: {}", host_names()[host], findings.failure));
 }
 
-void WorkerPool::send(schedule::Send order) {
-  const auto found = workers_.find(order.worker);
-  if (found == workers_.end() || !found->second.is_up) return;
-  auto& worker = found->second;
-  socket_.send_to(worker.name, encode(worker.link.number(order.attempt, std::move(order.body))));
+double WorkerPool::cpu_seconds(WorkerId id) const {
+  const std::lock_guard lock(mutex_);
+  return supervisor_.cpu_seconds(in_job(id));
 }
 
-void WorkerPool::lose(schedule::WorkerId id, std::string reason) {
-  workers_.erase(id);
-  events_.emplace_back(schedule::WorkerLost{id, std::move(reason)});
-}
-
-void WorkerPool::receive(const Packet& packet) {
-  const auto found = std::find_if(workers_.begin(), workers_.end(), [&](const auto& entry) {
-    return entry.second.name == packet.peer;
-  });
-  if (found == workers_.end()) return;
-  auto& [id, worker] = *found;
-  auto report = decode<Report>(packet.message);
-  const auto arrival = worker.link.receive(report, steady_now());
-  if (arrival == Arrival::Gap) return lose(id, "lost a message");
-  if (arrival == Arrival::Repeat) return;
-  worker.cpu_seconds = report.cpu_seconds;
-  if (!std::exchange(worker.is_up, true)) events_.emplace_back(schedule::WorkerUp{id});
-  events_.emplace_back(schedule::Reported{id, report.attempt, std::move(report.body)});
-}
-
-std::vector<schedule::Event> WorkerPool::poll() {
-  while (const auto packet = socket_.receive()) receive(*packet);
-  const auto now = steady_now();
-  const bool was_away = now - std::exchange(last_poll_, now) > schedule::silence_limit / 2;
-  const bool pings = ping_.due();
-  for (auto next = workers_.begin(); next != workers_.end();) {
-    auto& [id, worker] = *next++;
-    if (was_away) worker.link.excuse(now);
-    if (auto ending = worker.process.poll()) {
-      lose(id, std::move(*ending));
-    } else if (worker.link.is_silent(now)) {
-      lose(id, fmt::format("was silent for {} seconds", schedule::silence_limit.count()));
-    } else if (pings) {
-      send({id, 0, Ping{}});
-    }
-  }
-  return std::exchange(events_, {});
-}
-
-double WorkerPool::cpu_seconds(schedule::WorkerId id) const {
-  const auto found = workers_.find(id);
-  return found == workers_.end() ? 0 : found->second.cpu_seconds;
+size_t WorkerPool::workers_up() const {
+  const std::lock_guard lock(mutex_);
+  return supervisor_.workers_up();
 }
 
 }  // namespace convoy::launch

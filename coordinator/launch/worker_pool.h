@@ -1,54 +1,59 @@
 #pragma once
 
-#include <map>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
 
-#include "common/file.h"
-#include "common/transport/socket.h"
-#include "coordinator/launch/process.h"
-#include "coordinator/schedule/events.h"
-#include "coordinator/schedule/link.h"
+#include "coordinator/launch/supervisor.h"
 
 namespace convoy::launch {
 
-// The job's worker processes and the control links to them. They live until the pool is destroyed.
+// The job's workers as its steps see them. A thread of its own keeps their links alive while the
+// coordinator is busy.
 class WorkerPool {
  public:
-  // `folder` is private to the job.
-  explicit WorkerPool(const std::string& folder);
-  ~WorkerPool();
+  using Say = std::function<void(const std::string&)>;
+  using WhileWaiting = std::function<void()>;  // May throw.
+
+  // As for Supervisor. `say` is called from `poll`.
+  WorkerPool(Cluster cluster, std::string folder, std::vector<std::string> secrets, Say say);
+
+  // Starts a worker on every host. Throws Failure with the launcher's reason if one cannot be.
+  void reach_hosts(const WhileWaiting& while_waiting);
+  // Whether the first worker is to be on the coordinator's own machine, in a cluster too.
+  void keep_first_here(bool is_here) { first_is_here_ = is_here && !cluster().hosts.empty(); }
 
   void launch(schedule::WorkerId id);
   // Dropped if the worker is gone.
   void send(schedule::Send order);
-  // What has happened since the last call. A worker that is reported lost is dead.
+  // What has happened since the last call.
   std::vector<schedule::Event> poll();
+  // Returns when there may be something to poll, `other` has input or the time is up.
+  void wait(Socket& other, Milliseconds timeout);
+  // Between attempts only. Throws Failure if the errand fails or the host is lost.
+  std::vector<Sighting> run_errand(schedule::HostId host, const Errand& errand,
+                                   const WhileWaiting& while_waiting);
 
-  Socket& socket() { return socket_; }
+  const Cluster& cluster() const { return supervisor_.cluster(); }
+  // By their numbers. This machine's is empty.
+  std::vector<std::string> host_names() const;
   double cpu_seconds(schedule::WorkerId id) const;
+  // For any thread.
+  size_t workers_up() const;
 
  private:
-  struct Worker {
-    Worker(std::string worker_name, const Command& command, Descriptor pipe)
-        : name(std::move(worker_name)), process(command), lifeline(std::move(pipe)) {}
+  schedule::WorkerId in_job(schedule::WorkerId in_step) const;
+  std::vector<schedule::Event> await_events(const WhileWaiting& while_waiting);
+  Findings ask(schedule::HostId host, const Errand& errand, const WhileWaiting& while_waiting);
 
-    std::string name;  // No two processes of a job share one.
-    Process process;
-    Descriptor lifeline;
-    schedule::Link link{steady_now()};
-    bool is_up = false;
-    double cpu_seconds = 0;
-  };
-
-  void receive(const Packet& packet);
-  void lose(schedule::WorkerId id, std::string reason);
-
-  std::string folder_;
-  Socket socket_;
-  std::map<schedule::WorkerId, Worker> workers_;
-  std::vector<schedule::Event> events_;
-  uint64_t launched_ = 0;
-  Pace ping_{ping_interval};
-  Milliseconds last_poll_ = steady_now();
+  mutable std::mutex mutex_;
+  Supervisor supervisor_;
+  Say say_;
+  bool first_is_here_ = false;
+  uint64_t errands_ = 0;
+  std::condition_variable_any never_;
+  std::jthread keeper_;
 };
 
 }  // namespace convoy::launch

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <ctime>
+#include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
@@ -14,10 +15,36 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+constexpr uint64_t part_bytes = uint64_t{16} << 20;
+constexpr int earlier_parts = 4;
+
+std::string part_path(const std::string& path, int age) {
+  return age == 0 ? path : fmt::format("{}.{}", path, age);
+}
+
 // Wrappers read the lines as they come.
 void print(const std::string& line) {
   std::fputs((line + '\n').c_str(), stdout);
   std::fflush(stdout);
+}
+
+void read_part(const std::string& path, std::vector<Entry>& entries) {
+  std::ifstream file(path);
+  if (!file) throw file_failure(path, "open");
+  const size_t before = entries.size();
+  for (std::string line; std::getline(file, line) && !file.eof();) {
+    const auto entry = Json::parse(line, nullptr, false);
+    if (!entry.is_object() || !entry.contains("format")) {
+      throw Failure(fmt::format("{}:{}: this is not a line of a Convoy log", path,
+                                entries.size() - before + 1));
+    }
+    if (entry["format"] != log_format) {
+      throw Failure(path + ": the log was written by a later version of Convoy");
+    }
+    entries.push_back({entry.value("time", ""), entry.value("job", ""), entry.value("step", ""),
+                       entry.value("task", ""), entry.value("log", ""), entry.value("text", ""),
+                       entry.value("console", false)});
+  }
 }
 
 }  // namespace
@@ -27,13 +54,26 @@ JobLog::JobLog(const std::string& path, std::string job_id, bool shows_private)
       job_id_(std::move(job_id)),
       shows_private_(shows_private) {}
 
+void JobLog::start_part() {
+  const auto path = file_.path();
+  for (int age = earlier_parts; age > 0; --age) {
+    std::rename(part_path(path, age - 1).c_str(), part_path(path, age).c_str());
+  }
+  file_ = File(path, O_WRONLY | O_CREAT | O_APPEND);
+}
+
 void JobLog::write(const std::string& name, const std::string& task, const std::string& text,
                    bool on_console) {
   const Json entry{{"format", log_format},  {"time", timestamp()}, {"job", job_id_},
                    {"step", step_},         {"task", task},        {"log", name},
                    {"console", on_console}, {"text", text}};
   try {
-    file_.write(entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n');
+    const auto line = entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    if ((bytes_ += line.size()) > part_bytes) {
+      bytes_ = line.size();
+      start_part();
+    }
+    file_.write(line);
   } catch (const Failure& failure) {
     // A load is worth more than its log.
     if (!std::exchange(has_failed_, true)) {
@@ -57,21 +97,10 @@ void JobLog::record(const std::string& private_log, const std::string& task,
 }
 
 std::vector<Entry> read_log(const std::string& path) {
-  std::ifstream file(path);
-  if (!file) throw file_failure(path, "open");
   std::vector<Entry> entries;
-  for (std::string line; std::getline(file, line) && !file.eof();) {
-    const auto entry = Json::parse(line, nullptr, false);
-    if (!entry.is_object() || !entry.contains("format")) {
-      throw Failure(
-          fmt::format("{}:{}: this is not a line of a Convoy log", path, entries.size() + 1));
-    }
-    if (entry["format"] != log_format) {
-      throw Failure(path + ": the log was written by a later version of Convoy");
-    }
-    entries.push_back({entry.value("time", ""), entry.value("job", ""), entry.value("step", ""),
-                       entry.value("task", ""), entry.value("log", ""), entry.value("text", ""),
-                       entry.value("console", false)});
+  for (int age = earlier_parts; age >= 0; --age) {
+    if (const auto part = part_path(path, age); age == 0 || std::filesystem::exists(part))
+      read_part(part, entries);
   }
   return entries;
 }

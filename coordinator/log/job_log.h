@@ -40,17 +40,19 @@ class JobLog {
   const std::string& step() const { return step_; }
 
  private:
+  void start_part();
   void write(const std::string& name, const std::string& task, const std::string& text,
              bool on_console);
 
   File file_;
+  uint64_t bytes_ = 0;  // In the file.
   std::string job_id_;
   std::string step_;
   bool shows_private_;
   bool has_failed_ = false;
 };
 
-// Passes over a last line that a killed job left unfinished.
+// With its earlier parts. Passes over a last line that a killed job left unfinished.
 std::vector<Entry> read_log(const std::string& path);
 
 // "Error: ..." and its hint, as the console shows them.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/plan/archiving.h"
 #include "coordinator/plan/layout/character_set.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/plan/source.h"
@@ -188,6 +189,7 @@ class StepCompiler {
           compile_target(draft_, *clause, *reference, user, find_producer(OperatorType::Selector)));
     }
     add_sources();
+    check_archiving(transfer_);
     settle_types();
     const auto rows = declared_rows(transfer_);
     for (const auto& target : transfer_.targets) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <variant>
 
+#include "common/clock.h"
 #include "common/messages/state.h"
 #include "coordinator/plan/changes/dml.h"
 #include "coordinator/plan/layout/schema.h"
@@ -74,15 +75,40 @@ struct Commands {
   bool ignores_errors = true;
 };
 
+// When a reader scans for files.
+struct Vigil {
+  std::optional<WallTime> start;
+  std::optional<WallTime> stop;
+  std::optional<std::chrono::minutes> length;
+  Seconds interval{60};
+  std::string notice_file;
+
+  // If not, it is a batch scan, which lists its folder once.
+  bool is_active() const { return stop || length; }
+};
+
+struct Archiving {
+  std::string folder;
+  std::string set_aside_folder;  // Empty for one beside each file.
+  bool is_fatal = true;
+  bool skips_duplicates = false;
+  uint64_t most_files = unlimited;  // In a pass.
+  Vigil vigil;
+};
+
+enum class FileOrder : uint8_t { Any, Name, Time };
+
 struct FileInput {
   std::string directory;
   std::string name;
   bool is_list = false;
   bool has_wildcards = false;
-  bool oldest_first = false;
+  FileOrder order = FileOrder::Any;  // Of those that one scan finds, Any is by name too.
   uint64_t skip_rows = 0;
   bool skip_in_every_file = false;
   std::string error_file;
+  bool is_local = false;  // To each host.
+  std::optional<Archiving> archiving;
 };
 
 struct QueryInput {
@@ -111,6 +137,12 @@ struct Source {
   std::vector<script::SelectItem> items;  // Empty for SELECT *.
   std::optional<script::Expression> where;
   uint64_t malformed_limit = 1;
+
+  // Null unless it is a reader that archives its files.
+  const Archiving* archiving() const {
+    const auto* files = std::get_if<FileInput>(&input);
+    return files != nullptr && files->archiving ? &*files->archiving : nullptr;
+  }
 };
 
 struct InsertStatement {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/odbc/query.h"
+#include "coordinator/plan/archiving.h"
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/row_expression.h"
 #include "coordinator/script/secrets.h"
@@ -14,15 +15,20 @@ FileInput compile_files(const Operator& reader) {
   const auto& attributes = reader.attributes;
   if (!attributes.has("FileName")) throw reader.lacks("FileName");
   const auto name = attributes.text("FileName");
+  const auto order = attributes.choice("VigilSortField");
   return {.directory = attributes.text("DirectoryPath"),
           .name = name,
           .is_list = attributes.is_on("FileList"),
           .has_wildcards =
               attributes.is_on("EnableScan") && name.find_first_of("*?") != std::string::npos,
-          .oldest_first = attributes.choice("VigilSortField") == "Time",
+          .order = order == "Time"   ? FileOrder::Time
+                   : order == "Name" ? FileOrder::Name
+                                     : FileOrder::Any,
           .skip_rows = attributes.count("SkipRows").value_or(0),
           .skip_in_every_file = attributes.is_on("SkipRowsEveryFile"),
-          .error_file = attributes.text("RecordErrorFileName")};
+          .error_file = attributes.text("RecordErrorFileName"),
+          .is_local = attributes.is_on("LocalFiles"),
+          .archiving = compile_archiving(attributes)};
 }
 
 std::vector<sql::Nodes> compile_selects(const script::Text& text) {

@@ -155,6 +155,22 @@ class Job {
   }
 
  private:
+  void reach_hosts(launch::WorkerPool& workers, const plan::JobPlan& plan) {
+    const auto& hosts = options_->cluster.hosts;
+    if (hosts.empty() || std::none_of(plan.steps.begin(), plan.steps.end(), [](const auto& step) {
+          return std::holds_alternative<plan::Transfer>(step.work);
+        })) {
+      return;
+    }
+    try {
+      workers.reach_hosts([&] { steering_.check(); });
+    } catch (const Stopped&) {
+      throw Failure("the job was told to stop");
+    }
+    log_.say(
+        fmt::format("Workers run on {} {}", hosts.size(), hosts.size() == 1 ? "host" : "hosts"));
+  }
+
   ExitCode compile_and_run() {
     const Script script(*options_, home_);
     // With a job id that is the same each time, since table names may be made from it.
@@ -182,7 +198,13 @@ class Job {
       log_.say("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
     Database database(std::move(identity), steering_, log_);
-    launch::WorkerPool workers(registration_.folder());
+    launch::WorkerPool workers(options_->cluster, registration_.folder(), secrets_of(plan),
+                               [&](const std::string& text) { log_.say(text); });
+    metrics::Metrics metrics;
+    if (const auto& address = options_->metrics_address) {
+      metrics.serve(*address, [&] { return workers.workers_up(); });
+    }
+    reach_hosts(workers, plan);
     const auto& folder = options_->folders.checkpoints;
     Context context{
         log_,
@@ -190,6 +212,7 @@ class Job {
         steering_,
         database,
         workers,
+        metrics,
         options_->checkpoint_interval.value_or(plan.checkpoint_interval.value_or(Seconds(0))),
         {options_->max_restarts, options_->restart_pause},
         options_->latency,

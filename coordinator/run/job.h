@@ -6,6 +6,7 @@
 
 #include "common/clock.h"
 #include "common/failure.h"
+#include "coordinator/launch/cluster.h"
 #include "coordinator/state/home.h"
 
 namespace convoy::run {
@@ -26,6 +27,8 @@ struct JobOptions {
   bool goes_on_after_failure = false;
   bool shows_private_logs = false;
   bool in_sandbox = false;
+  launch::Cluster cluster;
+  std::optional<std::string> metrics_address;
   std::string program;  // With its arguments, the command as typed.
   std::vector<std::string> arguments;
 };

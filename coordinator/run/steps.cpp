@@ -18,7 +18,7 @@ namespace {
 
 bool has_progress(const StepState& step) {
   return step.status == StepStatus::Done || step.may_have_committed || step.counts.read > 0 ||
-         step.groups_done > 0 || step.result.is_publishing;
+         step.groups_done > 0 || step.result.is_publishing || !step.passes.targets.empty();
 }
 
 void check_finished_steps(Context& context, const plan::JobPlan& plan, size_t first) {

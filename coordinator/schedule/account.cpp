@@ -11,21 +11,23 @@ void Account::restart(const Prepared& prepared) {
   total_ = {std::vector<Counts>(settings_->malformed_limits.size()),
             std::vector<Counts>(settings_->targets.size())};
   for (const auto& [target, counts] : prepared.inherited) total_.targets.at(target) = counts;
-  for (const auto& entry : prepared.recorded) add(entry.target, entry.split.id, entry.counts);
+  for (const auto& entry : prepared.recorded)
+    add(entry.target, entry.split.id, entry.counts, entry.split.bytes);
   commit();
 }
 
-void Account::add(uint32_t target, SplitId split, const Counts& counts) {
+void Account::add(uint32_t target, SplitId split, const Counts& counts, uint64_t bytes) {
   total_.targets.at(target) += counts;
   // Every target sees every record, so the first speaks for the sources.
   const size_t input = split.file - settings_->first_file;
   if (target != 0 || input >= settings_->inputs.size()) return;
+  total_.bytes += bytes;
   total_.sources.at(settings_->inputs[input].source) +=
       {.read = counts.read, .malformed = counts.malformed, .logged = counts.logged};
 }
 
-void Account::add(const Written& written) {
-  add(written.target, written.split, written.counts);
+void Account::add(const Written& written, uint64_t bytes) {
+  add(written.target, written.split, written.counts, bytes);
   for (const auto& sample : written.samples) add_sample(samples_[written.target], sample);
 }
 

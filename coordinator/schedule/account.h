@@ -12,7 +12,7 @@ class Account {
 
   // Begins again from what the ledgers hold.
   void restart(const Prepared& prepared);
-  void add(const Written& written);
+  void add(const Written& written, uint64_t bytes);
   void commit() { committed_ = total_; }
   void roll_back(bool forgets_samples);
 
@@ -23,7 +23,7 @@ class Account {
   bool reaches_a_limit() const;
 
  private:
-  void add(uint32_t target, SplitId split, const Counts& counts);
+  void add(uint32_t target, SplitId split, const Counts& counts, uint64_t bytes);
 
   const Settings* settings_;
   Progress committed_;

@@ -10,100 +10,133 @@
 namespace convoy::schedule {
 namespace {
 
-// These bound a worker's memory.
 constexpr size_t splits_per_scanner = 2;
-constexpr size_t splits_per_producer = 4;
-constexpr uint64_t bytes_per_instance = uint64_t{16} << 20;
 
 }  // namespace
 
-bool Dealer::Burden::has_room(size_t most_splits) const {
-  return splits < most_splits && bytes < bytes_per_instance;
-}
-
 Dealer::Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>& recorded)
-    : settings_(&settings), crew_(std::move(crew)), scanners_(crew_.producers) {
+    : settings_(&settings),
+      crew_(std::move(crew)),
+      lanes_(settings),
+      routes_(crew_.hosts, crew_.consumers, settings.keeps_to_hosts),
+      scanners_(crew_.hosts.size()),
+      has_splits_out_(settings.inputs.size()) {
+  for (const auto& [worker, host] : crew_.hosts) to_ask_.push_back(worker);
   for (const auto& entry : recorded) {
     if (entry.split.id == application_id) continue;
+    const uint32_t file = entry.split.id.file;
     unverified_.emplace(entry.split.id, entry);
-    if (entry.split.id.file - settings.first_file >= settings.inputs.size()) mismatch_ = entry;
-  }
-}
-
-Dealer::Burden Dealer::waiting_at(WorkerId scanner) const {
-  Burden burden;
-  for (const auto& [id, waiting] : waiting_) {
-    if (waiting.scanner == scanner) {
-      burden = {burden.splits + 1, burden.bytes + waiting.split.bytes};
+    if (file - settings.first_file >= settings.inputs.size() ||
+        settings.input(file).is_passed_over) {
+      mismatch_ = entry;
+      continue;
     }
+    has_splits_out_[file - settings.first_file] = true;
+    if (entry.path == Path::Direct) committed_files_.insert(file);
   }
-  return burden;
 }
 
-Dealer::Burden Dealer::burden_of(WorkerId InFlight::*role, WorkerId worker) const {
-  Burden burden;
-  for (const auto& [id, flight] : in_flight_) {
-    if (flight.*role == worker) burden = {burden.splits + 1, burden.bytes + flight.split.bytes};
-  }
-  return burden;
-}
-
-// Two keep a session busy. More let the workers that only read do so side by side.
-size_t Dealer::splits_per_consumer() const {
-  return crew_.producers > crew_.consumers.size() ? 4 : 2;
+void Dealer::wake_scanners() {
+  for (const WorkerId worker : std::exchange(idle_, {})) to_ask_.push_back(worker);
 }
 
 void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions) {
-  const auto file = static_cast<uint32_t>(settings_->first_file + inputs_opened_++);
-  const auto& input = input_of(file);
-  actions.emplace_back(Announce{Announce::Kind::Input, input.name, worker, input.source});
-  skip_left_ = input.skip_rows.value_or(skip_left_);
-  Scan order{file, input.name, skip_left_, {}, input.source, input.origin, most_records};
+  std::optional<Lanes::Opening> opening;
+  while ((opening = lanes_.open(worker, routes_.host_of(worker), routes_.reads_any(worker)))) {
+    if (opening->frees_others) wake_scanners();
+    if (!settings_->input(opening->file).is_passed_over) break;
+    lanes_.skipped(opening->file, std::nullopt);
+  }
+  if (!opening) {
+    idle_.insert(worker);
+    return;
+  }
+  const uint32_t file = opening->file;
+  const auto& input = settings_->input(file);
+  actions.emplace_back(
+      Announce{Announce::Kind::Input, input.name, worker, input.source, input.host.value_or(here)});
+  Scan order{file,         input.name,   opening->skip_records, {},        input.source,
+             input.origin, most_records, input.location,        input.size};
   for (auto entry = unverified_.lower_bound({file, 0});
        entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
     order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});
   }
   actions.emplace_back(Send{worker, crew_.attempt, std::move(order)});
-  scanners_[worker] = {file, true};
-  skip_is_known_ = skip_left_ == 0;
+  scanners_[worker] = {file, true, 1, scanners_[worker].waiting};
+  open_files_[file] = worker;
 }
 
 void Dealer::ask(WorkerId worker, uint64_t most_records, Actions& actions) {
   auto& scanner = scanners_[worker];
   if (scanner.asked) return;
-  if (scanner.file) {
-    actions.emplace_back(Send{worker, crew_.attempt, Cut{most_records}});
-    scanner.asked = true;
-  } else if (inputs_opened_ < settings_->inputs.size()) {
-    const auto& next = settings_->inputs[inputs_opened_];
-    if (worker < next.scanners && (next.skip_rows || skip_is_known_)) {
-      open_input(worker, most_records, actions);
-    }
-  }
+  if (!scanner.file) return open_input(worker, most_records, actions);
+  actions.emplace_back(Send{worker, crew_.attempt, Cut{most_records}});
+  scanner.asked = true;
 }
 
+// Asking them in turn spreads the inputs whose splits stay with their scanner.
 void Dealer::scan(Actions& actions) {
-  // Starting further on for each input spreads those whose splits stay with their scanner.
-  const size_t first = inputs_opened_;
-  for (size_t i = 0; i < scanners_.size(); ++i) {
-    const auto worker = static_cast<WorkerId>((first + i) % scanners_.size());
-    if (waiting_at(worker).has_room(splits_per_scanner)) ask(worker, unlimited, actions);
+  for (; !to_ask_.empty(); to_ask_.pop_front()) {
+    const WorkerId worker = to_ask_.front();
+    if (scanners_[worker].waiting.has_room(splits_per_scanner)) ask(worker, unlimited, actions);
   }
 }
 
 void Dealer::scan_next(uint64_t most_records, Actions& actions) {
-  if (waiting_.empty() && in_flight_.empty()) ask(0, most_records, actions);
+  // Any of them may be free by the time that `scan` is called again.
+  if (to_ask_.size() > 2 * scanners_.size()) {
+    to_ask_.clear();
+    for (const auto& [worker, host] : crew_.hosts) to_ask_.push_back(worker);
+  }
+  const auto unopened = lanes_.first();
+  const auto open = open_files_.begin();
+  const bool cuts = open != open_files_.end() && (!unopened || open->first < *unopened);
+  if (!in_flight_.empty() || (!cuts && !unopened) ||
+      (!waiting_.empty() && is_next_in_order(waiting_.begin()->first))) {
+    return;
+  }
+  if (cuts) return ask(open->second, most_records, actions);
+  const auto wanted = settings_->input(unopened.value()).host;
+  for (const auto& [worker, host] : crew_.hosts) {
+    if (wanted.value_or(host) == host && !scanners_[worker].file)
+      return ask(worker, most_records, actions);
+  }
+}
+
+void Dealer::end_file(WorkerId worker) {
+  auto& scanner = scanners_.at(worker);
+  const uint32_t file = std::exchange(scanner.file, std::nullopt).value();
+  scanner.asked = false;
+  open_files_.erase(file);
+  to_ask_.push_back(worker);
+  if (lanes_.skipped(file, std::nullopt)) wake_scanners();
+}
+
+Dealer::WaitingSplits::iterator Dealer::stop_waiting(WaitingSplits::iterator split) {
+  scanners_[split->second.scanner].waiting.remove(split->second.split);
+  to_ask_.push_back(split->second.scanner);
+  return waiting_.erase(split);
+}
+
+bool Dealer::pass_over(uint32_t file, Actions& actions) {
+  for (auto next = waiting_.lower_bound({file, 0});
+       next != waiting_.end() && next->first.file == file; next = stop_waiting(next)) {
+    if (next->second.split.held) {
+      actions.emplace_back(Send{next->second.scanner, crew_.attempt, Discard{next->first}});
+    }
+  }
+  return has_splits_out_[file - settings_->first_file];
 }
 
 void Dealer::scanned(WorkerId worker, const Scanned& report, Actions& actions) {
   auto& scanner = scanners_.at(worker);
   const auto& split = report.split;
   const auto id = split.id;
-  scanner = {report.ends_file ? std::nullopt : scanner.file, false, split.first_line + split.lines};
-  if (id.file + 1 == settings_->first_file + inputs_opened_ &&
-      !std::exchange(skip_is_known_, true)) {
-    skip_left_ = report.skip_left;
-  }
+  const bool is_passed_over = settings_->input(id.file).is_passed_over;
+  scanner.asked = false;
+  scanner.next_line = split.first_line + split.lines;
+  if (lanes_.skipped(id.file, report.skip_left)) wake_scanners();
+  report.ends_file || is_passed_over ? end_file(worker) : to_ask_.push_back(worker);
 
   auto lacking = settings_->order;
   for (auto [entry, end] = unverified_.equal_range(id); entry != end;) {
@@ -111,72 +144,57 @@ void Dealer::scanned(WorkerId worker, const Scanned& report, Actions& actions) {
     if (is_same) std::erase(lacking, entry->second.target);
     entry = is_same ? unverified_.erase(entry) : std::next(entry);
   }
-  if (lacking.empty()) {
+  if (lacking.empty() || is_passed_over) {
     if (split.held) actions.emplace_back(Send{worker, crew_.attempt, Discard{id}});
   } else if (split.bytes > 0) {
+    scanner.waiting.add(split);
     waiting_.emplace(id, Waiting{split, worker, std::move(lacking)});
   }
   // The scanner has gone past any that are left before this point.
   const auto missed = unverified_.lower_bound({id.file, 0});
-  if (missed != unverified_.end() && missed->first.file == id.file &&
+  if (!is_passed_over && missed != unverified_.end() && missed->first.file == id.file &&
       (report.ends_file || missed->first.byte_offset < id.byte_offset + split.bytes)) {
     mismatch_ = missed->second;
   }
 }
 
-std::optional<Dealer::InFlight> Dealer::assign(const Waiting& waiting) const {
-  std::optional<InFlight> best;
-  std::tuple<size_t, bool, size_t> best_cost;
-  for (const auto& [consumer, endpoint] : crew_.consumers) {
-    const auto consuming = burden_of(&InFlight::consumer, consumer);
-    if (!consuming.has_room(splits_per_consumer())) continue;
-    for (WorkerId producer = 0; producer < crew_.producers; ++producer) {
-      const auto producing = burden_of(&InFlight::producer, producer);
-      if ((waiting.split.held && producer != waiting.scanner) ||
-          !producing.has_room(splits_per_producer)) {
-        continue;
-      }
-      // Workers that have no session exist to read; otherwise rows stay in their worker.
-      const bool crosses = producer != consumer && crew_.consumers.contains(producer);
-      const std::tuple cost{consuming.splits, crosses, producing.splits};
-      if (best && best_cost <= cost) continue;
-      best = InFlight{waiting.split, producer, consumer, waiting.targets.size()};
-      best_cost = cost;
-    }
-  }
-  return best;
-}
-
 bool Dealer::is_next_in_order(SplitId split) const {
-  return std::none_of(scanners_.begin(), scanners_.end(), [&](const Scanner& scanner) {
-    return scanner.file && *scanner.file < split.file;
-  });
+  return lanes_.first().value_or(split.file) >= split.file &&
+         (open_files_.empty() || open_files_.begin()->first >= split.file);
 }
 
 uint64_t Dealer::deal(Actions& actions) {
   uint64_t records = 0;
-  for (auto next = waiting_.begin();
-       next != waiting_.end() &&
-       in_flight_.size() < crew_.consumers.size() * splits_per_consumer();) {
-    const auto flight = assign(next->second);
-    if (crew_.in_order && (!flight || !is_next_in_order(next->first))) break;
-    if (!flight) {
+  for (auto next = waiting_.begin(); next != waiting_.end() && routes_.has_room();) {
+    const auto& [split, scanner, targets] = next->second;
+    const auto route = routes_.choose(split.held ? std::optional(scanner) : std::nullopt,
+                                      settings_->input(split.id.file).host);
+    if (crew_.in_order && (!route || !is_next_in_order(split.id))) break;
+    if (!route) {
       ++next;
       continue;
     }
-    actions.emplace_back(Send{flight->producer, crew_.attempt,
-                              Deal{flight->split, crew_.consumers.at(flight->consumer),
-                                   turns_[flight->consumer]++, next->second.targets}});
-    records += std::max<uint64_t>(flight->split.lines, 1);
-    in_flight_.emplace(next->first, *flight);
-    next = waiting_.erase(next);
+    actions.emplace_back(
+        Send{route->producer, crew_.attempt,
+             Deal{split, crew_.consumers.at(route->consumer), turns_[route->consumer]++, targets}});
+    records += std::max<uint64_t>(split.lines, 1);
+    has_splits_out_[split.id.file - settings_->first_file] = true;
+    routes_.add(*route, split);
+    in_flight_.emplace(split.id, InFlight{split, *route, targets.size()});
+    next = stop_waiting(next);
   }
   return records;
 }
 
-void Dealer::written(SplitId split) {
+uint64_t Dealer::written(SplitId split) {
   const auto flight = in_flight_.find(split);
-  if (flight != in_flight_.end() && --flight->second.targets_left == 0) in_flight_.erase(flight);
+  if (flight == in_flight_.end()) return 0;
+  const uint64_t bytes = flight->second.split.bytes;
+  if (--flight->second.targets_left == 0) {
+    routes_.remove(flight->second.route, flight->second.split);
+    in_flight_.erase(flight);
+  }
+  return bytes;
 }
 
 const Split* Dealer::first_waiting_for(uint32_t target) const {
@@ -189,20 +207,18 @@ const Split* Dealer::first_waiting_for(uint32_t target) const {
 }
 
 bool Dealer::finished() const {
-  return inputs_opened_ == settings_->inputs.size() && waiting_.empty() && in_flight_.empty() &&
-         std::none_of(scanners_.begin(), scanners_.end(),
-                      [](const Scanner& scanner) { return scanner.file.has_value(); });
+  return !lanes_.first() && open_files_.empty() && waiting_.empty() && in_flight_.empty();
 }
 
 std::string Dealer::work_of(WorkerId worker) const {
   for (const auto& [id, flight] : in_flight_) {
-    if (flight.producer == worker || flight.consumer == worker) {
+    if (flight.route.producer == worker || flight.route.consumer == worker) {
       return fmt::format("{}:{}", printable(flight.split.path), flight.split.first_line);
     }
   }
   if (worker >= scanners_.size() || !scanners_[worker].asked) return "";
   const auto& scanner = scanners_[worker];
-  return fmt::format("{}:{}", printable(input_of(scanner.file.value_or(0)).name),
+  return fmt::format("{}:{}", printable(settings_->input(scanner.file.value_or(0)).name),
                      scanner.next_line);
 }
 

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <map>
-#include <optional>
-
-#include "coordinator/schedule/events.h"
+#include "coordinator/schedule/lanes.h"
+#include "coordinator/schedule/routes.h"
 
 namespace convoy::schedule {
 
@@ -13,8 +11,8 @@ class Dealer {
  public:
   struct Crew {
     uint64_t attempt = 0;
-    uint32_t producers = 1;                     // The first workers.
-    std::map<WorkerId, std::string> consumers;  // With their endpoints.
+    std::map<WorkerId, HostId> hosts;  // Of all workers.
+    std::map<WorkerId, Endpoint> consumers;
     // Deal strictly in input order, so that what is written is always a start of the input.
     bool in_order = false;
   };
@@ -23,8 +21,12 @@ class Dealer {
   Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>& recorded);
 
   void scanned(WorkerId worker, const Scanned& report, Actions& actions);
-  // For one of the targets that it was dealt to.
-  void written(SplitId split);
+  // For one of the targets that it was dealt to. Returns its size.
+  uint64_t written(SplitId split);
+  // After the settings have the file as passed over. Returns whether any of it has been dealt.
+  bool pass_over(uint32_t file, Actions& actions);
+  // For a scanner that has given its file up.
+  void end_file(WorkerId worker);
   void scan(Actions& actions);
   // Instead of `scan`: has the very next split cut, unless some split is still on its way.
   void scan_next(uint64_t most_records, Actions& actions);
@@ -35,11 +37,13 @@ class Dealer {
   const std::optional<Recorded>& mismatch() const { return mismatch_; }
   // Whether every recorded split has been found in the input.
   bool verified() const { return unverified_.empty(); }
+  // Whether earlier attempts have put rows of it into a target.
+  bool is_committed(uint32_t file) const { return committed_files_.contains(file); }
   const Split* first_waiting_for(uint32_t target) const;
   const Split* first_in_flight() const {
     return in_flight_.empty() ? nullptr : &in_flight_.begin()->second.split;
   }
-  bool is_scanning(uint32_t file) const { return scanners_[0].file == file; }
+  bool is_scanning(uint32_t file) const { return open_files_.contains(file); }
   bool finished() const;
   // What a worker was busy with, as "file:line".
   std::string work_of(WorkerId worker) const;
@@ -49,6 +53,7 @@ class Dealer {
     std::optional<uint32_t> file;
     bool asked = false;
     uint64_t next_line = 1;
+    Burden waiting;
   };
   struct Waiting {
     Split split;
@@ -57,37 +62,30 @@ class Dealer {
   };
   struct InFlight {
     Split split;
-    WorkerId producer;
-    WorkerId consumer;
+    Route route;
     size_t targets_left;
   };
-  struct Burden {
-    size_t splits = 0;
-    uint64_t bytes = 0;
+  using WaitingSplits = std::map<SplitId, Waiting>;
 
-    bool has_room(size_t most_splits) const;
-  };
-
-  Burden waiting_at(WorkerId scanner) const;
-  Burden burden_of(WorkerId InFlight::*role, WorkerId worker) const;
-  const Input& input_of(uint32_t file) const {
-    return settings_->inputs.at(file - settings_->first_file);
-  }
   void ask(WorkerId worker, uint64_t most_records, Actions& actions);
   void open_input(WorkerId worker, uint64_t most_records, Actions& actions);
+  void wake_scanners();
+  WaitingSplits::iterator stop_waiting(WaitingSplits::iterator split);
   bool is_next_in_order(SplitId split) const;
-  size_t splits_per_consumer() const;
-  std::optional<InFlight> assign(const Waiting& waiting) const;
 
   const Settings* settings_;
   Crew crew_;
+  Lanes lanes_;
+  Routes routes_;
   std::vector<Scanner> scanners_;
-  size_t inputs_opened_ = 0;
-  uint64_t skip_left_ = 0;
-  bool skip_is_known_ = true;
+  std::deque<WorkerId> to_ask_;              // Scanners that may have become free.
+  std::set<WorkerId> idle_;                  // Those that had no input to open.
+  std::map<uint32_t, WorkerId> open_files_;  // With their scanners.
   std::multimap<SplitId, Recorded> unverified_;
   std::optional<Recorded> mismatch_;
-  std::map<SplitId, Waiting> waiting_;
+  std::set<uint32_t> committed_files_;
+  std::vector<bool> has_splits_out_;  // For each input: whether any is dealt or recorded.
+  WaitingSplits waiting_;
   std::map<SplitId, InFlight> in_flight_;
   std::map<WorkerId, uint64_t> turns_;  // The next of each consumer.
 };

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <variant>
 #include <vector>
 
@@ -15,6 +16,8 @@
 namespace convoy::schedule {
 
 using WorkerId = uint32_t;
+using HostId = uint32_t;
+constexpr HostId here = 0;  // The coordinator's own machine.
 
 // A file, a pipe or a part of a query.
 struct Input {
@@ -24,6 +27,10 @@ struct Input {
   std::optional<uint64_t> skip_rows =
       0;  // Nothing: those that the input before it was too short for.
   uint32_t scanners = std::numeric_limits<uint32_t>::max();  // Only the first workers may open it.
+  std::optional<HostId> host;  // If no other can read it. Each host's skip rows of their own.
+  std::string location;        // These two as in Scan.
+  uint64_t size = unlimited;
+  bool is_passed_over = false;  // It keeps its number, and is not read.
 };
 
 struct TargetSettings {
@@ -51,6 +58,16 @@ struct Settings {
   bool has_pipe = false;  // So the next split may be long in coming.
   Restarts restarts;
   uint64_t first_attempt = 1;
+  std::vector<std::string> hosts{""};  // Their names.
+  bool keeps_to_hosts = false;         // Batches cross over only if they must.
+  // Whether files are to be archived, so that none may be committed in part.
+  bool is_pass = false;
+  // The bad rows of these have no place to go, and count as damage to their file.
+  std::set<uint32_t> strict_sources;
+  std::set<uint32_t> strict_targets;
+
+  const Input& input(uint32_t file) const { return inputs.at(file - first_file); }
+  bool has_checkpoints() const { return is_repeatable && !is_pass; }
 
   // Files and Streams need their rows in order, and a query's rows need to be committed at once.
   bool needs_one_session() const {
@@ -75,6 +92,7 @@ struct Recorded {
 struct Progress {
   std::vector<Counts> sources;  // Their records: read, malformed and logged.
   std::vector<Counts> targets;
+  uint64_t bytes = 0;  // Of the input, unpacked.
 };
 
 struct Tick {
@@ -82,6 +100,7 @@ struct Tick {
 };
 struct WorkerUp {
   WorkerId worker;
+  HostId host = here;
 };
 struct WorkerLost {
   WorkerId worker;
@@ -134,6 +153,12 @@ struct Announce {
   std::string text;
   WorkerId worker = 0;
   uint32_t source = 0;
+  HostId host = here;  // Of an input that only one has.
+};
+// The file is damaged, and none of its rows will be committed. To be kept with the next Store.
+struct PassOver {
+  uint32_t input;
+  std::string reason;
 };
 // The commands given so far have taken effect.
 struct Answer {};
@@ -144,6 +169,7 @@ struct Finish {
     InputChanged,
     Failed,
     OutOfRestarts,
+    HostLost,
     Terminated,
     Killed
   };
@@ -153,7 +179,8 @@ struct Finish {
   Progress total;                            // Committed or not.
   std::vector<std::vector<Sample>> samples;  // Of each target.
 };
-using Action = std::variant<Launch, Prepare, Send, Store, EndOfInput, Announce, Answer, Finish>;
+using Action =
+    std::variant<Launch, Prepare, Send, Store, EndOfInput, Announce, PassOver, Answer, Finish>;
 using Actions = std::vector<Action>;
 
 }  // namespace convoy::schedule

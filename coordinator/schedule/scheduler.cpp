@@ -19,7 +19,7 @@ constexpr Seconds commit_patience{3};
 constexpr uint32_t most_deaths_on_a_split = 10;
 // A Stream takes a row for every so many that it scans, so that scanning is a fixed share of its
 // time.
-constexpr int64_t scanned_per_row = 16;
+constexpr int64_t scanned_per_row = 8;
 
 }  // namespace
 
@@ -45,7 +45,9 @@ void Scheduler::handle(const Tick& tick) { now_ = tick.now; }
 
 void Scheduler::handle(const Rate& rate) { throttle_ = Throttle(rate); }
 
-void Scheduler::handle(const WorkerUp& event) { up_.insert(event.worker); }
+void Scheduler::handle(const WorkerUp& event) {
+  if (event.worker < settings_.workers) up_[event.worker] = event.host;
+}
 
 void Scheduler::handle(const WorkerLost& event) {
   const bool was_up = up_.erase(event.worker) > 0;
@@ -69,7 +71,7 @@ void Scheduler::handle(Prepared event) {
   if (phase_ != Phase::Preparing) return;
   discards_staged_ = false;
   account_.restart(event);
-  target_changed_ = input_ended_ = false;
+  target_changed_ = input_ended_ = holds_damage_ = false;
   applied_.clear();
   unapplied_.clear();
   unapplied_rows_ = 0;
@@ -86,7 +88,11 @@ void Scheduler::handle(Prepared event) {
 void Scheduler::handle(Reported event) {
   if (event.attempt != attempt_ || phase_ < Phase::Opening) return;
   const WorkerId worker = event.worker;
-  std::visit(Overloaded{[](const Ping&) {},
+  std::visit(Overloaded{[](const Ping&) {}, [](const Findings&) {},
+                        [&](const Damaged& damaged) {
+                          if (!damaged.ends_attempt) dealer_.value().end_file(worker);
+                          handle(damaged);
+                        },
                         [&](const Opened& opened) { session_answered(worker, &opened, nullptr); },
                         [&](const Scanned& scanned) {
                           dealer_.value().scanned(worker, scanned, actions_);
@@ -108,13 +114,46 @@ void Scheduler::session_answered(WorkerId worker, const Opened* opened, const Fa
   if (refusal != nullptr) refusal_ = *refusal;
 }
 
+bool Scheduler::spoils_its_file(const Written& written) const {
+  if (written.samples.empty()) return false;
+  const auto& counts = written.counts;
+  return (counts.malformed > 0 &&
+          settings_.strict_sources.contains(settings_.input(written.split.file).source)) ||
+         (counts.rejected + counts.violations > 0 &&
+          settings_.strict_targets.contains(written.target));
+}
+
+// The attempt goes on if it can, so that one more makes do for any number of damaged files.
+void Scheduler::handle(const Damaged& damaged) {
+  if (phase_ == Phase::Failing) return finish(Reason::LimitReached);
+  auto& dealer = dealer_.value();
+  if (dealer.is_committed(damaged.file)) {
+    return finish(Reason::InputChanged, damaged.message + "; some of its rows are committed");
+  }
+  const uint32_t input = damaged.file - settings_.first_file;
+  if (!std::exchange(settings_.inputs.at(input).is_passed_over, true)) {
+    actions_.emplace_back(PassOver{input, damaged.message});
+  }
+  holds_damage_ |= dealer.pass_over(damaged.file, actions_);
+  if (damaged.ends_attempt) start_without_damage();
+}
+
+void Scheduler::start_without_damage() {
+  discards_staged_ = true;
+  start_over("starting the pass over, to leave no row of a damaged file");
+}
+
 void Scheduler::handle(const Written& written) {
   const bool is_application = written.split == application_id;
-  dealer_.value().written(written.split);
+  const uint64_t bytes = dealer_.value().written(written.split);
+  if (spoils_its_file(written)) {
+    return handle(Damaged{written.samples[0].file, written.samples[0].text, is_application});
+  }
+  if (!is_application && settings_.input(written.split.file).is_passed_over) return;
   const auto kind = settings_.targets.at(written.target).kind;
   target_changed_ |= is_application || kind == TargetKind::Stream ||
                      (kind == TargetKind::Inserts && settings_.path == Path::Direct);
-  account_.add(written);
+  account_.add(written, bytes);
   if (phase_ == Phase::Failing) return;
   if (account_.reaches_a_limit()) {
     phase_ = Phase::Failing;
@@ -142,6 +181,7 @@ void Scheduler::handle(Sealed sealed) {
 }
 
 void Scheduler::handle(const Fault& fault) {
+  if (fault.kind == FaultKind::NoHost) return finish(Reason::HostLost, fault.message, fault.hint);
   if (phase_ == Phase::Waiting) return;
   if (phase_ == Phase::Failing) return finish(Reason::LimitReached);
   const bool is_direct = settings_.path == Path::Direct;
@@ -156,6 +196,7 @@ void Scheduler::handle(const Fault& fault) {
   } else if (fault.kind == FaultKind::Fatal || fault.kind == FaultKind::Collision) {
     finish(Reason::Failed, fault.message, fault.hint);
   } else {
+    settings_.keeps_to_hosts |= fault.kind == FaultKind::Unreachable;
     restart(fault.message, fault.hint);
   }
 }
@@ -163,7 +204,7 @@ void Scheduler::handle(const Fault& fault) {
 void Scheduler::handle(Command command) {
   const bool can_checkpoint =
       phase_ == Phase::Streaming ||
-      (settings_.is_repeatable && phase_ == Phase::Loading && dealer_.value().verified());
+      (settings_.has_checkpoints() && phase_ == Phase::Loading && dealer_.value().verified());
   if (command == Command::Kill || command == Command::Terminate) {
     if (stopping_ != Reason::Killed) {
       stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
@@ -176,7 +217,7 @@ void Scheduler::handle(Command command) {
   }
   if (command == Command::Pause || command == Command::Resume) paused_ = command == Command::Pause;
   if (command == Command::Pause || command == Command::Checkpoint) {
-    checkpoint_wanted_ = settings_.is_repeatable;
+    checkpoint_wanted_ = settings_.has_checkpoints();
   }
   if (!checkpoint_wanted_) actions_.emplace_back(Answer{});
 }
@@ -187,15 +228,7 @@ void Scheduler::advance() {
       if (now_ >= deadline_) begin_attempt();
       break;
     case Phase::Preparing:
-      if (!recorded_ ||
-          std::distance(up_.begin(), up_.lower_bound(settings_.workers)) < settings_.workers) {
-        break;
-      }
-      for (WorkerId worker = 0; worker < settings_.workers; ++worker) {
-        send(worker, Begin{{}, settings_.path, worker < settings_.sessions});
-        if (worker < settings_.sessions) awaited_.insert(worker);
-      }
-      phase_ = Phase::Opening;
+      if (recorded_ && up_.size() == settings_.workers) begin_workers();
       break;
     case Phase::Opening:
       if (awaited_.empty()) open_sessions();
@@ -228,6 +261,23 @@ void Scheduler::begin_attempt() {
   actions_.emplace_back(Prepare{settings_.path, discards_staged_ || !settings_.is_repeatable});
 }
 
+void Scheduler::begin_workers() {
+  std::set<HostId> hosts;
+  for (const auto& [worker, host] : up_) hosts.insert(host);
+  for (const auto& input : settings_.inputs) {
+    if (!input.host || input.is_passed_over || hosts.contains(*input.host)) continue;
+    return finish(Reason::HostLost,
+                  fmt::format("{} is lost, and no other host has its file {}",
+                              settings_.hosts.at(*input.host), printable(input.name)),
+                  "run the job again when the host is back");
+  }
+  for (WorkerId worker = 0; worker < settings_.workers; ++worker) {
+    send(worker, Begin{{}, settings_.path, worker < settings_.sessions});
+    if (worker < settings_.sessions) awaited_.insert(worker);
+  }
+  phase_ = Phase::Opening;
+}
+
 void Scheduler::open_sessions() {
   if (consumers_.empty()) return restart(refusal_.message, refusal_.hint);
   if (consumers_.size() < settings_.sessions) {
@@ -242,8 +292,7 @@ void Scheduler::open_sessions() {
   // input, or a later row could win a key.
   const bool in_order = settings_.has(TargetKind::Files) || settings_.has(TargetKind::Stream) ||
                         (settings_.path == Path::Direct && (consumers_.size() == 1 || is_keyed()));
-  dealer_.emplace(settings_, Dealer::Crew{attempt_, settings_.workers, consumers_, in_order},
-                  recorded_.value());
+  dealer_.emplace(settings_, Dealer::Crew{attempt_, up_, consumers_, in_order}, recorded_.value());
   settings_.restarts.recovered();
   last_checkpoint_ = now_;
   phase_ = Phase::Loading;
@@ -281,7 +330,7 @@ void Scheduler::load() {
   if (account_.reaches_a_limit()) return finish(Reason::LimitReached);
   const bool streams = settings_.has(TargetKind::Stream);
   const auto interval = settings_.checkpoint_interval;
-  const bool is_due = settings_.is_repeatable && account_.has_uncommitted() &&
+  const bool is_due = settings_.has_checkpoints() && account_.has_uncommitted() &&
                       ((streams && !stream_goes_on()) ||
                        (interval.count() > 0 && now_ - last_checkpoint_ >= interval));
   // Nothing is added to earlier commits until they are known to be of this same input. A stream's
@@ -289,12 +338,13 @@ void Scheduler::load() {
   const bool holds =
       (dealer.verified() && (checkpoint_wanted_ || is_due || paused_)) || (streams && is_due);
   if (!holds && !is_paused()) throttle_.spend(dealer.deal(actions_));
-  if (!streams) {
+  if (!streams || (settings_.is_pass && throttle_.is_open())) {
     dealer.scan(actions_);
   } else if (const uint64_t records = throttle_.allowance(now_); records > 0 && !is_due) {
     dealer.scan_next(records, actions_);
   }
   if (dealer.first_in_flight() != nullptr) return;
+  if (dealer.finished() && holds_damage_) return start_without_damage();
   if (dealer.finished() && !is_paused()) return end_input();
   if (holds && (checkpoint_wanted_ || is_due)) commit();
 }
@@ -372,7 +422,7 @@ void Scheduler::after_commit() {
 }
 
 void Scheduler::end_attempt() {
-  for (const WorkerId worker : up_) send(worker, End{});
+  for (const auto& [worker, host] : up_) send(worker, End{});
   recorded_.reset();
   awaited_.clear();
   consumers_.clear();

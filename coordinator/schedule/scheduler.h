@@ -56,11 +56,14 @@ class Scheduler {
   void handle(const Rate& rate);
   void handle(const Written& written);
   void handle(Sealed sealed);
+  void handle(const Damaged& damaged);
+  bool spoils_its_file(const Written& written) const;
   void session_answered(WorkerId worker, const Opened* opened, const Fault* refusal);
 
   bool is_paused() const { return paused_ && !checkpoint_wanted_; }
   void advance();
   void begin_attempt();
+  void begin_workers();
   void open_sessions();
   void load();
   bool input_matches();
@@ -73,6 +76,7 @@ class Scheduler {
   void after_commit();
   void end_attempt();
   void start_over(const std::string& notice);
+  void start_without_damage();
   void restart(const std::string& cause, const std::string& hint);
   void finish(Finish::Reason reason, std::string message = {}, std::string hint = {});
   void send(WorkerId worker, Order::Body body) {
@@ -86,7 +90,7 @@ class Scheduler {
   Milliseconds now_{0};
   Milliseconds deadline_{0};  // Of Waiting, of Failing, and of Committing once killed.
   Milliseconds last_checkpoint_{0};
-  std::set<WorkerId> up_;
+  std::map<WorkerId, HostId> up_;
   std::map<std::string, uint32_t> deaths_;  // By the position being worked on.
   bool discards_staged_ = false;
   bool checkpoint_wanted_ = false;
@@ -97,11 +101,12 @@ class Scheduler {
   uint64_t attempt_;
   std::optional<std::vector<Recorded>> recorded_;
   std::set<WorkerId> awaited_;
-  std::map<WorkerId, std::string> consumers_;
+  std::map<WorkerId, Endpoint> consumers_;
   Fault refusal_;
   std::optional<Dealer> dealer_;
   Account account_;
   bool input_ended_ = false;
+  bool holds_damage_ = false;     // Some of its rows are from a damaged file.
   bool target_changed_ = false;   // Or will be, by the next commit.
   std::set<uint32_t> applied_;    // Targets.
   std::set<uint32_t> unapplied_;  // Streams that have taken splits since the last commit.

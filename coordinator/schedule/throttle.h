@@ -23,9 +23,11 @@ class Throttle {
  public:
   explicit Throttle(Rate rate) : rate_(rate) {}
 
+  bool is_open() const { return rate_.statements == unlimited; }
+
   // How many rows the next split may take; 0 until the next slice.
   uint64_t allowance(Milliseconds now) {
-    if (rate_.statements == unlimited) return stream_split_rows;
+    if (is_open()) return stream_split_rows;
     // Counted in these parts of a row, a slice's share is the rate itself.
     const auto row = static_cast<int64_t>(rate_.periodicity * rate_.statements_per_row);
     const Milliseconds slice(60'000 / rate_.periodicity);

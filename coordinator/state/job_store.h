@@ -18,6 +18,7 @@ class JobStore {
   // That of an unfinished run, if there is one; otherwise of a new run.
   void open(const std::string& job_name, const std::string& job_id);
   bool is_resumed() const { return is_resumed_; }
+  const std::string& folder() const { return folder_; }
   const std::string& key() const { return key_; }
   JobState& state() { return state_; }
   StepState* find_step(const std::string& name);

@@ -91,7 +91,7 @@ void Worker::obey(const Order& order) {
                               report(Written{.split = application_id, .rows_scanned = scanned});
                             });
                           }
-                          arrive({{.id = application_id}, "", turn_, {0}});
+                          arrive({{.id = application_id}, {}, turn_, {0}});
                         },
                         [&](const Seal&) { soon([this] {
                                              report(Sealed{{{}, file_}});
@@ -110,7 +110,7 @@ void Worker::begin(uint64_t attempt, const Begin& begin) {
     if (!world_->timeline.strikes(50)) session_ = world_->server->log_on(lock);
     const auto endpoint = name_ + "." + std::to_string(attempt_);
     world_->consumers[endpoint] = weak_from_this();
-    report(session_ ? Report::Body(Opened{endpoint}) : Fault{FaultKind::NoSession, "no session"});
+    report(session_ ? Report::Body(Opened{{endpoint}}) : Fault{FaultKind::NoSession, "no session"});
   });
 }
 
@@ -131,7 +131,7 @@ void Worker::cut() {
 void Worker::produce(const Deal& deal) {
   require(!deal.split.held || held_.erase(deal.split.id) == 1,
           "a held split was dealt to another worker");
-  const auto consumer = world_->consumers.at(deal.consumer).lock();
+  const auto consumer = world_->consumers.at(deal.consumer.local).lock();
   if (!consumer || consumer->attempt_ != attempt_) return;
   // A lost batch shows as a gap on the data link.
   if (world_->timeline.strikes(300)) return report(Fault{FaultKind::Transient, "a batch was lost"});

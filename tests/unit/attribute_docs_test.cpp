@@ -12,9 +12,7 @@ namespace convoy::plan {
 namespace {
 
 std::string values_of(const AttributeSpec& spec) {
-  if (spec.effect != AttributeSpec::Effect::Honoured) {
-    return spec.effect == AttributeSpec::Effect::Noted ? "*no effect*" : "*refused*";
-  }
+  if (spec.effect == AttributeSpec::Effect::Noted) return "*no effect*";
   switch (spec.type) {
     case AttributeSpec::Type::Count: return "number";
     case AttributeSpec::Type::Switch: return "Yes, No";
@@ -56,8 +54,7 @@ std::string render() {
       "Names and choices ignore case, and `Y` and `N` stand for Yes and No. An attribute that has "
       "no\n"
       "effect on PostgreSQL, or is unknown, gets a note on the console and leaves the exit code "
-      "alone.\n"
-      "One that cannot be ignored without changing data is refused.\n";
+      "alone.\n";
   for (const auto& [heading, rows] : sections) {
     page +=
         fmt::format("\n## {}\n\n| Attribute | Values | Default | Meaning |\n|---|---|---|---|\n{}",

@@ -38,7 +38,7 @@ void deal_one_split(Scheduler& scheduler) {
   scheduler.step(Tick{std::chrono::hours(scheduler.attempt())});
   scheduler.step(WorkerUp{0});
   scheduler.step(Prepared{});
-  scheduler.step(Reported{0, scheduler.attempt(), Opened{"endpoint"}});
+  scheduler.step(Reported{0, scheduler.attempt(), Opened{}});
   scheduler.step(Reported{0, scheduler.attempt(),
                           Scanned{{.path = "in.txt", .bytes = 9, .first_line = 70}, true}});
 }

@@ -19,7 +19,7 @@ Splitter::Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void(
       fields_(stored_fields(plan.fields)),
       file_(scan, std::move(while_waiting)),
       tokenizer_(dialect_of(plan), 0),
-      next_{.id = {scan.file}, .path = scan.path},
+      next_{.id = {scan.file}, .path = scan.path, .location = scan.location},
       skip_left_(scan.skip_records) {
   for (const auto& [byte_offset, bytes] : scan.recorded) recorded_bytes_[byte_offset] = bytes;
   auto unpacked = unpack(file_, plan.format);

@@ -25,7 +25,7 @@ class Consumer {
   Consumer(AttemptContext& context, Orders& orders)
       : context_(&context),
         orders_(&orders),
-        socket_(Socket::listen(context.endpoint)),
+        socket_(context.links->listen(context.attempt)),
         sessions_(context) {
     for (const auto& target : context.plan.targets) {
       if (target.kind == TargetKind::Files) {
@@ -37,7 +37,7 @@ class Consumer {
   }
 
   void run() {
-    context_->report(Opened{context_->endpoint});
+    context_->report(Opened{socket_.endpoint()});
     while (true) {
       const auto order = orders_->take();
       receive();
@@ -66,7 +66,7 @@ class Consumer {
   void receive() {
     context_->check_stop();
     while (auto packet = socket_.receive()) {
-      auto message = decode<Downstream>(packet->message);
+      auto message = decode_from_worker<Downstream>(*packet);
       auto& link = links_[packet->peer];
       const auto arrival = link.sequence.receive(message.sequence);
       if (arrival == Arrival::Gap) {

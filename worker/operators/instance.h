@@ -3,12 +3,16 @@
 // A worker runs three instances in an attempt, each on its own thread: a scanner, a producer and
 // perhaps a consumer. This is all that they share.
 
+#include <fcntl.h>
+
 #include <atomic>
 #include <map>
 #include <mutex>
 
 #include "common/buffer.h"
+#include "common/messages/codec.h"
 #include "common/messages/control.h"
+#include "worker/operators/links.h"
 #include "worker/operators/mailbox.h"
 
 namespace convoy {
@@ -45,7 +49,7 @@ class HeldSplits {
 struct AttemptContext {
   uint64_t attempt;
   StepPlan plan;
-  std::string endpoint;  // Where this worker's consumer listens.
+  const Links* links;
   Mailbox<Report>* reports;
   HeldSplits held;
   std::atomic<bool> stopping = false;
@@ -57,6 +61,26 @@ struct AttemptContext {
     if (stopping) throw Stopped();
   }
 };
+
+// That a worker cannot open a file, which the coordinator could, is no fault of the file's.
+inline File open_input(const std::string& path, const std::string& location) {
+  try {
+    return {location.empty() ? path : location, O_RDONLY};
+  } catch (const Failure& failure) {
+    throw AttemptFailure(FaultKind::Fatal, failure.what(),
+                         "every worker must see the file, unless the reader has LocalFiles = 'Y'");
+  }
+}
+
+// A malformed message costs the attempt, and the next has new links.
+template <class Message>
+Message decode_from_worker(const Packet& packet) {
+  try {
+    return decode<Message>(packet.message);
+  } catch (const Failure& failure) {
+    throw AttemptFailure(FaultKind::Transient, std::string("a worker sent a ") + failure.what());
+  }
+}
 
 using Orders = Mailbox<Order::Body>;
 

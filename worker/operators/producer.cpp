@@ -1,5 +1,5 @@
 // Reads the splits that it is dealt, and sends each to its consumer as the credits allow.
-#include <fcntl.h>
+#include <fmt/core.h>
 
 #include "common/hash.h"
 #include "common/messages/codec.h"
@@ -15,9 +15,16 @@ namespace {
 // On each link. A batch that is larger still goes, alone.
 constexpr size_t window_bytes = size_t{14} << 20;
 
+AttemptFailure unreachable(const Endpoint& consumer) {
+  return {FaultKind::Unreachable,
+          fmt::format("a worker cannot reach another on port {} of {}", consumer.port,
+                      consumer.addresses.at(0)),
+          "--listen and --ports choose other addresses and ports"};
+}
+
 class ConsumerLink {
  public:
-  explicit ConsumerLink(const std::string& endpoint) : socket_(Socket::connect(endpoint)) {}
+  explicit ConsumerLink(Socket socket) : socket_(std::move(socket)) {}
 
   bool has_room(size_t bytes) const {
     return unanswered_.empty() || unanswered_bytes_ + bytes <= window_bytes;
@@ -32,9 +39,12 @@ class ConsumerLink {
   void serve() {
     while (const auto packet = socket_.receive()) {
       std::visit([&](const auto& message) { handle(message); },
-                 decode<Upstream>(packet->message).body);
+                 decode_from_worker<Upstream>(*packet).body);
     }
-    if (ping_.due() && !unanswered_.empty()) post(Ping{});
+    if (!ping_.due() || unanswered_.empty()) return;
+    post(Ping{});
+    // If the consumer itself has failed, that is the fault to report, and it comes first.
+    if (socket_.is_broken() && ++pings_since_broken_ > 2) throw unreachable(socket_.endpoint());
   }
 
   Socket& socket() { return socket_; }
@@ -70,6 +80,7 @@ class ConsumerLink {
   Pace ping_{ping_interval};
   std::map<uint64_t, Sent> unanswered_;
   size_t unanswered_bytes_ = 0;
+  int pings_since_broken_ = 0;
 };
 
 class Producer {
@@ -91,26 +102,45 @@ class Producer {
  private:
   void serve_links() {
     context_->check_stop();
-    for (auto& [endpoint, link] : links_) link.serve();
+    for (auto& [name, link] : links_) link.serve();
   }
 
   void wait(const std::vector<int>& descriptors, Milliseconds timeout) {
     std::vector<Socket*> sockets;
-    for (auto& [endpoint, link] : links_) sockets.push_back(&link.socket());
+    for (auto& [name, link] : links_) sockets.push_back(&link.socket());
     Socket::wait(sockets, descriptors, timeout);
   }
 
   Buffer bytes_of(const Split& split) {
     if (split.held) return context_->held.take(split.id);
     Buffer bytes;
-    bytes.grow(File(split.path, O_RDONLY)
+    bytes.grow(open_input(split.path, split.location)
                    .read_at(bytes.room(split.bytes), split.bytes, split.id.byte_offset));
     if (hash_bytes(bytes.view()) != split.hash) throw changed_while_read(split.path);
     return bytes;
   }
 
+  ConsumerLink& link_to(const Endpoint& consumer) {
+    const auto name = consumer.local + consumer.key;
+    if (const auto found = links_.find(name); found != links_.end()) return found->second;
+    auto socket = context_->links->connect(consumer, [this] { serve_links(); });
+    if (!socket) throw unreachable(consumer);
+    return links_.try_emplace(name, std::move(*socket)).first->second;
+  }
+
   void produce(const Deal& deal) {
-    auto& link = links_.try_emplace(deal.consumer, deal.consumer).first->second;
+    try {
+      send_split(deal, link_to(deal.consumer));
+    } catch (const AttemptFailure&) {
+      throw;
+    } catch (const Failure& failure) {
+      if (deal.split.location.empty()) throw;
+      context_->report(Damaged{deal.split.id.file, failure.what(), true});
+      throw Stopped();
+    }
+  }
+
+  void send_split(const Deal& deal, ConsumerLink& link) {
     const auto bytes = std::make_shared<const Buffer>(bytes_of(deal.split));
     for (const uint32_t target : deal.targets) {
       Batcher batcher(context_->plan, target, deal.split, bytes);

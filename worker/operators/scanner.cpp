@@ -1,5 +1,6 @@
 // Cuts inputs into splits, one at the coordinator's request, so that it reads only a little ahead.
 
+#include "common/text.h"
 #include "common/transport/socket.h"
 #include "worker/formats/splitter.h"
 #include "worker/operators/instance.h"
@@ -12,8 +13,27 @@ class Scanner {
  public:
   explicit Scanner(AttemptContext& context) : context_(&context) {}
 
+  void obey(const Order::Body& order) {
+    const auto* scan = std::get_if<Scan>(&order);
+    try {
+      scan != nullptr ? open(*scan) : cut(std::get<Cut>(order).most_records);
+    } catch (const Failure& failure) {
+      if (!claimed_file_ || dynamic_cast<const AttemptFailure*>(&failure) != nullptr) throw;
+      splitter_.reset();
+      context_->report(Damaged{*claimed_file_, failure.what()});
+    }
+  }
+
+ private:
   void open(const Scan& scan) {
+    claimed_file_ = scan.location.empty() ? std::nullopt : std::optional(scan.file);
+    if (scan.size != unlimited && open_input(scan.path, scan.location).stamp().size != scan.size) {
+      throw Failure(printable(scan.path) +
+                        ": a worker finds the file with another size than the coordinator did",
+                    "if each host has a file of its own, give the reader LocalFiles = 'Y'");
+    }
     source_ = scan.source;
+    splitter_.reset();
     const auto& plan = context_->plan.sources.at(source_);
     const auto while_waiting = [context = context_] { context->check_stop(); };
     if (plan.kind == SourceKind::Files) {
@@ -34,8 +54,8 @@ class Scanner {
     context_->report(std::move(scanned));
   }
 
- private:
   AttemptContext* context_;
+  std::optional<uint32_t> claimed_file_;
   uint32_t source_ = 0;
   std::optional<Splitter> splitter_;
   std::map<uint32_t, QueryCutter> queries_;  // By source.
@@ -47,13 +67,7 @@ void run_scanner(AttemptContext& context, Orders& orders) {
   for (Scanner scanner(context);;) {
     const auto order = orders.take();
     context.check_stop();
-    if (!order) {
-      Socket::wait({}, {orders.fd()}, ping_interval);
-    } else if (const auto* scan = std::get_if<Scan>(&*order)) {
-      scanner.open(*scan);
-    } else {
-      scanner.cut(std::get<Cut>(*order).most_records);
-    }
+    order ? scanner.obey(*order) : Socket::wait({}, {orders.fd()}, ping_interval);
   }
 }
 

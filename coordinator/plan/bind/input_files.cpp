@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <glob.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
+
+#include "common/errands/search.h"
 
 namespace convoy::plan {
 namespace {
@@ -16,40 +17,27 @@ std::string in_directory(const FileInput& input, const std::string& name) {
   return (std::filesystem::path(input.directory) / name).string();
 }
 
-// Only * and ? are wildcards, and only in FileName.
-std::string escaped(std::string_view text, std::string_view special) {
-  std::string pattern;
-  for (const char c : text) {
-    if (special.find(c) != std::string_view::npos) pattern += '\\';
-    pattern += c;
-  }
-  return pattern;
-}
-
-bool is_error_file(const FileInput& input, const std::string& path) {
+bool is_same_file(const std::string& path, const std::string& other) {
   std::error_code missing;
-  return std::filesystem::equivalent(path, input.error_file, missing);
+  return !other.empty() && std::filesystem::equivalent(path, other, missing);
 }
 
-std::vector<std::string> matching_files(const FileInput& input) {
-  const auto pattern =
-      (std::filesystem::path(escaped(input.directory, "\\[*?")) / escaped(input.name, "\\["))
-          .string();
-  glob_t found{};
-  const int status = ::glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT | GLOB_ERR, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
-  if (status != 0 && status != GLOB_NOMATCH) {
-    throw file_failure(in_directory(input, input.name), "list the folder");
-  }
+// Only * and ? are wildcards, and only in FileName.
+std::string pattern_of(const FileInput& input) {
+  return std::filesystem::path(as_pattern(input.directory)) /
+         as_pattern(input.name, input.has_wildcards ? "*?" : "");
+}
+
+std::vector<std::string> named_files(const FileInput& input) {
+  if (!input.has_wildcards) return {in_directory(input, input.name)};
+  auto paths = matching_paths(pattern_of(input));
   std::erase_if(paths, [&](const std::string& path) {
-    return path.ends_with('/') || path.ends_with(".convoy-part") || is_error_file(input, path);
+    return path.ends_with('/') || path.ends_with(".convoy-part") || is_own_output(input, path);
   });
   if (paths.empty()) {
     throw Failure(printable(in_directory(input, input.name)) + ": no file matches",
                   "check FileName and DirectoryPath");
   }
-  std::sort(paths.begin(), paths.end());
   return paths;
 }
 
@@ -80,7 +68,7 @@ FileStamp examine(const FileInput& input, const std::string& path) {
                                          ? ": this is a folder, not a file"
                                          : ": devices are not supported as input"));
   }
-  if (is_error_file(input, path)) {
+  if (is_same_file(path, input.error_file)) {
     throw Failure(
         printable(path) + ": the input is also the RecordErrorFileName, and would be overwritten",
         "rename one of them");
@@ -96,15 +84,40 @@ bool is_pipe(const std::string& path) {
          path.starts_with("/proc/self/fd/") || std::filesystem::is_fifo(path, missing);
 }
 
+bool is_own_output(const FileInput& input, const std::string& path) {
+  return is_same_file(path, input.error_file) ||
+         (input.archiving && is_same_file(path, input.archiving->vigil.notice_file));
+}
+
+std::vector<std::string> patterns_of(const FileInput& input) {
+  if (!input.is_list) return {pattern_of(input)};
+  std::vector<std::string> patterns;
+  for (const auto& list : named_files(input)) {
+    for (const auto& path : listed_files(input, list)) patterns.push_back(as_pattern(path));
+  }
+  return patterns;
+}
+
+std::string fixed_folder_of(const FileInput& input) {
+  const auto start = input.name.substr(
+      0, input.has_wildcards ? input.name.find_first_of("*?") : std::string::npos);
+  const auto folder = (std::filesystem::path(input.directory) / start).parent_path();
+  return folder.empty() ? "." : folder;
+}
+
+void put_in_order(const FileInput& input, std::vector<Sighting>& files) {
+  if (input.order != FileOrder::Time) return;
+  std::ranges::stable_sort(files, {}, [](const Sighting& file) { return file.stamp.modified_ns; });
+}
+
 std::vector<FileStamp> list_input_files(const FileInput& input) {
   std::vector<FileStamp> files;
-  for (const auto& path :
-       input.has_wildcards ? matching_files(input) : std::vector{in_directory(input, input.name)}) {
+  for (const auto& path : named_files(input)) {
     for (const auto& each : input.is_list ? listed_files(input, path) : std::vector{path}) {
       files.push_back(examine(input, each));
     }
   }
-  if (input.oldest_first) {
+  if (input.order == FileOrder::Time) {
     std::stable_sort(files.begin(), files.end(), [](const FileStamp& a, const FileStamp& b) {
       return a.modified_ns < b.modified_ns;
     });

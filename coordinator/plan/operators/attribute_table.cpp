@@ -30,7 +30,6 @@ constexpr unsigned all = database | odbc | files | mapper | command;
 constexpr std::string_view tolerances = "No Yes YesWithoutLog";
 constexpr std::string_view no_macros = "Stream makes no macros.";
 constexpr std::string_view sizes_itself = "Convoy sizes its own buffers.";
-constexpr std::string_view no_active_scan = "Active directory scans are not supported.";
 
 // clang-format off
 constexpr auto table = std::to_array<AttributeSpec>({
@@ -161,16 +160,19 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"IndicatorMode", files, Switch, "No", "Yes starts each record with a bit for each NULL. Delimited data has none."},
     {"IOBufferSize", files, Text, "", sizes_itself, Noted},
     {"RecordsPerBuffer", files, Text, "", sizes_itself, Noted},
-    {"ArchiveFatal", reader, Text, "", "Nothing is archived.", Noted},
-    {"ArchiveDirectoryPath", reader, Text, "", "Archiving is not supported, and files left in place would load again.", Refused},
     {"AccessModuleName", files, Text, "", "Only `np_axsmod.so`, for a named pipe; a pipe works without it too."},
     {"AccessModuleInitStr", files, Text, "", "Pipes need no settings.", Noted},
-    {"VigilStartTime", reader, Text, "", no_active_scan, Refused},
-    {"VigilStopTime", reader, Text, "", no_active_scan, Refused},
-    {"VigilElapsedTime", reader, Text, "", no_active_scan, Refused},
-    {"VigilNoticeFileName", reader, Text, "", no_active_scan, Refused},
-    {"VigilMaxFiles", reader, Text, "", "Every matching file is read.", Noted},
-    {"VigilWaitTime", reader, Text, "", "The folder is listed once.", Noted},
+    {"LocalFiles", reader, Switch, "No", "Convoy's own: Yes means that each host of a cluster has files of its own, which are read there."},
+    {"ArchiveDirectoryPath", reader, Text, "", "Each file moves here once its rows are committed. The attributes below need it."},
+    {"ArchiveFatal", reader, Switch, "Yes", "No sets aside a loaded file that cannot be archived, and goes on."},
+    {"SetAsideDirectoryPath", reader, Text, "", "Convoy's own: where files go that cannot be loaded. By default `set-aside` in their folder."},
+    {"SkipDuplicateFiles", reader, Switch, "No", "Convoy's own: Yes archives a file without loading it if its content has been loaded before."},
+    {"VigilStartTime", reader, Text, "", "When to make the first scan, as `yyyymmdd hh:mm:ss` in local time."},
+    {"VigilStopTime", reader, Text, "", "Makes the scan active, until this time."},
+    {"VigilElapsedTime", reader, Count, "", "Makes the scan active, for this many minutes."},
+    {"VigilWaitTime", reader, Count, "60", "The seconds between active scans, at least 1. A file must stay unchanged for as long."},
+    {"VigilMaxFiles", reader, Count, "2000", "The most files in one pass, if the step commits as files arrive. 0 means no limit."},
+    {"VigilNoticeFileName", reader, Text, "", "Gets a line with the time and the name of each file that is taken."},
 });
 // clang-format on
 

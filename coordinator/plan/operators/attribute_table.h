@@ -31,8 +31,7 @@ struct AttributeSpec {
   enum class Type : uint8_t { Text, Count, Switch, Choice, List };
   enum class Effect : uint8_t {
     Honoured,
-    Noted,    // Has no meaning on PostgreSQL.
-    Refused,  // Ignoring any value but the default would change data.
+    Noted,  // Has no meaning on PostgreSQL.
   };
 
   bool applies_to(OperatorType type_of_operator) const {

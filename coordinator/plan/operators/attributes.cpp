@@ -81,8 +81,6 @@ std::vector<std::string> Attributes::check() const {
   for (const auto& [attribute, value] : values_) {
     if (attribute->effect == AttributeSpec::Effect::Honoured) {
       check_value(*attribute, value);
-    } else if (attribute->effect == AttributeSpec::Effect::Refused) {
-      throw error(attribute->name, "cannot be honoured", std::string(attribute->help));
     } else if (!is_default(*attribute, value)) {
       notes.push_back(fmt::format("{} has no effect. {}", attribute->name, attribute->help));
     }

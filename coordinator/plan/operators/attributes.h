@@ -18,7 +18,7 @@ class Attributes {
 
   // Replaces any earlier value.
   void set(const script::Attribute& attribute);
-  // Once all are set. Throws on a bad or refused value; returns notes on those that have no effect.
+  // Once all are set. Throws on a bad value; returns notes on those that have no effect.
   std::vector<std::string> check() const;
 
   bool has(std::string_view name) const { return values_.contains(&spec(name)); }

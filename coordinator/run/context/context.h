@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "coordinator/launch/worker_pool.h"
+#include "coordinator/metrics/metrics.h"
 #include "coordinator/run/context/database.h"
 #include "coordinator/run/context/dead_end.h"
 #include "coordinator/state/job_store.h"
@@ -16,6 +17,7 @@ struct Context {
   Steering& steering;
   Database& database;
   launch::WorkerPool& workers;
+  metrics::Metrics& metrics;
   Milliseconds checkpoint_interval;
   schedule::Restarts restarts;  // Each step starts with all of them.
   std::optional<Seconds> latency;
@@ -38,6 +40,11 @@ struct Context {
   void record(const plan::Speaker& speaker, const std::string& text) const {
     log.record(speaker.private_log.empty() ? std::string(log::public_log) : speaker.private_log,
                speaker.name, text);
+  }
+
+  // Where the files are. Throws Failure.
+  std::vector<Sighting> run_errand(schedule::HostId host, const Errand& errand) const {
+    return workers.run_errand(host, errand, [this] { steering.check(); });
   }
 
   // Runs `work`, and again if it loses a session. `work` must be safe to repeat. A first logon that

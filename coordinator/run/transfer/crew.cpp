@@ -11,7 +11,8 @@ constexpr uint64_t bytes_per_session = uint64_t{8} << 20;
 
 }  // namespace
 
-void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, schedule::Settings& settings) {
+void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launch::Cluster& cluster,
+                     schedule::Settings& settings) {
   // The server's cores cannot be seen from here, so this machine's stand in for them.
   const uint32_t cores = std::max(std::thread::hardware_concurrency(), 2U);
   uint32_t asked = 1;
@@ -25,10 +26,11 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, schedule::S
       }
     }
   }
-  const auto worthwhile = static_cast<uint32_t>(std::clamp<uint64_t>(
-      bytes / bytes_per_session, 1, most ? std::min(*most, cores * 2) : std::min(cores, 8U)));
-  settings.sessions =
-      std::min(std::max(worthwhile, asked), most.value_or(std::numeric_limits<uint32_t>::max()));
+  const auto worthwhile = static_cast<uint32_t>(
+      std::clamp<uint64_t>(bytes / bytes_per_session, 1,
+                           std::max(most ? cores * 2 : std::min(cores, 8U), cluster.shares())));
+  settings.sessions = std::min({cluster.workers.value_or(std::max(worthwhile, asked)),
+                                most.value_or(launch::most_workers), launch::most_workers});
   if (settings.needs_one_session()) settings.sessions = 1;
   settings.min_sessions = std::min(settings.min_sessions, settings.sessions);
   settings.workers = settings.sessions;

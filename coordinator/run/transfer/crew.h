@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coordinator/launch/cluster.h"
 #include "coordinator/plan/job_plan.h"
 #include "coordinator/schedule/events.h"
 
@@ -8,7 +9,8 @@ namespace convoy::run {
 // How many sessions write a step's rows, and how fast.
 
 // Sets the sessions, and as many workers. `bytes` is about the size of the input.
-void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, schedule::Settings& settings);
+void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launch::Cluster& cluster,
+                     schedule::Settings& settings);
 
 // The rates of a step's Streams, of which the lowest rules.
 class Rates {

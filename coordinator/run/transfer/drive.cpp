@@ -48,7 +48,7 @@ class Driver {
       if (scheduler_.has_sessions() && watch.due()) watch_sessions();
       if (finish_) return *finish_;
       if (!std::exchange(has_launched_, false)) {
-        Socket::wait({&workers.socket(), &context_->steering.socket()}, {}, tick_interval);
+        workers.wait(context_->steering.socket(), tick_interval);
       }
     }
   }
@@ -107,6 +107,7 @@ class Driver {
                           [&](const Announce& announcement) {
                             hooks_->announce(announcement, scheduler_.committed());
                           },
+                          [&](const PassOver& damage) { hooks_->pass_over(damage); },
                           [&](const Answer&) { context_->steering.answer(); },
                           [&](Finish& finish) { finish_ = std::move(finish); }},
                action);
@@ -126,6 +127,7 @@ class Driver {
 
 Finish drive(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks) {
   settings.first_attempt = context.last_attempt + 1;
+  settings.hosts = context.workers.host_names();
   return Driver(context, std::move(settings), plan, hooks).run();
 }
 

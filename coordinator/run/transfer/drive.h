@@ -11,6 +11,7 @@ struct StepHooks {
   std::function<schedule::Prepared(const schedule::Prepare&)> prepare;
   std::function<void(schedule::EndOfInput)> end_input;
   std::function<void(const schedule::Store&)> store = [](const auto&) {};
+  std::function<void(const schedule::PassOver&)> pass_over;
   std::function<bool()> has_deadlock = [] { return false; };
   std::function<void()> watch = [] {};  // May throw, which fails the step.
   std::function<void(const schedule::Announce&, const schedule::Progress& committed)> announce;

@@ -1,6 +1,7 @@
 #include "coordinator/run/transfer/error_file.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 #include <filesystem>
 #include "common/failure.h"
 #include "common/text.h"
@@ -41,6 +42,20 @@ void read_start(const std::string& path, uint64_t size, const TakeBytes& take) {
     take({block.data(), count});
     size -= count;
   }
+}
+
+FileStamp measure_error_file(const std::string& path) {
+  return {std::filesystem::weakly_canonical(std::filesystem::absolute(path)),
+          std::filesystem::is_regular_file(path) ? std::filesystem::file_size(path) : 0};
+}
+
+void append_error_records(const FileStamp& before,
+                          const std::function<void(const TakeBytes&)>& read) {
+  if (measure_error_file(before.path).size > before.size)
+    std::filesystem::resize_file(before.path, before.size);
+  File file(before.path, O_WRONLY | O_CREAT | O_APPEND, 0666);
+  read([&](std::string_view bytes) { file.write(bytes); });
+  if (::fsync(file.fd()) != 0 && errno != EINVAL) throw file_failure(before.path, "write");
 }
 
 void publish_error_file(const std::string& path, const JobState& job, StepState& step,

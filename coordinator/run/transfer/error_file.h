@@ -17,6 +17,12 @@ using TakeBytes = std::function<void(std::string_view)>;
 void publish_error_file(const std::string& path, const JobState& job, StepState& step,
                         const std::function<void(const TakeBytes&)>& read);
 
+// The length to which `append_error_records` will add.
+FileStamp measure_error_file(const std::string& path);
+// Safe to repeat, since it first cuts off what was added since `before`.
+void append_error_records(const FileStamp& before,
+                          const std::function<void(const TakeBytes&)>& read);
+
 // The first `size` bytes of a file, in pieces.
 void read_start(const std::string& path, uint64_t size, const TakeBytes& take);
 

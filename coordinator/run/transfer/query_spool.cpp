@@ -30,13 +30,14 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
                 {scratch_file_plan(context, scratch_name(context, "spool", source))}};
   auto& target = step.targets[0];
   target.writer.fields = step.sources[0].reader.fields;
-  schedule::Settings settings{.inputs = sources.inputs(source),
-                              .is_repeatable = false,
-                              .targets = {{.kind = TargetKind::Files, .limits = {1}}},
-
-                              .workers = sources.readers(source),
-                              .restarts = context.restarts};
+  schedule::Settings settings{
+      .inputs = sources.inputs(source),
+      .is_repeatable = false,
+      .targets = {{.kind = TargetKind::Files, .limits = {1}}},
+      .workers = context.workers.cluster().workers.value_or(sources.readers(source)),
+      .restarts = context.restarts};
   for (auto& input : settings.inputs) input.source = 0;
+  context.workers.keep_first_here(true);
   std::vector<Output> outputs;
   const StepHooks hooks{
       .prepare =

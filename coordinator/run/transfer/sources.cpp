@@ -7,6 +7,7 @@
 #include "common/odbc/query.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
+#include "coordinator/run/context/host_files.h"
 #include "coordinator/run/transfer/error_file.h"
 
 namespace convoy::run {
@@ -35,15 +36,29 @@ plan::Columns describe_odbc(Steering& steering, const plan::OdbcInput& input) {
   return columns;
 }
 
-std::vector<schedule::Input> inputs_of(const plan::FileInput& input,
-                                       const std::vector<FileStamp>& files, uint32_t source) {
-  std::vector<schedule::Input> inputs;
-  for (const auto& file : files) {
-    const bool skips_anew = inputs.empty() || input.skip_in_every_file;
-    inputs.push_back(
-        {file.path, source, "", skips_anew ? std::optional(input.skip_rows) : std::nullopt});
-  }
-  return inputs;
+void add_input(const plan::FileInput& reader, schedule::Input input,
+               std::vector<schedule::Input>& inputs) {
+  const bool skips_anew =
+      inputs.empty() || reader.skip_in_every_file || inputs.back().host != input.host;
+  input.skip_rows = skips_anew ? std::optional(reader.skip_rows) : std::nullopt;
+  inputs.push_back(std::move(input));
+}
+
+std::optional<schedule::HostId> unless_shared(schedule::HostId host) {
+  return host == schedule::here ? std::nullopt : std::optional(host);
+}
+
+// As the job's state has it.
+FileStamp with_host(const std::vector<std::string>& host_names, HostFile file) {
+  if (file.host != schedule::here) file.stamp.path.insert(0, host_names.at(file.host) + ':');
+  return file.stamp;
+}
+
+uint64_t unpacked_bytes(const FileStamp& file) {
+  const auto& path = file.path;
+  return file.size * (path.ends_with(".gz") || path.ends_with(".zst") || path.ends_with(".zip")
+                          ? usual_packing
+                          : 1);
 }
 
 std::string pipe_identity(const std::string& path) {
@@ -73,11 +88,20 @@ Sources::Sources(Context& context, Databases& databases, const plan::Step& step)
 
 void Sources::list_files() {
   std::set<std::string> pipes;
+  const auto hosts = context_->workers.host_names();
   for (uint32_t i = 0; i < sources_.size(); ++i) {
     if (const auto* input = std::get_if<plan::FileInput>(&transfer_->sources[i].input)) {
-      sources_[i].files = plan::list_input_files(*input);
-      sources_[i].inputs = inputs_of(*input, sources_[i].files, i);
       check_error_file(input->error_file);
+      if (input->archiving) continue;
+      for (const auto& file : list_host_files(*context_, transfer_->sources[i])) {
+        sources_[i].files.push_back(with_host(hosts, file));
+        add_input(*input,
+                  {.name = file.stamp.path,
+                   .source = i,
+                   .host = unless_shared(file.host),
+                   .size = hosts.size() > 1 ? file.stamp.size : unlimited},
+                  sources_[i].inputs);
+      }
     }
     for (const auto& file : sources_[i].files) {
       if (!plan::is_pipe(file.path) || pipes.insert(pipe_identity(file.path)).second) continue;
@@ -86,6 +110,50 @@ void Sources::list_files() {
           "read it with one producer, and give it several APPLY targets");
     }
   }
+}
+
+void Sources::use_claims(std::vector<Claim>& claims) {
+  const auto hosts = context_->workers.host_names();
+  const auto host_of = [&](const Claim* claim) {
+    return static_cast<schedule::HostId>(std::ranges::find(hosts, claim->host) - hosts.begin());
+  };
+  for (uint32_t i = 0; i < sources_.size(); ++i) {
+    if (transfer_->sources[i].archiving() == nullptr) continue;
+    auto& source = sources_[i] = {};
+    for (auto& claim : claims) {
+      if (claim.source == i) source.claims.push_back(&claim);
+    }
+    std::ranges::stable_sort(source.claims, {}, &Claim::host);
+    for (const auto* claim : source.claims) {
+      add_input(std::get<plan::FileInput>(transfer_->sources[i].input),
+                {.name = claim->path,
+                 .source = i,
+                 .host = unless_shared(host_of(claim)),
+                 .location = claim->claimed.path,
+                 .size = claim->claimed.size,
+                 .is_passed_over = claim->fate != Fate::Load},
+                source.inputs);
+    }
+  }
+}
+
+Claim& Sources::claim_of(uint32_t input) {
+  auto source = sources_.begin();
+  for (; input >= source->inputs.size(); ++source)
+    input -= static_cast<uint32_t>(source->inputs.size());
+  return *source->claims.at(input);
+}
+
+void Sources::keep_here(schedule::Input& input) const {
+  input.size = unlimited;
+  if (!context_->workers.cluster().hosts.empty()) input.host = schedule::here;
+}
+
+bool Sources::has_input_on(const std::function<bool(schedule::HostId)>& is_wanted) const {
+  return std::ranges::any_of(sources_, [&](const Source& source) {
+    return std::ranges::any_of(
+        source.inputs, [&](const auto& input) { return input.host && is_wanted(*input.host); });
+  });
 }
 
 plan::Columns Sources::bind_source(uint32_t number) {
@@ -97,6 +165,7 @@ plan::Columns Sources::bind_source(uint32_t number) {
   auto columns = plan::schema_columns(written, transfer_->types, open);
   if (const auto* odbc = std::get_if<plan::OdbcInput>(&written.input)) {
     source.inputs = {{written.speaker.name, number, odbc->statement}};
+    keep_here(source.inputs[0]);
     auto described = columns.empty() ? describe_odbc(context_->steering, *odbc) : columns;
     for (auto& column : described) {
       if (column.type.kind != TypeKind::Text) column.field.type = column.type;
@@ -141,6 +210,7 @@ void Sources::open_pipes() {
       if (!plan::is_pipe(source.files[i].path)) continue;
       source.inputs[i].origin =
           pipes_.emplace_back(source.files[i].path, context_->store.scratch_folder()).origin();
+      keep_here(source.inputs[i]);
     }
   }
   if (!pipes_.empty()) pipes_.front().await(long_pipe_bytes, pipe_patience);
@@ -148,6 +218,7 @@ void Sources::open_pipes() {
 
 void Sources::use_spool(uint32_t source, const std::string& path, SourcePlan& plan) {
   sources_[source].inputs = {{transfer_->sources[source].speaker.name, source, path}};
+  keep_here(sources_[source].inputs[0]);
   sources_[source].is_spooled = true;
   plan.kind = SourceKind::Files;
   plan.logon = {};
@@ -173,11 +244,8 @@ uint64_t Sources::estimated_bytes() const {
   uint64_t bytes = 0;
   for (const auto& source : sources_) {
     bytes += source.query.estimated_bytes;
-    for (const auto& [path, size, modified] : source.files) {
-      bytes += size * (path.ends_with(".gz") || path.ends_with(".zst") || path.ends_with(".zip")
-                           ? usual_packing
-                           : 1);
-    }
+    for (const auto& file : source.files) bytes += unpacked_bytes(file);
+    for (const auto* claim : source.claims) bytes += unpacked_bytes(claim->claimed);
   }
   for (const auto& pipe : pipes_) {
     bytes +=
@@ -261,9 +329,12 @@ void check_inputs_unchanged(Context& context, const StepState& stored,
   for (const auto& source : transfer.sources) {
     std::vector<FileStamp> files;
     try {
-      if (const auto* input = std::get_if<plan::FileInput>(&source.input)) {
-        files = plan::list_input_files(*input);
-      }
+      // What an archiving reader finds now is new, and waits for the next run.
+      if (!std::holds_alternative<plan::FileInput>(source.input) || source.archiving() != nullptr)
+        continue;
+      const auto hosts = context.workers.host_names();
+      for (const auto& file : list_host_files(context, source))
+        files.push_back(with_host(hosts, file));
     } catch (const Failure&) {
       continue;
     }

@@ -18,6 +18,10 @@ class Sources {
   // Describes the schemas and queries. `model` gives the columns for a reader that has no other.
   plan::Rows bind(const std::function<plan::Columns()>& model);
   void open_pipes();
+  // The files of the readers that archive, for one pass. `claims` must outlive its use.
+  void use_claims(std::vector<Claim>& claims);
+  // By its place among the inputs of all sources.
+  Claim& claim_of(uint32_t input);
   // From now on the source is read from this file, which holds all of its rows.
   void use_spool(uint32_t source, const std::string& path, SourcePlan& plan);
 
@@ -27,10 +31,18 @@ class Sources {
   }
   bool has_query() const;
   bool has_pipe() const { return !pipes_.empty(); }
+  // Whether an input can be read only on such a host.
+  bool has_input_on(const std::function<bool(schedule::HostId)>& is_wanted) const;
   // The plans of those that are queries, by number.
   std::map<uint32_t, SourcePlan*> queries(StepPlan& plan) const;
   const std::vector<schedule::Input>& inputs(uint32_t source) const {
     return sources_[source].inputs;
+  }
+  // Its inputs, less the claimed files that are skipped or set aside.
+  uint64_t count_read(uint32_t source) const {
+    return inputs(source).size() -
+           std::ranges::count_if(sources_[source].claims,
+                                 [](const Claim* claim) { return claim->fate != Fate::Load; });
   }
   // How many workers can usefully read it.
   uint32_t readers(uint32_t source) const;
@@ -51,10 +63,12 @@ class Sources {
     std::vector<FileStamp> files;
     plan::BoundQuery query;
     std::vector<schedule::Input> inputs;
+    std::vector<Claim*> claims;  // In place of `files`.
     bool is_spooled = false;
   };
 
   plan::Columns bind_source(uint32_t number);
+  void keep_here(schedule::Input& input) const;
 
   Context* context_;
   Databases* databases_;

@@ -34,6 +34,8 @@ class StepLedger {
 
   // Leaves the staged rows, durably, for a later job to apply.
   void pause();
+  // Forgets a pass whose files are archived.
+  void clear() { session().run("DELETE FROM " + plan_->tables.ledger); }
   // Deletes this step's staged rows.
   void discard_staged(uint32_t first_file);
   // The malformed records of the files from `first_file` up to `end_file`, in input order.

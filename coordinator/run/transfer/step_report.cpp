@@ -10,8 +10,6 @@ namespace {
 using plan::OperatorType;
 using Level = plan::Notify::Level;
 
-constexpr schedule::WorkerId most_workers = 256;
-
 std::string name_of(const plan::Target& target) {
   const auto* table = std::get_if<plan::TableOutput>(&target.output);
   return table != nullptr ? table->describe()
@@ -32,7 +30,7 @@ bool speaks_of_sessions(const plan::Source& source) {
 
 StepReport::StepReport(Context& context, const plan::Transfer& transfer)
     : context_(&context), transfer_(&transfer), started_(log::timestamp()) {
-  for (schedule::WorkerId worker = 0; worker < most_workers; ++worker) {
+  for (schedule::WorkerId worker = 0; worker < launch::most_workers; ++worker) {
     if (const double seconds = context.workers.cpu_seconds(worker); seconds > 0) {
       instances_[worker].cpu_seconds_before = seconds;
     }
@@ -128,7 +126,7 @@ void StepReport::announce(const schedule::Announce& announcement,
       context_->trace(source.speaker,
                       fmt::format("worker {} opens {}", announcement.worker + 1, path));
       if (!std::holds_alternative<plan::FileInput>(source.input) ||
-          !announced_files_.insert(path).second) {
+          !announced_files_.emplace(announcement.host, path).second) {
         break;
       }
       context_->say(source.speaker, fmt::format("Operator instance {} processing file '{}'.",

@@ -16,6 +16,7 @@ class StepReport {
   void say_sessions(const std::string& text) const;
   void enter_acquisition() const;
   void enter_application();
+  void end_pass() { announced_files_.clear(); }
   void announce(const schedule::Announce& announcement, const schedule::Progress& committed);
   void written(schedule::WorkerId worker, const Written& written);
   // For twbcmd's JOB STATUS.
@@ -43,7 +44,7 @@ class StepReport {
   Context* context_;
   const plan::Transfer* transfer_;
   std::string started_;
-  std::set<std::string> announced_files_;
+  std::set<std::pair<schedule::HostId, std::string>> announced_files_;
   std::map<schedule::WorkerId, Instance> instances_;
   std::optional<Milliseconds> last_checkpoint_;
   bool is_applying_ = false;

@@ -209,7 +209,7 @@ void TableTarget::check_other_runs(const std::vector<FileStamp>& files) {
   }
 }
 
-void TableTarget::check_rows(const StepLedger::Contents& contents) {
+void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts& earlier) {
   const auto& table = tables_[0];
   if (inserts_ == nullptr || !table.may_select) return;
   auto& session = database_->session();
@@ -222,7 +222,7 @@ void TableTarget::check_rows(const StepLedger::Contents& contents) {
         "{} rows were committed to {}, and it has {} now{}", applied, table.name, present,
         table.is_unlogged ? "; a crash of the server empties an unlogged table" : ""));
   }
-  if (is(OperatorType::Inserter) || contents.has_committed() ||
+  if (is(OperatorType::Inserter) || contents.has_committed() || earlier.applied > 0 ||
       count_rows(session, table, 1) == 0) {
     return;
   }

@@ -30,8 +30,9 @@ class TableTarget {
   bool has_ledger();
   // Throws if another unfinished run has put rows of these files into the table.
   void check_other_runs(const std::vector<FileStamp>& files);
-  // Throws if the table lacks rows that the ledger has, or if Load finds other rows there.
-  void check_rows(const StepLedger::Contents& contents);
+  // Throws if the table lacks rows that the ledger has, or if Load finds other rows there than
+  // those of earlier passes.
+  void check_rows(const StepLedger::Contents& contents, const Counts& earlier);
   void prepare_error_tables(bool is_resumed);
   // Whether a foreign key leads from its tables to one of the other's.
   bool refers_to(const TableTarget& other);

@@ -132,6 +132,30 @@ void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
   state_->may_have_committed = has_committed;
 }
 
+Counts Tables::earlier(const TableTarget& target) const {
+  const auto& counts = state_->passes.targets;
+  return target.number() < counts.size() ? counts[target.number()] : Counts();
+}
+
+bool Tables::has_local_logon() {
+  return std::ranges::any_of(targets_, [](TableTarget& target) {
+    const auto& parameters = target.database().resolved_logon().parameters;
+    const auto host = std::ranges::find(parameters, "host", &Setting::name);
+    const auto name = host == parameters.end() ? "/" : host->value;
+    return name.starts_with('/') || name.starts_with("127.") ||
+           is_one_of(name, {"localhost", "::1"});
+  });
+}
+
+void Tables::forget_pass() {
+  for (auto& target : targets_) {
+    target.open();
+    target.claim();
+    target.ledger().clear();
+  }
+  state_->may_have_committed = had_staged_ = false;
+}
+
 void Tables::describe(schedule::Settings& settings) {
   settings.first_file = first_file_;
   settings.order = order_;
@@ -140,7 +164,10 @@ void Tables::describe(schedule::Settings& settings) {
   }
   settings.path = path_;
   for (auto& target : targets_) {
-    const auto& plan = target.plan();
+    auto& plan = target.plan();
+    const auto used = earlier(target);
+    plan.limits.rejected =
+        what_is_left(target.output().limits.rejected, used.rejected + used.also_rejected);
     settings.targets.at(target.number()) = {plan.kind, plan.target.keyed, target.output().pauses,
                                             plan.limits};
   }
@@ -172,8 +199,8 @@ schedule::Prepared Tables::prepare(const schedule::Prepare& action) {
         unlogged_ = {table.sql(), database.crash_mark()};
       }
     }
-    target.check_rows(contents);
-    target.prepare_error_tables(!is_first_attempt_ || had_staged_);
+    target.check_rows(contents, earlier(target));
+    target.prepare_error_tables(!is_first_attempt_ || had_staged_ || state_->passes.has_loaded());
     prepared.inherited[target.number()] = contents.inherited;
     for (auto& entry : contents.recorded) {
       entry.target = target.number();
@@ -254,16 +281,20 @@ std::vector<std::string> Tables::clean_up(bool keeps_staged) {
   for (const auto& target : targets_) {
     const auto name = target.output().describe();
     const auto* what = std::holds_alternative<plan::Dml>(target.output().dml) ? "changes" : "rows";
-    if (!state_->may_have_committed) {
+    const int64_t before = earlier(target).applied;
+    if (state_->passes.is_committed || (!state_->may_have_committed && before > 0)) {
+      lines.push_back(fmt::format("{} holds the {} {} that this step has committed so far.", name,
+                                  before, what));
+    } else if (!state_->may_have_committed) {
       lines.push_back(
           fmt::format("{} is as it was: this step has committed no {} to it.", name, what));
     } else if (applied.empty() && targets_.size() > 1) {
       lines.push_back(fmt::format("{} may hold {} that this step has committed.", name, what));
     } else {
-      lines.push_back(fmt::format("{} holds {} {} {} that this step has committed so far.", name,
-                                  applied.empty() ? "at least" : "the",
-                                  applied.empty() ? state_->counts.applied : applied[lines.size()],
-                                  what));
+      lines.push_back(fmt::format(
+          "{} holds {} {} {} that this step has committed so far.", name,
+          applied.empty() ? "at least" : "the",
+          before + (applied.empty() ? state_->counts.applied : applied[lines.size()]), what));
     }
   }
   if (!trouble.empty()) lines.push_back(trouble);

@@ -24,11 +24,15 @@ class Tables {
   void describe(schedule::Settings& settings);
   // Whether a single commit completes them all.
   bool commit_as_one();
+  // Whether a logon names a server by a way that only this machine has.
+  bool has_local_logon();
   uint32_t first_file() const { return first_file_; }
 
   // Ends the sessions of earlier attempts, and completes the plans for the next.
   schedule::Prepared prepare(const schedule::Prepare& action);
   bool has_deadlock();
+  // Once the files of a pass are archived.
+  void forget_pass();
   // After the last commit.
   void complete(StepResult& result);
   // After a failure: finds out what the step has left, and drops what is of no use for resuming it.
@@ -39,6 +43,7 @@ class Tables {
   void check_resumable(const std::vector<Fingerprint>& fingerprints,
                        const std::vector<FileStamp>& files);
   void order_by_foreign_keys();
+  Counts earlier(const TableTarget& target) const;
   void settle(bool keeps_staged, std::vector<int64_t>& applied);
 
   Context* context_;

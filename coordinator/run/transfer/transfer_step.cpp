@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 #include <filesystem>
 #include "coordinator/plan/bind/bind_record.h"
+#include "coordinator/run/intake/intake.h"
 #include "coordinator/run/transfer/crew.h"
 #include "coordinator/run/transfer/drive.h"
-#include "coordinator/run/transfer/error_file.h"
+#include "coordinator/run/transfer/error_files.h"
 #include "coordinator/run/transfer/files.h"
 #include "coordinator/run/transfer/limit_failure.h"
 #include "coordinator/run/transfer/publishing.h"
@@ -22,6 +23,22 @@ using Reason = schedule::Finish::Reason;
 constexpr uint64_t stream_split_bytes = uint64_t{1} << 20;
 constexpr Seconds usual_latency{1};
 
+// An active scan outlasts a bad file.
+void blame_files(const plan::Transfer& transfer, schedule::Settings& settings) {
+  for (uint32_t i = 0; i < transfer.sources.size(); ++i) {
+    if (transfer.sources[i].reader.has_error_file) continue;
+    settings.strict_sources.insert(i);
+    settings.malformed_limits[i] = unlimited;
+  }
+  for (uint32_t i = 0; i < transfer.targets.size(); ++i) {
+    if (transfer.targets[i].speaker.type != plan::OperatorType::Inserter &&
+        settings.targets[i].kind != TargetKind::Files)
+      continue;
+    settings.strict_targets.insert(i);
+    settings.targets[i].limits = {};
+  }
+}
+
 class TransferStep {
  public:
   TransferStep(Context& context, const plan::Step& step, const plan::Transfer& transfer)
@@ -34,16 +51,20 @@ class TransferStep {
         sources_(context, databases_, step),
         tables_(context, databases_, step),
         files_(context, step),
+        intake_(context, step),
+        error_files_(context, step, sources_, tables_, files_),
         rates_(transfer) {}
 
   ExitCode run() {
     try {
+      intake_.prepare();
       if (state_->result.is_publishing) {
         context_->check_unchanged(*state_, step_->fingerprints);
         check_inputs_unchanged(*context_, *state_, *transfer_);
       } else {
         bind();
-        complete(move_rows());
+        report_.enter_acquisition();
+        intake_.has_passes() ? load_passes() : load_once();
       }
       return publish();
     } catch (const Failure& failure) {
@@ -61,7 +82,9 @@ class TransferStep {
     sources_.list_files();
     // They start up while the coordinator logs on.
     schedule::Settings guess;
-    if (files_.empty()) choose_sessions(*transfer_, sources_.estimated_bytes(), guess);
+    const auto& cluster = context_->workers.cluster();
+    context_->workers.keep_first_here(false);
+    if (files_.empty()) choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, guess);
     for (schedule::WorkerId worker = 0; worker < guess.workers; ++worker) {
       context_->workers.launch(worker);
     }
@@ -77,7 +100,13 @@ class TransferStep {
       for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
     });
     state_->inputs = sources_.files();
+    intake_.resume();
     context_->store.save();
+    if (!cluster.hosts.empty() && tables_.has_local_logon()) {
+      context_->say(tables_.begin()->speaker(),
+                    "note: the server is named as local to this machine, so one worker runs here; "
+                    "for other hosts to write, name it as they know it");
+    }
     sources_.open_pipes();
     for (auto& source : plan_.sources) source.reader.job_id = context_->store.state().first_job_id;
     for (auto& table : tables_) {
@@ -124,33 +153,59 @@ class TransferStep {
                                 .checkpoint_interval = context_->checkpoint_interval,
                                 .rate = rates_.lowest(),
                                 .has_pipe = sources_.has_pipe(),
-                                .restarts = context_->restarts};
+                                .restarts = context_->restarts,
+                                .is_pass = !intake_.empty()};
     settings.targets.assign(transfer_->targets.size(), {.kind = TargetKind::Files, .limits = {1}});
     tables_.describe(settings);
-    choose_sessions(*transfer_, sources_.estimated_bytes(), settings);
+    const auto& cluster = context_->workers.cluster();
+    choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
     for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
       settings.inputs.insert(settings.inputs.end(), sources_.inputs(i).begin(),
                              sources_.inputs(i).end());
-      settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
+      const auto& earlier = state_->passes.sources;
+      settings.malformed_limits.push_back(
+          what_is_left(transfer_->sources[i].malformed_limit,
+                       i < earlier.size() ? earlier[i].counts.malformed : 0));
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
+    }
+    if (intake_.is_active()) blame_files(*transfer_, settings);
+    const bool needs_one_here =
+        !cluster.hosts.empty() &&
+        (!files_.empty() || tables_.has_local_logon() ||
+         sources_.has_input_on([](auto host) { return host == schedule::here; }));
+    context_->workers.keep_first_here(needs_one_here);
+    settings.workers = cluster.workers.value_or(settings.workers);
+    if (sources_.has_input_on([](auto host) { return host != schedule::here; })) {
+      settings.workers = std::max(
+          settings.workers, static_cast<uint32_t>(cluster.hosts.size() + (needs_one_here ? 1 : 0)));
     }
     return settings;
   }
 
   schedule::Finish move_rows() {
-    report_.enter_acquisition();
+    sources_.use_claims(state_->passes.claims);
+    context_->metrics.carry_over();
     if (!tables_.commit_as_one() || has_spools()) spool_queries();
     const StepHooks hooks{
         .prepare = [&](const auto& action) { return prepare(action); },
         .end_input = [&](schedule::EndOfInput end) { end_input(std::move(end)); },
         .store = [&](const auto& action) { store(action); },
+        .pass_over =
+            [&](const schedule::PassOver& damage) {
+              auto& claim = sources_.claim_of(damage.input);
+              claim.fate = Fate::SetAside;
+              claim.reason = damage.reason;
+            },
         .has_deadlock = [&] { return tables_.has_deadlock(); },
         .watch = [&] { sources_.watch(); },
         .announce = [&](const auto& announcement,
-                        const auto& committed) { report_.announce(announcement, committed); },
+                        const auto& committed) { announce(announcement, committed); },
         .written = [&](auto worker, const auto& written) { report_.written(worker, written); },
-        .status = [&](auto doing, const auto& total,
-                      const auto& committed) { return report_.status(doing, total, committed); },
+        .status =
+            [&](auto doing, const auto& total, const auto& committed) {
+              return report_.status(doing, intake_.with_earlier(total),
+                                    intake_.with_earlier(committed));
+            },
         .change_rate =
             [&](const Request& request) {
               rates_.change(request);
@@ -159,8 +214,56 @@ class TransferStep {
     auto finish = drive(*context_, settings(), plan_, hooks);
     sources_.close();
     report_.samples(finish);
+    finish.total = intake_.with_earlier(finish.total);
     if (finish.reason != Reason::Done) fail(finish);
     return finish;
+  }
+
+  void announce(const schedule::Announce& announcement, const schedule::Progress& committed) {
+    report_.announce(announcement, intake_.with_earlier(committed));
+    if (announcement.kind != schedule::Announce::Kind::Checkpoint) return;
+    metrics::Work work{.bytes = committed.bytes};
+    for (const auto& counts : committed.targets) work.rows += counts;
+    context_->metrics.set_committed(work);
+  }
+
+  // What is wrong with the target should show now, and not when a file comes.
+  void await_files() {
+    if (!intake_.is_active() || !state_->passes.claims.empty()) return;
+    databases_.persist([&] { tables_.prepare({settings().path, false}); });
+  }
+
+  void load_once() {
+    await_files();
+    if (!intake_.empty()) intake_.gather();
+    const auto finish = move_rows();
+    for (const auto& table : tables_) {
+      state_->result.targets.at(table.number()).counts = finish.total.targets[table.number()];
+    }
+    complete([&] { error_files_.publish(); });
+  }
+
+  void load_passes() {
+    auto& passes = state_->passes;
+    for (await_files(); intake_.gather();) {
+      if (!passes.is_committed) {
+        intake_.commit(move_rows().total);
+        error_files_.measure();
+        context_->store.save();
+      }
+      // The files go first, since the ledger is what keeps them from loading again.
+      context_->steering.clean_up(std::chrono::hours(24), [&] {
+        databases_.persist([&] { error_files_.append(); });
+        intake_.put_away();
+        databases_.persist([&] { tables_.forget_pass(); });
+      });
+      intake_.end_pass();
+      report_.end_pass();
+      context_->store.save();
+    }
+    auto& result = state_->result = {.sources = passes.sources};
+    for (const auto& counts : passes.targets) result.targets.push_back({counts});
+    complete([&] { error_files_.keep(); });
   }
 
   void check_complete(const schedule::Prepared& prepared) {
@@ -197,7 +300,7 @@ class TransferStep {
   void end_input(schedule::EndOfInput end) {
     auto& result = state_->result = {};
     for (uint32_t i = 0; i < end.total.sources.size(); ++i) {
-      result.sources.push_back({end.total.sources[i], sources_.inputs(i).size()});
+      result.sources.push_back({end.total.sources[i], sources_.count_read(i)});
     }
     end.sealed.outputs.resize(end.total.targets.size());
     for (size_t i = 0; i < end.total.targets.size(); ++i) {
@@ -223,7 +326,8 @@ class TransferStep {
   }
 
   [[noreturn]] void fail(const schedule::Finish& finish) {
-    keeps_staged_ |= finish.reason == Reason::Terminated || finish.reason == Reason::OutOfRestarts;
+    keeps_staged_ |= finish.reason == Reason::Terminated ||
+                     finish.reason == Reason::OutOfRestarts || finish.reason == Reason::HostLost;
     switch (finish.reason) {
       case Reason::Terminated:
       case Reason::Killed: throw Stopped();
@@ -233,40 +337,17 @@ class TransferStep {
     }
   }
 
-  void publish_error_files() {
-    auto& result = state_->result;
-    result.error_files.clear();
-    uint32_t first_file = tables_.first_file();
-    for (uint32_t i = 0; i < result.sources.size(); ++i) {
-      const auto& counts = result.sources[i].counts;
-      const auto end_file = static_cast<uint32_t>(first_file + result.sources[i].inputs);
-      const auto read = [&](const TakeBytes& take) {
-        if (files_.plans().contains(0)) return read_start(files_.error_records(i), unlimited, take);
-        tables_.begin()->open();
-        tables_.begin()->ledger().read_error_records(first_file, end_file, take);
-      };
-      if (counts.malformed + counts.logged > 0) {
-        publish_error_file(std::get<plan::FileInput>(transfer_->sources[i].input).error_file,
-                           context_->store.state(), *state_, read);
-      }
-      first_file = end_file;
-    }
-  }
-
   // Everything is committed, so a request to stop can wait until that is recorded.
-  void complete(const schedule::Finish& finish) {
+  void complete(const std::function<void()>& settle_error_files) {
     keeps_staged_ = true;
     report_.enter_application();
     auto& result = state_->result;
-    for (const auto& table : tables_) {
-      result.targets.at(table.number()).counts = finish.total.targets[table.number()];
-    }
     context_->steering.clean_up(std::chrono::hours(24), [&] {
       databases_.persist([&] {
-        publish_error_files();
+        settle_error_files();
         tables_.complete(result);
       });
-      if (files_.empty()) return;
+      if (files_.empty() && state_->passes.claims.empty()) return;
       for (auto& target : result.targets) note_times(target.outputs);
       result.is_publishing = true;
       context_->store.save();
@@ -276,14 +357,21 @@ class TransferStep {
   ExitCode publish() {
     auto& result = state_->result;
     files_.publish(result);
+    context_->steering.clean_up(std::chrono::hours(24), [&] {
+      intake_.put_away();
+      intake_.end();
+    });
     Counts all;
     for (const auto& target : result.targets) all += target.counts;
     const bool has_rejects =
-        all.rejected + all.also_rejected + all.violations + all.also_violations + all.malformed > 0;
+        all.rejected + all.also_rejected + all.violations + all.also_violations + all.malformed >
+            0 ||
+        state_->passes.troubles > 0;
     const auto code = has_rejects ? context_->reject_exit_code : ExitCode::Done;
     state_->status = StepStatus::Done;
     state_->exit_code = static_cast<uint8_t>(code);
     state_->counts = all;
+    state_->passes = {};
     result.is_publishing = false;
     context_->store.save();
     remove_scratch_files();
@@ -304,9 +392,9 @@ class TransferStep {
     auto& aftermath = context_->aftermath;
     files_.release_readers();
     if (state_->result.is_publishing) {
-      aftermath = {
-          fmt::format("Step {} has moved all its rows, but its output files are not all in place.",
-                      step_->name)};
+      aftermath = {fmt::format(
+          "Step {} has moved all its rows, but its {}.", step_->name,
+          files_.empty() ? "files are not all archived" : "output files are not all in place")};
       for (const auto& table : tables_) {
         aftermath.push_back(fmt::format(
             "{} is complete: giving the job up and running it again would load it twice.",
@@ -314,7 +402,8 @@ class TransferStep {
       }
       return;
     }
-    aftermath = tables_.clean_up(keeps_staged_);
+    aftermath = tables_.clean_up(keeps_staged_ && intake_.empty());
+    for (auto& line : intake_.clean_up()) aftermath.push_back(std::move(line));
     if (sources_.has_pipe()) {
       aftermath.emplace_back(
           "What came through a pipe is not kept: send the same bytes again, from the start.");
@@ -336,6 +425,8 @@ class TransferStep {
   Sources sources_;
   Tables tables_;
   Files files_;
+  Intake intake_;
+  ErrorFiles error_files_;
   Rates rates_;
   StepPlan plan_;
   std::vector<std::string> spools_;

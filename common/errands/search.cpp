@@ -1,0 +1,83 @@
+#include "common/errands/search.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <memory>
+
+#include "common/buffer.h"
+#include "common/text.h"
+
+namespace convoy {
+namespace {
+
+constexpr size_t block_bytes = size_t{256} << 10;
+
+int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+
+int stops_listing(const char* /*folder*/, int error) {
+  return error == ENOENT || error == ENOTDIR ? 0 : 1;
+}
+
+}  // namespace
+
+std::string as_pattern(std::string_view text, std::string_view wildcards) {
+  std::string pattern;
+  for (const char c : text) {
+    const bool is_special = std::string_view("\\[*?").find(c) != std::string_view::npos;
+    if (is_special && wildcards.find(c) == std::string_view::npos) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+std::vector<std::string> matching_paths(const std::string& pattern) {
+  glob_t found{};
+  const int status = ::glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, stops_listing, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  if (status != 0 && status != GLOB_NOMATCH) throw file_failure(pattern, "list the folder");
+  std::sort(paths.begin(), paths.end());
+  return paths;
+}
+
+Sighting sight(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0 && ::lstat(path.c_str(), &status) != 0) {
+    return {.stamp = {path},
+            .problem = errno == ENOENT ? "" : file_failure(path, "examine").what()};
+  }
+  return {
+      .stamp = {path, static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim)},
+      .exists = true,
+      .inode = status.st_ino,
+      .changed_ns = nanoseconds(status.st_ctim),
+      .problem = S_ISREG(status.st_mode) ? "" : printable(path) + ": this is not a regular file"};
+}
+
+Sighting sight_content(const std::string& path, const std::function<void()>& while_working) {
+  auto sighting = sight(path);
+  if (!sighting.exists || !sighting.problem.empty()) return sighting;
+  const std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state(XXH3_createState(),
+                                                                              XXH3_freeState);
+  XXH3_128bits_reset(state.get());
+  try {
+    File file(path, O_RDONLY | O_NONBLOCK);
+    Buffer block;
+    for (size_t count = block_bytes; count == block_bytes; while_working()) {
+      count = file.read(block.room(block_bytes), block_bytes);
+      XXH3_128bits_update(state.get(), block.data(), count);
+    }
+  } catch (const Failure& failure) {
+    sighting.problem = failure.what();
+  }
+  const auto digest = XXH3_128bits_digest(state.get());
+  sighting.content = {digest.high64, digest.low64};
+  return sighting;
+}
+
+}  // namespace convoy

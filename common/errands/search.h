@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+
+#include "common/messages/errand.h"
+
+namespace convoy {
+
+// As a pattern that matches only this text, save for the characters in `wildcards`.
+std::string as_pattern(std::string_view text, std::string_view wildcards = "");
+// In order of name. Those of folders end in '/'. Throws Failure if a folder cannot be listed.
+std::vector<std::string> matching_paths(const std::string& pattern);
+
+Sighting sight(const std::string& path);
+// With its content, or with the problem that keeps it from being read.
+Sighting sight_content(const std::string& path, const std::function<void()>& while_working);
+
+}  // namespace convoy

@@ -1,0 +1,130 @@
+#include "coordinator/metrics/metrics.h"
+
+#include <fmt/core.h>
+#include <prometheus/exposer.h>
+#include <prometheus/metric_family.h>
+
+#include <array>
+#include <mutex>
+
+#include "common/failure.h"
+#include "common/text.h"
+#include "common/transport/addresses.h"
+
+namespace convoy::metrics {
+namespace {
+
+using prometheus::MetricFamily;
+using prometheus::MetricType;
+
+template <class Number>
+prometheus::ClientMetric sample(Number value, const char* outcome = nullptr) {
+  prometheus::ClientMetric metric;
+  metric.counter.value = metric.gauge.value = static_cast<double>(value);
+  if (outcome != nullptr) metric.label = {{"outcome", outcome}};
+  return metric;
+}
+
+// The library's own syntax has more to it, and takes a bare port to mean every interface.
+std::string numeric_address(const std::string& address) {
+  const size_t colon = address.rfind(':');
+  const auto port = parse_integer(address.substr(colon + 1)).value_or(0);
+  if (port < 1 || port > 65535) throw usage_failure("--metrics takes PORT or HOST:PORT");
+  auto host = colon == std::string::npos ? "" : address.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  host = host.empty() || host == "localhost" ? "127.0.0.1" : resolve_address(host);
+  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
+                                             : fmt::format("[{}]:{}", host, port);
+}
+
+}  // namespace
+
+struct Metrics::Figures final : prometheus::Collectable {
+  std::vector<MetricFamily> Collect() const override {
+    const size_t workers = workers_up();
+    const std::lock_guard lock(mutex);
+    auto work = earlier;
+    const auto& rows = (work += committed).rows;
+    const std::chrono::duration<double> age = oldest ? steady_now() - *oldest : Milliseconds(0);
+    return {{"convoy_rows_total",
+             "Rows committed, over all targets.",
+             MetricType::Counter,
+             {sample(rows.applied, "applied"), sample(rows.filtered, "filtered"),
+              sample(rows.duplicates, "duplicate")}},
+            {"convoy_rejects_total",
+             "Rows and records committed to error tables and files.",
+             MetricType::Counter,
+             {sample(rows.rejected + rows.violations + rows.malformed)}},
+            {"convoy_bytes_total",
+             "Bytes of input committed, once unpacked.",
+             MetricType::Counter,
+             {sample(work.bytes)}},
+            {"convoy_files_total",
+             "Files that a scan has dealt with.",
+             MetricType::Counter,
+             {sample(files[0], "loaded"), sample(files[1], "skipped"),
+              sample(files[2], "set_aside"), sample(files[3], "changed")}},
+            {"convoy_backlog_files",
+             "Files seen and not yet archived.",
+             MetricType::Gauge,
+             {sample(backlog_files)}},
+            {"convoy_backlog_bytes", "Their size.", MetricType::Gauge, {sample(backlog_bytes)}},
+            {"convoy_oldest_waiting_seconds",
+             "Time since the first of them was seen.",
+             MetricType::Gauge,
+             {sample(age.count())}},
+            {"convoy_workers_alive", "Workers that answer.", MetricType::Gauge, {sample(workers)}}};
+  }
+
+  std::function<size_t()> workers_up;
+  mutable std::mutex mutex;
+  Work earlier;
+  Work committed;
+  std::array<uint64_t, 4> files{};  // By outcome.
+  size_t backlog_files = 0;
+  uint64_t backlog_bytes = 0;
+  std::optional<Milliseconds> oldest;
+};
+
+struct Metrics::Server : prometheus::Exposer {
+  using Exposer::Exposer;
+};
+
+Metrics::Metrics() : figures_(std::make_shared<Figures>()) {}
+Metrics::~Metrics() = default;
+
+void Metrics::serve(const std::string& address, std::function<size_t()> workers_up) {
+  figures_->workers_up = std::move(workers_up);
+  const auto numeric = numeric_address(address);
+  try {
+    server_ = std::make_unique<Server>(numeric);
+  } catch (const std::runtime_error&) {
+    throw Failure("--metrics: cannot listen on " + numeric,
+                  "choose a free port, on an address of this machine");
+  }
+  server_->RegisterCollectable(figures_);
+}
+
+void Metrics::set_committed(const Work& work) {
+  const std::lock_guard lock(figures_->mutex);
+  figures_->committed = work;
+}
+
+void Metrics::carry_over() {
+  const std::lock_guard lock(figures_->mutex);
+  figures_->earlier += std::exchange(figures_->committed, {});
+}
+
+void Metrics::count_file(FileOutcome outcome) {
+  const std::lock_guard lock(figures_->mutex);
+  ++figures_->files.at(static_cast<size_t>(outcome));
+}
+
+void Metrics::set_backlog(size_t files, uint64_t bytes, std::optional<Milliseconds> oldest) {
+  const std::lock_guard lock(figures_->mutex);
+  figures_->backlog_files = files;
+  figures_->backlog_bytes = bytes;
+  figures_->oldest = oldest;
+}
+
+}  // namespace convoy::metrics

@@ -1,0 +1,60 @@
+#include "coordinator/run/context/host_files.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "common/errands/search.h"
+#include "coordinator/plan/bind/input_files.h"
+
+namespace convoy::run {
+
+std::vector<schedule::HostId> hosts_of(const Context& context, const plan::FileInput& input) {
+  const size_t count = context.workers.cluster().hosts.size();
+  if (!input.is_local || count == 0) return {schedule::here};
+  std::vector<schedule::HostId> hosts(count);
+  std::iota(hosts.begin(), hosts.end(), 1);
+  return hosts;
+}
+
+std::vector<HostFile> list_host_files(const Context& context, const plan::Source& reader) {
+  const auto& input = std::get<plan::FileInput>(reader.input);
+  const auto hosts = hosts_of(context, input);
+  std::vector<HostFile> files;
+  if (hosts[0] == schedule::here) {
+    for (auto& stamp : plan::list_input_files(input))
+      files.push_back({schedule::here, std::move(stamp)});
+    return files;
+  }
+  const auto names = context.workers.host_names();
+  const auto patterns = plan::patterns_of(input);
+  std::map<std::tuple<std::string, uint64_t, int64_t>, schedule::HostId> holders;
+  std::set<std::string> found_patterns;
+  for (const auto host : hosts) {
+    auto found = context.run_errand(host, {Search{patterns}});
+    if (found.empty())
+      context.say(reader.speaker, fmt::format("note: {} has no such file", names[host]));
+    plan::put_in_order(input, found);
+    for (auto& [stamp, exists, inode, changed_ns, content, problem] : found) {
+      if (!problem.empty()) throw Failure(fmt::format("on {}: {}", names[host], problem));
+      if (const auto first =
+              holders.try_emplace({stamp.path, inode, changed_ns}, host).first->second;
+          first != host) {
+        throw Failure(fmt::format("{}: {} and {} see the very same file, which would load twice",
+                                  printable(stamp.path), names[first], names[host]),
+                      "leave LocalFiles out for files on shared storage");
+      }
+      found_patterns.insert(as_pattern(stamp.path));
+      files.push_back({host, std::move(stamp)});
+    }
+  }
+  for (const auto& pattern : patterns) {
+    if (input.has_wildcards && !input.is_list ? !files.empty() : found_patterns.contains(pattern))
+      continue;
+    throw Failure(printable(pattern) + ": no host has such a file",
+                  "check FileName and DirectoryPath");
+  }
+  return files;
+}
+
+}  // namespace convoy::run

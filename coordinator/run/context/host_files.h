@@ -1,0 +1,21 @@
+#pragma once
+
+// A reader's files, whether all hosts share them or each has its own.
+
+#include "coordinator/run/context/context.h"
+
+namespace convoy::run {
+
+// Those on which the reader's files are looked for.
+std::vector<schedule::HostId> hosts_of(const Context& context, const plan::FileInput& input);
+
+struct HostFile {
+  schedule::HostId host;  // `here` if all share it.
+  FileStamp stamp;
+};
+
+// In input order: by host, and on each as the reader sorts them. Throws Failure if there is none,
+// or if two hosts have the very same file.
+std::vector<HostFile> list_host_files(const Context& context, const plan::Source& reader);
+
+}  // namespace convoy::run

@@ -1,0 +1,174 @@
+#include "coordinator/run/intake/site.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "common/errands/moves.h"
+#include "common/hash.h"
+#include "coordinator/plan/bind/input_files.h"
+
+namespace convoy::run {
+namespace {
+
+using Location = std::filesystem::path;
+
+constexpr std::string_view usual_set_aside = "set-aside";
+constexpr std::string_view kept_round = "archived";
+
+}  // namespace
+
+std::string step_mark(const Context& context) {
+  return to_hex(hash_bytes(context.store.key() + '\n' + context.log.step()));
+}
+
+Site::Site(Context& context, const plan::Source& reader, uint32_t source, schedule::HostId host,
+           uint64_t& troubles)
+    : context_(&context),
+      reader_(&reader),
+      source_(source),
+      host_(host),
+      host_name_(context.workers.host_names().at(host)),
+      troubles_(&troubles),
+      step_folder_(fmt::format("{}{}-{}", claim_prefix, step_mark(context), source + 1)),
+      patterns_(plan::patterns_of(input())) {
+  std::set<std::string> folders;
+  for (const auto& pattern : patterns_) folders.insert(Location(pattern).remove_filename());
+  folder_patterns_ = {folders.begin(), folders.end()};
+}
+
+Claim Site::claim_of(const Sighting& claimed) const {
+  const Location path(claimed.stamp.path);
+  return {source_, host_name_, path.parent_path().parent_path().parent_path() / path.filename(),
+          claimed.stamp, claimed.content};
+}
+
+void Site::prepare() const {
+  if (input().name == "-" || plan::is_pipe(Location(input().directory) / input().name)) {
+    throw Failure(printable(input().name) + ": a pipe cannot be archived",
+                  "leave ArchiveDirectoryPath out");
+  }
+  MakeFolders errand{{archiving().folder}};
+  if (!archiving().set_aside_folder.empty()) errand.paths.push_back(archiving().set_aside_folder);
+  for (const auto& folder : folder_patterns_) errand.watched.push_back(folder + ".");
+  context_->run_errand(host_, Errand{std::move(errand)});
+}
+
+std::vector<Sighting> Site::scan() const {
+  // Files that a batch scan names one by one must be there, unless this run has taken them.
+  if (!archiving().vigil.is_active() && (!input().has_wildcards || input().is_list) &&
+      host_ == schedule::here && !context_->store.is_resumed()) {
+    plan::list_input_files(input());
+  }
+  auto files = context_->run_errand(host_, {Search{patterns_, {plan::fixed_folder_of(input())}}});
+  const bool spans_folders = input().has_wildcards && Location(input().name).has_parent_path();
+  std::erase_if(files, [&](const Sighting& file) {
+    return file.stamp.path.find(claim_prefix) != std::string::npos ||
+           (spans_folders &&
+            Location(file.stamp.path).parent_path().filename() == usual_set_aside) ||
+           (host_ == schedule::here && plan::is_own_output(input(), file.stamp.path));
+  });
+  if (files.empty() && !archiving().vigil.is_active())
+    note(Location(input().directory) / input().name, "matches no file");
+  plan::put_in_order(input(), files);
+  return files;
+}
+
+std::vector<Sighting> Site::claimed_files() const {
+  Search search;
+  for (const auto& folder : folder_patterns_) {
+    for (const auto* name : {"*", ".*"}) {
+      search.patterns.push_back(fmt::format("{}{}*/*/{}", folder, claim_prefix, name));
+    }
+  }
+  auto files = context_->run_errand(host_, {std::move(search)});
+  std::stable_sort(files.begin(), files.end(), [](const Sighting& a, const Sighting& b) {
+    const auto time = [](const Sighting& file) {
+      const auto round = Location(file.stamp.path).parent_path().filename().string();
+      return round.substr(round.find('-') + 1);
+    };
+    return time(a) < time(b);
+  });
+  plan::put_in_order(input(), files);
+  return files;
+}
+
+std::vector<Sighting> Site::examine(std::vector<std::string> paths, bool reads) const {
+  if (paths.empty()) return {};
+  return context_->run_errand(host_, {Examine{std::move(paths), reads}});
+}
+
+std::vector<Sighting> Site::move(std::vector<Move> moves) const {
+  if (moves.empty()) return {};
+  return context_->run_errand(host_, {Moves{std::move(moves)}});
+}
+
+std::string Site::claimed_path(const std::string& path, const std::string& round) const {
+  return Location(path).parent_path() / step_folder_ / round / Location(path).filename();
+}
+
+std::string Site::new_round() const {
+  return to_hex(context_->store.state().run) + '-' +
+         to_hex(WallClock::now().time_since_epoch().count());
+}
+
+bool Site::is_own_step(const std::string& claimed_path) const {
+  return Location(claimed_path).parent_path().parent_path().filename() == step_folder_;
+}
+
+bool Site::is_own_run(const std::string& claimed_path) const {
+  return Location(claimed_path)
+      .parent_path()
+      .filename()
+      .string()
+      .starts_with(to_hex(context_->store.state().run));
+}
+
+bool Site::is_kept(const std::string& claimed_path) const {
+  return is_own_step(claimed_path) && Location(claimed_path).parent_path().filename() == kept_round;
+}
+
+Move Site::to_archive(const Claim& claim) const {
+  return {.from = claim.claimed.path,
+          .to = Location(archiving().folder) / Location(claim.path).filename(),
+          .may_rename = true,
+          .keep_as = archiving().vigil.is_active()
+                         ? claimed_path(claim.path, std::string(kept_round))
+                         : ""};
+}
+
+void Site::set_aside(const std::vector<Claim>& claims) const {
+  std::vector<Move> moves;
+  for (const auto& claim : claims) {
+    const Location path(claim.path);
+    const auto& folder = archiving().set_aside_folder;
+    moves.push_back(
+        {claim.claimed.path,
+         (folder.empty() ? path.parent_path() / usual_set_aside : Location(folder)) /
+             path.filename(),
+         true, fmt::format("{} {}: {}", log::timestamp(), context_->log.job_id(), claim.reason)});
+  }
+  const auto moved = move(std::move(moves));
+  for (size_t i = 0; i < moved.size(); ++i) {
+    if (!moved[i].problem.empty())
+      throw Failure(shown(claims[i].claimed.path) + ": " + moved[i].problem);
+    if (!moved[i].exists) continue;
+    warn(claims[i].path,
+         fmt::format("is set aside as {}: {}", printable(moved[i].stamp.path), claims[i].reason));
+  }
+}
+
+std::string Site::shown(const std::string& path) const {
+  return printable(host_name_.empty() ? path : host_name_ + ':' + path);
+}
+
+void Site::note(const std::string& path, const std::string& text) const {
+  context_->say(reader_->speaker, fmt::format("note: {} {}", shown(path), text));
+}
+
+void Site::warn(const std::string& path, const std::string& text) const {
+  ++*troubles_;
+  context_->say(reader_->speaker, fmt::format("warning: {} {}", shown(path), text));
+}
+
+}  // namespace convoy::run
