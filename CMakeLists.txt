@@ -25,7 +25,7 @@ find_package(PkgConfig REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(Threads REQUIRED)
 find_library(PG_QUERY pg_query REQUIRED)
-foreach(module libarchive libhwy libpq libxxhash libzmq libzstd odbc simdjson zlib)
+foreach(module cpp-httplib libarchive libhwy libpq libxxhash libzmq libzstd odbc simdjson zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

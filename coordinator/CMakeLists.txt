@@ -1,7 +1,8 @@
 convoy_library(convoy_coordinator)
 target_link_libraries(convoy_coordinator
   PUBLIC convoy_common
-  PRIVATE Boost::program_options nlohmann_json::nlohmann_json prometheus-cpp::pull ${PG_QUERY})
+  PRIVATE Boost::program_options nlohmann_json::nlohmann_json PkgConfig::cpp-httplib
+          prometheus-cpp::core ${PG_QUERY})
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS CONVOY_VERSION="${PROJECT_VERSION}")
 

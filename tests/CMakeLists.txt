@@ -9,9 +9,13 @@ target_link_libraries(convoy_simulation PUBLIC convoy_coordinator)
 add_executable(convoy-simulate simulation/main.cpp)
 target_link_libraries(convoy-simulate PRIVATE convoy_simulation)
 
+add_executable(convoy-schedule benchmark/main.cpp)
+target_link_libraries(convoy-schedule PRIVATE convoy_coordinator)
+
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(convoy-tests ${test_sources})
 target_link_libraries(convoy-tests
-  PRIVATE convoy_simulation convoy_worker GTest::gmock GTest::gtest rapidcheck)
+  PRIVATE convoy_simulation convoy_worker GTest::gmock GTest::gtest rapidcheck
+          PkgConfig::libzmq)
 # Tests take long to optimise and little time to run.
 target_compile_options(convoy-tests PRIVATE -O0)

@@ -15,7 +15,6 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr uint64_t part_bytes = uint64_t{16} << 20;
 constexpr int earlier_parts = 4;
 
 std::string part_path(const std::string& path, int age) {
@@ -49,8 +48,9 @@ void read_part(const std::string& path, std::vector<Entry>& entries) {
 
 }  // namespace
 
-JobLog::JobLog(const std::string& path, std::string job_id, bool shows_private)
+JobLog::JobLog(const std::string& path, std::string job_id, bool shows_private, uint64_t part_bytes)
     : file_(path, O_WRONLY | O_CREAT | O_EXCL | O_APPEND),
+      part_bytes_(part_bytes),
       job_id_(std::move(job_id)),
       shows_private_(shows_private) {}
 
@@ -69,7 +69,7 @@ void JobLog::write(const std::string& name, const std::string& task, const std::
                    {"console", on_console}, {"text", text}};
   try {
     const auto line = entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-    if ((bytes_ += line.size()) > part_bytes) {
+    if ((bytes_ += line.size()) > part_bytes_) {
       bytes_ = line.size();
       start_part();
     }

@@ -25,7 +25,9 @@ struct Entry {
 
 class JobLog {
  public:
-  JobLog(const std::string& path, std::string job_id, bool shows_private);
+  // A file that reaches `part_bytes` gives way to a new one, and only the latest few are kept.
+  JobLog(const std::string& path, std::string job_id, bool shows_private,
+         uint64_t part_bytes = uint64_t{16} << 20);
 
   void enter_step(std::string name) { step_ = std::move(name); }
   // On the console and in the public log.
@@ -45,6 +47,7 @@ class JobLog {
              bool on_console);
 
   File file_;
+  uint64_t part_bytes_;
   uint64_t bytes_ = 0;  // In the file.
   std::string job_id_;
   std::string step_;

@@ -1,15 +1,16 @@
 #include "coordinator/metrics/metrics.h"
 
 #include <fmt/core.h>
-#include <prometheus/exposer.h>
+#include <httplib.h>
 #include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include <array>
 #include <mutex>
+#include <thread>
 
 #include "common/failure.h"
 #include "common/text.h"
-#include "common/transport/addresses.h"
 
 namespace convoy::metrics {
 namespace {
@@ -25,22 +26,19 @@ prometheus::ClientMetric sample(Number value, const char* outcome = nullptr) {
   return metric;
 }
 
-// The library's own syntax has more to it, and takes a bare port to mean every interface.
-std::string numeric_address(const std::string& address) {
+std::pair<std::string, int> host_and_port(const std::string& address) {
   const size_t colon = address.rfind(':');
   const auto port = parse_integer(address.substr(colon + 1)).value_or(0);
   if (port < 1 || port > 65535) throw usage_failure("--metrics takes PORT or HOST:PORT");
   auto host = colon == std::string::npos ? "" : address.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  host = host.empty() || host == "localhost" ? "127.0.0.1" : resolve_address(host);
-  return host.find(':') == std::string::npos ? fmt::format("{}:{}", host, port)
-                                             : fmt::format("[{}]:{}", host, port);
+  return {host.empty() || host == "localhost" ? "127.0.0.1" : host, port};
 }
 
 }  // namespace
 
-struct Metrics::Figures final : prometheus::Collectable {
-  std::vector<MetricFamily> Collect() const override {
+struct Metrics::Figures {
+  std::vector<MetricFamily> collect() const {
     const size_t workers = workers_up();
     const std::lock_guard lock(mutex);
     auto work = earlier;
@@ -86,23 +84,49 @@ struct Metrics::Figures final : prometheus::Collectable {
   std::optional<Milliseconds> oldest;
 };
 
-struct Metrics::Server : prometheus::Exposer {
-  using Exposer::Exposer;
+// prometheus-cpp's own server gives its threads too small a stack for libpg_query's thread-local
+// data.
+struct Metrics::Server {
+  ~Server() {
+    // Stopping has no effect until it has begun to run.
+    while (thread.joinable() && !has_ended && !http.is_running()) std::this_thread::yield();
+    http.stop();
+  }
+
+  httplib::Server http;
+  std::atomic<bool> has_ended = false;
+  std::jthread thread;
 };
 
-Metrics::Metrics() : figures_(std::make_shared<Figures>()) {}
+Metrics::Metrics() : figures_(std::make_unique<Figures>()) {}
 Metrics::~Metrics() = default;
 
 void Metrics::serve(const std::string& address, std::function<size_t()> workers_up) {
   figures_->workers_up = std::move(workers_up);
-  const auto numeric = numeric_address(address);
-  try {
-    server_ = std::make_unique<Server>(numeric);
-  } catch (const std::runtime_error&) {
-    throw Failure("--metrics: cannot listen on " + numeric,
+  const auto [host, port] = host_and_port(address);
+  server_ = std::make_unique<Server>();
+  auto& http = server_->http;
+  // By default it would share the port with another job.
+  http.set_socket_options([](int socket) {
+    const int yes = 1;
+    ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  });
+  http.set_payload_max_length(0)
+      .set_keep_alive_max_count(1)
+      .set_keep_alive_timeout(1)
+      .set_read_timeout(1);
+  http.Get("/metrics", [this](const httplib::Request&, httplib::Response& response) {
+    response.set_content(prometheus::TextSerializer().Serialize(figures_->collect()),
+                         "text/plain; version=0.0.4");
+  });
+  if (!http.bind_to_port(host, port)) {
+    throw Failure(fmt::format("--metrics: cannot listen on port {} of {}", port, printable(host)),
                   "choose a free port, on an address of this machine");
   }
-  server_->RegisterCollectable(figures_);
+  server_->thread = std::jthread([server = server_.get()] {
+    server->http.listen_after_bind();
+    server->has_ended = true;
+  });
 }
 
 void Metrics::set_committed(const Work& work) {

@@ -45,7 +45,7 @@ class Metrics {
   struct Figures;
   struct Server;
 
-  std::shared_ptr<Figures> figures_;
+  std::unique_ptr<Figures> figures_;
   std::unique_ptr<Server> server_;
 };
 

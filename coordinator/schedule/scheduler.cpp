@@ -203,8 +203,8 @@ void Scheduler::handle(const Fault& fault) {
 
 void Scheduler::handle(Command command) {
   const bool can_checkpoint =
-      phase_ == Phase::Streaming ||
-      (settings_.has_checkpoints() && phase_ == Phase::Loading && dealer_.value().verified());
+      settings_.has_checkpoints() &&
+      (phase_ == Phase::Streaming || (phase_ == Phase::Loading && dealer_.value().verified()));
   if (command == Command::Kill || command == Command::Terminate) {
     if (stopping_ != Reason::Killed) {
       stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;

@@ -40,19 +40,20 @@ def free_port() -> int:
 
 
 class Server:
-    """Listens on loopback. Its ordinary role, loader, owns the database dw."""
+    """Listens on `address` alone. Its ordinary role, loader, owns the database dw."""
 
-    def __init__(self, settings: Sequence[str] = ()) -> None:
+    def __init__(self, settings: Sequence[str] = (), address: str = "127.0.0.1") -> None:
+        self.address = address
         self.folder = Path(tempfile.mkdtemp(prefix="convoy-pg.", dir="/tmp"))
         self.port = free_port()
-        self.settings = ["listen_addresses=127.0.0.1", *settings]
+        self.settings = [f"listen_addresses={address}", *settings]
         self.user = "postgres" if os.geteuid() == 0 else None
 
     def __enter__(self) -> "Server":
         if self.user:
             shutil.chown(self.folder, self.user)
-        self._run("initdb", "-U", "admin", "--auth-local=trust", "--auth-host=scram-sha-256",
-                  "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
+        self._run("initdb", "-U", "admin", "--auth=trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync")
+        (self.folder / "data" / "pg_hba.conf").write_text("local all all trust\nhost all all samenet scram-sha-256\n")
         self.start()
         self.admin(f"CREATE ROLE loader LOGIN PASSWORD '{PASSWORD}'", "postgres")
         self.new_database()
@@ -107,10 +108,10 @@ class Server:
 
     def environment(self, convoy_home: Path) -> dict[str, str]:
         """For Convoy and psql: libpq's variables lead to this server and no other."""
-        kept = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
+        kept = {name: value for name, value in os.environ.items() if not name.startswith(("PG", "SLURM_JOB"))}
         return kept | {
             "PATH": f"{BIN}:{kept['PATH']}", "HOME": str(convoy_home.parent),
-            "CONVOY_HOME": str(convoy_home), "PGHOST": "127.0.0.1", "PGPORT": str(self.port),
+            "CONVOY_HOME": str(convoy_home), "PGHOST": self.address, "PGPORT": str(self.port),
             "PGDATABASE": "dw", "PGUSER": "loader", "PGPASSWORD": PASSWORD,
         }
 

@@ -114,6 +114,12 @@ void Coordinator::send(Send order) {
   if (auto* begin = std::get_if<Begin>(&order.body)) {
     begin->plan.targets = {{.stamp = {.attempt_lock = attempt_lock_}}};
   }
+  const auto* scan = std::get_if<Scan>(&order.body);
+  const auto* deal = std::get_if<Deal>(&order.body);
+  if (scan != nullptr || deal != nullptr) {
+    const auto host = job_->settings.input(scan != nullptr ? scan->file : deal->split.id.file).host;
+    require(!host || host == host_of(order.worker), "a host's own file was read on another");
+  }
   require(!is_paused_ || !std::holds_alternative<Apply>(order.body),
           "staged rows were applied during a pause");
   require(!is_paused_ || !std::holds_alternative<Deal>(order.body),
@@ -127,7 +133,7 @@ void Coordinator::receive(WorkerId id, uint64_t serial, const Report& report) {
   const auto arrival = child->second.link.receive(report, world_->timeline.now());
   if (arrival == Arrival::Gap) return lose(id);
   if (arrival == Arrival::Repeat) return;
-  if (!std::exchange(child->second.is_up, true)) feed(WorkerUp{id});
+  if (!std::exchange(child->second.is_up, true)) feed(WorkerUp{id, host_of(id)});
   feed(Reported{id, report.attempt, report.body});
 }
 

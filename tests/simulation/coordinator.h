@@ -32,6 +32,9 @@ class Coordinator : public std::enable_shared_from_this<Coordinator> {
     bool is_up = false;
   };
 
+  schedule::HostId host_of(schedule::WorkerId id) const {
+    return id % static_cast<uint32_t>(job_->settings.hosts.size());
+  }
   void feed(schedule::Event event);
   void carry_out(schedule::Action& action);
   void launch(schedule::WorkerId id);

@@ -12,12 +12,14 @@ constexpr std::chrono::hours time_limit{2};
 void draw_crew(Timeline& timeline, schedule::Settings& settings) {
   settings.sessions =
       settings.needs_one_session() ? 1 : static_cast<uint32_t>(1 + timeline.below(4));
-  settings.workers = settings.sessions + static_cast<uint32_t>(timeline.below(3));
+  settings.workers = std::max(settings.sessions + static_cast<uint32_t>(timeline.below(3)),
+                              static_cast<uint32_t>(settings.hosts.size()));
+  settings.keeps_to_hosts = timeline.one_in(4);
 }
 
 schedule::Settings draw_settings(Timeline& timeline) {
   schedule::Settings settings;
-  settings.inputs.resize(1 + timeline.below(3), {.name = "file", .skip_rows = std::nullopt});
+  settings.inputs.resize(1 + timeline.below(5), {.name = "file", .skip_rows = std::nullopt});
   settings.inputs[0].skip_rows = timeline.below(2);
   if (timeline.one_in(6)) {
     settings.targets[0].kind = TargetKind::Stream;
@@ -33,9 +35,16 @@ schedule::Settings draw_settings(Timeline& timeline) {
     settings.targets.push_back({TargetKind::Files});
     settings.order = {0, 1};
   }
+  settings.hosts.resize(1 + timeline.below(3));
+  for (auto& input : settings.inputs) {
+    if (timeline.one_in(3)) input.host = timeline.below(settings.hosts.size());
+    if (!input.host && timeline.one_in(5)) input.scanners = 1;
+  }
+  settings.is_pass = settings.is_repeatable && timeline.one_in(3);
   draw_crew(timeline, settings);
   if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
-  if (timeline.one_in(10)) settings.targets[0].limits.rejected = 1 + timeline.below(3);
+  if (!settings.is_pass && timeline.one_in(10))
+    settings.targets[0].limits.rejected = 1 + timeline.below(3);
   settings.restarts = {static_cast<uint32_t>(timeline.below(8)), std::nullopt};
   return settings;
 }
@@ -63,7 +72,9 @@ void check_result(const World& world, const Job& job) {
   std::set<SplitId> winners;
   std::set<SplitId> losers;
   Counts expected;
-  for (const auto& [id, split] : world.input) {
+  auto whole = world.input;
+  std::erase_if(whole, [&](const auto& split) { return world.damage.contains(split.first.file); });
+  for (const auto& [id, split] : whole) {
     const bool wins = keys.insert(split.key).second || !job.settings.targets[0].keyed;
     (wins ? winners : losers).insert(id);
     expected += {.read = split.has_reject ? 2 : 1,
@@ -93,7 +104,7 @@ void check_result(const World& world, const Job& job) {
            part.starting_length == split.first.byte_offset;
   };
   require(!job.settings.has(TargetKind::Files) ||
-              std::ranges::equal(job.sealed.outputs.at(1), world.input, is_part),
+              std::ranges::equal(job.sealed.outputs.at(1), whole, is_part),
           "the file does not hold each split once and in order");
 }
 
@@ -105,6 +116,9 @@ int simulate(uint64_t seed, Safeguards safeguards) {
   Job job{draw_settings(timeline)};
   world.input = draw_input(timeline, job.settings.inputs.size());
   world.settings = &job.settings;
+  for (const auto& [id, split] : world.input) {
+    if (job.settings.is_pass && timeline.one_in(20)) world.damage.emplace(id.file, id.byte_offset);
+  }
   const auto& server = world.server.emplace(world.input, job.settings.targets[0].keyed, safeguards);
   const int faults = timeline.faults_left = static_cast<int>(timeline.below(9));
   job.run_again = [&] {
@@ -120,7 +134,10 @@ int simulate(uint64_t seed, Safeguards safeguards) {
     require(job.may_have_committed || server.target().empty(),
             "the target changed before the job's state said that it might");
     const auto& target = server.target();
-    require(!job.settings.has(TargetKind::Stream) ||
+    require(std::ranges::none_of(target,
+                                 [&](SplitId split) { return world.damage.contains(split.file); }),
+            "a part of a damaged file was committed");
+    require(!job.settings.has(TargetKind::Stream) || job.settings.is_pass ||
                 std::equal(target.begin(), target.end(), world.input.begin(),
                            [](SplitId a, const auto& b) { return a == b.first; }),
             "a stream has committed something other than a start of its input");

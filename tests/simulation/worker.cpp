@@ -119,6 +119,10 @@ void Worker::cut() {
   if (found == world_->input.end()) {
     return report(Scanned{.split = {.id = next_split_}, .ends_file = true});
   }
+  if (const auto damage = world_->damage.find(next_split_.file);
+      damage != world_->damage.end() && damage->second == next_split_.byte_offset) {
+    return report(Damaged{next_split_.file, "cut off"});
+  }
   auto split = found->second.split;
   // A query gives other splits each time.
   if (!world_->settings->is_repeatable) split.hash += attempt_lock_;

@@ -14,6 +14,7 @@ class Worker;
 struct World {
   Timeline timeline;
   Input input;
+  std::map<uint32_t, uint64_t> damage;  // The offset at which a file cannot be read on.
   const schedule::Settings* settings = nullptr;
   std::optional<Server> server;
   std::map<std::string, std::weak_ptr<Worker>> consumers;  // By endpoint.

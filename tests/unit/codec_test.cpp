@@ -43,7 +43,7 @@ struct Filler {
 
 template <class Message>
 void expect_round_trip() {
-  for (size_t alternative = 0; alternative < 12; ++alternative) {
+  for (size_t alternative = 0; alternative < 44; ++alternative) {
     Message message;
     Filler{alternative}(message);
     const auto bytes = encode(message);

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Usage: sbatch deploy/load.sbatch -f load.txt -v jobvars.txt nightly
+# The arguments are tbuild's. Convoy starts its workers on all nodes of the allocation.
+#SBATCH --job-name=convoy
+#SBATCH --nodes=3
+#SBATCH --cpus-per-task=2
+#SBATCH --output=convoy-%j.out
+# The job outlives a node, and resumes if it is requeued.
+#SBATCH --no-kill
+#SBATCH --requeue
+#SBATCH --open-mode=append
+# A minute before the time limit, Convoy takes a checkpoint and stops.
+#SBATCH --signal=B:TERM@60
+set -euo pipefail
+
+# A requeued job may start on another node, so its state must be on shared storage.
+export CONVOY_HOME=${CONVOY_HOME:-$SLURM_SUBMIT_DIR/convoy-state}
+exec tbuild -z 60 "$@"

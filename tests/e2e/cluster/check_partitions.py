@@ -1,0 +1,49 @@
+"""Hosts that drop off the network. These mostly wait."""
+
+import gzip
+
+from conftest import numbered, wait_until
+from lib.hosts import NAMES
+
+from .conftest import ALL, gate_on, senders, spread
+
+
+def test_the_others_finish_a_lost_hosts_work_and_its_worker_ends_by_itself(job, hosts):
+    spread(job)
+    gate_on(job, "n2")
+    run = job.start(*ALL)
+    job.at_gate()
+    hosts.cut_off("n2")
+    run.finish().says("worker 2 on n2 was silent", "the host is given up")
+    wait_until(lambda: not hosts.processes("convoy-worker"))
+    job.assert_each_once(24_000)
+    assert senders(job) == {"n1", "n3"}
+
+
+def test_a_job_fails_without_the_host_of_its_files_and_resumes_with_it(job, hosts):
+    spread(job, file=hosts.own_folder / "a.txt", reader="LocalFiles = 'Y'")
+    for n, name in enumerate(NAMES):
+        (hosts.own(name) / "a.txt").write_text(numbered(n * 100 + 1, n * 100 + 100))
+    gate_on(job, "n2")
+    run = job.start(*ALL)
+    job.at_gate()
+    hosts.cut_off("n2")
+    run.finish(12).says("n2 is lost, and no other host has its file", "t is as it was")
+    hosts.mend()
+    job.open_gate()
+    job.run(*ALL)
+    job.assert_each_once(300)
+
+
+def test_hosts_that_cannot_reach_each_other_keep_their_batches(job, hosts):
+    spread(job, file="in.gz")
+    job.write("in.gz", gzip.compress(job.read("in.txt"), 1))
+    gate_on(job, "n1")
+    hosts.keep_apart()
+    run = job.start(*ALL)
+    job.at_gate()
+    job.sql("SELECT pg_sleep(1)")
+    job.open_gate()
+    run.finish().says("a worker cannot reach another")
+    job.assert_each_once(24_000)
+    assert senders(job) == {"n1"}
