@@ -137,8 +137,10 @@ template <class Message>
 std::string encode(const Message& message) {
   capnp::MallocMessageBuilder builder;
   write_struct(builder.initRoot<DynamicStruct>(SchemaOf<Message>::get()), message);
-  const auto words = capnp::messageToFlatArray(builder);
-  return {words.asChars().begin(), words.asChars().size()};
+  std::string bytes(capnp::computeSerializedSizeInWords(builder) * sizeof(capnp::word), '\0');
+  kj::ArrayOutputStream out(kj::arrayPtr(bytes.data(), bytes.size()).asBytes());
+  capnp::writeMessage(out, builder);
+  return bytes;
 }
 
 template <class Message>

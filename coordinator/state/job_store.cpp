@@ -34,9 +34,10 @@ JobStore::JobStore(std::string folder, std::string key, Milliseconds patience)
 
 bool JobStore::load() {
   if (::access(path().c_str(), F_OK) != 0) return false;
-  saved_ = read_file(path(), largest_state);
+  const auto bytes = read_file(path(), largest_state);
+  saved_ = hash_bytes(bytes);
   try {
-    state_ = decode<JobState>(saved_);
+    state_ = decode<JobState>(bytes);
   } catch (const Failure& failure) {
     throw Failure(fmt::format("{}: the job's state is damaged: {}", path(), failure.what()),
                   "check what the targets hold, then give the job up with twbrmcp " + key_);
@@ -88,12 +89,13 @@ StepState& JobStore::step(const std::string& name) {
 }
 
 void JobStore::save() {
-  auto bytes = encode(state_);
-  if (bytes == saved_) return;
+  const auto bytes = encode(state_);
+  const uint64_t hash = hash_bytes(bytes);
+  if (hash == saved_) return;
   PendingFile file(path(), 0600);
   file.write(bytes);
   file.publish();
-  saved_ = std::move(bytes);
+  saved_ = hash;
 }
 
 std::string JobStore::abandoned_path(uint64_t run) const {
@@ -120,7 +122,7 @@ void JobStore::remove() {
   }
   std::filesystem::remove(path());
   remove_folders();
-  saved_.clear();
+  saved_.reset();
 }
 
 bool JobStore::abandon() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "common/clock.h"
 #include "common/messages/state.h"
@@ -28,7 +29,7 @@ class JobStore {
   std::string scratch_folder() const;
 
   void save();
-  bool is_saved() const { return !saved_.empty(); }
+  bool is_saved() const { return saved_.has_value(); }
   // The run is over. If it has left a step half done, twbrmcp can still find it.
   void remove();
   // For twbrmcp. Returns whether there was a run to give up.
@@ -49,7 +50,7 @@ class JobStore {
   std::string key_;
   std::unique_ptr<LockFile> lock_;
   JobState state_;
-  std::string saved_;
+  std::optional<uint64_t> saved_;  // The hash of what is on disk.
   bool is_resumed_ = false;
 };
 

@@ -27,7 +27,7 @@ Claim Archive::as_changed(Claim claim) const {
   return claim;
 }
 
-bool Archive::put_away(const std::vector<Claim>& claims, const Contents& contents) {
+bool Archive::put_away(std::span<const Claim> claims, const Contents& contents) {
   std::vector<const Claim*> own;
   std::vector<std::string> paths;
   for (const auto& claim : claims) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <span>
 
 #include "coordinator/run/intake/contents.h"
 #include "coordinator/run/intake/site.h"
@@ -14,7 +15,7 @@ class Archive {
   explicit Archive(const Site& site) : site_(&site) {}
 
   // Safe to repeat. Returns whether any file has stayed claimed, to be loaded after all.
-  bool put_away(const std::vector<Claim>& claims, const Contents& contents);
+  bool put_away(std::span<const Claim> claims, const Contents& contents);
   // Sets aside what has changed since it was archived.
   void check_recent();
   void forget_recent() { forget(recent_.size()); }

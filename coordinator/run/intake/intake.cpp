@@ -15,6 +15,8 @@ using plan::OperatorType;
 // Of each site. A Stream applies all of a pass at once.
 constexpr uint64_t pass_bytes = uint64_t{1} << 30;
 constexpr uint64_t stream_pass_bytes = uint64_t{64} << 20;
+// A step with one pass has any number of files, and handles them so many at a time.
+constexpr size_t files_at_once = 2000;
 constexpr uint64_t largest_notice_file = uint64_t{1} << 20;
 constexpr Seconds cleanup_patience{10};
 
@@ -122,7 +124,7 @@ void Intake::claim(Watch& watch) {
   const size_t before = claims.size();
   const auto& archiving = watch.site.archiving();
   const bool streams = count_targets(*transfer_, {OperatorType::Stream}) > 0;
-  watch.claim(has_passes_ ? archiving.most_files : unlimited,
+  watch.claim(has_passes_ ? archiving.most_files : files_at_once,
               !has_passes_ ? unlimited
               : streams    ? stream_pass_bytes
                            : pass_bytes,
@@ -154,13 +156,14 @@ bool Intake::gather() {
     for (auto& watch : watches_) watch.scan_if_due();
     for (auto& watch : watches_) {
       if (watch.has_ready()) claim(watch);
+      while (!has_passes_ && watch.has_ready()) claim(watch);
     }
     show_backlog();
     const bool is_over = std::ranges::all_of(
         watches_, [](const Watch& watch) { return watch.is_over() && !watch.has_ready(); });
     if (is_over || (has_passes_ && !claims.empty())) break;
   }
-  std::ranges::stable_sort(claims, {}, &Claim::source);
+  contents_of_pass_.clear();
   return !claims.empty();
 }
 
@@ -188,15 +191,17 @@ void Intake::put_away() {
     if (claim.fate == Fate::Load) contents().add(claim.content, claim.path);
   }
   contents().save();
-  for (auto& watch : watches_)
-    needs_recovery_ |= watch.archive.put_away(passes_->claims, contents());
+  for (std::span<const Claim> rest(passes_->claims); !rest.empty();) {
+    const auto some = rest.first(std::min(rest.size(), files_at_once));
+    for (auto& watch : watches_) needs_recovery_ |= watch.archive.put_away(some, contents());
+    rest = rest.subspan(some.size());
+  }
 }
 
 void Intake::end_pass() {
   passes_->claims.clear();
   passes_->error_files.clear();
   passes_->is_committed = false;
-  contents_of_pass_.clear();
   for (auto& watch : watches_) watch.end_pass();
   show_backlog();
 }

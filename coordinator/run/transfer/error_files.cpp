@@ -25,13 +25,11 @@ const std::string& ErrorFiles::path_of(uint32_t source) const {
 void ErrorFiles::read(uint32_t source, const TakeBytes& take) {
   if (files_->plans().contains(0))
     return read_start(files_->error_records(source), unlimited, take);
-  const auto count = [&](uint32_t number) {
-    return static_cast<uint32_t>(sources_->inputs(number).size());
-  };
   uint32_t first_file = tables_->first_file();
-  for (uint32_t i = 0; i < source; ++i) first_file += count(i);
+  for (uint32_t i = 0; i < source; ++i) first_file += sources_->count_inputs(i);
   tables_->begin()->open();
-  tables_->begin()->ledger().read_error_records(first_file, first_file + count(source), take);
+  tables_->begin()->ledger().read_error_records(first_file,
+                                                first_file + sources_->count_inputs(source), take);
 }
 
 void ErrorFiles::publish() {

@@ -38,8 +38,8 @@ plan::Columns describe_odbc(Steering& steering, const plan::OdbcInput& input) {
 
 void add_input(const plan::FileInput& reader, schedule::Input input,
                std::vector<schedule::Input>& inputs) {
-  const bool skips_anew =
-      inputs.empty() || reader.skip_in_every_file || inputs.back().host != input.host;
+  const bool skips_anew = inputs.empty() || reader.skip_in_every_file ||
+                          inputs.back().host != input.host || inputs.back().source != input.source;
   input.skip_rows = skips_anew ? std::optional(reader.skip_rows) : std::nullopt;
   inputs.push_back(std::move(input));
 }
@@ -113,47 +113,44 @@ void Sources::list_files() {
 }
 
 void Sources::use_claims(std::vector<Claim>& claims) {
+  for (auto& source : sources_) source.claims.clear();
+  for (auto& claim : claims) sources_.at(claim.source).claims.push_back(&claim);
+  for (auto& source : sources_) std::ranges::stable_sort(source.claims, {}, &Claim::host);
+}
+
+std::vector<schedule::Input> Sources::all_inputs() const {
   const auto hosts = context_->workers.host_names();
-  const auto host_of = [&](const Claim* claim) {
-    return static_cast<schedule::HostId>(std::ranges::find(hosts, claim->host) - hosts.begin());
-  };
+  size_t count = 0;
+  for (uint32_t i = 0; i < sources_.size(); ++i) count += count_inputs(i);
+  std::vector<schedule::Input> all;
+  all.reserve(count);
   for (uint32_t i = 0; i < sources_.size(); ++i) {
-    if (transfer_->sources[i].archiving() == nullptr) continue;
-    auto& source = sources_[i] = {};
-    for (auto& claim : claims) {
-      if (claim.source == i) source.claims.push_back(&claim);
-    }
-    std::ranges::stable_sort(source.claims, {}, &Claim::host);
-    for (const auto* claim : source.claims) {
+    all.insert(all.end(), inputs(i).begin(), inputs(i).end());
+    for (const auto* claim : sources_[i].claims) {
+      const auto host =
+          static_cast<schedule::HostId>(std::ranges::find(hosts, claim->host) - hosts.begin());
       add_input(std::get<plan::FileInput>(transfer_->sources[i].input),
                 {.name = claim->path,
                  .source = i,
-                 .host = unless_shared(host_of(claim)),
+                 .host = unless_shared(host),
                  .location = claim->claimed.path,
                  .size = claim->claimed.size,
                  .is_passed_over = claim->fate != Fate::Load},
-                source.inputs);
+                all);
     }
   }
+  return all;
 }
 
 Claim& Sources::claim_of(uint32_t input) {
-  auto source = sources_.begin();
-  for (; input >= source->inputs.size(); ++source)
-    input -= static_cast<uint32_t>(source->inputs.size());
-  return *source->claims.at(input);
+  uint32_t source = 0;
+  while (input >= count_inputs(source)) input -= count_inputs(source++);
+  return *sources_[source].claims.at(input);
 }
 
 void Sources::keep_here(schedule::Input& input) const {
   input.size = unlimited;
   if (!context_->workers.cluster().hosts.empty()) input.host = schedule::here;
-}
-
-bool Sources::has_input_on(const std::function<bool(schedule::HostId)>& is_wanted) const {
-  return std::ranges::any_of(sources_, [&](const Source& source) {
-    return std::ranges::any_of(
-        source.inputs, [&](const auto& input) { return input.host && is_wanted(*input.host); });
-  });
 }
 
 plan::Columns Sources::bind_source(uint32_t number) {

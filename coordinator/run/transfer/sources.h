@@ -31,16 +31,20 @@ class Sources {
   }
   bool has_query() const;
   bool has_pipe() const { return !pipes_.empty(); }
-  // Whether an input can be read only on such a host.
-  bool has_input_on(const std::function<bool(schedule::HostId)>& is_wanted) const;
   // The plans of those that are queries, by number.
   std::map<uint32_t, SourcePlan*> queries(StepPlan& plan) const;
+  // In input order.
+  std::vector<schedule::Input> all_inputs() const;
+  uint32_t count_inputs(uint32_t source) const {
+    return static_cast<uint32_t>(inputs(source).size() + sources_[source].claims.size());
+  }
+  // Those that are not claimed files.
   const std::vector<schedule::Input>& inputs(uint32_t source) const {
     return sources_[source].inputs;
   }
   // Its inputs, less the claimed files that are skipped or set aside.
   uint64_t count_read(uint32_t source) const {
-    return inputs(source).size() -
+    return count_inputs(source) -
            std::ranges::count_if(sources_[source].claims,
                                  [](const Claim* claim) { return claim->fate != Fate::Load; });
   }
@@ -63,7 +67,7 @@ class Sources {
     std::vector<FileStamp> files;
     plan::BoundQuery query;
     std::vector<schedule::Input> inputs;
-    std::vector<Claim*> claims;  // In place of `files`.
+    std::vector<Claim*> claims;  // In place of `files` and `inputs`.
     bool is_spooled = false;
   };
 

@@ -1,6 +1,7 @@
 #include "coordinator/run/transfer/step_report.h"
 
 #include <fmt/core.h>
+#include "common/hash.h"
 #include "common/pg/error.h"
 #include "coordinator/run/context/notify.h"
 
@@ -126,7 +127,7 @@ void StepReport::announce(const schedule::Announce& announcement,
       context_->trace(source.speaker,
                       fmt::format("worker {} opens {}", announcement.worker + 1, path));
       if (!std::holds_alternative<plan::FileInput>(source.input) ||
-          !announced_files_.emplace(announcement.host, path).second) {
+          !announced_files_.insert(hash_bytes(path) + announcement.host).second) {
         break;
       }
       context_->say(source.speaker, fmt::format("Operator instance {} processing file '{}'.",

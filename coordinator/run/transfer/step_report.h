@@ -44,7 +44,7 @@ class StepReport {
   Context* context_;
   const plan::Transfer* transfer_;
   std::string started_;
-  std::set<std::pair<schedule::HostId, std::string>> announced_files_;
+  std::set<uint64_t> announced_files_;  // Hashes of their hosts and paths.
   std::map<schedule::WorkerId, Instance> instances_;
   std::optional<Milliseconds> last_checkpoint_;
   bool is_applying_ = false;

@@ -148,7 +148,8 @@ class TransferStep {
   }
 
   schedule::Settings settings() {
-    schedule::Settings settings{.malformed_limits = {},
+    schedule::Settings settings{.inputs = sources_.all_inputs(),
+                                .malformed_limits = {},
                                 .is_repeatable = !sources_.has_query(),
                                 .checkpoint_interval = context_->checkpoint_interval,
                                 .rate = rates_.lowest(),
@@ -160,8 +161,6 @@ class TransferStep {
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
     for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
-      settings.inputs.insert(settings.inputs.end(), sources_.inputs(i).begin(),
-                             sources_.inputs(i).end());
       const auto& earlier = state_->passes.sources;
       settings.malformed_limits.push_back(
           what_is_left(transfer_->sources[i].malformed_limit,
@@ -169,13 +168,16 @@ class TransferStep {
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
     }
     if (intake_.is_active()) blame_files(*transfer_, settings);
+    const auto has_input = [&](auto is_on) {
+      return std::ranges::any_of(
+          settings.inputs, [&](const auto& input) { return input.host && is_on(*input.host); });
+    };
     const bool needs_one_here =
-        !cluster.hosts.empty() &&
-        (!files_.empty() || tables_.has_local_logon() ||
-         sources_.has_input_on([](auto host) { return host == schedule::here; }));
+        !cluster.hosts.empty() && (!files_.empty() || tables_.has_local_logon() ||
+                                   has_input([](auto host) { return host == schedule::here; }));
     context_->workers.keep_first_here(needs_one_here);
     settings.workers = cluster.workers.value_or(settings.workers);
-    if (sources_.has_input_on([](auto host) { return host != schedule::here; })) {
+    if (has_input([](auto host) { return host != schedule::here; })) {
       settings.workers = std::max(
           settings.workers, static_cast<uint32_t>(cluster.hosts.size() + (needs_one_here ? 1 : 0)));
     }
