@@ -17,9 +17,6 @@ constexpr Seconds failing_patience{2};
 constexpr Seconds commit_patience{3};
 // However many restarts are allowed.
 constexpr uint32_t most_deaths_on_a_split = 10;
-// A Stream takes a row for every so many that it scans, so that scanning is a fixed share of its
-// time.
-constexpr int64_t scanned_per_row = 8;
 
 }  // namespace
 
@@ -73,8 +70,7 @@ void Scheduler::handle(Prepared event) {
   account_.restart(event);
   target_changed_ = input_ended_ = holds_damage_ = false;
   applied_.clear();
-  unapplied_.clear();
-  unapplied_rows_ = 0;
+  streams_ = StreamTransaction();
   for (const auto& entry : event.recorded) {
     target_changed_ |= entry.path == Path::Direct;
     if (entry.split.id == application_id) applied_.insert(entry.target);
@@ -160,13 +156,10 @@ void Scheduler::handle(const Written& written) {
     deadline_ = now_ + failing_patience;
     failed_split_ = written.split;
   } else if (kind == TargetKind::Stream && is_application) {
-    unapplied_.erase(written.target);
-    rows_scanned_ += written.rows_scanned;
+    streams_.add_application(written);
     commit();
   } else if (kind == TargetKind::Stream) {
-    unapplied_.insert(written.target);
-    is_between_inputs_ = !dealer_.value().is_scanning(written.split.file);
-    if (written.target == *unapplied_.begin()) unapplied_rows_ += written.counts.read;
+    streams_.add_split(written, !dealer_.value().is_scanning(written.split.file));
   } else if (is_application) {
     applied_.insert(written.target);
     const auto next = next_to_apply();
@@ -317,21 +310,16 @@ bool Scheduler::input_matches() {
   return false;
 }
 
-// Small files share a transaction, and so do enough splits to pay for scanning a table.
-bool Scheduler::stream_goes_on() {
-  return !settings_.has_pipe && throttle_.allowance(now_) > 0 &&
-         unapplied_rows_ <
-             std::max(rows_scanned_ / scanned_per_row, is_between_inputs_ ? stream_split_rows : 0);
-}
-
 void Scheduler::load() {
   if (!input_matches()) return;
   auto& dealer = dealer_.value();
   if (account_.reaches_a_limit()) return finish(Reason::LimitReached);
   const bool streams = settings_.has(TargetKind::Stream);
+  const bool streams_go_on =
+      streams && !settings_.has_pipe && streams_.wants_more() && throttle_.allowance(now_) > 0;
   const auto interval = settings_.checkpoint_interval;
   const bool is_due = settings_.has_checkpoints() && account_.has_uncommitted() &&
-                      ((streams && !stream_goes_on()) ||
+                      ((streams && !streams_go_on) ||
                        (interval.count() > 0 && now_ - last_checkpoint_ >= interval));
   // Nothing is added to earlier commits until they are known to be of this same input. A stream's
   // are a start of the input, so they are known by then.
@@ -358,9 +346,8 @@ void Scheduler::end_input() {
 
 void Scheduler::commit() {
   for (const uint32_t stream : settings_.order) {
-    if (!unapplied_.contains(stream)) continue;
-    if (std::exchange(phase_, Phase::Streaming) != Phase::Streaming)
-      rows_scanned_ = unapplied_rows_ = 0;
+    if (!streams_.is_unapplied(stream)) continue;
+    phase_ = Phase::Streaming;
     return apply(stream);
   }
   for (uint32_t target = 0; target < settings_.targets.size(); ++target) {

@@ -6,6 +6,7 @@
 
 #include "coordinator/schedule/account.h"
 #include "coordinator/schedule/dealer.h"
+#include "coordinator/schedule/stream_transaction.h"
 
 namespace convoy::schedule {
 
@@ -28,6 +29,7 @@ class Scheduler {
 
   uint64_t attempt() const { return attempt_; }
   bool has_sessions() const { return phase_ > Phase::Opening && phase_ != Phase::Finished; }
+  size_t consumers() const { return consumers_.size(); }
   std::string_view activity() const;
   const Progress& committed() const { return account_.committed(); }
   const Progress& total() const { return account_.total(); }
@@ -67,7 +69,6 @@ class Scheduler {
   void open_sessions();
   void load();
   bool input_matches();
-  bool stream_goes_on();
   void end_input();
   void commit();
   std::optional<uint32_t> next_to_apply() const;
@@ -106,13 +107,10 @@ class Scheduler {
   std::optional<Dealer> dealer_;
   Account account_;
   bool input_ended_ = false;
-  bool holds_damage_ = false;     // Some of its rows are from a damaged file.
-  bool target_changed_ = false;   // Or will be, by the next commit.
-  std::set<uint32_t> applied_;    // Targets.
-  std::set<uint32_t> unapplied_;  // Streams that have taken splits since the last commit.
-  int64_t unapplied_rows_ = 0;
-  bool is_between_inputs_ = false;
-  int64_t rows_scanned_ = 0;  // By the Streams' last applications.
+  bool holds_damage_ = false;    // Some of its rows are from a damaged file.
+  bool target_changed_ = false;  // Or will be, by the next commit.
+  std::set<uint32_t> applied_;   // Targets.
+  StreamTransaction streams_;
   SplitId failed_split_;
 };
 

@@ -92,10 +92,14 @@ class Hosts:
         for name in NAMES:
             shell(f"bridge link set dev to-{name} isolated on")
 
+    def cut_off_server(self, name: str, port: int) -> None:
+        """Whatever the head sends it from that port vanishes."""
+        shell(f"ip rule add to {address(name)} ipproto tcp sport {port} priority 9 blackhole")
+
     def mend(self) -> None:
         for name in NAMES:
             shell(f"ip link set to-{name} master switch; bridge link set dev to-{name} isolated off; ip -n {name} neighbour flush all")
-        shell("ip neighbour flush all")
+        shell("ip neighbour flush all; ip rule flush priority 9")
 
     def processes(self, program: str, host: str = "") -> list[int]:
         """Those that are alive, on one host or on all."""

@@ -149,6 +149,13 @@ bool Database::has_deadlock() {
               .empty();
 }
 
+size_t Database::count_members() {
+  return session()
+      .run(fmt::format("SELECT count(*) FROM ({}) AS members", members), {identity_.run})
+      .front()
+      .integer(0);
+}
+
 bool Database::claim_name(const std::string& name) {
   const uint64_t key = key_of(name);
   if (!claimed_.contains(key) && !try_lock(key)) return false;

@@ -55,6 +55,8 @@ class Database {
   // Whether sessions of this run wait for each other, which would last for ever: none commits
   // before all are ready.
   bool has_deadlock();
+  // The sessions that do the work of this run.
+  size_t count_members();
 
   // Holds a name until `release_names`. False if another job has it.
   bool claim_name(const std::string& name);

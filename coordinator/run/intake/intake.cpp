@@ -167,6 +167,28 @@ bool Intake::gather() {
   return !claims.empty();
 }
 
+void Intake::describe(schedule::Settings& settings) const {
+  settings.is_pass = !empty();
+  for (uint32_t i = 0; i < passes_->sources.size(); ++i) {
+    auto& limit = settings.malformed_limits.at(i);
+    limit = what_is_left(limit, passes_->sources[i].counts.malformed);
+  }
+  if (!is_active()) return;
+  // An active scan outlasts a bad file.
+  for (uint32_t i = 0; i < transfer_->sources.size(); ++i) {
+    if (transfer_->sources[i].reader.has_error_file) continue;
+    settings.strict_sources.insert(i);
+    settings.malformed_limits[i] = unlimited;
+  }
+  for (uint32_t i = 0; i < transfer_->targets.size(); ++i) {
+    if (transfer_->targets[i].speaker.type == OperatorType::Inserter ||
+        settings.targets[i].kind == TargetKind::Files) {
+      settings.strict_targets.insert(i);
+      settings.targets[i].limits = {};
+    }
+  }
+}
+
 schedule::Progress Intake::with_earlier(schedule::Progress progress) const {
   for (size_t i = 0; has_passes_ && i < progress.sources.size(); ++i)
     progress.sources[i] += passes_->sources.at(i).counts;

@@ -23,6 +23,8 @@ class Intake {
   void resume();
   // Waits for the files of the next pass. False if there will be none.
   bool gather();
+  // Adds what the scheduler must know of a pass, to the step's own limits.
+  void describe(schedule::Settings& settings) const;
   // The pass has committed. `total` is with the earlier passes.
   void commit(const schedule::Progress& total);
   // Safe to repeat.

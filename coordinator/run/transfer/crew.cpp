@@ -36,6 +36,19 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launc
   settings.workers = settings.sessions;
 }
 
+void place_workers(launch::WorkerPool& workers, bool needs_here, schedule::Settings& settings) {
+  bool needs_each_host = false;
+  for (const auto& input : settings.inputs) {
+    if (input.host) (*input.host == schedule::here ? needs_here : needs_each_host) = true;
+  }
+  workers.keep_first_here(needs_here);
+  const auto& cluster = workers.cluster();
+  settings.workers = cluster.workers.value_or(settings.workers);
+  if (!needs_each_host) return;
+  settings.workers = std::max(settings.workers,
+                              static_cast<uint32_t>(cluster.hosts.size() + (needs_here ? 1 : 0)));
+}
+
 Rates::Rates(const plan::Transfer& transfer) {
   for (const auto& target : transfer.targets) {
     if (target.speaker.type != plan::OperatorType::Stream) continue;

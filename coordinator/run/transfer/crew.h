@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/launch/cluster.h"
+#include "coordinator/launch/worker_pool.h"
 #include "coordinator/plan/job_plan.h"
 #include "coordinator/schedule/events.h"
 
@@ -11,6 +11,9 @@ namespace convoy::run {
 // Sets the sessions, and as many workers. `bytes` is about the size of the input.
 void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launch::Cluster& cluster,
                      schedule::Settings& settings);
+
+// Makes sure of a worker on each host that alone has an input, and on this machine if `needs_here`.
+void place_workers(launch::WorkerPool& workers, bool needs_here, schedule::Settings& settings);
 
 // The rates of a step's Streams, of which the lowest rules.
 class Rates {

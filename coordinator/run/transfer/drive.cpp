@@ -84,6 +84,14 @@ class Driver {
       if (hooks_->has_deadlock()) {
         answer_ = Fault{FaultKind::Deadlock, "the job's sessions are waiting for each other"};
       }
+      // Cut off in the middle of sending, a client learns of it only after many minutes. Twice in a
+      // row leaves time for a worker that does know to give its reason.
+      if (count_sessions_.due() &&
+          std::exchange(lacked_sessions_, hooks_->lacks_sessions(scheduler_.consumers())) &&
+          lacked_sessions_) {
+        lacked_sessions_ = false;
+        answer_ = Fault{FaultKind::Transient, "the server has lost a worker's session"};
+      }
     });
     if (answer_) feed(*std::exchange(answer_, std::nullopt));
   }
@@ -121,6 +129,8 @@ class Driver {
   std::optional<Event> answer_;
   std::optional<Finish> finish_;
   bool has_launched_ = false;
+  Pace count_sessions_{Seconds(3)};
+  bool lacked_sessions_ = false;
 };
 
 }  // namespace

@@ -13,6 +13,7 @@ struct StepHooks {
   std::function<void(const schedule::Store&)> store = [](const auto&) {};
   std::function<void(const schedule::PassOver&)> pass_over;
   std::function<bool()> has_deadlock = [] { return false; };
+  std::function<bool(size_t opened)> lacks_sessions = [](size_t) { return false; };
   std::function<void()> watch = [] {};  // May throw, which fails the step.
   std::function<void(const schedule::Announce&, const schedule::Progress& committed)> announce;
   std::function<void(schedule::WorkerId, const Written&)> written = [](auto, const auto&) {};

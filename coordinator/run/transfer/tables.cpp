@@ -218,6 +218,11 @@ bool Tables::has_deadlock() {
                      [](Database* database) { return database->has_deadlock(); });
 }
 
+bool Tables::has_fewer_sessions(size_t opened) {
+  return std::ranges::any_of(
+      targets_, [&](TableTarget& target) { return target.database().count_members() < opened; });
+}
+
 void Tables::complete(StepResult& result) {
   had_staged_ = true;
   for (auto& target : targets_) {

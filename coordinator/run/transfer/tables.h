@@ -31,6 +31,7 @@ class Tables {
   // Ends the sessions of earlier attempts, and completes the plans for the next.
   schedule::Prepared prepare(const schedule::Prepare& action);
   bool has_deadlock();
+  bool has_fewer_sessions(size_t opened);
   // Once the files of a pass are archived.
   void forget_pass();
   // After the last commit.

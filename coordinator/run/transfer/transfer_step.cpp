@@ -23,22 +23,6 @@ using Reason = schedule::Finish::Reason;
 constexpr uint64_t stream_split_bytes = uint64_t{1} << 20;
 constexpr Seconds usual_latency{1};
 
-// An active scan outlasts a bad file.
-void blame_files(const plan::Transfer& transfer, schedule::Settings& settings) {
-  for (uint32_t i = 0; i < transfer.sources.size(); ++i) {
-    if (transfer.sources[i].reader.has_error_file) continue;
-    settings.strict_sources.insert(i);
-    settings.malformed_limits[i] = unlimited;
-  }
-  for (uint32_t i = 0; i < transfer.targets.size(); ++i) {
-    if (transfer.targets[i].speaker.type != plan::OperatorType::Inserter &&
-        settings.targets[i].kind != TargetKind::Files)
-      continue;
-    settings.strict_targets.insert(i);
-    settings.targets[i].limits = {};
-  }
-}
-
 class TransferStep {
  public:
   TransferStep(Context& context, const plan::Step& step, const plan::Transfer& transfer)
@@ -154,33 +138,17 @@ class TransferStep {
                                 .checkpoint_interval = context_->checkpoint_interval,
                                 .rate = rates_.lowest(),
                                 .has_pipe = sources_.has_pipe(),
-                                .restarts = context_->restarts,
-                                .is_pass = !intake_.empty()};
+                                .restarts = context_->restarts};
     settings.targets.assign(transfer_->targets.size(), {.kind = TargetKind::Files, .limits = {1}});
     tables_.describe(settings);
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
     for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
-      const auto& earlier = state_->passes.sources;
-      settings.malformed_limits.push_back(
-          what_is_left(transfer_->sources[i].malformed_limit,
-                       i < earlier.size() ? earlier[i].counts.malformed : 0));
+      settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
     }
-    if (intake_.is_active()) blame_files(*transfer_, settings);
-    const auto has_input = [&](auto is_on) {
-      return std::ranges::any_of(
-          settings.inputs, [&](const auto& input) { return input.host && is_on(*input.host); });
-    };
-    const bool needs_one_here =
-        !cluster.hosts.empty() && (!files_.empty() || tables_.has_local_logon() ||
-                                   has_input([](auto host) { return host == schedule::here; }));
-    context_->workers.keep_first_here(needs_one_here);
-    settings.workers = cluster.workers.value_or(settings.workers);
-    if (has_input([](auto host) { return host != schedule::here; })) {
-      settings.workers = std::max(
-          settings.workers, static_cast<uint32_t>(cluster.hosts.size() + (needs_one_here ? 1 : 0)));
-    }
+    intake_.describe(settings);
+    place_workers(context_->workers, !files_.empty() || tables_.has_local_logon(), settings);
     return settings;
   }
 
@@ -199,6 +167,7 @@ class TransferStep {
               claim.reason = damage.reason;
             },
         .has_deadlock = [&] { return tables_.has_deadlock(); },
+        .lacks_sessions = [&](size_t opened) { return tables_.has_fewer_sessions(opened); },
         .watch = [&] { sources_.watch(); },
         .announce = [&](const auto& announcement,
                         const auto& committed) { announce(announcement, committed); },
@@ -230,13 +199,13 @@ class TransferStep {
   }
 
   // What is wrong with the target should show now, and not when a file comes.
-  void await_files() {
+  void check_targets() {
     if (!intake_.is_active() || !state_->passes.claims.empty()) return;
     databases_.persist([&] { tables_.prepare({settings().path, false}); });
   }
 
   void load_once() {
-    await_files();
+    check_targets();
     if (!intake_.empty()) intake_.gather();
     const auto finish = move_rows();
     for (const auto& table : tables_) {
@@ -247,7 +216,8 @@ class TransferStep {
 
   void load_passes() {
     auto& passes = state_->passes;
-    for (await_files(); intake_.gather();) {
+    check_targets();
+    while (intake_.gather()) {
       if (!passes.is_committed) {
         intake_.commit(move_rows().total);
         error_files_.measure();
@@ -365,11 +335,10 @@ class TransferStep {
     });
     Counts all;
     for (const auto& target : result.targets) all += target.counts;
-    const bool has_rejects =
-        all.rejected + all.also_rejected + all.violations + all.also_violations + all.malformed >
-            0 ||
-        state_->passes.troubles > 0;
-    const auto code = has_rejects ? context_->reject_exit_code : ExitCode::Done;
+    const int64_t rejects =
+        all.rejected + all.also_rejected + all.violations + all.also_violations + all.malformed;
+    const auto code =
+        rejects > 0 || state_->passes.troubles > 0 ? context_->reject_exit_code : ExitCode::Done;
     state_->status = StepStatus::Done;
     state_->exit_code = static_cast<uint8_t>(code);
     state_->counts = all;

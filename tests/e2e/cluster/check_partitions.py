@@ -3,7 +3,7 @@
 import gzip
 
 from conftest import numbered, wait_until
-from lib.hosts import NAMES
+from lib.hosts import NAMES, address
 
 from .conftest import ALL, gate_on, senders, spread
 
@@ -47,3 +47,14 @@ def test_hosts_that_cannot_reach_each_other_keep_their_batches(job, hosts):
     run.finish().says("a worker cannot reach another")
     job.assert_each_once(24_000)
     assert senders(job) == {"n1"}
+
+
+def test_a_host_that_loses_the_server_unawares_leaves_its_work_to_the_others(job, hosts):
+    spread(job)
+    gate_on(job, "n2")
+    run = job.start(*ALL, environment=job.environment | {"PGCONNECT_TIMEOUT": "2"})
+    job.at_gate()
+    hosts.cut_off_server("n2", job.server.port)
+    job.server.admin(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_addr = '{address('n2')}'")
+    run.finish().says("the server has lost a worker's session", "only 2 of 3 sessions could log on")
+    job.assert_each_once(24_000)
