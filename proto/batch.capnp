@@ -17,6 +17,7 @@ struct Split {
   charset @8 :Text;
   source @9 :UInt32;
   location @10 :Data;
+  hostBytes @11 :UInt32;
 }
 struct Tally { inserted @0 :Int64; updated @1 :Int64; deleted @2 :Int64; }
 

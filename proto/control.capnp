@@ -35,7 +35,8 @@ struct Scan {
   origin @5 :Data;
   mostRecords @6 :UInt64;
   location @7 :Data;
-  size @8 :UInt64;
+  hostBytes @8 :UInt32;
+  size @9 :UInt64;
 }
 struct Cut { mostRecords @0 :UInt64; }
 struct Deal {
@@ -76,7 +77,7 @@ enum FaultKind {
   noHost @5;
   unreachable @6;
 }
-struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; }
+struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; mayBeTheHosts @3 :Bool; }
 struct Damaged { file @0 :UInt32; message @1 :Text; endsAttempt @2 :Bool; }
 struct Opened { endpoint @0 :Endpoint; }
 struct Scanned { split @0 :Rows.Split; endsFile @1 :Bool; skipLeft @2 :UInt64; }

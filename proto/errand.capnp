@@ -12,8 +12,9 @@ struct Sighting {
   exists @1 :Bool;
   inode @2 :UInt64;
   changedNs @3 :Int64;
-  content @4 :Digest;
-  problem @5 :Text;
+  bornNs @4 :Int64;
+  content @5 :Digest;
+  problem @6 :Text;
 }
 
 struct Search { patterns @0 :List(Data); neededFolders @1 :List(Data); }

@@ -74,6 +74,8 @@ struct TargetPlan {
   branch @9 :Expression;
   changes @10 :Changes.ChangePlan;
   writer @11 :Layout.WriterPlan;
+  columnTypes @12 :List(Setting);
+  blamesFiles @13 :Bool;
 }
 
 enum SourceKind { files @0; query @1; odbc @2; }

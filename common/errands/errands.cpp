@@ -20,7 +20,7 @@ std::vector<Sighting> search(const Search& errand) {
   }
   std::vector<Sighting> files;
   for (const auto& pattern : errand.patterns) {
-    for (const auto& path : matching_paths(pattern)) {
+    for (const auto& path : matching_paths(pattern, &files)) {
       if (path.ends_with('/') || path.ends_with(".convoy-part")) continue;
       if (auto file = sight(path); file.exists) files.push_back(std::move(file));
     }
@@ -29,6 +29,7 @@ std::vector<Sighting> search(const Search& errand) {
 }
 
 std::vector<Sighting> make_folders(const MakeFolders& errand) {
+  std::vector<Sighting> unlisted;
   for (const auto& path : errand.paths) {
     std::error_code error;
     std::filesystem::create_directories(path, error);
@@ -36,7 +37,7 @@ std::vector<Sighting> make_folders(const MakeFolders& errand) {
     if (error || ::access(path.c_str(), W_OK | X_OK) != 0)
       throw file_failure(path, "put files there");
     for (const auto& pattern : errand.watched) {
-      for (const auto& folder : matching_paths(pattern)) {
+      for (const auto& folder : matching_paths(pattern, &unlisted)) {
         if (!std::filesystem::equivalent(folder, path, error)) continue;
         throw Failure(printable(path) +
                       ": this folder is scanned, so a file moved there would load again");

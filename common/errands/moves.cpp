@@ -23,12 +23,14 @@ constexpr size_t longest_stem = 170;
 constexpr size_t longest_ending = 30;
 
 // a.txt.gz becomes a.20270131T235959Z.txt.gz, and then a.20270131T235959Z-2.txt.gz.
-fs::path other_name(const fs::path& path, int number) {
+fs::path other_name(const fs::path& path, int number, int64_t time_ns) {
+  if (number == 0) return path;
   const auto name = path.filename().string();
   const size_t dot = name.find('.', std::max(name.size(), longest_ending + 1) - longest_ending);
   return path.parent_path() /
          fmt::format("{}.{:%Y%m%dT%H%M%S}Z{}{}", name.substr(0, std::min(dot, longest_stem)),
-                     fmt::gmtime(std::time(nullptr)), number > 1 ? fmt::format("-{}", number) : "",
+                     fmt::gmtime(static_cast<std::time_t>(time_ns / 1'000'000'000)),
+                     number > 1 ? fmt::format("-{}", number) : "",
                      dot == std::string::npos ? "" : name.substr(dot));
 }
 
@@ -56,6 +58,7 @@ class Mover {
       const auto status = fs::symlink_status(order.from);
       if (!fs::exists(status)) return {.stamp = {order.from}};
       if (fs::is_symlink(status)) make_absolute(order.from);
+      claimed_ns_ = sight(order.from).changed_ns;
       auto moved = sight(place(order));
       moved.problem.clear();
       return moved;
@@ -98,8 +101,8 @@ class Mover {
         folders_.insert(folder).second && fs::create_directories(folder)) {
       folders_.insert({folder.parent_path(), folder.parent_path().parent_path()});
     }
-    auto to = wanted;
-    for (int number = 1;; to = other_name(wanted, number++)) {
+    for (int number = 0;; ++number) {
+      auto to = other_name(wanted, number, claimed_ns_);
       const int error = rename_new(from, to);
       if (error == 0) return to;
       if (error != EEXIST || !may_rename) {
@@ -118,7 +121,9 @@ class Mover {
   }
 
   fs::path copy(const Move& order) {
-    if (is_copy(order.to, order.from)) return order.to;
+    for (int number = 0; fs::exists(other_name(order.to, number, claimed_ns_)); ++number) {
+      if (auto to = other_name(order.to, number, claimed_ns_); is_copy(to, order.from)) return to;
+    }
     const auto part = fs::path(order.to).parent_path() /
                       fmt::format(".{}.convoy-part", to_hex(hash_bytes(order.from)));
     fs::remove(part);
@@ -154,6 +159,7 @@ class Mover {
   }
 
   const std::function<void()>* while_working_;
+  int64_t claimed_ns_ = 0;      // Of the file at hand. It is the same if the move is repeated.
   std::set<fs::path> folders_;  // Whose entries may have changed.
 };
 

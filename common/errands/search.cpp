@@ -17,10 +17,20 @@ namespace {
 
 constexpr size_t block_bytes = size_t{256} << 10;
 
-int64_t nanoseconds(const timespec& time) { return time.tv_sec * 1'000'000'000 + time.tv_nsec; }
+int64_t nanoseconds(const statx_timestamp& time) {
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
 
-int stops_listing(const char* /*folder*/, int error) {
-  return error == ENOENT || error == ENOTDIR ? 0 : 1;
+// glob(3) has no other way to tell its caller.
+thread_local std::vector<Sighting> unlisted_folders;
+
+int note_unlisted(const char* folder, int error) {
+  errno = error;
+  if (error != ENOENT && error != ENOTDIR) {
+    unlisted_folders.push_back(
+        {.stamp = {folder}, .problem = file_failure(folder, "list the folder").what()});
+  }
+  return 0;
 }
 
 }  // namespace
@@ -35,28 +45,37 @@ std::string as_pattern(std::string_view text, std::string_view wildcards) {
   return pattern;
 }
 
-std::vector<std::string> matching_paths(const std::string& pattern) {
+std::vector<std::string> matching_paths(const std::string& pattern,
+                                        std::vector<Sighting>* unlisted) {
   glob_t found{};
-  const int status = ::glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, stops_listing, &found);
+  const int status = ::glob(pattern.c_str(), GLOB_MARK | GLOB_NOSORT, note_unlisted, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
   if (status != 0 && status != GLOB_NOMATCH) throw file_failure(pattern, "list the folder");
+  for (auto& folder : std::exchange(unlisted_folders, {})) {
+    if (unlisted == nullptr) throw Failure(folder.problem);
+    unlisted->push_back(std::move(folder));
+  }
   std::sort(paths.begin(), paths.end());
   return paths;
 }
 
 Sighting sight(const std::string& path) {
-  struct stat status {};
-  if (::stat(path.c_str(), &status) != 0 && ::lstat(path.c_str(), &status) != 0) {
+  struct statx status {};
+  const auto examine = [&](int flags) {
+    return ::statx(AT_FDCWD, path.c_str(), flags, STATX_BASIC_STATS | STATX_BTIME, &status) == 0;
+  };
+  if (!examine(0) && !examine(AT_SYMLINK_NOFOLLOW)) {
     return {.stamp = {path},
             .problem = errno == ENOENT ? "" : file_failure(path, "examine").what()};
   }
   return {
-      .stamp = {path, static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim)},
+      .stamp = {path, status.stx_size, nanoseconds(status.stx_mtime)},
       .exists = true,
-      .inode = status.st_ino,
-      .changed_ns = nanoseconds(status.st_ctim),
-      .problem = S_ISREG(status.st_mode) ? "" : printable(path) + ": this is not a regular file"};
+      .inode = status.stx_ino,
+      .changed_ns = nanoseconds(status.stx_ctime),
+      .born_ns = nanoseconds(status.stx_btime),
+      .problem = S_ISREG(status.stx_mode) ? "" : printable(path) + ": this is not a regular file"};
 }
 
 Sighting sight_content(const std::string& path, const std::function<void()>& while_working) {

@@ -52,7 +52,9 @@ struct Scan {
   std::string origin;
   uint64_t most_records = unlimited;  // In the first split.
   std::string location;               // Where the file is now, if it has been claimed.
-  uint64_t size = unlimited;          // If it must be the one that the coordinator saw.
+  uint32_t host_bytes =
+      0;  // So many at the start of `path` name its host, and are no part of it there.
+  uint64_t size = unlimited;  // If it must be the one that the coordinator saw.
 };
 // Cuts the next split of the open file.
 struct Cut {
@@ -101,6 +103,7 @@ struct Fault {
   FaultKind kind = FaultKind::Fatal;
   std::string message;
   std::string hint;
+  bool may_be_the_hosts = false;  // A logon has failed in a way that need not from another host.
 };
 // A claimed file cannot be read on. From a scanner it answers Scan or Cut.
 struct Damaged {

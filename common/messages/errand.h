@@ -25,13 +25,15 @@ struct Sighting {
   bool exists = false;
   uint64_t inode = 0;
   int64_t changed_ns = 0;  // Which, unlike the time of modification, cannot be set back.
+  int64_t born_ns = 0;     // If the file system knows. Inodes are used again.
   Digest content;          // If it was read.
   std::string problem;     // Why it cannot be read or moved.
 
   bool operator==(const Sighting&) const = default;
 };
 
-// Finds the files that match each pattern of glob(3), in order of name.
+// Finds the files that match each pattern of glob(3), in order of name. A folder that cannot be
+// listed is sighted too, with its problem and as not existing.
 struct Search {
   std::vector<std::string> patterns;
   std::vector<std::string> needed_folders;  // It fails unless files can be taken from them.

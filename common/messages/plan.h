@@ -159,6 +159,9 @@ struct TargetPlan {
   Expression branch{.operation = Operation::Literal, .text = "0"};
   ChangePlan changes;
   WriterPlan writer;
+  std::vector<Setting> column_types;  // As they were when it was bound.
+  // Whether a refused row costs its whole file, so that the first of each file is to be found.
+  bool blames_files = false;
 };
 
 enum class SourceKind : uint16_t { Files, Query, Odbc };

@@ -37,8 +37,15 @@ struct Split {
   bool held = false;    // Cannot be read by position: the worker that cut it keeps its bytes.
   std::string charset;  // The reader's, with the byte order settled.
   uint32_t source = 0;
-  std::string location;  // As in Scan.
+  std::string location;  // These two as in Scan.
+  uint32_t host_bytes = 0;
 };
+
+// Of a Split or a Scan: what to open.
+template <class Input>
+std::string path_to_open(const Input& input) {
+  return input.location.empty() ? input.path.substr(input.host_bytes) : input.location;
+}
 
 // Rows of the target, as opposed to rows of the input.
 struct Tally {

@@ -70,7 +70,8 @@ class Socket {
 
   explicit Socket(bool listening);
   void use_tcp();
-  bool shakes_hands(const std::string& address, const std::function<void()>& while_waiting);
+  bool shakes_hands(const std::string& address, Milliseconds patience,
+                    const std::function<void()>& while_waiting);
   std::optional<uint16_t> next_event(Milliseconds timeout);
 
   std::unique_ptr<zmq::socket_t> events_;

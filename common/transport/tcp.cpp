@@ -91,14 +91,15 @@ std::optional<uint16_t> Socket::next_event(Milliseconds timeout) {
   return event;
 }
 
-bool Socket::shakes_hands(const std::string& address, const std::function<void()>& while_waiting) {
+bool Socket::shakes_hands(const std::string& address, Milliseconds patience,
+                          const std::function<void()>& while_waiting) {
   const auto name = "inproc://events-" + to_hex(random_number());
   events_ = std::make_unique<zmq::socket_t>(transport::context(), zmq::socket_type::pair);
   zmq_socket_monitor(socket_->handle(), name.c_str(),
                      ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CLOSED);
   uninterrupted([&] { events_->connect(name); });
   uninterrupted([&] { socket_->connect(address); });
-  for (const auto end = steady_now() + handshake_patience; steady_now() < end; while_waiting()) {
+  for (const auto end = steady_now() + patience; steady_now() < end; while_waiting()) {
     if (const auto event = next_event(wait_slice)) return event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED;
   }
   return false;
@@ -108,6 +109,9 @@ std::optional<Socket> Socket::dial(const Endpoint& endpoint, const KeyPair& keys
                                    const std::string& own_name,
                                    const std::function<void()>& while_waiting) {
   const auto end = steady_now() + dial_patience;
+  // Each gets its turn, and one more.
+  const auto patience = std::min<Milliseconds>(
+      handshake_patience, Milliseconds(dial_patience) / (endpoint.addresses.size() + 1));
   for (size_t tried = 0; steady_now() < end; while_waiting()) {
     const auto& address = endpoint.addresses.at(tried++ % endpoint.addresses.size());
     Socket result(false);
@@ -119,7 +123,8 @@ std::optional<Socket> Socket::dial(const Endpoint& endpoint, const KeyPair& keys
     socket.set(zmq::sockopt::curve_secretkey, keys.secret_key);
     socket.set(zmq::sockopt::reconnect_ivl, -1);
     if (!own_name.empty()) socket.set(zmq::sockopt::routing_id, own_name);
-    if (result.shakes_hands(tcp_address(address, std::to_string(endpoint.port)), while_waiting)) {
+    if (result.shakes_hands(tcp_address(address, std::to_string(endpoint.port)), patience,
+                            while_waiting)) {
       return result;
     }
     if (tried >= endpoint.addresses.size()) std::this_thread::sleep_for(wait_slice);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sstream>
+
 #include "common/text.h"
 #include "common/transport/addresses.h"
 #include "coordinator/launch/process.h"
@@ -17,10 +19,15 @@ std::vector<launch::Host> named_hosts(const Options& options) {
   for (const auto& list : options.all("hosts")) launch::add_hosts(list, hosts);
   for (const auto& path : options.all("hostfile")) {
     const auto file = script::read_source(path, script::Source::Kind::Variables);
-    try {
-      launch::add_hosts(file->text, hosts);
-    } catch (const Failure& failure) {
-      throw usage_failure(printable(path) + ": " + failure.what(), failure.hint);
+    std::istringstream lines(replace_all(replace_all(file->text, "\r\n", "\n"), "\r", "\n"));
+    std::string line;
+    for (int number = 1; std::getline(lines, line); ++number) {
+      try {
+        launch::add_hosts(line, hosts);
+      } catch (const Failure& failure) {
+        throw usage_failure(fmt::format("{}:{}: {}", printable(path), number, failure.what()),
+                            failure.hint);
+      }
     }
   }
   if (hosts.empty() && (options.has("hosts") || options.has("hostfile"))) {

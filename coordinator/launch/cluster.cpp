@@ -14,7 +14,8 @@ namespace {
 
 // What ssh could take for an option, or pass to a ProxyCommand's shell, is no host's name.
 bool is_host_name(std::string_view name) {
-  return !name.empty() && !name.starts_with('-') && name.find("@-") == std::string_view::npos &&
+  return !name.empty() && !name.starts_with('-') && !parse_integer(name) &&
+         name.find("@-") == std::string_view::npos &&
          std::all_of(name.begin(), name.end(), [](char c) {
            return is_letter(c) || is_digit(c) ||
                   std::string_view("._-@:").find(c) != std::string_view::npos;
@@ -47,7 +48,7 @@ uint32_t Cluster::shares() const {
 }
 
 void add_hosts(std::string_view list, std::vector<Host>& hosts) {
-  std::istringstream lines(replace_all(replace_all(list, "\r", "\n"), ",", " "));
+  std::istringstream lines(replace_all(replace_all(list, "\u00A0", " "), ",", " "));
   for (std::string line; std::getline(lines, line);) {
     std::istringstream words(line.substr(0, line.find('#')));
     for (std::string word; words >> word;) {

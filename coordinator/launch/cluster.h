@@ -22,6 +22,7 @@ struct Cluster {
   std::string worker_path;  // On those hosts.
   Listening listening;
   std::optional<uint32_t> workers;  // For each data step, whatever it would choose.
+  bool has_local_files = false;     // So that a host is of use even if it cannot log on.
 
   uint32_t shares() const;
 };

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
+#include <sstream>
 
 #include "common/environment.h"
 #include "common/messages/codec.h"
@@ -18,14 +20,24 @@ std::vector<std::string> ssh_arguments(const std::string& host, const std::strin
   auto ssh = environment("CONVOY_SSH");
   if (trim(ssh).empty()) ssh = "ssh";
   // The user's command is a shell's business; the rest is passed through it untouched.
-  std::vector<std::string> arguments{"/bin/sh", "-c", "exec " + ssh + " \"$@\"", "sh"};
-  const auto first = trim(ssh).substr(0, trim(ssh).find(' '));
+  std::vector<std::string> arguments{"/bin/sh", "-c", "exec env " + ssh + " \"$@\"", "sh"};
+  std::string first;
+  for (std::istringstream words(ssh); words >> first && first.find('=') != std::string::npos;) {
+  }
   if (first == "ssh" || first.ends_with("/ssh")) {
     arguments.insert(arguments.end(), {"-T", "-oBatchMode=yes", "-oConnectTimeout=10",
                                        "-oServerAliveInterval=5", "-oServerAliveCountMax=4"});
   }
   arguments.insert(arguments.end(), {host, "'" + replace_all(program, "'", "'\\''") + "'"});
   return arguments;
+}
+
+// As in a URI or a connection string. Anywhere else, a poor password could be part of any path.
+bool holds_secret(std::string_view entry, const std::string& secret) {
+  const auto value = entry.substr(entry.find('=') + 1);
+  return std::ranges::any_of(
+      std::array{':' + secret + '@', '=' + secret, "='" + secret},
+      [&](const auto& form) { return value.find(form) != std::string_view::npos; });
 }
 
 // A step for each worker, so that one can be replaced alone, whatever the site's defaults.
@@ -41,7 +53,7 @@ std::vector<std::string> srun_arguments(const std::string& host, const std::stri
           "--kill-on-bad-exit=0",
           "--wait=0",
           "--mpi=none",
-          "--cpu-bind=none",
+
           "--input=all",
           "--job-name=convoy-worker",
           "--",
@@ -59,11 +71,15 @@ WorkerProcess::WorkerProcess(const Bootstrap& bootstrap, const Cluster& cluster,
     : errors_(memory_file("")) {
   const auto arguments = cluster.launcher == Launcher::Ssh ? ssh_arguments : srun_arguments;
   auto variables = user_environment(secrets);
-  // srun hands them all on, and a worker's logon is complete without these.
-  std::erase_if(variables, [](const std::string& entry) { return entry.starts_with("PG"); });
+  // srun hands them all on, and a worker's logon is complete without libpq's.
+  std::erase_if(variables, [&](const std::string& entry) {
+    const auto holds = [&](const std::string& secret) { return holds_secret(entry, secret); };
+    return entry.starts_with("PG") || std::ranges::any_of(secrets, holds);
+  });
   start({.arguments = arguments(host.name, cluster.worker_path),
          .errors = errors_.get(),
-         .environment = std::move(variables)},
+         .environment = std::move(variables),
+         .ends_with_parent = true},
         bootstrap);
 }
 

@@ -35,6 +35,9 @@ class Placement {
     hosts_.at(host - 1).share = 0;
     std::erase_if(placed_, [&](const auto& entry) { return entry.second == host; });
   }
+  size_t hosts_left() const {
+    return std::ranges::count_if(hosts_, [](const Load& host) { return host.share > 0; });
+  }
   bool is_given_up(schedule::HostId host) const { return hosts_.at(host - 1).share == 0; }
 
  private:

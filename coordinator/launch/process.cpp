@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <grp.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -38,6 +39,7 @@ bool is_inherited(std::string_view entry) {
   }
   ::close_range(3, ~0U, 0);
   ::setpgid(0, 0);
+  if (command.ends_with_parent) ::prctl(PR_SET_PDEATHSIG, SIGTERM);
   ::signal(SIGPIPE, SIG_DFL);
   const auto& account = command.account;
   if (!account || (::chdir("/") == 0 && ::setgroups(0, nullptr) == 0 &&

@@ -23,6 +23,7 @@ struct Command {
   std::optional<Account> account;  // It then starts in the root folder, which it can surely enter.
   // By default it has only what libraries need, and so no secrets.
   std::optional<std::vector<std::string>> environment;
+  bool ends_with_parent = false;  // With the very thread that starts it.
 };
 
 // A child in a process group of its own, so that Ctrl-C reaches the coordinator alone.

@@ -123,31 +123,42 @@ void Supervisor::lose(WorkerId id, std::string reason) {
   events.emplace_back(schedule::WorkerLost{id, std::move(reason)});
 }
 
+void Supervisor::give_up(schedule::HostId host, std::string why) {
+  placement_.give_up(host);
+  hosts_given_up.push_back(std::move(why));
+  std::vector<WorkerId> moving;
+  for (const auto& [id, worker] : workers_) {
+    if (worker.host == host) moving.push_back(id);
+  }
+  for (const WorkerId id : moving) {
+    if (workers_.at(id).is_up) {
+      lose(id, "is given up with its host");
+    } else {
+      forget(id);
+      launch(id);
+    }
+  }
+}
+
 // A host that still runs other workers may only have turned one login away.
 void Supervisor::fail_to_start(WorkerId id, const std::string& reason) {
   const auto host = workers_.at(id).host;
   forget(id);
-  std::vector<WorkerId> others;
-  bool is_alive = false;
-  for (const auto& [other, worker] : workers_) {
-    if (worker.host != host) continue;
-    others.push_back(other);
-    is_alive |= worker.is_up;
-  }
+  const bool is_alive = std::ranges::any_of(
+      workers_, [&](const auto& entry) { return entry.second.host == host && entry.second.is_up; });
   if (!is_alive || ++failed_starts_[host] >= most_failed_starts) {
-    placement_.give_up(host);
-    hosts_given_up.push_back(
-        fmt::format("no worker can be started on {}: {}", cluster_.hosts[host - 1].name, reason));
-    for (const WorkerId other : others) {
-      if (workers_.at(other).is_up) {
-        lose(other, "is given up with its host");
-      } else {
-        forget(other);
-        launch(other);
-      }
-    }
+    give_up(host, fmt::format("no worker can be started on {}: {}", cluster_.hosts[host - 1].name,
+                              reason));
   }
   launch(id);
+}
+
+// The coordinator has reached the server between two attempts, so it is not the server that is
+// away.
+bool Supervisor::is_cut_off_from_server(schedule::HostId host, uint64_t attempt) {
+  const uint64_t before = std::exchange(failed_logons_[host], attempt);
+  return before != 0 && before + 1 == attempt && !cluster_.has_local_files &&
+         placement_.hosts_left() > 1;
 }
 
 void Supervisor::receive(const Packet& packet) {
@@ -172,6 +183,14 @@ void Supervisor::receive(const Packet& packet) {
     events.emplace_back(schedule::WorkerUp{id, worker.host});
   }
   if (std::holds_alternative<Ping>(report.body)) return;
+  if (auto* fault = std::get_if<Fault>(&report.body); fault != nullptr && worker.host != here) {
+    fault->message.insert(0, fmt::format("on {}: ", cluster_.hosts[worker.host - 1].name));
+    if (fault->may_be_the_hosts && fault->kind == FaultKind::Fatal)
+      fault->kind = FaultKind::Transient;
+    if (fault->may_be_the_hosts && is_cut_off_from_server(worker.host, report.attempt)) {
+      return give_up(worker.host, fault->message);
+    }
+  }
   events.emplace_back(schedule::Reported{id, report.attempt, std::move(report.body)});
 }
 
@@ -186,9 +205,12 @@ void Supervisor::watch(WorkerId id, Worker& worker, Milliseconds now) {
   const auto with_words = [&](const std::string& text) {
     return words.empty() ? text : fmt::format("{} ({})", text, words);
   };
+  // The exit code of ssh or srun says little about the worker's.
+  if (ending && worker.host == here) return lose(id, *ending);
   if (!is_starting) {
-    return lose(id, with_words(ending.value_or(fmt::format("was silent for {} seconds",
-                                                           schedule::silence_limit.count()))));
+    return lose(id, with_words(ending ? "has ended"
+                                      : fmt::format("was silent for {} seconds",
+                                                    schedule::silence_limit.count())));
   }
   const auto* launcher = cluster_.launcher == Launcher::Ssh ? "ssh" : "srun";
   fail_to_start(id, !ending ? with_words(fmt::format("{} timed out after {} seconds", launcher,

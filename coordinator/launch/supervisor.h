@@ -52,6 +52,8 @@ class Supervisor {
   void watch(schedule::WorkerId id, Worker& worker, Milliseconds now);
   void forget(schedule::WorkerId id);
   void lose(schedule::WorkerId id, std::string reason);
+  void give_up(schedule::HostId host, std::string why);
+  bool is_cut_off_from_server(schedule::HostId host, uint64_t attempt);
   void fail_to_start(schedule::WorkerId id, const std::string& reason);
 
   Cluster cluster_;
@@ -63,7 +65,8 @@ class Supervisor {
   std::map<schedule::WorkerId, Worker> workers_;
   std::map<std::string, schedule::WorkerId> ids_;  // By name.
   std::map<schedule::HostId, int> starting_;
-  std::map<schedule::HostId, int> failed_starts_;  // In a row.
+  std::map<schedule::HostId, int> failed_starts_;       // In a row.
+  std::map<schedule::HostId, uint64_t> failed_logons_;  // The last attempt with one.
   std::set<schedule::HostId> reached_;
   uint64_t launched_ = 0;
   Pace ping_{ping_interval};

@@ -8,7 +8,10 @@
 #include <ctime>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <nlohmann/json.hpp>
+
+#include "common/text.h"
 
 namespace convoy::log {
 namespace {
@@ -103,6 +106,20 @@ std::vector<Entry> read_log(const std::string& path) {
       read_part(part, entries);
   }
   return entries;
+}
+
+void remove_old_logs(const std::string& folder, const std::string& job_name, size_t kept) {
+  std::map<int64_t, std::string> logs;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const auto id = entry.path().stem().string();
+    if (entry.path().extension() != ".out" || !id.starts_with(job_name + '-')) continue;
+    if (const auto number = parse_integer(id.substr(job_name.size() + 1)); number > 0)
+      logs[number.value_or(0)] = entry.path();
+  }
+  for (; logs.size() > kept; logs.erase(logs.begin())) {
+    for (int age = 0; age <= earlier_parts; ++age)
+      std::remove(part_path(logs.begin()->second, age).c_str());
+  }
 }
 
 std::string describe(const Failure& failure) {

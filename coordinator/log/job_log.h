@@ -55,6 +55,9 @@ class JobLog {
   bool has_failed_ = false;
 };
 
+// Of the jobs of this name, removes all logs but the latest.
+void remove_old_logs(const std::string& folder, const std::string& job_name, size_t kept);
+
 // With its earlier parts. Passes over a last line that a killed job left unfinished.
 std::vector<Entry> read_log(const std::string& path);
 

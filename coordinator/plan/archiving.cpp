@@ -69,6 +69,11 @@ void check_archiving(const Transfer& transfer) {
   for (const auto& source : transfer.sources) {
     const auto* archiving = source.archiving();
     if (archiving == nullptr) continue;
+    if (archiving->vigil.is_active() && std::get<FileInput>(source.input).skips_once()) {
+      throw script::error_at(source.location,
+                             "in an active scan SkipRows needs SkipRowsEveryFile = 'Y'",
+                             "which file comes first would be a matter of timing");
+    }
     for (const auto& other : transfer.sources) {
       if (!archiving->vigil.is_active() || other.archiving() != nullptr) continue;
       throw script::error_at(

@@ -1,6 +1,23 @@
 #include "coordinator/plan/job_plan.h"
 
 namespace convoy::plan {
+namespace {
+
+bool has_reader(const Transfer& transfer, bool (*is_such)(const FileInput&)) {
+  return std::ranges::any_of(transfer.sources, [&](const Source& source) {
+    const auto* input = std::get_if<FileInput>(&source.input);
+    return input != nullptr && is_such(*input);
+  });
+}
+
+bool has_reader(const JobPlan& job, bool (*is_such)(const FileInput&)) {
+  return std::ranges::any_of(job.steps, [&](const Step& step) {
+    const auto* transfer = std::get_if<Transfer>(&step.work);
+    return transfer != nullptr && has_reader(*transfer, is_such);
+  });
+}
+
+}  // namespace
 
 std::string TableOutput::describe() const {
   if (const auto* inserts = std::get_if<Inserts>(&dml)) return inserts->table.describe();
@@ -28,6 +45,20 @@ const Access* Step::access() const {
     }
   }
   return nullptr;
+}
+
+bool Transfer::has_local_files() const {
+  return has_reader(*this, [](const FileInput& input) { return input.is_local; });
+}
+
+bool JobPlan::has_local_files() const {
+  return has_reader(*this, [](const FileInput& input) { return input.is_local; });
+}
+
+bool JobPlan::has_active_scan() const {
+  return has_reader(*this, [](const FileInput& input) {
+    return input.archiving && input.archiving->vigil.is_active();
+  });
 }
 
 }  // namespace convoy::plan

@@ -109,6 +109,8 @@ struct FileInput {
   std::string error_file;
   bool is_local = false;  // To each host.
   std::optional<Archiving> archiving;
+
+  bool skips_once() const { return skip_rows > 0 && !skip_in_every_file; }
 };
 
 struct QueryInput {
@@ -214,6 +216,9 @@ struct Transfer {
   std::vector<Target> targets;
   std::vector<script::Schema> schemas;  // All of the job's, which declare the derived columns.
   GeneratedTypes types;
+
+  // Whether a reader's files are local to each host.
+  bool has_local_files() const;
 };
 
 struct Step {
@@ -236,6 +241,9 @@ struct JobPlan {
   std::vector<Step> steps;
   std::optional<std::chrono::seconds> checkpoint_interval;
   ExitCode reject_exit_code = ExitCode::Warning;
+
+  bool has_active_scan() const;
+  bool has_local_files() const;
 };
 
 }  // namespace convoy::plan

@@ -21,6 +21,8 @@ namespace {
 
 using SourceKind = script::Source::Kind;
 
+constexpr size_t farm_logs = 30;
+
 std::string local_time() {
   const std::time_t now = std::time(nullptr);
   std::array<char, 32> text{};
@@ -184,6 +186,8 @@ class Job {
                                 : name_;
     state::JobStore store(home_.checkpoints(), key, home_.lock_patience());
     store.open(name_, id_);
+    // A service manager starts a farm again and again. Unnamed jobs share their name.
+    if (!is_unnamed && plan.has_active_scan()) log::remove_old_logs(home_.logs(), name_, farm_logs);
     store.state().script = mark_of(script.source());
     if (key != own_key) store.state().mended_key = own_key;
     plan = script.compile(store.state().first_job_id);
@@ -198,7 +202,9 @@ class Job {
       log_.say("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
     Database database(std::move(identity), steering_, log_);
-    launch::WorkerPool workers(options_->cluster, registration_.folder(), secrets_of(plan),
+    auto cluster = options_->cluster;
+    cluster.has_local_files = plan.has_local_files();
+    launch::WorkerPool workers(std::move(cluster), registration_.folder(), secrets_of(plan),
                                [&](const std::string& text) { log_.say(text); });
     metrics::Metrics metrics;
     if (const auto& address = options_->metrics_address) {

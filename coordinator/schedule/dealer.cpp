@@ -45,7 +45,7 @@ void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions
   while ((opening = lanes_.open(worker, routes_.host_of(worker), routes_.reads_any(worker)))) {
     if (opening->frees_others) wake_scanners();
     if (!settings_->input(opening->file).is_passed_over) break;
-    lanes_.skipped(opening->file, std::nullopt);
+    lanes_.skipped(opening->file, 0);
   }
   if (!opening) {
     idle_.insert(worker);
@@ -53,10 +53,12 @@ void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions
   }
   const uint32_t file = opening->file;
   const auto& input = settings_->input(file);
-  actions.emplace_back(
-      Announce{Announce::Kind::Input, input.name, worker, input.source, input.host.value_or(here)});
-  Scan order{file,         input.name,   opening->skip_records, {},        input.source,
-             input.origin, most_records, input.location,        input.size};
+  const auto prefix = settings_->prefix_of(input);
+  actions.emplace_back(Announce{Announce::Kind::Input, prefix + input.name, worker, input.source});
+  Scan order{file,         prefix + input.name, opening->skip_records,
+             {},           input.source,        input.origin,
+             most_records, input.location,      static_cast<uint32_t>(prefix.size()),
+             input.size};
   for (auto entry = unverified_.lower_bound({file, 0});
        entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
     order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});
@@ -109,7 +111,7 @@ void Dealer::end_file(WorkerId worker) {
   scanner.asked = false;
   open_files_.erase(file);
   to_ask_.push_back(worker);
-  if (lanes_.skipped(file, std::nullopt)) wake_scanners();
+  if (lanes_.skipped(file, 0)) wake_scanners();
 }
 
 Dealer::WaitingSplits::iterator Dealer::stop_waiting(WaitingSplits::iterator split) {

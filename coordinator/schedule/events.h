@@ -52,6 +52,7 @@ struct Settings {
   uint32_t workers = 1;
   uint32_t sessions = 1;  // On the first workers.
   uint32_t min_sessions = 1;
+  uint32_t most_sessions = 1;
   Path path = Path::Direct;
   Milliseconds checkpoint_interval{0};
   Rate rate;              // If a target is a Stream.
@@ -67,6 +68,11 @@ struct Settings {
   std::set<uint32_t> strict_targets;
 
   const Input& input(uint32_t file) const { return inputs.at(file - first_file); }
+  // What messages put before its name.
+  std::string prefix_of(const Input& input) const {
+    const auto& host = hosts.at(input.host.value_or(here));
+    return host.empty() ? "" : host + ':';
+  }
   bool has_checkpoints() const { return is_repeatable && !is_pass; }
 
   // Files and Streams need their rows in order, and a query's rows need to be committed at once.
@@ -115,6 +121,7 @@ struct Reported {
 struct Prepared {
   std::vector<Recorded> recorded;
   std::map<uint32_t, Counts> inherited;  // Staged by paused jobs, by target.
+  bool is_complete = false;              // So the input need not be read.
 };
 // A Fault is the coordinator's own: a failed Prepare, a lost connection, sessions seen to wait
 // for each other.
@@ -153,7 +160,6 @@ struct Announce {
   std::string text;
   WorkerId worker = 0;
   uint32_t source = 0;
-  HostId host = here;  // Of an input that only one has.
 };
 // The file is damaged, and none of its rows will be committed. To be kept with the next Store.
 struct PassOver {

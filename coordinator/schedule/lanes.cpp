@@ -35,11 +35,11 @@ std::optional<Lanes::Opening> Lanes::open(WorkerId worker, HostId host, bool tak
       !lane->files.empty() && settings_->input(lane->files.front()).scanners != input.scanners};
 }
 
-bool Lanes::skipped(uint32_t file, std::optional<uint64_t> skip_left) {
+bool Lanes::skipped(uint32_t file, uint64_t skip_left) {
   auto& lane = lanes_.at(settings_->input(file).host);
   if (lane.skipping != file) return false;
   lane.skipping.reset();
-  lane.skip_left = skip_left.value_or(lane.skip_left);
+  lane.skip_left = skip_left;
   return !lane.files.empty() && !settings_->input(lane.files.front()).skip_rows;
 }
 

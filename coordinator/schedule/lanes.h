@@ -23,9 +23,8 @@ class Lanes {
 
   // The next input for this worker. `takes_any` is whether it may have more than its host's own.
   std::optional<Opening> open(WorkerId worker, HostId host, bool takes_any);
-  // With what is left to skip after a file's first split. Nothing if the file has skipped none.
-  // Returns whether a lane was waiting for it.
-  bool skipped(uint32_t file, std::optional<uint64_t> skip_left);
+  // With what is left to skip after a file's first split. Returns whether a lane waited for that.
+  bool skipped(uint32_t file, uint64_t skip_left);
   // The first in input order.
   std::optional<uint32_t> first() const {
     return heads_.empty() ? std::nullopt : std::optional(*heads_.begin());

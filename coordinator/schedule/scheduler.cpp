@@ -77,7 +77,7 @@ void Scheduler::handle(Prepared event) {
     if (entry.path == Path::Staged) settings_.path = Path::Staged;
   }
   // The one commit has happened after all.
-  if (!settings_.is_repeatable && target_changed_) return finish(Reason::Done);
+  if (event.is_complete) return finish(Reason::Done);
   recorded_ = std::move(event.recorded);
 }
 
@@ -143,7 +143,12 @@ void Scheduler::handle(const Written& written) {
   const bool is_application = written.split == application_id;
   const uint64_t bytes = dealer_.value().written(written.split);
   if (spoils_its_file(written)) {
-    return handle(Damaged{written.samples[0].file, written.samples[0].text, is_application});
+    for (const auto& sample : written.samples) {
+      if (phase_ != Phase::Finished)
+        handle(Damaged{sample.file, sample.text,
+                       is_application && &sample == &written.samples.back()});
+    }
+    return;
   }
   if (!is_application && settings_.input(written.split.file).is_passed_over) return;
   const auto kind = settings_.targets.at(written.target).kind;
@@ -184,12 +189,16 @@ void Scheduler::handle(const Fault& fault) {
     settings_.path = Path::Staged;
     start_over(fault.message + "; staging the rows, to apply them in input order");
   } else if (is_own_deadlock) {
-    settings_.sessions = settings_.min_sessions = 1;
+    settings_.sessions = settings_.min_sessions = settings_.most_sessions = 1;
     start_over(fault.message + "; going on with one session");
   } else if (fault.kind == FaultKind::Fatal || fault.kind == FaultKind::Collision) {
     finish(Reason::Failed, fault.message, fault.hint);
   } else {
-    settings_.keeps_to_hosts |= fault.kind == FaultKind::Unreachable;
+    if (fault.kind == FaultKind::Unreachable) {
+      settings_.keeps_to_hosts = true;
+      settings_.sessions =
+          std::clamp(settings_.most_sessions, settings_.sessions, settings_.workers);
+    }
     restart(fault.message, fault.hint);
   }
 }

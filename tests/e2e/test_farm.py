@@ -7,6 +7,7 @@ import signal
 import tempfile
 import time
 import urllib.request
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -53,6 +54,21 @@ def stop(job, run):
 
 def in_seconds(seconds):
     return time.strftime("%Y%m%d %H:%M:%S", time.localtime(time.time() + seconds))
+
+
+@contextmanager
+def commits_unanswered(job):
+    """One that has rows for t waits for a standby that does not exist."""
+    job.sql("""ALTER DATABASE dw SET synchronous_commit = local;
+        CREATE FUNCTION await() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN SET LOCAL synchronous_commit = on; RETURN NEW; END';
+        CREATE TRIGGER await BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION await()""")
+    try:
+        job.server.admin("ALTER SYSTEM SET synchronous_standby_names = 'nobody'")
+        job.server.admin("SELECT pg_reload_conf()")
+        yield
+    finally:
+        job.server.admin("ALTER SYSTEM RESET synchronous_standby_names")
+        job.server.admin("SELECT pg_reload_conf()")
 
 
 def cut_short(rows):
@@ -273,9 +289,117 @@ def test_files_load_oldest_first_and_links_stay_links_to_their_files(job):
     assert job.read("done/z") == b"1\n" and len(names(job, "done")) == 3
 
 
+@pytest.mark.parametrize("operator", ["$INSERTER", "$STREAM"])
+def test_a_farm_follows_a_column_whose_type_is_altered(job, operator):
+    scan(job, operator, WATCH)
+    run = job.start()
+    for name, value, kind in [("a", 1, "real"), ("b", 2.5, "float8"), ("c", 5e9, "numeric")]:
+        send(job, name, f"{value:.1f}|x\n")
+        wait_until(lambda: name in names(job, "done"))
+        job.sql(f"ALTER TABLE t ALTER id TYPE {kind}")
+    stop(job, run)
+    assert job.sql("SELECT id::float8 FROM t ORDER BY 1") == [(1,), (2.5,), (5e9,)]
+
+
+@pytest.mark.parametrize("first, ids", [(b"id|pad\n1|a\n", [1, 2, 3, 4]), (b"\x1f\x8b", [2, 3, 4])])
+def test_a_batch_scan_skips_rows_in_its_first_file_alone(job, first, ids):
+    scan(job, attributes=f"{ARCHIVE}, SkipRows = 1, VigilMaxFiles = 2")
+    for name, content in zip("abcd", [first, "2|b\n", "3|c\n", "4|d\n"]):
+        send(job, name, content)
+    job.run(code=0 if 1 in ids else 4)
+    assert job.sql("SELECT id FROM t ORDER BY 1") == [(n,) for n in ids]
+
+
+def test_a_file_that_grows_after_an_unrecorded_commit_does_not_stop_the_farm(job):
+    scan(job)
+    with (job.folder / "in/a").open("w", buffering=1) as sender, commits_unanswered(job):
+        sender.write("1|a\n")
+        run = job.start("farm")
+        wait_until(lambda: job.sql("SELECT FROM pg_stat_activity WHERE wait_event = 'SyncRep'"))
+        run.process.kill()
+        run.finish(-signal.SIGKILL)
+        sender.write("2|b\n")
+    assert job.run("farm", code=4).says("changed since its 4 bytes were loaded").totals("Rows Applied") == (count(job),) == (1,)
+
+
+def test_an_inserter_finds_all_the_files_that_break_a_key_in_one_go(job):
+    job.sql("ALTER TABLE t ADD PRIMARY KEY (id); INSERT INTO t SELECT generate_series(2, 60, 2)")
+    scan(job, "$INSERTER", WATCH)
+    for n in range(1, 61):
+        send(job, f"{n:02}", f"{n + 100}|a\n{n}|b\n{n + 200}|c\n")
+    run = job.start()
+    wait_until(lambda: names(job, "in") == ["set-aside"])
+    assert stop(job, run).out.count("starting the pass over") == 1
+    assert (count(job), names(job, "done")) == (120, [f"{n:02}" for n in range(1, 61, 2)])
+    assert b"in/60:2" in job.read("in/set-aside/60.reason")
+
+
+def test_a_file_is_set_aside_beside_itself_if_it_cannot_be_elsewhere(job, other_disk):
+    scan(job, attributes=f"{ARCHIVE}, SetAsideDirectoryPath = '{other_disk}'")
+    os.mkfifo(job.folder / "in/a")
+    send(job, "b", "1|b\n")
+    job.run(code=4).says("in/a is set aside as in/set-aside-")
+    assert (count(job), names(job, "done")) == (1, ["b"])
+
+
+def test_a_file_cut_inside_a_character_is_set_aside_whole(job):
+    job.script(load("$STREAM", file="*", reader=ARCHIVE), start="USING CHARACTER SET UTF16")
+    send(job, "a", "1|a\n2|bb".encode("utf-16")[:-1])
+    job.run(code=4).says("cut off in the middle of a character")
+    assert count(job) == 0
+
+
+def test_what_was_appended_to_a_file_is_not_appended_again_after_twbrmcp(job):
+    job.script(f"""DEFINE SCHEMA s (id VARCHAR(9), pad VARCHAR(9)); {to_file(attributes="OpenMode = 'WriteAppend'")}
+        SELECT * FROM {reader('*', attributes=ARCHIVE)};""")
+    send(job, "a", "1|a\n")
+    job.run("farm")
+    mark = next((job.folder / "home/checkpoints").glob("*.contents")).stem
+    claimed = job.folder / f"in/.convoy-claimed-{mark}-1/{'0' * 16}-{'0' * 16}"
+    claimed.mkdir(parents=True)
+    (job.folder / "done/a").rename(claimed / "a")
+    job.run("farm", code=4).says("may have committed its rows")
+    assert job.read("out.txt") == b"1|a\n"
+
+
+def test_a_file_that_cannot_be_claimed_is_tried_again(job):
+    scan(job, attributes=WATCH)
+    run = job.start()
+    send(job, "a", "1|a\n")
+    wait_until(lambda: names(job, "done") == ["a"] and names(job, "in") == [])
+    mark = next((job.folder / "home/checkpoints").glob("*.contents")).stem
+    obstacle = job.folder / f"in/.convoy-claimed-{mark}-1"
+    obstacle.write_text("")
+    send(job, "b", "2|b\n")
+    wait_until(lambda: "in/b is left in place" in run.out)
+    obstacle.unlink()
+    wait_until(lambda: count(job) == 2)
+    assert stop(job, run).out.count("left in place") == 1
+
+
+def test_a_folder_that_cannot_be_listed_is_named_and_passed_over(job):
+    job.script(load("$STREAM", file="*/*", reader=ARCHIVE))
+    (job.folder / "in/x").mkdir()
+    (job.folder / "in/shut").mkdir(mode=0)
+    send(job, "x/a", "1|a\n")
+    without_rights = ["--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    job.command("setpriv", *without_rights, "tbuild", "-f", "job.tpt", code=4).says("in/shut is passed over")
+    assert count(job) == 1
+
+
+def test_a_vigil_that_is_over_says_so_and_old_logs_go(job):
+    scan(job, attributes=f"{ARCHIVE}, VigilStopTime = '20010101 00:00:00'")
+    send(job, "a", "1|a\n")
+    job.run("farm-9").says("the VigilStopTime has passed", "still matches 1 file")
+    for _ in range(32):
+        job.run("farm")
+    assert set(names(job, "home/logs")) == {"farm-9-1.out", *(f"farm-{n}.out" for n in range(4, 34))}
+
+
 @pytest.mark.parametrize("attributes, code, message", [
     ("VigilElapsedTime = 1", 8, "VigilElapsedTime needs ArchiveDirectoryPath"),
     (f"{ARCHIVE}, VigilStopTime = '20270231 10:00:00'", 8, "must be a local time"),
+    (f"{WATCH}, SkipRows = 1", 8, "needs SkipRowsEveryFile"),
     ("DirectoryPath = 'in', ArchiveDirectoryPath = 'in/../in/'", 12, "would load again"),
     ("DirectoryPath = 'inn', ArchiveDirectoryPath = 'done'", 12, "inn: cannot take files from the folder"),
 ])
@@ -287,7 +411,7 @@ def test_a_scan_that_cannot_work_is_refused(job, attributes, code, message):
 
 
 @pytest.mark.parametrize("arguments", [["--hosts=-oProxyCommand=x"], ["--hosts", "a;b"], ["--hosts", "$(x)"], ["--hosts", "n1:0"],
-                                       ["--hosts", ","], ["--launcher", "slurm"], ["--ports", "9-1"], ["--metrics", "1,2"]])
+                                       ["--hosts", ","], ["--hosts", "n1 4"], ["--launcher", "slurm"], ["--ports", "9-1"], ["--metrics", "1,2"]])
 def test_wrong_cluster_options_start_nothing(job, arguments):
     scan(job)
     job.environment["CONVOY_SSH"] = "false"

@@ -228,3 +228,17 @@ def test_what_format_1_stored_still_opens(job):
     assert job.sql("TABLE t") == [(1, "a")]
     assert job.sql("SELECT sourceline, jobid FROM t_et") == [(2, "night-1"), (2, run.id)]
     assert job.sql("SELECT v, jobid FROM t_uv") == [("c", "night-1"), ("c", run.id)]
+
+
+def test_a_type_that_is_altered_between_checkpoints_bends_no_value(job):
+    job.sql("CREATE TABLE t (id int, pad text)")
+    job.gate("NEW.pad LIKE '%000100'")
+    job.write("in.txt", numbered(1, 12_000))
+    job.script(load(target="MaxSessions = 1"))
+    run = job.start()
+    job.checkpoint_at_gate(run, "PAUSE")
+    job.sql("ALTER TABLE t ALTER id TYPE real")
+    job.command("twbcmd", run.id, "JOB", "RESUME")
+    run.finish(12).says("has been altered during the step")
+    job.run()
+    job.assert_each_once(12_000)

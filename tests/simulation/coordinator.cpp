@@ -102,7 +102,10 @@ void Coordinator::prepare(const Prepare& action) {
   Event answer = Fault{FaultKind::Transient, "the server cannot be reached"};
   if (!world_->timeline.strikes(20)) {
     attempt_lock_ = server.begin_attempt();
-    answer = server.read_ledger(action.discards_staged);
+    auto prepared = server.read_ledger(action.discards_staged);
+    prepared.is_complete = !job_->settings.is_repeatable &&
+                           std::ranges::count(prepared.recorded, Path::Direct, &Recorded::path) > 0;
+    answer = std::move(prepared);
   }
   world_->timeline.after(Milliseconds(0),
                          [self = shared_from_this(), answer] { self->feed(answer); });

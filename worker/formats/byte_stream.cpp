@@ -127,15 +127,23 @@ class ZstdStream final : public PackedStream {
 
 class Utf8Stream final : public ByteStream {
  public:
-  Utf8Stream(Buffer start, std::unique_ptr<ByteStream> source, const std::string& charset)
-      : input_(std::move(start)), source_(std::move(source)), charset_(charset) {}
+  Utf8Stream(Buffer start, std::unique_ptr<ByteStream> source, const std::string& charset,
+             std::string whole_file)
+      : input_(std::move(start)),
+        source_(std::move(source)),
+        charset_(charset),
+        whole_file_(std::move(whole_file)) {}
 
   bool read(Buffer& out, size_t wanted) override {
     if (ended_) return false;
     ended_ = !source_->read(input_, std::min(wanted, block_bytes));
     // EBCDIC has two line ends, and iconv makes only one of them a line feed.
     if (is_ebcdic_) std::replace(input_.data(), input_.data() + input_.size(), '\x15', '\x25');
-    input_.drop_front(charset_.decode(input_.view(), ended_, out));
+    input_.drop_front(charset_.decode(input_.view(), false, out));
+    if (ended_ && input_.size() > 0 && !whole_file_.empty()) {
+      throw Failure(printable(whole_file_) + ": the file is cut off in the middle of a character");
+    }
+    if (ended_) charset_.decode(input_.view(), true, out);
     return true;
   }
 
@@ -143,6 +151,7 @@ class Utf8Stream final : public ByteStream {
   Buffer input_;
   std::unique_ptr<ByteStream> source_;
   Charset charset_;
+  std::string whole_file_;
   bool is_ebcdic_ = charset_.encode("\n") == "\x25";
   bool ended_ = false;
 };
@@ -193,8 +202,9 @@ Unpacked unpack(InputFile& file, RecordFormat format) {
 }
 
 std::unique_ptr<ByteStream> to_utf8(Buffer start, std::unique_ptr<ByteStream> source,
-                                    const std::string& charset) {
-  return std::make_unique<Utf8Stream>(std::move(start), std::move(source), charset);
+                                    const std::string& charset, std::string whole_file) {
+  return std::make_unique<Utf8Stream>(std::move(start), std::move(source), charset,
+                                      std::move(whole_file));
 }
 
 }  // namespace convoy

@@ -22,8 +22,9 @@ struct Unpacked {
 };
 Unpacked unpack(InputFile& file, RecordFormat format);
 
-// `start`, then the rest of `source`, converted from `charset` to UTF-8.
+// `start`, then the rest of `source`, converted from `charset` to UTF-8. A last character that is
+// cut short costs its record, unless `whole_file` names a file that it is to fail.
 std::unique_ptr<ByteStream> to_utf8(Buffer start, std::unique_ptr<ByteStream> source,
-                                    const std::string& charset);
+                                    const std::string& charset, std::string whole_file);
 
 }  // namespace convoy

@@ -13,10 +13,7 @@ namespace convoy {
 InputFile::InputFile(const Scan& scan, std::function<void()> while_waiting)
     : name_(scan.path),
       is_spool_(!scan.origin.empty()),
-      file_(is_spool_               ? scan.origin
-            : scan.location.empty() ? scan.path
-                                    : scan.location,
-            O_RDONLY),
+      file_(is_spool_ ? scan.origin : path_to_open(scan), O_RDONLY),
       stamp_(file_.stamp()),
       while_waiting_(std::move(while_waiting)) {}
 

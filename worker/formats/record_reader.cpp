@@ -38,7 +38,7 @@ class DerivingReader final : public RecordReader {
   }
 
   void open(const Split& split, std::string_view bytes) override {
-    path_ = split.path;
+    path_ = split.path.substr(split.host_bytes);
     reader_->open(split, bytes);
   }
 

@@ -19,7 +19,10 @@ Splitter::Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void(
       fields_(stored_fields(plan.fields)),
       file_(scan, std::move(while_waiting)),
       tokenizer_(dialect_of(plan), 0),
-      next_{.id = {scan.file}, .path = scan.path, .location = scan.location},
+      next_{.id = {scan.file},
+            .path = scan.path,
+            .location = scan.location,
+            .host_bytes = scan.host_bytes},
       skip_left_(scan.skip_records) {
   for (const auto& [byte_offset, bytes] : scan.recorded) recorded_bytes_[byte_offset] = bytes;
   auto unpacked = unpack(file_, plan.format);
@@ -66,7 +69,8 @@ void Splitter::settle_charset() {
                     marked == "UTF-8" ? "UTF8" : "UTF16"));
   }
   if (charset.empty()) return;
-  stream_ = to_utf8(std::exchange(buffer_, {}), std::move(stream_), charset);
+  stream_ = to_utf8(std::exchange(buffer_, {}), std::move(stream_), charset,
+                    next_.location.empty() ? "" : next_.path);
   ended_ = false;
 }
 

@@ -68,8 +68,9 @@ class Application {
 
   bool has_violations() const { return !plan_->tables.violations.empty(); }
   bool may_go_on() const {
-    return static_cast<uint64_t>(rejected_before_ + written_.counts.rejected) <
-           plan_->limits.rejected;
+    return plan_->blames_files ||
+           static_cast<uint64_t>(rejected_before_ + written_.counts.rejected) <
+               plan_->limits.rejected;
   }
 
   void index() {
@@ -102,7 +103,8 @@ class Application {
   }
 
   void reject(int64_t place, const Cause& cause, bool is_violation) {
-    mark(cause, fmt::format("place = {}", place));
+    const int64_t rest_of_file = plan_->blames_files ? pg::position_of(1, 0) - 1 : 0;
+    mark(cause, fmt::format("place BETWEEN {} AND {}", place, place | rest_of_file));
     ++(is_violation ? written_.counts.violations : written_.counts.rejected);
   }
 
@@ -340,15 +342,19 @@ class Application {
   }
 
   void publish_rejects() {
+    const auto bad =
+        fmt::format("file, {}, errorfieldname, errormsg FROM {} WHERE sqlstate IS NOT NULL",
+                    source_values(), with_paths());
     for (const auto& row :
-         session_->run(fmt::format("SELECT file, {}, errorfieldname, errormsg FROM {} WHERE "
-                                   "sqlstate IS NOT NULL ORDER BY place LIMIT {}",
-                                   source_values(), with_paths(), max_samples))) {
+         session_->run(plan_->blames_files
+                           ? fmt::format("SELECT DISTINCT ON (file) {} ORDER BY file, place", bad)
+                           : fmt::format("SELECT {} ORDER BY place LIMIT {}", bad, max_samples))) {
       const auto line = static_cast<uint64_t>(row.integer(2));
-      add_sample(
-          written_.samples,
-          {static_cast<uint32_t>(row.integer(0)), line,
-           describe_reject(row.text(1), line, {.field = row.text(4), .message = row.text(5)})});
+      Sample sample{
+          static_cast<uint32_t>(row.integer(0)), line,
+          describe_reject(row.text(1), line, {.field = row.text(4), .message = row.text(5)})};
+      plan_->blames_files ? written_.samples.push_back(std::move(sample))
+                          : add_sample(written_.samples, std::move(sample));
     }
     if (plan_->tables.rejects.empty()) return;
     session_->run(fmt::format(

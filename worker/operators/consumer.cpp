@@ -1,5 +1,6 @@
 // Writes what producers send, in turn, and commits only when the coordinator says so.
 #include "common/messages/codec.h"
+#include "common/pg/column_types.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
 #include "worker/operators/file_sink.h"
@@ -95,6 +96,10 @@ class Consumer {
       for (const auto& sink : sinks_) sealed.outputs.push_back(sink->seal());
       context_->report(std::move(sealed));
     } else {
+      // Now that the transaction has its locks.
+      for (const auto& target : context_->plan.targets) {
+        if (target.kind != TargetKind::Files) pg::check_column_types(sessions_.of(target), target);
+      }
       sessions_.commit();
       context_->report(Committed{});
     }

@@ -12,6 +12,7 @@
 #include "common/buffer.h"
 #include "common/messages/codec.h"
 #include "common/messages/control.h"
+#include "common/pg/error.h"
 #include "worker/operators/links.h"
 #include "worker/operators/mailbox.h"
 
@@ -25,7 +26,11 @@ class AttemptFailure : public Failure {
  public:
   AttemptFailure(FaultKind fault_kind, const std::string& message, std::string advice = {})
       : Failure(message, std::move(advice)), kind(fault_kind) {}
+  AttemptFailure(FaultKind fault_kind, const pg::Error& error)
+      : Failure(error), kind(fault_kind), may_be_the_hosts(error.depends_on_client()) {}
+
   FaultKind kind;
+  bool may_be_the_hosts = false;  // As in Fault.
 };
 
 // The bytes of held splits, between the scanner and the producer.
@@ -63,9 +68,9 @@ struct AttemptContext {
 };
 
 // That a worker cannot open a file, which the coordinator could, is no fault of the file's.
-inline File open_input(const std::string& path, const std::string& location) {
+inline File open_input(const std::string& path) {
   try {
-    return {location.empty() ? path : location, O_RDONLY};
+    return {path, O_RDONLY};
   } catch (const Failure& failure) {
     throw AttemptFailure(FaultKind::Fatal, failure.what(),
                          "every worker must see the file, unless the reader has LocalFiles = 'Y'");

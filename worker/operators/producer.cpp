@@ -114,7 +114,7 @@ class Producer {
   Buffer bytes_of(const Split& split) {
     if (split.held) return context_->held.take(split.id);
     Buffer bytes;
-    bytes.grow(open_input(split.path, split.location)
+    bytes.grow(open_input(path_to_open(split))
                    .read_at(bytes.room(split.bytes), split.bytes, split.id.byte_offset));
     if (hash_bytes(bytes.view()) != split.hash) throw changed_while_read(split.path);
     return bytes;

@@ -27,7 +27,7 @@ class Scanner {
  private:
   void open(const Scan& scan) {
     claimed_file_ = scan.location.empty() ? std::nullopt : std::optional(scan.file);
-    if (scan.size != unlimited && open_input(scan.path, scan.location).stamp().size != scan.size) {
+    if (scan.size != unlimited && open_input(path_to_open(scan)).stamp().size != scan.size) {
       throw Failure(printable(scan.path) +
                         ": a worker finds the file with another size than the coordinator did",
                     "if each host has a file of its own, give the reader LocalFiles = 'Y'");

@@ -15,7 +15,7 @@ Sessions::Sessions(const AttemptContext& context) {
       pg::join_attempt(of(target), target.stamp);
     }
   } catch (const pg::Error& error) {
-    throw AttemptFailure(FaultKind::NoSession, error.what(), error.hint);
+    throw AttemptFailure(FaultKind::NoSession, error);
   }
 }
 

@@ -91,6 +91,12 @@ pg::Connection& Database::open(const plan::Access& access) {
   return opened;
 }
 
+bool Database::is_local() const {
+  const auto host = std::ranges::find(resolved_.parameters, "host", &Setting::name);
+  const auto name = host == resolved_.parameters.end() ? "/" : host->value;
+  return name.starts_with('/') || name.starts_with("127.") || is_one_of(name, {"localhost", "::1"});
+}
+
 pg::Connection Database::open_member() {
   auto member = log_on(resolved_, {});
   pg::join_run(member, identity_.run);

@@ -40,6 +40,8 @@ class Database {
   pg::Connection open_member();
   // All that a worker needs to open a session just like this one.
   const Logon& resolved_logon() const { return resolved_; }
+  // Whether that names the server by a way that only this machine has.
+  bool is_local() const;
   catalog::MissingSchema missing_schema() const {
     return identity_.sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave;
   }

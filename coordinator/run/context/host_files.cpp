@@ -14,6 +14,9 @@ std::vector<schedule::HostId> hosts_of(const Context& context, const plan::FileI
   if (!input.is_local || count == 0) return {schedule::here};
   std::vector<schedule::HostId> hosts(count);
   std::iota(hosts.begin(), hosts.end(), 1);
+  const auto names = context.workers.host_names();
+  std::ranges::sort(
+      hosts, {}, [&](schedule::HostId host) -> const auto& { return names[host]; });
   return hosts;
 }
 
@@ -35,7 +38,7 @@ std::vector<HostFile> list_host_files(const Context& context, const plan::Source
     if (found.empty())
       context.say(reader.speaker, fmt::format("note: {} has no such file", names[host]));
     plan::put_in_order(input, found);
-    for (auto& [stamp, exists, inode, changed_ns, content, problem] : found) {
+    for (auto& [stamp, exists, inode, changed_ns, born_ns, content, problem] : found) {
       if (!problem.empty()) throw Failure(fmt::format("on {}: {}", names[host], problem));
       if (const auto first =
               holders.try_emplace({stamp.path, inode, changed_ns}, host).first->second;

@@ -6,7 +6,7 @@
 
 namespace convoy::run {
 
-// Those on which the reader's files are looked for.
+// Those on which the reader's files are looked for, in order of name.
 std::vector<schedule::HostId> hosts_of(const Context& context, const plan::FileInput& input);
 
 struct HostFile {

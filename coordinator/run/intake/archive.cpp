@@ -49,7 +49,8 @@ bool Archive::put_away(std::span<const Claim> claims, const Contents& contents) 
       site_->context().metrics.count_file(FileOutcome::SetAside);
       aside.push_back(claim);
     } else if (claim.fate == Fate::Skip && contents.find(claim.content) == nullptr) {
-      any_stays = true;  // The file that it is the same as was not loaded.
+      site_->note(claim.path, "is not skipped after all, since that content was not loaded");
+      any_stays = true;
     } else {
       whole.push_back(claim);
     }
@@ -93,7 +94,7 @@ void Archive::archive(const std::vector<Claim>& claims) {
       stuck.push_back(claim);
     } else if (site_->archiving().vigil.is_active()) {
       claim.claimed.path = moved[i].stamp.path;
-      recent_.push_back({claim, moved[i].inode, steady_now()});
+      recent_.push_back({claim, moved[i].inode, moved[i].born_ns, steady_now()});
     }
     site_->context().metrics.count_file(claim.fate == Fate::Load ? FileOutcome::Loaded
                                                                  : FileOutcome::Skipped);
@@ -111,8 +112,8 @@ void Archive::check_recent() {
   size_t expired = 0;
   auto all = std::exchange(recent_, {});
   for (size_t i = all.size(); i-- > 0;) {
-    auto& [claim, inode, archived] = all[i];
-    if (!files[i].exists || files[i].inode != inode) continue;
+    auto& [claim, inode, born_ns, archived] = all[i];
+    if (!files[i].exists || files[i].inode != inode || files[i].born_ns != born_ns) continue;
     if (has_changed(claim, files[i])) {
       changed.push_back(as_changed(claim));
       continue;

@@ -24,6 +24,7 @@ class Archive {
   struct Recent {
     Claim claim;  // With the path that the file has now.
     uint64_t inode;
+    int64_t born_ns;
     Milliseconds archived;
   };
 

@@ -14,10 +14,10 @@ void Arrivals::note(std::vector<Sighting> files, Milliseconds begun, Millisecond
     Seen seen{file, ended, ended};
     if (const auto known = before.extract(file.stamp.path)) {
       if (known.mapped().file == file) seen = known.mapped();
-      if (!known.mapped().is_ignored) seen.first = known.mapped().first;
+      seen.first = known.mapped().first;
     }
     const auto [entry, is_new] = seen_.emplace(std::move(file.stamp.path), seen);
-    if (!is_new || seen.is_ignored) continue;
+    if (!is_new) continue;
     waiting_ += {1, seen.file.stamp.size};
     ++firsts_[seen.first];
     if (rest_.count() == 0 || begun - seen.since >= rest_) ready_.push_back(entry);
@@ -29,17 +29,25 @@ void Arrivals::note(std::vector<Sighting> files, Milliseconds begun, Millisecond
 
 std::vector<Sighting> Arrivals::take(uint64_t most_files, uint64_t most_bytes, Backlog& taken) {
   std::vector<Sighting> files;
+  taken_.clear();
   for (uint64_t bytes = 0; !ready_.empty() && files.size() < most_files && bytes < most_bytes;
        ready_.pop_front()) {
-    auto seen = std::move(seen_.extract(ready_.front()).mapped());
+    const auto& seen = taken_.insert(seen_.extract(ready_.front())).position->second;
     const uint64_t size = seen.file.stamp.size;
     bytes += size;
     taken += {1, size, seen.first};
     waiting_ = {waiting_.files - 1, waiting_.bytes - size};
     if (--firsts_[seen.first] == 0) firsts_.erase(seen.first);
-    files.push_back(std::move(seen.file));
+    files.push_back(seen.file);
   }
   return files;
+}
+
+bool Arrivals::put_back(const std::string& path) {
+  auto& seen = seen_.insert(taken_.extract(path)).position->second;
+  waiting_ += {1, seen.file.stamp.size};
+  ++firsts_[seen.first];
+  return !std::exchange(seen.was_put_back, true);
 }
 
 Backlog Arrivals::backlog() const {

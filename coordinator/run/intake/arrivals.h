@@ -33,8 +33,8 @@ class Arrivals {
   void note(std::vector<Sighting> files, Milliseconds begun, Milliseconds ended);
   // At least one, if any is ready. They are added to `taken`.
   std::vector<Sighting> take(uint64_t most_files, uint64_t most_bytes, Backlog& taken);
-  // It is not ready again until it changes.
-  void ignore(const Sighting& file) { seen_[file.stamp.path] = {.file = file, .is_ignored = true}; }
+  // One of those last taken waits on, for the next scan. Returns whether that is the first time.
+  bool put_back(const std::string& path);
 
   bool has_ready() const { return !ready_.empty(); }
   Backlog backlog() const;
@@ -44,13 +44,14 @@ class Arrivals {
     Sighting file;
     Milliseconds first{0};
     Milliseconds since{0};  // As it is now.
-    bool is_ignored = false;
+    bool was_put_back = false;
   };
   using Files = std::map<std::string, Seen>;
 
   Milliseconds rest_;
   bool keeps_order_;
   Files seen_;
+  Files taken_;
   std::deque<Files::iterator> ready_;
   std::map<Milliseconds, size_t> firsts_;  // How many of those that wait were first seen then.
   Backlog waiting_;

@@ -40,8 +40,8 @@ const std::string* Contents::find(Digest content) const {
   return found == names_.end() ? nullptr : &found->second;
 }
 
-bool Contents::remember(const std::string& key, std::string name) {
-  const auto [entry, is_new] = names_.try_emplace(key, std::move(name));
+bool Contents::remember(const std::string& key, const std::string& name) {
+  const auto [entry, is_new] = names_.try_emplace(key, name);
   if (is_new) order_.push_back(entry);
   for (; order_.size() > most_; order_.pop_front()) names_.erase(order_.front());
   return is_new;

@@ -22,7 +22,7 @@ class Contents {
   void save();
 
  private:
-  bool remember(const std::string& key, std::string name);
+  bool remember(const std::string& key, const std::string& name);
 
   std::string path_;
   size_t most_;

@@ -61,7 +61,11 @@ Intake::Intake(Context& context, const plan::Step& step)
   // Once a step has had passes it goes on so, since its ledger no longer has all its work.
   has_passes_ =
       !empty() && count_files(*transfer_) == 0 &&
-      std::ranges::all_of(sources, [](const auto& source) { return source.archiving(); }) &&
+      std::ranges::all_of(sources,
+                          [](const auto& source) {
+                            return source.archiving() &&
+                                   !std::get<plan::FileInput>(source.input).skips_once();
+                          }) &&
       (context.checkpoint_interval.count() > 0 || all_are({OperatorType::Stream}) ||
        (is_active() && all_are({OperatorType::Stream, OperatorType::Inserter})) ||
        (!state_->result.is_publishing && (passes_->is_committed || passes_->has_loaded())));
@@ -99,11 +103,12 @@ void Intake::resume() {
   is_resumed_ = true;
 }
 
-// Load wants an empty table, and a file is written anew, so they can have no row twice.
+// Load wants an empty table, and a file that is written anew can have no row twice either.
 void Intake::recover() {
-  const bool takes_over =
-      count_targets(*transfer_, {OperatorType::Load}) + count_files(*transfer_) ==
-      transfer_->targets.size();
+  const bool takes_over = std::ranges::all_of(transfer_->targets, [](const plan::Target& target) {
+    const auto* file = std::get_if<plan::FileOutput>(&target.output);
+    return file != nullptr ? !file->writer.appends : target.speaker.type == OperatorType::Load;
+  });
   for (auto& watch : watches_) watch.recover(takes_over && !passes_->has_loaded());
 }
 
@@ -232,6 +237,7 @@ void Intake::end() {
   for (auto& watch : watches_) {
     watch.archive.check_recent();
     watch.give_back();
+    watch.say_what_is_left();
   }
   end_pass();
 }
@@ -255,7 +261,8 @@ std::vector<std::string> Intake::clean_up() {
   }
   if (!is_back) {
     return {
-        "Some of the step's files wait in .convoy-claimed-* beside where they arrived; resuming "
+        "Some of the step's files may wait in .convoy-claimed-* beside where they arrived; "
+        "resuming "
         "the job takes care of them."};
   }
   if (!passes_->has_loaded()) *passes_ = {};

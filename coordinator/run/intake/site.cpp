@@ -63,9 +63,13 @@ std::vector<Sighting> Site::scan() const {
   auto files = context_->run_errand(host_, {Search{patterns_, {plan::fixed_folder_of(input())}}});
   const bool spans_folders = input().has_wildcards && Location(input().name).has_parent_path();
   std::erase_if(files, [&](const Sighting& file) {
-    return file.stamp.path.find(claim_prefix) != std::string::npos ||
-           (spans_folders &&
-            Location(file.stamp.path).parent_path().filename() == usual_set_aside) ||
+    return Location(file.stamp.path).parent_path().string().find(claim_prefix) !=
+               std::string::npos ||
+           (spans_folders && Location(file.stamp.path)
+                                 .parent_path()
+                                 .filename()
+                                 .string()
+                                 .starts_with(usual_set_aside)) ||
            (host_ == schedule::here && plan::is_own_output(input(), file.stamp.path));
   });
   if (files.empty() && !archiving().vigil.is_active())
@@ -82,6 +86,7 @@ std::vector<Sighting> Site::claimed_files() const {
     }
   }
   auto files = context_->run_errand(host_, {std::move(search)});
+  std::erase_if(files, [](const Sighting& file) { return !file.exists; });
   std::stable_sort(files.begin(), files.end(), [](const Sighting& a, const Sighting& b) {
     const auto time = [](const Sighting& file) {
       const auto round = Location(file.stamp.path).parent_path().filename().string();
@@ -137,25 +142,37 @@ Move Site::to_archive(const Claim& claim) const {
                          : ""};
 }
 
-void Site::set_aside(const std::vector<Claim>& claims) const {
+std::vector<Claim> Site::set_aside(std::vector<Claim> claims, const std::string& folder,
+                                   bool is_beside) const {
   std::vector<Move> moves;
   for (const auto& claim : claims) {
     const Location path(claim.path);
-    const auto& folder = archiving().set_aside_folder;
     moves.push_back(
         {claim.claimed.path,
-         (folder.empty() ? path.parent_path() / usual_set_aside : Location(folder)) /
-             path.filename(),
-         true, fmt::format("{} {}: {}", log::timestamp(), context_->log.job_id(), claim.reason)});
+         (is_beside ? path.parent_path() : Location()) / folder / path.filename(), true,
+         fmt::format("{} {}: {}", log::timestamp(), context_->log.job_id(), claim.reason)});
   }
   const auto moved = move(std::move(moves));
+  std::vector<Claim> stuck;
   for (size_t i = 0; i < moved.size(); ++i) {
-    if (!moved[i].problem.empty())
-      throw Failure(shown(claims[i].claimed.path) + ": " + moved[i].problem);
-    if (!moved[i].exists) continue;
-    warn(claims[i].path,
-         fmt::format("is set aside as {}: {}", printable(moved[i].stamp.path), claims[i].reason));
+    if (!moved[i].problem.empty()) {
+      stuck.push_back(std::move(claims[i]));
+      stuck.back().reason += "; Convoy " + moved[i].problem;
+    } else if (moved[i].exists) {
+      warn(claims[i].path,
+           fmt::format("is set aside as {}: {}", printable(moved[i].stamp.path), claims[i].reason));
+    }
   }
+  return stuck;
+}
+
+// Having been claimed, a file can be renamed into a folder of the step's own beside it.
+void Site::set_aside(const std::vector<Claim>& claims) const {
+  const auto& chosen = archiving().set_aside_folder;
+  const auto usual = std::string(usual_set_aside);
+  const auto stuck = set_aside(set_aside(claims, chosen.empty() ? usual : chosen, chosen.empty()),
+                               usual + '-' + step_mark(*context_), true);
+  if (!stuck.empty()) throw Failure(shown(stuck[0].claimed.path) + ": " + stuck[0].reason);
 }
 
 std::string Site::shown(const std::string& path) const {

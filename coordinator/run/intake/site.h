@@ -22,7 +22,8 @@ class Site {
 
   // Makes the archive, and checks that files can be moved. Throws Failure.
   void prepare() const;
-  // The files that match, in the reader's order.
+  // The files that match, in the reader's order; and the folders that cannot be listed, as not
+  // existing.
   std::vector<Sighting> scan() const;
   // Those that any job has claimed here.
   std::vector<Sighting> claimed_files() const;
@@ -47,6 +48,9 @@ class Site {
   void warn(const std::string& path, const std::string& text) const;
 
  private:
+  // Returns those that cannot be moved.
+  std::vector<Claim> set_aside(std::vector<Claim> claims, const std::string& folder,
+                               bool is_beside) const;
   std::string shown(const std::string& path) const;
 
   Context* context_;

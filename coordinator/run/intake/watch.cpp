@@ -43,7 +43,10 @@ void Watch::recover(bool takes_over) {
   site.move(std::move(removals));
   site.set_aside(doubtful);
   for (const auto& folder : others) {
-    if (!next_scan_) site.note(folder, "holds files that another job or reader has claimed");
+    if (!next_scan_)
+      site.note(folder,
+                "holds files that another job or reader has claimed; if that will not run again, "
+                "check the target for their rows and move back those that it lacks");
   }
 }
 
@@ -57,6 +60,16 @@ void Watch::scan_if_due() {
   }
   auto files = site.scan();
   const auto ended = steady_now();
+  const auto unlisted_before = std::exchange(unlisted_, {});
+  for (const auto& folder : files) {
+    if (folder.exists || !unlisted_.insert(folder.stamp.path).second ||
+        unlisted_before.contains(folder.stamp.path))
+      continue;
+    site.warn(folder.stamp.path, "is passed over: " + folder.problem);
+  }
+  std::erase_if(files, [](const Sighting& file) { return !file.exists; });
+  if (is_late && !next_scan_)
+    site.note(site.input().name, "is scanned only once, since the VigilStopTime has passed");
   arrivals_.note(std::move(files), begun, ended);
   archive.check_recent();
   if (!next_scan_ && vigil.length) end_ = ended + *vigil.length;
@@ -67,7 +80,8 @@ void Watch::scan_if_due() {
 // `settled` gets each file as the scan saw it.
 std::vector<std::string> Watch::take_from_sender(uint64_t most_files, uint64_t most_bytes,
                                                  std::vector<Sighting>& settled) {
-  const auto ready = arrivals_.take(most_files, most_bytes, taken_);
+  Backlog all;
+  const auto ready = arrivals_.take(most_files, most_bytes, all);
   const auto round = site.new_round();
   std::vector<Move> moves;
   for (const auto& file : ready)
@@ -76,11 +90,12 @@ std::vector<std::string> Watch::take_from_sender(uint64_t most_files, uint64_t m
   std::vector<std::string> paths;
   for (size_t i = 0; i < moved.size(); ++i) {
     if (!moved[i].problem.empty()) {
-      site.warn(ready[i].stamp.path, "is left in place and not loaded: Convoy " + moved[i].problem);
-      arrivals_.ignore(ready[i]);
+      if (arrivals_.put_back(ready[i].stamp.path))
+        site.warn(ready[i].stamp.path, "is left in place for now: Convoy " + moved[i].problem);
     } else if (moved[i].exists) {
       paths.push_back(moved[i].stamp.path);
       settled.push_back(ready[i]);
+      taken_ += {1, ready[i].stamp.size, all.oldest};
     }
   }
   return paths;
@@ -105,6 +120,13 @@ void Watch::claim(uint64_t most_files, uint64_t most_bytes, std::vector<Claim>& 
     if (!claim.reason.empty()) claim.fate = Fate::SetAside;
     claims.push_back(std::move(claim));
   }
+}
+
+void Watch::say_what_is_left() const {
+  const size_t files = arrivals_.backlog().files;
+  if (files == 0) return;
+  site.note(site.input().name, fmt::format("still matches {} {}, left for the next run", files,
+                                           files == 1 ? "file" : "files"));
 }
 
 bool Watch::give_back() {

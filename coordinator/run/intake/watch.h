@@ -19,6 +19,7 @@ class Watch {
   void claim(uint64_t most_files, uint64_t most_bytes, std::vector<Claim>& claims);
   // Returns all claimed files to their names. False if some must stay.
   bool give_back();
+  void say_what_is_left() const;
   void end_pass() { taken_ = {}; }
 
   bool has_ready() const { return !left_.empty() || arrivals_.has_ready(); }
@@ -33,7 +34,8 @@ class Watch {
                                             std::vector<Sighting>& settled);
 
   Arrivals arrivals_;
-  std::vector<std::string> left_;  // Claimed, and in no pass.
+  std::vector<std::string> left_;   // Claimed, and in no pass.
+  std::set<std::string> unlisted_;  // Folders that the last scan has warned of.
   Backlog taken_;
   std::optional<Milliseconds> next_scan_;
   Milliseconds end_ = Milliseconds::max();

@@ -176,7 +176,10 @@ plan::Columns Sources::bind_source(uint32_t number) {
   for (auto& [name, sql] : std::exchange(source.query.parts, {})) {
     source.inputs.push_back({written.speaker.name + name, number, std::move(sql)});
   }
-  for (auto& input : source.inputs) input.scanners = query->max_sessions.value_or(input.scanners);
+  for (auto& input : source.inputs) {
+    input.scanners = query->max_sessions.value_or(input.scanners);
+    if (databases_->of(query->access).is_local()) keep_here(input);
+  }
   context_->trace(written.speaker,
                   fmt::format("the query is read in {} parts", source.inputs.size()));
   return plan::query_columns(written, std::move(columns), source.query.columns);
@@ -261,6 +264,24 @@ std::vector<FileStamp> Sources::files() const {
     }
   }
   return files;
+}
+
+void Sources::check_none_is_gone(const StepState& stored) const {
+  std::set<std::string> paths;
+  for (const auto& file : files()) paths.insert(file.path);
+  for (const auto& file : stored.inputs) {
+    if (paths.contains(file.path)) continue;
+    const auto host = file.path.substr(0, file.path.find(':') + 1);
+    const auto next = paths.lower_bound(host);
+    if (transfer_->has_local_files() && stored.may_have_committed &&
+        (next == paths.end() || !next->starts_with(host))) {
+      throw context_->cannot_resume(
+          printable(file.path) +
+          " was among the step's files, and that host is not named or has none now");
+    }
+    context_->log.say(fmt::format("note: {} was among the files of step {}, and is no longer",
+                                  printable(file.path), stored.name));
+  }
 }
 
 void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {

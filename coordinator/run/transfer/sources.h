@@ -54,6 +54,9 @@ class Sources {
   // Those of a pipe are complete once it has ended.
   std::vector<FileStamp> files() const;
 
+  // Taking out a file mends a step, and gets a note. Throws Failure if a host's files are all gone.
+  void check_none_is_gone(const StepState& stored) const;
+
   // Begins a new snapshot, in each database, and completes the plans of its queries.
   void prepare(const std::map<uint32_t, SourcePlan*>& plans);
   // Throws if the session of one is lost.

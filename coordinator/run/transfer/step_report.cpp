@@ -127,7 +127,7 @@ void StepReport::announce(const schedule::Announce& announcement,
       context_->trace(source.speaker,
                       fmt::format("worker {} opens {}", announcement.worker + 1, path));
       if (!std::holds_alternative<plan::FileInput>(source.input) ||
-          !announced_files_.insert(hash_bytes(path) + announcement.host).second) {
+          !announced_files_.insert(hash_bytes(path)).second) {
         break;
       }
       context_->say(source.speaker, fmt::format("Operator instance {} processing file '{}'.",

@@ -44,7 +44,7 @@ class StepReport {
   Context* context_;
   const plan::Transfer* transfer_;
   std::string started_;
-  std::set<uint64_t> announced_files_;  // Hashes of their hosts and paths.
+  std::set<uint64_t> announced_files_;  // Hashes of their paths.
   std::map<schedule::WorkerId, Instance> instances_;
   std::optional<Milliseconds> last_checkpoint_;
   bool is_applying_ = false;

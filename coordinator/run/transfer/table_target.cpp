@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include "common/hash.h"
+#include "common/pg/column_types.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/bind/bind_inserts.h"
@@ -112,6 +113,7 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
   for (auto& slot : plan_.slots) {
     if (!columns.empty()) plan::adapt_fields(columns, slot.value, slot.type);
   }
+  plan_.column_types = pg::column_types(session, plan_);
   name_tables(taken);
   place_ = session
                .run(

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <map>
 #include "common/hash.h"
+#include "common/pg/column_types.h"
 #include "coordinator/run/context/own_tables.h"
 
 namespace convoy::run {
@@ -138,12 +139,13 @@ Counts Tables::earlier(const TableTarget& target) const {
 }
 
 bool Tables::has_local_logon() {
+  return std::ranges::any_of(targets_,
+                             [](TableTarget& target) { return target.database().is_local(); });
+}
+
+bool Tables::are_altered() {
   return std::ranges::any_of(targets_, [](TableTarget& target) {
-    const auto& parameters = target.database().resolved_logon().parameters;
-    const auto host = std::ranges::find(parameters, "host", &Setting::name);
-    const auto name = host == parameters.end() ? "/" : host->value;
-    return name.starts_with('/') || name.starts_with("127.") ||
-           is_one_of(name, {"localhost", "::1"});
+    return pg::are_columns_altered(target.open().session(), target.plan());
   });
 }
 
@@ -186,6 +188,7 @@ schedule::Prepared Tables::prepare(const schedule::Prepare& action) {
     auto& database = target.open();
     auto& plan = target.plan();
     target.claim();
+    pg::check_column_types(database.session(), plan);
     if (!attempt_locks.contains(&database)) attempt_locks[&database] = database.begin_attempt();
     plan.stamp.attempt_lock = attempt_locks[&database];
     plan.logon = database.resolved_logon();

@@ -24,6 +24,8 @@ class Tables {
   void describe(schedule::Settings& settings);
   // Whether a single commit completes them all.
   bool commit_as_one();
+  // Whether they must be bound again.
+  bool are_altered();
   // Whether a logon names a server by a way that only this machine has.
   bool has_local_logon();
   uint32_t first_file() const { return first_file_; }

@@ -73,16 +73,8 @@ class TransferStep {
       context_->workers.launch(worker);
     }
     report_.say_sessions("connecting sessions");
-    databases_.persist([&] {
-      tables_.note_missing_tables();
-      auto rows = sources_.bind([&] {
-        return tables_.empty() ? plan::Columns() : plan::columns_of(tables_.begin()->first_table());
-      });
-      files_.bind(rows);
-      tables_.bind(rows, sources_.files());
-      plan_ = {std::move(rows.sources)};
-      for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
-    });
+    databases_.persist([&] { bind_plan(); });
+    sources_.check_none_is_gone(*state_);
     state_->inputs = sources_.files();
     intake_.resume();
     context_->store.save();
@@ -92,8 +84,21 @@ class TransferStep {
                     "for other hosts to write, name it as they know it");
     }
     sources_.open_pipes();
+  }
+
+  void bind_plan() {
+    tables_.note_missing_tables();
+    auto rows = sources_.bind([&] {
+      return tables_.empty() ? plan::Columns() : plan::columns_of(tables_.begin()->first_table());
+    });
+    files_.bind(rows);
+    tables_.bind(rows, sources_.files());
+    plan_ = {std::move(rows.sources)};
+    for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
     for (auto& source : plan_.sources) source.reader.job_id = context_->store.state().first_job_id;
     for (auto& table : tables_) {
+      table.plan().blames_files =
+          intake_.is_active() && table.speaker().type == plan::OperatorType::Inserter;
       for (size_t i = 0; table.plan().kind == TargetKind::Stream && i < plan_.sources.size(); ++i) {
         auto& reader = plan_.sources[i].reader;
         reader.split_bytes = stream_split_bytes;
@@ -155,6 +160,9 @@ class TransferStep {
   schedule::Finish move_rows() {
     sources_.use_claims(state_->passes.claims);
     context_->metrics.carry_over();
+    databases_.persist([&] {
+      if (!intake_.empty() && tables_.are_altered()) bind_plan();
+    });
     if (!tables_.commit_as_one() || has_spools()) spool_queries();
     const StepHooks hooks{
         .prepare = [&](const auto& action) { return prepare(action); },
@@ -185,6 +193,7 @@ class TransferStep {
     auto finish = drive(*context_, settings(), plan_, hooks);
     sources_.close();
     report_.samples(finish);
+    if (finish.reason == Reason::Done) count_committed(finish.total);
     finish.total = intake_.with_earlier(finish.total);
     if (finish.reason != Reason::Done) fail(finish);
     return finish;
@@ -192,7 +201,10 @@ class TransferStep {
 
   void announce(const schedule::Announce& announcement, const schedule::Progress& committed) {
     report_.announce(announcement, intake_.with_earlier(committed));
-    if (announcement.kind != schedule::Announce::Kind::Checkpoint) return;
+    if (announcement.kind == schedule::Announce::Kind::Checkpoint) count_committed(committed);
+  }
+
+  void count_committed(const schedule::Progress& committed) const {
     metrics::Work work{.bytes = committed.bytes};
     for (const auto& counts : committed.targets) work.rows += counts;
     context_->metrics.set_committed(work);
@@ -238,16 +250,16 @@ class TransferStep {
     complete([&] { error_files_.keep(); });
   }
 
-  void check_complete(const schedule::Prepared& prepared) {
+  // Whether the ledgers have all that an earlier attempt had read when the input ended.
+  bool is_complete(const schedule::Prepared& prepared) {
     auto committed = prepared.inherited;
     for (const auto& entry : prepared.recorded) committed[entry.target] += entry.counts;
     const auto& targets = state_->result.targets;
-    for (const auto& [number, counts] : committed) {
-      if (number < targets.size() && counts.read == targets[number].counts.read) continue;
-      throw context_->cannot_resume(fmt::format(
-          "step {} has committed only some of its query's rows, and their spool is gone",
-          step_->name));
-    }
+    return std::ranges::all_of(committed, [&](const auto& entry) {
+      const auto& [number, counts] = entry;
+      return number < targets.size() && counts.read == targets[number].counts.read &&
+             (counts.staged == 0 || intake_.empty());
+    });
   }
 
   schedule::Prepared prepare(const schedule::Prepare& action) {
@@ -257,9 +269,14 @@ class TransferStep {
         std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
                     [](const auto& entry) { return entry.path == Path::Direct; });
     // The tables are then complete, and the files that were written with them are the ones to keep.
-    if (sources_.has_query() && has_committed) {
-      check_complete(prepared);
-      return prepared;
+    // A pass's files are not read again, since their senders may have added to them.
+    prepared.is_complete =
+        has_committed && (sources_.has_query() || !intake_.empty()) && is_complete(prepared);
+    if (prepared.is_complete) return prepared;
+    if (has_committed && sources_.has_query()) {
+      throw context_->cannot_resume(fmt::format(
+          "step {} has committed only some of its query's rows, and their spool is gone",
+          step_->name));
     }
     files_.prepare();
     sources_.prepare(sources_.queries(plan_));

@@ -49,6 +49,15 @@ def test_hosts_that_cannot_reach_each_other_keep_their_batches(job, hosts):
     assert senders(job) == {"n1"}
 
 
+def test_hosts_that_cannot_reach_each_other_load_their_own_files(job, hosts):
+    spread(job, rows=0, operator="$LOAD", file=hosts.own_folder / "a.txt", reader="LocalFiles = 'Y'")
+    for n, name in enumerate(NAMES, 1):
+        (hosts.own(name) / "a.txt").write_text(numbered(n, n))
+    hosts.keep_apart()
+    job.run(*ALL, "-R", "1")
+    job.assert_each_once(3)
+
+
 def test_a_host_that_loses_the_server_unawares_leaves_its_work_to_the_others(job, hosts):
     spread(job)
     gate_on(job, "n2")

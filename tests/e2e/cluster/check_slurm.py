@@ -1,6 +1,7 @@
 """Inside an allocation, started by the sbatch script of deploy/."""
 
 import subprocess
+import time
 from types import SimpleNamespace
 
 import pytest
@@ -77,6 +78,8 @@ def test_a_requeued_job_resumes(job, slurm):
     assert 0 < job.value("SELECT count(*) FROM t") < 24_000
     shell(f"scontrol requeue {number}")
     wait_until(lambda: shell(f"squeue --noheader --jobs={number} --format=%T").strip() == "PENDING")
+    # Slurm refuses a job that starts again in the second in which it has ended.
+    time.sleep(2)
     shell(f"scontrol update JobId={number} StartTime=now")
     console = output(job, number)
     assert "Resuming the unfinished run" in console and "nightly completed successfully" in console

@@ -12,7 +12,7 @@ from contextlib import suppress
 import pytest
 import zmq
 from conftest import ddl, export, load, numbered, to_file, wait_until
-from lib.hosts import HEAD, NAMES, shell
+from lib.hosts import HEAD, NAMES, address, shell
 from lib.rig import BIN, PASSWORD
 
 from .conftest import ALL, gate_on, senders, spread
@@ -25,7 +25,8 @@ def all_at_gate(job):
 def test_workers_are_spread_by_the_hosts_shares(job, hosts):
     spread(job, operator="$LOAD[6]")
     job.gate()
-    job.write("hosts", "\ufeff# the loaders\r\nn1:3\r\n\r\nn2  # one\r\nn2\r\nroot@n3")
+    job.write("hosts", "\ufeff# the loaders\r\nn1:3\r\n\r\nn2  # one\r\nn2\r\nroot@n3\u00a0")
+    job.environment |= {"DATABASE_URL": f"postgres://loader:{PASSWORD}@head/dw", "CONVOY_SSH": "LC_ALL=C " + job.environment["CONVOY_SSH"]}
     run = job.start("--hostfile", "hosts")
     job.at_gate()
     assert [len(hosts.processes("convoy-worker", name)) for name in NAMES] == [3, 2, 1]
@@ -59,6 +60,61 @@ def test_each_host_reads_its_own_files(job, hosts):
     job.run(*ALL).says("n3 has no such file", "Total files processed: 3.")
     job.assert_each_once(30)
     assert (senders(job, "id <= 10"), senders(job, "id BETWEEN 11 AND 20")) == ({"n1"}, {"n2"})
+
+
+def test_each_hosts_rows_keep_its_name_and_its_place_in_the_input(job, hosts):
+    spread(job, rows=0, file=hosts.own_folder / "a.txt", reader="LocalFiles = 'Y'")
+    job.sql("ALTER TABLE t ADD PRIMARY KEY (id)")
+    for name in NAMES:
+        (hosts.own(name) / "a.txt").write_text(f"1|{name}\nx|{name}\n")
+    job.run("--hosts", "n3,n1,n2", code=4).says(f"rejected n2:{hosts.own_folder}/a.txt:2")
+    assert job.sql("SELECT pad FROM t") == [("n1",)]
+    assert job.sql("SELECT sourcefile FROM t_et ORDER BY 1") == [(f"{name}:{hosts.own_folder}/a.txt",) for name in NAMES]
+
+
+def test_a_job_is_not_resumed_without_a_host_whose_files_it_had(job, hosts):
+    spread(job, rows=0, operator="$STREAM", file=hosts.own_folder / "a.txt", reader="LocalFiles = 'Y'")
+    for n, name in enumerate(NAMES):
+        (hosts.own(name) / "a.txt").write_text(numbered(n * 1000 + 1, n * 1000 + 1000))
+    job.gate("NEW.id = 900")
+    run = job.start(*ALL)
+    job.at_gate()
+    run.process.kill()
+    run.finish(-9)
+    job.open_gate()
+    job.run("--hosts", "n1,n2", code=12).says(f"n3:{hosts.own_folder}/a.txt was among the step's files")
+    job.run("--hosts", "n3,n2,n1")
+    job.assert_each_once(3000)
+
+
+@pytest.mark.parametrize("step", [None, f"{to_file()} {export('SELECT id, pad FROM t', '$EXPORT[3]')};"], ids=["writer", "reader"])
+def test_a_host_that_the_server_refuses_is_given_up(job, hosts, step):
+    spread(job, operator="$STREAM")
+    if step:
+        job.sql("ALTER TABLE t ALTER pad SET STORAGE PLAIN")
+        job.run()
+        job.script(step)
+    rules = job.server.folder / "data/pg_hba.conf"
+    usual = rules.read_text()
+    rules.write_text(f"host all all {address('n1')}/32 reject\n{usual}")
+    job.server.admin("SELECT pg_reload_conf()")
+    try:
+        job.run(*ALL).says("on n1: ", "pg_hba.conf rejects", "the host is given up")
+    finally:
+        rules.write_text(usual)
+        job.server.admin("SELECT pg_reload_conf()")
+    job.assert_each_once(24_000)
+    assert not step or job.read("out.txt").count(b"\n") == 24_000
+
+
+def test_a_stalled_login_ends_with_the_coordinator(job, hosts):
+    spread(job, rows=1)
+    job.write("stalls", "#!/bin/sh\nexec sleep 60")
+    (job.folder / "stalls").chmod(0o755)
+    run = job.start(*ALL, "--worker-path", str(job.folder / "stalls"))
+    wait_until(lambda: len(hosts.processes("sleep")) == 3)
+    run.process.kill()
+    wait_until(lambda: not hosts.processes("ssh"), 10)
 
 
 def test_files_that_are_not_as_the_script_says_load_nothing(job, hosts):
@@ -98,11 +154,14 @@ def test_pipes_and_output_files_stay_on_the_coordinators_machine(job, hosts):
     assert sorted(output.read_text().splitlines()) == sorted(numbered(1, 24_000).splitlines())
 
 
-def test_a_server_named_by_its_socket_is_written_from_here(job, hosts):
-    spread(job, rows=10, operator="$LOAD")
-    job.environment["PGHOST"] = str(job.server.folder)
+def test_a_server_named_by_its_socket_is_used_from_here(job, hosts):
+    spread(job, operator="$LOAD")
+    (hosts.own_folder / "socket").symlink_to(job.server.folder)
+    job.environment["PGHOST"] = str(hosts.own_folder / "socket")
     job.run(*ALL).says("one worker runs here")
-    job.assert_each_once(10)
+    job.script(f"{to_file()} {export('SELECT id, pad FROM t', '$EXPORT[3]')};")
+    assert job.run(*ALL).totals("Rows Exported") == (24_000,)
+    job.assert_each_once(24_000)
 
 
 def test_paths_reach_the_remote_shell_as_text(job, hosts):
