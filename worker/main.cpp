@@ -21,8 +21,9 @@ Bootstrap read_bootstrap() {
   for (std::array<char, 4096> block{}; bytes.size() < message_bytes(bytes);) {
     const bool is_wrong = ::isatty(STDIN_FILENO) != 0 || message_bytes(bytes) > largest_bootstrap;
     const ssize_t size = is_wrong ? 0 : ::read(STDIN_FILENO, block.data(), block.size());
-    if (size <= 0)
+    if (size <= 0) {
       throw Failure("this program is started by convoy, which writes to its standard input");
+    }
     bytes.append(block.data(), size);
   }
   if (const auto [protocol] = decode<Greeting>(bytes); protocol != protocol_version) {
@@ -33,8 +34,9 @@ Bootstrap read_bootstrap() {
   }
   auto bootstrap = decode<Bootstrap>(bytes);
   const auto& folder = bootstrap.working_folder;
-  if (!folder.empty() && ::chdir(folder.c_str()) != 0)
+  if (!folder.empty() && ::chdir(folder.c_str()) != 0) {
     throw file_failure(folder, "enter the job's folder");
+  }
   return bootstrap;
 }
 

@@ -15,8 +15,9 @@ namespace {
 
 std::vector<Sighting> search(const Search& errand) {
   for (const auto& folder : errand.needed_folders) {
-    if (::access(folder.c_str(), R_OK | W_OK) != 0)
+    if (::access(folder.c_str(), R_OK | W_OK) != 0) {
       throw file_failure(folder, "take files from the folder");
+    }
   }
   std::vector<Sighting> files;
   for (const auto& pattern : errand.patterns) {
@@ -34,8 +35,9 @@ std::vector<Sighting> make_folders(const MakeFolders& errand) {
     std::error_code error;
     std::filesystem::create_directories(path, error);
     if (error) errno = error.value();
-    if (error || ::access(path.c_str(), W_OK | X_OK) != 0)
+    if (error || ::access(path.c_str(), W_OK | X_OK) != 0) {
       throw file_failure(path, "put files there");
+    }
     for (const auto& pattern : errand.watched) {
       for (const auto& folder : matching_paths(pattern, &unlisted)) {
         if (!std::filesystem::equivalent(folder, path, error)) continue;

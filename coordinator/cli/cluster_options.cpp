@@ -44,8 +44,9 @@ Launcher launcher_of(const Options& options, bool has_hosts) {
                                                                        : Launcher::Local;
   }
   if (name == "local") return Launcher::Local;
-  if (name != "ssh" && name != "slurm" && name != "srun")
+  if (name != "ssh" && name != "slurm" && name != "srun") {
     throw options.misuse("--launcher takes local, ssh or slurm");
+  }
   if (!launch::is_in_slurm_allocation() && (name != "ssh" || !has_hosts)) {
     throw options.misuse(name == "ssh"
                              ? "--launcher ssh needs --hosts or --hostfile"
@@ -68,8 +69,9 @@ Listening listening_of(const Options& options) {
   const size_t dash = range.find('-');
   const auto first = parse_integer(range.substr(0, dash)).value_or(0);
   const auto last = parse_integer(range.substr(dash + 1)).value_or(0);
-  if (first < 1 || last < first || last > 65535)
+  if (first < 1 || last < first || last > 65535) {
     throw options.misuse("--ports takes a range, such as 7000-7099");
+  }
   listening.first_port = static_cast<uint16_t>(first);
   listening.last_port = static_cast<uint16_t>(last);
   return listening;
@@ -99,8 +101,9 @@ launch::Cluster cluster_of(const Options& options) {
                           .listening = listening_of(options),
                           .workers = options.number("workers", launch::most_workers)};
   if (cluster.workers == 0) cluster.workers.reset();
-  if (cluster.worker_path.empty() || cluster.worker_path.starts_with('-'))
+  if (cluster.worker_path.empty() || cluster.worker_path.starts_with('-')) {
     throw options.misuse("--worker-path takes a path");
+  }
   cluster.launcher = launcher_of(options, !cluster.hosts.empty());
   if (cluster.launcher == Launcher::Local) {
     cluster.hosts.clear();

@@ -185,8 +185,9 @@ void Supervisor::receive(const Packet& packet) {
   if (std::holds_alternative<Ping>(report.body)) return;
   if (auto* fault = std::get_if<Fault>(&report.body); fault != nullptr && worker.host != here) {
     fault->message.insert(0, fmt::format("on {}: ", cluster_.hosts[worker.host - 1].name));
-    if (fault->may_be_the_hosts && fault->kind == FaultKind::Fatal)
+    if (fault->may_be_the_hosts && fault->kind == FaultKind::Fatal) {
       fault->kind = FaultKind::Transient;
+    }
     if (fault->may_be_the_hosts && is_cut_off_from_server(worker.host, report.attempt)) {
       return give_up(worker.host, fault->message);
     }
@@ -199,8 +200,9 @@ void Supervisor::watch(WorkerId id, Worker& worker, Milliseconds now) {
   const auto ending = worker.process->poll();
   const bool is_starting = worker.host != here && !worker.is_up;
   const auto patience = reached_.contains(worker.host) ? start_patience : first_start_patience;
-  if (!ending && (is_starting ? now - worker.started <= patience : !worker.link.is_silent(now)))
+  if (!ending && (is_starting ? now - worker.started <= patience : !worker.link.is_silent(now))) {
     return;
+  }
   const auto words = worker.process->last_words();
   const auto with_words = [&](const std::string& text) {
     return words.empty() ? text : fmt::format("{} ({})", text, words);

@@ -89,12 +89,14 @@ void WorkerPool::reach_hosts(const WhileWaiting& while_waiting) {
   for (std::set<WorkerId> reached; reached.size() < count;) {
     for (const auto& event : await_events(while_waiting)) {
       if (const auto* up = std::get_if<WorkerUp>(&event)) reached.insert(up->worker);
-      if (const auto* lost = std::get_if<WorkerLost>(&event))
+      if (const auto* lost = std::get_if<WorkerLost>(&event)) {
         throw Failure("the worker " + lost->reason);
+      }
     }
     const std::lock_guard lock(mutex_);
-    if (!supervisor_.hosts_given_up.empty())
+    if (!supervisor_.hosts_given_up.empty()) {
       throw Failure(supervisor_.hosts_given_up[0], "no step has run");
+    }
   }
 }
 

@@ -102,8 +102,9 @@ void JobLog::record(const std::string& private_log, const std::string& task,
 std::vector<Entry> read_log(const std::string& path) {
   std::vector<Entry> entries;
   for (int age = earlier_parts; age >= 0; --age) {
-    if (const auto part = part_path(path, age); age == 0 || std::filesystem::exists(part))
+    if (const auto part = part_path(path, age); age == 0 || std::filesystem::exists(part)) {
       read_part(part, entries);
+    }
   }
   return entries;
 }
@@ -113,12 +114,14 @@ void remove_old_logs(const std::string& folder, const std::string& job_name, siz
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const auto id = entry.path().stem().string();
     if (entry.path().extension() != ".out" || !id.starts_with(job_name + '-')) continue;
-    if (const auto number = parse_integer(id.substr(job_name.size() + 1)); number > 0)
+    if (const auto number = parse_integer(id.substr(job_name.size() + 1)); number > 0) {
       logs[number.value_or(0)] = entry.path();
+    }
   }
   for (; logs.size() > kept; logs.erase(logs.begin())) {
-    for (int age = 0; age <= earlier_parts; ++age)
+    for (int age = 0; age <= earlier_parts; ++age) {
       std::remove(part_path(logs.begin()->second, age).c_str());
+    }
   }
 }
 

@@ -57,8 +57,9 @@ std::optional<Archiving> compile_archiving(const Attributes& attributes) {
   for (const auto* name : {"VigilStartTime", "VigilStopTime", "VigilElapsedTime",
                            "VigilNoticeFileName", "SetAsideDirectoryPath", "SkipDuplicateFiles"}) {
     if (!attributes.has(name) ||
-        (name == std::string_view("SkipDuplicateFiles") && !attributes.is_on(name)))
+        (name == std::string_view("SkipDuplicateFiles") && !attributes.is_on(name))) {
       continue;
+    }
     throw attributes.error(name, "needs ArchiveDirectoryPath",
                            "files that are left in place would load again");
   }

@@ -11,8 +11,9 @@ void Account::restart(const Prepared& prepared) {
   total_ = {std::vector<Counts>(settings_->malformed_limits.size()),
             std::vector<Counts>(settings_->targets.size())};
   for (const auto& [target, counts] : prepared.inherited) total_.targets.at(target) = counts;
-  for (const auto& entry : prepared.recorded)
+  for (const auto& entry : prepared.recorded) {
     add(entry.target, entry.split.id, entry.counts, entry.split.bytes);
+  }
   commit();
 }
 

@@ -100,8 +100,9 @@ void Dealer::scan_next(uint64_t most_records, Actions& actions) {
   if (cuts) return ask(open->second, most_records, actions);
   const auto wanted = settings_->input(unopened.value()).host;
   for (const auto& [worker, host] : crew_.hosts) {
-    if (wanted.value_or(host) == host && !scanners_[worker].file)
+    if (wanted.value_or(host) == host && !scanners_[worker].file) {
       return ask(worker, most_records, actions);
+    }
   }
 }
 

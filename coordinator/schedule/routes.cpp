@@ -66,8 +66,9 @@ std::optional<WorkerId> Routes::consumer_for(WorkerId producer) const {
     return std::pair(workers_[id].consuming.splits, id != producer);
   };
   for (const WorkerId id : host.workers) {
-    if (open_consumers_.contains({cost(id).first, id}) && (!best || cost(id) < cost(*best)))
+    if (open_consumers_.contains({cost(id).first, id}) && (!best || cost(id) < cost(*best))) {
       best = id;
+    }
   }
   if (best || !has_room() || (keeps_to_hosts_ && host.consumes)) return best;
   return open_consumers_.begin()->second;

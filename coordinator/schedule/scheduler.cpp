@@ -144,9 +144,10 @@ void Scheduler::handle(const Written& written) {
   const uint64_t bytes = dealer_.value().written(written.split);
   if (spoils_its_file(written)) {
     for (const auto& sample : written.samples) {
-      if (phase_ != Phase::Finished)
+      if (phase_ != Phase::Finished) {
         handle(Damaged{sample.file, sample.text,
                        is_application && &sample == &written.samples.back()});
+      }
     }
     return;
   }

@@ -43,8 +43,9 @@ schedule::Settings draw_settings(Timeline& timeline) {
   settings.is_pass = settings.is_repeatable && timeline.one_in(3);
   draw_crew(timeline, settings);
   if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
-  if (!settings.is_pass && timeline.one_in(10))
+  if (!settings.is_pass && timeline.one_in(10)) {
     settings.targets[0].limits.rejected = 1 + timeline.below(3);
+  }
   settings.restarts = {static_cast<uint32_t>(timeline.below(8)), std::nullopt};
   return settings;
 }

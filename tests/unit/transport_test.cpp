@@ -81,8 +81,9 @@ TEST(Placement, SpreadsByShareAndMovesOnlyTheWorkersOfALostHost) {
   launch::Placement placement(hosts);
   const auto places = [&] {
     std::vector<schedule::HostId> all;
-    for (schedule::WorkerId worker = 0; worker < 6; ++worker)
+    for (schedule::WorkerId worker = 0; worker < 6; ++worker) {
       all.push_back(placement.host_of(worker).value_or(0));
+    }
     return all;
   };
   EXPECT_THAT(places(), testing::ElementsAre(1, 2, 3, 2, 3, 2));

@@ -25,8 +25,9 @@ std::vector<HostFile> list_host_files(const Context& context, const plan::Source
   const auto hosts = hosts_of(context, input);
   std::vector<HostFile> files;
   if (hosts[0] == schedule::here) {
-    for (auto& stamp : plan::list_input_files(input))
+    for (auto& stamp : plan::list_input_files(input)) {
       files.push_back({schedule::here, std::move(stamp)});
+    }
     return files;
   }
   const auto names = context.workers.host_names();
@@ -35,8 +36,9 @@ std::vector<HostFile> list_host_files(const Context& context, const plan::Source
   std::set<std::string> found_patterns;
   for (const auto host : hosts) {
     auto found = context.run_errand(host, {Search{patterns}});
-    if (found.empty())
+    if (found.empty()) {
       context.say(reader.speaker, fmt::format("note: {} has no such file", names[host]));
+    }
     plan::put_in_order(input, found);
     for (auto& [stamp, exists, inode, changed_ns, born_ns, content, problem] : found) {
       if (!problem.empty()) throw Failure(fmt::format("on {}: {}", names[host], problem));
@@ -52,8 +54,9 @@ std::vector<HostFile> list_host_files(const Context& context, const plan::Source
     }
   }
   for (const auto& pattern : patterns) {
-    if (input.has_wildcards && !input.is_list ? !files.empty() : found_patterns.contains(pattern))
+    if (input.has_wildcards && !input.is_list ? !files.empty() : found_patterns.contains(pattern)) {
       continue;
+    }
     throw Failure(printable(pattern) + ": no host has such a file",
                   "check FileName and DirectoryPath");
   }

@@ -23,8 +23,9 @@ Contents::Contents(std::string path, size_t most) : path_(std::move(path)), most
   std::ifstream file(path_);
   std::string line;
   if (!std::getline(file, line)) return;
-  if (line != heading)
+  if (line != heading) {
     throw Failure(printable(path_) + ": this file was written by a later version of Convoy");
+  }
   for (lines_ = 1; std::getline(file, line); ++lines_) {
     // A crash has cut the last line short.
     if (file.eof() || line.size() <= key_size) {

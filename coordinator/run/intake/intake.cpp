@@ -77,8 +77,9 @@ bool Intake::is_active() const {
 }
 
 Contents& Intake::contents() {
-  if (!contents_)
+  if (!contents_) {
     contents_.emplace(context_->store.folder() + "/" + step_mark(*context_) + ".contents");
+  }
   return *contents_;
 }
 
@@ -86,8 +87,9 @@ void Intake::prepare() {
   for (const auto& claim : passes_->claims) {
     const auto holds = [&](const Watch& watch) { return watch.site.holds(claim); };
     if ((!state_->may_have_committed && !passes_->is_committed) ||
-        std::ranges::any_of(watches_, holds))
+        std::ranges::any_of(watches_, holds)) {
       continue;
+    }
     throw context_->cannot_resume(fmt::format(
         "step {} may have committed {}{}, and no longer archives from there", state_->name,
         printable(claim.path), claim.host.empty() ? "" : " on " + claim.host));
@@ -195,16 +197,19 @@ void Intake::describe(schedule::Settings& settings) const {
 }
 
 schedule::Progress Intake::with_earlier(schedule::Progress progress) const {
-  for (size_t i = 0; has_passes_ && i < progress.sources.size(); ++i)
+  for (size_t i = 0; has_passes_ && i < progress.sources.size(); ++i) {
     progress.sources[i] += passes_->sources.at(i).counts;
-  for (size_t i = 0; has_passes_ && i < progress.targets.size(); ++i)
+  }
+  for (size_t i = 0; has_passes_ && i < progress.targets.size(); ++i) {
     progress.targets[i] += passes_->targets.at(i);
+  }
   return progress;
 }
 
 void Intake::commit(const schedule::Progress& total) {
-  for (size_t i = 0; i < total.sources.size(); ++i)
+  for (size_t i = 0; i < total.sources.size(); ++i) {
     passes_->sources.at(i).counts = total.sources[i];
+  }
   for (const auto& claim : passes_->claims) {
     if (claim.fate == Fate::Load) ++passes_->sources.at(claim.source).inputs;
   }

@@ -72,8 +72,9 @@ std::vector<Sighting> Site::scan() const {
                                  .starts_with(usual_set_aside)) ||
            (host_ == schedule::here && plan::is_own_output(input(), file.stamp.path));
   });
-  if (files.empty() && !archiving().vigil.is_active())
+  if (files.empty() && !archiving().vigil.is_active()) {
     note(Location(input().directory) / input().name, "matches no file");
+  }
   plan::put_in_order(input(), files);
   return files;
 }

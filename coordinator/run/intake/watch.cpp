@@ -43,10 +43,11 @@ void Watch::recover(bool takes_over) {
   site.move(std::move(removals));
   site.set_aside(doubtful);
   for (const auto& folder : others) {
-    if (!next_scan_)
+    if (!next_scan_) {
       site.note(folder,
                 "holds files that another job or reader has claimed; if that will not run again, "
                 "check the target for their rows and move back those that it lacks");
+    }
   }
 }
 
@@ -63,13 +64,15 @@ void Watch::scan_if_due() {
   const auto unlisted_before = std::exchange(unlisted_, {});
   for (const auto& folder : files) {
     if (folder.exists || !unlisted_.insert(folder.stamp.path).second ||
-        unlisted_before.contains(folder.stamp.path))
+        unlisted_before.contains(folder.stamp.path)) {
       continue;
+    }
     site.warn(folder.stamp.path, "is passed over: " + folder.problem);
   }
   std::erase_if(files, [](const Sighting& file) { return !file.exists; });
-  if (is_late && !next_scan_)
+  if (is_late && !next_scan_) {
     site.note(site.input().name, "is scanned only once, since the VigilStopTime has passed");
+  }
   arrivals_.note(std::move(files), begun, ended);
   archive.check_recent();
   if (!next_scan_ && vigil.length) end_ = ended + *vigil.length;
@@ -84,14 +87,16 @@ std::vector<std::string> Watch::take_from_sender(uint64_t most_files, uint64_t m
   const auto ready = arrivals_.take(most_files, most_bytes, all);
   const auto round = site.new_round();
   std::vector<Move> moves;
-  for (const auto& file : ready)
+  for (const auto& file : ready) {
     moves.push_back({file.stamp.path, site.claimed_path(file.stamp.path, round)});
+  }
   const auto moved = site.move(std::move(moves));
   std::vector<std::string> paths;
   for (size_t i = 0; i < moved.size(); ++i) {
     if (!moved[i].problem.empty()) {
-      if (arrivals_.put_back(ready[i].stamp.path))
+      if (arrivals_.put_back(ready[i].stamp.path)) {
         site.warn(ready[i].stamp.path, "is left in place for now: Convoy " + moved[i].problem);
+      }
     } else if (moved[i].exists) {
       paths.push_back(moved[i].stamp.path);
       settled.push_back(ready[i]);

@@ -51,8 +51,9 @@ FileStamp measure_error_file(const std::string& path) {
 
 void append_error_records(const FileStamp& before,
                           const std::function<void(const TakeBytes&)>& read) {
-  if (measure_error_file(before.path).size > before.size)
+  if (measure_error_file(before.path).size > before.size) {
     std::filesystem::resize_file(before.path, before.size);
+  }
   File file(before.path, O_WRONLY | O_CREAT | O_APPEND, 0666);
   read([&](std::string_view bytes) { file.write(bytes); });
   if (::fsync(file.fd()) != 0 && errno != EINVAL) throw file_failure(before.path, "write");

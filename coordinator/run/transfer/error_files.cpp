@@ -23,8 +23,9 @@ const std::string& ErrorFiles::path_of(uint32_t source) const {
 }
 
 void ErrorFiles::read(uint32_t source, const TakeBytes& take) {
-  if (files_->plans().contains(0))
+  if (files_->plans().contains(0)) {
     return read_start(files_->error_records(source), unlimited, take);
+  }
   uint32_t first_file = tables_->first_file();
   for (uint32_t i = 0; i < source; ++i) first_file += sources_->count_inputs(i);
   tables_->begin()->open();
@@ -47,8 +48,9 @@ void ErrorFiles::measure() {
   const auto& sources = state_->result.sources;
   for (uint32_t i = 0; i < sources.size(); ++i) {
     if (!has_records(sources[i])) continue;
-    if (const auto file = measure_error_file(path_of(i)); std::ranges::count(files, file) == 0)
+    if (const auto file = measure_error_file(path_of(i)); std::ranges::count(files, file) == 0) {
       files.push_back(file);
+    }
   }
 }
 
@@ -57,8 +59,9 @@ void ErrorFiles::append() {
   for (const auto& before : state_->passes.error_files) {
     append_error_records(before, [&](const TakeBytes& take) {
       for (uint32_t i = 0; i < transfer_->sources.size(); ++i) {
-        if (!path_of(i).empty() && measure_error_file(path_of(i)).path == before.path)
+        if (!path_of(i).empty() && measure_error_file(path_of(i)).path == before.path) {
           read(i, take);
+        }
       }
     });
   }
@@ -70,8 +73,9 @@ void ErrorFiles::append() {
 void ErrorFiles::keep() {
   auto& result = state_->result;
   for (uint32_t i = 0; i < result.sources.size(); ++i) {
-    if (has_records(result.sources[i]) && !path_of(i).empty())
+    if (has_records(result.sources[i]) && !path_of(i).empty()) {
       result.error_files.push_back(measure_error_file(path_of(i)));
+    }
   }
 }
 

@@ -348,11 +348,13 @@ void check_inputs_unchanged(Context& context, const StepState& stored,
     std::vector<FileStamp> files;
     try {
       // What an archiving reader finds now is new, and waits for the next run.
-      if (!std::holds_alternative<plan::FileInput>(source.input) || source.archiving() != nullptr)
+      if (!std::holds_alternative<plan::FileInput>(source.input) || source.archiving() != nullptr) {
         continue;
+      }
       const auto hosts = context.workers.host_names();
-      for (const auto& file : list_host_files(context, source))
+      for (const auto& file : list_host_files(context, source)) {
         files.push_back(with_host(hosts, file));
+      }
     } catch (const Failure&) {
       continue;
     }

@@ -89,7 +89,7 @@ def test_a_job_is_not_resumed_without_a_host_whose_files_it_had(job, hosts):
 
 @pytest.mark.parametrize("step", [None, f"{to_file()} {export('SELECT id, pad FROM t', '$EXPORT[3]')};"], ids=["writer", "reader"])
 def test_a_host_that_the_server_refuses_is_given_up(job, hosts, step):
-    spread(job, operator="$STREAM")
+    spread(job, operator="$LOAD" if step else "$STREAM")
     if step:
         job.sql("ALTER TABLE t ALTER pad SET STORAGE PLAIN")
         job.run()
