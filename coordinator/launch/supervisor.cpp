@@ -234,16 +234,13 @@ void Supervisor::serve() {
     if (pings) send({id, 0, Ping{}});
     next = workers_.upper_bound(id);
   }
+  workers_up_ =
+      std::ranges::count_if(workers_, [](const auto& entry) { return entry.second.is_up; });
 }
 
 double Supervisor::cpu_seconds(WorkerId id) const {
   const auto found = workers_.find(id);
   return found == workers_.end() ? 0 : found->second.cpu_seconds;
-}
-
-size_t Supervisor::workers_up() const {
-  return std::count_if(workers_.begin(), workers_.end(),
-                       [](const auto& entry) { return entry.second.is_up; });
 }
 
 }  // namespace convoy::launch

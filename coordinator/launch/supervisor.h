@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "common/transport/socket.h"
@@ -29,7 +30,8 @@ class Supervisor {
   Socket& socket() { return socket_; }
   const Cluster& cluster() const { return cluster_; }
   double cpu_seconds(schedule::WorkerId id) const;
-  size_t workers_up() const;
+  // For any thread.
+  size_t workers_up() const { return workers_up_; }
   bool is_given_up(schedule::HostId host) const { return placement_.is_given_up(host); }
 
   // For the caller to take. A worker that is reported lost is dead, or cut off for good.
@@ -68,6 +70,7 @@ class Supervisor {
   std::map<schedule::HostId, int> failed_starts_;       // In a row.
   std::map<schedule::HostId, uint64_t> failed_logons_;  // The last attempt with one.
   std::set<schedule::HostId> reached_;
+  std::atomic<size_t> workers_up_ = 0;
   uint64_t launched_ = 0;
   Pace ping_{ping_interval};
   Pace watch_{Milliseconds(20)};

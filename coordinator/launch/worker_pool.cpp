@@ -148,9 +148,4 @@ double WorkerPool::cpu_seconds(WorkerId id) const {
   return supervisor_.cpu_seconds(in_job(id));
 }
 
-size_t WorkerPool::workers_up() const {
-  const std::lock_guard lock(mutex_);
-  return supervisor_.workers_up();
-}
-
 }  // namespace convoy::launch

@@ -40,7 +40,7 @@ class WorkerPool {
   std::vector<std::string> host_names() const;
   double cpu_seconds(schedule::WorkerId id) const;
   // For any thread.
-  size_t workers_up() const;
+  size_t workers_up() const { return supervisor_.workers_up(); }
 
  private:
   schedule::WorkerId in_job(schedule::WorkerId in_step) const;

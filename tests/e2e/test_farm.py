@@ -275,6 +275,16 @@ def test_a_load_takes_the_files_of_its_vigil_from_several_folders_and_commits_at
     assert (len(names(job, "done")), names(job, "in"), names(job, "more/x")) == (4, [], [])
 
 
+def test_the_passes_of_a_batch_scan_keep_the_order_of_its_readers(job):
+    attributes = f"{ARCHIVE}, VigilMaxFiles = 1"
+    job.script(f"""DEFINE SCHEMA s (id VARCHAR(9), pad VARCHAR(9)); {to_table('INS t (:id, :pad)', '$STREAM')}
+        SELECT * FROM {reader('b*', attributes=attributes)} UNION ALL SELECT * FROM {reader('a*', attributes=attributes)};""")
+    for n, name in enumerate(["b1", "b2", "a1", "a2"]):
+        send(job, name, f"{n}|{name}\n")
+    job.run()
+    assert job.sql("SELECT id FROM t") == [(0,), (1,), (2,), (3,)]
+
+
 def test_files_load_oldest_first_and_links_stay_links_to_their_files(job):
     job.script(f"""DEFINE SCHEMA s (id VARCHAR(9), name VARCHAR(999) METADATA(FILENAME)); {to_file()}
         SELECT * FROM {reader('*', attributes=ARCHIVE + ", VigilSortField = 'TIME'")};""")

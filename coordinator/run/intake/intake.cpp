@@ -141,6 +141,17 @@ void Intake::claim(Watch& watch) {
   give_notice(archiving.vigil.notice_file, fresh);
 }
 
+void Intake::claim_ready() {
+  std::optional<uint32_t> unfinished;
+  for (auto& watch : watches_) {
+    // A batch scan keeps the order of its sources across passes.
+    if (unfinished.value_or(watch.site.source()) != watch.site.source()) return;
+    if (watch.has_ready()) claim(watch);
+    while (!has_passes_ && watch.has_ready()) claim(watch);
+    if (watch.has_ready() && !is_active()) unfinished = watch.site.source();
+  }
+}
+
 void Intake::show_backlog() const {
   Backlog all;
   for (const auto& watch : watches_) all += watch.backlog();
@@ -161,10 +172,7 @@ bool Intake::gather() {
     steering.rest();
     context_->workers.poll();
     for (auto& watch : watches_) watch.scan_if_due();
-    for (auto& watch : watches_) {
-      if (watch.has_ready()) claim(watch);
-      while (!has_passes_ && watch.has_ready()) claim(watch);
-    }
+    claim_ready();
     show_backlog();
     const bool is_over = std::ranges::all_of(
         watches_, [](const Watch& watch) { return watch.is_over() && !watch.has_ready(); });
@@ -267,8 +275,7 @@ std::vector<std::string> Intake::clean_up() {
   if (!is_back) {
     return {
         "Some of the step's files may wait in .convoy-claimed-* beside where they arrived; "
-        "resuming "
-        "the job takes care of them."};
+        "resuming the job takes care of them."};
   }
   if (!passes_->has_loaded()) *passes_ = {};
   return {};

@@ -38,6 +38,7 @@ class Intake {
 
  private:
   void claim(Watch& watch);
+  void claim_ready();
   void check_content(const Site& site, Claim& claim);
   void show_backlog() const;
   void recover();

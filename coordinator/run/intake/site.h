@@ -15,6 +15,7 @@ class Site {
   Context& context() const { return *context_; }
   const plan::FileInput& input() const { return std::get<plan::FileInput>(reader_->input); }
   const plan::Archiving& archiving() const { return input().archiving.value(); }
+  uint32_t source() const { return source_; }
   bool holds(const Claim& claim) const {
     return claim.source == source_ && claim.host == host_name_;
   }
