@@ -52,6 +52,22 @@ def test_batches_cross_over_from_the_one_reader_of_a_packed_file(job, hosts):
     assert job.value("SELECT count(*) FROM t_et WHERE convert_from(dataparcel, 'UTF8') LIKE sourceline || '|%'") == 24
 
 
+@pytest.mark.skipif("CONVOY_SANITIZED" in os.environ, reason="the sanitizers' own memory would be counted")
+def test_memory_is_bounded_when_batches_cross_over(job, hosts):
+    spread(job, rows=0, file="in.gz")
+    job.write("in.gz", gzip.compress(numbered(1, 30_000).encode(), 1) * 6 + gzip.compress(b"0|last\n"))
+    job.gate("NEW.id = 0")
+    job.sql("""CREATE FUNCTION nap() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(.1); RETURN NEW; END';
+        CREATE TRIGGER nap BEFORE INSERT ON t FOR EACH ROW WHEN (NEW.id % 2000 = 1) EXECUTE FUNCTION nap()""")
+    run = job.start(*ALL)
+    wait_until(lambda: job.sql("SELECT FROM pg_locks WHERE relation = 'rig.gate'::regclass"), 80)
+    peaks = [int(shell(f"grep VmHWM /proc/{pid}/status").split()[1]) >> 10 for pid in hosts.processes("convoy-worker")]
+    job.open_gate()
+    assert run.finish().totals("Rows Applied") == (180_001,)
+    assert len(peaks) == 3 and max(peaks) <= 128, peaks
+    assert senders(job) == set(NAMES)
+
+
 def test_each_host_reads_its_own_files(job, hosts):
     spread(job, file=hosts.own_folder / "*.txt", reader="LocalFiles = 'Y', SkipRows = 1")
     (hosts.own("n1") / "a.txt").write_text("id|pad\n" + numbered(1, 10))
