@@ -30,7 +30,9 @@ Site::Site(Context& context, const plan::Source& reader, uint32_t source, schedu
       host_(host),
       host_name_(context.workers.host_names().at(host)),
       troubles_(&troubles),
-      step_folder_(fmt::format("{}{}-{}", claim_prefix, step_mark(context), source + 1)),
+      // With the host, in case a folder that is said to be each one's own is shared after all.
+      step_folder_(fmt::format("{}{}-{}{}{}", claim_prefix, step_mark(context), source + 1,
+                               host_name_.empty() ? "" : "-", host_name_.substr(0, 200))),
       patterns_(plan::patterns_of(input())) {
   std::set<std::string> folders;
   for (const auto& pattern : patterns_) folders.insert(Location(pattern).remove_filename());

@@ -160,6 +160,18 @@ def test_a_farm_watches_a_folder_on_each_host(job, hosts):
     assert (hosts.own("n2") / "set-aside/b.txt").exists()
 
 
+def test_hosts_that_share_their_own_folder_after_all_load_a_claimed_file_once(job, hosts):
+    spread(job, rows=10, operator="$STREAM", file="*.txt", reader="LocalFiles = 'Y', ArchiveDirectoryPath = 'done'")
+    job.gate()
+    run = job.start(*ALL)
+    job.at_gate()
+    run.process.kill()
+    run.finish(-9)
+    job.open_gate()
+    job.run(*ALL)
+    job.assert_each_once(10)
+
+
 def test_pipes_and_output_files_stay_on_the_coordinators_machine(job, hosts):
     spread(job)
     output = hosts.own_folder / "out.txt"
