@@ -60,6 +60,10 @@ void File::write(std::string_view bytes) {
            [&](size_t done) { return ::write(fd(), bytes.data() + done, bytes.size() - done); });
 }
 
+void File::sync() const {
+  if (::fsync(fd()) != 0) throw file_failure(path_, "write");
+}
+
 bool File::try_lock() {
   if (::flock(fd(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno != EWOULDBLOCK) throw file_failure(path_, "lock");
@@ -85,6 +89,8 @@ void PendingFile::publish() {
   const File folder(path_.substr(0, path_.rfind('/') + 1) + ".", O_RDONLY | O_DIRECTORY);
   if (::fsync(folder.fd()) != 0) throw file_failure(path_, "write");
 }
+
+void sync_path(const std::string& path) { File(path, O_RDONLY).sync(); }
 
 std::string read_file(const std::string& path, size_t limit) {
   File file(path, O_RDONLY);

@@ -49,6 +49,7 @@ class File {
   size_t read(char* into, size_t count);
   size_t read_at(char* into, size_t count, uint64_t byte_offset);
   void write(std::string_view bytes);
+  void sync() const;
   // Takes the exclusive advisory lock, which lasts until the file is closed.
   bool try_lock();
   FileStamp stamp() const;
@@ -75,6 +76,9 @@ class PendingFile {
   std::string path_;
   File file_;
 };
+
+// Puts a file, or the names in a folder, on disk.
+void sync_path(const std::string& path);
 
 // Refuses a file of more than `limit` bytes.
 std::string read_file(const std::string& path, size_t limit = size_t{16} << 20);

@@ -43,10 +43,6 @@ int rename_new(const fs::path& from, const fs::path& to) {
   return ::rename(from.c_str(), to.c_str()) == 0 ? 0 : errno;
 }
 
-void sync_to_disk(const fs::path& path) {
-  if (::fsync(File(path, O_RDONLY).fd()) != 0) throw file_failure(path.string(), "write");
-}
-
 class Mover {
  public:
   explicit Mover(const std::function<void()>& while_working) : while_working_(&while_working) {}
@@ -76,7 +72,7 @@ class Mover {
 
   void finish() const {
     for (const auto& folder : folders_) {
-      if (fs::exists(folder)) sync_to_disk(folder);
+      if (fs::exists(folder)) sync_path(folder);
     }
     for (const auto& folder : folders_) {
       if (!folder.parent_path().filename().string().starts_with(claim_prefix)) continue;
@@ -130,13 +126,13 @@ class Mover {
     try {
       fs::copy_file(order.from, part);
       fs::last_write_time(part, fs::last_write_time(order.from));
-      sync_to_disk(part);
+      sync_path(part);
     } catch (...) {
       ::unlink(part.c_str());
       throw;
     }
     auto to = rename(part, order.to, order.may_rename);
-    sync_to_disk(fs::absolute(to).parent_path());
+    sync_path(fs::absolute(to).parent_path());
     return to;
   }
 

@@ -52,18 +52,12 @@ std::string find_log(const Options& options) {
   if (job.empty()) throw options.misuse("name the job with -j, or its log file with -l");
   const auto folder = state::Home({.logs = options.text("log-directory")}).logs();
   if (auto path = folder + "/" + job + ".out"; std::filesystem::exists(path)) return path;
-  int64_t latest = 0;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const auto id = entry.path().stem().string();
-    if (id.starts_with(job + "-")) {
-      latest = std::max(latest, parse_integer(id.substr(job.size() + 1)).value_or(0));
-    }
-  }
-  if (latest == 0) {
+  const auto logs = log::logs_of(folder, job);
+  if (logs.empty()) {
     throw usage_failure(fmt::format("{} has no log of job {}", folder, job),
                         "if the job was run with -L, give the same here");
   }
-  return fmt::format("{}/{}-{}.out", folder, job, latest);
+  return logs.rbegin()->second;
 }
 
 void select(std::vector<Entry>& entries, const Options& options) {

@@ -28,7 +28,7 @@ std::vector<std::string> ssh_arguments(const std::string& host, const std::strin
     arguments.insert(arguments.end(), {"-T", "-oBatchMode=yes", "-oConnectTimeout=10",
                                        "-oServerAliveInterval=5", "-oServerAliveCountMax=4"});
   }
-  arguments.insert(arguments.end(), {host, "'" + replace_all(program, "'", "'\\''") + "'"});
+  arguments.insert(arguments.end(), {host, single_quoted(program)});
   return arguments;
 }
 

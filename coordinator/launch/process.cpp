@@ -111,6 +111,10 @@ std::vector<std::string> user_environment(const std::vector<std::string>& secret
   return entries;
 }
 
+std::string single_quoted(std::string_view text) {
+  return '\'' + replace_all(text, "'", "'\\''") + '\'';
+}
+
 Descriptor memory_file(std::string_view bytes) {
   Descriptor file(::memfd_create("convoy", MFD_CLOEXEC));
   if (::pwrite(file.get(), bytes.data(), bytes.size(), 0) != static_cast<ssize_t>(bytes.size())) {

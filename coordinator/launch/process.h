@@ -48,6 +48,8 @@ class Process {
 
 // This process's environment, less whatever has one of `secrets` as its value.
 std::vector<std::string> user_environment(const std::vector<std::string>& secrets);
+// As one word that a POSIX shell takes literally.
+std::string single_quoted(std::string_view text);
 // For a child's standard input.
 Descriptor memory_file(std::string_view bytes);
 // By which this process can open it anew.

@@ -109,7 +109,7 @@ std::vector<Entry> read_log(const std::string& path) {
   return entries;
 }
 
-void remove_old_logs(const std::string& folder, const std::string& job_name, size_t kept) {
+std::map<int64_t, std::string> logs_of(const std::string& folder, const std::string& job_name) {
   std::map<int64_t, std::string> logs;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const auto id = entry.path().stem().string();
@@ -118,7 +118,11 @@ void remove_old_logs(const std::string& folder, const std::string& job_name, siz
       logs[number.value_or(0)] = entry.path();
     }
   }
-  for (; logs.size() > kept; logs.erase(logs.begin())) {
+  return logs;
+}
+
+void remove_old_logs(const std::string& folder, const std::string& job_name, size_t kept) {
+  for (auto logs = logs_of(folder, job_name); logs.size() > kept; logs.erase(logs.begin())) {
     for (int age = 0; age <= earlier_parts; ++age) {
       std::remove(part_path(logs.begin()->second, age).c_str());
     }

@@ -2,6 +2,7 @@
 
 // A job's console lines and its log, a file of JSON lines. docs/formats.md describes it.
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,7 +56,9 @@ class JobLog {
   bool has_failed_ = false;
 };
 
-// Of the jobs of this name, removes all logs but the latest.
+// The paths of the logs of the jobs of this name, by the number in their ids.
+std::map<int64_t, std::string> logs_of(const std::string& folder, const std::string& job_name);
+// Removes all of those but the latest.
 void remove_old_logs(const std::string& folder, const std::string& job_name, size_t kept);
 
 // With its earlier parts. Passes over a last line that a killed job left unfinished.

@@ -77,7 +77,7 @@ std::string shell_word(const std::string& text) {
   };
   if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
   if (text.find_first_of("\"$`\\!") == std::string::npos) return '"' + text + '"';
-  return '\'' + replace_all(text, "'", "'\\''") + '\'';
+  return launch::single_quoted(text);
 }
 
 std::vector<std::string> secrets_of(const plan::JobPlan& plan) {

@@ -19,6 +19,11 @@ using WorkerId = uint32_t;
 using HostId = uint32_t;
 constexpr HostId here = 0;  // The coordinator's own machine.
 
+// A file's name in messages and stored state. The host's is empty unless the file is its own.
+inline std::string on_host(const std::string& host, const std::string& path) {
+  return host.empty() ? path : host + ':' + path;
+}
+
 // A file, a pipe or a part of a query.
 struct Input {
   std::string name;
@@ -68,11 +73,6 @@ struct Settings {
   std::set<uint32_t> strict_targets;
 
   const Input& input(uint32_t file) const { return inputs.at(file - first_file); }
-  // What messages put before its name.
-  std::string prefix_of(const Input& input) const {
-    const auto& host = hosts.at(input.host.value_or(here));
-    return host.empty() ? "" : host + ':';
-  }
   bool has_checkpoints() const { return is_repeatable && !is_pass; }
 
   // Files and Streams need their rows in order, and a query's rows need to be committed at once.

@@ -31,7 +31,7 @@ void FileSink::write(Batch& batch, std::string_view rows, const FindOrigins& /*f
 std::vector<Output> FileSink::seal() {
   auto outputs = files_.seal();
   for (const auto& [source, file] : error_records_) {
-    if (::fsync(file.fd()) != 0) throw file_failure(file.path(), "write");
+    file.sync();
   }
   return outputs;
 }

@@ -1,7 +1,6 @@
 #include "coordinator/run/intake/contents.h"
 
 #include <fcntl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
@@ -59,7 +58,7 @@ void Contents::save() {
     File file(path_, O_WRONLY | O_CREAT | O_APPEND);
     if (file.stamp().size == 0) file.write(std::string(heading) + '\n');
     file.write(unsaved_);
-    if (::fsync(file.fd()) != 0) throw file_failure(path_, "write");
+    file.sync();
     lines_ += std::count(unsaved_.begin(), unsaved_.end(), '\n');
   } else {
     auto text = std::string(heading) + '\n';

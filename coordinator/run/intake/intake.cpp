@@ -35,8 +35,8 @@ void give_notice(const std::string& path, std::span<const Claim> claims) {
   const bool is_full = File(path, O_WRONLY | O_CREAT, 0666).stamp().size > largest_notice_file;
   std::string text;
   for (const auto& claim : claims) {
-    text += fmt::format("{} {}{}{}\n", log::timestamp(), claim.host, claim.host.empty() ? "" : ":",
-                        printable(claim.path));
+    text += fmt::format("{} {}\n", log::timestamp(),
+                        printable(schedule::on_host(claim.host, claim.path)));
   }
   File(path, O_WRONLY | (is_full ? O_TRUNC : O_APPEND)).write(text);
 }

@@ -16,6 +16,8 @@ using Location = std::filesystem::path;
 constexpr std::string_view usual_set_aside = "set-aside";
 constexpr std::string_view kept_round = "archived";
 
+std::string folder_name(const std::string& path) { return Location(path).parent_path().filename(); }
+
 }  // namespace
 
 std::string step_mark(const Context& context) {
@@ -67,11 +69,7 @@ std::vector<Sighting> Site::scan() const {
   std::erase_if(files, [&](const Sighting& file) {
     return Location(file.stamp.path).parent_path().string().find(claim_prefix) !=
                std::string::npos ||
-           (spans_folders && Location(file.stamp.path)
-                                 .parent_path()
-                                 .filename()
-                                 .string()
-                                 .starts_with(usual_set_aside)) ||
+           (spans_folders && folder_name(file.stamp.path).starts_with(usual_set_aside)) ||
            (host_ == schedule::here && plan::is_own_output(input(), file.stamp.path));
   });
   if (files.empty() && !archiving().vigil.is_active()) {
@@ -92,7 +90,7 @@ std::vector<Sighting> Site::claimed_files() const {
   std::erase_if(files, [](const Sighting& file) { return !file.exists; });
   std::stable_sort(files.begin(), files.end(), [](const Sighting& a, const Sighting& b) {
     const auto time = [](const Sighting& file) {
-      const auto round = Location(file.stamp.path).parent_path().filename().string();
+      const auto round = folder_name(file.stamp.path);
       return round.substr(round.find('-') + 1);
     };
     return time(a) < time(b);
@@ -125,15 +123,11 @@ bool Site::is_own_step(const std::string& claimed_path) const {
 }
 
 bool Site::is_own_run(const std::string& claimed_path) const {
-  return Location(claimed_path)
-      .parent_path()
-      .filename()
-      .string()
-      .starts_with(to_hex(context_->store.state().run));
+  return folder_name(claimed_path).starts_with(to_hex(context_->store.state().run));
 }
 
 bool Site::is_kept(const std::string& claimed_path) const {
-  return is_own_step(claimed_path) && Location(claimed_path).parent_path().filename() == kept_round;
+  return is_own_step(claimed_path) && folder_name(claimed_path) == kept_round;
 }
 
 Move Site::to_archive(const Claim& claim) const {
@@ -179,7 +173,7 @@ void Site::set_aside(const std::vector<Claim>& claims) const {
 }
 
 std::string Site::shown(const std::string& path) const {
-  return printable(host_name_.empty() ? path : host_name_ + ':' + path);
+  return printable(schedule::on_host(host_name_, path));
 }
 
 void Site::note(const std::string& path, const std::string& text) const {

@@ -29,10 +29,9 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launc
   const auto worthwhile = static_cast<uint32_t>(
       std::clamp<uint64_t>(bytes / bytes_per_session, 1,
                            std::max(most ? cores * 2 : std::min(cores, 8U), cluster.shares())));
-  settings.sessions = std::min({cluster.workers.value_or(std::max(worthwhile, asked)),
-                                most.value_or(launch::most_workers), launch::most_workers});
-  settings.most_sessions = most.value_or(launch::most_workers);
-  if (settings.needs_one_session()) settings.sessions = settings.most_sessions = 1;
+  settings.most_sessions = settings.needs_one_session() ? 1 : most.value_or(launch::most_workers);
+  settings.sessions =
+      std::min(cluster.workers.value_or(std::max(worthwhile, asked)), settings.most_sessions);
   settings.min_sessions = std::min(settings.min_sessions, settings.sessions);
   settings.workers = settings.sessions;
 }

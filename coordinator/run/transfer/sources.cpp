@@ -50,7 +50,7 @@ std::optional<schedule::HostId> unless_shared(schedule::HostId host) {
 
 // As the job's state has it.
 FileStamp with_host(const std::vector<std::string>& host_names, HostFile file) {
-  if (file.host != schedule::here) file.stamp.path.insert(0, host_names.at(file.host) + ':');
+  file.stamp.path = schedule::on_host(host_names.at(file.host), file.stamp.path);
   return file.stamp;
 }
 

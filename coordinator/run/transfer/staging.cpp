@@ -79,10 +79,6 @@ fs::path real_path(fs::path path) {
   return fs::absolute(path);
 }
 
-void sync_path(const std::string& path) {
-  if (::fsync(File(path, O_RDONLY).fd()) != 0) throw file_failure(path, "write");
-}
-
 void prepare_staging(WriterPlan& plan, const std::string& key, const std::string& fallback_folder) {
   if (is_stream(plan.path)) {
     plan.instances = 1;

@@ -21,6 +21,5 @@ void remove_staging(const WriterPlan& plan);
 bool path_exists(const std::string& path);
 // Follows links, even to a file that is yet to be made.
 std::filesystem::path real_path(std::filesystem::path path);
-void sync_path(const std::string& path);
 
 }  // namespace convoy::run
