@@ -8,8 +8,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 option(CONVOY_WERROR "Treat compiler warnings as errors" OFF)
 option(CONVOY_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+include(GNUInstallDirs)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -25,7 +31,8 @@ find_package(PkgConfig REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(Threads REQUIRED)
 find_library(PG_QUERY pg_query REQUIRED)
-foreach(module cpp-httplib libarchive libhwy libpq libxxhash libzmq libzstd odbc simdjson zlib)
+foreach(module cpp-httplib icu-uc libarchive libhwy libpq libxxhash libzmq libzstd odbc
+               simdjson zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -54,3 +61,4 @@ add_subdirectory(common)
 add_subdirectory(worker)
 add_subdirectory(coordinator)
 add_subdirectory(tests EXCLUDE_FROM_ALL)
+include(deploy/package.cmake)

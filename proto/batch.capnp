@@ -56,6 +56,7 @@ struct Batch {
   turn @9 :UInt64;
   endsTurn @10 :Bool;
   recordEnds @11 :Data;
+  heldBackSeconds @12 :Float64;
 }
 struct Origins { batch @0 :UInt64; origins @1 :List(Origin); }
 struct Downstream {

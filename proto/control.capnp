@@ -81,12 +81,14 @@ struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; mayBeTheHost
 struct Damaged { file @0 :UInt32; message @1 :Text; endsAttempt @2 :Bool; }
 struct Opened { endpoint @0 :Endpoint; }
 struct Scanned { split @0 :Rows.Split; endsFile @1 :Bool; skipLeft @2 :UInt64; }
+struct Timing { waiting @0 :Float64; writing @1 :Float64; onWire @2 :Float64; heldBack @3 :Float64; }
 struct Written {
   split @0 :Rows.SplitId;
   counts @1 :Rows.Counts;
   samples @2 :List(Rows.Sample);
   target @3 :UInt32;
   rowsScanned @4 :Int64;
+  timing @5 :Timing;
 }
 struct Sealed { outputs @0 :List(List(Layout.Output)); }
 struct Report {

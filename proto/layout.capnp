@@ -16,12 +16,13 @@ struct Dialect {
   trimLeading @6 :Bool;
   trimTrailing @7 :Bool;
   trimCharacter @8 :Data;
+  quotesSpanLines @9 :Bool;
 }
 
 enum Tolerance { refuse @0; acceptAndLog @1; accept @2; }
 enum RecordFormat {
   delimited @0; text @1; binary @2; binary4 @3; formatted @4; formatted4 @5; unformatted @6;
-  copyText @7;
+  copyText @7; jsonLines @8;
 }
 enum FieldKind {
   varChar @0; char @1; clob @2; clobByName @3; varByte @4; byte @5; blob @6; blobByName @7;
@@ -50,6 +51,19 @@ struct SchemaField {
   formatOut @6 :Text;
   extension @7 :Data;
 }
+enum Spelling {
+  plain @0; decimalPoint @1; decimalComma @2; yearFirst @3; dayFirst @4; monthFirst @5;
+  shortYearFirst @6; shortDayFirst @7; shortMonthFirst @8; serial @9; jsonArray @10;
+}
+struct FieldSpelling { field @0 :Text; spelling @1 :Spelling; }
+struct Tidying {
+  spellings @0 :List(FieldSpelling);
+  nullText @1 :Data;
+  skipsBlankRows @2 :Bool;
+  skippedRecords @3 :List(Data);
+  rejectedRecords @4 :List(Data);
+  rejectsMalformed @5 :Bool;
+}
 struct ReaderPlan {
   dialect @0 :Dialect;
   fields @1 :List(SchemaField);
@@ -67,6 +81,8 @@ struct ReaderPlan {
   jobId @13 :Text;
   latencyMs @14 :UInt64;
   packRecords @15 :UInt64;
+  tidying @16 :Tidying;
+  jsonKeys @17 :List(Data);
 }
 
 struct LobFiles { folder @0 :Data; baseName @1 :Data; extension @2 :Data; addsMark @3 :Bool; }
@@ -83,6 +99,7 @@ struct WriterPlan {
   roundRobin @9 :Bool;
   maxFileBytes @10 :UInt64;
   lobs @11 :LobFiles;
+  hasHeader @12 :Bool;
 }
 
 # Stored in job state: add fields at the end, and never renumber or retype one.

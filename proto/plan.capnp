@@ -36,6 +36,7 @@ struct Slot {
 
 struct TargetColumn { name @0 :Text; type @1 :ValueType; sql @2 :Text; field @3 :Text; }
 struct SelfReference { name @0 :Text; columns @1 :List(Text); parents @2 :List(Text); }
+enum ExistingRows { refuse @0; keep @1; replace @2; replaceEvenWithNone @3; }
 struct Insertion {
   table @0 :Text;
   columns @1 :List(TargetColumn);
@@ -46,6 +47,7 @@ struct Insertion {
   skipsConflicts @6 :Bool;
   dropsIdentical @7 :Bool;
   keyed @8 :Bool;
+  existingRows @9 :ExistingRows;
 }
 
 struct OwnTables {
@@ -56,7 +58,7 @@ struct OwnTables {
   violationColumns @4 :List(Text);
 }
 struct Stamp { run @0 :UInt64; step @1 :Text; jobId @2 :Text; attemptLock @3 :UInt64; }
-struct Limits { rejected @0 :UInt64; }
+struct Limits { rejected @0 :UInt64; countsViolations @1 :Bool; }
 
 enum Path { direct @0; staged @1; }
 enum TargetKind { inserts @0; changes @1; stream @2; files @3; }

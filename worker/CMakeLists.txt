@@ -2,7 +2,8 @@ convoy_library(convoy_worker)
 target_link_libraries(convoy_worker
   PUBLIC convoy_common
   PRIVATE FastFloat::fast_float PkgConfig::libarchive PkgConfig::libhwy PkgConfig::libzstd
-          PkgConfig::zlib)
+          PkgConfig::simdjson PkgConfig::zlib)
 
 add_executable(convoy-worker main.cpp)
 target_link_libraries(convoy-worker PRIVATE convoy_worker)
+install(TARGETS convoy-worker)

@@ -13,32 +13,32 @@ namespace {
 
 using Part = DateFormat::Part;
 
-struct Spelling {
+struct Symbol {
   std::string_view text;
   Part part;
 };
 
-// Longer spellings come before their prefixes.
-constexpr auto spellings = std::to_array<Spelling>({{"YYYY", Part::Year},
-                                                    {"Y4", Part::Year},
-                                                    {"YY", Part::ShortYear},
-                                                    {"MMMM", Part::MonthName},
-                                                    {"M4", Part::MonthName},
-                                                    {"MMM", Part::MonthAbbreviation},
-                                                    {"M3", Part::MonthAbbreviation},
-                                                    {"MM", Part::Month},
-                                                    {"MI", Part::Minute},
-                                                    {"DDD", Part::DayOfYear},
-                                                    {"D3", Part::DayOfYear},
-                                                    {"DD", Part::Day},
-                                                    {"EEEE", Part::WeekdayName},
-                                                    {"E4", Part::WeekdayName},
-                                                    {"EEE", Part::WeekdayAbbreviation},
-                                                    {"E3", Part::WeekdayAbbreviation},
-                                                    {"HH", Part::Hour},
-                                                    {"SS", Part::Second},
-                                                    {"T", Part::Meridiem},
-                                                    {"Z", Part::Zone}});
+// Longer symbols come before their prefixes.
+constexpr auto symbols = std::to_array<Symbol>({{"YYYY", Part::Year},
+                                                {"Y4", Part::Year},
+                                                {"YY", Part::ShortYear},
+                                                {"MMMM", Part::MonthName},
+                                                {"M4", Part::MonthName},
+                                                {"MMM", Part::MonthAbbreviation},
+                                                {"M3", Part::MonthAbbreviation},
+                                                {"MM", Part::Month},
+                                                {"MI", Part::Minute},
+                                                {"DDD", Part::DayOfYear},
+                                                {"D3", Part::DayOfYear},
+                                                {"DD", Part::Day},
+                                                {"EEEE", Part::WeekdayName},
+                                                {"E4", Part::WeekdayName},
+                                                {"EEE", Part::WeekdayAbbreviation},
+                                                {"E3", Part::WeekdayAbbreviation},
+                                                {"HH", Part::Hour},
+                                                {"SS", Part::Second},
+                                                {"T", Part::Meridiem},
+                                                {"Z", Part::Zone}});
 
 struct Moment {
   int year = 0;
@@ -151,14 +151,14 @@ void append_pair(std::string& out, int value, char after) {
 
 DateFormat::DateFormat(std::string_view phrase) {
   for (auto rest = phrase; !rest.empty();) {
-    const auto* spelling = std::find_if(spellings.begin(), spellings.end(), [&](const Spelling& s) {
+    const auto* symbol = std::find_if(symbols.begin(), symbols.end(), [&](const Symbol& s) {
       return starts_with_word(rest, s.text);
     });
     const char first = to_lower(rest[0]);
     size_t used = 1;
-    if (spelling != spellings.end()) {
-      elements_.push_back({spelling->part});
-      used = spelling->text.size();
+    if (symbol != symbols.end()) {
+      elements_.push_back({symbol->part});
+      used = symbol->text.size();
     } else if (starts_with_word(rest, "S(") && rest.size() >= 4 && rest[3] == ')') {
       Element fraction{Part::Fraction, 0, is_digit(rest[2]) ? rest[2] - '0' : 6};
       if (!elements_.empty() && elements_.back().literal == '.') {

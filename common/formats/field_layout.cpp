@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/charset.h"
+#include "common/text.h"
 
 namespace convoy {
 namespace {
@@ -60,6 +61,13 @@ FieldLayout as_padded(const FieldLayout& layout, const std::string& charset) {
   }
   return {layout.kind == FieldKind::IntDate ? FieldKind::AnsiDate : FieldKind::Char,
           fmt::format("CHAR({})", bytes), bytes};
+}
+
+std::optional<size_t> find_field(const std::vector<SchemaField>& fields, std::string_view name) {
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (same_word(fields[i].name, name)) return i;
+  }
+  return std::nullopt;
 }
 
 std::vector<SchemaField> stored_fields(std::vector<SchemaField> fields) {

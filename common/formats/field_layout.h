@@ -2,6 +2,7 @@
 
 // Facts about record formats and field layouts that both planning and working need.
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,12 @@
 
 namespace convoy {
 
+// Whether its fields are text, to which only their columns give a type.
+constexpr bool is_untyped(RecordFormat format) {
+  return format == RecordFormat::Delimited || format == RecordFormat::JsonLines;
+}
 constexpr bool is_fixed_layout(RecordFormat format) {
-  return format != RecordFormat::Delimited && format != RecordFormat::CopyText;
+  return !is_untyped(format) && format != RecordFormat::CopyText;
 }
 // Whether a line end follows each record, and is no part of it.
 constexpr bool is_made_of_lines(RecordFormat format) {
@@ -66,6 +71,8 @@ uint64_t character_bytes(const std::string& charset);
 // The layout that stands for `layout` in the Text format, where every field is padded text.
 FieldLayout as_padded(const FieldLayout& layout, const std::string& charset);
 
+// Ignoring case.
+std::optional<size_t> find_field(const std::vector<SchemaField>& fields, std::string_view name);
 // Those that a file holds: all but METADATA.
 std::vector<SchemaField> stored_fields(std::vector<SchemaField> fields);
 

@@ -45,7 +45,8 @@ struct Batch {
   uint32_t target = 0;
   uint64_t turn = 0;
   bool ends_turn = false;
-  std::string record_ends;  // For a file: an array of uint32_t.
+  std::string record_ends;       // For a file: an array of uint32_t.
+  double held_back_seconds = 0;  // As in Timing.
 };
 
 // Numbered like any message, so that the loss of the one before it is noticed.

@@ -11,7 +11,7 @@
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 3;
+constexpr uint32_t protocol_version = 4;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
@@ -120,6 +120,18 @@ struct Scanned {
   bool ends_file = false;
   uint64_t skip_left = 0;
 };
+// Where a consumer's time has gone, in seconds.
+struct Timing {
+  double waiting = 0;  // For a batch.
+  double writing = 0;
+  double on_wire = 0;    // Of the writing, with bytes under way that the server had room for.
+  double held_back = 0;  // The producer's, with a batch ready and no credit for it.
+
+  Timing& operator+=(const Timing& other) {
+    return *this = {waiting + other.waiting, writing + other.writing, on_wire + other.on_wire,
+                    held_back + other.held_back};
+  }
+};
 // The split and its ledger row are in the session's open transaction. A session that reaches a
 // limit stops short, so its counts need not balance.
 struct Written {
@@ -128,6 +140,7 @@ struct Written {
   std::vector<Sample> samples;
   uint32_t target = 0;
   int64_t rows_scanned = 0;  // In its tables, by the application of a Stream.
+  Timing timing;
 };
 
 struct Sealed {

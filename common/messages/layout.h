@@ -27,6 +27,7 @@ struct Dialect {
   bool trim_leading = false;
   bool trim_trailing = false;
   std::string trim_character = " ";
+  bool quotes_span_lines = true;
 };
 
 enum class Tolerance : uint16_t { Refuse, AcceptAndLog, Accept };
@@ -39,7 +40,8 @@ enum class RecordFormat : uint16_t {
   Formatted,
   Formatted4,
   Unformatted,
-  CopyText  // PostgreSQL's own, in which the rows of a query arrive.
+  CopyText,  // PostgreSQL's own, in which the rows of a query arrive.
+  JsonLines
 };
 
 enum class FieldKind : uint16_t {
@@ -96,6 +98,36 @@ struct SchemaField {
   std::string extension;  // Of the files of a LOB by name.
 };
 
+// How a field's values are written, where that is not as PostgreSQL writes them.
+enum class Spelling : uint16_t {
+  Plain,
+  DecimalPoint,
+  DecimalComma,
+  YearFirst,
+  DayFirst,
+  MonthFirst,
+  ShortYearFirst,  // These three also take a year of two digits.
+  ShortDayFirst,
+  ShortMonthFirst,
+  Serial,  // A spreadsheet's count of days.
+  JsonArray
+};
+
+struct FieldSpelling {
+  std::string field;
+  Spelling spelling = Spelling::Plain;
+};
+
+// What a file that people have saved may need, and one that a program wrote does not.
+struct Tidying {
+  std::vector<FieldSpelling> spellings;
+  std::string null_text;
+  bool skips_blank_rows = false;
+  std::vector<std::string> skipped_records;  // These two by their whole text.
+  std::vector<std::string> rejected_records;
+  bool rejects_malformed = false;  // So that they go to the target's error table.
+};
+
 struct ReaderPlan {
   Dialect dialect;
   std::vector<SchemaField> fields;
@@ -115,6 +147,8 @@ struct ReaderPlan {
   // or the first has waited this long. 0 waits for a full split.
   uint64_t latency_ms = 0;
   uint64_t pack_records = 0;
+  Tidying tidying;
+  std::vector<std::string> json_keys;  // Of the fields, if those are not their names.
 };
 
 // Where LOBs by name go.
@@ -138,6 +172,7 @@ struct WriterPlan {
   bool round_robin = false;
   uint64_t max_file_bytes = unlimited;  // Before packing.
   LobFiles lobs;
+  bool has_header = false;
 };
 
 enum class Publication : uint16_t { Waiting, Begun, Done };

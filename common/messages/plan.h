@@ -96,6 +96,9 @@ struct SelfReference {
   std::vector<std::string> parents;
 };
 
+// What a Load does about the rows that its table has.
+enum class ExistingRows : uint16_t { Refuse, Keep, Replace, ReplaceEvenWithNone };
+
 // The table of a Load or Inserter, and what its INSERT puts there.
 struct Insertion {
   std::string table;  // Quoted and qualified, as are all table names in a plan.
@@ -107,6 +110,9 @@ struct Insertion {
   bool skips_conflicts = false;  // ON CONFLICT DO NOTHING finds exactly the unique violations.
   bool drops_identical = false;
   bool keyed = false;  // Rows may conflict with each other.
+  ExistingRows existing_rows = ExistingRows::Refuse;
+
+  bool replaces() const { return existing_rows >= ExistingRows::Replace; }
 };
 
 // The tables that Convoy makes for a step. Inserter has no error tables.
@@ -129,6 +135,7 @@ struct Stamp {
 // The step fails when a count reaches its limit.
 struct Limits {
   uint64_t rejected = unlimited;
+  bool counts_violations = false;
 };
 
 // Of a limit that earlier passes have used some of.

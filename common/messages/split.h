@@ -81,9 +81,12 @@ struct Counts {
   int64_t accounted() const {
     return applied + rejected + violations + malformed + filtered + duplicates + staged;
   }
-  bool reach(const Limits& limits) const {
-    return static_cast<uint64_t>(rejected + also_rejected) >= limits.rejected;
+  // The rows that a report calls rejected.
+  int64_t bad() const { return rejected + violations + malformed; }
+  uint64_t against(const Limits& limits) const {
+    return rejected + also_rejected + (limits.counts_violations ? violations + also_violations : 0);
   }
+  bool reach(const Limits& limits) const { return against(limits) >= limits.rejected; }
 };
 
 // A bad row as the console names it.

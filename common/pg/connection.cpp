@@ -1,6 +1,8 @@
 #include "common/pg/connection.h"
 
 #include <libpq-fe.h>
+#include <linux/tcp.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 
@@ -346,9 +348,30 @@ Description Connection::describe(const std::string& sql,
 
 bool Connection::is_idle() const { return PQtransactionStatus(connection_.get()) == PQTRANS_IDLE; }
 
-void Connection::begin() { run("BEGIN ISOLATION LEVEL READ COMMITTED"); }
+void Connection::begin() {
+  run(rehearses_ ? "SAVEPOINT convoy_begin" : "BEGIN ISOLATION LEVEL READ COMMITTED");
+}
+
+// A commit would have to fill this cursor, and that fails.
+void Connection::begin_rehearsal() {
+  run("SET default_transaction_read_only = on");
+  run("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; DECLARE convoy_never_commits CURSOR WITH "
+      "HOLD FOR SELECT 1 / (random() * 0)::integer");
+  rehearses_ = true;
+}
+
+double Connection::seconds_on_wire() const {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  ::getsockopt(PQsocket(connection_.get()), IPPROTO_TCP, TCP_INFO, &info, &size);
+  return static_cast<double>(info.tcpi_busy_time - info.tcpi_rwnd_limited) / 1e6;
+}
 
 void Connection::commit() {
+  if (rehearses_) {
+    run("RELEASE convoy_begin");
+    return;
+  }
   // COMMIT of a failed transaction succeeds, with the tag ROLLBACK.
   if (std::string_view(PQcmdStatus(run("COMMIT").result_.get())) != "COMMIT") {
     throw Failure("the server rolled the transaction back instead of committing it");

@@ -111,6 +111,12 @@ class Connection {
   void begin();
   // If this throws for a lost connection, the commit may or may not have happened.
   void commit();
+  // Starts a transaction that can never commit. From then on the two calls above make and release
+  // a savepoint, and the session can write nothing outside that transaction.
+  void begin_rehearsal();
+
+  // How long it has had bytes under way for which the server had room. 0 unless the link is TCP.
+  double seconds_on_wire() const;
 
   // Every parameter in force, from whatever source, and the one server that answered.
   std::vector<Setting> parameters() const;
@@ -127,6 +133,7 @@ class Connection {
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
   WhileWaiting while_waiting_;
   int64_t copied_rows_ = 0;
+  bool rehearses_ = false;
 };
 
 // Splits a libpq URI or `key=value` string. Throws a Failure that quotes none of it.

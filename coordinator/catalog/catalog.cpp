@@ -58,13 +58,14 @@ std::vector<std::string> first_column(const pg::Result& result) {
 void describe_keys(pg::Connection& session, Table& table) {
   int64_t last = 0;
   for (const auto& row : session.run(R"(
-      SELECT indexrelid, attname FROM pg_index
+      SELECT indexrelid, attname, indisprimary FROM pg_index
       JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[:indnkeyatts - 1])
       WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
       ORDER BY NOT indisprimary, indexrelid)",
                                      {table.oid})) {
     if (std::exchange(last, row.integer(0)) != row.integer(0)) table.keys.emplace_back();
     table.keys.back().push_back(row.text(1));
+    if (row.flag(2)) table.primary_key.push_back(row.text(1));
   }
   for (const auto& row : session.run(R"(
       SELECT conname, child.attname, parent.attname

@@ -47,6 +47,7 @@ struct Table : Relation {
   bool is_unlogged = false;
   std::vector<std::vector<std::string>> keys;  // Those on plain columns, over all rows.
   std::vector<SelfReference> self_references;
+  std::vector<std::string> primary_key;
 
   const Column* find(const std::string& column) const;
   std::vector<const Column*> insertable_columns() const;

@@ -107,10 +107,8 @@ ExitCode abandon(const Options& options, const std::string& name) {
   return ExitCode::Done;
 }
 
-}  // namespace
-
 ExitCode status_command(const Invocation& invocation) {
-  const auto options = Options::parse(invocation, "", {log_directory});
+  const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
   options->operands(0, 0);
   const state::Home home({});
@@ -121,11 +119,7 @@ ExitCode status_command(const Invocation& invocation) {
 }
 
 ExitCode job_command(const Invocation& invocation) {
-  const auto options =
-      Options::parse(invocation,
-                     "JOB_ID [JOB] status|checkpoint|pause|resume|terminate|kill|abandon, or "
-                     "JOB_ID OPERATOR rate=N, periodicity=M",
-                     {log_directory, checkpoint_directory});
+  const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
   const auto& operands = options->operands(2, 9);
   if (join({operands.begin() + 2, operands.end()}).find('=') != std::string::npos) {
@@ -141,15 +135,67 @@ ExitCode job_command(const Invocation& invocation) {
 }
 
 ExitCode kill_command(const Invocation& invocation) {
-  const auto options = Options::parse(invocation, "JOB_ID", {log_directory});
+  const auto options = Options::parse(invocation);
   return options ? steer(options->operands(1, 1)[0], {Command::Kill}) : ExitCode::Done;
 }
 
 ExitCode abandon_command(const Invocation& invocation) {
-  const auto options = Options::parse(invocation, "[-r FOLDER] [JOB_NAME]", {checkpoint_directory});
+  const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
   const auto& operands = options->operands(0, 1);
   return abandon(*options, operands.empty() ? state::login_name() : operands[0]);
+}
+
+}  // namespace
+
+Tool status_tool() {
+  return {"status",
+          "twbstat",
+          "List the running jobs",
+          "",
+          "Prints the ids of your running jobs, one on a line.",
+          {log_directory},
+          {{"See what is running", "convoy status"}},
+          status_command};
+}
+
+Tool job_tool() {
+  return {
+      "job",
+      "twbcmd",
+      "Checkpoint, pause, resume, stop or give up a job",
+      "JOB_ID [JOB] VERB",
+      "VERB is status, checkpoint, pause, resume, terminate or kill, and returns once it has taken "
+      "effect. A job's name will do for its id. With a name, abandon gives up an unfinished run.\n"
+      "JOB_ID OPERATOR rate=N, periodicity=M changes the pace of a Stream.",
+      {log_directory, checkpoint_directory},
+      {{"See how far a job is", "convoy job nightly status"},
+       {"Commit, and stop so that it can be resumed", "twbcmd nightly-17 JOB TERMINATE"}},
+      job_command};
+}
+
+Tool kill_tool() {
+  return {"",
+          "twbkill",
+          "Stop a job at once",
+          "JOB_ID",
+          "Stops a running job, and rolls back what it has not committed.",
+          {log_directory},
+          {{"Stop a job", "twbkill nightly-17"}},
+          kill_command};
+}
+
+Tool abandon_tool() {
+  return {
+      "",
+      "twbrmcp",
+      "Give up an unfinished run",
+      "[-r FOLDER] [JOB_NAME]",
+      "Forgets an unfinished run, so that the next one starts from its first step. It removes no "
+      "rows. With no name, it gives up all your unnamed jobs.",
+      {checkpoint_directory},
+      {{"Start a job afresh", "twbrmcp nightly"}},
+      abandon_command};
 }
 
 }  // namespace convoy::cli

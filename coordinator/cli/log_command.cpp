@@ -17,17 +17,6 @@ namespace {
 using log::Entry;
 using Field = std::string Entry::*;
 
-const std::vector<Option> log_options = {
-    {"job,j", "JOB_ID", "The job; a name means its latest run"},
-    {"file,l", "FILE", "The log file, instead"},
-    {"private,f", "NAME", "Show this private log; \"*\" shows them all and the public one"},
-    {"group,g", nullptr, "Show one log after another, not in order of time"},
-    {"where,w", "FIELD=\"x\"", "Show only records with this value"},
-    {"fields,v", "FIELD,...", "Of time, job, step, task, log and text, those to show"},
-    {"output,o", "FILE", "Write to this file"},
-    {"log-directory,L", "FOLDER", "The folder that the job was run with"},
-};
-
 constexpr auto fields =
     std::to_array<std::pair<std::string_view, Field>>({{"time", &Entry::time},
                                                        {"job", &Entry::job},
@@ -94,11 +83,8 @@ void select(std::vector<Entry>& entries, const Options& options) {
   }
 }
 
-}  // namespace
-
 ExitCode log_command(const Invocation& invocation) {
-  const auto options =
-      Options::parse(invocation, "JOB_ID | -j JOB_ID | -l FILE [OPTION]...", log_options);
+  const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
   std::vector<Field> shown;
   const auto names = options->has("fields") ? options->text("fields") : "text";
@@ -118,6 +104,30 @@ ExitCode log_command(const Invocation& invocation) {
     fmt::print("{}", text);
   }
   return ExitCode::Done;
+}
+
+}  // namespace
+
+Tool log_tool() {
+  return {
+      "log",
+      "tlogview",
+      "Show a job's log",
+      "JOB_ID | -j JOB_ID | -l FILE [OPTION]...",
+      "Shows the lines that a job printed, or its private logs.",
+      {
+          {"job,j", "JOB_ID", "The job; a name means its latest run"},
+          {"file,l", "FILE", "The log file, instead"},
+          {"private,f", "NAME", "Show this private log; \"*\" shows them all and the public one"},
+          {"group,g", nullptr, "Show one log after another, not in order of time"},
+          {"where,w", "FIELD=\"x\"", "Show only records with this value"},
+          {"fields,v", "FIELD,...", "Of time, job, step, task, log and text, those to show"},
+          {"output,o", "FILE", "Write to this file"},
+          {"log-directory,L", "FOLDER", "The folder that the job was run with"},
+      },
+      {{"Show the latest run of a job", "convoy log nightly"},
+       {"Write its events to a file", "tlogview -j nightly-17 -f TWB_EVENTS -o events.csv"}},
+      log_command};
 }
 
 }  // namespace convoy::cli

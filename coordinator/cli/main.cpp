@@ -1,62 +1,50 @@
 #include <fmt/core.h>
 
-#include <array>
 #include <filesystem>
 
 #include "common/text.h"
 #include "coordinator/cli/commands.h"
+#include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
 #include "coordinator/version.h"
 
 namespace convoy::cli {
 namespace {
 
-struct Entry {
-  std::string_view subcommand;
-  std::string_view link;  // TPT's name for it.
-  ExitCode (*run)(const Invocation&);
-  std::string_view help;
-};
-
-constexpr auto commands = std::to_array<Entry>({
-    {"run", "tbuild", run_command, "Run a job script, or resume it"},
-    {"status", "twbstat", status_command, "List the running jobs"},
-    {"job", "twbcmd", job_command, "Checkpoint, pause, resume, stop or give up a job"},
-    {"log", "tlogview", log_command, "Show a job's log"},
-    {"sandbox", "", sandbox_command, "Open, stop or remove the private PostgreSQL of --sandbox"},
-    {"", "twbkill", kill_command, ""},
-    {"", "twbrmcp", abandon_command, ""},
-});
-
-void print_help() {
+void print_overview() {
   fmt::print(
-      "Convoy runs Teradata Parallel Transporter job scripts against PostgreSQL.\n\nUsage: convoy "
+      "Convoy loads PostgreSQL in bulk, from one line or from a TPT job script.\n\nUsage: convoy "
       "COMMAND [ARGUMENT]...\n\n");
-  for (const auto& entry : commands) {
-    if (!entry.subcommand.empty()) {
-      fmt::print("  {:<9}{:<10}{}\n", entry.subcommand, entry.link, entry.help);
-    }
+  for (const auto& tool : all_tools()) {
+    if (!tool.subcommand.empty()) fmt::print("  {:<9}{}\n", tool.subcommand, tool.summary);
   }
-  fmt::print("\nconvoy COMMAND --help lists a command's options.\n");
+  fmt::print("\nTPT's own names work too:");
+  for (const auto& tool : all_tools()) {
+    if (!tool.link.empty()) fmt::print(" {}", tool.link);
+  }
+  fmt::print(
+      "\n\nExamples:\n  convoy load sales.csv sales --create --db postgresql://localhost/shop\n"
+      "  convoy check jobs/\n  convoy load --help\n");
 }
 
 ExitCode dispatch(const std::vector<std::string>& words) {
   const std::string program = std::filesystem::path(words.at(0)).filename();
   const auto first = words.size() > 1 ? words[1] : "--help";
   std::vector<std::string> known;
-  for (const auto& entry : commands) {
-    if (entry.link == program) return entry.run({program, {words.begin() + 1, words.end()}});
+  for (const auto& tool : all_tools()) {
+    if (tool.link == program) return tool.run({&tool, program, {words.begin() + 1, words.end()}});
   }
-  for (const auto& entry : commands) {
-    if (!first.empty() && entry.subcommand == first) {
-      return entry.run({"convoy " + first, {words.begin() + 2, words.end()}});
+  if (first == "help" && words.size() > 2) return dispatch({words[0], words[2], "--help"});
+  for (const auto& tool : all_tools()) {
+    if (!first.empty() && (tool.subcommand == first || tool.link == first)) {
+      return tool.run({&tool, "convoy " + first, {words.begin() + 2, words.end()}});
     }
-    known.emplace_back(entry.subcommand);
+    known.emplace_back(tool.subcommand);
   }
   if (first == "--version" || first == "-V") {
     fmt::print("Convoy Version {}\n", version());
   } else if (is_one_of(first, {"--help", "-h", "help"})) {
-    print_help();
+    print_overview();
   } else {
     throw usage_failure("convoy has no command " + first,
                         suggest(first, known, "convoy --help lists them"));
@@ -71,7 +59,7 @@ int main(int argc, char** argv) {
   using namespace convoy;
   // Standard output, because that is all that some of TPT's callers read.
   const auto fail = [](const Failure& failure) {
-    std::puts(log::describe(failure).c_str());
+    log::print(log::describe(failure));
     return static_cast<int>(failure.code);
   };
   try {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <boost/program_options.hpp>
-#include <iostream>
+#include <sstream>
 
 #include "common/text.h"
 
@@ -11,19 +11,77 @@ namespace convoy::cli {
 
 namespace po = boost::program_options;
 
-std::optional<Options> Options::parse(const Invocation& invocation, std::string_view synopsis,
-                                      const std::vector<Option>& known) {
+namespace {
+
+constexpr size_t line_width = 80;
+constexpr size_t help_column = 30;
+
+// From `column` on, where the first line already is.
+std::string wrapped(std::string_view text, size_t column) {
+  std::string lines;
+  for (const size_t room = line_width - column; text.size() > room;) {
+    const size_t end = std::min(text.rfind(' ', room), text.size() - 1);
+    lines += fmt::format("{}\n{:{}}", text.substr(0, end), "", column);
+    text.remove_prefix(end + 1);
+  }
+  return lines.append(text);
+}
+
+}  // namespace
+
+std::string long_name(const Option& option) {
+  const std::string names = option.names;
+  return names.substr(0, names.find(','));
+}
+
+std::string usage_of(const Option& option) {
+  const std::string_view names = option.names;
+  return fmt::format(
+      "{}--{}{}{}",
+      names.find(',') == std::string_view::npos ? "" : fmt::format("-{}, ", names.back()),
+      long_name(option), option.value == nullptr ? "" : " ",
+      option.value == nullptr ? "" : option.value);
+}
+
+std::vector<std::string> choices_of(const Option& option) {
+  std::vector<std::string> choices;
+  if (option.value == nullptr || lower(option.value) != option.value) return choices;
+  std::istringstream words(option.value);
+  for (std::string word; std::getline(words, word, '|');) choices.push_back(word);
+  return choices.size() > 1 ? choices : std::vector<std::string>();
+}
+
+void print_help(const Invocation& invocation) {
+  const auto& tool = *invocation.tool;
+  fmt::print("Usage: {} {}\n", invocation.command, tool.synopsis);
+  std::istringstream paragraphs{std::string(tool.description)};
+  for (std::string paragraph; std::getline(paragraphs, paragraph);)
+    fmt::print("\n{}\n", wrapped(paragraph, 0));
+  if (!tool.options.empty()) fmt::print("\nOptions:\n");
+  for (const auto& option : tool.options) {
+    auto usage = "  " + usage_of(option);
+    if (usage.size() + 2 > help_column) fmt::print("{}\n", std::exchange(usage, ""));
+    fmt::print("{:{}}{}\n", usage, help_column, wrapped(option.help, help_column));
+  }
+  fmt::print("\nExamples:\n");
+  for (const auto& [purpose, line] : tool.examples) fmt::print("  # {}\n  {}\n", purpose, line);
+}
+
+std::optional<Options> Options::parse(const Invocation& invocation) {
   Options options;
-  options.usage_ = fmt::format("{} {}", invocation.command, synopsis);
-  po::options_description described("Options", 100);
-  for (const auto& [names, value, help] : known) {
-    if (value == nullptr) {
-      described.add_options()(names, help);
+  options.invocation_ = invocation;
+  po::options_description described;
+  std::vector<std::string> known;
+  for (const auto& option : invocation.tool->options) {
+    known.push_back("--" + long_name(option));
+    if (option.value == nullptr) {
+      described.add_options()(option.names, "");
     } else {
-      described.add_options()(names, po::value<std::string>()->value_name(value), help);
+      described.add_options()(option.names, po::value<std::string>());
     }
   }
-  described.add_options()("help", "Print this help");
+  // For TPT's commands -h means other things.
+  described.add_options()(described.find_nothrow("-h", false) == nullptr ? "help,h" : "help", "");
   try {
     const auto style =
         po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
@@ -36,12 +94,31 @@ std::optional<Options> Options::parse(const Invocation& invocation, std::string_
           parsed.position_key >= 0 ? options.operands_ : options.values_[parsed.string_key];
       into.push_back(parsed.value.empty() ? "" : parsed.value[0]);
     }
+  } catch (const po::unknown_option& error) {
+    // It may have a secret after its =.
+    const auto name = error.get_option_name().substr(0, error.get_option_name().find('='));
+    throw usage_failure(fmt::format("{} has no option {}", invocation.command, name),
+                        suggest(name, known, invocation.command + " --help lists them"));
   } catch (const po::error& error) {
     throw options.misuse(error.what());
   }
   if (!options.has("help")) return options;
-  std::cout << "Usage: " << options.usage_ << "\n\n" << described;
+  print_help(invocation);
   return std::nullopt;
+}
+
+Failure Options::misuse(const std::string& problem) const {
+  return usage_failure(problem, fmt::format("usage: {} {}; --help says more", invocation_.command,
+                                            invocation_.tool->synopsis));
+}
+
+std::optional<size_t> Options::choice(const std::string& name) const {
+  if (!has(name)) return std::nullopt;
+  const auto choices = choices_of(*std::ranges::find(invocation_.tool->options, name, long_name));
+  const auto found = std::ranges::find(choices, lower(text(name)));
+  if (found == choices.end())
+    throw misuse(fmt::format("--{} takes one of {}", name, join(choices)));
+  return found - choices.begin();
 }
 
 std::optional<int64_t> Options::number(const std::string& name, int64_t most) const {

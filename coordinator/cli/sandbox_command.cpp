@@ -5,13 +5,11 @@
 
 #include "common/file.h"
 #include "common/text.h"
-#include "coordinator/cli/commands.h"
+#include "coordinator/cli/options.h"
 #include "coordinator/sandbox/sandbox.h"
 
 namespace convoy::cli {
 namespace {
-
-constexpr std::string_view usage = "convoy sandbox psql [PSQL_ARGUMENT]... | stop | remove";
 
 [[noreturn]] void become_psql(const std::vector<Setting>& logon,
                               std::vector<std::string> arguments) {
@@ -27,17 +25,16 @@ constexpr std::string_view usage = "convoy sandbox psql [PSQL_ARGUMENT]... | sto
   throw file_failure(program, "run");
 }
 
-}  // namespace
-
 ExitCode sandbox_command(const Invocation& invocation) {
   const auto& arguments = invocation.arguments;
   const auto verb = arguments.empty() ? "" : arguments[0];
   if (verb == "--help") {
-    fmt::print("Usage: {}\n", usage);
+    print_help(invocation);
     return ExitCode::Done;
   }
   if (verb != "psql" && (arguments.size() != 1 || (verb != "stop" && verb != "remove"))) {
-    throw usage_failure("say what to do with the sandbox", fmt::format("usage: {}", usage));
+    throw usage_failure("say what to do with the sandbox",
+                        fmt::format("usage: {} {}", invocation.command, invocation.tool->synopsis));
   }
   sandbox::Sandbox sandbox{state::Home({})};
   if (verb == "psql") become_psql(sandbox.start(), arguments);
@@ -50,6 +47,21 @@ ExitCode sandbox_command(const Invocation& invocation) {
                sandbox.remove() ? "The sandbox and its data are removed." : "There is no sandbox.");
   }
   return ExitCode::Done;
+}
+
+}  // namespace
+
+Tool sandbox_tool() {
+  return {
+      "sandbox",
+      "",
+      "Open, stop or remove the private PostgreSQL of --sandbox",
+      "psql [PSQL_ARGUMENT]... | stop | remove",
+      "psql starts the sandbox if need be, and opens it. Its data stays after stop, until remove.",
+      {},
+      {{"Look at a table", "convoy sandbox psql -c 'TABLE sales'"},
+       {"Stop it", "convoy sandbox stop"}},
+      sandbox_command};
 }
 
 }  // namespace convoy::cli

@@ -111,6 +111,16 @@ std::vector<std::string> user_environment(const std::vector<std::string>& secret
   return entries;
 }
 
+std::string shell_word(const std::string& text) {
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) ||
+           std::string_view("_-./:=@%+,").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
+  if (text.find_first_of("\"$`\\!") == std::string::npos) return '"' + text + '"';
+  return single_quoted(text);
+}
+
 std::string single_quoted(std::string_view text) {
   return '\'' + replace_all(text, "'", "'\\''") + '\'';
 }

@@ -50,6 +50,8 @@ class Process {
 std::vector<std::string> user_environment(const std::vector<std::string>& secrets);
 // As one word that a POSIX shell takes literally.
 std::string single_quoted(std::string_view text);
+// The same, but as plain as a reader could wish.
+std::string shell_word(const std::string& text);
 // For a child's standard input.
 Descriptor memory_file(std::string_view bytes);
 // By which this process can open it anew.

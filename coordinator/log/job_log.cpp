@@ -12,6 +12,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/text.h"
+#include "coordinator/log/console.h"
 
 namespace convoy::log {
 namespace {
@@ -22,12 +23,6 @@ constexpr int earlier_parts = 4;
 
 std::string part_path(const std::string& path, int age) {
   return age == 0 ? path : fmt::format("{}.{}", path, age);
-}
-
-// Wrappers read the lines as they come.
-void print(const std::string& line) {
-  std::fputs((line + '\n').c_str(), stdout);
-  std::fflush(stdout);
 }
 
 void read_part(const std::string& path, std::vector<Entry>& entries) {
@@ -87,8 +82,15 @@ void JobLog::write(const std::string& name, const std::string& task, const std::
 
 void JobLog::say(const std::string& task, const std::string& private_log, const std::string& text) {
   const auto line = task.empty() ? text : task + ": " + text;
-  print(line);
+  print(is_brief_ ? text : line);
   write(private_log.empty() ? std::string(public_log) : private_log, task, line, true);
+}
+
+void JobLog::recite(const std::string& task, const std::string& private_log,
+                    const std::string& text) {
+  if (!is_brief_) return say(task, private_log, text);
+  write(private_log.empty() ? std::string(public_log) : private_log, task,
+        task.empty() ? text : task + ": " + text, true);
 }
 
 void JobLog::say(const Failure& failure) { say(describe(failure)); }

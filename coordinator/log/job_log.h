@@ -36,6 +36,11 @@ class JobLog {
   // The same, as "task: text", and in the task's private log if it has one.
   void say(const std::string& task, const std::string& private_log, const std::string& text);
   void say(const Failure& failure);
+  // Like `say`, for one of TPT's routine lines.
+  void recite(const std::string& text) { recite("", "", text); }
+  void recite(const std::string& task, const std::string& private_log, const std::string& text);
+  // Keeps the routine lines, and the names of operators, off the console.
+  void be_brief() { is_brief_ = true; }
   // In a private log alone.
   void record(const std::string& private_log, const std::string& task, const std::string& text);
 
@@ -53,6 +58,7 @@ class JobLog {
   std::string job_id_;
   std::string step_;
   bool shows_private_;
+  bool is_brief_ = false;
   bool has_failed_ = false;
 };
 

@@ -67,6 +67,15 @@ std::optional<Archiving> compile_archiving(const Attributes& attributes) {
 }
 
 void check_archiving(const Transfer& transfer) {
+  for (const auto& target : transfer.targets) {
+    const auto* table = std::get_if<TableOutput>(&target.output);
+    const auto* inserts = table != nullptr ? std::get_if<Inserts>(&table->dml) : nullptr;
+    if (inserts != nullptr && inserts->existing_rows >= ExistingRows::Replace &&
+        std::ranges::any_of(transfer.sources, &Source::archiving)) {
+      throw script::error_at(target.location, "a step that archives its files cannot replace rows",
+                             "each of its passes would delete the rows of the one before");
+    }
+  }
   for (const auto& source : transfer.sources) {
     const auto* archiving = source.archiving();
     if (archiving == nullptr) continue;

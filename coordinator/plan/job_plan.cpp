@@ -47,6 +47,11 @@ const Access* Step::access() const {
   return nullptr;
 }
 
+std::string Target::describe() const {
+  const auto* table = std::get_if<TableOutput>(&output);
+  return table != nullptr ? table->describe() : printable(std::get<FileOutput>(output).writer.path);
+}
+
 bool Transfer::has_local_files() const {
   return has_reader(*this, [](const FileInput& input) { return input.is_local; });
 }

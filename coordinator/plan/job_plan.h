@@ -59,6 +59,7 @@ struct DdlGroup {
   script::Location location;
   std::vector<sql::Statement> statements;
   std::vector<script::Location> locations;  // Of each statement.
+  std::vector<script::Text> texts;          // As the script has them.
   bool is_malformed = false;                // And the ErrorList forgives that.
 };
 
@@ -101,6 +102,7 @@ enum class FileOrder : uint8_t { Any, Name, Time };
 struct FileInput {
   std::string directory;
   std::string name;
+  std::vector<std::string> later_names;  // If FileName is a list.
   bool is_list = false;
   bool has_wildcards = false;
   FileOrder order = FileOrder::Any;  // Of those that one scan finds, Any is by name too.
@@ -158,6 +160,7 @@ struct Inserts {
   std::vector<InsertStatement> statements;  // One for each branch.
   std::optional<sql::TableName> error_table1;
   std::optional<sql::TableName> error_table2;
+  ExistingRows existing_rows = ExistingRows::Refuse;
 };
 
 struct Pacing {
@@ -178,6 +181,7 @@ struct TableOutput {
   bool keeps_work_table = false;
   bool pauses = false;
   Limits limits{1};
+  uint64_t error_percent = 0;
   uint32_t min_sessions = 1;
   std::optional<uint32_t> max_sessions;
   Pacing pacing;  // Of a Stream.
@@ -208,6 +212,9 @@ struct Target {
   script::Schema schema;
   std::vector<std::optional<script::Expression>> conditions;  // Of its branches; none for ELSE.
   std::variant<TableOutput, FileOutput> output;
+
+  // Its tables or its file.
+  std::string describe() const;
 };
 
 // A data step. Without sources it only applies the rows of paused jobs.

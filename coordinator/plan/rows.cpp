@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/formats/field_layout.h"
 #include "common/formats/format_phrase.h"
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/layout/writer.h"
@@ -121,8 +122,7 @@ Columns declared_columns(const script::Schema& schema, RecordFormat format,
         !DateFormat(phrase).has(DateFormat::Part::ShortYear)) {
       column.type = column.field.type = SchemaField().type;
     }
-    column.is_padded =
-        format != RecordFormat::Delimited && column.type.name.starts_with("character(");
+    column.is_padded = !is_untyped(format) && column.type.name.starts_with("character(");
   }
   return columns;
 }

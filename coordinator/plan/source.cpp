@@ -16,11 +16,17 @@ FileInput compile_files(const Operator& reader) {
   if (!attributes.has("FileName")) throw reader.lacks("FileName");
   const auto name = attributes.text("FileName");
   const auto order = attributes.choice("VigilSortField");
+  std::vector<std::string> names;
+  for (const auto& item : attributes.items("FileName")) names.push_back(item.value);
+  if (names.size() > 1 && attributes.has("ArchiveDirectoryPath")) {
+    throw attributes.error("FileName", "cannot be a list for a reader that archives");
+  }
   return {.directory = attributes.text("DirectoryPath"),
           .name = name,
+          .later_names = {names.begin() + 1, names.end()},
           .is_list = attributes.is_on("FileList"),
-          .has_wildcards =
-              attributes.is_on("EnableScan") && name.find_first_of("*?") != std::string::npos,
+          .has_wildcards = names.size() == 1 && attributes.is_on("EnableScan") &&
+                           name.find_first_of("*?") != std::string::npos,
           .order = order == "Time"   ? FileOrder::Time
                    : order == "Name" ? FileOrder::Name
                                      : FileOrder::Any,

@@ -61,7 +61,7 @@ Ddl compile_ddl(StepDraft& draft, const script::Clause& clause, const Operator& 
     for (const auto& statement : written.statements) {
       add_statements(draft.step, statement, ddl);
       text += statement.sql.value + '\n';
-      all.push_back(statement.sql);
+      all.push_back(ddl.groups.back().texts.emplace_back(statement.sql));
     }
     draft.add_fingerprint(fmt::format("statement group {}", ddl.groups.size()), text);
   }

@@ -31,12 +31,6 @@ uint64_t sql_limit(const Attributes& attributes) {
   return attributes.is_on("LogSQL") ? usual_sql_limit : 0;
 }
 
-// The masking knows SQL as a string in a script.
-std::string without_secrets(const std::string& sql) {
-  const auto masked = script::mask_secrets({"", '\'' + replace_all(sql, "'", "''") + '\''});
-  return replace_all(std::string_view(masked).substr(1, masked.size() - 2), "''", "'");
-}
-
 }  // namespace
 
 Operator StepDraft::use(const script::Reference& reference) {
@@ -76,7 +70,7 @@ Speaker speaker_of(const Operator& user, const std::vector<script::Text>& sql) {
                               [](const auto& level) { return !same_word(level, "None"); })};
   for (const auto& statement : sql) {
     if (const uint64_t limit = sql_limit(user.attributes); limit > 0) {
-      speaker.logged_sql.emplace_back(first_characters(without_secrets(statement.value), limit));
+      speaker.logged_sql.emplace_back(first_characters(script::mask_sql(statement.value), limit));
     }
   }
   return speaker;

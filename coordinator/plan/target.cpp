@@ -88,6 +88,11 @@ Inserts compile_inserts(StepDraft& draft, const script::Clause& clause, const Op
   if (consumer.type == OperatorType::Load) {
     inserts.error_table1 = table_attribute(attributes, "ErrorTable1");
     inserts.error_table2 = table_attribute(attributes, "ErrorTable2");
+    const auto existing = attributes.choice("ExistingRows");
+    inserts.existing_rows = existing == "Refuse"    ? ExistingRows::Refuse
+                            : existing == "Keep"    ? ExistingRows::Keep
+                            : existing == "Replace" ? ExistingRows::Replace
+                                                    : ExistingRows::ReplaceEvenWithNone;
   }
   return inserts;
 }
@@ -141,6 +146,9 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
   if (type == OperatorType::Load || type == OperatorType::Update) {
     table.keeps_work_table = !attributes.is_on("DropWorkTable");
     table.pauses = attributes.is_on("PauseAcq");
+    table.limits.counts_violations = attributes.is_on("ErrorLimitCountsAll");
+    table.error_percent = attributes.count("ErrorPercent").value_or(0);
+    if (table.error_percent > 100) throw attributes.error("ErrorPercent", "must be from 0 to 100");
   }
   if (type == OperatorType::Update) table.work_table = table_attribute(attributes, "WorkTable");
   if (type == OperatorType::Stream) table.pacing = compile_pacing(consumer);
@@ -225,6 +233,7 @@ void identify_target(StepDraft& draft, const Target& target) {
   for (const auto& statement : std::get<Inserts>(table.dml).statements) {
     text += '\n' + statement.text.value;
   }
+  if (std::get<Inserts>(table.dml).existing_rows >= ExistingRows::Replace) text += "\nreplaces";
   draft.add_fingerprint("the INSERT", text);
 }
 

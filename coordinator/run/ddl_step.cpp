@@ -26,9 +26,9 @@ class DdlStep {
       return fmt::format("step {}: {}", name,
                          steering->is_paused() ? "paused" : "running statements");
     };
-    say("connecting sessions");
+    context_->recite(ddl_->speaker, "connecting sessions");
     context_->persist(ddl_->speaker, ddl_->access, [&](pg::Connection&) { run_groups(); });
-    say("disconnecting sessions");
+    context_->recite(ddl_->speaker, "disconnecting sessions");
   }
 
  private:

@@ -7,19 +7,20 @@
 #include <ctime>
 
 #include "common/environment.h"
-#include "coordinator/plan/compile.h"
+#include "common/formats/field_layout.h"
+#include "common/hash.h"
+#include "coordinator/log/console.h"
 #include "coordinator/run/job_key.h"
+#include "coordinator/run/rehearsal/rehearse.h"
+#include "coordinator/run/rehearsal/stage.h"
 #include "coordinator/run/steps.h"
 #include "coordinator/sandbox/sandbox.h"
-#include "coordinator/script/parser.h"
 #include "coordinator/script/secrets.h"
 #include "coordinator/state/registry.h"
 #include "coordinator/version.h"
 
 namespace convoy::run {
 namespace {
-
-using SourceKind = script::Source::Kind;
 
 constexpr size_t farm_logs = 30;
 
@@ -35,51 +36,6 @@ std::string host_name() {
   return name.data();
 }
 
-// The script and its variables, read once since either may be a pipe.
-class Script {
- public:
-  Script(const JobOptions& options, const state::Home& home)
-      : source_(script::read_source(options.script, SourceKind::Script, options.script_charset)),
-        environment_{.charset = options.script_charset,
-                     .template_folders = home.template_folders()},
-        logons_{home.wallet(), options.in_sandbox} {
-    auto& variables = environment_.variables;
-    if (!home.global_variable_file().empty()) {
-      variables.read(script::read_source(home.global_variable_file(), SourceKind::Variables));
-    }
-    for (const auto& path : options.variable_files) {
-      variables.read(script::read_source(path, SourceKind::Variables));
-    }
-    for (const auto& text : options.variables) {
-      variables.read(std::make_shared<const script::Source>(
-          script::Source{"-u", text, SourceKind::Variables}));
-    }
-  }
-
-  plan::JobPlan compile(const std::string& job_id) const {
-    auto environment = environment_;
-    environment.job_id = job_id;
-    return plan::compile(script::parse_job(source_, environment), environment, logons_);
-  }
-
-  const script::Source& source() const { return *source_; }
-
- private:
-  script::SourcePtr source_;
-  script::Environment environment_;
-  plan::LogonContext logons_;
-};
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](char c) {
-    return is_letter(c) || is_digit(c) ||
-           std::string_view("_-./:=@%+,").find(c) != std::string_view::npos;
-  };
-  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return text;
-  if (text.find_first_of("\"$`\\!") == std::string::npos) return '"' + text + '"';
-  return launch::single_quoted(text);
-}
-
 std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
   std::vector secrets{environment("PGPASSWORD")};
   for (const auto& step : plan.steps) {
@@ -92,13 +48,26 @@ std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
 std::string command_without_secrets(const JobOptions& options,
                                     const std::vector<std::string>& secrets) {
   auto command = options.program;
-  for (auto argument : options.arguments) {
-    for (const auto& text : options.variables) {
+  for (const auto& typed : options.arguments) {
+    auto argument = typed;
+    for (const auto& text : options.script.variables) {
       if (!text.empty() && argument.ends_with(text)) {
         argument = replace_all(argument, text, script::mask_assignments(text, secrets));
       }
     }
-    command += " " + shell_word(argument);
+    if (!std::ranges::any_of(options.script.variables,
+                             [&](const auto& text) { return typed.ends_with(text); })) {
+      argument = script::without_password(argument);
+      const bool is_secret = std::ranges::any_of(secrets, [&](const std::string& secret) {
+        return argument == secret || argument == "-p" + secret || argument.ends_with('=' + secret);
+      });
+      if (is_secret)
+        argument = argument.substr(0, argument.starts_with("--")   ? argument.find('=') + 1
+                                      : argument.starts_with("-p") ? 2
+                                                                   : 0) +
+                   "********";
+    }
+    command += " " + launch::shell_word(argument);
   }
   return command;
 }
@@ -115,6 +84,23 @@ size_t find_first_step(const plan::JobPlan& plan, const std::string& wanted) {
   return number - 1;
 }
 
+std::vector<StepOutcome> blank_outcomes(const plan::JobPlan& plan) {
+  std::vector<StepOutcome> steps;
+  for (const auto& step : plan.steps) {
+    auto& outcome = steps.emplace_back(StepOutcome{step.name});
+    const auto* transfer = std::get_if<plan::Transfer>(&step.work);
+    if (transfer == nullptr) continue;
+    for (const auto& target : transfer->targets) {
+      outcome.targets.push_back(
+          {target.describe(), std::holds_alternative<plan::FileOutput>(target.output)});
+    }
+    outcome.reads_query = std::ranges::any_of(transfer->sources, [](const auto& source) {
+      return !std::holds_alternative<plan::FileInput>(source.input);
+    });
+  }
+  return steps;
+}
+
 class Job {
  public:
   explicit Job(const JobOptions& options)
@@ -127,33 +113,41 @@ class Job {
         registration_(home_, id_),
         steering_(registration_.folder()) {}
 
-  ExitCode run() {
+  JobOutcome run() {
     const auto started = local_time();
-    log_.say(fmt::format("Convoy Version {} 64-Bit", version()));
-    log_.say("Job log: " + log_path_);
-    log_.say(fmt::format("Job id is {}, running on {}", id_, host_name()));
-    auto code = ExitCode::Failed;
+    const Stopwatch clock;
+    if (options_->is_brief) log_.be_brief();
+    log_.recite(fmt::format("Convoy Version {} 64-Bit", version()));
+    log_.recite("Job log: " + log_path_);
+    log_.recite(fmt::format("Job id is {}, running on {}", id_, host_name()));
+    auto& code = outcome_.code;
     try {
       code = compile_and_run();
     } catch (const Failure& failure) {
-      log_.say(failure);
+      log_.say(outcome_.failure.emplace(failure));
       code = failure.code;
-      if (code == ExitCode::Usage && !is_compiled_) log_.say("Job script compilation failed.");
+      if (code == ExitCode::Usage && !is_compiled_) log_.recite("Job script compilation failed.");
     } catch (const std::exception& error) {
-      log_.say(Failure(error.what()));
+      log_.say(outcome_.failure.emplace(error.what()));
     }
+    outcome_.seconds = clock.seconds();
     log_.enter_step("");
-    auto outcome = fmt::format("Job {} terminated (status {})", name_, static_cast<int>(code));
+    auto verdict = fmt::format("Job {} terminated (status {})", name_, static_cast<int>(code));
     if (code <= ExitCode::Warning) {
-      outcome = fmt::format("Job {} completed successfully{}", name_,
+      verdict = fmt::format("Job {} {}{}", name_,
+                            options_->is_rehearsal ? "is rehearsed" : "completed successfully",
                             code == ExitCode::Done ? "" : ", but with warning(s).");
     }
-    log_.say(outcome);
-    log_.say("Job start: " + started);
-    log_.say("Job end:   " + local_time());
+    log_.recite(verdict);
+    log_.recite("Job start: " + started);
+    log_.recite("Job end:   " + local_time());
+    if (options_->is_rehearsal ||
+        options_->sums_up >= (log::on_terminal() ? SumsUp::OnTerminal : SumsUp::Always)) {
+      for (const auto& line : summary_of(outcome_)) log_.say(line);
+    }
     for (const auto& line : last_lines_) log_.say(line);
-    steering_.end(outcome);
-    return code;
+    steering_.end(verdict);
+    return outcome_;
   }
 
  private:
@@ -173,24 +167,48 @@ class Job {
         fmt::format("Workers run on {} {}", hosts.size(), hosts.size() == 1 ? "host" : "hosts"));
   }
 
+  void record_layout(const plan::JobPlan& plan, const std::string& first_id) {
+    log_.record(std::string(first_id_log), "", first_id);
+    for (const auto& step : plan.steps) {
+      const auto* transfer = std::get_if<plan::Transfer>(&step.work);
+      if (transfer == nullptr || transfer->sources.empty()) continue;
+      const auto& reader = transfer->sources[0].reader;
+      log_.record(std::string(charset_log), "",
+                  is_made_of_lines(reader.format) ? reader.charset : std::string(binary_records));
+      break;
+    }
+    for (const auto& [name, text] : options_->log_entries) log_.record(name, "", text);
+  }
+
   ExitCode compile_and_run() {
-    const Script script(*options_, home_);
-    // With a job id that is the same each time, since table names may be made from it.
-    auto plan = script.compile("job-0");
+    const ScriptInput script(options_->script, home_, options_->in_sandbox);
+    auto plan = script.compile();
     is_compiled_ = true;
     const size_t first_step = find_first_step(plan, options_->first_step);
     const bool is_unnamed = options_->name.empty();
+    if (!options_->identity.empty()) plan.steps.at(0).identity.insert(options_->identity);
     const auto own_key = is_unnamed ? unnamed_job_key(name_, script.source(), plan) : name_;
-    const auto key = is_unnamed ? find_stored_key(state::unnamed_runs(home_.checkpoints(), name_),
-                                                  own_key, script.source(), plan)
-                                : name_;
+    auto key = is_unnamed ? find_stored_key(state::unnamed_runs(home_.checkpoints(), name_),
+                                            own_key, script.source(), plan)
+                          : name_;
+    if (options_->is_rehearsal) {
+      if (state::has_unfinished_run(home_.checkpoints(), key)) {
+        log_.say(
+            "note: this job has an unfinished run, which a real run would resume; a dry run starts "
+            "afresh");
+      }
+      key = "rehearsal-" + to_hex(random_number());
+    }
     state::JobStore store(home_.checkpoints(), key, home_.lock_patience());
     store.open(name_, id_);
     // A service manager starts a farm again and again. Unnamed jobs share their name.
-    if (!is_unnamed && plan.has_active_scan()) log::remove_old_logs(home_.logs(), name_, farm_logs);
+    if (key == name_ && plan.has_active_scan())
+      log::remove_old_logs(home_.logs(), name_, farm_logs);
     store.state().script = mark_of(script.source());
     if (key != own_key) store.state().mended_key = own_key;
     plan = script.compile(store.state().first_job_id);
+    outcome_.steps = blank_outcomes(plan);
+    record_layout(plan, store.state().first_job_id);
     if (store.is_resumed()) {
       log_.say(
           fmt::format("Resuming the unfinished run that began as {}", store.state().first_job_id));
@@ -201,8 +219,14 @@ class Job {
       identity.sandbox = sandbox::Sandbox(home_).start();
       log_.say("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
+    Stage stage(identity.sandbox, steering_);
+    if (options_->is_rehearsal) {
+      identity.lend = [&](const plan::Access& access) -> pg::Connection& {
+        return stage.open(access);
+      };
+    }
     Database database(std::move(identity), steering_, log_);
-    auto cluster = options_->cluster;
+    auto cluster = options_->is_rehearsal ? launch::Cluster() : options_->cluster;
     cluster.has_local_files = plan.has_local_files();
     launch::WorkerPool workers(std::move(cluster), registration_.folder(), secrets_of(plan),
                                [&](const std::string& text) { log_.say(text); });
@@ -210,7 +234,7 @@ class Job {
     if (const auto& address = options_->metrics_address) {
       metrics.serve(*address, [&] { return workers.workers_up(); });
     }
-    reach_hosts(workers, plan);
+    if (!options_->is_rehearsal) reach_hosts(workers, plan);
     const auto& folder = options_->folders.checkpoints;
     Context context{
         log_,
@@ -219,16 +243,25 @@ class Job {
         database,
         workers,
         metrics,
+        outcome_,
         options_->checkpoint_interval.value_or(plan.checkpoint_interval.value_or(Seconds(0))),
         {options_->max_restarts, options_->restart_pause},
         options_->latency,
         options_->deals_in_turn,
         plan.reject_exit_code,
-        fmt::format("twbrmcp {}{}", folder.empty() ? "" : "-r " + shell_word(folder) + " ",
-                    shell_word(key)),
-        secrets_of(plan)};
+        fmt::format("twbrmcp {}{}", folder.empty() ? "" : "-r " + launch::shell_word(folder) + " ",
+                    launch::shell_word(key)),
+        secrets_of(plan),
+        options_->expected_records};
+    if (options_->is_rehearsal) {
+      last_lines_ = {"This was a dry run: nothing was changed."};
+      const auto code = rehearse_steps(context, plan, first_step);
+      store.remove();
+      return code;
+    }
     const auto code = run_steps(context, plan, {first_step, options_->goes_on_after_failure});
     last_lines_ = context.aftermath;
+    outcome_.is_resumable = store.is_saved();
     if (store.is_saved()) {
       if (!context.needs_giving_up) {
         last_lines_.push_back("To resume the job:  " +
@@ -250,12 +283,13 @@ class Job {
   log::JobLog log_;
   state::Registration registration_;
   Steering steering_;
+  JobOutcome outcome_{.id = id_, .is_rehearsal = options_->is_rehearsal};
   bool is_compiled_ = false;
   std::vector<std::string> last_lines_;
 };
 
 }  // namespace
 
-ExitCode run_job(const JobOptions& options) { return Job(options).run(); }
+JobOutcome run_job(const JobOptions& options) { return Job(options).run(); }
 
 }  // namespace convoy::run

@@ -7,16 +7,22 @@
 #include "common/clock.h"
 #include "common/failure.h"
 #include "coordinator/launch/cluster.h"
-#include "coordinator/state/home.h"
+#include "coordinator/run/context/outcome.h"
+#include "coordinator/run/script_input.h"
 
 namespace convoy::run {
 
+// Private logs from which `convoy rejects` learns how a job's records were laid out.
+constexpr std::string_view first_id_log = "CONVOY_RUN";
+constexpr std::string_view charset_log = "CONVOY_CHARSET";
+// In place of a character set. Such records keep their framing, and need no line end.
+constexpr std::string_view binary_records = "binary";
+
+enum class SumsUp : uint8_t { Never, OnTerminal, Always };
+
 struct JobOptions {
-  std::string script;
-  std::string script_charset;  // iconv's name.
-  std::vector<std::string> variable_files;
-  std::vector<std::string> variables;  // As given to -u.
-  std::string name;                    // Empty for an unnamed job.
+  ScriptOptions script;
+  std::string name;  // Empty for an unnamed job.
   state::Home::Overrides folders;
   std::optional<Seconds> checkpoint_interval;
   uint32_t max_restarts = 5;
@@ -31,10 +37,18 @@ struct JobOptions {
   std::optional<std::string> metrics_address;
   std::string program;  // With its arguments, the command as typed.
   std::vector<std::string> arguments;
+  bool is_rehearsal = false;
+
+  // The rest is for the commands that write their own script.
+  std::string identity;  // What tells this unnamed job from others on the same target.
+  uint64_t expected_records = 0;
+  bool is_brief = false;  // TPT's routine lines go to the log alone.
+  SumsUp sums_up = SumsUp::OnTerminal;
+  std::vector<std::pair<std::string, std::string>> log_entries;  // Private logs, and their texts.
 };
 
 // Compiles and runs a job script, or resumes it. Prints and logs whatever goes wrong after the log
 // is open, and throws Failure for what goes wrong before.
-ExitCode run_job(const JobOptions& options);
+JobOutcome run_job(const JobOptions& options);
 
 }  // namespace convoy::run

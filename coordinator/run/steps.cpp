@@ -16,6 +16,8 @@
 namespace convoy::run {
 namespace {
 
+using Status = StepOutcome::Status;
+
 bool has_progress(const StepState& step) {
   return step.status == StepStatus::Done || step.may_have_committed || step.counts.read > 0 ||
          step.groups_done > 0 || step.result.is_publishing || !step.passes.targets.empty();
@@ -109,7 +111,7 @@ void notify_end(Context& context, const plan::Step& step, ExitCode code) {
 
 void begin_step(Context& context, const plan::Step& step) {
   for (const auto* speaker : step.speakers()) {
-    context.log.say(
+    context.log.recite(
         fmt::format("Convoy {} Operator Version {}", plan::name_of(speaker->type), version()));
     for (const auto& sql : speaker->logged_sql) context.record(*speaker, "SQL: " + sql);
     context.trace(*speaker, "the operator starts");
@@ -148,19 +150,38 @@ ExitCode run_step(Context& context, const plan::Step& step) {
   drop_leftovers(context, step);
   notify_end(context, step, code);
   if (code == ExitCode::Done) {
-    context.log.say(fmt::format("Job step {} completed successfully", step.name));
+    context.log.recite(fmt::format("Job step {} completed successfully", step.name));
   } else {
-    context.say(*step.speakers()[0], "TPT19003 TPT Exit code set to 4.");
-    context.log.say(fmt::format("Job step {} terminated (status 4)", step.name));
+    context.recite(*step.speakers()[0], "TPT19003 TPT Exit code set to 4.");
+    context.log.recite(fmt::format("Job step {} terminated (status 4)", step.name));
   }
   return code;
 }
 
 void say_step_failed(Context& context, const plan::Step& step, const Failure& failure) {
   context.needs_giving_up = dynamic_cast<const DeadEnd*>(&failure) != nullptr;
+  context.outcome.failure = failure;
   context.log.say(failure);
   notify_end(context, step, ExitCode::Failed);
-  context.log.say(fmt::format("Job step {} terminated (status 12)", step.name));
+  context.log.recite(fmt::format("Job step {} terminated (status 12)", step.name));
+}
+
+// An unfinished step has one count for all its tables, and that goes to the first.
+void note_outcome(Context& context, const plan::Step& step, Status status, const Stopwatch& clock) {
+  auto& outcome = context.step_outcome();
+  outcome.status = status;
+  outcome.seconds = clock.seconds();
+  const auto* stored = context.store.find_step(step.name);
+  if (stored == nullptr || outcome.targets.empty()) return;
+  if (stored->status != StepStatus::Done) {
+    auto& counts = outcome.targets[0].counts;
+    if (stored->may_have_committed) counts = stored->counts;
+    for (const auto& earlier : stored->passes.targets) counts += earlier;
+    return;
+  }
+  for (size_t i = 0; i < std::min(outcome.targets.size(), stored->result.targets.size()); ++i) {
+    outcome.targets[i].counts = stored->result.targets[i].counts;
+  }
 }
 
 }  // namespace
@@ -175,15 +196,18 @@ ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choic
   for (size_t i = choice.first; i < plan.steps.size(); ++i) {
     const auto& step = plan.steps[i];
     context.log.enter_step(step.name);
-    if (const auto* stored = store.find_step(step.name);
-        stored != nullptr && stored->status == StepStatus::GivenUp) {
+    const auto* stored = store.find_step(step.name);
+    if (stored != nullptr && stored->status == StepStatus::GivenUp) {
       context.log.say(
           fmt::format("Job step {} failed in an earlier run with -n, and is skipped", step.name));
       highest = ExitCode::Failed;
       continue;
     }
+    const Stopwatch clock;
+    const bool was_done = stored != nullptr && stored->status == StepStatus::Done;
     try {
       highest = std::max(highest, run_step(context, step));
+      note_outcome(context, step, was_done ? Status::DoneEarlier : Status::Done, clock);
       continue;
     } catch (const Failure& failure) {
       say_step_failed(context, step, failure);
@@ -191,6 +215,7 @@ ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choic
       say_step_failed(context, step, Failure("the job was told to stop"));
       choice.goes_on_after_failure = false;
     }
+    note_outcome(context, step, Status::Failed, clock);
     highest = ExitCode::Failed;
     if (!choice.goes_on_after_failure) {
       const auto& steps = store.state().steps;
@@ -198,8 +223,8 @@ ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choic
       return highest;
     }
     for (const auto& line : std::exchange(context.aftermath, {})) context.log.say(line);
-    if (auto& stored = store.step(step.name); stored.status != StepStatus::Done) {
-      stored.status = StepStatus::GivenUp;
+    if (auto& failed = store.step(step.name); failed.status != StepStatus::Done) {
+      failed.status = StepStatus::GivenUp;
     }
     store.save();
   }

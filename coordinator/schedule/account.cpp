@@ -44,7 +44,9 @@ bool Account::reaches_a_limit() const {
     }
   }
   for (size_t i = 0; i < total_.targets.size(); ++i) {
-    if (total_.targets[i].reach(settings_->targets[i].limits)) return true;
+    const auto& counts = total_.targets[i];
+    const auto& target = settings_->targets[i];
+    if (counts.reach(target.limits) || target.is_hopeless(counts, false)) return true;
   }
   return false;
 }

@@ -43,6 +43,13 @@ struct TargetSettings {
   bool keyed = false;
   bool stops_before_application = false;
   Limits limits;
+  uint64_t error_percent = 0;
+
+  // Whether so large a share of the rows is bad that the step is not worth finishing.
+  bool is_hopeless(const Counts& counts, bool input_has_ended) const {
+    return error_percent > 0 && counts.bad() >= (input_has_ended ? 2 : 10'000) &&
+           static_cast<uint64_t>(counts.bad()) * 100 >= error_percent * counts.read;
+  }
 };
 
 struct Settings {

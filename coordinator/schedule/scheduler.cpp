@@ -362,6 +362,9 @@ void Scheduler::commit() {
   }
   for (uint32_t target = 0; target < settings_.targets.size(); ++target) {
     const auto counts = total().targets[target];
+    if (settings_.targets[target].is_hopeless(counts, input_ended_)) {
+      return finish(Reason::LimitReached);
+    }
     const bool is_applied =
         applied_.contains(target) || settings_.targets[target].kind == TargetKind::Stream;
     if (counts.read == counts.accounted() && (!is_applied || counts.staged == 0)) continue;

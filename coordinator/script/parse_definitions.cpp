@@ -203,7 +203,10 @@ std::vector<Attribute> parse_attributes(TokenStream& tokens) {
   while (!tokens.peek().is(")")) {
     skip_attribute_type(tokens);
     Attribute attribute{tokens.name("an attribute's name")};
-    if (tokens.accept("=")) attribute.value = tokens.value();
+    if (tokens.accept("=")) {
+      attribute.value = tokens.value();
+      if (!attribute.value) attribute.variable = tokens.last_unassigned();
+    }
     attributes.push_back(std::move(attribute));
     if (!tokens.accept(",")) break;
   }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "common/text.h"
 
@@ -205,6 +206,26 @@ std::string mask_assignments(const std::string& text, const std::vector<std::str
     at = end;
   }
   return shown;
+}
+
+std::string mask_sql(const std::string& sql) {
+  const auto masked = mask_secrets({"", '\'' + replace_all(sql, "'", "''") + '\''});
+  return replace_all(std::string_view(masked).substr(1, masked.size() - 2), "''", "'");
+}
+
+std::string without_password(const std::string& text) {
+  // The matcher recurses for each character, and no logon is this long.
+  if (text.size() > 4000)
+    return text.find("assword") == std::string::npos && text.find("://") == std::string::npos
+               ? text
+               : "...";
+  static const std::regex in_uri(R"((://[^:/@]*):[^@]*@)");
+  static const std::regex in_query(R"(([?&])(ssl)?password=[^&]*&?)");
+  static const std::regex in_pairs(R"(\b(ssl)?password\s*=\s*('(\\.|[^'])*'|\S*))");
+  if (text.find("://") == std::string::npos) return std::regex_replace(text, in_pairs, "");
+  auto uri = std::regex_replace(std::regex_replace(text, in_uri, "$1@"), in_query, "$1");
+  if (uri != text && (uri.ends_with('?') || uri.ends_with('&'))) uri.pop_back();
+  return uri;
 }
 
 std::string reveal_wallet(const Text& text, const std::string& wallet_path) {

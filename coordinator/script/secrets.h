@@ -13,6 +13,11 @@ std::string mask_secrets(const Source& source);
 // The argument of -u, with stars for each value that is named like a secret or is part of one.
 std::string mask_assignments(const std::string& text, const std::vector<std::string>& secrets);
 
+// The same for SQL, as it stands in a script's string.
+std::string mask_sql(const std::string& sql);
+// A libpq URI or key=value string, less its password. Other text is left as it is.
+std::string without_password(const std::string& text);
+
 // Replaces each $tdwallet(key) in `text` by its secret from the file at `wallet_path`.
 std::string reveal_wallet(const Text& text, const std::string& wallet_path);
 

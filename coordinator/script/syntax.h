@@ -20,6 +20,7 @@ struct Value {
 struct Attribute {
   Text name;
   std::optional<Value> value;
+  std::string variable;  // That was to give the value, and has none.
 };
 
 struct ColumnType {

@@ -74,11 +74,13 @@ void TokenStream::expand_variable() {
   const auto* value = find(token);
   const auto& name = token.text.value;
   if (value == nullptr) {
-    throw error_at(
-        token.location, fmt::format("variable {} has no value", name),
-        suggest(
-            name, environment_->variables.names(),
-            fmt::format("give it one with -u \"{}='...'\", in the -v file, or with SET", name)));
+    throw MissingVariable(
+        error_at(
+            token.location, fmt::format("variable {} has no value", name),
+            suggest(name, environment_->variables.names(),
+                    fmt::format("give it one with -u \"{}='...'\", in the -v file, or with SET",
+                                name))),
+        name);
   }
   push(*value, depth + 1, token.location, !version_);
 }
@@ -213,6 +215,7 @@ bool TokenStream::skip_unassigned() {
   while (!pending_.empty() && pending_.back().token.kind == Kind::Variable) {
     if (pending_.size() > 1 && pending_[pending_.size() - 2].token.is("||")) return false;
     if (find(pending_.back().token) == nullptr) {
+      last_unassigned_ = pending_.back().token.text.value;
       pending_.pop_back();
       return true;
     }

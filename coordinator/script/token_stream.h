@@ -9,6 +9,14 @@ namespace convoy::script {
 
 constexpr int max_nesting = 100;
 
+class MissingVariable : public Failure {
+ public:
+  MissingVariable(const Failure& failure, std::string name)
+      : Failure(failure), variable(std::move(name)) {}
+
+  std::string variable;
+};
+
 struct Environment {
   Variables variables;
   std::string job_id;
@@ -40,7 +48,8 @@ class TokenStream {
   Text string(std::string_view what);
   // Nothing if it is a variable that is unassigned.
   std::optional<Value> value();
-  // The same as tokens, for SET.
+  const std::string& last_unassigned() const { return last_unassigned_; }
+  // A value as tokens, for SET.
   Variables::Tokens value_tokens();
 
   Environment& environment() { return *environment_; }
@@ -69,6 +78,7 @@ class TokenStream {
   Token end_;
   Environment* environment_;
   std::optional<size_t> version_;
+  std::string last_unassigned_;
   size_t expanded_tokens_ = 0;
   size_t expanded_bytes_ = 0;
 };

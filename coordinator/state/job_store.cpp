@@ -163,6 +163,10 @@ std::map<std::string, JobState> unnamed_runs(const std::string& folder, const st
 
 bool is_left_half_done(const std::string& key) { return key.find(left_mark) != std::string::npos; }
 
+bool has_unfinished_run(const std::string& folder, const std::string& key) {
+  return std::filesystem::exists(folder + "/" + key + ".state");
+}
+
 std::string unnamed_key(const std::string& login, const std::string& identity) {
   return login + std::string(unnamed_mark) + to_hex(hash_bytes(identity));
 }

@@ -54,6 +54,7 @@ class JobStore {
   bool is_resumed_ = false;
 };
 
+bool has_unfinished_run(const std::string& folder, const std::string& key);
 std::string unnamed_key(const std::string& login, const std::string& identity);
 // The unfinished ones, by their keys.
 std::map<std::string, JobState> unnamed_runs(const std::string& folder, const std::string& login);

@@ -93,6 +93,15 @@ class Job:
     def command(self, command, *arguments, code=0):
         return self.start(*arguments, command=command).finish(code)
 
+    def convoy(self, *arguments, code=0, **options):
+        return self.start(*arguments, command="convoy", **options).finish(code)
+
+    def output(self, *arguments, code=0, given=None):
+        """Standard output alone, as bytes."""
+        done = subprocess.run(arguments, cwd=self.folder, env=self.environment, input=given, capture_output=True, timeout=90)
+        assert done.returncode == code, (done.stdout, done.stderr)
+        return done.stdout
+
     def load(self, content, code=0, **options):
         self.write("in.txt", content)
         self.script(load(**options))

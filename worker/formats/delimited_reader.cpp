@@ -56,7 +56,20 @@ bool DelimitedReader::next(Record& record) {
     const auto text = is_tidy ? field.text : tidy(field, i, record);
     values_[i] = text.empty() && !field.quoted ? empty : Value(text);
   }
+  if (!plan_->tidying.null_text.empty()) {
+    [[unlikely]] find_nulls(fields);
+  }
   return true;
+}
+
+void DelimitedReader::find_nulls(std::span<const Tokenizer::Field> fields) {
+  const auto& null = plan_->tidying.null_text;
+  const bool is_empty_quote = null == plan_->dialect.open_quote + plan_->dialect.close_quote;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].quoted ? is_empty_quote && values_[i]->empty() : *values_[i] == null) {
+      values_[i] = {};
+    }
+  }
 }
 
 void DelimitedReader::check_defect(const Tokenizer::Record& tokens, Record& record) const {

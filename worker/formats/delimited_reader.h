@@ -21,6 +21,7 @@ class DelimitedReader final : public RecordReader {
   bool is_blank_line(const Tokenizer::Record& tokens) const;
   void check_count(const Tokenizer::Record& tokens, Record& record) const;
   void check_defect(const Tokenizer::Record& tokens, Record& record) const;
+  void find_nulls(std::span<const Tokenizer::Field> fields);
   std::string_view tidy(const Tokenizer::Field& field, size_t index, Record& record);
 
   const ReaderPlan* plan_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/failure.h"
 #include "worker/convert/copy_rows.h"
 
 namespace convoy {
@@ -190,6 +191,19 @@ std::optional<Cause> DelimitedWriter::write(std::span<const Value> values, Buffe
     if (!append(*values[i])) return codec_.bad_text(plan_->fields[i], *values[i]);
   }
   return codec_.bad_text({}, utf8_.view());
+}
+
+std::string header_of(WriterPlan plan) {
+  std::vector<Value> names;
+  for (auto& field : plan.fields) {
+    field.max_characters = unlimited;
+    names.emplace_back(field.name);
+  }
+  Buffer header;
+  if (const auto cause = DelimitedWriter(plan).write(names, header)) {
+    throw Failure(fmt::format("{}: the header: {}", printable(plan.path), cause->message));
+  }
+  return std::string(header.view());
 }
 
 CopyTextWriter::CopyTextWriter() : classes_(classes_of("\\\t\n\r")) {}

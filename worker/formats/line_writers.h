@@ -40,6 +40,9 @@ class DelimitedWriter final : public FormatWriter {
   std::string unescaped_;
 };
 
+// The names of the fields as a delimited record. Throws Failure if they cannot be written.
+std::string header_of(WriterPlan plan);
+
 class CopyTextWriter final : public FormatWriter {
  public:
   CopyTextWriter();

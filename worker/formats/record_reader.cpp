@@ -7,12 +7,15 @@
 #include "worker/formats/fields/lob_files.h"
 #include "worker/formats/fields/vardate.h"
 #include "worker/formats/fixed_reader.h"
+#include "worker/formats/json_reader.h"
+#include "worker/formats/tidying_reader.h"
 
 namespace convoy {
 namespace {
 
 std::unique_ptr<RecordReader> make_plain_reader(const ReaderPlan& plan) {
   if (plan.format == RecordFormat::Delimited) return std::make_unique<DelimitedReader>(plan);
+  if (plan.format == RecordFormat::JsonLines) return make_json_reader(plan);
   if (is_text_file(plan)) return std::make_unique<TextReader>(plan);
   return std::make_unique<FramedReader>(plan);
 }
@@ -104,9 +107,9 @@ std::unique_ptr<RecordReader> make_reader(const ReaderPlan& plan) {
     return std::make_unique<CopyTextReader>(plan.fields.size());
   }
   if (std::any_of(plan.fields.begin(), plan.fields.end(), is_derived)) {
-    return std::make_unique<DerivingReader>(plan);
+    return tidied(std::make_unique<DerivingReader>(plan), plan);
   }
-  return make_plain_reader(plan);
+  return tidied(make_plain_reader(plan), plan);
 }
 
 }  // namespace convoy

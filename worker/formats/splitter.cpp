@@ -115,8 +115,8 @@ Failure Splitter::bad_record(const Tokenizer::Record& record, std::string_view p
 
 Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records) {
   const auto& dialect = dialect_of(*plan_);
-  const bool quotes =
-      dialect.quoting != Quoting::No && data.find(dialect.open_quote[0]) != std::string_view::npos;
+  const bool quotes = dialect.quoting != Quoting::No && dialect.quotes_span_lines &&
+                      data.find(dialect.open_quote[0]) != std::string_view::npos;
   if (most_records == unlimited && !quotes && !next_.cr_ends_record) {
     data = is_rest(data) ? data : data.substr(0, data.rfind('\n') + 1);
     return {.bytes = data.size(), .lines = count_byte(data, '\n')};
@@ -127,7 +127,7 @@ Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records
   while (extent.records < most_records && tokenizer_.next(record)) {
     ++extent.records;
     // These have swallowed the lines after them, and there is no telling which were records.
-    if (record.defect == Tokenizer::Defect::UnclosedQuote &&
+    if (record.defect == Tokenizer::Defect::UnclosedQuote && dialect.quotes_span_lines &&
         trim(record.text).find_first_of("\r\n") != std::string_view::npos) {
       throw bad_record(record, "the quote that opens here is never closed",
                        std::string(quote_hint));

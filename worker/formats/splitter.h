@@ -19,6 +19,8 @@ class Splitter {
   Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void()> while_waiting = {});
   Splitter(const Splitter&) = delete;
 
+  // For a caller that reads the splits itself.
+  void hold_all() { next_.held = true; }
   // If the split is held, `held_bytes` receives them. A recorded split may have more than
   // `most_records`.
   Scanned cut(Buffer& held_bytes, uint64_t most_records = unlimited);

@@ -78,9 +78,9 @@ size_t Tokenizer::end_of_quoted(size_t from, Field& field, Record& record) const
   field.quoted = true;
   size_t at = next_mark(from);
   for (;; at = next_mark(at + 1)) {
-    if (at == data_.size()) {
+    if (at == data_.size() || (!dialect_->quotes_span_lines && is_line_end(data_[at]))) {
       note(Defect::UnclosedQuote);
-      field.text = data_.substr(from);
+      field.text = data_.substr(from, at - from);
       return at;
     }
     if (is_line_end(data_[at])) {

@@ -48,6 +48,7 @@ class Application {
     session_->run("SET LOCAL work_mem = '64MB'; SET LOCAL jit = off");
     index();
     written_.counts.staged = -all_waiting().rows;
+    if (target_->replaces()) empty_target();
     if (target_->computed) compute();
     if (target_->drops_identical && may_go_on()) drop_identical();
     if (target_->self_references.empty()) {
@@ -57,6 +58,12 @@ class Application {
     }
     if (has_violations()) settle_violations();
     publish_rejects();
+    if (target_->existing_rows == ExistingRows::Replace && written_.counts.applied == 0 &&
+        may_go_on()) {
+      throw Failure(fmt::format("there are no rows to put in place of those in {}", target_->table),
+                    "to empty the table all the same, use --allow-empty, or in a script "
+                    "ExistingRows = 'ReplaceEvenWithNone'");
+    }
     // Another target may follow in this transaction.
     if (target_->computed) session_->run("DROP TABLE " + table_);
     return written_;
@@ -71,6 +78,12 @@ class Application {
     return plan_->blames_files ||
            static_cast<uint64_t>(rejected_before_ + written_.counts.rejected) <
                plan_->limits.rejected;
+  }
+
+  // Unlike TRUNCATE, this lets other clients read the old rows until the commit.
+  void empty_target() {
+    session_->run(
+        fmt::format("LOCK TABLE {0} IN SHARE ROW EXCLUSIVE MODE; DELETE FROM {0}", target_->table));
   }
 
   void index() {

@@ -10,17 +10,6 @@
 namespace convoy {
 namespace {
 
-void add_batch(Written& written, Batch& batch) {
-  written.counts += batch.counts;
-  for (auto& sample : batch.samples) add_sample(written.samples, std::move(sample));
-  for (const auto& reject : batch.rejects) {
-    const uint64_t line = reject.origin.line;
-    if (written.samples.size() == max_samples && written.samples.back().line < line) continue;
-    add_sample(written.samples,
-               {batch.split.id.file, line, describe_reject(batch.split.path, line, reject.cause)});
-  }
-}
-
 class Consumer {
  public:
   Consumer(AttemptContext& context, Orders& orders)
@@ -88,7 +77,9 @@ class Consumer {
   void obey(const Order::Body& order) {
     if (const auto* apply = std::get_if<Apply>(&order)) {
       sessions_.begin(context_->plan.targets.at(apply->target));
+      clock_.lap();
       auto written = dynamic_cast<TableSink&>(*sinks_[apply->target]).apply(apply->so_far);
+      written.timing.writing = clock_.lap();
       written.target = apply->target;
       context_->report(std::move(written));
     } else if (std::holds_alternative<Seal>(order)) {
@@ -101,6 +92,7 @@ class Consumer {
         if (target.kind != TargetKind::Files) pg::check_column_types(sessions_.of(target), target);
       }
       sessions_.commit();
+      clock_.lap();
       context_->report(Committed{});
     }
   }
@@ -125,6 +117,9 @@ class Consumer {
     const auto& target = context_->plan.targets.at(batch.target);
     auto& sink = *sinks_[batch.target];
     if (target.kind != TargetKind::Files) sessions_.begin(target);
+    written_.timing += {.waiting = clock_.lap(),
+                        .on_wire = -sink.seconds_on_wire(),
+                        .held_back = batch.held_back_seconds};
     // Once a limit is reached the step is lost, and only its first bad rows are still wanted.
     if (!written_.counts.reach(target.limits)) {
       batch.counts.rejected = static_cast<int64_t>(batch.rejects.size());
@@ -133,6 +128,7 @@ class Consumer {
       });
       add_batch(written_, batch);
     }
+    written_.timing += {.writing = clock_.lap(), .on_wire = sink.seconds_on_wire()};
     links_[peer].credit = {next.number};
     socket_.send_to(peer, encode(Upstream{links_[peer].credit}));
     if (batch.ends_turn) ++turn_;
@@ -151,6 +147,7 @@ class Consumer {
   std::map<std::string, ProducerLink> links_;
   std::multimap<uint64_t, Arrived> arrived_;  // By turn, and then in order of arrival.
   uint64_t turn_ = 0;
+  Stopwatch clock_;
   Written written_;  // Of the current split and target, so far.
 };
 

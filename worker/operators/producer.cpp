@@ -149,9 +149,11 @@ class Producer {
         ended = encoded.batch.ends_split;
         encoded.batch.turn = deal.turn;
         encoded.batch.ends_turn = ended && target == deal.targets.back();
+        const Stopwatch held_back;
         for (serve_links(); !link.has_room(encoded.bytes); serve_links()) {
           wait({}, Milliseconds(50));
         }
+        encoded.batch.held_back_seconds = held_back.seconds();
         link.send(std::move(encoded));
       }
     }

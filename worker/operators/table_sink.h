@@ -18,6 +18,7 @@ class TableSink final : public Sink {
 
   void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) override;
   void end_split(const Split& split, const Counts& counts) override;
+  double seconds_on_wire() const override { return session_->seconds_on_wire(); }
   // Moves all staged rows into the target.
   Written apply(const Counts& so_far);
 

@@ -12,6 +12,17 @@ std::string describe_reject(std::string_view path, uint64_t line, const Cause& c
                      cause.message);
 }
 
+void add_batch(Written& written, Batch& batch) {
+  written.counts += batch.counts;
+  for (auto& sample : batch.samples) add_sample(written.samples, std::move(sample));
+  for (const auto& reject : batch.rejects) {
+    const uint64_t line = reject.origin.line;
+    if (written.samples.size() == max_samples && written.samples.back().line < line) continue;
+    add_sample(written.samples,
+               {batch.split.id.file, line, describe_reject(batch.split.path, line, reject.cause)});
+  }
+}
+
 ServerText::ServerText(pg::Connection& session)
     : takes_all_(
           is_one_of(session.run("SHOW server_encoding").front().text(0), {"UTF8", "SQL_ASCII"})) {}

@@ -3,13 +3,15 @@
 #include <string>
 #include <string_view>
 
-#include "common/messages/batch.h"
+#include "common/messages/control.h"
 #include "common/pg/connection.h"
 
 namespace convoy {
 
 // "file:line: field: cause".
 std::string describe_reject(std::string_view path, uint64_t line, const Cause& cause);
+// Adds its counts, and its bad rows as samples.
+void add_batch(Written& written, Batch& batch);
 
 // Makes text about a reject fit the server's encoding, which may be the very reason for the reject.
 class ServerText {

@@ -54,13 +54,14 @@ void choose_path(const catalog::Table& table, bool is_inserter, TargetPlan& plan
                            !target.filters_rows && !table.has_row_security;
   // A trigger may make identical input into different rows; those that still collide are counted
   // then.
-  const bool load_drops = table.has_primary_index || (table.has_key && !target.filters_rows);
+  const bool load_drops = target.existing_rows == ExistingRows::Refuse &&
+                          (table.has_primary_index || (table.has_key && !target.filters_rows));
   target.drops_identical = !rows_vary && (table.is_set || (!is_inserter && load_drops));
 
   const bool copy_serves =
       !is_view && !table.has_rules && !table.has_row_security && table.self_references.empty();
-  const bool direct =
-      copy_serves && !target.computed && (!target.drops_identical || guard_by_key(table, plan));
+  const bool direct = copy_serves && !target.replaces() && !target.computed &&
+                      (!target.drops_identical || guard_by_key(table, plan));
   plan.path = direct ? Path::Direct : Path::Staged;
 
   for (const auto& column : target.columns) {
@@ -79,6 +80,22 @@ void check_privileges(pg::Connection& session, const catalog::Table& table, bool
                    fmt::format("permission denied: role {} lacks the {} privilege on {}", role,
                                privilege, table.name),
                    fmt::format("GRANT {} ON {} TO {}", privilege, table.sql(), role)});
+}
+
+// Emptying the table must not reach into another, nor leave any of its rows.
+void check_replaceable(pg::Connection& session, const catalog::Table& table) {
+  const auto child = session.run(
+      "SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' AND confdeltype IN ('c', "
+      "'n', 'd') AND conparentid = 0 AND conrelid <> confrelid AND (confrelid = $1::oid OR "
+      "confrelid IN (SELECT relid FROM pg_partition_tree($1::oid)))",
+      {table.oid});
+  if (!child.empty()) {
+    throw Failure(fmt::format("replacing the rows of {} would also change {}, through the ON "
+                              "DELETE of its foreign key",
+                              table.name, child.front().text(0)),
+                  "upsert the rows instead");
+  }
+  if (table.kind == 'v') throw Failure(table.name + " is a view, and its rows cannot be replaced");
 }
 
 void bind_statement(pg::Connection& session, const catalog::Table& table,
@@ -131,7 +148,10 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
   if (std::string_view("rpvf").find(table.kind) == std::string_view::npos) {
     throw Failure(table.name + " is neither a table nor a view");
   }
-  check_privileges(session, table, !is_inserter || table.is_set);
+  const bool appends = inserts.existing_rows == ExistingRows::Keep;
+  check_privileges(session, table, table.is_set || (appends ? table.has_key : !is_inserter));
+  plan.target.existing_rows = inserts.existing_rows;
+  if (plan.target.replaces()) check_replaceable(session, table);
   plan.target.table = table.sql();
   const auto blank = plan;
   bind_statement(session, table, inserts.statements[0], fields, output.uses_column_formats, plan);

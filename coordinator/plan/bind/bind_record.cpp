@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/formats/field_layout.h"
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
@@ -49,9 +50,8 @@ Columns generated_columns(const Source& source, Columns model, const GeneratedTy
   for (auto& column : model) {
     const bool is_text = column.type.kind == TypeKind::Text;
     if (source.schema.delimited && !is_text) column.type = SchemaField().type;
-    column.is_padded =
-        reader.format != RecordFormat::Delimited && column.type.name.starts_with("character(");
-    if (reader.format != RecordFormat::Delimited) {
+    column.is_padded = !is_untyped(reader.format) && column.type.name.starts_with("character(");
+    if (!is_untyped(reader.format)) {
       column.field = field_for(column.field.name, column.type, reader.format, types);
       continue;
     }

@@ -29,7 +29,11 @@ std::string pattern_of(const FileInput& input) {
 }
 
 std::vector<std::string> named_files(const FileInput& input) {
-  if (!input.has_wildcards) return {in_directory(input, input.name)};
+  if (!input.has_wildcards) {
+    std::vector paths{in_directory(input, input.name)};
+    for (const auto& name : input.later_names) paths.push_back(in_directory(input, name));
+    return paths;
+  }
   auto paths = matching_paths(pattern_of(input));
   std::erase_if(paths, [&](const std::string& path) {
     return path.ends_with('/') || path.ends_with(".convoy-part") || is_own_output(input, path);
@@ -90,10 +94,12 @@ bool is_own_output(const FileInput& input, const std::string& path) {
 }
 
 std::vector<std::string> patterns_of(const FileInput& input) {
-  if (!input.is_list) return {pattern_of(input)};
+  if (!input.is_list && input.later_names.empty()) return {pattern_of(input)};
   std::vector<std::string> patterns;
-  for (const auto& list : named_files(input)) {
-    for (const auto& path : listed_files(input, list)) patterns.push_back(as_pattern(path));
+  for (const auto& named : named_files(input)) {
+    for (const auto& path : input.is_list ? listed_files(input, named) : std::vector{named}) {
+      patterns.push_back(as_pattern(path));
+    }
   }
   return patterns;
 }

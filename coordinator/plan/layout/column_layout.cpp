@@ -13,14 +13,14 @@ namespace {
 
 using enum FieldKind;
 
-struct Spelling {
+struct TypeName {
   std::string_view name;
   FieldKind kind;
   uint64_t bytes;  // Before any size, fraction or zone.
 };
 
 // clang-format off
-constexpr auto spellings = std::to_array<Spelling>({
+constexpr auto type_names = std::to_array<TypeName>({
     {"CHAR", Char, 1}, {"CHARS", Char, 1}, {"CHARACTER", Char, 1}, {"GRAPHIC", Char, 1},
     {"VARCHAR", VarChar, unlimited}, {"CHAR VARYING", VarChar, unlimited},
     {"CHARACTER VARYING", VarChar, unlimited}, {"VARGRAPHIC", VarChar, unlimited},
@@ -88,9 +88,9 @@ bool size_layout(const script::ColumnType& type, FieldLayout& layout) {
   if (name.starts_with("INTERVAL")) return size_interval(type, layout);
   layout.has_zone = name.ends_with(with_zone);
   if (layout.has_zone) name.remove_suffix(with_zone.size());
-  const auto* spelling = std::find_if(spellings.begin(), spellings.end(),
-                                      [&](const Spelling& known) { return known.name == name; });
-  if (spelling == spellings.end()) return false;
+  const auto* spelling = std::find_if(type_names.begin(), type_names.end(),
+                                      [&](const TypeName& known) { return known.name == name; });
+  if (spelling == type_names.end()) return false;
   const auto kind = layout.kind = spelling->kind;
   layout.bytes = spelling->bytes;
   if (kind == Time || kind == Timestamp || kind == PeriodTime || kind == PeriodTimestamp) {

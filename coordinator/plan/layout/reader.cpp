@@ -6,6 +6,7 @@
 
 #include "common/charset.h"
 #include "common/formats/field_layout.h"
+#include "common/formats/spelling.h"
 #include "common/hash.h"
 #include "common/text.h"
 #include "coordinator/plan/layout/schema.h"
@@ -44,6 +45,49 @@ bool overlap(const std::string& a, const std::string& b) {
          (a.find(b) != std::string::npos || b.find(a) != std::string::npos);
 }
 
+std::vector<std::string> texts_of(const Attributes& attributes, std::string_view name) {
+  std::vector<std::string> texts;
+  for (const auto& item : attributes.items(name)) texts.push_back(item.value);
+  return texts;
+}
+
+Tidying compile_tidying(const Attributes& attributes, RecordFormat format) {
+  Tidying tidying{
+      .null_text = attributes.text("NullText"),
+      .skips_blank_rows = attributes.is_on("SkipBlankRows") && format == RecordFormat::Delimited,
+      .skipped_records = texts_of(attributes, "SkipRecords"),
+      .rejected_records = texts_of(attributes, "RejectRecords"),
+      .rejects_malformed = attributes.is_on("RejectMalformed")};
+  if (!tidying.null_text.empty() && format != RecordFormat::Delimited) {
+    throw attributes.error("NullText", "is only for delimited files");
+  }
+  for (const auto& item : attributes.items("Spellings")) {
+    const std::string_view text = item.value;
+    const size_t equals = text.rfind('=');
+    const auto spelling = spelling_named(trim(text.substr(equals + 1)));
+    if (equals == std::string_view::npos || !spelling) {
+      throw script::error_at(
+          item.location(), "a spelling is written as field=NAME",
+          "the names are " + join({spelling_names.begin(), spelling_names.end()}, "  "));
+    }
+    tidying.spellings.push_back({std::string(trim(text.substr(0, equals))), *spelling});
+  }
+  return tidying;
+}
+
+// Empty unless the reader has one of these, so that the fingerprints of other jobs stay the same.
+std::string describe_tidying(const ReaderPlan& plan) {
+  const auto& tidying = plan.tidying;
+  auto text = tidying.null_text + join(tidying.skipped_records, "\n") + join(plan.json_keys, "\n") +
+              (tidying.skips_blank_rows ? " blank" : "") +
+              (plan.dialect.quotes_span_lines ? "" : " lines") +
+              (plan.format == RecordFormat::JsonLines ? " json" : "");
+  for (const auto& [field, spelling] : tidying.spellings) {
+    text += fmt::format("\n{}={}", lower(field), name_of(spelling));
+  }
+  return text;
+}
+
 }  // namespace
 
 Dialect compile_dialect(const Operator& file_operator, const std::string& charset) {
@@ -59,7 +103,8 @@ Dialect compile_dialect(const Operator& file_operator, const std::string& charse
                   .quote_escape = attributes.text("EscapeQuoteDelimiter"),
                   .trim_leading = trimming == "Leading" || trimming == "Both",
                   .trim_trailing = trimming == "Trailing" || trimming == "Both",
-                  .trim_character = reads ? attributes.text("TrimChar") : " "};
+                  .trim_character = reads ? attributes.text("TrimChar") : " ",
+                  .quotes_span_lines = !reads || attributes.is_on("QuotesSpanLines")};
   if (quoting != "No") dialect.quoting = quoting == "Yes" ? Quoting::Yes : Quoting::Optional;
   if (dialect.quote_escape == dialect.close_quote) dialect.quote_escape.clear();
 
@@ -104,6 +149,10 @@ RecordFormat compile_format(const Operator& file_operator) {
   while (name_of(format) != attributes.choice("Format")) {
     format = static_cast<RecordFormat>(static_cast<int>(format) + 1);
   }
+  if (format == RecordFormat::JsonLines && file_operator.type != OperatorType::FileReader) {
+    throw attributes.error("Format", "JSONLines is only for reading",
+                           "convoy export --format jsonl --print-script shows how to write it");
+  }
   return format;
 }
 
@@ -125,13 +174,24 @@ ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
           .explain_errors = attributes.choice("RecordErrorVerbosity") != "Off",
           .max_record_bytes = record_limit,
           .format = format,
-          .has_indicators = is_fixed_layout(format) && attributes.is_on("IndicatorMode")};
+          .has_indicators = is_fixed_layout(format) && attributes.is_on("IndicatorMode"),
+          .tidying = compile_tidying(attributes, format),
+          .json_keys = texts_of(attributes, "JSONKeys")};
 }
 
 void check_fields(const ReaderPlan& plan) {
   if (plan.format == RecordFormat::CopyText) return;
   const auto stored = stored_fields(plan.fields);
   if (stored.empty()) throw usage_failure("the schema has no column that is read from the file");
+  if (!plan.json_keys.empty() && plan.json_keys.size() != stored.size()) {
+    throw usage_failure(fmt::format("JSONKeys has {} keys, and the schema has {} columns",
+                                    plan.json_keys.size(), stored.size()));
+  }
+  for (const auto& spelt : plan.tidying.spellings) {
+    if (!find_field(plan.fields, spelt.field)) {
+      throw usage_failure("Spellings names " + spelt.field + ", which the schema lacks");
+    }
+  }
   for (const auto& field : stored) {
     if (auto misfit = find_misfit(field, plan.format)) {
       throw usage_failure(misfit->what(), misfit->hint);
@@ -162,6 +222,9 @@ std::vector<Fingerprint> fingerprints_of(const ReaderPlan& plan) {
                      hash_bytes(fmt::format("{} {}", name_of(plan.format), plan.has_indicators))});
   }
   if (!layouts.empty()) parts.push_back({"the type of a column", hash_bytes(layouts)});
+  if (const auto tidying = describe_tidying(plan); !tidying.empty()) {
+    parts.push_back({"how the file is read", hash_bytes(tidying)});
+  }
   return parts;
 }
 

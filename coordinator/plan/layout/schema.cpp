@@ -69,7 +69,7 @@ SchemaField field_of(const script::Column& column, RecordFormat format, const st
     if (character_bytes > 1) layout.name += " ADJUST UNICODE";
   }
   if (field.metadata != Metadata::None) return field;
-  if (format != RecordFormat::Delimited || is_by_name(layout.kind)) field.type = type_of(layout);
+  if (!is_untyped(format) || is_by_name(layout.kind)) field.type = type_of(layout);
   if (type.name == "VARDATE") set_vardate(type, field);
   if (type.name == "VARDATE" && format == RecordFormat::Text) layout = as_padded(layout, charset);
   if (auto misfit = find_misfit(field, format)) throw Failure(*misfit);
@@ -113,8 +113,9 @@ script::ColumnType column_for(const ValueType& type, const GeneratedTypes& gener
 }  // namespace
 
 std::string_view name_of(RecordFormat format) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"Delimited", "Text", "Binary", "Binary4", "Formatted", "Formatted4", "Unformatted", "COPY"});
+  constexpr auto names =
+      std::to_array<std::string_view>({"Delimited", "Text", "Binary", "Binary4", "Formatted",
+                                       "Formatted4", "Unformatted", "COPY", "JSONLines"});
   return names.at(static_cast<size_t>(format));
 }
 
@@ -173,7 +174,7 @@ SchemaField field_for(const std::string& name, const ValueType& type, RecordForm
     }
   }
   if (format == RecordFormat::Text) field.layout = as_padded(field.layout, generated.charset);
-  if (format != RecordFormat::Delimited && type.kind != TypeKind::Text) field.type = type;
+  if (!is_untyped(format) && type.kind != TypeKind::Text) field.type = type;
   return field;
 }
 

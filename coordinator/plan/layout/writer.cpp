@@ -59,7 +59,11 @@ WriterPlan compile_writer(const Operator& writer, const std::string& charset,
                   .appends = attributes.choice("OpenMode") == "WriteAppend",
                   .instances = writer.instances,
                   .max_file_bytes = size_limit(attributes),
-                  .lobs = compile_lobs(path, selector)};
+                  .lobs = compile_lobs(path, selector),
+                  .has_header = attributes.is_on("WriteHeader")};
+  if (plan.has_header && format != RecordFormat::Delimited) {
+    throw attributes.error("WriteHeader", "is only for delimited files");
+  }
   if (plan.appends && packing_of(plan.path) == Packing::Zip && plan.max_file_bytes == unlimited) {
     throw attributes.error("OpenMode", "cannot be WriteAppend for a zip file",
                            "a file that ends in .gz or .zst can be added to");

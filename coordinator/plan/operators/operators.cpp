@@ -157,12 +157,16 @@ void apply_logon_variables(const Kind& kind, size_t version, script::Environment
 
 }  // namespace
 
-Failure Operator::lacks(std::string_view attribute) const {
-  return script::error_at(location, fmt::format("{} needs the attribute {}", name, attribute),
-                          variable_prefix.empty()
-                              ? "add it to the operator's ATTRIBUTES, or give its variable a value"
+script::MissingVariable Operator::lacks(std::string_view attribute) const {
+  const auto failure = script::error_at(
+      location, fmt::format("{} needs the attribute {}", name, attribute),
+      variable_prefix.empty() ? "add it to the operator's ATTRIBUTES, or give its variable a value"
                               : fmt::format("set the variable {0}{1}, or add ATTR ({1} = '...')",
                                             variable_prefix, attribute));
+  for (const auto& [name_of_attribute, variable] : unassigned) {
+    if (same_word(name_of_attribute, attribute)) return {failure, variable};
+  }
+  return {failure, variable_prefix.empty() ? "" : variable_prefix + std::string(attribute)};
 }
 
 Operator resolve_operator(const script::Reference& reference, const Scope& scope) {
@@ -182,6 +186,11 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
                   .type = type,
                   .instances = static_cast<uint32_t>(reference.instances.value_or(1)),
                   .attributes = Attributes(type)};
+  const auto set = [&](const script::Attribute& attribute) {
+    result.attributes.set(attribute);
+    if (!attribute.variable.empty())
+      result.unassigned.emplace_back(attribute.name.value, attribute.variable);
+  };
   // Standing alone, it can do nothing else.
   if (kind.template_name == "$DELETER") {
     result.attributes.set({script::Text("DeleteTask", {}),
@@ -195,12 +204,12 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
     apply_template_variables(kind, reference.variables_version, *scope.environment, result);
   } else {
     result.schema = resolve_schema(definition->schema, scope);
-    for (const auto& attribute : definition->attributes) result.attributes.set(attribute);
+    for (const auto& attribute : definition->attributes) set(attribute);
   }
   if (reference.schema.kind != script::Schema::Kind::Deferred) {
     result.schema = resolve_schema(reference.schema, scope);
   }
-  for (const auto& attribute : reference.attributes) result.attributes.set(attribute);
+  for (const auto& attribute : reference.attributes) set(attribute);
   for (auto& note : result.attributes.check()) result.notes.push_back(std::move(note));
   return result;
 }

@@ -15,9 +15,11 @@ struct Operator {
   Attributes attributes;
   std::vector<std::string> notes;
   std::string variable_prefix;  // Of a template.
+  // Attributes, each with the variable that was to give its value and has none.
+  std::vector<std::pair<std::string, std::string>> unassigned;
 
-  // That `attribute` is needed, and how to give it.
-  Failure lacks(std::string_view attribute) const;
+  // That `attribute` is needed, and how to give it. The variable is empty if none would do.
+  script::MissingVariable lacks(std::string_view attribute) const;
 };
 
 // What a step can see: its own definitions, then the job's, then those of other steps.

@@ -6,6 +6,7 @@
 #include "coordinator/metrics/metrics.h"
 #include "coordinator/run/context/database.h"
 #include "coordinator/run/context/dead_end.h"
+#include "coordinator/run/context/outcome.h"
 #include "coordinator/state/job_store.h"
 
 namespace convoy::run {
@@ -18,6 +19,7 @@ struct Context {
   Database& database;
   launch::WorkerPool& workers;
   metrics::Metrics& metrics;
+  JobOutcome& outcome;  // With an entry for each step.
   Milliseconds checkpoint_interval;
   schedule::Restarts restarts;  // Each step starts with all of them.
   std::optional<Seconds> latency;
@@ -25,12 +27,19 @@ struct Context {
   ExitCode reject_exit_code;
   std::string give_up_command;
   std::vector<std::string> secrets;  // Of all steps; none is empty.
+  uint64_t expected_records = 0;     // If the input has been counted.
   uint64_t last_attempt = 0;
   bool needs_giving_up = false;        // Running the job again as it is would only fail again.
   std::vector<std::string> aftermath;  // What a failed step has left, for the job's last lines.
 
   void say(const plan::Speaker& speaker, const std::string& text) const {
     log.say(speaker.name, speaker.private_log, text);
+  }
+  void recite(const plan::Speaker& speaker, const std::string& text) const {
+    log.recite(speaker.name, speaker.private_log, text);
+  }
+  StepOutcome& step_outcome() const {
+    return *std::ranges::find(outcome.steps, log.step(), &StepOutcome::name);
   }
 
   void trace(const plan::Speaker& speaker, const std::string& text) const {

@@ -50,6 +50,7 @@ bool Database::try_lock(uint64_t key) {
 }
 
 pg::Connection& Database::open(const plan::Access& access) {
+  if (identity_.lend) return *(lent_ = &identity_.lend(access));
   if (session_ && session_->is_idle() && access.is_same_session(access_)) {
     return *session_;
   }

@@ -19,19 +19,23 @@ class Database {
     uint64_t run = 0;
     std::optional<std::vector<Setting>> sandbox;  // Replaces every logon.
     uint32_t seat = 0;  // Tells apart the sessions that one coordinator has open together.
+    // In a rehearsal, gives the sessions in place of a logon.
+    std::function<pg::Connection&(const plan::Access&)> lend;
   };
   Database(Identity identity, Steering& steering, log::JobLog& log)
       : identity_(std::move(identity)), steering_(&steering), log_(&log) {}
 
   // For a step that needs a further database. `seat` is not 0.
   Database fellow(uint32_t seat) const {
-    return {{identity_.job_key, identity_.run, identity_.sandbox, seat}, *steering_, *log_};
+    return {{identity_.job_key, identity_.run, identity_.sandbox, seat, identity_.lend},
+            *steering_,
+            *log_};
   }
 
   // Opens the session unless it is open, well, and for this same access.
   pg::Connection& open(const plan::Access& access);
   // As `open` left it.
-  pg::Connection& session() { return session_.value(); }
+  pg::Connection& session() { return lent_ != nullptr ? *lent_ : session_.value(); }
   // Whether this access has worked before, so that a failure to log on is worth a restart.
   bool has_reached(const plan::Access& access) const {
     return reached_.contains(access.describe_place());
@@ -76,6 +80,7 @@ class Database {
   Steering* steering_;
   log::JobLog* log_;
   std::optional<pg::Connection> session_;
+  pg::Connection* lent_ = nullptr;
   plan::Access access_;
   Logon resolved_;
   std::set<std::string> reached_;

@@ -104,7 +104,13 @@ void prepare_error_table(Database& database, const std::string& table, OwnTable 
   for (const auto& column : columns) {
     definitions.push_back(pg::quote_name(column.name) + " " + column.type.name);
   }
-  create_own_table(session, table, kind, join(definitions));
+  // Jobs that add to one table may start together.
+  session.begin();
+  session.run("SELECT pg_advisory_xact_lock($1)", {hash_bytes("convoy makes " + table)});
+  if (!own_table_exists(session, table, kind)) {
+    create_own_table(session, table, kind, join(definitions));
+  }
+  session.commit();
 }
 
 std::vector<TargetColumn> account_columns() {
@@ -125,6 +131,11 @@ bool own_table_exists(pg::Connection& session, const std::string& table, OwnTabl
                            : "Convoy did not make it";
   throw Failure(fmt::format("the table {} exists, but {}", table, problem),
                 fmt::format("drop or rename it, or name another as {}", attribute));
+}
+
+bool is_error_table(const catalog::Relation& relation) {
+  return relation.comment == mark_of(OwnTable::Rejects) ||
+         relation.comment == mark_of(OwnTable::Violations);
 }
 
 void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,

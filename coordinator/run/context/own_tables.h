@@ -12,6 +12,7 @@ enum class OwnTable : uint8_t { Ledger, Work, Rejects, Violations };
 
 // `table` is quoted and qualified. Throws Failure if the name is taken by something else.
 bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind);
+bool is_error_table(const catalog::Relation& relation);
 void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,
                       const std::string& definition);
 

@@ -47,6 +47,7 @@ class Driver {
       if (const auto rate = std::exchange(rate_, std::nullopt)) feed(*rate);
       if (scheduler_.has_sessions() && watch.due()) watch_sessions();
       if (finish_) return *finish_;
+      hooks_->progress(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
       if (!std::exchange(has_launched_, false)) {
         workers.wait(context_->steering.socket(), tick_interval);
       }

@@ -20,6 +20,9 @@ struct StepHooks {
   std::function<std::string(std::string_view doing, const schedule::Progress& total,
                             const schedule::Progress& committed)>
       status;
+  std::function<void(std::string_view doing, const schedule::Progress& total,
+                     const schedule::Progress& committed)>
+      progress = [](auto, const auto&, const auto&) {};
   // Throws Failure if there is no such Stream.
   std::function<schedule::Rate(const Request&)> change_rate;
 };

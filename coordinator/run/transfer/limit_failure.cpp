@@ -13,7 +13,7 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
   const auto reached = [&](uint64_t limit, const plan::Speaker& speaker, size_t target) {
     return Failure(fmt::format("the ErrorLimit of {} is reached in {}{}", limit, speaker.name,
                                first_of(target)),
-                   "mend the rows, or raise ErrorLimit");
+                   "mend the rows, or raise ErrorLimit (for convoy load, --max-errors)");
   };
   for (size_t i = 0; i < finish.total.sources.size(); ++i) {
     const auto& source = transfer.sources[i];
@@ -31,6 +31,18 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
   const auto limits_of = [&](size_t target) {
     return table_of(target) != nullptr ? table_of(target)->limits : Limits{1};
   };
+  for (size_t i = 0; i < finish.total.targets.size(); ++i) {
+    const auto& counts = finish.total.targets[i];
+    if (table_of(i) == nullptr || counts.reach(limits_of(i)) ||
+        !schedule::TargetSettings{.error_percent = table_of(i)->error_percent}.is_hopeless(counts,
+                                                                                           true)) {
+      continue;
+    }
+    return Failure(fmt::format("{} of the {} rows read are rejected, so the load is given up{}",
+                               counts.bad(), counts.read, first_of(i)),
+                   "mend the cause; to load the other rows all the same, use --max-errors, or in "
+                   "a script remove ErrorPercent");
+  }
   size_t number = 0;
   while (number + 1 < finish.total.targets.size() &&
          !finish.total.targets[number].reach(limits_of(number))) {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <future>
 #include <map>
+#include "common/formats/output_names.h"
 #include "common/odbc/query.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
@@ -55,10 +56,7 @@ FileStamp with_host(const std::vector<std::string>& host_names, HostFile file) {
 }
 
 uint64_t unpacked_bytes(const FileStamp& file) {
-  const auto& path = file.path;
-  return file.size * (path.ends_with(".gz") || path.ends_with(".zst") || path.ends_with(".zip")
-                          ? usual_packing
-                          : 1);
+  return file.size * (packing_of(file.path) == Packing::None ? 1 : usual_packing);
 }
 
 std::string pipe_identity(const std::string& path) {
@@ -252,6 +250,12 @@ uint64_t Sources::estimated_bytes() const {
         pipe.has_ended() || pipe.size() < long_pipe_bytes / 16 ? pipe.size() : long_pipe_bytes * 64;
   }
   return bytes;
+}
+
+uint64_t Sources::known_bytes() const {
+  const auto is_packed = [](const FileStamp& file) { return unpacked_bytes(file) != file.size; };
+  return has_pipe() || has_query() || std::ranges::any_of(files(), is_packed) ? 0
+                                                                              : estimated_bytes();
 }
 
 std::vector<FileStamp> Sources::files() const {

@@ -51,6 +51,8 @@ class Sources {
   // How many workers can usefully read it.
   uint32_t readers(uint32_t source) const;
   uint64_t estimated_bytes() const;
+  // 0 if a pipe or a packed file leaves that open.
+  uint64_t known_bytes() const;
   // Those of a pipe are complete once it has ended.
   std::vector<FileStamp> files() const;
 

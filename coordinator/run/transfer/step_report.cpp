@@ -11,12 +11,6 @@ namespace {
 using plan::OperatorType;
 using Level = plan::Notify::Level;
 
-std::string name_of(const plan::Target& target) {
-  const auto* table = std::get_if<plan::TableOutput>(&target.output);
-  return table != nullptr ? table->describe()
-                          : printable(std::get<plan::FileOutput>(target.output).writer.path);
-}
-
 bool has_application(const plan::Target& target) {
   return (target.speaker.type == OperatorType::Load ||
           target.speaker.type == OperatorType::Update) &&
@@ -64,11 +58,11 @@ void StepReport::record_event(const plan::Speaker& speaker, int code, std::strin
 void StepReport::say_sessions(const std::string& text) const {
   for (const auto& target : transfer_->targets) {
     if (std::holds_alternative<plan::TableOutput>(target.output)) {
-      context_->say(target.speaker, text);
+      context_->recite(target.speaker, text);
     }
   }
   for (const auto& source : transfer_->sources) {
-    if (speaks_of_sessions(source)) context_->say(source.speaker, text);
+    if (speaks_of_sessions(source)) context_->recite(source.speaker, text);
   }
 }
 
@@ -78,16 +72,17 @@ void StepReport::enter_acquisition() const {
     notify(*context_, speaker, Level::Medium, "acquisition");
     if (speaker.type == OperatorType::Stream) {
       const uint64_t rate = std::get<plan::TableOutput>(target.output).pacing.rate;
-      context_->say(speaker, fmt::format("Start-up Rate: {} statements per Minute",
-                                         rate == unlimited ? "UNLIMITED" : std::to_string(rate)));
-      context_->say(speaker, "entering Load Phase");
+      context_->recite(speaker,
+                       fmt::format("Start-up Rate: {} statements per Minute",
+                                   rate == unlimited ? "UNLIMITED" : std::to_string(rate)));
+      context_->recite(speaker, "entering Load Phase");
     } else if (std::holds_alternative<plan::TableOutput>(target.output)) {
-      context_->say(speaker, "entering Acquisition Phase");
+      context_->recite(speaker, "entering Acquisition Phase");
     }
   }
   for (const auto& source : transfer_->sources) {
     notify(*context_, source.speaker, Level::Medium, "acquisition");
-    if (speaks_of_sessions(source)) context_->say(source.speaker, "sending SELECT request");
+    if (speaks_of_sessions(source)) context_->recite(source.speaker, "sending SELECT request");
   }
 }
 
@@ -95,7 +90,7 @@ void StepReport::enter_application() {
   if (std::exchange(is_applying_, true)) return;
   for (const auto& target : transfer_->targets) {
     if (!has_application(target)) continue;
-    context_->say(target.speaker, "entering Application Phase");
+    context_->recite(target.speaker, "entering Application Phase");
     notify(*context_, target.speaker, Level::Medium, "application");
   }
 }
@@ -130,8 +125,8 @@ void StepReport::announce(const schedule::Announce& announcement,
           !announced_files_.insert(hash_bytes(path)).second) {
         break;
       }
-      context_->say(source.speaker, fmt::format("Operator instance {} processing file '{}'.",
-                                                announcement.worker + 1, path));
+      context_->recite(source.speaker, fmt::format("Operator instance {} processing file '{}'.",
+                                                   announcement.worker + 1, path));
       context_->log.record(
           "TWB_SRCTGT", source.speaker.name,
           fmt::format("{},{},source,file,{}", context_->log.step(), source.speaker.name, path));
@@ -152,6 +147,7 @@ void StepReport::written(schedule::WorkerId worker, const Written& written) {
                                   : fmt::format("input {} from byte {}", written.split.file + 1,
                                                 written.split.byte_offset),
                               counts.read, counts.applied, counts.staged));
+  context_->step_outcome().timing += written.timing;
   if (written.target != 0) return;
   ++instances_[worker].splits;
   instances_[worker].rows += counts.read;
@@ -166,10 +162,10 @@ std::string StepReport::status(std::string_view doing, const schedule::Progress&
     const auto& target = transfer_->targets[i];
     const auto& counts = total.targets[i];
     text += std::holds_alternative<plan::FileOutput>(target.output)
-                ? fmt::format(", {} rows written for {}", counts.applied, name_of(target))
+                ? fmt::format(", {} rows written for {}", counts.applied, target.describe())
                 : fmt::format(", {} rows committed to {}, {} staged, {} rejected",
-                              committed.targets[i].applied, name_of(target), counts.staged,
-                              counts.rejected + counts.violations + counts.malformed);
+                              committed.targets[i].applied, target.describe(), counts.staged,
+                              counts.bad());
   }
   return text;
 }
@@ -179,9 +175,12 @@ void StepReport::samples(const schedule::Finish& finish) const {
     const auto& speaker = transfer_->targets[i].speaker;
     const auto& samples = finish.samples[i];
     const auto& counts = finish.total.targets[i];
-    for (const auto& sample : samples) context_->say(speaker, "rejected " + sample.text);
-    const auto more = counts.rejected + counts.violations + counts.malformed -
-                      static_cast<int64_t>(samples.size());
+    auto& kept = context_->step_outcome().targets.at(i).first_rejects;
+    for (const auto& sample : samples) {
+      context_->say(speaker, "rejected " + sample.text);
+      if (kept.size() < max_samples) kept.push_back(sample.text);
+    }
+    const auto more = counts.bad() - std::ssize(samples);
     if (more > 0 && !samples.empty()) context_->say(speaker, fmt::format("rejected {} more", more));
   }
 }
@@ -191,7 +190,7 @@ void StepReport::record_totals(const plan::Target& target, const Counts& counts)
   const bool is_table = std::holds_alternative<plan::TableOutput>(target.output);
   context_->log.record("TWB_SRCTGT", speaker.name,
                        fmt::format("{},{},target,{},{}", context_->log.step(), speaker.name,
-                                   is_table ? "table" : "file", name_of(target)));
+                                   is_table ? "table" : "file", target.describe()));
   const bool changes = speaker.type == OperatorType::Update || speaker.type == OperatorType::Stream;
   const auto record = [&](int code, std::string_view name, int64_t count) {
     record_event(speaker, code,

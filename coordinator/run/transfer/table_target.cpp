@@ -26,12 +26,6 @@ int64_t count_rows(pg::Connection& session, const catalog::Table& table, int64_t
       .integer(0);
 }
 
-std::string oids_of(const std::vector<catalog::Table>& tables) {
-  std::vector<std::string> oids;
-  for (const auto& table : tables) oids.push_back(std::to_string(table.oid));
-  return pg::array_of(oids);
-}
-
 }  // namespace
 
 TableTarget::TableTarget(Context& context, Databases& databases, const plan::Target& target,
@@ -123,12 +117,17 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
                .text(0);
 }
 
+// Several jobs may add to one table at once, but only one may fill, replace or update it.
+bool TableTarget::shares_table() const {
+  return is(OperatorType::Inserter) || is(OperatorType::Stream) ||
+         (inserts_ != nullptr && inserts_->existing_rows == ExistingRows::Keep);
+}
+
 void TableTarget::name_tables(std::set<std::string>& taken) {
   auto& session = database_->session();
-  // Several jobs may insert or stream into one table at once, but only one may load or update it.
-  const bool shares = is(OperatorType::Inserter) || is(OperatorType::Stream);
   const auto ending =
-      "_ledger" + (shares ? "_" + to_hex(hash_bytes(context_->store.key())).substr(0, 8) : "");
+      "_ledger" +
+      (shares_table() ? "_" + to_hex(hash_bytes(context_->store.key())).substr(0, 8) : "");
   const auto ledger =
       distinct_name(place_own_table(session, output_->log_table, tables_.at(0), ending), taken);
   plan_.tables.ledger = ledger.sql();
@@ -145,10 +144,7 @@ void TableTarget::name_tables(std::set<std::string>& taken) {
 
 void TableTarget::claim() {
   for (const auto& table : tables_) {
-    if (is(OperatorType::Inserter) || is(OperatorType::Stream) ||
-        database_->claim_name("load " + table.sql())) {
-      continue;
-    }
+    if (shares_table() || database_->claim_name("load " + table.sql())) continue;
     throw pg::Error(
         {.sqlstate = "55006",
          .message = fmt::format("{} is already being loaded by another job.", table.name),
@@ -185,7 +181,7 @@ bool TableTarget::has_ledger() {
 
 // Mending a target's name makes an unnamed job another job, which must not repeat the first's rows.
 void TableTarget::check_other_runs(const std::vector<FileStamp>& files) {
-  if (is(OperatorType::Load)) return;
+  if (is(OperatorType::Load) && !shares_table()) return;
   const auto target = fingerprints()[0];
   const auto& table = tables_[0];
   for (const auto& [key, run] : context_->store.other_unnamed_runs()) {
@@ -224,8 +220,8 @@ void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts&
         "{} rows were committed to {}, and it has {} now{}", applied, table.name, present,
         table.is_unlogged ? "; a crash of the server empties an unlogged table" : ""));
   }
-  if (is(OperatorType::Inserter) || contents.has_committed() || earlier.applied > 0 ||
-      count_rows(session, table, 1) == 0) {
+  if (shares_table() || plan_.target.replaces() || contents.has_committed() ||
+      earlier.applied > 0 || count_rows(session, table, 1) == 0) {
     return;
   }
   throw pg::Error(
@@ -241,13 +237,19 @@ void TableTarget::prepare_error_tables(bool is_resumed) {
   run::prepare_error_tables(*database_, plan_);
 }
 
+std::string TableTarget::oids() const {
+  std::vector<std::string> oids;
+  for (const auto& table : tables_) oids.push_back(std::to_string(table.oid));
+  return pg::array_of(oids);
+}
+
 bool TableTarget::refers_to(const TableTarget& other) {
   return place_ == other.place_ &&
          !database_->session()
               .run(
                   "SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY ($1) AND "
                   "confrelid = ANY ($2) AND conrelid <> confrelid",
-                  {oids_of(tables_), oids_of(other.tables_)})
+                  {oids(), other.oids()})
               .empty();
 }
 

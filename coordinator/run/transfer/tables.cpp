@@ -74,9 +74,7 @@ void Tables::check_resumable(const std::vector<Fingerprint>& fingerprints,
 
 // Rows of related targets must meet in one session and in order, which only staging gives.
 void Tables::order_by_foreign_keys() {
-  std::vector<TableTarget*> left;
   for (auto& target : targets_) {
-    left.push_back(&target);
     for (auto& other : targets_) {
       const bool is_child = &other != &target && target.refers_to(other);
       if (is_child) check_parent(target, other);
@@ -84,6 +82,13 @@ void Tables::order_by_foreign_keys() {
     }
   }
   order_.clear();
+  for (const auto* target : parents_first()) order_.push_back(target->number());
+}
+
+std::vector<TableTarget*> Tables::parents_first() {
+  std::vector<TableTarget*> left;
+  for (auto& target : targets_) left.push_back(&target);
+  std::vector<TableTarget*> order;
   while (!left.empty()) {
     auto next = std::find_if(left.begin(), left.end(), [&](TableTarget* child) {
       return std::none_of(left.begin(), left.end(), [&](const TableTarget* parent) {
@@ -91,9 +96,10 @@ void Tables::order_by_foreign_keys() {
       });
     });
     if (next == left.end()) next = left.begin();
-    order_.push_back((*next)->number());
+    order.push_back(*next);
     left.erase(next);
   }
+  return order;
 }
 
 void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
@@ -104,7 +110,7 @@ void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
     target.bind(
         rows.sources.empty() ? plan::Columns() : plan::columns_for(written[target.number()], rows),
         {context_->store.state().run, step_->name, context_->log.job_id()}, taken);
-    context_->say(target.speaker(), "preparing target table");
+    context_->recite(target.speaker(), "preparing target table");
     target.claim();
     target.database().fence();
     for (auto& part : target.fingerprints()) fingerprints.push_back(std::move(part));
@@ -168,10 +174,9 @@ void Tables::describe(schedule::Settings& settings) {
   for (auto& target : targets_) {
     auto& plan = target.plan();
     const auto used = earlier(target);
-    plan.limits.rejected =
-        what_is_left(target.output().limits.rejected, used.rejected + used.also_rejected);
+    plan.limits.rejected = what_is_left(target.output().limits.rejected, used.against(plan.limits));
     settings.targets.at(target.number()) = {plan.kind, plan.target.keyed, target.output().pauses,
-                                            plan.limits};
+                                            plan.limits, target.output().error_percent};
   }
 }
 
@@ -263,6 +268,7 @@ void Tables::settle(bool keeps_staged, std::vector<int64_t>& applied) {
   for (auto& target : targets_) {
     if (!state_->may_have_committed && !keeps_staged && !contents->recorded.empty()) {
       target.ledger().discard_staged(contents->first_file);
+      state_->counts = {};
     }
     ++contents;
     TargetResult lists;

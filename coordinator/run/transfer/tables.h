@@ -27,6 +27,7 @@ class Tables {
   // Whether they must be bound again.
   bool are_altered();
   // Whether a logon names a server by a way that only this machine has.
+  std::vector<TableTarget*> parents_first();
   bool has_local_logon();
   uint32_t first_file() const { return first_file_; }
 

@@ -12,7 +12,7 @@ class Lines {
   Lines(const Context& context, const plan::Speaker& speaker)
       : context_(&context), speaker_(&speaker) {}
 
-  void say(const std::string& text) const { context_->say(*speaker_, text); }
+  void say(const std::string& text) const { context_->recite(*speaker_, text); }
   void total(std::string_view label, int64_t count) const {
     say(fmt::format("{:<30} {}", fmt::format("Total {}:", label), count));
   }

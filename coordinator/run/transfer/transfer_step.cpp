@@ -9,6 +9,7 @@
 #include "coordinator/run/transfer/error_files.h"
 #include "coordinator/run/transfer/files.h"
 #include "coordinator/run/transfer/limit_failure.h"
+#include "coordinator/run/transfer/progress_line.h"
 #include "coordinator/run/transfer/publishing.h"
 #include "coordinator/run/transfer/query_spool.h"
 #include "coordinator/run/transfer/tables.h"
@@ -164,6 +165,7 @@ class TransferStep {
       if (!intake_.empty() && tables_.are_altered()) bind_plan();
     });
     if (!tables_.commit_as_one() || has_spools()) spool_queries();
+    ProgressLine progress({context_->expected_records, sources_.known_bytes()});
     const StepHooks hooks{
         .prepare = [&](const auto& action) { return prepare(action); },
         .end_input = [&](schedule::EndOfInput end) { end_input(std::move(end)); },
@@ -185,6 +187,8 @@ class TransferStep {
               return report_.status(doing, intake_.with_earlier(total),
                                     intake_.with_earlier(committed));
             },
+        .progress = [&](auto doing, const auto& total,
+                        const auto& committed) { progress.show(doing, total, committed); },
         .change_rate =
             [&](const Request& request) {
               rates_.change(request);
@@ -352,8 +356,7 @@ class TransferStep {
     });
     Counts all;
     for (const auto& target : result.targets) all += target.counts;
-    const int64_t rejects =
-        all.rejected + all.also_rejected + all.violations + all.also_violations + all.malformed;
+    const int64_t rejects = all.bad() + all.also_rejected + all.also_violations;
     const auto code =
         rejects > 0 || state_->passes.troubles > 0 ? context_->reject_exit_code : ExitCode::Done;
     state_->status = StepStatus::Done;

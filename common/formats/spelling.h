@@ -1,0 +1,35 @@
+#pragma once
+
+// Numbers and dates as people and spreadsheets write them. Surveying a file and loading it share
+// these rules, so a spelling that was chosen for a column reads the values that it was chosen for.
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/messages/layout.h"
+
+namespace convoy {
+
+// As the attribute Spellings has them.
+constexpr auto spelling_names = std::to_array<std::string_view>(
+    {"plain", "1,234.5", "1.234,5", "YYYY/MM/DD", "DD/MM/YYYY", "MM/DD/YYYY", "YY/MM/DD",
+     "DD/MM/YY", "MM/DD/YY", "serial", "array"});
+
+constexpr std::string_view name_of(Spelling spelling) {
+  return spelling_names.at(static_cast<size_t>(spelling));
+}
+std::optional<Spelling> spelling_named(std::string_view name);
+
+constexpr bool spells_numbers(Spelling spelling) {
+  return spelling == Spelling::DecimalPoint || spelling == Spelling::DecimalComma;
+}
+
+// Each writes PostgreSQL's form of `text`, which has no blanks around it. False if the text is not
+// spelt so.
+bool respell_number(std::string_view text, Spelling spelling, std::string& plain);
+// Whatever follows the date is passed on as its time. The day may be one that its month lacks.
+bool respell_date(std::string_view text, Spelling spelling, std::string& plain);
+
+}  // namespace convoy

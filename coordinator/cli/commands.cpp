@@ -1,0 +1,13 @@
+#include "coordinator/cli/commands.h"
+
+namespace convoy::cli {
+
+const std::vector<Tool>& all_tools() {
+  static const std::vector tools{load_tool(),   export_tool(),  rejects_tool(), wizard_tool(),
+                                 run_tool(),    check_tool(),   status_tool(),  job_tool(),
+                                 log_tool(),    sandbox_tool(), tdload_tool(),  kill_tool(),
+                                 abandon_tool()};
+  return tools;
+}
+
+}  // namespace convoy::cli

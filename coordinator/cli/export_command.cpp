@@ -1,0 +1,93 @@
+// convoy export.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "coordinator/cli/one_line.h"
+#include "coordinator/compose/export.h"
+
+namespace convoy::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+compose::ExportRequest export_request(const Options& options) {
+  const auto& operands = options.operands(2, 2);
+  compose::ExportRequest request{operands[0]};
+  request.aim_at(operands[1]);
+  if (const auto format = options.choice("format")) request.writes_json = format == 1;
+  if (options.has("delimiter")) request.dialect.delimiter = delimiter_of(options);
+  request.has_header = options.choice("header") != 1;
+  request.charset = charset_of(options);
+  return request;
+}
+
+// The job's own lines go to standard error meanwhile.
+run::JobOutcome export_to_stdout(const Options& options, compose::ExportRequest request) {
+  const Descriptor output(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  const auto folder = state::make_private_folder(state::Home({}).checkpoints() + "/export-");
+  const std::shared_ptr<void> removes_folder(nullptr, [&](auto) { fs::remove_all(folder); });
+  request.path = folder + "/stdout";
+  auto job = job_of(options, compose::export_script(request), "Source");
+  job.is_brief = !options.has("verbose");
+  job.sums_up = run::SumsUp::Never;
+  auto outcome = run::run_job(job);
+  if (outcome.code != ExitCode::Done) return outcome;
+  File rows(request.path, O_RDONLY);
+  std::string block(size_t{1} << 20, '\0');
+  while (const size_t size = rows.read(block.data(), block.size())) {
+    for (size_t done = 0; done < size;) {
+      const ssize_t count = ::write(output.get(), block.data() + done, size - done);
+      // As for head, which has seen enough.
+      if (count < 0 && errno == EPIPE) return outcome;
+      if (count < 0) throw file_failure("standard output", "write");
+      done += count;
+    }
+  }
+  return outcome;
+}
+
+run::JobOutcome run_export(const Options& options) {
+  const auto request = export_request(options);
+  const bool is_piped = request.path == "-" || request.path == "/dev/stdout";
+  if (options.has("print-script")) {
+    if (is_piped) throw options.misuse("a script cannot write to standard output; name a file");
+    fmt::print("{}", compose::export_script(request));
+    return {ExitCode::Done};
+  }
+  return is_piped ? export_to_stdout(options, request)
+                  : run::run_job(job_of(options, compose::export_script(request), "Source"));
+}
+
+ExitCode export_command(const Invocation& invocation) {
+  const auto options = Options::parse(invocation);
+  return options ? with_report(*options, [&] { return run_export(*options); }) : ExitCode::Done;
+}
+
+}  // namespace
+
+Tool export_tool() {
+  return {
+      "export",
+      "",
+      "Write a table or a query to a CSV or JSON Lines file",
+      "TABLE|QUERY FILE [OPTION]...",
+      "Writes standard CSV with a header, in which NULL is an empty field and an empty string is "
+      "\"\". The ending .jsonl asks for JSON Lines and .tsv for tabs; a further .gz, .zst or .zip "
+      "packs the file. The file takes its name only when it is whole. A FILE of - is standard "
+      "output.",
+      with_job_options(
+          {{"format", "csv|jsonl", "By default the file's ending decides"},
+           {"delimiter", "TEXT", "What separates fields; a comma by default"},
+           {"header", "yes|no", "Whether the first row names the columns; yes by default"},
+           {"encoding", "NAME", "The file's encoding; UTF-8 by default"}}),
+      {{"Export a table, packed", "convoy export sales sales.csv.gz"},
+       {"Export a query as JSON Lines",
+        "convoy export 'SELECT * FROM sales WHERE qty > 9' big.jsonl"}},
+      export_command};
+}
+
+}  // namespace convoy::cli

@@ -1,0 +1,61 @@
+#include "coordinator/cli/run_options.h"
+
+#include "coordinator/cli/cluster_options.h"
+#include "coordinator/cli/one_line.h"
+#include "coordinator/plan/layout/character_set.h"
+
+namespace convoy::cli {
+
+std::vector<Option> with_tpt_flags(std::vector<Option> options) {
+  options.insert(
+      options.end(),
+      {{"checkpoint-interval,z", "SECONDS", "Commit this often; 0 commits at the end only"},
+       {"restarts,R", "N", "The most automatic restarts in a step (5)"},
+       {"restart-wait,w", "SECONDS", "The pause before each; by default it grows"},
+       {"checkpoint-directory,r", "FOLDER", "Where unfinished jobs keep their state"},
+       {"log-directory,L", "FOLDER", "Where logs go"},
+       {"dry-run", nullptr,
+        "Take every row through the tables, list the rejects, and change nothing"},
+       report_option,
+       {"sandbox", nullptr, "Send every logon to a private PostgreSQL"}});
+  return options;
+}
+
+run::JobOptions job_by_tpt_flags(const Options& options) {
+  run::JobOptions job{
+      .folders = {options.text("checkpoint-directory"), options.text("log-directory")},
+      .max_restarts = static_cast<uint32_t>(options.number("restarts", 1'000'000).value_or(5)),
+      .in_sandbox = options.has("sandbox"),
+      .cluster = cluster_of(options),
+      .program = options.invocation().command,
+      .arguments = options.invocation().arguments,
+      .is_rehearsal = options.has("dry-run")};
+  if (const auto seconds = options.number("checkpoint-interval", 86400))
+    job.checkpoint_interval = Seconds(*seconds);
+  if (const auto seconds = options.number("restart-wait", 86400))
+    job.restart_pause = Seconds(*seconds);
+  return job;
+}
+
+std::vector<Option> with_script_options(std::vector<Option> options) {
+  options.insert(options.begin(),
+                 {{"file,f", "SCRIPT", "The job script"},
+                  {"variable-file,v", "FILE", "A file of job variables"},
+                  {"variables,u", "\"a='x', n=2\"", "Job variables, which override all others"},
+                  {"encoding,e", "NAME", "The script's encoding, such as UTF16"}});
+  return options;
+}
+
+run::ScriptOptions script_of(const Options& options) {
+  run::ScriptOptions script{.path = options.text("file"),
+                            .variable_files = options.all("variable-file"),
+                            .variables = options.all("variables")};
+  try {
+    if (options.has("encoding")) script.charset = plan::iconv_name(options.text("encoding"));
+  } catch (const Failure&) {
+    throw options.misuse("-e takes UTF8, UTF16, UTF16LE, UTF16BE or a name that iconv -l lists");
+  }
+  return script;
+}
+
+}  // namespace convoy::cli

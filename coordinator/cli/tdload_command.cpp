@@ -1,0 +1,168 @@
+// tdload.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "coordinator/catalog/execute.h"
+#include "coordinator/cli/cluster_options.h"
+#include "coordinator/cli/one_line.h"
+#include "coordinator/cli/run_options.h"
+#include "coordinator/compose/tdload.h"
+#include "coordinator/log/console.h"
+#include "coordinator/plan/bind/bind_query.h"
+#include "coordinator/sandbox/sandbox.h"
+#include "coordinator/version.h"
+
+namespace convoy::cli {
+namespace {
+
+using Kind = script::Source::Kind;
+using Names = std::vector<std::string>;
+
+// Any --Name with a capital sets a variable, as does any that is no option.
+Names take_variables(const Invocation& invocation,
+                     std::vector<std::pair<std::string, std::string>>& variables) {
+  Names rest;
+  const auto& words = invocation.arguments;
+  const auto& known = invocation.tool->options;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const auto name =
+        std::string(word.substr(std::min<size_t>(2, word.size()), word.find('=') - 2));
+    const auto option = std::ranges::find_if(known, [&](const Option& o) {
+      return word.starts_with("--")
+                 ? long_name(o) == name
+                 : word.size() == 2 &&
+                       std::string_view(o.names).ends_with(std::string{',', word[1]});
+    });
+    const bool has_next = i + 1 < words.size() && word.find('=') == std::string_view::npos;
+    if (!word.starts_with("--") || option != known.end() || name == "help") {
+      rest.push_back(words[i]);
+      if (option != known.end() && option->value != nullptr && has_next && word[0] == '-')
+        rest.push_back(words[++i]);
+    } else if (word.find('=') != std::string_view::npos) {
+      variables.emplace_back(name, word.substr(name.size() + 3));
+    } else if (same_word(name, "DefaultStagingTable")) {
+      variables.emplace_back(name, "Yes");
+    } else if (has_next) {
+      variables.emplace_back(name, words[++i]);
+    } else {
+      throw usage_failure(words[i] + " needs a value");
+    }
+  }
+  return rest;
+}
+
+// A query's columns go by name if the target has them all, and else by position, as in Teradata.
+Names positional_columns(const run::JobOptions& job) {
+  const state::Home home(job.folders);
+  const auto plan = run::ScriptInput(job.script, home, job.in_sandbox).compile();
+  const auto& transfer = std::get<plan::Transfer>(plan.steps[0].work);
+  const auto* query = std::get_if<plan::QueryInput>(&transfer.sources[0].input);
+  const auto* table = std::get_if<plan::TableOutput>(&transfer.targets[0].output);
+  if (query == nullptr || table == nullptr) return {};
+  const auto open = [&](const plan::Access& access) {
+    pg::Connection session(
+        {job.in_sandbox ? sandbox::Sandbox(home).start() : access.logon.parameters});
+    if (!access.working_database.empty())
+      catalog::use_database(session, access.working_database, catalog::MissingSchema::Leave);
+    return session;
+  };
+  auto source = open(query->access);
+  auto target = open(table->access);
+  const auto* inserts = std::get_if<plan::Inserts>(&table->dml);
+  const auto described = catalog::require_table(
+      target, inserts != nullptr ? inserts->table : std::get<plan::Dml>(table->dml).tables.at(0));
+  const auto given = plan::bind_query(source, *query).columns;
+  Names names;
+  for (const auto* column : described.insertable_columns()) names.push_back(column->name);
+  const bool are_known = std::ranges::all_of(
+      given, [&](const auto& column) { return described.find(column.field.name) != nullptr; });
+  return are_known || given.size() != names.size() ? Names() : names;
+}
+
+run::JobOutcome run_tdload(const Options& options, const compose::TdloadVariables& variables,
+                           const Invocation& typed) {
+  auto job = job_by_tpt_flags(options);
+  const auto& operands = options.operands(0, 1);
+  job.name = operands.empty() ? "" : operands[0];
+  check_job_name(job.name);
+  job.program = typed.command;
+  job.arguments = typed.arguments;
+  job.identity = std::filesystem::absolute(
+                     variables.has("SourceFileName") ? variables.get("SourceFileName") : ".")
+                     .string() +
+                 variables.get("SourceTable") + variables.get("SourceSelectStmt");
+  job.script.own_variables = {
+      generated_source("tdload's variables", variables.text(), Kind::Variables)};
+  Names notes;
+  job.script.generated =
+      generated_source("tdload", compose::tdload_script(variables, {}, notes), Kind::Script);
+  for (const auto& note : notes) log::print("note: " + note);
+  try {
+    const auto columns = variables.has("InsertStmt") ? Names() : positional_columns(job);
+    job.script.generated =
+        generated_source("tdload", compose::tdload_script(variables, columns, notes), Kind::Script);
+  } catch (const Failure&) {
+    // The job meets the same trouble, and then reports it as callers expect, or outwaits it.
+  }
+  if (!options.has("print-script")) return run::run_job(job);
+  fmt::print("{}", job.script.generated->text);
+  return {ExitCode::Done};
+}
+
+ExitCode tdload_command(const Invocation& invocation) {
+  std::vector<std::pair<std::string, std::string>> given;
+  const auto options =
+      Options::parse({invocation.tool, invocation.command, take_variables(invocation, given)});
+  if (options && options->has("version")) fmt::print("Convoy Version {}\n", version());
+  if (!options || options->has("version")) return ExitCode::Done;
+  return with_report(*options, [&] {
+    compose::TdloadVariables variables;
+    for (const auto& path : options->all("variable-file"))
+      variables.read(script::read_source(path, Kind::Variables));
+    for (const auto& option : invocation.tool->options) {
+      const auto name = long_name(option);
+      if (name != lower(name) && options->has(name)) variables.set(name, options->text(name));
+    }
+    for (auto& [name, value] : given) variables.set(name, std::move(value));
+    return run_tdload(*options, variables, invocation);
+  });
+}
+
+}  // namespace
+
+Tool tdload_tool() {
+  return {
+      "",
+      "tdload",
+      "Move rows between files and tables, by TPT's Easy Loader flags",
+      "[OPTION]... [--NAME VALUE]... [JOB_NAME]",
+      "Copies a delimited file to a table, a table or query to a table, or a table or query to a "
+      "file. Rows are added to those that the table has. --NAME VALUE sets any job variable, such "
+      "as "
+      "SourceTable, SelectStmt, SourceTdpId, TargetFileName, SourceSkipRows or InsertStmt.\n"
+      "Rejected rows leave the exit code at 0, unless --RejectExitCode 4 is given.",
+      with_cluster_options(with_tpt_flags(
+          {{"SourceFileName,f", "FILE", "The file to load"},
+           {"TargetTable,t", "TABLE", "The table to fill"},
+           {"TargetTdpId,h", "HOST", "The target's host[:port][/dbname], or a URI"},
+           {"TargetUserName,u", "ROLE", "The role there"},
+           {"TargetUserPassword,p", "PASSWORD", "Its password; other users can see a command line"},
+           {"SourceTextDelimiter,d", "TEXT", "What separates fields; a comma by default, or TAB"},
+           {"CharacterSet,c", "NAME", "The encoding of the files"},
+           {"variable-file,j", "FILE", "A file of job variables, which the command line overrides"},
+           {"print-script", nullptr, "Print the job script, and run nothing"},
+           {"version,v", nullptr, "Print the version"},
+           {"TargetAccountId,a", "TEXT", "Accepted, and has no effect"},
+           {"keep-script,S", nullptr, "Accepted, and has no effect"},
+           {"debug,x", nullptr, "Accepted, and has no effect"}})),
+      {{"Load a file", "tdload -f sales.csv -t shop.sales -h db1/warehouse -u loader"},
+       {"Copy a table to another server",
+        "tdload --SourceTdpId db1/old --SourceTable sales -h db2/new -t sales"},
+       {"Run as a scheduler does", "tdload -j variables.txt nightly"}},
+      tdload_command};
+}
+
+}  // namespace convoy::cli

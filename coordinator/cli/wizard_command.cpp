@@ -1,0 +1,295 @@
+// convoy wizard. Its answers become the arguments of convoy load or convoy export.
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <iostream>
+
+#include "coordinator/catalog/names.h"
+#include "coordinator/cli/load_options.h"
+#include "coordinator/cli/one_line.h"
+#include "coordinator/compose/export.h"
+#include "coordinator/compose/inputs.h"
+#include "coordinator/compose/script_text.h"
+#include "coordinator/launch/process.h"
+#include "coordinator/log/console.h"
+#include "coordinator/log/job_log.h"
+#include "coordinator/plan/bind/input_files.h"
+#include "coordinator/script/secrets.h"
+#include "coordinator/sql/statement.h"
+#include "coordinator/survey/names.h"
+#include "coordinator/survey/question.h"
+
+namespace convoy::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+constexpr size_t preview_rows = 5;
+constexpr size_t widest_cell = 24;
+
+// Unlike a Failure, it is not worth another try.
+struct NoAnswer {};
+
+// Until the answer is not empty, unless there is a default.
+std::string ask(std::string_view question, const std::optional<std::string>& usual = {}) {
+  for (std::string line;;) {
+    fmt::print("{}{}: ", question, usual && !usual->empty() ? " [" + *usual + "]" : "");
+    std::fflush(stdout);
+    if (!std::getline(std::cin, line)) throw NoAnswer();
+    if (!trim(line).empty()) return std::string(trim(line));
+    if (usual) return *usual;
+  }
+}
+
+// The first is the default, and a start of one will do.
+std::string choose(std::string_view question, const Words& choices) {
+  while (true) {
+    const auto answer = ask(fmt::format("{} ({})", question, join(choices)), choices[0]);
+    const auto fits = [&](const std::string& choice) { return starts_with_word(choice, answer); };
+    if (std::ranges::count_if(choices, fits) == 1) return *std::ranges::find_if(choices, fits);
+  }
+}
+
+template <class Work>
+auto insist(Work work) {
+  while (true) {
+    try {
+      return work();
+    } catch (const Failure& failure) {
+      log::print(log::describe(failure));
+    }
+  }
+}
+
+void print_preview(std::vector<Words> rows) {
+  std::vector<size_t> widths(rows[0].size());
+  for (auto& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      if (count_characters(row[i]) > widest_cell)
+        row[i] = std::string(first_characters(row[i], widest_cell - 3)) + "...";
+      widths[i] = std::max(widths[i], count_characters(row[i]));
+    }
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) line += fmt::format("  {:<{}}", row[i], widths[i]);
+    log::print(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+class Wizard {
+ public:
+  explicit Wizard(const Options& options) : options_(&options) {}
+
+  void run() {
+    log::print(
+        "This writes a job script and its variable file. Enter takes the answer in brackets.\n");
+    const bool loads = choose("What is the job to do", {"load", "export"}) == "load";
+    const auto script = loads ? ask_load() : ask_export();
+    const auto name = insist([&] { return ask_name(); });
+    const auto db = script::without_password(tdp_id_of(parsed()));
+    const auto* role = loads ? "Target" : "Source";
+    File(name + ".tpt", O_WRONLY | O_CREAT | O_TRUNC, 0666).write(script);
+    File(name + ".vars", O_WRONLY | O_CREAT | O_TRUNC)
+        .write(
+            fmt::format("/* What is empty comes from PGHOST, PGUSER, ~/.pgpass and the like. */\n"
+                        "{0}TdpId        = {1}\n{0}UserName     = ''\n{0}UserPassword = ''\n",
+                        role, compose::string_of(db)));
+    const auto command = fmt::format("tbuild -f {} -v {}{}", launch::shell_word(name + ".tpt"),
+                                     launch::shell_word(name + ".vars"),
+                                     parsed().has("sandbox") ? " --sandbox" : "");
+    log::print(fmt::format(
+        "\nWrote {0}.tpt and {0}.vars.{2}\nTo rehearse the job:  {1} --dry-run\nTo run it:         "
+        "   {1}",
+        name, command,
+        db == tdp_id_of(parsed())
+            ? ""
+            : "\nThe password is left out: put it in ~/.pgpass, PGPASSWORD or the variable file."));
+  }
+
+ private:
+  Options parsed() const {
+    auto words = logon_;
+    words.insert(words.end(), arguments_.begin(), arguments_.end());
+    return Options::parse({&load_, "convoy load", words}).value();
+  }
+
+  pg::Connection ask_logon() {
+    if (options_->has("sandbox") || options_->has("db")) {
+      logon_ = {options_->has("sandbox") ? "--sandbox" : "--db=" + options_->text("db")};
+      return log_on(parsed());
+    }
+    return insist([&] {
+      const auto db =
+          ask("Database (a URI, a name, sandbox, or Enter for PGHOST and the like)", "");
+      logon_ = db.empty() ? Words() : Words{db == "sandbox" ? "--sandbox" : "--db=" + db};
+      return log_on(parsed());
+    });
+  }
+
+  void ask_mode(pg::Connection& session, const std::string& name) {
+    const auto relation = catalog::find_relation(session, sql::parse_table_name(name));
+    if (!relation) {
+      if (choose("There is no such table. Have the job make it", {"yes", "no"}) == "no")
+        throw Failure("name a table that exists");
+      arguments_.emplace_back("--create");
+      return;
+    }
+    const auto mode = choose("What is to become of the rows",
+                             {"append", "upsert", "update", "delete", "replace"});
+    arguments_.push_back("--mode=" + mode);
+    if (is_one_of(mode, {"append", "replace"})) return;
+    const auto key = catalog::describe_table(session, *relation).primary_key;
+    arguments_.push_back("--key=" +
+                         ask("Which columns identify a row",
+                             key.empty() ? std::nullopt : std::optional(join(key, ","))));
+  }
+
+  // Adds the option that settles the matter, or throws it on.
+  void settle(const Failure& failure) {
+    if (const auto* open = dynamic_cast<const survey::OpenQuestion*>(&failure)) {
+      log::print(failure.what());
+      for (size_t i = 0; i < open->answers.size(); ++i) {
+        log::print(
+            fmt::format("  {}  {}: {}", i + 1, open->answers[i].value, open->answers[i].meaning));
+      }
+      size_t number = 0;
+      while (number < 1 || number > open->answers.size())
+        number = parse_integer(ask("Which is it")).value_or(0);
+      arguments_.push_back(open->answers[number - 1].option + '=' +
+                           open->answers[number - 1].value);
+    } else if (failure.hint.find("--encoding") != std::string::npos ||
+               std::string_view(failure.what()).starts_with("--encoding")) {
+      log::print(failure.what());
+      arguments_.push_back("--encoding=" + ask("The file's encoding",
+                                               failure.hint.find("UTF-16") != std::string::npos
+                                                   ? "UTF-16"
+                                                   : "windows-1252"));
+    } else {
+      throw Failure(failure);
+    }
+  }
+
+  std::string ask_load() {
+    auto session = ask_logon();
+    return insist([&] {
+      const auto file = ask("File to load (wildcards are fine)");
+      if (file == "-" || plan::is_pipe(file))
+        throw Failure("a pipe cannot be previewed; name a file");
+      const compose::Inputs inputs({file}, "");
+      const auto base = fs::path(inputs.paths()[0]).filename().string();
+      name_ = survey::tidy_names({base.substr(0, base.find('.'))})[0];
+      const auto table = ask("Table", name_);
+      name_ = "load_" + survey::tidy_names({table})[0];
+      arguments_ = {"FILE", table};
+      ask_mode(session, table);
+      while (true) {
+        try {
+          auto request = load_request(parsed());
+          request.paths = inputs.paths();
+          const auto plan = compose::plan_load(session, request);
+          log::print("\n" + join(compose::describe(plan, request), "\n") + "\n");
+          print_preview(compose::preview(plan, preview_rows));
+          const auto more =
+              ask("\nEnter if that is right, or else an option of convoy load, such as --header no",
+                  "");
+          if (more.empty()) return compose::load_script(plan, request);
+          add_option(more);
+        } catch (const Failure& failure) {
+          settle(failure);
+        }
+      }
+    });
+  }
+
+  void add_option(std::string text) {
+    if (const size_t blank = text.find(' '); blank < text.find('=')) text[blank] = '=';
+    arguments_.push_back(std::move(text));
+    try {
+      if (!arguments_.back().starts_with("--")) throw usage_failure("an option starts with --");
+      if (arguments_.back() != "--help") return void(load_request(parsed()));
+      Options::parse({&load_, "convoy load", {"--help"}});
+    } catch (const Failure& failure) {
+      log::print(failure.what());
+    }
+    arguments_.pop_back();
+  }
+
+  std::string ask_export() {
+    auto session = ask_logon();
+    return insist([&] {
+      compose::ExportRequest request{ask("Table or query")};
+      std::vector<Words> rows(1);
+      for (auto& statement : sql::translate(compose::query_of(request.source))) {
+        catalog::resolve_names(session, statement.nodes);
+        const auto query = fmt::format("SELECT * FROM ({}) AS previewed LIMIT {}",
+                                       sql::print(statement.nodes), preview_rows);
+        session.run("SET default_transaction_read_only = on");
+        rows = {session.describe(query, {}).column_names};
+        for (const auto& row : session.run(query)) {
+          auto& cells = rows.emplace_back();
+          for (int i = 0; i < std::ssize(rows[0]); ++i)
+            cells.push_back(row.is_null(i) ? "NULL" : printable(row.text(i)));
+        }
+      }
+      print_preview(rows);
+      const auto base = request.source.find(' ') == std::string::npos
+                            ? survey::tidy_names({request.source})[0]
+                            : "query";
+      name_ = "export_" + base;
+      request.aim_at(
+          ask("File to write (.csv, .tsv or .jsonl; add .gz to pack it)", base + ".csv"));
+      return compose::export_script(request);
+    });
+  }
+
+  std::string ask_name() const {
+    auto name = ask("Name for the script and its variable file", name_);
+    if (name.ends_with(".tpt")) name.resize(name.size() - 4);
+    if (fs::path(name).has_parent_path() && !fs::is_directory(fs::path(name).parent_path()))
+      throw Failure("there is no such folder");
+    if ((fs::exists(name + ".tpt") || fs::exists(name + ".vars")) &&
+        choose("Those files exist. Replace them", {"no", "yes"}) == "no") {
+      throw Failure("choose another name");
+    }
+    return name;
+  }
+
+  const Options* options_;
+  Tool load_ = load_tool();
+  Words logon_;
+  Words arguments_;
+  std::string name_;
+};
+
+ExitCode wizard_command(const Invocation& invocation) {
+  const auto options = Options::parse(invocation);
+  if (!options) return ExitCode::Done;
+  options->operands(0, 0);
+  try {
+    Wizard(*options).run();
+  } catch (const NoAnswer&) {
+    log::print("");
+    throw usage_failure("the answers have ended, and nothing was written");
+  }
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Tool wizard_tool() {
+  return {
+      "wizard",
+      "",
+      "Write a job script by answering a few questions",
+      "[OPTION]...",
+      "Asks what to load or export, shows the first rows as they would be read, and writes a job "
+      "script and a variable file for tbuild. It changes nothing in the database.",
+      {db_option, sandbox_option},
+      {{"Write a script for the database shop", "convoy wizard --db shop"}},
+      wizard_command};
+}
+
+}  // namespace convoy::cli

@@ -1,0 +1,73 @@
+#include "coordinator/compose/export.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "common/formats/output_names.h"
+#include "coordinator/compose/script_text.h"
+#include "coordinator/sql/statement.h"
+
+namespace convoy::compose {
+namespace {
+
+bool is_query(const sql::Nodes& nodes) {
+  return !nodes.empty() && (nodes[0].is_parentheses() ||
+                            (nodes.size() > 1 && !nodes[1].is(".") && !nodes[1].is(";")));
+}
+
+// The server writes each object, with its own types and nesting. Outside strings, where it escapes
+// them, line ends are only blanks.
+std::string json_query(const std::string& from) {
+  return fmt::format(
+      "SELECT translate(row_to_json(exported.*)::text, chr(10) || chr(13), '  ') FROM {} AS "
+      "exported",
+      from);
+}
+
+}  // namespace
+
+void ExportRequest::aim_at(std::string file) {
+  path = std::move(file);
+  const auto ending = lower(std::filesystem::path(without_packing(path)).extension().string());
+  if (is_one_of(ending, {".bz2", ".xz", ".lz4", ".7z", ".xlsx", ".xls", ".parquet"})) {
+    throw usage_failure(
+        fmt::format("convoy export cannot write {} files", ending),
+        "it writes CSV and JSON Lines, plain or as .gz, .zst or .zip; - writes to a pipe");
+  }
+  writes_json = is_one_of(ending, {".jsonl", ".ndjson", ".json"});
+  if (ending == ".tsv") dialect.delimiter = "\t";
+}
+
+std::string query_of(const std::string& source) {
+  return is_query(sql::parse(source)) ? source
+                                      : "SELECT * FROM " + sql_name(sql::parse_table_name(source));
+}
+
+std::string export_script(const ExportRequest& request) {
+  const auto nodes = sql::parse(request.source);
+  const auto table = is_query(nodes) ? "" : sql_name(sql::parse_table_name(request.source));
+  auto query = query_of(request.source);
+  OperatorText writer("$FILE_WRITER");
+  writer.set("FileName", request.path);
+  if (request.writes_json) {
+    if (table.empty()) {
+      const auto statements = sql::translate(query);
+      if (statements.size() != 1) throw usage_failure("JSON Lines are written from one query");
+      if (nodes.back().is(";")) query.resize(nodes.back().byte_offset);
+    }
+    query = json_query(table.empty() ? '(' + query + "\n)" : table);
+    // No JSON text has a control character, so the one field is written as it is.
+    writer.set_dialect({.delimiter = "\x1F"});
+  } else {
+    writer.set_dialect(request.dialect);
+    if (request.has_header) writer.set("WriteHeader", "Yes");
+  }
+  OperatorText reader("$EXPORT");
+  reader.set("SelectStmt", query);
+  return job_text(
+      "convoy_export", request.charset,
+      step_text("export_rows", {"APPLY TO " + writer.str(), "SELECT * FROM " + reader.str()}));
+}
+
+}  // namespace convoy::compose

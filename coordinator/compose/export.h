@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "common/messages/layout.h"
+
+namespace convoy::compose {
+
+struct ExportRequest {
+  std::string source;  // A table's name, or a query.
+  std::string path;
+  bool writes_json = false;
+  Dialect dialect{.delimiter = ",", .quoting = Quoting::Optional};
+  bool has_header = true;
+  std::string charset;
+
+  // Sets the path, and the format that its ending asks for. Throws Failure.
+  void aim_at(std::string file);
+};
+
+// `source` if it is a query, and else one for all of that table.
+std::string query_of(const std::string& source);
+// Its logon comes from the Source variables. Throws Failure.
+std::string export_script(const ExportRequest& request);
+
+}  // namespace convoy::compose

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <list>
+#include <string>
+#include <vector>
+
+#include "common/file.h"
+
+namespace convoy::compose {
+
+// The files of a one-line load, each of which can be read twice. They last as long as this does.
+class Inputs {
+ public:
+  // Expands wildcards, and copies each pipe to a file with no name in `spool_folder`. Throws
+  // Failure.
+  Inputs(const std::vector<std::string>& arguments, const std::string& spool_folder);
+
+  const std::vector<std::string>& paths() const { return paths_; }
+  bool has_pipe() const { return has_pipe_; }
+
+ private:
+  std::string spool(const std::string& path, const std::string& folder);
+
+  std::vector<std::string> paths_;
+  std::list<File> spools_;
+  bool has_pipe_ = false;
+};
+
+}  // namespace convoy::compose

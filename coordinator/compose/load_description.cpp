@@ -1,0 +1,155 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/formats/spelling.h"
+#include "coordinator/compose/load.h"
+#include "coordinator/log/console.h"
+#include "worker/formats/record_reader.h"
+#include "worker/formats/splitter.h"
+
+namespace convoy::compose {
+namespace {
+
+using Sign = survey::Evidence::Sign;
+using Lines = std::vector<std::string>;
+
+std::string separator_of(const Dialect& dialect) {
+  if (dialect.delimiter == survey::no_delimiter) return "one column";
+  return fmt::format("separated by {}{}",
+                     dialect.delimiter == "\t" ? "tabs" : '"' + printable(dialect.delimiter) + '"',
+                     dialect.trim_leading ? ", with blanks trimmed" : "");
+}
+
+std::string headline_of(const survey::Group& group) {
+  const auto& [paths, layout, findings] = group;
+  const auto& reader = layout.reader;
+  Lines parts{log::counted(findings.records, "row")};
+  if (reader.format == RecordFormat::JsonLines) {
+    parts.emplace_back("JSON Lines");
+  } else if (findings.records > 0 || layout.header) {
+    parts.push_back(separator_of(reader.dialect));
+    if (!reader.dialect.quote_escape.empty())
+      parts.push_back("quotes escaped by " + reader.dialect.quote_escape);
+    parts.push_back(layout.header ? fmt::format("header on line {}", layout.header->line)
+                                  : "no header");
+  }
+  parts.push_back(reader.charset.empty() ? "UTF-8" : reader.charset);
+  return fmt::format(
+      "{}{}: {}", printable(paths[0]),
+      paths.size() == 1 ? "" : " and " + log::counted(std::ssize(paths) - 1, "more file"),
+      join(parts));
+}
+
+void describe_rows(const survey::Group& group, Lines& lines) {
+  const auto& [paths, layout, findings] = group;
+  for (const auto& title : layout.titles) {
+    lines.push_back(
+        fmt::format("  skipped as a title: line {}, {}", title.line, show_value(title.text)));
+  }
+  if (layout.assumes_header)
+    lines.emplace_back("  if that line is data and no header, add --header no");
+  for (const auto& [count, noun] : {std::pair{findings.blank_rows, "blank row"},
+                                    {findings.repeated_headers, "repeated header"}}) {
+    if (count > 0)
+      lines.push_back(
+          fmt::format("  skipped: {} (--keep-all-rows loads them)", log::counted(count, noun)));
+  }
+  for (const auto& record : layout.reader.tidying.rejected_records) {
+    lines.push_back(fmt::format("  rejected as totals or units: {} (--keep-all-rows loads it)",
+                                show_value(record)));
+  }
+}
+
+void describe_fields(const LoadPlan& plan, const Feed& feed, Lines& lines) {
+  Lines left_out;
+  for (size_t i = 0; i < feed.names.size(); ++i) {
+    const auto spelling = feed.spellings[i];
+    const auto& seen = feed.group.findings.fields[i];
+    if (const auto column = feed.columns[i]; column && spelling != Spelling::Plain) {
+      const bool needs_order =
+          seen[Sign::DayFirstOnly] + seen[Sign::MonthFirstOnly] + seen[Sign::OpenOrder] > 0;
+      lines.push_back(
+          fmt::format("  column {}: read as {}", plan.columns[*column].name,
+                      spelling == Spelling::DayFirst && !needs_order && seen[Sign::FancyDate] > 0
+                          ? "dates like " + seen.example(Sign::FancyDate).value
+                          : std::string(name_of(spelling))));
+    } else if (column && plan.creates && plan.columns[*column].type.kind == TypeKind::Text &&
+               seen[Sign::Misfit] > 0) {
+      const auto& [place, value] = seen.example(Sign::Misfit);
+      lines.push_back(fmt::format("  column {}: text, because of {} at {} (see --null and --type)",
+                                  plan.columns[*column].name, value, place));
+    } else if (!column && !trim(feed.names[i]).empty() && feed.names[i] != "-") {
+      left_out.push_back(show_value(feed.names[i]));
+    } else if (!column && feed.names[i] != "-" && seen[Sign::Value] > 0) {
+      left_out.push_back(fmt::format("field {}, which has no name", i + 1));
+    }
+  }
+  if (left_out.empty()) return;
+  lines.push_back(fmt::format("  left out, since {} has no such column to fill: {}",
+                              plan.table.describe(), join(left_out)));
+}
+
+}  // namespace
+
+Lines describe(const LoadPlan& plan, const LoadRequest& request) {
+  Lines lines;
+  for (const auto& feed : plan.feeds) {
+    lines.push_back(headline_of(feed.group));
+    describe_rows(feed.group, lines);
+    describe_fields(plan, feed, lines);
+  }
+  Lines definitions;
+  Lines lacking;
+  for (size_t i = 0; i < plan.columns.size(); ++i) {
+    definitions.push_back(plan.columns[i].name + ' ' + plan.columns[i].type.name);
+    if (std::ranges::count(plan.filled, i) == 0) lacking.push_back(plan.columns[i].name);
+  }
+  const auto table = plan.table.describe();
+  if (!lacking.empty() && request.mode != Mode::Delete) {
+    lines.push_back(fmt::format("  not in the input, so left {}: {}",
+                                request.mode == Mode::Update   ? "as they are"
+                                : request.mode == Mode::Upsert ? "as they are, or to their defaults"
+                                                               : "to their defaults",
+                                join(lacking)));
+  }
+  Lines key;
+  for (const size_t column : plan.key) key.push_back(plan.columns[column].name);
+  if (plan.creates) {
+    lines.push_back(fmt::format("New table {}: {}", table, join(definitions)));
+  } else if (request.creates) {
+    lines.push_back(fmt::format("{} exists already, and is loaded as it is", table));
+  }
+  if (!key.empty()) lines.push_back("Key: " + join(key));
+  return lines;
+}
+
+std::vector<Lines> preview(const LoadPlan& plan, size_t rows) {
+  const auto& feed = plan.feeds.at(0);
+  const auto reading = reader_of(plan, feed);
+  std::vector<Lines> table(1);
+  std::vector<size_t> shown;
+  for (size_t i = 0, field = 0; i < feed.columns.size(); ++i) {
+    if (const auto column = feed.columns[i]) {
+      table[0].push_back(plan.columns[*column].name);
+      shown.push_back(field);
+    }
+    if (feed.columns[i] || reading.format != RecordFormat::JsonLines) ++field;
+  }
+  Splitter splitter(reading,
+                    {.path = feed.group.paths[0], .skip_records = feed.group.layout.skipped_rows});
+  splitter.hold_all();
+  Buffer bytes;
+  const auto split = splitter.cut(bytes).split;
+  const auto reader = make_reader(reading);
+  reader->open(split, bytes.view());
+  for (RecordReader::Record record; table.size() <= rows && reader->next(record);) {
+    if (record.refusal || record.shape == RecordReader::Shape::Malformed) continue;
+    auto& row = table.emplace_back();
+    for (const size_t field : shown)
+      row.push_back(record.fields[field] ? printable(*record.fields[field]) : "NULL");
+  }
+  return table;
+}
+
+}  // namespace convoy::compose

@@ -1,0 +1,48 @@
+#pragma once
+
+// What a job has done. The closing summary and the JSON report are both made from this.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/failure.h"
+#include "common/messages/control.h"
+
+namespace convoy::run {
+
+struct TargetOutcome {
+  std::string name;
+  bool is_file = false;
+  Counts counts;
+  std::vector<std::string> first_rejects;
+};
+
+struct StepOutcome {
+  enum class Status : uint8_t { Done, DoneEarlier, Failed, NotRun };
+
+  std::string name;
+  Status status = Status::NotRun;
+  double seconds = 0;
+  std::vector<TargetOutcome> targets;  // If it failed, with what is committed.
+  Timing timing;
+  bool reads_query = false;
+};
+
+struct JobOutcome {
+  ExitCode code = ExitCode::Failed;
+  std::string id;
+  bool is_rehearsal = false;
+  bool is_resumable = false;
+  double seconds = 0;
+  std::optional<Failure> failure;
+  std::vector<StepOutcome> steps;
+
+  Counts rows() const;
+};
+
+std::vector<std::string> summary_of(const JobOutcome& job);
+// docs/formats.md describes it.
+std::string report_of(const JobOutcome& job);
+
+}  // namespace convoy::run

@@ -1,0 +1,191 @@
+#include "coordinator/run/rehearsal/rehearse.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "common/pg/quote.h"
+#include "coordinator/catalog/execute.h"
+#include "coordinator/plan/bind/input_files.h"
+#include "coordinator/run/rehearsal/rehearse_transfer.h"
+#include "coordinator/run/rehearsal/stage.h"
+
+namespace convoy::run {
+namespace {
+
+using Status = StepOutcome::Status;
+
+void collect_names(sql::Span nodes, std::vector<std::string>& names) {
+  for (const auto& node : nodes) {
+    if (node.is_name()) names.push_back(lower(node.text));
+    if (const auto text = node.string_value()) names.push_back(lower(*text));
+    collect_names(node.children, names);
+  }
+}
+
+void rehearse_statement(Context& context, pg::Connection& session,
+                        const sql::Statement& statement) {
+  const auto& first = statement.nodes.at(0);
+  const bool is_plain = statement.kind == sql::Statement::Kind::Plain;
+  if (is_plain && first.is_any({"BEGIN", "START", "COMMIT", "END"})) return;
+  std::vector<std::string> names;
+  collect_names(statement.nodes, names);
+  if ((is_plain && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"})) ||
+      std::ranges::any_of(names, [](const auto& name) { return name.starts_with("dblink"); })) {
+    throw CannotRehearse{"a rollback would not undo it"};
+  }
+  if (!first.is_any({"DROP", "ANALYZE", "GRANT", "COMMENT"})) {
+    const auto oids = session.run(
+        "SELECT coalesce(array_agg(oid), '{}') FROM pg_class WHERE lower(relname) = ANY ($1)",
+        {pg::array_of(names)});
+    const auto exposed = shield_sequences(session, oids.front().text(0));
+    if (!exposed.empty() && std::ranges::count(names, "setval") > 0) {
+      throw CannotRehearse{"a rollback would not undo setval"};
+    }
+    note_exposed(context, exposed);
+  }
+  catalog::execute(session, statement, context.database.missing_schema());
+}
+
+void rehearse_group(Context& context, pg::Connection& session, const plan::Ddl& ddl,
+                    const plan::DdlGroup& group) {
+  if (group.is_malformed) return;
+  size_t statement = 0;
+  const auto failure = [&](const Failure& cause) {
+    return script::error_at(group.locations.at(statement), cause.what(), cause.hint,
+                            ExitCode::Failed);
+  };
+  const auto undo = [&] { session.run("ROLLBACK TO convoy_group"); };
+  session.run("SAVEPOINT convoy_group");
+  try {
+    for (; statement < group.statements.size(); ++statement) {
+      rehearse_statement(context, session, group.statements[statement]);
+    }
+  } catch (const CannotRehearse&) {
+    undo();
+    throw;
+  } catch (const sql::Error& error) {
+    throw failure(error);
+  } catch (const pg::Error& error) {
+    const bool needs_commit = is_one_of(error.fields.sqlstate, {"25001", "2D000", "55P04"});
+    if (!needs_commit && !pg::is_listed(error, ddl.error_list)) throw failure(error);
+    undo();
+    if (needs_commit) throw CannotRehearse{"it cannot run inside a transaction"};
+    context.say(ddl.speaker, "ignored as requested in ErrorList: " + error.fields.message);
+  }
+  session.run("RELEASE convoy_group");
+}
+
+class Rehearsal {
+ public:
+  explicit Rehearsal(Context& context) : context_(&context) {}
+
+  ExitCode run(const plan::Step& step, StepOutcome& outcome) {
+    for (const auto& note : step.notes) context_->log.say(note);
+    const auto* transfer = std::get_if<plan::Transfer>(&step.work);
+    auto code = ExitCode::Done;
+    try {
+      if (transfer != nullptr) {
+        check_inputs(*transfer);
+        code = rehearse_transfer(*context_, step, outcome);
+      } else if (const auto* ddl = std::get_if<plan::Ddl>(&step.work)) {
+        run_ddl(step, *ddl);
+      } else {
+        has_left_out_commands_ = true;
+        throw CannotRehearse{"it runs commands"};
+      }
+      outcome.status = Status::Done;
+      context_->log.recite(fmt::format("Job step {} is rehearsed", step.name));
+    } catch (const CannotRehearse& refusal) {
+      leave_out("Job step " + step.name, refusal);
+    }
+    for (size_t i = 0; transfer != nullptr && i < transfer->targets.size(); ++i) {
+      if (const auto* file = std::get_if<plan::FileOutput>(&transfer->targets[i].output)) {
+        unwritten_.push_back(std::filesystem::path(file->writer.path).lexically_normal());
+      }
+    }
+    return code;
+  }
+
+  bool has_left_out() const { return has_left_out_; }
+
+ private:
+  void leave_out(const std::string& what, const CannotRehearse& refusal) {
+    has_left_out_ = true;
+    context_->log.say(
+        fmt::format("{} cannot be rehearsed, and is not run: {}", what, refusal.reason));
+  }
+
+  void run_ddl(const plan::Step& step, const plan::Ddl& ddl) {
+    auto& session = context_->database.open(ddl.access);
+    for (size_t i = 0; i < ddl.groups.size(); ++i) {
+      try {
+        rehearse_group(*context_, session, ddl, ddl.groups[i]);
+      } catch (const CannotRehearse& refusal) {
+        leave_out(fmt::format("Statement group {} of step {}", i + 1, step.name), refusal);
+      }
+    }
+  }
+
+  // Whether its files are those that it would read in a real run.
+  void check_inputs(const plan::Transfer& transfer) const {
+    for (const auto& source : transfer.sources) {
+      const auto* input = std::get_if<plan::FileInput>(&source.input);
+      if (input == nullptr) continue;
+      const auto path =
+          std::filesystem::absolute(std::filesystem::path(input->directory) / input->name)
+              .lexically_normal()
+              .string();
+      const auto start =
+          path.substr(0, input->has_wildcards ? path.find_first_of("*?") : path.size());
+      for (const auto& output : unwritten_) {
+        if (input->has_wildcards ? !output.starts_with(start) && !start.starts_with(output)
+                                 : output != path && !path.starts_with(output + '-')) {
+          continue;
+        }
+        throw CannotRehearse{"it reads a file that an earlier step would write"};
+      }
+      try {
+        if (has_left_out_commands_ && !input->archiving) plan::list_input_files(*input);
+      } catch (const Failure&) {
+        throw CannotRehearse{"its input is missing, and an earlier command might make it"};
+      }
+    }
+  }
+
+  Context* context_;
+  std::vector<std::string> unwritten_;
+  bool has_left_out_ = false;
+  bool has_left_out_commands_ = false;
+};
+
+}  // namespace
+
+ExitCode rehearse_steps(Context& context, const plan::JobPlan& plan, size_t first) {
+  Rehearsal rehearsal(context);
+  auto highest = ExitCode::Done;
+  for (size_t i = first; i < plan.steps.size(); ++i) {
+    const auto& step = plan.steps[i];
+    auto& outcome = context.outcome.steps.at(i);
+    context.log.enter_step(step.name);
+    const Stopwatch clock;
+    try {
+      highest = std::max(highest, rehearsal.run(step, outcome));
+    } catch (const Failure& failure) {
+      context.outcome.failure = failure;
+    } catch (const Stopped&) {
+      context.outcome.failure = Failure("the job was told to stop");
+    }
+    outcome.seconds = clock.seconds();
+    if (!context.outcome.failure) continue;
+    outcome.status = Status::Failed;
+    context.log.say(*context.outcome.failure);
+    if (rehearsal.has_left_out()) {
+      context.log.say("note: what was not rehearsed might have prevented that");
+    }
+    return ExitCode::Failed;
+  }
+  return highest;
+}
+
+}  // namespace convoy::run

@@ -1,0 +1,35 @@
+#include "coordinator/run/script_input.h"
+
+#include "coordinator/plan/compile.h"
+#include "coordinator/script/parser.h"
+
+namespace convoy::run {
+
+using Kind = script::Source::Kind;
+
+ScriptInput::ScriptInput(const ScriptOptions& options, const state::Home& home, bool ignores_logons)
+    : source_(options.generated ? options.generated
+                                : script::read_source(options.path, Kind::Script, options.charset)),
+      environment_{.charset = options.charset, .template_folders = home.template_folders()},
+      logons_{home.wallet(), ignores_logons} {
+  auto& variables = environment_.variables;
+  if (options.reads_global_variables && !home.global_variable_file().empty()) {
+    variables.read(script::read_source(home.global_variable_file(), Kind::Variables));
+  }
+  for (const auto& path : options.variable_files) {
+    variables.read(script::read_source(path, Kind::Variables));
+  }
+  for (const auto& text : options.variables) {
+    variables.read(
+        std::make_shared<const script::Source>(script::Source{"-u", text, Kind::Variables}));
+  }
+  for (const auto& source : options.own_variables) variables.read(source);
+}
+
+plan::JobPlan ScriptInput::compile(const std::string& job_id) const {
+  auto environment = environment_;
+  environment.job_id = job_id;
+  return plan::compile(script::parse_job(source_, environment), environment, logons_);
+}
+
+}  // namespace convoy::run

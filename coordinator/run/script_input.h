@@ -1,0 +1,37 @@
+#pragma once
+
+#include "coordinator/plan/access.h"
+#include "coordinator/script/token_stream.h"
+#include "coordinator/state/home.h"
+
+namespace convoy::run {
+
+// Where a job's script and its variables come from.
+struct ScriptOptions {
+  std::string path;
+  std::string charset;  // iconv's name.
+  std::vector<std::string> variable_files;
+  std::vector<std::string> variables;  // As given to -u.
+  // In place of `path`, from a command that writes its own script.
+  script::SourcePtr generated;
+  std::vector<script::SourcePtr> own_variables;  // These override the others.
+  bool reads_global_variables = true;
+};
+
+// A script and its variables, read once since either may be a pipe. Calls throw Failure.
+class ScriptInput {
+ public:
+  // With `ignores_logons`, those of the script are not even read.
+  ScriptInput(const ScriptOptions& options, const state::Home& home, bool ignores_logons);
+
+  // By default with a job id that is the same each time, since table names may be made from it.
+  plan::JobPlan compile(const std::string& job_id = "job-0") const;
+  const script::Source& source() const { return *source_; }
+
+ private:
+  script::SourcePtr source_;
+  script::Environment environment_;
+  plan::LogonContext logons_;
+};
+
+}  // namespace convoy::run

@@ -1,0 +1,69 @@
+#include "coordinator/survey/sample.h"
+
+#include <algorithm>
+#include <map>
+
+#include "common/formats/spelling.h"
+#include "common/text.h"
+#include "worker/formats/tokenizer.h"
+
+namespace convoy::survey {
+namespace {
+
+constexpr size_t most_rows = 300;
+constexpr size_t most_fields = 2000;
+
+bool is_filled(const std::string& field) { return !trim(field).empty(); }
+
+}  // namespace
+
+size_t SampleRow::filled() const { return std::ranges::count_if(fields, is_filled); }
+
+size_t SampleRow::used_width() const {
+  return fields.rend() - std::find_if(fields.rbegin(), fields.rend(), is_filled);
+}
+
+SampleRows Sample::rows(const Dialect& dialect) const {
+  Tokenizer tokenizer(dialect, most_fields);
+  tokenizer.reset(text, cr_ends_record, is_all);
+  SampleRows rows;
+  for (Tokenizer::Record record; rows.size() < most_rows && tokenizer.next(record);) {
+    SampleRow row{std::string(record.text),
+                  record.lines_before + 1,
+                  {},
+                  record.defect == Tokenizer::Defect::None};
+    for (const auto& field : tokenizer.fields(record)) {
+      auto& value = row.fields.emplace_back(field.text);
+      if (field.escaped) tokenizer.unescape(field, value);
+      row.is_sound &=
+          field.quoted || !trim(value).ends_with('"') || std::ranges::count(value, '"') % 2 == 0;
+    }
+    rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
+bool is_value(std::string_view field) {
+  field = trim(field);
+  std::string plain;
+  return is_one_of(field, {"true", "false"}) ||
+         (!field.empty() && (respell_number(field, Spelling::DecimalPoint, plain) ||
+                             respell_number(field, Spelling::DecimalComma, plain) ||
+                             respell_date(field, Spelling::ShortDayFirst, plain) ||
+                             respell_date(field, Spelling::ShortMonthFirst, plain)));
+}
+
+size_t usual_width(const SampleRows& rows, size_t first) {
+  std::map<size_t, size_t> counts;
+  for (size_t i = first; i < rows.size(); ++i) {
+    if (rows[i].width() > 1 && !rows[i].is_blank()) ++counts[rows[i].width()];
+  }
+  // Of widths that are as common, the one that comes first.
+  size_t best = 1;
+  for (size_t i = first; i < rows.size(); ++i) {
+    if (counts[rows[i].width()] > counts[best]) best = rows[i].width();
+  }
+  return best;
+}
+
+}  // namespace convoy::survey

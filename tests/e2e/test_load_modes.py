@@ -1,0 +1,167 @@
+"""convoy load, export and rejects: what becomes of the rows."""
+
+import gzip
+import json
+import os
+
+from lib.rig import PASSWORD
+
+KEYED = "CREATE TABLE t (id int PRIMARY KEY, v text, n int DEFAULT 7 CHECK (n > 0)); INSERT INTO t VALUES (1, 'old', 1), (2, 'old', 2)"
+
+
+def load(job, content, *options, code=0):
+    job.write("in.csv", content)
+    return job.convoy("load", "in.csv", "t", *options, code=code)
+
+
+def rows(job):
+    return " ".join(job.texts("TABLE t ORDER BY 1"))
+
+
+def uri(job):
+    return f"postgresql://loader:{PASSWORD}@127.0.0.1:{job.server.port}/dw"
+
+
+def test_each_mode(job):
+    job.sql(KEYED)
+    load(job, "id,v\n2,a\n3,b\n2,c\n", "--mode", "upsert").says("3 applied (1 inserted, 2 updated)")
+    assert rows(job) == "(1,old,1) (2,c,2) (3,b,7)"
+    load(job, "id\n3\n4\n", "--mode", "upsert")
+    load(job, "v,n\nc,5\nold,6\nnone,1\n", "--mode", "update", "--key", "V", code=4).says("in.csv:4: the UPDATE found no row")
+    assert rows(job) == "(1,old,6) (2,c,5) (3,b,7) (4,,7)"
+    load(job, "1\n4\n", "--mode", "delete")
+    load(job, "n,id\nignored,3\n", "--mode", "delete")
+    load(job, "id,v\n2,other\n5,e\n6,f\n", code=4)
+    assert rows(job) == "(2,c,5) (5,e,7) (6,f,7)" and job.value("SELECT count(*) FROM t_uv WHERE v = 'other'") == 1
+    load(job, "v\na\n", "--mode", "upsert", code=8).says("lacks the key's column id")
+    load(job, "v\na\n", code=8).says("no column id, which is NOT NULL")
+
+
+def test_append_keeps_identical_rows_and_shares_its_table(job):
+    job.sql("CREATE TABLE t (id int, v text, CONSTRAINT convoy_primary_index CHECK (true))")
+    job.gate("new.id = 1")
+    job.write("first.csv", "id,v\n1,a\n1,a\n")
+    first = job.start("load", "first.csv", "t", command="convoy")
+    job.at_gate()
+    job.output("convoy", "load", "-", "t", given=b"id,v\n2,b\n2,b\n")
+    job.open_gate()
+    first.finish()
+    assert rows(job) == "(1,a) (1,a) (2,b) (2,b)" and job.tables() == {"t"}
+
+
+def test_replace_is_one_transaction(job):
+    job.sql(KEYED)
+    before = rows(job)
+    for content in ["id,v\n7,x\nbad,y\n", "id,v\n7,x\n7,y\n", "id,n\n7,1\n8,0\n", "id,v\n7,x\n8\n", "id,v\n", ""]:
+        load(job, content, "--mode", "replace", code=12)
+    load(job, "id,n\n8,0\n", "--mode", "replace", "--max-errors", "5", code=12).says("no rows to put in place")
+    assert rows(job) == before and job.tables() == {"t"}
+
+    job.gate("new.id = 2")
+    job.write("in.csv", "id,v\n1,new\n2,new\n")
+    run = job.start("load", "in.csv", "t", "--mode", "replace", command="convoy")
+    job.at_gate()
+    assert rows(job) == before
+    run.process.kill()
+    run.process.wait()
+    job.open_gate()
+    job.convoy("load", "in.csv", "t", "--mode", "replace")
+    assert rows(job) == "(1,new,7) (2,new,7)" and job.tables() == {"t"}
+
+    job.sql("CREATE TABLE child (id int REFERENCES t ON DELETE CASCADE); INSERT INTO child VALUES (1)")
+    job.convoy("load", "in.csv", "t", "--mode", "replace", code=12).says("would also change child")
+    job.sql("DROP TABLE child")
+    load(job, "", "--mode", "replace", "--allow-empty")
+    assert rows(job) == ""
+
+
+def test_max_errors_counts_every_kind(job):
+    job.sql(KEYED)
+    content = "id,n\n1,9\nx,1\n3,0\n4\n5,5\n"
+    load(job, content, "--max-errors", "3", code=12)
+    assert job.value("SELECT count(*) FROM t") == 2
+    load(job, content, "--max-errors", "4", "--report", "r.json", code=4)
+    report = json.loads(job.read("r.json"))
+    counts = {"read": 5, "applied": 1, "rejected": 4, "filtered": 0, "duplicates": 0, "staged": 0}
+    assert report["rows"] == report["steps"][0]["rows"] == counts and report["exit_code"] == 4
+    load(job, "id;n\n1.000;1\n", "--report", "r.json", code=8)
+    assert "decimal mark" in json.loads(job.read("r.json"))["error"]
+
+
+def test_a_hopeless_load_stops_early_and_loads_nothing(job):
+    job.sql("CREATE TABLE t (id int, v text CHECK (v = 'ok'), short varchar(1)); CREATE SEQUENCE tried;"
+            "ALTER TABLE t ADD serial bigint DEFAULT nextval('tried')")
+    load(job, "id,v\n1,ok\n" + "1 kg,ok\n" * 20, code=12).says('column id is not a valid integer', '"1 kg" at in.csv:3')
+    load(job, "id,v\n1,ok\n" + "1,ok,3\n" * 20, code=12).says("20 of 21 records are malformed", "--delimiter")
+    load(job, "id,v\n1,ok\n" + "1,no\n" * 20, code=12).says("20 of the 21 rows read are rejected", "t_v_check")
+    run = load(job, "id,short\n1,a\n" + "1,much too long\n" * 2_000_000, code=12).says("too many for character varying(1)")
+    assert "of the 2000001 rows" not in run.out
+    assert rows(job) == "" and job.tables() == {"t"}
+    load(job, "id,v\n1,ok\n" + "1,no\n" * 20, "--max-errors", "20", code=4)
+
+
+def test_an_interrupted_load_resumes_and_its_rejects_stay_together(job):
+    job.write("in.csv", "id,pad\nx,early\n" + "".join(f"{n},{'x' * 2000}\n" for n in range(1, 30001)) + "y,late\n")
+    arguments = ["load", "in.csv", "t", "--create", "--db", uri(job), "--workers", "1"]
+    job.sql("CREATE TABLE t (id int, pad text)")
+    job.gate("new.id = 3000")
+    run = job.start(*arguments, command="convoy")
+    job.checkpoint_at_gate(run, "TERMINATE")
+    run.finish(12).says("To resume the job:  convoy load in.csv t --create --db postgresql://loader@")
+    assert PASSWORD not in run.out and 0 < job.value("SELECT count(*) FROM t") < 30000
+    job.convoy(*arguments, code=4).says("Resuming")
+    job.assert_each_once(30000)
+    assert job.output("convoy", "rejects", "t") == b"id,pad\nx,early\ny,late\n"
+    assert not [path for path in (job.folder / "home").rglob("*") if path.is_file() and PASSWORD.encode() in path.read_bytes()]
+
+
+def test_rejects_come_back_as_they_were_and_load_once_mended(job):
+    job.sql(KEYED)
+    assert job.output("convoy", "rejects", "t") == b""
+    lines = ["V;Id", '"é\r\nx";drei', "gut;4", "zu;viel;hier", "doppelt;1", "gut;5"]
+    first = load(job, "\r\n".join(lines).encode("cp1252"), "--encoding", "cp1252", code=4)
+    load(job, "id,n\n2,0\n4,1\n", "--mode", "upsert", code=4)
+    assert job.output("convoy", "rejects", "t") == b"id,n\n2,0\n"
+    back = job.output("convoy", "rejects", "t", "--job", first.id)
+    assert back == "".join(lines[i] + "\n" for i in (0, 1, 3, 4)).encode("cp1252")
+    mended = back.replace(b"drei", b"3").replace(b";viel;hier", b";6")
+    job.output("convoy", "load", "-", "t", "--encoding", "cp1252", "--mode", "upsert", given=mended)
+    assert job.sql("SELECT v FROM t WHERE id IN (1, 3, 6) ORDER BY id") == [("doppelt",), ("é\r\nx",), ("zu",)]
+
+
+def test_the_printed_script_does_the_same(job):
+    job.write("it's.csv", 'Title\n\nId;"a\nb";Tag\n1;1.234,5;15.03.2024\n2;NULL;01.02.2024\n3;x\n')
+    script = job.output("convoy", "load", "it's.csv", "t", "--create", "--null", "NULL", "--print-script", "--db", uri(job))
+    assert not job.tables() and PASSWORD.encode() not in script
+    job.write("job.tpt", script)
+    job.run("-u", f"TargetTdpId='{uri(job)}'", code=4)
+    assert job.texts("SELECT id, a_b, tag FROM t") == ["(1,1234.5,2024-03-15)", "(2,,2024-02-01)"]
+
+
+def test_pipes_are_read_once(job):
+    job.sql("CREATE TABLE t (id int)")
+    os.mkfifo(job.folder / "fifo")
+    run = job.start("load", "fifo", "t", command="convoy")
+    job.write("fifo", gzip.compress(b"id\n1\n"))
+    run.finish()
+    job.write("in.csv", "junk\nid\n2\n")
+    job.output("bash", "-c", "{ read -r; convoy load - <(printf 'id\\n3\\n') t; } < in.csv")
+    assert rows(job) == "(1) (2) (3)"
+
+
+def test_what_is_exported_loads_again(job):
+    job.sql('''CREATE TABLE t (id int, "a,b" text, f float8, at timestamptz, tags text[], j json, raw bytea, ok bool);
+        INSERT INTO t VALUES (1, E'x,"y"\\r\\nz', 'NaN', '2024-01-02 03:04:05.5+00', '{a,"b c",NULL}', E'{"k":\\n1.50}', '\\x00ff', true),
+          (2, '', 1e-300, NULL, '{}', '"s"', '', false), (3, NULL, NULL, NULL, NULL, NULL, NULL, NULL)''')
+    everything = """SELECT id, "a,b", f, at, tags, j::jsonb, raw, ok FROM {} ORDER BY 1"""
+    for name in ["o.csv", "o.tsv.zst", "o.jsonl.gz", "o.csv.zip"]:
+        job.sql("DROP TABLE IF EXISTS u; CREATE TABLE u (LIKE t)")
+        job.convoy("export", "t", name).says("3 written")
+        job.convoy("load", name, "u")
+        assert job.texts(everything.format("u")) == job.texts(everything.format("t")), name
+    assert job.read("o.csv").startswith(b'id,"a,b",f,at,tags,j,raw,ok\n1,"x,""y""\r\nz",NaN,')
+    assert json.loads(gzip.decompress(job.read("o.jsonl.gz")).splitlines()[0])["tags"] == ["a", "b c", None]
+    assert job.output("convoy", "export", "SEL TOP 1 id FROM t ORDER BY id DESC;", "-", "--format", "jsonl") == b'{"id":3}\n'
+    assert job.output("convoy", "export", "SELECT id FROM t WHERE false", "-") == b"id\n"
+    assert job.output("convoy", "export", "SELECT 1 / 0", "-", code=12) == b""
+    job.convoy("export", "t", "o.csv.xz", code=8)

@@ -1,0 +1,34 @@
+"""tdload, by flags and by variable files."""
+
+from lib.rig import PASSWORD
+
+
+def test_a_file_by_flags(job):
+    job.sql("CREATE SCHEMA shop; CREATE TABLE shop.t (id int, v text)")
+    job.write("in.txt", b'head\n1\t"Zo\xeb"\n1\t"Zo\xeb"\nx\ty\n')
+    arguments = ["-f", "in.txt", "-u", "loader", "-p", PASSWORD, "-h", f"127.0.0.1:{job.server.port}", "-c", "LATIN1_0A", "-t", "t",
+                 "-d", "TAB", "-L", "logs", "-r", "state", "--TargetMaxSessions", "4", "--targetworkingdatabase", "shop",
+                 "--SourceSkipRows=1", "--DCPQuotedData", "Optional", "--DefaultStagingTable", "name_1"]
+    run = job.command("tdload", *arguments).says("Job name_1 completed successfully", "DefaultStagingTable has no effect")
+    assert run.totals("Rows Applied", "Rows in Error Table 1", "Duplicate Rows") == (2, 1, 0)
+    job.command("tdload", *arguments, "--RejectExitCode", "4", "--UpdateTraceLevel", "None", code=4).says("$UPDATE: Rows Inserted: 2")
+    assert job.texts("TABLE shop.t") == ["(1,Zoë)"] * 4
+    job.write("in.txt", "head\n1,a\n")
+    assert PASSWORD not in job.command("tdload", *arguments, code=12).says("To run it again", "malformed").out
+    job.command("tdload", "-f", "in.txt", "--SourceTable", "t", "-t", "t", code=8).says("one source")
+
+
+def test_tables_and_files_by_variable_files(job):
+    job.sql("CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b')")
+    job.other_database("CREATE TABLE same (v text, id int); CREATE TABLE renamed (n bigint, word text)")
+    other = f"TargetTdpId='127.0.0.1:{job.server.port}/other',\n"
+    for variables in ["SourceTable='t',\nTargetTable='same'", "SourceTable='t',\nt='renamed'",
+                      "SourceSelectStmt='SEL id * 10, v || 'x' FROM t WHERE v = 'a'',\nTargetTable='renamed'",
+                      "SourceSelectStmt='SEL id FROM t WHERE v <> '' AND id = 2',\nTargetTable='same',\nInsertStmt='INS same ('k', :id)'"]:
+        job.write("vars", other + variables)
+        job.command("tdload", "-j", "vars", "tdload_job_1")
+    assert job.sql("TABLE same", database="other") == [("a", 1), ("b", 2), ("k", 2)]
+    assert job.sql("TABLE renamed", database="other") == [(1, "a"), (2, "b"), (10, "ax")]
+    job.write("vars", "SelectStmt = 'SELECT * FROM t WHERE v = ''b''' TargetFileName = 'out.txt'")
+    job.command("tdload", "-j", "vars")
+    assert job.read("out.txt") == b"2,b\n"

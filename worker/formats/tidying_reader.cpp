@@ -1,0 +1,121 @@
+#include "worker/formats/tidying_reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/formats/spelling.h"
+#include "common/pg/error.h"
+#include "worker/formats/fields/codec.h"
+#include "worker/formats/json_line.h"
+
+namespace convoy {
+namespace {
+
+// What has the same meaning under every spelling, and is left for the column's type to judge.
+bool is_universal(std::string_view text, Spelling spelling) {
+  if (spelling == Spelling::JsonArray) return !text.starts_with('[');
+  if (spells_numbers(spelling)) return std::ranges::none_of(text, is_digit);
+  return same_word(text.substr(text.starts_with('-') ? 1 : 0), "infinity") ||
+         (text.size() > 4 && text.find('-') >= 4 && text.find('-') < 8);
+}
+
+class TidyingReader final : public RecordReader {
+ public:
+  TidyingReader(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan)
+      : reader_(std::move(reader)), plan_(&plan), tidying_(&plan.tidying) {
+    for (const auto& [field, spelling] : tidying_->spellings) {
+      if (spelling == Spelling::Plain) continue;
+      spelt_.push_back({find_field(plan.fields, field).value(), spelling});
+    }
+  }
+
+  void open(const Split& split, std::string_view bytes) override { reader_->open(split, bytes); }
+
+  bool next(Record& record) override {
+    do {
+      if (!reader_->next(record)) return false;
+    } while ((tidying_->skips_blank_rows && is_blank_row(record, plan_->dialect)) ||
+             is_among(tidying_->skipped_records, record));
+    if (is_among(tidying_->rejected_records, record)) {
+      refuse(record, "this looks like a row of totals or units, and not like data");
+    } else if (record.shape == Shape::Malformed) {
+      if (tidying_->rejects_malformed) refuse(record, record.problem);
+    } else if (!spelt_.empty() && !record.refusal) {
+      respell(record);
+    }
+    return true;
+  }
+
+  bool storable() const override { return reader_->storable(); }
+  uint64_t lines() const override { return reader_->lines(); }
+
+ private:
+  struct Spelt {
+    size_t index;
+    Spelling spelling;
+    std::string plain;
+  };
+
+  static bool is_among(const std::vector<std::string>& texts, const Record& record) {
+    return !texts.empty() && std::ranges::find(texts, record.text) != texts.end();
+  }
+
+  static void refuse(Record& record, std::string problem) {
+    record.shape = Shape::Good;
+    record.refusal = {
+        .sqlstate = "22P04", .code = pg::error_code("22P04"), .message = std::move(problem)};
+  }
+
+  void respell(Record& record) {
+    values_.assign(record.fields.begin(), record.fields.end());
+    record.fields = values_;
+    for (auto& [index, spelling, plain] : spelt_) {
+      const auto text = trim(*values_[index]);
+      if (text.empty()) continue;
+      const bool is_array = spelling == Spelling::JsonArray;
+      if (is_array                   ? json_.as_array(text, plain)
+          : spells_numbers(spelling) ? respell_number(text, spelling, plain)
+                                     : respell_date(text, spelling, plain)) {
+        values_[index] = Value(plain);
+      } else if (!is_universal(text, spelling)) {
+        record.refusal =
+            refusal(plan_->fields[index], is_array || spells_numbers(spelling) ? "22P02" : "22007",
+                    fmt::format("{} is not written like the column's other values ({})",
+                                show_value(text), name_of(spelling)));
+        return;
+      }
+    }
+  }
+
+  std::unique_ptr<RecordReader> reader_;
+  const ReaderPlan* plan_;
+  const Tidying* tidying_;
+  std::vector<Spelt> spelt_;
+  std::vector<Value> values_;
+  JsonLine json_;
+};
+
+}  // namespace
+
+bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect) {
+  const auto is_empty = [](const Value& value) { return trim(*value).empty(); };
+  if (!std::ranges::all_of(record.fields, is_empty)) return false;
+  // Alone on its line, "" is a value.
+  if (record.shape == RecordReader::Shape::Good && record.fields.size() > 1) {
+    return record.text.find_first_not_of(dialect.delimiter + dialect.open_quote + " \t") ==
+           std::string_view::npos;
+  }
+  return record.text.find_first_not_of(dialect.delimiter + " \t") == std::string_view::npos;
+}
+
+std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan) {
+  const auto& tidying = plan.tidying;
+  if (tidying.spellings.empty() && !tidying.skips_blank_rows && tidying.skipped_records.empty() &&
+      tidying.rejected_records.empty() && !tidying.rejects_malformed) {
+    return reader;
+  }
+  return std::make_unique<TidyingReader>(std::move(reader), plan);
+}
+
+}  // namespace convoy

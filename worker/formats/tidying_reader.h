@@ -1,0 +1,14 @@
+#pragma once
+
+#include "worker/formats/record_reader.h"
+
+namespace convoy {
+
+// `reader`, less the records and with the spellings of the plan's Tidying. The plan must outlive
+// it.
+std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan);
+
+// Whether a delimited record has nothing in any field.
+bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect);
+
+}  // namespace convoy
