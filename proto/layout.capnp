@@ -54,6 +54,7 @@ struct SchemaField {
 enum Spelling {
   plain @0; decimalPoint @1; decimalComma @2; yearFirst @3; dayFirst @4; monthFirst @5;
   shortYearFirst @6; shortDayFirst @7; shortMonthFirst @8; serial @9; jsonArray @10;
+  jsonPresence @11;
 }
 struct FieldSpelling { field @0 :Text; spelling @1 :Spelling; }
 struct Tidying {

@@ -15,7 +15,7 @@ namespace convoy {
 // As the attribute Spellings has them.
 constexpr auto spelling_names = std::to_array<std::string_view>(
     {"plain", "1,234.5", "1.234,5", "YYYY/MM/DD", "DD/MM/YYYY", "MM/DD/YYYY", "YY/MM/DD",
-     "DD/MM/YY", "MM/DD/YY", "serial", "array"});
+     "DD/MM/YY", "MM/DD/YY", "serial", "array", "presence"});
 
 constexpr std::string_view name_of(Spelling spelling) {
   return spelling_names.at(static_cast<size_t>(spelling));

@@ -110,7 +110,8 @@ enum class Spelling : uint16_t {
   ShortDayFirst,
   ShortMonthFirst,
   Serial,  // A spreadsheet's count of days.
-  JsonArray
+  JsonArray,
+  JsonPresence  // The field only tells whether its key is there.
 };
 
 struct FieldSpelling {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <sstream>
 
 #include "common/pg/quote.h"
 #include "coordinator/script/secrets.h"
@@ -27,6 +26,19 @@ std::string stand_in_for(const std::string& variable) {
   if (has("select") || has("query") || has("sql") || has("stmt")) return "'SELECT 1'";
   if (has("instance") || has("session") || has("count") || has("limit")) return "1";
   return has("charset") || has("characterset") ? "UTF8" : "'x'";
+}
+
+// The message shows a line, and a caret below it. In SQL, a variable may be the cause from afar.
+bool may_blame_stand_in(std::string_view message) {
+  const size_t last = message.rfind('\n');
+  const size_t line = message.find('\n');
+  if (message.starts_with(stand_in_source)) return true;
+  if (last == line || message.find("not supported") != std::string_view::npos) return false;
+  const auto text = message.substr(line + 1, last - line - 1);
+  const auto before = text.substr(0, message.substr(last + 1).find('^'));
+  const bool is_in_string = std::ranges::count(before, '\'') % 2 == 1;
+  return text.substr(before.size()).starts_with('@') ||
+         (is_in_string && text.find('@') != std::string_view::npos);
 }
 
 std::string without_secrets(std::string text, const plan::Step& step) {
@@ -62,7 +74,7 @@ std::string show(const sql::Statement& statement) {
                       : statement.kind == DropMacro      ? "DROP MACRO "
                       : statement.kind == DeleteDatabase ? "DELETE DATABASE "
                                                          : "";
-  return start + text + "  -- translated when it runs, by what the catalog holds";
+  return fmt::format("/* translated when it runs, by what the catalog holds */ {}{}", start, text);
 }
 
 class StepReviewer {
@@ -172,9 +184,13 @@ class StepReviewer {
 
 bool is_job_script(const std::string& path, const std::string& charset) {
   try {
-    std::istringstream words(upper(script::read_source(path, Kind::Variables, charset)->text));
-    for (std::string last, word; words >> word; last = word) {
-      if (last.ends_with("DEFINE") && word == "JOB") return true;
+    script::Lexer lexer(script::read_source(path, Kind::Variables, charset));
+    auto last = lexer.next();
+    const bool may_be = last.kind == script::Token::Kind::Variable ||
+                        is_one_of(last.text.value, {"DEFINE", "USING", "INCLUDE", "SET"});
+    while (may_be && last.kind != script::Token::Kind::End) {
+      auto token = lexer.next();
+      if (std::exchange(last, token).is("DEFINE") && token.is("JOB")) return true;
     }
   } catch (const Failure&) {
     // Too large, unreadable or no text: its name decides.
@@ -188,11 +204,11 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home)
   Review review{options.path, options.variable_files};
   auto trial = options;
   auto& missing = review.missing_variables;
-  while (!review.failure) {
+  for (bool ignores_logons = false; !review.failure;) {
     try {
       if (!trial.generated)
         trial.generated = script::read_source(options.path, Kind::Script, options.charset);
-      for (const auto& step : run::ScriptInput(trial, home, true).compile().steps) {
+      for (const auto& step : run::ScriptInput(trial, home, ignores_logons).compile().steps) {
         review.steps.push_back(StepReviewer(step).run());
       }
       break;
@@ -206,13 +222,10 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home)
           std::string(stand_in_source),
           pg::quote_name(lack.variable) + " = " + stand_in_for(lack.variable), Kind::Variables}));
     } catch (const Failure& failure) {
-      // The message shows the line, and a stand-in may be to blame if that has a variable.
-      const std::string_view message = failure.what();
-      const bool is_refusal = message.find("not supported") != std::string_view::npos;
-      if (!missing.empty() && (message.starts_with(stand_in_source) ||
-                               (!is_refusal && message.find('@') != std::string_view::npos))) {
-        break;
-      }
+      // The secrets file may be on another machine.
+      const bool lacks_wallet = (failure.what() + failure.hint).find("wallet") != std::string::npos;
+      if (lacks_wallet && !std::exchange(ignores_logons, true)) continue;
+      if (!missing.empty() && may_blame_stand_in(failure.what())) break;
       review.failure = failure;
     }
   }

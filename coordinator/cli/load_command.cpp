@@ -25,15 +25,31 @@ std::string identity_of(const compose::LoadPlan& plan, const compose::LoadReques
   return text;
 }
 
-void say_how_to_mend(const Options& options, const run::JobOutcome& outcome) {
-  const auto db = options.has("sandbox") ? " --sandbox"
-                  : options.has("db")
-                      ? " --db " + launch::shell_word(script::without_password(options.text("db")))
-                      : "";
-  log::print(
-      fmt::format("To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",
-                  launch::shell_word(options.operands(2, SIZE_MAX).back()),
-                  launch::shell_word(outcome.id), db));
+std::string logon_words(const Options& options) {
+  if (options.has("sandbox")) return " --sandbox";
+  return options.has("db")
+             ? " --db " + launch::shell_word(script::without_password(options.text("db")))
+             : "";
+}
+
+std::string table_word(const Options& options) {
+  return launch::shell_word(options.operands(2, SIZE_MAX).back());
+}
+
+// A few records may not show what the whole file did, so every decision is spelt out.
+std::string replay_command(const Options& options, const compose::LoadPlan& plan,
+                           const compose::Feed& feed) {
+  auto words = compose::reading_options(plan, feed);
+  const bool has_key =
+      options.has("mode") && !is_one_of(options.text("mode"), {"append", "replace"});
+  for (const std::string name : {"columns", "mode", "key"}) {
+    if (options.has(name) && (has_key || name == "columns"))
+      words.insert(words.end(), {"--" + name, name == "mode" ? options.text(name)
+                                                             : join(options.all(name), ",")});
+  }
+  auto command = "convoy load FILE " + table_word(options);
+  for (const auto& word : words) command += ' ' + launch::shell_word(word);
+  return command + logon_words(options);
 }
 
 // Only if nothing has come into it, from this job or another.
@@ -67,6 +83,8 @@ run::JobOutcome load(const Options& options) {
   auto plan = compose::plan_load(*session, request);
   const auto decisions = compose::describe(plan, request);
   if (options.has("print-script")) {
+    if (plan.is_void)
+      throw usage_failure("the input is empty, so there is no layout to write a script for");
     fmt::print(stderr, "{}\n", join(decisions, "\n"));
     fmt::print("{}", compose::load_script(plan, request));
     return {ExitCode::Done};
@@ -90,26 +108,24 @@ run::JobOutcome load(const Options& options) {
   job.expected_records = plan.records;
   for (const auto& feed : plan.feeds) {
     const auto& header = feed.group.layout.header;
-    job.log_entries.emplace_back(header_log,
-                                 header_entry(header ? header->text : "", feed.group.paths));
+    job.log_entries.emplace_back(
+        header_log, header_entry(header ? header->text : "", replay_command(options, plan, feed),
+                                 feed.group.paths));
   }
   auto outcome = run::run_job(job);
   if (creates && outcome.code > ExitCode::Warning && !outcome.is_resumable)
     drop_new_table(options, plan);
-  if (outcome.code == ExitCode::Warning && !job.is_rehearsal) say_how_to_mend(options, outcome);
+  if (outcome.code == ExitCode::Warning && !job.is_rehearsal) {
+    log::print(
+        fmt::format("To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",
+                    table_word(options), launch::shell_word(outcome.id), logon_words(options)));
+  }
   return outcome;
 }
 
 ExitCode load_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation);
-  if (!options) return ExitCode::Done;
-  std::error_code ignored;
-  for (const auto& operand : options->operands(2, SIZE_MAX)) {
-    if (std::filesystem::equivalent(operand, options->text("report"), ignored)) {
-      throw options->misuse("--report names an input file");
-    }
-  }
-  return with_report(*options, [&] { return load(*options); });
+  return options ? with_report(*options, [&] { return load(*options); }) : ExitCode::Done;
 }
 
 }  // namespace

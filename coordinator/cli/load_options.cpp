@@ -59,7 +59,9 @@ survey::Declared declared_by(const Options& options) {
                             .null_text = options.has("null") && options.text("null").empty()
                                              ? "\"\""
                                              : options.text("null"),
+                            .has_no_null_text = options.text("null") == "empty",
                             .keeps_all_rows = options.has("keep-all-rows")};
+  if (declared.has_no_null_text) declared.null_text.clear();
   if (const auto format = options.choice("format"))
     declared.format = format == 0 ? RecordFormat::Delimited : RecordFormat::JsonLines;
   if (const auto header = options.choice("header")) declared.has_header = header == 0;
@@ -107,7 +109,7 @@ std::vector<Option> load_options() {
 
 compose::LoadRequest load_request(const Options& options) {
   compose::LoadRequest request{
-      .table = sql::parse_table_name(options.operands(2, SIZE_MAX).back()),
+      .table = table_of(options, options.operands(2, SIZE_MAX).back()),
       .mode = static_cast<compose::Mode>(options.choice("mode").value_or(0)),
       .key = list_of(options, "key"),
       .creates = options.has("create"),

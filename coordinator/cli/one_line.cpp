@@ -3,15 +3,39 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <filesystem>
+
 #include "common/formats/output_names.h"
 #include "common/pg/quote.h"
 #include "coordinator/cli/cluster_options.h"
+#include "coordinator/compose/script_text.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/layout/character_set.h"
 #include "coordinator/sandbox/sandbox.h"
 #include "coordinator/survey/layout.h"
 
 namespace convoy::cli {
+namespace {
+
+// It must not take the place of a script or of data, which variables may name too.
+void check_report_path(const Options& options) {
+  const auto path = options.text("report");
+  std::error_code missing;
+  if (is_stream(path) || !std::filesystem::is_regular_file(path, missing)) return;
+  const auto mentions =
+      std::ranges::count_if(options.invocation().arguments, [&](const std::string& word) {
+        return std::filesystem::equivalent(
+            word.starts_with('-') ? word.substr(word.find('=') + 1) : word, path, missing);
+      });
+  std::string start(12, '\0');
+  start.resize(File(path, O_RDONLY).read(start.data(), start.size()));
+  if (mentions > 1 || (!start.empty() && start != "{\n  \"format\"" && !path.ends_with(".json"))) {
+    throw usage_failure(printable(path) + " is no earlier report, and --report would overwrite it",
+                        "name another file");
+  }
+}
+
+}  // namespace
 
 std::vector<Option> with_job_options(std::vector<Option> options) {
   options.insert(options.begin(), db_option);
@@ -52,6 +76,15 @@ pg::Connection log_on(const Options& options) {
       error.hint = "name the database with --db postgresql://user@host/dbname, or try --sandbox";
     throw;
   }
+}
+
+sql::TableName table_of(const Options& options, const std::string& text) {
+  std::error_code ignored;
+  if (text.empty() || (text.find_first_of("./") != std::string::npos &&
+                       std::filesystem::is_regular_file(text, ignored))) {
+    throw options.misuse(show_value(text) + " is a file, where the table's name should be");
+  }
+  return compose::table_named(text);
 }
 
 std::string charset_of(const Options& options) {
@@ -100,6 +133,7 @@ run::JobOptions job_of(const Options& options, std::string script, const std::st
 
 ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work) {
   if (!options.has("report")) return work().code;
+  check_report_path(options);
   // Opened first, so that a wrong path stops the job and a stale report is never taken for its own.
   std::optional<File> report;
   try {

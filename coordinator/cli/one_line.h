@@ -20,6 +20,8 @@ std::vector<Option> with_job_options(std::vector<Option> options);
 // --db as a TdpId.
 std::string tdp_id_of(const Options& options);
 pg::Connection log_on(const Options& options);
+// As SQL would have it, or else just as it is typed.
+sql::TableName table_of(const Options& options, const std::string& text);
 // Of --encoding: iconv's name, or empty for UTF-8.
 std::string charset_of(const Options& options);
 // Of --delimiter.

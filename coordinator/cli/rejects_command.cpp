@@ -14,6 +14,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/catalog/error_rows.h"
 #include "coordinator/cli/one_line.h"
+#include "coordinator/compose/script_text.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
 #include "coordinator/run/context/own_tables.h"
@@ -23,12 +24,15 @@ namespace {
 
 using Json = nlohmann::json;
 
+// A header, and the command that loads records like those under it.
+using Reading = std::pair<std::string, std::string>;
+
 // What a job's log says of its input. All is empty if the log is gone.
 struct JobNotes {
   std::string first_id;
   std::string charset;
   bool is_binary = false;
-  std::map<std::string, std::string> headers;  // By the hash of a file's name.
+  std::map<std::string, Reading> readings;  // By the hash of a file's name.
 };
 
 std::string mark_of(const std::string& printable_path) {
@@ -47,14 +51,15 @@ JobNotes notes_of(const Options& options, const std::string& id) {
     }
     if (entry.log != header_log) continue;
     const auto json = Json::parse(entry.text);
-    for (const auto& file : json.at("files")) notes.headers[file] = json.at("header");
+    for (const auto& file : json.at("files"))
+      notes.readings[file] = {json.at("header"), json.at("replay")};
   }
   return notes;
 }
 
 // TABLE is the target, or one of its error tables.
 std::vector<std::string> error_tables_of(pg::Connection& session, const std::string& name) {
-  const auto table = catalog::require_table(session, sql::parse_table_name(name));
+  const auto table = catalog::require_table(session, compose::table_named(name));
   if (run::is_error_table(table)) return {table.sql()};
   std::vector<std::string> tables;
   for (const auto* ending : {"_et", "_uv"}) {
@@ -90,17 +95,17 @@ std::vector<std::string> jobs_of(const Options& options, pg::Connection& session
   return all;
 }
 
-std::string header_of(const JobNotes& notes, const pg::Result& files) {
-  std::set<std::string> headers;
+Reading reading_of(const JobNotes& notes, const pg::Result& files) {
+  std::set<Reading> readings;
   for (const auto& file : files) {
-    const auto found = notes.headers.find(mark_of(file.text(0)));
-    headers.insert(found == notes.headers.end() ? "" : found->second);
+    const auto found = notes.readings.find(mark_of(file.text(0)));
+    readings.insert(found == notes.readings.end() ? Reading() : found->second);
   }
-  if (headers.size() > 1) {
-    throw usage_failure("the rejects come from files with different headers",
+  if (readings.size() > 1) {
+    throw usage_failure("the rejects come from files that are laid out differently",
                         "take those of one file at a time, as in --from " + files.front().text(0));
   }
-  return headers.empty() ? "" : *headers.begin();
+  return readings.empty() ? Reading() : *readings.begin();
 }
 
 void write_records(const Options& options, FILE* out) {
@@ -120,10 +125,9 @@ void write_records(const Options& options, FILE* out) {
   const auto put = [&](const std::string& bytes) {
     std::fwrite(bytes.data(), 1, bytes.size(), out);
   };
-  if (const auto header = header_of(notes, session.run("SELECT DISTINCT file FROM " + chosen));
-      !header.empty()) {
-    put(in_charset(header, charset) + line_end);
-  }
+  const auto [header, replay] =
+      reading_of(notes, session.run("SELECT DISTINCT file FROM " + chosen));
+  if (!header.empty()) put(in_charset(header, charset) + line_end);
   // A row that several statements have refused is in the tables once for each.
   session.run(
       fmt::format("DECLARE records CURSOR FOR SELECT DISTINCT file COLLATE \"C\", line, record "
@@ -140,6 +144,7 @@ void write_records(const Options& options, FILE* out) {
   log::print(
       fmt::format("{} of job {}{}", log::counted(count, "rejected record"), join(jobs),
                   notes.first_id.empty() ? "; its log is not here, so they have no header" : ""));
+  if (!replay.empty()) log::print("To load them once they are mended:  " + replay);
 }
 
 ExitCode rejects_command(const Invocation& invocation) {
@@ -155,8 +160,9 @@ ExitCode rejects_command(const Invocation& invocation) {
 
 }  // namespace
 
-std::string header_entry(const std::string& header, const std::vector<std::string>& paths) {
-  Json entry{{"header", header}, {"files", Json::array()}};
+std::string header_entry(const std::string& header, const std::string& replay_command,
+                         const std::vector<std::string>& paths) {
+  Json entry{{"header", header}, {"replay", replay_command}, {"files", Json::array()}};
   for (const auto& path : paths) entry["files"].push_back(mark_of(printable(path)));
   return entry.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
@@ -168,15 +174,15 @@ Tool rejects_tool() {
       "Print a job's rejected records as its file had them",
       "TABLE [OPTION]...",
       "Prints the records in TABLE's error tables in input order, byte for byte, under the header "
-      "that convoy load found. Mend them, and load them again. TABLE may also be an error table "
+      "that convoy load found. Mend them, and load them with the command that it names. TABLE may "
+      "also be an error table "
       "itself. The error tables are not changed.",
       {db_option,
        {"job,j", "JOB_ID", "The job; by default the latest that has rejects"},
        {"from", "FILE", "Only the records of this input file"},
        sandbox_option,
        {"log-directory,L", "FOLDER", "The folder that the job was run with"}},
-      {{"Mend the rejects, and load them",
-        "convoy rejects sales > bad.csv; $EDITOR bad.csv; convoy load bad.csv sales"}},
+      {{"Write the latest rejects to a file", "convoy rejects sales > bad.csv"}},
       rejects_command};
 }
 

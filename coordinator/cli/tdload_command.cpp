@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "coordinator/catalog/execute.h"
 #include "coordinator/cli/cluster_options.h"
@@ -20,12 +21,35 @@ namespace {
 using Kind = script::Source::Kind;
 using Names = std::vector<std::string>;
 
-// Any --Name with a capital sets a variable, as does any that is no option.
+// A misspelt option must not pass for a variable, least of all --dry-run.
+void check_variable(const Invocation& invocation, const std::string& name) {
+  for (const auto& option : invocation.tool->options) {
+    const auto known = long_name(option);
+    const auto letters = replace_all(known, "-", "");
+    const bool is_like =
+        starts_with_word(letters, replace_all(replace_all(name, "_", ""), "-", "")) ||
+        (name == lower(name) && nearest(name, {known}));
+    if (known == lower(known) && is_like)
+      throw usage_failure("tdload has no option --" + name, "did you mean --" + known + "?");
+  }
+  if (name.find('-') != std::string::npos)
+    throw usage_failure("tdload has no option --" + name, "tdload --help lists them");
+}
+
+// Any --Name that is no option sets a variable.
 Names take_variables(const Invocation& invocation,
                      std::vector<std::pair<std::string, std::string>>& variables) {
   Names rest;
   const auto& words = invocation.arguments;
   const auto& known = invocation.tool->options;
+  const auto value_after = [&](size_t i) {
+    const auto* next = i + 1 < words.size() ? &words[i + 1] : nullptr;
+    if (next == nullptr || (next->size() > 2 && next->starts_with("--") && is_letter((*next)[2]) &&
+                            words[i] != "-p")) {
+      throw usage_failure(words[i] + " needs a value");
+    }
+    return *next;
+  };
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string_view word = words[i];
     const auto name =
@@ -40,15 +64,16 @@ Names take_variables(const Invocation& invocation,
     if (!word.starts_with("--") || option != known.end() || name == "help") {
       rest.push_back(words[i]);
       if (option != known.end() && option->value != nullptr && has_next && word[0] == '-')
-        rest.push_back(words[++i]);
-    } else if (word.find('=') != std::string_view::npos) {
+        rest.push_back(value_after(i++));
+      continue;
+    }
+    check_variable(invocation, name);
+    if (word.find('=') != std::string_view::npos) {
       variables.emplace_back(name, word.substr(name.size() + 3));
     } else if (same_word(name, "DefaultStagingTable")) {
       variables.emplace_back(name, "Yes");
-    } else if (has_next) {
-      variables.emplace_back(name, words[++i]);
     } else {
-      throw usage_failure(words[i] + " needs a value");
+      variables.emplace_back(name, value_after(i++));
     }
   }
   return rest;
@@ -77,8 +102,9 @@ Names positional_columns(const run::JobOptions& job) {
   const auto given = plan::bind_query(source, *query).columns;
   Names names;
   for (const auto* column : described.insertable_columns()) names.push_back(column->name);
-  const bool are_known = std::ranges::all_of(
-      given, [&](const auto& column) { return described.find(column.field.name) != nullptr; });
+  std::set<const catalog::Column*> named;
+  for (const auto& column : given) named.insert(described.find(column.field.name));
+  const bool are_known = named.size() == given.size() && !named.contains(nullptr);
   return are_known || given.size() != names.size() ? Names() : names;
 }
 
@@ -120,8 +146,9 @@ ExitCode tdload_command(const Invocation& invocation) {
   if (!options || options->has("version")) return ExitCode::Done;
   return with_report(*options, [&] {
     compose::TdloadVariables variables;
+    const bool is_airflow = join(options->operands(0, 1)).starts_with("tdload_job_");
     for (const auto& path : options->all("variable-file"))
-      variables.read(script::read_source(path, Kind::Variables));
+      variables.read(script::read_source(path, Kind::Variables), is_airflow);
     for (const auto& option : invocation.tool->options) {
       const auto name = long_name(option);
       if (name != lower(name) && options->has(name)) variables.set(name, options->text(name));

@@ -130,7 +130,7 @@ class Wizard {
   }
 
   void ask_mode(pg::Connection& session, const std::string& name) {
-    const auto relation = catalog::find_relation(session, sql::parse_table_name(name));
+    const auto relation = catalog::find_relation(session, compose::table_named(name));
     if (!relation) {
       if (choose("There is no such table. Have the job make it", {"yes", "no"}) == "no")
         throw Failure("name a table that exists");
@@ -147,8 +147,8 @@ class Wizard {
                              key.empty() ? std::nullopt : std::optional(join(key, ","))));
   }
 
-  // Adds the option that settles the matter, or throws it on.
-  void settle(const Failure& failure) {
+  // Adds the option that settles the matter, if there is one.
+  bool settle(const Failure& failure) {
     if (const auto* open = dynamic_cast<const survey::OpenQuestion*>(&failure)) {
       log::print(failure.what());
       for (size_t i = 0; i < open->answers.size(); ++i) {
@@ -168,8 +168,9 @@ class Wizard {
                                                    ? "UTF-16"
                                                    : "windows-1252"));
     } else {
-      throw Failure(failure);
+      return false;
     }
+    return true;
   }
 
   std::string ask_load() {
@@ -185,7 +186,7 @@ class Wizard {
       name_ = "load_" + survey::tidy_names({table})[0];
       arguments_ = {"FILE", table};
       ask_mode(session, table);
-      while (true) {
+      for (size_t accepted = SIZE_MAX;;) {
         try {
           auto request = load_request(parsed());
           request.paths = inputs.paths();
@@ -196,9 +197,13 @@ class Wizard {
               ask("\nEnter if that is right, or else an option of convoy load, such as --header no",
                   "");
           if (more.empty()) return compose::load_script(plan, request);
+          accepted = arguments_.size();
           add_option(more);
         } catch (const Failure& failure) {
-          settle(failure);
+          if (settle(failure)) continue;
+          if (arguments_.size() <= accepted) throw;
+          log::print(log::describe(failure));
+          arguments_.resize(accepted);
         }
       }
     });

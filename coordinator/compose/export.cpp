@@ -11,9 +11,13 @@
 namespace convoy::compose {
 namespace {
 
-bool is_query(const sql::Nodes& nodes) {
-  return !nodes.empty() && (nodes[0].is_parentheses() ||
-                            (nodes.size() > 1 && !nodes[1].is(".") && !nodes[1].is(";")));
+bool is_query(std::string_view source) {
+  source = trim(source);
+  const size_t end = source.find_first_of(" \t\r\n*(");
+  return source.starts_with('(') || source.starts_with("--") || source.starts_with("/*") ||
+         (end != std::string_view::npos &&
+          is_one_of(source.substr(0, end),
+                    {"SELECT", "SEL", "WITH", "TABLE", "VALUES", "LOCKING", "LOCK"}));
 }
 
 // The server writes each object, with its own types and nesting. Outside strings, where it escapes
@@ -40,13 +44,11 @@ void ExportRequest::aim_at(std::string file) {
 }
 
 std::string query_of(const std::string& source) {
-  return is_query(sql::parse(source)) ? source
-                                      : "SELECT * FROM " + sql_name(sql::parse_table_name(source));
+  return is_query(source) ? source : "SELECT * FROM " + sql_name(table_named(source));
 }
 
 std::string export_script(const ExportRequest& request) {
-  const auto nodes = sql::parse(request.source);
-  const auto table = is_query(nodes) ? "" : sql_name(sql::parse_table_name(request.source));
+  const auto table = is_query(request.source) ? "" : sql_name(table_named(request.source));
   auto query = query_of(request.source);
   OperatorText writer("$FILE_WRITER");
   writer.set("FileName", request.path);
@@ -54,7 +56,8 @@ std::string export_script(const ExportRequest& request) {
     if (table.empty()) {
       const auto statements = sql::translate(query);
       if (statements.size() != 1) throw usage_failure("JSON Lines are written from one query");
-      if (nodes.back().is(";")) query.resize(nodes.back().byte_offset);
+      if (const auto nodes = sql::parse(query); nodes.back().is(";"))
+        query.resize(nodes.back().byte_offset);
     }
     query = json_query(table.empty() ? '(' + query + "\n)" : table);
     // No JSON text has a control character, so the one field is written as it is.

@@ -43,8 +43,11 @@ struct LoadPlan {
   std::vector<catalog::Column> columns;  // Those that take values.
   std::vector<size_t> filled;            // Those that the files have.
   std::vector<size_t> key;
+  // Those whose key some JSON objects lack, where that does not come to the same as NULL.
+  std::vector<size_t> optional;
   std::vector<Feed> feeds;
   int64_t records = 0;
+  bool is_void = false;  // The files do not even show their layout.
 };
 
 // Reads the files through. Throws Failure, which may be an OpenQuestion.
@@ -52,6 +55,8 @@ LoadPlan plan_load(pg::Connection& session, const LoadRequest& request);
 
 // What was decided, for the console.
 std::vector<std::string> describe(const LoadPlan& plan, const LoadRequest& request);
+// The options with which records of this feed, under its header, are read in the same way again.
+std::vector<std::string> reading_options(const LoadPlan& plan, const Feed& feed);
 // The first rows as they will be read, under the names of their columns.
 std::vector<std::vector<std::string>> preview(const LoadPlan& plan, size_t rows);
 

@@ -47,8 +47,10 @@ void describe_rows(const survey::Group& group, Lines& lines) {
     lines.push_back(
         fmt::format("  skipped as a title: line {}, {}", title.line, show_value(title.text)));
   }
-  if (layout.assumes_header)
-    lines.emplace_back("  if that line is data and no header, add --header no");
+  if (layout.is_header_unsure) {
+    lines.emplace_back(layout.header ? "  if that line is data and no header, add --header no"
+                                     : "  if the first row is a header, add --header yes");
+  }
   for (const auto& [count, noun] : {std::pair{findings.blank_rows, "blank row"},
                                     {findings.repeated_headers, "repeated header"}}) {
     if (count > 0)
@@ -79,6 +81,11 @@ void describe_fields(const LoadPlan& plan, const Feed& feed, Lines& lines) {
       const auto& [place, value] = seen.example(Sign::Misfit);
       lines.push_back(fmt::format("  column {}: text, because of {} at {} (see --null and --type)",
                                   plan.columns[*column].name, value, place));
+    } else if (column && seen[Sign::Misfit] > 0 &&
+               is_one_of(seen.example(Sign::Misfit).value,
+                         {"\"NULL\"", "\"NA\"", "\"n/a\"", "\"none\""})) {
+      lines.push_back(fmt::format("  column {}: {} is rejected, unless --null says that it is NULL",
+                                  plan.columns[*column].name, seen.example(Sign::Misfit).value));
     } else if (!column && !trim(feed.names[i]).empty() && feed.names[i] != "-") {
       left_out.push_back(show_value(feed.names[i]));
     } else if (!column && feed.names[i] != "-" && seen[Sign::Value] > 0) {
@@ -122,6 +129,42 @@ Lines describe(const LoadPlan& plan, const LoadRequest& request) {
   }
   if (!key.empty()) lines.push_back("Key: " + join(key));
   return lines;
+}
+
+Lines reading_options(const LoadPlan& plan, const Feed& feed) {
+  const auto& layout = feed.group.layout;
+  const auto& reader = layout.reader;
+  const auto& dialect = reader.dialect;
+  Lines words;
+  const auto add = [&](bool is_needed, const std::string& option, const std::string& value) {
+    if (is_needed) words.insert(words.end(), {option, value});
+  };
+  add(!reader.charset.empty(), "--encoding", reader.charset);
+  if (reader.format == RecordFormat::Delimited) {
+    add(true, "--delimiter",
+        dialect.delimiter == "\t"                   ? "tab"
+        : dialect.delimiter == survey::no_delimiter ? "none"
+                                                    : dialect.delimiter);
+    add(true, "--header", layout.header ? "yes" : "no");
+    add(dialect.quoting == Quoting::No || dialect.open_quote != "\"", "--quote",
+        dialect.quoting == Quoting::No ? "none" : dialect.open_quote);
+    add(!dialect.quote_escape.empty(), "--escape", dialect.quote_escape);
+    add(true, "--trim", dialect.trim_leading ? "yes" : "no");
+    add(!reader.tidying.null_text.empty(), "--null", reader.tidying.null_text);
+  }
+  for (size_t i = 0; i < feed.columns.size(); ++i) {
+    const auto spelling = feed.spellings[i];
+    if (!feed.columns[i] || spelling == Spelling::JsonArray) continue;
+    const auto& column = plan.columns[feed.columns[i].value_or(0)];
+    const auto& seen = feed.group.findings.fields[i];
+    const bool is_numeric =
+        spells_numbers(spelling) || (is_number(column.type.kind) && seen[Sign::OpenPoint] > 0);
+    add(is_numeric, "--decimal-mark",
+        column.name + (spelling == Spelling::DecimalComma ? "=," : "=."));
+    add(!is_numeric && spelling != Spelling::Plain, "--date-format",
+        fmt::format("{}={}", column.name, name_of(spelling)));
+  }
+  return words;
 }
 
 std::vector<Lines> preview(const LoadPlan& plan, size_t rows) {

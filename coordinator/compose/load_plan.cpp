@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "coordinator/compose/load.h"
 #include "coordinator/log/console.h"
@@ -43,9 +44,11 @@ class Planner {
     if (plan_.feeds.empty()) add_empty_feed();
     for (auto& feed : plan_.feeds) feed.columns = columns_of(feed.names);
     find_filled();
+    check_order();
     find_key();
+    find_optional();
     check_options();
-    for (auto& feed : plan_.feeds) choose_spellings(feed);
+    choose_spellings();
     check_values();
     return std::move(plan_);
   }
@@ -217,21 +220,55 @@ class Planner {
     }
     for (size_t i = 0; i < evidence.size(); ++i) {
       const auto declared = types_.find(survey::key_of(column_names_[i]));
-      plan_.columns.push_back({column_names_[i], declared != types_.end()
-                                                     ? declared->second
-                                                     : survey::type_for(evidence[i])});
+      auto type = declared != types_.end() ? declared->second : survey::type_for(evidence[i]);
+      const bool has_date_format =
+          std::ranges::any_of(request_->date_spellings, [&](const auto& entry) {
+            return !entry.first.empty() &&
+                   survey::key_of(entry.first) == survey::key_of(column_names_[i]);
+          });
+      if (has_date_format && declared == types_.end() && !is_temporal(type.kind)) {
+        type = type.kind == TypeKind::Numeric ? ValueType{TypeKind::Timestamp, -1, "timestamp"}
+                                              : ValueType{TypeKind::Date, -1, "date"};
+      }
+      plan_.columns.push_back({column_names_[i], std::move(type)});
     }
   }
 
+  // Whatever lines the files have are no rows.
   void add_empty_feed() {
     Feed feed{{request_->paths,
-               {{.dialect = {","},
-                 .charset = request_->declared.charset,
-                 .tidying = {.skips_blank_rows = true}},
-                column_names_.size()}},
+               {{.charset = request_->declared.charset}, column_names_.size(), INT32_MAX}},
               column_names_};
     feed.group.findings.fields.resize(column_names_.size());
     plan_.feeds.push_back(std::move(feed));
+    plan_.is_void = true;
+  }
+
+  // Where only their order tells fields apart, it must be the same in all files.
+  void check_order() const {
+    const auto is_by_order = [&](const Feed& feed) {
+      std::set<std::string> keys;
+      for (const auto& name : feed.names) {
+        if (const auto key = survey::key_of(name); !key.empty() && !keys.insert(key).second)
+          return true;
+      }
+      return !is_json(feed.group.layout) && !feed.group.layout.header;
+    };
+    const auto unnamed = std::ranges::find_if(plan_.feeds, is_by_order);
+    for (const auto& feed : plan_.feeds) {
+      if (unnamed == plan_.feeds.end() ||
+          is_json(feed.group.layout) != is_json(unnamed->group.layout) ||
+          (unnamed->group.layout.header || is_json(feed.group.layout)
+               ? feed.names == unnamed->names
+               : feed.columns == unnamed->columns)) {
+        continue;
+      }
+      throw usage_failure(
+          fmt::format("{} has its fields in another order than {} seems to, and only their order "
+                      "tells those apart",
+                      printable(feed.group.paths[0]), printable(unnamed->group.paths[0])),
+          "name the fields with --columns, or load the files separately");
+    }
   }
 
   Names names_at(const std::vector<size_t>& columns) const {
@@ -311,6 +348,23 @@ class Planner {
     }
   }
 
+  void find_optional() {
+    const auto mode = request_->mode;
+    for (const size_t column : plan_.filled) {
+      const bool is_lacking = std::ranges::any_of(plan_.feeds, [&](const Feed& feed) {
+        const auto& found = feed.group.findings;
+        const size_t field = std::ranges::find(feed.columns, column) - feed.columns.begin();
+        return is_json(feed.group.layout) &&
+               found.fields[field][Sign::JsonKey] < found.records - found.malformed;
+      });
+      const bool has_default = !is_one_of(plan_.columns[column].default_sql, {"", "NULL"});
+      const bool is_updated = (mode == Mode::Upsert || mode == Mode::Update) &&
+                              std::ranges::count(plan_.key, column) == 0;
+      if (is_lacking && mode != Mode::Delete && (is_updated || has_default))
+        plan_.optional.push_back(column);
+    }
+  }
+
   void check_options() const {
     const auto check = [&](const auto& by_column, std::string_view option) {
       for (const auto& entry : by_column) {
@@ -332,8 +386,28 @@ class Planner {
     return interest == Interest::None ? std::nullopt : spelling;
   }
 
-  void choose_spellings(Feed& feed) const {
-    const auto& fields = feed.group.findings.fields;
+  // Files with the same header and separator are taken to be from one source.
+  void choose_spellings() {
+    const auto source_of = [](const Feed& feed) {
+      return std::pair(feed.names, feed.group.layout.reader.dialect.delimiter);
+    };
+    std::map<std::pair<Names, std::string>, std::vector<survey::Evidence>> sources;
+    bool has_decimal_commas = false;
+    for (const auto& feed : plan_.feeds) {
+      const auto& fields = feed.group.findings.fields;
+      const auto [entry, is_new] = sources.try_emplace(source_of(feed), fields);
+      for (size_t i = 0; i < fields.size(); ++i) {
+        if (!is_new) entry->second[i].add_file(fields[i]);
+        has_decimal_commas |= fields[i][Sign::CommaOnly] > 0 && feed.columns[i] &&
+                              is_number(plan_.columns[feed.columns[i].value_or(0)].type.kind);
+      }
+    }
+    for (auto& feed : plan_.feeds)
+      choose_spellings(feed, sources.at(source_of(feed)), has_decimal_commas);
+  }
+
+  void choose_spellings(Feed& feed, const std::vector<survey::Evidence>& fields,
+                        bool has_decimal_commas) const {
     const auto count_with = [&](Interest interest, std::initializer_list<Sign> signs) {
       size_t count = 0;
       for (size_t i = 0; i < fields.size(); ++i) {
@@ -343,9 +417,9 @@ class Planner {
       }
       return count;
     };
-    const bool doubts_points = count_with(Interest::Numbers, {Sign::CommaOnly}) > 0 ||
-                               (feed.group.layout.reader.dialect.delimiter == ";" &&
-                                count_with(Interest::Numbers, {Sign::PointOnly}) == 0);
+    const bool doubts_points =
+        has_decimal_commas || (feed.group.layout.reader.dialect.delimiter == ";" &&
+                               count_with(Interest::Numbers, {Sign::PointOnly}) == 0);
     const size_t numbers = count_with(
         Interest::Numbers, {Sign::PointOnly, Sign::CommaOnly, Sign::OpenPoint, Sign::OpenComma});
     const size_t dates =
@@ -384,7 +458,10 @@ class Planner {
                         log::with_commas(seen[Sign::Misfit]), log::counted(plan_.records, "row"),
                         column.name, column.type.name, value, where),
             feed.group.layout.header || is_json(feed.group.layout)
-                ? "if that stands for no value, say so with --null; if it has a unit, remove that"
+                ? survey::interest_in(column.type) == Interest::Dates
+                      ? "--date-format and --null say how dates are written"
+                      : "if that stands for no value, say so with --null; if it has a unit, remove "
+                        "that"
                 : "if the fields are in another order than the table's columns, name them with "
                   "--columns");
       }

@@ -15,10 +15,12 @@ using Names = std::vector<std::string>;
 
 constexpr uint64_t hopeless_percent = 90;
 
-// One for each column, and then one for each field of the feed, for those that are left out.
+// Two for each column: its field, and later the one that tells whether it is given. Then `spare`
+// more, for fields that are left out.
 Names field_names(const LoadPlan& plan, size_t spare = 0) {
   Names names;
   for (const auto& column : plan.columns) names.push_back(column.name);
+  for (const auto& column : plan.columns) names.push_back(column.name + " given");
   for (size_t i = 0; i < spare; ++i) names.push_back(fmt::format("unused{}", i + 1));
   return survey::tidy_names(names);
 }
@@ -48,10 +50,19 @@ std::string dml_of(const LoadPlan& plan, Mode mode) {
   Names matches;
   Names changes;
   for (const size_t i : plan.filled) {
-    columns.push_back(pg::quote_name(plan.columns[i].name));
-    values.push_back(':' + bare_if_plain(fields[i]));
-    (std::ranges::count(plan.key, i) > 0 ? matches : changes)
-        .push_back(columns.back() + " = " + values.back());
+    const auto& column = plan.columns[i];
+    const auto value_or = [&](const std::string& otherwise) {
+      const auto field = ':' + bare_if_plain(fields[i]);
+      if (std::ranges::count(plan.optional, i) == 0 || is_one_of(otherwise, {"", "NULL"}))
+        return field;
+      return fmt::format("CASE WHEN :{} = 't' THEN CAST({} AS {}) ELSE {} END",
+                         bare_if_plain(fields[plan.columns.size() + i]), field, column.type.name,
+                         otherwise);
+    };
+    const auto& name = columns.emplace_back(pg::quote_name(column.name));
+    values.push_back(value_or(column.default_sql));
+    const bool is_key = std::ranges::count(plan.key, i) > 0;
+    (is_key ? matches : changes).push_back(name + " = " + value_or(is_key ? "" : name));
   }
   const auto table = sql_name(plan.table);
   const auto where = wrapped(matches, " AND");
@@ -128,14 +139,21 @@ ReaderPlan reader_of(const LoadPlan& plan, const Feed& feed) {
   for (size_t i = 0; i < feed.names.size(); ++i) {
     const auto column = feed.columns[i];
     if (is_json && !column) continue;
-    auto& field =
-        reader.fields.emplace_back(SchemaField{names[column.value_or(plan.columns.size() + i)]});
+    auto& field = reader.fields.emplace_back(
+        SchemaField{names[column.value_or(plan.columns.size() * 2 + i)]});
     if (feed.spellings[i] != Spelling::Plain)
       reader.tidying.spellings.push_back({field.name, feed.spellings[i]});
     if (!is_json) continue;
     reader.json_keys.push_back(feed.names[i]);
     if (is_one_of(plan.columns[column.value_or(0)].type.name, {"json", "jsonb"}))
       field.layout.name = "JSON";
+  }
+  for (size_t i = 0; is_json && i < feed.names.size(); ++i) {
+    if (std::ranges::count(plan.optional, feed.columns[i]) == 0) continue;
+    const auto& name = names[plan.columns.size() + feed.columns[i].value_or(0)];
+    reader.fields.push_back({name});
+    reader.json_keys.push_back(feed.names[i]);
+    reader.tidying.spellings.push_back({name, Spelling::JsonPresence});
   }
   return reader;
 }
@@ -153,8 +171,6 @@ std::string create_table_sql(const LoadPlan& plan) {
 
 std::string load_script(const LoadPlan& plan, const LoadRequest& request) {
   const auto fields = field_names(plan);
-  Names selected;
-  for (const size_t i : plan.filled) selected.push_back(pg::quote_name(fields[i]));
   std::string body;
   Names lines{"APPLY " + dml_of(plan, request.mode), "TO " + consumer_of(request)};
   for (const auto& feed : plan.feeds) {
@@ -162,6 +178,12 @@ std::string load_script(const LoadPlan& plan, const LoadRequest& request) {
     const auto schema =
         is_first ? "input_record" : fmt::format("input_record{}", &feed - plan.feeds.data() + 1);
     const auto reader = reader_of(plan, feed);
+    Names selected;
+    for (const size_t i : plan.filled) selected.push_back(pg::quote_name(fields[i]));
+    for (const size_t i : plan.optional) {
+      selected.push_back((reader.format == RecordFormat::JsonLines ? "" : "'t' AS ") +
+                         pg::quote_name(fields[plan.columns.size() + i]));
+    }
     Names declarations;
     for (const auto& field : reader.fields)
       declarations.push_back(bare_if_plain(field.name) + ' ' + field.layout.name);

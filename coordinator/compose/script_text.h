@@ -14,6 +14,8 @@ namespace convoy::compose {
 std::string string_of(std::string_view text);
 // ['a', 'b'].
 std::string list_of(const std::vector<std::string>& texts);
+// As SQL would have it, or else just as it is typed.
+sql::TableName table_named(const std::string& text);
 // For SQL, with every part quoted.
 std::string sql_name(const sql::TableName& table);
 

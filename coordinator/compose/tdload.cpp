@@ -8,6 +8,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/compose/script_text.h"
 #include "coordinator/script/token_stream.h"
+#include "coordinator/sql/statement.h"
 
 namespace convoy::compose {
 namespace {
@@ -63,6 +64,21 @@ std::optional<Pairs> read_unescaped(std::string_view text) {
   return pairs;
 }
 
+bool has_valid_sql(const Pairs& pairs) {
+  try {
+    for (const auto& [name, value] : pairs) {
+      if (lower(name).ends_with("selectstmt")) {
+        sql::translate(value);
+      } else if (value.find("''") != std::string::npos) {
+        return false;
+      }
+    }
+  } catch (const sql::Error&) {
+    return false;
+  }
+  return true;
+}
+
 // A variable with an operator's prefix asks for that operator.
 OperatorText table_writer(const TdloadVariables& variables) {
   for (const char* name : {"Update", "Stream", "Inserter"}) {
@@ -86,13 +102,16 @@ void TdloadVariables::set(const std::string& name, std::string value) {
   values_[lower(full)] = {full, std::move(value)};
 }
 
-void TdloadVariables::read(const script::SourcePtr& file) {
-  std::optional<Pairs> pairs;
-  try {
-    pairs = read_strictly(file);
-  } catch (const Failure&) {
-    pairs = read_unescaped(file->text);
-    if (!pairs) throw;
+void TdloadVariables::read(const script::SourcePtr& file, bool is_airflow) {
+  auto pairs = read_unescaped(file->text);
+  // Four quotes are an empty string by someone who has doubled them.
+  if (!pairs || !is_airflow || file->text.find("''''") != std::string::npos ||
+      !has_valid_sql(*pairs)) {
+    try {
+      pairs = read_strictly(file);
+    } catch (const Failure&) {
+      if (!pairs) throw;
+    }
   }
   for (auto& [name, value] : *pairs) set(name, std::move(value));
 }
@@ -109,9 +128,10 @@ bool TdloadVariables::has_prefix(const std::string& prefix) const {
 
 std::string TdloadVariables::text() const {
   // Schedulers would take exit code 4 for a failure, run the job again and so append twice.
-  std::string text = "RejectExitCode = 0\nFormat = 'Delimited'\nTextDelimiter = ','\n";
+  auto text = fmt::format("RejectExitCode = 0\nFormat = 'Delimited'\nTextDelimiter = {}\n",
+                          string_of(has("SourceTextDelimiter") ? get("SourceTextDelimiter") : ","));
   for (const auto& [key, entry] : values_) {
-    if (!entry.second.empty())
+    if (!entry.second.empty() && key != "sourcetable")
       text += fmt::format("{} = {}\n", pg::quote_name(entry.first), string_of(entry.second));
   }
   return text;

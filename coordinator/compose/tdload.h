@@ -13,8 +13,9 @@ class TdloadVariables {
  public:
   // Also under the letter of its flag. A later value replaces an earlier one.
   void set(const std::string& name, std::string value);
-  // Throws Failure.
-  void read(const script::SourcePtr& file);
+  // `is_airflow` decides for a file that is valid with its quotes doubled and also without. Throws
+  // Failure.
+  void read(const script::SourcePtr& file, bool is_airflow);
 
   std::string get(const std::string& name) const;
   bool has(const std::string& name) const { return !get(name).empty(); }

@@ -45,29 +45,36 @@ std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
   return secrets;
 }
 
+std::string without_secret(const JobOptions& options, std::string argument, std::string_view before,
+                           const std::vector<std::string>& secrets) {
+  constexpr std::string_view stars = "********";
+  for (const auto& text : options.script.variables) {
+    if (!text.empty() && argument.ends_with(text))
+      return replace_all(argument, text, script::mask_assignments(text, secrets));
+  }
+  const auto names_secret = [](std::string_view word) {
+    return word.starts_with("--") && script::names_secret(word.substr(0, word.find('=')));
+  };
+  if (names_secret(before) && before.find('=') == std::string_view::npos) return std::string(stars);
+  if (names_secret(argument) && argument.find('=') != std::string::npos)
+    return argument.substr(0, argument.find('=') + 1).append(stars);
+  for (const auto& secret : secrets) {
+    const bool follows_flag = argument.starts_with('-') && !argument.starts_with("--") &&
+                              argument.ends_with('p' + secret);
+    if (follows_flag || (argument == secret && before.starts_with('-') && before.ends_with('p'))) {
+      return argument.substr(0, argument.size() - secret.size()).append(stars);
+    }
+  }
+  return script::without_password(argument);
+}
+
 std::string command_without_secrets(const JobOptions& options,
                                     const std::vector<std::string>& secrets) {
   auto command = options.program;
-  for (const auto& typed : options.arguments) {
-    auto argument = typed;
-    for (const auto& text : options.script.variables) {
-      if (!text.empty() && argument.ends_with(text)) {
-        argument = replace_all(argument, text, script::mask_assignments(text, secrets));
-      }
-    }
-    if (!std::ranges::any_of(options.script.variables,
-                             [&](const auto& text) { return typed.ends_with(text); })) {
-      argument = script::without_password(argument);
-      const bool is_secret = std::ranges::any_of(secrets, [&](const std::string& secret) {
-        return argument == secret || argument == "-p" + secret || argument.ends_with('=' + secret);
-      });
-      if (is_secret)
-        argument = argument.substr(0, argument.starts_with("--")   ? argument.find('=') + 1
-                                      : argument.starts_with("-p") ? 2
-                                                                   : 0) +
-                   "********";
-    }
-    command += " " + launch::shell_word(argument);
+  std::string_view before;
+  for (const auto& argument : options.arguments) {
+    command += " " + launch::shell_word(without_secret(options, argument,
+                                                       std::exchange(before, argument), secrets));
   }
   return command;
 }
@@ -217,7 +224,7 @@ class Job {
     Database::Identity identity{key, store.state().run};
     if (options_->in_sandbox) {
       identity.sandbox = sandbox::Sandbox(home_).start();
-      log_.say("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
+      log_.recite("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
     Stage stage(identity.sandbox, steering_);
     if (options_->is_rehearsal) {
@@ -254,9 +261,10 @@ class Job {
         secrets_of(plan),
         options_->expected_records};
     if (options_->is_rehearsal) {
-      last_lines_ = {"This was a dry run: nothing was changed."};
-      const auto code = rehearse_steps(context, plan, first_step);
-      store.remove();
+      const std::shared_ptr<void> removes_scratch(nullptr, [&](auto) { store.remove(); });
+      const auto code =
+          rehearse_steps(context, stage, plan, {first_step, options_->goes_on_after_failure});
+      last_lines_ = context.aftermath;
       return code;
     }
     const auto code = run_steps(context, plan, {first_step, options_->goes_on_after_failure});

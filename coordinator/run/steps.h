@@ -4,11 +4,6 @@
 
 namespace convoy::run {
 
-struct StepChoice {
-  size_t first = 0;  // Earlier steps are passed over.
-  bool goes_on_after_failure = false;
-};
-
 // Runs the steps that are not yet done, and returns the highest of their exit codes. The job's
 // state is left behind only if there is something to resume.
 ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choice);

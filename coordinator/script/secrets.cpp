@@ -32,14 +32,6 @@ size_t skip_blanks(std::string_view text, size_t at) {
   return at;
 }
 
-bool names_secret(std::string_view word) {
-  const auto name = lower(word);
-  const auto parts = {"pass",          "pw",       "psswd",  "secret", "token",
-                      "connectstring", "mechdata", "initstr"};
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](const char* part) { return name.find(part) != std::string::npos; });
-}
-
 // A value runs to its line's end, or to a quote that plainly closes it.
 size_t mask_value(std::string& text, size_t at) {
   const size_t start = at;
@@ -206,6 +198,14 @@ std::string mask_assignments(const std::string& text, const std::vector<std::str
     at = end;
   }
   return shown;
+}
+
+bool names_secret(std::string_view word) {
+  const auto name = lower(word);
+  const auto parts = {"pass",          "pw",       "psswd",  "secret", "token",
+                      "connectstring", "mechdata", "initstr"};
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
 std::string mask_sql(const std::string& sql) {

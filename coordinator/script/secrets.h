@@ -10,6 +10,9 @@ namespace convoy::script {
 // text that does not parse, and would rather hide too much.
 std::string mask_secrets(const Source& source);
 
+// Whether a variable or an attribute of this name may hold one.
+bool names_secret(std::string_view word);
+
 // The argument of -u, with stars for each value that is named like a secret or is part of one.
 std::string mask_assignments(const std::string& text, const std::vector<std::string>& secrets);
 

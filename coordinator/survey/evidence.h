@@ -46,6 +46,7 @@ class Evidence {
     Time,
     Uuid,
 
+    JsonKey,  // Also if its value is null.
     JsonString,
     JsonArray,
     JsonObject,

@@ -15,16 +15,27 @@ constexpr size_t most_titles = 50;
 
 bool has_value(const SampleRow& row) { return std::ranges::any_of(row.fields, is_value); }
 
-// country,2019,2020
-bool names_years(const SampleRow& row) {
-  std::vector<int64_t> years;
+// country,2019,2020, or a data frame's ,0,1,2
+bool names_by_numbers(const SampleRow& row) {
+  std::vector<int64_t> numbers;
   for (const auto& field : row.fields) {
-    if (is_value(field)) years.push_back(parse_integer(trim(field)).value_or(0));
+    if (is_value(field)) numbers.push_back(parse_integer(trim(field)).value_or(0));
   }
-  return years.size() >= 2 && years.size() < row.filled() && years.front() >= 1900 &&
-         years.back() <= 2100 &&
-         std::ranges::adjacent_find(years, [](auto a, auto b) { return b != a + 1; }) ==
-             years.end();
+  if (numbers.size() < 2) return false;
+  const bool are_years =
+      numbers.size() < row.filled() && numbers.front() >= 1900 && numbers.back() <= 2100;
+  const bool are_places =
+      row.fields[0].empty() && numbers.front() == 0 && numbers.size() + 1 == row.width();
+  return (are_years || are_places) && std::ranges::adjacent_find(numbers, [](auto a, auto b) {
+                                        return b != a + 1;
+                                      }) == numbers.end();
+}
+
+bool is_underline(const SampleRow& row) {
+  return row.text.find("--") != std::string::npos &&
+         std::ranges::all_of(row.fields, [](const auto& field) {
+           return field.find_first_not_of("-+: ") == std::string::npos;
+         });
 }
 
 bool is_comment(const SampleRow& row) {
@@ -53,13 +64,15 @@ class HeaderSearch {
     if (declared_->has_header != false && naming.matches > 0) {
       header = naming.index;
       check_titles(naming.index);
+      check_single_match(naming);
     } else if (declared_->has_header != false) {
       header = find_unnamed(layout);
     }
-    const size_t data = header ? *header + 1 : first_row_of_data();
+    size_t data = header ? *header + 1 : first_row_of_data();
+    if (header && data < rows.size() && is_underline(rows[data])) ++data;
     layout.skipped_rows = data;
-    for (size_t i = first_; i < header.value_or(data); ++i) {
-      if (!rows[i].is_blank()) layout.titles.push_back(rows[i]);
+    for (size_t i = declared_->skipped_rows ? 0 : first_; i < std::min(data, rows.size()); ++i) {
+      if (i != header && !rows[i].is_blank()) layout.titles.push_back(rows[i]);
     }
     layout.width = width_;
     if (!header) return;
@@ -107,9 +120,26 @@ class HeaderSearch {
   }
 
   OpenQuestion doubt_titles(size_t header) const {
+    std::vector<OpenQuestion::Answer> answers{
+        {"--skip", std::to_string(header), "they are titles, and are not loaded"}};
+    if ((*rows_)[first_].width() == 1 && width_ > 1) {
+      answers.push_back({"--delimiter", "none", "the file has a single column"});
+    } else {
+      answers.push_back({"--skip", "0", "the file starts with its header or its data"});
+    }
     return doubt((*rows_)[header], "may be the header, but the rows before it may be data",
-                 {{"--skip", std::to_string(header), "they are titles, and are not loaded"},
-                  {"--skip", "0", "the file starts with its header or its data"}});
+                 std::move(answers));
+  }
+
+  // Among words, one may be a column's name by chance.
+  void check_single_match(NamingRow naming) const {
+    const auto& row = (*rows_)[naming.index];
+    if (naming.matches == 1 && row.filled() > 1 && used_ == columns_->size() &&
+        !declared_->has_header && count_words_over_values(row) == 0) {
+      throw doubt(row, "names only one column of the table",
+                  {{"--header", "yes", "it is the header, and the other fields are left out"},
+                   {"--header", "no", "it is data"}});
+    }
   }
 
   void check_titles(size_t header) const {
@@ -124,22 +154,46 @@ class HeaderSearch {
     }
   }
 
-  // With no name of the table to go by: the fullest row of words before the first of values.
+  // With no name of the table to go by: the first row that is wide enough, unless it has gaps or
+  // stands apart, and a fuller one of words follows.
   std::optional<size_t> find_candidate() const {
     const auto& rows = *rows_;
-    const bool has_types = std::ranges::count(typed_, true) > 0;
-    const auto distinct = [](const SampleRow& row) {
-      std::set<std::string_view> names(row.fields.begin(), row.fields.end());
-      return names.size() - names.count("");
-    };
     std::optional<size_t> best;
     for (size_t i = first_; i < std::min(rows.size(), first_ + most_titles); ++i) {
-      if (!is_full(rows[i]) && !declared_->skipped_rows) continue;
-      if (best && (has_value(rows[i]) || !has_types)) break;
-      if (!best || distinct(rows[i]) > distinct(rows[*best])) best = i;
-      if (has_value(rows[i]) || declared_->skipped_rows) break;
+      const auto& row = rows[i];
+      if (declared_->skipped_rows) return i;
+      const bool is_sparse_header = row.width() >= used_ && row.filled() >= 2 && !has_value(row);
+      if (!is_full(row) && !is_sparse_header) continue;
+      if (!best) {
+        best = i;
+        if (has_value(row)) break;
+        continue;
+      }
+      const auto& earlier = rows[*best];
+      const bool has_gaps = earlier.filled() + (trim(earlier.fields[0]).empty() ? 1 : 0) < used_;
+      const bool is_apart = rows[i - 1].is_blank() && count_words_over_values(row) > 0;
+      if (has_value(row) || (!is_apart && (!has_gaps || row.filled() <= earlier.filled()))) break;
+      best = i;
     }
     return best;
+  }
+
+  // Whether it lacks what all the values below it have.
+  bool stands_out(size_t index) const {
+    for (size_t column = 0; column < std::min(width_, (*rows_)[index].width()); ++column) {
+      for (const auto& [marks, fewest] : {std::pair{"@", 2}, {"0123456789", 10}}) {
+        const auto has_mark = [&, wanted = marks](const SampleRow& row) {
+          return column < row.width() &&
+                 row.fields[column].find_first_of(wanted) != std::string::npos;
+        };
+        if (!has_mark((*rows_)[index]) &&
+            std::ssize(*rows_) > static_cast<ptrdiff_t>(index) + fewest &&
+            std::all_of(rows_->begin() + index + 1, rows_->end(), has_mark)) {
+          return true;
+        }
+      }
+    }
+    return false;
   }
 
   // Of a row of words above nothing but words.
@@ -163,14 +217,15 @@ class HeaderSearch {
     const auto candidate = find_candidate();
     if (!candidate || declared_->has_header) return candidate;
     const auto& row = rows[*candidate];
-    const size_t words = count_words_over_values(row);
+    const size_t words =
+        count_words_over_values(row) + (!has_value(row) && stands_out(*candidate) ? 1 : 0);
     const bool goes_by_position = !columns_->empty() && declared_->names.empty();
     const std::vector<OpenQuestion::Answer> answers{
         {"--header", "yes",
          goes_by_position ? "it is skipped, and the fields fill the columns in order"
                           : "it is the header"},
         {"--header", "no", "it is data"}};
-    if (columns_->empty() && names_years(row)) return candidate;
+    if (columns_->empty() && names_by_numbers(row)) return candidate;
     if (has_value(row)) {
       if (words > 0 && columns_->empty()) throw doubt(row, "may be a header or data", answers);
       check_later_header(*candidate);
@@ -180,12 +235,13 @@ class HeaderSearch {
       throw doubt(row, "looks like a header, but names no column of the table", answers);
     }
     if (words > 0) return candidate;
-    if (!columns_->empty() || resembles_data(*candidate)) return std::nullopt;
+    if (resembles_data(*candidate)) return std::nullopt;
+    layout.is_header_unsure = true;
+    if (!columns_->empty()) return std::nullopt;
     if (*candidate > first_ && !rows[*candidate - 1].is_blank() &&
         !is_comment(rows[*candidate - 1])) {
       throw doubt_titles(*candidate);
     }
-    layout.assumes_header = true;
     return candidate;
   }
 
@@ -210,7 +266,8 @@ class HeaderSearch {
          ++i) {
       if (is_comment(rows[i]) && rows[i].width() != width_ && i == data) {
         data = i + 1;
-      } else if (is_full(rows[i]) || (!rows[i].is_blank() && is_value(rows[i].fields[0]))) {
+      } else if (is_full(rows[i]) || (rows[i].width() == width_ && rows[i].filled() > 1) ||
+                 (!rows[i].is_blank() && is_value(rows[i].fields[0]))) {
         break;
       } else if (rows[i].is_blank() && i > data) {
         data = i + 1;
@@ -284,7 +341,11 @@ NamingRow find_naming_row(const SampleRows& rows, size_t first, bool must_be_fir
 void find_header(const std::string& path, const SampleRows& rows, size_t first, NamingRow naming,
                  const Declared& declared, const std::vector<const catalog::Column*>& columns,
                  Layout& layout) {
-  HeaderSearch(path, rows, first, declared, columns).run(naming, layout);
+  auto with_nulls = rows;
+  for (auto& row : with_nulls) std::ranges::replace(row.fields, declared.null_text, std::string());
+  HeaderSearch(path, with_nulls, first, declared, columns).run(naming, layout);
+  if (layout.header)
+    layout.header = *std::ranges::find(rows, layout.header->line, &SampleRow::line);
 }
 
 }  // namespace convoy::survey

@@ -221,8 +221,18 @@ void find_padding(const Sample& sample, const Declared& declared, Layout& layout
   if (declared.trims || layout.width < 2) return;
   marks.trim_trailing = false;
   const auto rows = sample.rows(marks);
-  // A header without blanks speaks for a file of few columns.
-  const size_t first = layout.skipped_rows - (layout.header && layout.width < 4 ? 1 : 0);
+  // A header without blanks speaks for the file, unless even numbers have them.
+  const auto is_padded_value = [](const std::string& field) {
+    return field.starts_with(' ') && is_value(field);
+  };
+  const auto untrimmed = sample.rows(dialect);
+  const bool pads_values =
+      layout.skipped_rows < untrimmed.size() &&
+      std::ranges::any_of(untrimmed[layout.skipped_rows].fields, is_padded_value);
+  if (layout.header && !pads_values &&
+      layout.header->text.find(dialect.delimiter + ' ') == std::string::npos)
+    return;
+  const size_t first = layout.skipped_rows - (layout.header && !pads_values ? 1 : 0);
   std::array<size_t, 2> padded{};
   size_t separators = 0;
   for (size_t i = first; i < rows.size(); ++i) {
@@ -244,6 +254,17 @@ void find_padding(const Sample& sample, const Declared& declared, Layout& layout
   }
   dialect.trim_leading = separators > 0 && padded[0] * 10 >= separators * 9;
   dialect.trim_trailing = dialect.trim_leading && padded[1] * 10 >= separators * 9;
+}
+
+void check_nulls(const std::string& path, const SampleRows& rows) {
+  for (const auto& row : rows) {
+    if (std::ranges::count(row.fields, "\\N") == 0 || row.text.find("\"\\N\"") != std::string::npos)
+      continue;
+    throw OpenQuestion(fmt::format("{}:{}: a field is \\N, which is how MySQL and COPY write NULL",
+                                   printable(path), row.line),
+                       {{"--null", "\\N", "it is NULL; other backslashes stay as they are"},
+                        {"--null", "empty", "it is text, and only an empty field is NULL"}});
+  }
 }
 
 // Excel's first line, as in sep=;
@@ -291,7 +312,12 @@ Layout find_layout(const std::string& path, const Declared& declared, const Colu
   auto& tidying = layout.reader.tidying;
   const auto lines = sample.rows({.delimiter = std::string(no_delimiter)});
   if (!lines.empty() && lines[0].text.starts_with("```")) tidying.skipped_records = {"```"};
-  if (is_json(path, lines, declared, layout)) return layout;
+  if (is_json(path, lines, declared, layout)) {
+    if (declared.names.empty() && declared.null_text.empty()) return layout;
+    throw usage_failure(
+        printable(path) + " is JSON Lines, for which --columns and --null have no meaning",
+        "change its keys or values with jq, and pipe it into convoy load -");
+  }
   tidying.null_text = declared.null_text;
   tidying.skips_blank_rows = !declared.keeps_all_rows;
 
@@ -306,9 +332,17 @@ Layout find_layout(const std::string& path, const Declared& declared, const Colu
   const auto given = declared.delimiter ? declared.delimiter : told;
   const auto trial = given ? search.with(*given) : search.best(path);
   layout.reader.dialect = trial.dialect;
+  if (declared.null_text.empty() && !declared.has_no_null_text) check_nulls(path, trial.rows);
   find_header(path, trial.rows, first, trial.naming, declared, columns, layout);
   find_padding(sample, declared, layout);
   layout.reader.dialect.quotes_span_lines = true;
+  // Where every field is quoted, so are those of a blank row.
+  if (const auto quote = trial.dialect.open_quote;
+      tidying.skips_blank_rows && layout.width > 1 && layout.header &&
+      std::ranges::count(layout.header->text, quote[0]) >= std::ssize(layout.header->fields) * 2) {
+    tidying.skipped_records.push_back(
+        join(std::vector(layout.width, quote + quote), trial.dialect.delimiter));
+  }
   return layout;
 }
 

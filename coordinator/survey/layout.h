@@ -24,6 +24,7 @@ struct Declared {
   std::optional<bool> trims;
   std::vector<std::string> names;  // Of the fields, in place of the header's.
   std::string null_text;
+  bool has_no_null_text = false;
   bool keeps_all_rows = false;
   uint64_t max_record_bytes = ReaderPlan().max_record_bytes;
 };
@@ -33,8 +34,8 @@ struct Layout {
   size_t width = 0;           // 0 for JSON Lines, and for a file with no rows.
   uint64_t skipped_rows = 0;  // With the header.
   std::optional<SampleRow> header;
-  bool assumes_header = false;  // The values do not tell it from data.
-  SampleRows titles;            // The other rows that are skipped, unless they are blank.
+  bool is_header_unsure = false;  // The values do not tell a header from data.
+  SampleRows titles;              // The other rows that are skipped, unless they are blank.
 
   // Whether one reader can read both files.
   bool is_like(const Layout& other) const;

@@ -54,6 +54,15 @@ bool is_value(std::string_view field) {
 }
 
 size_t usual_width(const SampleRows& rows, size_t first) {
+  // A table below a preamble, which may well be longer than it.
+  for (size_t i = first, widest = 0; i + 2 < rows.size();
+       widest = std::max(widest, rows[i++].used_width())) {
+    const auto& top = rows[i + 1];
+    if (widest > 0 && rows[i].is_blank() && top.used_width() > widest &&
+        rows[i + 2].width() == top.width() && std::ranges::none_of(top.fields, is_value)) {
+      return top.width();
+    }
+  }
   std::map<size_t, size_t> counts;
   for (size_t i = first; i < rows.size(); ++i) {
     if (rows[i].width() > 1 && !rows[i].is_blank()) ++counts[rows[i].width()];

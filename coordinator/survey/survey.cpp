@@ -7,6 +7,7 @@
 #include <future>
 #include <map>
 
+#include "common/charset.h"
 #include "coordinator/log/console.h"
 #include "worker/formats/json_line.h"
 #include "worker/formats/splitter.h"
@@ -185,7 +186,9 @@ class FileSurvey {
         continue;
       }
       // In a single column, a value may well be its name.
-      if (record.text == header && layout_->width > 1 && !header.empty()) {
+      const bool is_marked = record.text.starts_with(utf8_mark);
+      if (record.text.substr(is_marked ? utf8_mark.size() : 0) == header &&
+          (layout_->width > 1 || is_marked) && !header.empty()) {
         ++findings.repeated_headers;
         continue;
       }
@@ -230,6 +233,7 @@ class FileSurvey {
           findings.fields.emplace_back(surveyor_->interest_in_key(findings.keys.emplace_back(key)));
         }
         auto& evidence = findings.fields[found->second];
+        evidence.note(Sign::JsonKey, text, place);
         if (kind == Kind::Null) continue;
         evidence.add(text, place, kind == Kind::Number);
         if (kind >= Kind::String) {
@@ -299,7 +303,9 @@ std::vector<Group> survey_files(const std::vector<std::string>& paths, const Sur
     auto& skipped = group.layout.reader.tidying.skipped_records;
     if (findings.repeated_headers > 0 &&
         findings.repeated_headers == group.findings.repeated_headers) {
-      skipped.push_back(layout.header.value().text);
+      const auto& text = layout.header.value().text;
+      if (layout.width > 1) skipped.push_back(text);
+      skipped.push_back(std::string(utf8_mark) + text);
     }
   }
   return groups;

@@ -20,10 +20,10 @@ def test_one_script(job):
 def test_a_folder(job):
     (job.folder / "jobs" / "deep").mkdir(parents=True)
     by_variables = "DEFINE JOB j (APPLY ('DEL ' || @Table) TO OPERATOR ($DDL); %s);"
-    files = {"good.txt": "define  job j (APPLY ('DEL t') TO OPERATOR ($DDL););".encode("utf-16"),
+    files = {"good.txt": "define /* a */ job j (APPLY ('DEL t') TO OPERATOR ($DDL););".encode("utf-16"),
              "deep/paired.tpt": by_variables % "", "deep/paired.vars": "Table = 't'", "bare.ctl": by_variables % "",
              "refused": "DEFINE JOB j (APPLY ('INS ' || @Table || ' (:a)') TO OPERATOR ($LOAD)\nSELECT * FROM OPERATOR ($FL_INMOD););",
-             "broken.tpt": by_variables % "\nSTEP (", "data.csv": b"\0\1,2"}
+             "broken.tpt": by_variables % "garbage", "README.md": "Each has a DEFINE JOB.", "data.csv": b"\0\1,2"}
     for name, content in files.items():
         job.write("jobs/" + name, content)
     job.convoy("check", "jobs", code=8).says("Of 5 scripts: 2 will run, 1 lack variables, 2 will not run", "line 2:", "INMOD")
@@ -32,3 +32,4 @@ def test_a_folder(job):
         "jobs/bare.ctl": ("needs variables", ["Table"]), "jobs/broken.tpt": ("will not run", ["Table"]),
         "jobs/deep/paired.tpt": ("will run", []), "jobs/good.txt": ("will run", []), "jobs/refused": ("will not run", ["Table"])}
     job.convoy("check", "jobs/bare.ctl", "jobs/deep", "-u", "Table='x'")
+    job.convoy("check", "jobs/good.txt", "-u", "TdpId='127.0.0.1:port'", code=8).says("TdpId")

@@ -32,7 +32,7 @@ def test_every_mode_of_a_load_counts_as_the_real_one_does(job):
         assert run.out.count(": rejected in.csv:") == rehearsed["rows"]["rejected"] > 10 and rehearsed["dry_run"]
         job.convoy(*arguments, code=4)
         assert json.loads(job.read("r.json"))["rows"] == rehearsed["rows"], mode
-    rehearse(job, "load", "in.csv", "t", "--max-errors", "1", command="convoy", code=12).says("ErrorLimit", "in.csv:42")
+    rehearse(job, "load", "in.csv", "t", "--max-errors", "1", command="convoy", code=12).says("at most 1 may be rejected", "in.csv:42")
     rehearse(job, "load", "in.csv", "fresh", "--create", command="convoy", code=4).says("40 would be applied")
 
 
@@ -81,3 +81,31 @@ def test_an_unfinished_run_is_left_as_it_is(job):
     rehearse(job, "nightly").says("note: this job has an unfinished run")
     job.run("nightly").says("Resuming")
     job.assert_each_once(30000)
+
+
+def test_sequences_stay_however_they_are_reached(job):
+    job.sql("""CREATE SEQUENCE plain; CREATE SEQUENCE typed; CREATE DOMAIN numbered AS int DEFAULT nextval('typed');
+        CREATE TABLE audit (n serial); CREATE TABLE base (n serial, id int, d numbered) PARTITION BY RANGE (id);
+        CREATE TABLE part PARTITION OF base DEFAULT; CREATE VIEW t AS SELECT id FROM base; INSERT INTO audit DEFAULT VALUES;
+        CREATE PROCEDURE note() LANGUAGE sql AS 'INSERT INTO audit DEFAULT VALUES';
+        CREATE FUNCTION log() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN CALL note(); RETURN NULL; END';
+        CREATE TRIGGER log AFTER INSERT ON part FOR EACH ROW EXECUTE FUNCTION log()""")
+    job.write("in.txt", "1\n")
+    job.script(ddl("SELECT setval('public.audit_n_seq', 9)", "DO $$ BEGIN PERFORM setval('plain', 5); END $$", "CALL note()"),
+               load("$INSERTER", insert="INS t (:id + nextval('plain'))", fields="id"))
+    assert rehearse(job).says("1 would be applied", "nothing was changed.").out.count("may call setval") == 2
+    job.script(ddl("DO $$ BEGIN PERFORM nextval('pla' || 'in'); END $$"))
+    job.run("--dry-run").says("except that numbers were drawn from plain")
+
+
+def test_steps_end_as_real_ones_do(job):
+    job.sql("CREATE TABLE p (id int PRIMARY KEY); CREATE TABLE c (id int REFERENCES p INITIALLY DEFERRED)")
+    job.write("in.txt", "1\n")
+    volatile = "CREATE VOLATILE TABLE v (a INTEGER)"
+    job.script(ddl("INS c (1); INS p (1)", volatile, "CT t (id INTEGER)"), ddl(volatile), ddl("INS c (2)"),
+               load(target=f"TdpId = 'localhost:{job.server.port}/dw'"), ddl("DROP TABLE t_et"), to_file("no/folder") + export("TABLE t") + ";")
+    statuses = []
+    for options in [["--dry-run"], []]:
+        job.run("-n", "--report", "r.json", *options, code=12)
+        statuses.append([step["status"] for step in json.loads(job.read("r.json"))["steps"]])
+    assert statuses == [["done", "done", "failed", "done", "failed", "failed"]] * 2

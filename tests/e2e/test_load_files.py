@@ -21,6 +21,10 @@ SAVED = {
     "spaced": 'id, name, joined, amount\r1, Zoë, 2024-03-15, 1234.5\r2,"Ray, Bob", 2024-11-02, -7.25\r',
     "aligned": " id | name     | joined     | amount\n  1 | Zoë      | 2024-03-15 | 1234.5\n  2 | Ray, Bob | 2024-11-02 | -7.25\n",
     "joined files": 'id,name,joined,amount\n1,Zoë,2024-03-15,1234.5\nid,name,joined,amount\n2,"Ray, Bob",2024-11-02,-7.25\n',
+    "joined, from Excel": '\ufeffid,name,joined,amount\n1,Zoë,2024-03-15,1234.5\n\ufeffid,name,joined,amount\n2,"Ray, Bob",2024-11-02,-7.25\n',
+    "underlined": 'id,name,joined,amount\n--,----,------,------\n1,Zoë,2024-03-15,1234.5\n2,"Ray, Bob",2024-11-02,-7.25\n',
+    "all quoted": '"id","name","joined","amount"\n"1","Zoë","2024-03-15","1234.5"\n"","","",""\n"2","Ray, Bob","2024-11-02","-7.25"\n',
+    "long preamble": "Account;1\nFrom;2024-01-01\nTo;2024-12-31\nSum;9\n\nid;name;joined;amount\n1;Zoë;15.03.2024;1234,5\n2;Ray, Bob;02.11.2024;-7,25\n",
     "fenced": '```csv\nid,name,joined,amount\n1,Zoë,2024-03-15,1234.5\n2,"Ray, Bob",2024-11-02,-7.25\n```\n',
     "json": '// members\n{"ID": 1, "name": "Zo\\u00eb", "joined": "15 Mar 2024", "amount": 1.2345e3}\r\n \n'
             '{"amount": -7.25, "joined": "2024-11-02", "name": "Ray, Bob", "ID": 2}',
@@ -151,6 +155,13 @@ def test_options_of_a_new_table_and_a_failed_load_leaves_none(job):
     ("1,a\n2,b\n", {"column1": 1, "column2": "a"}),
     ("country,2019,2020\nNO,1,2\n", {"country": "NO", "_2019": 1, "_2020": 2}),
     (",v\n0,5\n1,6\n", {"column1": 0, "v": 5}),
+    ("id,name,,\n1,Ann,a,b\n2,Bo,c,d\n", {"id": 1, "name": "Ann", "column3": "a", "column4": "b"}),
+    ("who,n,n\nAnn,absent,n/a\nBo,6,1\nCy,7,2\n", {"who": "Ann", "n": "absent", "n_2": "n/a"}),
+    (",n\nAnn,absent\nBo,6\nCy,7\n", {"column1": "Ann", "n": "absent"}),
+    (",0,1\n0,1.5,2.5\n1,4.5,5.5\n", {"column1": 0, "_0": 1.5, "_1": 2.5}),
+    ("Report\n\namount\n5\n6\n", {"amount": 5}),
+    ("id,a,b,c\n1, x, y, z\n2, p, q, r\n", {"id": 1, "a": " x", "b": " y", "c": " z"}),
+    ('a,b\n"",""\nx,y\n', {"a": "", "b": ""}),
     ("amount\n1,5\n2,25\n", {"amount": 1.5}),
     ("name\nAnn\nRay, Bob\nCy\n", {"name": "Ann"}),
     ("a;1,5\nb;2,5\n", {"column1": "a", "column2": 1.5}),
@@ -191,3 +202,27 @@ def test_json_values_keep_their_digits_and_their_nesting(job):
     load(job, '{"a": 1, "z": "007"}\n{"a": [1], "z": "8", "late": 1.5}\n', "--create", table="u")
     assert types_of(job, "u") == {"a": "jsonb", "z": "text", "late": "numeric"}
     load(job, '[\n{"n": 1}\n]', code=8).says("one JSON array", "jq -c")
+
+
+def test_data_is_not_taken_for_a_header_nor_a_header_for_data(job):
+    job.sql("CREATE TABLE t (genre text, country text); CREATE TABLE u (name text, n int, price numeric, note text)")
+    load(job, "Country,USA\nPop,Sweden\n", code=8).says("names only one column")
+    load(job, "Kind,Mail\na,a@b.c\nb,d@e.f\n", code=8).says("--header yes")
+    load(job, "a\t\\N\n", code=8).says("--null")
+    load(job, "Report,May\nKind,Land\n", "--skip", "2", "--header", "no")
+    assert not job.sql("TABLE t")
+    load(job, "Jazz,Chile\nPop,Sweden\n").says("if the first row is a header")
+    load(job, "Ann,5,,\n,,,\nBo,1,2.5,x\n", table="u")
+    assert job.texts("TABLE u") == ["(Ann,5,,)", "(Bo,1,2.5,x)"]
+    load(job, "Ann,NULL,NULL\nBo,3,20240102\nCy,4,20240103\n", "--create", "--null", "NULL", "--date-format", "column3=YYYYMMDD", table="2024-v")
+    assert job.texts('TABLE "2024-v"') == ["(Ann,,)", "(Bo,3,2024-01-02)", "(Cy,4,2024-01-03)"]
+
+
+def test_files_of_one_load_are_read_alike(job):
+    job.sql("CREATE TABLE t (id int, n numeric)")
+    for first, second, arguments, code in [("n,id\n5,1\n", "6,2\n", ["t"], 8), ("A+,A-\n1,2\n", "A-,A+\n3,4\n", ["u", "--create"], 8),
+                                           ('Title\n\nid,n\n1,"7,25"\n', "id,n\n2,1.234\n", ["t"], 0)]:
+        job.write("a.csv", first)
+        job.write("b.csv", second)
+        job.convoy("load", "a.csv", "b.csv", *arguments, code=code)
+    assert job.texts("TABLE t") == ["(1,7.25)", "(2,1234)"]

@@ -165,3 +165,30 @@ def test_what_is_exported_loads_again(job):
     assert job.output("convoy", "export", "SELECT id FROM t WHERE false", "-") == b"id\n"
     assert job.output("convoy", "export", "SELECT 1 / 0", "-", code=12) == b""
     job.convoy("export", "t", "o.csv.xz", code=8)
+
+
+def test_a_key_that_an_object_lacks_is_not_null(job):
+    job.sql(KEYED + "; ALTER TABLE t ADD j jsonb DEFAULT '[]', ADD s serial, ADD short varchar(2) DEFAULT 'x', ADD tags text[]")
+    load(job, '{"id": 1, "v": null, "j": "a"}\n{"id": 2, "n": 5, "tags": ["b"]}\n{"id": 3}\n{"id": 3, "v": "c"}\n'
+              '{"id": 1, "short": "long"}\n{"id": 2, "n": 1.5}\n', "--mode", "upsert", code=4)
+    job.write("more.csv", "id,n,s\n6,,60\n")
+    job.write("more.jsonl", '{"id": 4, "s": 40}\n{"id": 5, "n": null}\n')
+    job.convoy("load", "more.jsonl", "more.csv", "t")
+    assert rows(job) == '(1,,1,"""a""",1,x,) (2,old,5,[],2,x,{b}) (3,c,7,[],3,x,) (4,,7,[],40,x,) (5,,,[],4,x,) (6,,,[],60,x,)'
+
+
+def test_the_printed_replay_reads_the_rejects_as_the_load_did(job):
+    job.sql("CREATE TABLE t (id int, n numeric, day date)")
+    load(job, "by\nme\nid\tn\tday\n1\t7,25\t13/02/2024\nx\t1.234\t01/02/2024\n", "--skip", "2", code=4)
+    job.write("FILE", job.output("convoy", "rejects", "t").replace(b"x", b"2"))
+    job.output("sh", "-c", job.convoy("rejects", "t").out.split("mended:")[1])
+    assert rows(job) == "(1,7.25,2024-02-13) (2,1234,2024-02-01)"
+
+
+def test_a_report_overwrites_no_input(job):
+    job.sql(KEYED)
+    job.write("in.json", '{"id": 3}')
+    job.write("job.tpt", "a script")
+    job.convoy("load", "in.json", "t", "--report", "./in.json", code=8)
+    job.command("tdload", "-j", "none", "--report", "job.tpt", code=8)
+    assert job.read("in.json") == b'{"id": 3}' and job.read("job.tpt") == b"a script"

@@ -14,7 +14,10 @@ def test_a_file_by_flags(job):
     job.command("tdload", *arguments, "--RejectExitCode", "4", "--UpdateTraceLevel", "None", code=4).says("$UPDATE: Rows Inserted: 2")
     assert job.texts("TABLE shop.t") == ["(1,Zoë)"] * 4
     job.write("in.txt", "head\n1,a\n")
-    assert PASSWORD not in job.command("tdload", *arguments, code=12).says("To run it again", "malformed").out
+    shown = job.command("tdload", *arguments, "--SourceUserPassword", "unused1", f"-Sp{PASSWORD}", code=12).says("To run it again", "malformed").out
+    assert PASSWORD not in shown and "unused1" not in shown
+    for typo in ["--dryrun", "--Dry-Run", "--dry", "--dry_run"]:
+        job.command("tdload", *arguments[:-1], typo, "name_1", code=8).says("did you mean --dry-run?")
     job.command("tdload", "-f", "in.txt", "--SourceTable", "t", "-t", "t", code=8).says("one source")
 
 
@@ -29,6 +32,10 @@ def test_tables_and_files_by_variable_files(job):
         job.command("tdload", "-j", "vars", "tdload_job_1")
     assert job.sql("TABLE same", database="other") == [("a", 1), ("b", 2), ("k", 2)]
     assert job.sql("TABLE renamed", database="other") == [(1, "a"), (2, "b"), (10, "ax")]
+    job.write("vars", "SourceSelectStmt='SEL v FROM t WHERE v <> '' AND v = ''',\nTargetFileName='out.txt'")
+    assert "note" not in job.command("tdload", "-j", "vars", "tdload_job_1").out and job.read("out.txt") == b""
+    job.command("tdload", "--SourceTable", "t", "--TargetFileName", "out.txt", "-d", "|")
+    assert job.read("out.txt") == b"1|a\n2|b\n"
     job.write("vars", "SelectStmt = 'SELECT * FROM t WHERE v = ''b''' TargetFileName = 'out.txt'")
     job.command("tdload", "-j", "vars")
     assert job.read("out.txt") == b"2,b\n"

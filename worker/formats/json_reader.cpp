@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "common/text.h"
@@ -16,7 +17,12 @@ class JsonReader final : public RecordReader {
   explicit JsonReader(const ReaderPlan& plan)
       : plan_(&plan), lines_(dialect_of(plan), 0), values_(plan.fields.size()) {
     for (size_t i = 0; i < plan.fields.size(); ++i) {
-      places_[plan.json_keys.empty() ? plan.fields[i].name : plan.json_keys[i]] = i;
+      const bool is_flag = std::ranges::any_of(plan.tidying.spellings, [&](const auto& spelt) {
+        return spelt.spelling == Spelling::JsonPresence &&
+               same_word(spelt.field, plan.fields[i].name);
+      });
+      (is_flag ? flags_
+               : places_)[plan.json_keys.empty() ? plan.fields[i].name : plan.json_keys[i]] = i;
       wants_json_.push_back(starts_with_word(plan.fields[i].layout.name, "JSON"));
     }
   }
@@ -53,6 +59,8 @@ class JsonReader final : public RecordReader {
   }
 
   void take(const JsonLine::Member& member, Record& record) {
+    if (const auto flag = flags_.find(member.key); flag != flags_.end())
+      values_[flag->second] = truth;
     const auto place = place_of(member.key);
     if (!place) return;
     const auto& field = plan_->fields[*place];
@@ -74,6 +82,7 @@ class JsonReader final : public RecordReader {
   Tokenizer lines_;
   JsonLine json_;
   std::unordered_map<std::string_view, size_t> places_;
+  std::unordered_map<std::string_view, size_t> flags_;
   std::vector<bool> wants_json_;
   std::vector<bool> is_given_;
   std::vector<Value> values_;

@@ -25,7 +25,7 @@ class TidyingReader final : public RecordReader {
   TidyingReader(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan)
       : reader_(std::move(reader)), plan_(&plan), tidying_(&plan.tidying) {
     for (const auto& [field, spelling] : tidying_->spellings) {
-      if (spelling == Spelling::Plain) continue;
+      if (spelling == Spelling::Plain || spelling == Spelling::JsonPresence) continue;
       spelt_.push_back({find_field(plan.fields, field).value(), spelling});
     }
   }
@@ -99,14 +99,9 @@ class TidyingReader final : public RecordReader {
 }  // namespace
 
 bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect) {
-  const auto is_empty = [](const Value& value) { return trim(*value).empty(); };
-  if (!std::ranges::all_of(record.fields, is_empty)) return false;
-  // Alone on its line, "" is a value.
-  if (record.shape == RecordReader::Shape::Good && record.fields.size() > 1) {
-    return record.text.find_first_not_of(dialect.delimiter + dialect.open_quote + " \t") ==
-           std::string_view::npos;
-  }
-  return record.text.find_first_not_of(dialect.delimiter + " \t") == std::string_view::npos;
+  return std::ranges::all_of(record.text, [&](char c) {
+    return is_blank(c) || dialect.delimiter.find(c) != std::string::npos;
+  });
 }
 
 std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan) {

@@ -8,7 +8,7 @@ namespace convoy {
 // it.
 std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan);
 
-// Whether a delimited record has nothing in any field.
+// Whether a delimited record has nothing but delimiters and blanks.
 bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect);
 
 }  // namespace convoy

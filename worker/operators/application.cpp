@@ -231,12 +231,15 @@ class Application {
         "WITH inserted AS ({0} (SELECT place, {1} FROM {2} OFFSET 0) AS ordered "
         "WHERE set_config('convoy.place', place::text, true) IS NOT NULL ON CONFLICT DO NOTHING "
         "RETURNING current_setting('convoy.place')::bigint AS place), "
-        "skipped AS (UPDATE {3} SET errorcode = 2801, sqlstate = '23505', errormsg = 'an earlier "
-        "row has the same key' "
+        "skipped AS (UPDATE {3} SET errorcode = 2801, sqlstate = '23505', errormsg = '{5} the same "
+        "key' "
         "WHERE place = ANY (ARRAY(SELECT place FROM {3} WHERE {4} EXCEPT SELECT place FROM "
         "inserted)) RETURNING 1) "
         "SELECT (SELECT count(*) FROM inserted), (SELECT count(*) FROM skipped)",
-        insert_from, join(values_), rows, table_, range.waiting()));
+        insert_from, join(values_), rows, table_, range.waiting(),
+        target_->existing_rows == ExistingRows::Keep
+            ? "a row of the table, or an earlier one of the input, has"
+            : "an earlier row has"));
     counts.applied += result.front().integer(0);
     counts.violations += result.front().integer(1);
   }

@@ -163,7 +163,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"RejectMalformed", reader, Switch, "No", "Convoy's own: Yes sends malformed records to the target's error table, like other rejects."},
     {"QuotesSpanLines", reader, Switch, "Yes", "Convoy's own: No ends a record at every line end, so that an unclosed quote costs one line."},
     {"NullText", reader, Text, "", "Convoy's own: an unquoted field with this text is NULL. Two quote marks make an empty quoted field NULL."},
-    {"SkipBlankRows", reader, Switch, "No", "Convoy's own: Yes passes over delimited records whose fields are all empty."},
+    {"SkipBlankRows", reader, Switch, "No", "Convoy's own: Yes passes over delimited records that have only delimiters and blanks."},
     {"SkipRecords", reader, List, "", "Convoy's own: records with just this text are passed over, such as a repeated header."},
     {"RejectRecords", reader, List, "", "Convoy's own: records with just this text are rejected, such as a row of totals."},
     {"Spellings", reader, List, "", "Convoy's own: `field=spelling` for each field whose numbers or dates are [not plain](values.md#spellings)."},

@@ -11,6 +11,11 @@
 
 namespace convoy::run {
 
+struct StepChoice {
+  size_t first = 0;  // Earlier steps are passed over.
+  bool goes_on_after_failure = false;
+};
+
 // What the steps of a running job share.
 struct Context {
   log::JobLog& log;

@@ -4,63 +4,48 @@
 
 #include <filesystem>
 
-#include "common/pg/quote.h"
 #include "coordinator/catalog/execute.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/rehearsal/rehearse_transfer.h"
-#include "coordinator/run/rehearsal/stage.h"
+#include "coordinator/sql/casts.h"
 
 namespace convoy::run {
 namespace {
 
 using Status = StepOutcome::Status;
 
-void collect_names(sql::Span nodes, std::vector<std::string>& names) {
-  for (const auto& node : nodes) {
-    if (node.is_name()) names.push_back(lower(node.text));
-    if (const auto text = node.string_value()) names.push_back(lower(*text));
-    collect_names(node.children, names);
-  }
-}
-
-void rehearse_statement(Context& context, pg::Connection& session,
+void rehearse_statement(Context& context, Stage& stage, pg::Connection& session,
                         const sql::Statement& statement) {
   const auto& first = statement.nodes.at(0);
   const bool is_plain = statement.kind == sql::Statement::Kind::Plain;
   if (is_plain && first.is_any({"BEGIN", "START", "COMMIT", "END"})) return;
-  std::vector<std::string> names;
-  collect_names(statement.nodes, names);
-  if ((is_plain && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"})) ||
-      std::ranges::any_of(names, [](const auto& name) { return name.starts_with("dblink"); })) {
+  if (is_plain && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"}))
     throw CannotRehearse{"a rollback would not undo it"};
-  }
-  if (!first.is_any({"DROP", "ANALYZE", "GRANT", "COMMENT"})) {
-    const auto oids = session.run(
-        "SELECT coalesce(array_agg(oid), '{}') FROM pg_class WHERE lower(relname) = ANY ($1)",
-        {pg::array_of(names)});
-    const auto exposed = shield_sequences(session, oids.front().text(0));
-    if (!exposed.empty() && std::ranges::count(names, "setval") > 0) {
-      throw CannotRehearse{"a rollback would not undo setval"};
-    }
-    note_exposed(context, exposed);
-  }
+  const bool only_defines =
+      first.is_any({"DROP", "ANALYZE", "GRANT", "COMMENT"}) ||
+      (first.is("CREATE") && std::ranges::any_of(statement.nodes, [](const sql::Node& node) {
+         return node.is_any({"FUNCTION", "PROCEDURE", "MACRO"});
+       }));
+  if (!only_defines) stage.shield_sequences(session, sql::print(sql::lower_casts(statement.nodes)));
   catalog::execute(session, statement, context.database.missing_schema());
 }
 
-void rehearse_group(Context& context, pg::Connection& session, const plan::Ddl& ddl,
+void rehearse_group(Context& context, Stage& stage, pg::Connection& session, const plan::Ddl& ddl,
                     const plan::DdlGroup& group) {
   if (group.is_malformed) return;
   size_t statement = 0;
   const auto failure = [&](const Failure& cause) {
-    return script::error_at(group.locations.at(statement), cause.what(), cause.hint,
-                            ExitCode::Failed);
+    return script::error_at(
+        statement < group.locations.size() ? group.locations[statement] : group.location,
+        cause.what(), cause.hint, ExitCode::Failed);
   };
   const auto undo = [&] { session.run("ROLLBACK TO convoy_group"); };
-  session.run("SAVEPOINT convoy_group");
+  session.run("SAVEPOINT convoy_group; SET CONSTRAINTS ALL DEFERRED");
   try {
     for (; statement < group.statements.size(); ++statement) {
-      rehearse_statement(context, session, group.statements[statement]);
+      rehearse_statement(context, stage, session, group.statements[statement]);
     }
+    session.run("SET CONSTRAINTS ALL IMMEDIATE");
   } catch (const CannotRehearse&) {
     undo();
     throw;
@@ -78,7 +63,7 @@ void rehearse_group(Context& context, pg::Connection& session, const plan::Ddl& 
 
 class Rehearsal {
  public:
-  explicit Rehearsal(Context& context) : context_(&context) {}
+  Rehearsal(Context& context, Stage& stage) : context_(&context), stage_(&stage) {}
 
   ExitCode run(const plan::Step& step, StepOutcome& outcome) {
     for (const auto& note : step.notes) context_->log.say(note);
@@ -87,7 +72,7 @@ class Rehearsal {
     try {
       if (transfer != nullptr) {
         check_inputs(*transfer);
-        code = rehearse_transfer(*context_, step, outcome);
+        code = rehearse_transfer(*context_, *stage_, step, outcome);
       } else if (const auto* ddl = std::get_if<plan::Ddl>(&step.work)) {
         run_ddl(step, *ddl);
       } else {
@@ -120,7 +105,7 @@ class Rehearsal {
     auto& session = context_->database.open(ddl.access);
     for (size_t i = 0; i < ddl.groups.size(); ++i) {
       try {
-        rehearse_group(*context_, session, ddl, ddl.groups[i]);
+        rehearse_group(*context_, *stage_, session, ddl, ddl.groups[i]);
       } catch (const CannotRehearse& refusal) {
         leave_out(fmt::format("Statement group {} of step {}", i + 1, step.name), refusal);
       }
@@ -154,6 +139,7 @@ class Rehearsal {
   }
 
   Context* context_;
+  Stage* stage_;
   std::vector<std::string> unwritten_;
   bool has_left_out_ = false;
   bool has_left_out_commands_ = false;
@@ -161,30 +147,37 @@ class Rehearsal {
 
 }  // namespace
 
-ExitCode rehearse_steps(Context& context, const plan::JobPlan& plan, size_t first) {
-  Rehearsal rehearsal(context);
+ExitCode rehearse_steps(Context& context, Stage& stage, const plan::JobPlan& plan,
+                        StepChoice choice) {
+  Rehearsal rehearsal(context, stage);
   auto highest = ExitCode::Done;
-  for (size_t i = first; i < plan.steps.size(); ++i) {
-    const auto& step = plan.steps[i];
+  std::vector<std::string> advanced;
+  for (size_t i = choice.first;
+       i < plan.steps.size() && (highest < ExitCode::Failed || choice.goes_on_after_failure); ++i) {
     auto& outcome = context.outcome.steps.at(i);
-    context.log.enter_step(step.name);
+    context.log.enter_step(plan.steps[i].name);
     const Stopwatch clock;
     try {
-      highest = std::max(highest, rehearsal.run(step, outcome));
-    } catch (const Failure& failure) {
-      context.outcome.failure = failure;
+      stage.begin_step();
+      try {
+        highest = std::max(highest, rehearsal.run(plan.steps[i], outcome));
+      } catch (const Failure& failure) {
+        outcome.status = Status::Failed;
+        highest = ExitCode::Failed;
+        context.log.say(context.outcome.failure.emplace(failure));
+        if (rehearsal.has_left_out())
+          context.log.say("note: what was not rehearsed might have prevented that");
+      }
+      outcome.seconds = clock.seconds();
+      for (auto& name : stage.end_step(outcome.status == Status::Done))
+        advanced.push_back(std::move(name));
     } catch (const Stopped&) {
-      context.outcome.failure = Failure("the job was told to stop");
+      throw Failure("the dry run was told to stop");
     }
-    outcome.seconds = clock.seconds();
-    if (!context.outcome.failure) continue;
-    outcome.status = Status::Failed;
-    context.log.say(*context.outcome.failure);
-    if (rehearsal.has_left_out()) {
-      context.log.say("note: what was not rehearsed might have prevented that");
-    }
-    return ExitCode::Failed;
   }
+  context.aftermath = {
+      "This was a dry run: nothing was changed" +
+      (advanced.empty() ? "." : ", except that numbers were drawn from " + join(advanced) + ".")};
   return highest;
 }
 

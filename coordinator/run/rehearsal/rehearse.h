@@ -1,12 +1,12 @@
 #pragma once
 
-// --dry-run. The context's database must open its sessions on a Stage.
-
 #include "coordinator/run/context/context.h"
+#include "coordinator/run/rehearsal/stage.h"
 
 namespace convoy::run {
 
-// Rehearses the steps from `first` on, until one fails.
-ExitCode rehearse_steps(Context& context, const plan::JobPlan& plan, size_t first);
+// --dry-run. The context's database must open its sessions on the stage.
+ExitCode rehearse_steps(Context& context, Stage& stage, const plan::JobPlan& plan,
+                        StepChoice choice);
 
 }  // namespace convoy::run

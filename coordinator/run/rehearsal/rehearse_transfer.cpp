@@ -9,11 +9,13 @@
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/error_rows.h"
+#include "coordinator/log/console.h"
 #include "coordinator/plan/bind/bind_record.h"
-#include "coordinator/run/rehearsal/stage.h"
+#include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/transfer/limit_failure.h"
 #include "coordinator/run/transfer/progress_line.h"
 #include "coordinator/run/transfer/sources.h"
+#include "coordinator/run/transfer/staging.h"
 #include "coordinator/run/transfer/tables.h"
 #include "coordinator/schedule/account.h"
 #include "worker/formats/splitter.h"
@@ -44,8 +46,9 @@ void check_possible(const plan::Transfer& transfer) {
 
 class TransferRehearsal {
  public:
-  TransferRehearsal(Context& context, const plan::Step& step)
+  TransferRehearsal(Context& context, Stage& stage, const plan::Step& step)
       : context_(&context),
+        stage_(&stage),
         step_(&step),
         transfer_(&std::get<plan::Transfer>(step.work)),
         databases_(context, step),
@@ -60,10 +63,12 @@ class TransferRehearsal {
       const uint32_t number = table->number();
       if (table->plan().path == Path::Direct || is_hopeless(account, false)) continue;
       table->open();
+      log::show_progress("applying staged rows");
       auto written = sinks_.at(number).apply(account.total().targets[number]);
       written.target = number;
       account.add(written, 0);
     }
+    log::show_progress("");
     const schedule::Finish finish{.total = account.total(), .samples = account.samples()};
     for (uint32_t i = 0; i < finish.total.targets.size(); ++i) {
       outcome.targets.at(i).counts = finish.total.targets[i];
@@ -71,6 +76,11 @@ class TransferRehearsal {
     }
     if (account.reaches_a_limit() || is_hopeless(account, true)) {
       throw limit_failure(*transfer_, finish);
+    }
+    for (auto& table : tables_) {
+      TargetResult lists;
+      table.list_tables(false, lists);
+      drop_own_tables(table.open(), lists);
     }
     const bool has_rejects = std::ranges::any_of(finish.total.targets, [](const Counts& counts) {
       return counts.bad() + counts.also_rejected + counts.also_violations > 0;
@@ -99,6 +109,7 @@ class TransferRehearsal {
           plan_.targets[i] = {.kind = TargetKind::Files,
                               .branch = plan::bind_branch(target, columns),
                               .writer = plan::bind_writer(target, columns, transfer_->types)};
+      if (!std::get<plan::FileOutput>(target.output).mapping) prepare_staging(plan.writer, "", "");
       plan.writer.staging = plan.writer.lobs.folder = context_->store.scratch_folder();
     }
     for (auto& table : tables_)
@@ -138,7 +149,12 @@ class TransferRehearsal {
           fmt::format("CREATE TABLE {} ({})", plan.tables.work, pg::work_definition(plan.slots)));
     }
     table.prepare_error_tables(false);
-    note_exposed(*context_, shield_sequences(session, table.oids()));
+    std::string sql;
+    for (const auto& written : table.tables()) sql += written.sql() + ' ';
+    if (const auto* dml = std::get_if<plan::Dml>(&table.output().dml)) sql += dml->text;
+    for (const auto& column : plan.target.columns) sql += column.sql + ' ';
+    stage_->shield_sequences(session, sql);
+    session.run("SET CONSTRAINTS ALL IMMEDIATE");
     plan_.targets[number] = plan;
     sinks_.try_emplace(number, session, plan);
   }
@@ -258,6 +274,7 @@ class TransferRehearsal {
   }
 
   Context* context_;
+  Stage* stage_;
   const plan::Step* step_;
   const plan::Transfer* transfer_;
   Databases databases_;
@@ -271,17 +288,10 @@ class TransferRehearsal {
 
 }  // namespace
 
-ExitCode rehearse_transfer(Context& context, const plan::Step& step, StepOutcome& outcome) {
+ExitCode rehearse_transfer(Context& context, Stage& stage, const plan::Step& step,
+                           StepOutcome& outcome) {
   check_possible(std::get<plan::Transfer>(step.work));
-  return TransferRehearsal(context, step).run(outcome);
-}
-
-void note_exposed(Context& context, const std::vector<std::string>& sequences) {
-  for (const auto& sequence : sequences) {
-    context.log.say(fmt::format(
-        "note: numbers drawn from the sequence {} stay used, since only its owner can undo that",
-        sequence));
-  }
+  return TransferRehearsal(context, stage, step).run(outcome);
 }
 
 }  // namespace convoy::run

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <set>
 
 #include "coordinator/run/context/database.h"
 
@@ -11,8 +12,9 @@ struct CannotRehearse {
   std::string reason;
 };
 
-// The sessions of a rehearsal: one for each logon, in a single transaction that never commits. So
-// each step sees what the earlier ones did, and whatever ends the process undoes it all.
+// The sessions of a rehearsal: one for each role and database, in a single transaction that never
+// commits. So each step sees what the earlier ones did, and whatever ends the process undoes it
+// all.
 class Stage {
  public:
   Stage(std::optional<std::vector<Setting>> sandbox, Steering& steering)
@@ -20,16 +22,29 @@ class Stage {
 
   // With the settings of this access in force.
   pg::Connection& open(const plan::Access& access);
+  void begin_step();
+  // Keeps its work for the later steps, or takes it back. Returns the sequences that it has
+  // advanced for good.
+  std::vector<std::string> end_step(bool keeps_work);
+
+  // A rollback does not take back what a sequence has given out, unless the transaction has altered
+  // the sequence first. This alters those that the SQL may draw from, as far as the role owns them.
+  // Throws CannotRehearse if the SQL may set a sequence.
+  void shield_sequences(pg::Connection& session, std::string_view sql);
 
  private:
+  struct Session {
+    pg::Connection connection;
+    std::string identity;
+    std::vector<std::vector<Setting>> logons;  // That lead there.
+    std::set<std::string> known_sequences;     // Shielded, or reported.
+  };
+
+  Session& log_on(const Logon& logon);
+
   std::optional<std::vector<Setting>> sandbox_;
   Steering* steering_;
-  std::list<std::pair<std::vector<Setting>, pg::Connection>> sessions_;
+  std::list<Session> sessions_;
 };
-
-// A rollback does not take back what a sequence has given out, unless the transaction has altered
-// the sequence first. This alters those that rows of the tables may draw from, and returns the ones
-// that the role may not alter. `oids` is an array.
-std::vector<std::string> shield_sequences(pg::Connection& session, const std::string& oids);
 
 }  // namespace convoy::run

@@ -13,7 +13,7 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
   const auto reached = [&](uint64_t limit, const plan::Speaker& speaker, size_t target) {
     return Failure(fmt::format("the ErrorLimit of {} is reached in {}{}", limit, speaker.name,
                                first_of(target)),
-                   "mend the rows, or raise ErrorLimit (for convoy load, --max-errors)");
+                   "mend the rows, or raise ErrorLimit");
   };
   for (size_t i = 0; i < finish.total.sources.size(); ++i) {
     const auto& source = transfer.sources[i];
@@ -54,6 +54,13 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
   if (target.speaker.type == plan::OperatorType::Inserter) {
     return Failure("a row was refused" + first_of(number),
                    "Inserter has no error table: mend the row, or use the Load operator");
+  }
+  if (table->limits.counts_violations) {
+    const auto allowed = table->limits.rejected - 1;
+    return Failure(
+        fmt::format("{} may be rejected, and more are{}",
+                    allowed == 0 ? "no row" : fmt::format("at most {}", allowed), first_of(number)),
+        "mend the rows, or raise --max-errors (in a script, ErrorLimit)");
   }
   return reached(table->limits.rejected, target.speaker, number);
 }

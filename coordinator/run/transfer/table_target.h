@@ -34,8 +34,6 @@ class TableTarget {
   // those of earlier passes.
   void check_rows(const StepLedger::Contents& contents, const Counts& earlier);
   void prepare_error_tables(bool is_resumed);
-  // Of its tables, as an array.
-  std::string oids() const;
   // Whether a foreign key leads from its tables to one of the other's.
   bool refers_to(const TableTarget& other);
   bool shares_a_table(const TableTarget& other) const;
@@ -56,6 +54,7 @@ class TableTarget {
  private:
   bool is(plan::OperatorType type) const { return target_->speaker.type == type; }
   bool shares_table() const;
+  std::string oids() const;
   std::vector<sql::TableName> named_tables() const;
   plan::Columns paused_columns();
   void name_tables(std::set<std::string>& taken);
