@@ -81,6 +81,11 @@ void describe_fields(const LoadPlan& plan, const Feed& feed, Lines& lines) {
       const auto& [place, value] = seen.example(Sign::Misfit);
       lines.push_back(fmt::format("  column {}: text, because of {} at {} (see --null and --type)",
                                   plan.columns[*column].name, value, place));
+    } else if (column && plan.creates && is_number(plan.columns[*column].type.kind) &&
+               seen.are_all(Sign::Serial)) {
+      lines.push_back(fmt::format(
+          "  column {0}: numbers; if they are a spreadsheet's days, add --date-format {0}=serial",
+          plan.columns[*column].name));
     } else if (column && seen[Sign::Misfit] > 0 &&
                is_one_of(seen.example(Sign::Misfit).value,
                          {"\"NULL\"", "\"NA\"", "\"n/a\"", "\"none\""})) {

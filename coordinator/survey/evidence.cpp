@@ -29,6 +29,13 @@ bool has_fine_fraction(std::string_view time) {
              std::string_view::npos;
 }
 
+bool has_unit(std::string_view text) {
+  return std::ranges::any_of(text, is_digit) &&
+         std::ranges::any_of(std::array{"$", "€", "£", "%"}, [&](const char* unit) {
+           return text.starts_with(unit) || text.ends_with(unit);
+         });
+}
+
 // Telephone numbers and addresses of machines pass for numbers with thousands marks.
 bool is_grouped_code(std::string_view text) {
   return (text.find(' ') != std::string_view::npos &&
@@ -88,6 +95,7 @@ bool Evidence::add_plain_number(std::string_view text, const Place& place, bool 
   }
   if (interest_ != Interest::Type) return true;
   note(PlainNumber, text, place);
+  if (point == 5 && text >= "35000" && text < "55000") note(Serial, text, place);
   if (!is_whole || (digits > 18 && !encodes(TypeKind::Int8, text))) note(Fraction, text, place);
   if ((digits > 1 && text[start] == '0') || text.size() > 1000 || text.back() == '.') {
     note(Code, text, place);
@@ -184,7 +192,8 @@ void Evidence::add_any(std::string_view text, const Place& place, bool is_json_n
     if ((*this)[kind] + 1 != (*this)[Value]) return;
     if (holds()) {
       note(kind, text, place);
-    } else if ((*this)[kind] > 0 && (kind == Number || kind == Date)) {
+    } else if (((*this)[kind] > 0 && (kind == Number || kind == Date)) ||
+               (kind == Number && has_unit(text))) {
       note(Misfit, text, place);
     }
   };

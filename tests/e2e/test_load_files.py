@@ -140,7 +140,7 @@ def test_new_columns_hold_every_value_exactly(job):
 
 
 def test_options_of_a_new_table_and_a_failed_load_leaves_none(job):
-    load(job, "id,day\n1,45366\n1,45367\n", "--create", "--key", "id", "--max-errors", "0", code=12).says("dropped again")
+    load(job, "id,day\n1,45366\n1,45367\n", "--create", "--key", "id", "--max-errors", "0", code=12).says("dropped again", "--date-format day=serial")
     load(job, "id\n1\n", "--create", "--type", "id=int); DROP TABLE x; --", code=8)
     assert not job.tables()
     load(job, "id,day,v\n1,45366,n/a\n2,45367,1.5\n", "--create", "--type", "day=date", "--type", "id=varchar(3)",

@@ -1,9 +1,10 @@
 """Hosts that drop off the network. These mostly wait."""
 
 import gzip
+import json
 
 from conftest import numbered, wait_until
-from lib.hosts import NAMES, address
+from lib.hosts import NAMES, address, shell
 
 from .conftest import ALL, gate_on, senders, spread
 
@@ -67,3 +68,13 @@ def test_a_host_that_loses_the_server_unawares_leaves_its_work_to_the_others(job
     job.server.admin(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE client_addr = '{address('n2')}'")
     run.finish().says("the server has lost a worker's session", "only 2 of 3 sessions could log on")
     job.assert_each_once(24_000)
+
+
+def test_a_slow_link_is_named_as_the_bottleneck(job, hosts):
+    spread(job, rows=5000)
+    shell("tc -n n1 qdisc add dev wire root tbf rate 40mbit burst 100k latency 50ms")
+    try:
+        job.run("--hosts", "n1", "--report", "r.json")
+    finally:
+        shell("tc -n n1 qdisc del dev wire root")
+    assert json.loads(job.read("r.json"))["steps"][0]["bottleneck"] == "network"
