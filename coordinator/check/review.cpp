@@ -67,7 +67,7 @@ sql::Nodes with_plain_casts(sql::Span nodes) {
 
 std::string show(const sql::Statement& statement) {
   using enum sql::Statement::Kind;
-  const auto text = sql::print(sql::lower_casts(with_plain_casts(statement.nodes)));
+  auto text = sql::print(sql::lower_casts(with_plain_casts(statement.nodes)));
   if (statement.kind == Plain) return text;
   if (statement.kind == UseDatabase) return "SET search_path = " + text;
   const auto* start = statement.kind == DropIndex        ? "DROP INDEX ON "
@@ -90,16 +90,18 @@ class StepReviewer {
 
  private:
   void add_differences(const script::Text& text) {
-    for (auto& difference : differences_in(text))
+    for (auto& difference : differences_in(text)) {
       review_.differences.push_back(std::move(difference));
+    }
   }
 
   void add(const plan::Ddl& ddl) {
     review_.work = "DDL";
     for (const auto& group : ddl.groups) {
       for (const auto& statement : group.statements) review_.sql.push_back(show(statement));
-      if (!group.is_malformed)
+      if (!group.is_malformed) {
         std::ranges::for_each(group.texts, [&](const auto& text) { add_differences(text); });
+      }
     }
   }
 
@@ -117,8 +119,9 @@ class StepReviewer {
     const auto nodes = sql::parse(text.value);
     for (const auto written : sql::split(nodes, ";")) {
       try {
-        for (const auto& statement : sql::translate_with_fields(written))
+        for (const auto& statement : sql::translate_with_fields(written)) {
           review_.sql.push_back(show(statement));
+        }
       } catch (const sql::Error&) {
         // The operator takes such a form apart by itself.
         review_.sql.push_back(sql::print(written));
@@ -136,8 +139,9 @@ class StepReviewer {
     const script::Text* last = nullptr;
     for (const auto& group : std::get<plan::Dml>(table.dml).groups) {
       for (const auto& entry : group.entries) {
-        if (last == nullptr || last->value != entry.source.value)
+        if (last == nullptr || last->value != entry.source.value) {
           add_dml(entry.source, entry.statement.table.describe());
+        }
         last = &entry.source;
       }
     }
@@ -206,8 +210,9 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home)
   auto& missing = review.missing_variables;
   for (bool ignores_logons = false; !review.failure;) {
     try {
-      if (!trial.generated)
+      if (!trial.generated) {
         trial.generated = script::read_source(options.path, Kind::Script, options.charset);
+      }
       for (const auto& step : run::ScriptInput(trial, home, ignores_logons).compile().steps) {
         review.steps.push_back(StepReviewer(step).run());
       }
@@ -215,8 +220,9 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home)
     } catch (const script::MissingVariable& lack) {
       if (lack.variable.empty()) review.failure = lack;
       if (review.failure || std::ranges::count(missing, lack.variable) > 0 ||
-          missing.size() == most_missing)
+          missing.size() == most_missing) {
         break;
+      }
       missing.push_back(lack.variable);
       trial.own_variables.push_back(std::make_shared<const script::Source>(script::Source{
           std::string(stand_in_source),

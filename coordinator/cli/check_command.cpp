@@ -24,8 +24,9 @@ std::string_view name_of(Verdict verdict) {
 
 // In one line.
 std::string reason_of(const Review& review) {
-  if (!review.failure)
+  if (!review.failure) {
     return review.missing_variables.empty() ? "" : "no value for " + join(review.missing_variables);
+  }
   const std::string message = review.failure->what();
   return message.substr(0, message.find('\n'));
 }
@@ -35,8 +36,9 @@ void print_whole(const Review& review) {
     fmt::print("Step {}: {}\n", step.name, step.work);
     for (const auto& sql : step.sql) fmt::print("  {};\n", replace_all(sql, "\n", "\n  "));
     for (const auto& note : step.notes) fmt::print("  {}\n", note);
-    for (const auto& [place, text] : step.differences)
+    for (const auto& [place, text] : step.differences) {
       fmt::print("  may differ: {}: {}\n", place, text);
+    }
     fmt::print("\n");
   }
   if (review.failure) fmt::print("{}\n", log::describe(*review.failure));
@@ -76,8 +78,9 @@ std::string remarks_on(const Review& review) {
 void print_table(const std::vector<Review>& reviews) {
   size_t width = 6;
   std::array<int64_t, 3> counts{};
-  for (const auto& review : reviews)
+  for (const auto& review : reviews) {
     width = std::max(width, count_characters(printable(review.path)));
+  }
   fmt::print("{:<{}}  {:<15}  {}\n", "Script", width, "Verdict", "Remarks");
   for (const auto& review : reviews) {
     fmt::print("{:<{}}  {:<15}  {}\n", printable(review.path), width, name_of(review.verdict),
@@ -104,8 +107,9 @@ Json json_of(const Review& review) {
                                                   {"sql", step.sql},
                                                   {"notes", step.notes},
                                                   {"differences", Json::array()}});
-    for (const auto& [place, text] : step.differences)
+    for (const auto& [place, text] : step.differences) {
       entry["differences"].push_back({{"place", place}, {"text", text}});
+    }
   }
   return json;
 }
@@ -124,8 +128,9 @@ ExitCode check_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
   auto paths = options->all("file");
-  for (const auto& operand : options->operands(paths.empty() ? 1 : 0, SIZE_MAX))
+  for (const auto& operand : options->operands(paths.empty() ? 1 : 0, SIZE_MAX)) {
     paths.push_back(operand);
+  }
   const auto script = script_of(*options);
   const state::Home home({});
   std::vector<Review> reviews;

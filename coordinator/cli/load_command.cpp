@@ -43,9 +43,10 @@ std::string replay_command(const Options& options, const compose::LoadPlan& plan
   const bool has_key =
       options.has("mode") && !is_one_of(options.text("mode"), {"append", "replace"});
   for (const std::string name : {"columns", "mode", "key"}) {
-    if (options.has(name) && (has_key || name == "columns"))
+    if (options.has(name) && (has_key || name == "columns")) {
       words.insert(words.end(), {"--" + name, name == "mode" ? options.text(name)
                                                              : join(options.all(name), ",")});
+    }
   }
   auto command = "convoy load FILE " + table_word(options);
   for (const auto& word : words) command += ' ' + launch::shell_word(word);
@@ -61,8 +62,9 @@ void drop_new_table(const Options& options, const compose::LoadPlan& plan) {
     if (!session
              .run(fmt::format("SET LOCAL lock_timeout = '2s'; LOCK {0}; SELECT FROM {0} LIMIT 1",
                               table))
-             .empty())
+             .empty()) {
       return;
+    }
     session.run("DROP TABLE " + table);
     session.commit();
     log::print(fmt::format("The new table {} is dropped again.", plan.table.describe()));
@@ -83,8 +85,9 @@ run::JobOutcome load(const Options& options) {
   auto plan = compose::plan_load(*session, request);
   const auto decisions = compose::describe(plan, request);
   if (options.has("print-script")) {
-    if (plan.is_void)
+    if (plan.is_void) {
       throw usage_failure("the input is empty, so there is no layout to write a script for");
+    }
     fmt::print(stderr, "{}\n", join(decisions, "\n"));
     fmt::print("{}", compose::load_script(plan, request));
     return {ExitCode::Done};
@@ -102,8 +105,9 @@ run::JobOutcome load(const Options& options) {
 
   job.script.generated = generated_source("convoy load", compose::load_script(plan, request),
                                           script::Source::Kind::Script);
-  if (const auto seconds = options.number("checkpoint-interval", 86400))
+  if (const auto seconds = options.number("checkpoint-interval", 86400)) {
     job.checkpoint_interval = Seconds(*seconds);
+  }
   job.identity = identity_of(plan, request, inputs.has_pipe());
   job.expected_records = plan.records;
   for (const auto& feed : plan.feeds) {
@@ -113,8 +117,9 @@ run::JobOutcome load(const Options& options) {
                                  feed.group.paths));
   }
   auto outcome = run::run_job(job);
-  if (creates && outcome.code > ExitCode::Warning && !outcome.is_resumable)
+  if (creates && outcome.code > ExitCode::Warning && !outcome.is_resumable) {
     drop_new_table(options, plan);
+  }
   if (outcome.code == ExitCode::Warning && !job.is_rehearsal) {
     log::print(
         fmt::format("To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",

@@ -62,19 +62,22 @@ survey::Declared declared_by(const Options& options) {
                             .has_no_null_text = options.text("null") == "empty",
                             .keeps_all_rows = options.has("keep-all-rows")};
   if (declared.has_no_null_text) declared.null_text.clear();
-  if (const auto format = options.choice("format"))
+  if (const auto format = options.choice("format")) {
     declared.format = format == 0 ? RecordFormat::Delimited : RecordFormat::JsonLines;
+  }
   if (const auto header = options.choice("header")) declared.has_header = header == 0;
   if (const auto trims = options.choice("trim")) declared.trims = trims == 0;
   if (options.has("delimiter")) declared.delimiter = delimiter_of(options);
-  if (options.has("quote"))
+  if (options.has("quote")) {
     declared.quote = same_word(options.text("quote"), "none") ? "" : options.text("quote");
+  }
   if (options.has("escape")) {
     const auto escape = options.text("escape");
     declared.escape = escape == declared.quote.value_or("\"") ? "" : escape;
   }
-  if (const auto bytes = options.number("max-record-size", int64_t{256} << 20); bytes > 0)
+  if (const auto bytes = options.number("max-record-size", int64_t{256} << 20); bytes > 0) {
     declared.max_record_bytes = bytes.value_or(0);
+  }
   return declared;
 }
 
@@ -126,10 +129,12 @@ compose::LoadRequest load_request(const Options& options) {
                     }),
       .number_spellings = by_column(options, "decimal-mark",
                                     [&](const std::string& mark) {
-                                      if (is_one_of(mark, {",", "comma"}))
+                                      if (is_one_of(mark, {",", "comma"})) {
                                         return Spelling::DecimalComma;
-                                      if (is_one_of(mark, {".", "point"}))
+                                      }
+                                      if (is_one_of(mark, {".", "point"})) {
                                         return Spelling::DecimalPoint;
+                                      }
                                       throw options.misuse("--decimal-mark takes . or ,");
                                     }),
       .types = by_column(options, "type", [](const std::string& type) { return type; })};
@@ -138,8 +143,9 @@ compose::LoadRequest load_request(const Options& options) {
   if (request.types.contains("") || (!request.types.empty() && !request.creates)) {
     throw options.misuse("--type takes COLUMN=TYPE, and goes with --create");
   }
-  if (changes && request.creates)
+  if (changes && request.creates) {
     throw options.misuse("a new table has no rows to update or delete");
+  }
   if (!request.key.empty() && !changes && request.mode != compose::Mode::Upsert &&
       !request.creates) {
     throw options.misuse("--key needs --mode upsert, update or delete");

@@ -51,8 +51,10 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
 
 std::string tdp_id_of(const Options& options) {
   auto text = options.text("db");
-  if (text.empty() || text.find("://") != std::string::npos || text.find('=') != std::string::npos)
+  if (text.empty() || text.find("://") != std::string::npos ||
+      text.find('=') != std::string::npos) {
     return text;
+  }
   return "dbname='" + replace_all(replace_all(text, "\\", "\\\\"), "'", "\\'") + "'";
 }
 
@@ -72,8 +74,9 @@ pg::Connection log_on(const Options& options) {
   try {
     return pg::Connection(access.logon);
   } catch (pg::Error& error) {
-    if (!options.has("db"))
+    if (!options.has("db")) {
       error.hint = "name the database with --db postgresql://user@host/dbname, or try --sandbox";
+    }
     throw;
   }
 }

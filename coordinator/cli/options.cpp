@@ -55,8 +55,9 @@ void print_help(const Invocation& invocation) {
   const auto& tool = *invocation.tool;
   fmt::print("Usage: {} {}\n", invocation.command, tool.synopsis);
   std::istringstream paragraphs{std::string(tool.description)};
-  for (std::string paragraph; std::getline(paragraphs, paragraph);)
+  for (std::string paragraph; std::getline(paragraphs, paragraph);) {
     fmt::print("\n{}\n", wrapped(paragraph, 0));
+  }
   if (!tool.options.empty()) fmt::print("\nOptions:\n");
   for (const auto& option : tool.options) {
     auto usage = "  " + usage_of(option);
@@ -116,8 +117,9 @@ std::optional<size_t> Options::choice(const std::string& name) const {
   if (!has(name)) return std::nullopt;
   const auto choices = choices_of(*std::ranges::find(invocation_.tool->options, name, long_name));
   const auto found = std::ranges::find(choices, lower(text(name)));
-  if (found == choices.end())
+  if (found == choices.end()) {
     throw misuse(fmt::format("--{} takes one of {}", name, join(choices)));
+  }
   return found - choices.begin();
 }
 

@@ -51,8 +51,9 @@ JobNotes notes_of(const Options& options, const std::string& id) {
     }
     if (entry.log != header_log) continue;
     const auto json = Json::parse(entry.text);
-    for (const auto& file : json.at("files"))
+    for (const auto& file : json.at("files")) {
       notes.readings[file] = {json.at("header"), json.at("replay")};
+    }
   }
   return notes;
 }
@@ -139,8 +140,9 @@ void write_records(const Options& options, FILE* out) {
     for (const auto& row : page) put(row.bytes(2) + line_end);
     count += std::ssize(page);
   }
-  if (std::fflush(out) != 0 || std::ferror(out) != 0)
+  if (std::fflush(out) != 0 || std::ferror(out) != 0) {
     throw file_failure("standard output", "write");
+  }
   log::print(
       fmt::format("{} of job {}{}", log::counted(count, "rejected record"), join(jobs),
                   notes.first_id.empty() ? "; its log is not here, so they have no header" : ""));

@@ -30,10 +30,12 @@ run::JobOptions job_by_tpt_flags(const Options& options) {
       .program = options.invocation().command,
       .arguments = options.invocation().arguments,
       .is_rehearsal = options.has("dry-run")};
-  if (const auto seconds = options.number("checkpoint-interval", 86400))
+  if (const auto seconds = options.number("checkpoint-interval", 86400)) {
     job.checkpoint_interval = Seconds(*seconds);
-  if (const auto seconds = options.number("restart-wait", 86400))
+  }
+  if (const auto seconds = options.number("restart-wait", 86400)) {
     job.restart_pause = Seconds(*seconds);
+  }
   return job;
 }
 

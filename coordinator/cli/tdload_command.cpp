@@ -29,11 +29,13 @@ void check_variable(const Invocation& invocation, const std::string& name) {
     const bool is_like =
         starts_with_word(letters, replace_all(replace_all(name, "_", ""), "-", "")) ||
         (name == lower(name) && nearest(name, {known}));
-    if (known == lower(known) && is_like)
+    if (known == lower(known) && is_like) {
       throw usage_failure("tdload has no option --" + name, "did you mean --" + known + "?");
+    }
   }
-  if (name.find('-') != std::string::npos)
+  if (name.find('-') != std::string::npos) {
     throw usage_failure("tdload has no option --" + name, "tdload --help lists them");
+  }
 }
 
 // Any --Name that is no option sets a variable.
@@ -63,8 +65,9 @@ Names take_variables(const Invocation& invocation,
     const bool has_next = i + 1 < words.size() && word.find('=') == std::string_view::npos;
     if (!word.starts_with("--") || option != known.end() || name == "help") {
       rest.push_back(words[i]);
-      if (option != known.end() && option->value != nullptr && has_next && word[0] == '-')
+      if (option != known.end() && option->value != nullptr && has_next && word[0] == '-') {
         rest.push_back(value_after(i++));
+      }
       continue;
     }
     check_variable(invocation, name);
@@ -90,8 +93,9 @@ Names positional_columns(const run::JobOptions& job) {
   const auto open = [&](const plan::Access& access) {
     pg::Connection session(
         {job.in_sandbox ? sandbox::Sandbox(home).start() : access.logon.parameters});
-    if (!access.working_database.empty())
+    if (!access.working_database.empty()) {
       catalog::use_database(session, access.working_database, catalog::MissingSchema::Leave);
+    }
     return session;
   };
   auto source = open(query->access);
@@ -147,8 +151,9 @@ ExitCode tdload_command(const Invocation& invocation) {
   return with_report(*options, [&] {
     compose::TdloadVariables variables;
     const bool is_airflow = join(options->operands(0, 1)).starts_with("tdload_job_");
-    for (const auto& path : options->all("variable-file"))
+    for (const auto& path : options->all("variable-file")) {
       variables.read(script::read_source(path, Kind::Variables), is_airflow);
+    }
     for (const auto& option : invocation.tool->options) {
       const auto name = long_name(option);
       if (name != lower(name) && options->has(name)) variables.set(name, options->text(name));

@@ -67,8 +67,9 @@ void print_preview(std::vector<Words> rows) {
   std::vector<size_t> widths(rows[0].size());
   for (auto& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
-      if (count_characters(row[i]) > widest_cell)
+      if (count_characters(row[i]) > widest_cell) {
         row[i] = std::string(first_characters(row[i], widest_cell - 3)) + "...";
+      }
       widths[i] = std::max(widths[i], count_characters(row[i]));
     }
   }
@@ -132,8 +133,9 @@ class Wizard {
   void ask_mode(pg::Connection& session, const std::string& name) {
     const auto relation = catalog::find_relation(session, compose::table_named(name));
     if (!relation) {
-      if (choose("There is no such table. Have the job make it", {"yes", "no"}) == "no")
+      if (choose("There is no such table. Have the job make it", {"yes", "no"}) == "no") {
         throw Failure("name a table that exists");
+      }
       arguments_.emplace_back("--create");
       return;
     }
@@ -156,8 +158,9 @@ class Wizard {
             fmt::format("  {}  {}: {}", i + 1, open->answers[i].value, open->answers[i].meaning));
       }
       size_t number = 0;
-      while (number < 1 || number > open->answers.size())
+      while (number < 1 || number > open->answers.size()) {
         number = parse_integer(ask("Which is it")).value_or(0);
+      }
       arguments_.push_back(open->answers[number - 1].option + '=' +
                            open->answers[number - 1].value);
     } else if (failure.hint.find("--encoding") != std::string::npos ||
@@ -177,8 +180,9 @@ class Wizard {
     auto session = ask_logon();
     return insist([&] {
       const auto file = ask("File to load (wildcards are fine)");
-      if (file == "-" || plan::is_pipe(file))
+      if (file == "-" || plan::is_pipe(file)) {
         throw Failure("a pipe cannot be previewed; name a file");
+      }
       const compose::Inputs inputs({file}, "");
       const auto base = fs::path(inputs.paths()[0]).filename().string();
       name_ = survey::tidy_names({base.substr(0, base.find('.'))})[0];
@@ -235,8 +239,9 @@ class Wizard {
         rows = {session.describe(query, {}).column_names};
         for (const auto& row : session.run(query)) {
           auto& cells = rows.emplace_back();
-          for (int i = 0; i < std::ssize(rows[0]); ++i)
+          for (int i = 0; i < std::ssize(rows[0]); ++i) {
             cells.push_back(row.is_null(i) ? "NULL" : printable(row.text(i)));
+          }
         }
       }
       print_preview(rows);
@@ -253,8 +258,9 @@ class Wizard {
   std::string ask_name() const {
     auto name = ask("Name for the script and its variable file", name_);
     if (name.ends_with(".tpt")) name.resize(name.size() - 4);
-    if (fs::path(name).has_parent_path() && !fs::is_directory(fs::path(name).parent_path()))
+    if (fs::path(name).has_parent_path() && !fs::is_directory(fs::path(name).parent_path())) {
       throw Failure("there is no such folder");
+    }
     if ((fs::exists(name + ".tpt") || fs::exists(name + ".vars")) &&
         choose("Those files exist. Replace them", {"no", "yes"}) == "no") {
       throw Failure("choose another name");

@@ -56,8 +56,9 @@ std::string export_script(const ExportRequest& request) {
     if (table.empty()) {
       const auto statements = sql::translate(query);
       if (statements.size() != 1) throw usage_failure("JSON Lines are written from one query");
-      if (const auto nodes = sql::parse(query); nodes.back().is(";"))
+      if (const auto nodes = sql::parse(query); nodes.back().is(";")) {
         query.resize(nodes.back().byte_offset);
+      }
     }
     query = json_query(table.empty() ? '(' + query + "\n)" : table);
     // No JSON text has a control character, so the one field is written as it is.

@@ -29,8 +29,9 @@ std::string headline_of(const survey::Group& group) {
     parts.emplace_back("JSON Lines");
   } else if (findings.records > 0 || layout.header) {
     parts.push_back(separator_of(reader.dialect));
-    if (!reader.dialect.quote_escape.empty())
+    if (!reader.dialect.quote_escape.empty()) {
       parts.push_back("quotes escaped by " + reader.dialect.quote_escape);
+    }
     parts.push_back(layout.header ? fmt::format("header on line {}", layout.header->line)
                                   : "no header");
   }
@@ -53,9 +54,10 @@ void describe_rows(const survey::Group& group, Lines& lines) {
   }
   for (const auto& [count, noun] : {std::pair{findings.blank_rows, "blank row"},
                                     {findings.repeated_headers, "repeated header"}}) {
-    if (count > 0)
+    if (count > 0) {
       lines.push_back(
           fmt::format("  skipped: {} (--keep-all-rows loads them)", log::counted(count, noun)));
+    }
   }
   for (const auto& record : layout.reader.tidying.rejected_records) {
     lines.push_back(fmt::format("  rejected as totals or units: {} (--keep-all-rows loads it)",
@@ -194,8 +196,9 @@ std::vector<Lines> preview(const LoadPlan& plan, size_t rows) {
   for (RecordReader::Record record; table.size() <= rows && reader->next(record);) {
     if (record.refusal || record.shape == RecordReader::Shape::Malformed) continue;
     auto& row = table.emplace_back();
-    for (const size_t field : shown)
+    for (const size_t field : shown) {
       row.push_back(record.fields[field] ? printable(*record.fields[field]) : "NULL");
+    }
   }
   return table;
 }

@@ -66,8 +66,9 @@ class Planner {
     }
     try {
       if (!request_->creates) catalog::require_table(*session_, plan_.table);
-      if (!plan_.table.schema.empty())
+      if (!plan_.table.schema.empty()) {
         plan_.table.schema = catalog::require_schema(*session_, plan_.table.schema);
+      }
     } catch (const pg::Error& error) {
       if (error.fields.sqlstate != "42P01") throw;
       throw Failure("there is no table " + plan_.table.describe(),
@@ -76,8 +77,9 @@ class Planner {
     }
     plan_.creates = true;
     plan_.table.name = lower(plan_.table.name);
-    for (const auto& [column, type] : request_->types)
+    for (const auto& [column, type] : request_->types) {
       types_[survey::key_of(column)] = type_named(type);
+    }
   }
 
   // The server spells the name, so that none of the user's text goes into SQL unread.
@@ -249,8 +251,9 @@ class Planner {
     const auto is_by_order = [&](const Feed& feed) {
       std::set<std::string> keys;
       for (const auto& name : feed.names) {
-        if (const auto key = survey::key_of(name); !key.empty() && !keys.insert(key).second)
+        if (const auto key = survey::key_of(name); !key.empty() && !keys.insert(key).second) {
           return true;
+        }
       }
       return !is_json(feed.group.layout) && !feed.group.layout.header;
     };
@@ -335,8 +338,9 @@ class Planner {
     if (!needs_key && !plan_.creates) return;
     for (const auto& name : key_names()) {
       const size_t column = column_named(name, "--key");
-      if (!is_filled(column))
+      if (!is_filled(column)) {
         throw usage_failure("the input lacks the key's column " + column_names_[column]);
+      }
       if (std::ranges::count(plan_.key, column) == 0) plan_.key.push_back(column);
     }
     if (needs_key && plan_.key.empty()) {
@@ -360,8 +364,9 @@ class Planner {
       const bool has_default = !is_one_of(plan_.columns[column].default_sql, {"", "NULL"});
       const bool is_updated = (mode == Mode::Upsert || mode == Mode::Update) &&
                               std::ranges::count(plan_.key, column) == 0;
-      if (is_lacking && mode != Mode::Delete && (is_updated || has_default))
+      if (is_lacking && mode != Mode::Delete && (is_updated || has_default)) {
         plan_.optional.push_back(column);
+      }
     }
   }
 
@@ -402,8 +407,9 @@ class Planner {
                               is_number(plan_.columns[feed.columns[i].value_or(0)].type.kind);
       }
     }
-    for (auto& feed : plan_.feeds)
+    for (auto& feed : plan_.feeds) {
       choose_spellings(feed, sources.at(source_of(feed)), has_decimal_commas);
+    }
   }
 
   void choose_spellings(Feed& feed, const std::vector<survey::Evidence>& fields,
@@ -445,12 +451,14 @@ class Planner {
       for (size_t i = 0; gives_up_early() && i < feed.columns.size(); ++i) {
         const auto& seen = feed.group.findings.fields[i];
         const auto place = feed.columns[i];
-        if (!place || !is_used(*place) || !is_nearly_all(seen[Sign::Misfit], plan_.records))
+        if (!place || !is_used(*place) || !is_nearly_all(seen[Sign::Misfit], plan_.records)) {
           continue;
+        }
         const auto& column = plan_.columns[*place];
         if (plan_.creates || column.type.kind == TypeKind::Other || !column.format.empty() ||
-            declared_spelling(*place))
+            declared_spelling(*place)) {
           continue;
+        }
         const auto& [where, value] = seen.example(Sign::Misfit);
         throw Failure(
             fmt::format("in {} of {}, column {} is not a valid {}, so nothing was loaded; the "

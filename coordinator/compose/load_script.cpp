@@ -52,9 +52,10 @@ std::string dml_of(const LoadPlan& plan, Mode mode) {
   for (const size_t i : plan.filled) {
     const auto& column = plan.columns[i];
     const auto value_or = [&](const std::string& otherwise) {
-      const auto field = ':' + bare_if_plain(fields[i]);
-      if (std::ranges::count(plan.optional, i) == 0 || is_one_of(otherwise, {"", "NULL"}))
+      auto field = ':' + bare_if_plain(fields[i]);
+      if (std::ranges::count(plan.optional, i) == 0 || is_one_of(otherwise, {"", "NULL"})) {
         return field;
+      }
       return fmt::format("CASE WHEN :{} = 't' THEN CAST({} AS {}) ELSE {} END",
                          bare_if_plain(fields[plan.columns.size() + i]), field, column.type.name,
                          otherwise);
@@ -103,8 +104,9 @@ std::string producer_of(const Feed& feed, const ReaderPlan& reader, const std::s
   auto paths = feed.group.paths;
   std::ranges::replace(paths, std::string("/dev/stdin"), std::string("-"));
   producer.set_list("FileName", paths);
-  if (paths.size() == 1 && paths[0].find_first_of("*?") != std::string::npos)
+  if (paths.size() == 1 && paths[0].find_first_of("*?") != std::string::npos) {
     producer.set("EnableScan", "No");
+  }
   if (reader.format == RecordFormat::JsonLines) {
     producer.set("Format", "JSONLines");
     producer.set_list("JSONKeys", reader.json_keys);
@@ -117,16 +119,18 @@ std::string producer_of(const Feed& feed, const ReaderPlan& reader, const std::s
   }
   const auto& tidying = reader.tidying;
   Names spellings;
-  for (const auto& [field, spelling] : tidying.spellings)
+  for (const auto& [field, spelling] : tidying.spellings) {
     spellings.push_back(fmt::format("{}={}", field, name_of(spelling)));
+  }
   producer.set_list("Spellings", spellings);
   if (!tidying.null_text.empty()) producer.set("NullText", tidying.null_text);
   if (tidying.skips_blank_rows) producer.set("SkipBlankRows", "Yes");
   producer.set_list("SkipRecords", tidying.skipped_records);
   producer.set_list("RejectRecords", tidying.rejected_records);
   producer.set("RejectMalformed", "Yes");
-  if (reader.max_record_bytes != ReaderPlan().max_record_bytes)
+  if (reader.max_record_bytes != ReaderPlan().max_record_bytes) {
     producer.set_count("MaxRecordSize", reader.max_record_bytes);
+  }
   return producer.str();
 }
 
@@ -141,12 +145,14 @@ ReaderPlan reader_of(const LoadPlan& plan, const Feed& feed) {
     if (is_json && !column) continue;
     auto& field = reader.fields.emplace_back(
         SchemaField{names[column.value_or(plan.columns.size() * 2 + i)]});
-    if (feed.spellings[i] != Spelling::Plain)
+    if (feed.spellings[i] != Spelling::Plain) {
       reader.tidying.spellings.push_back({field.name, feed.spellings[i]});
+    }
     if (!is_json) continue;
     reader.json_keys.push_back(feed.names[i]);
-    if (is_one_of(plan.columns[column.value_or(0)].type.name, {"json", "jsonb"}))
+    if (is_one_of(plan.columns[column.value_or(0)].type.name, {"json", "jsonb"})) {
       field.layout.name = "JSON";
+    }
   }
   for (size_t i = 0; is_json && i < feed.names.size(); ++i) {
     if (std::ranges::count(plan.optional, feed.columns[i]) == 0) continue;
@@ -161,8 +167,9 @@ ReaderPlan reader_of(const LoadPlan& plan, const Feed& feed) {
 std::string create_table_sql(const LoadPlan& plan) {
   Names parts;
   Names key;
-  for (const auto& column : plan.columns)
+  for (const auto& column : plan.columns) {
     parts.push_back(pg::quote_name(column.name) + ' ' + column.type.name);
+  }
   for (const size_t i : plan.key) key.push_back(plan.columns[i].name);
   if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", pg::quote_names(key)));
   return fmt::format("CREATE TABLE {} (\n      {});", sql_name(plan.table),
@@ -185,8 +192,9 @@ std::string load_script(const LoadPlan& plan, const LoadRequest& request) {
                          pg::quote_name(fields[plan.columns.size() + i]));
     }
     Names declarations;
-    for (const auto& field : reader.fields)
+    for (const auto& field : reader.fields) {
       declarations.push_back(bare_if_plain(field.name) + ' ' + field.layout.name);
+    }
     body += fmt::format("  DEFINE SCHEMA {} ({});\n\n", schema, wrapped(declarations));
     lines.push_back(fmt::format("{}SELECT {} FROM {}", is_first ? "" : "UNION ALL ",
                                 plan.feeds.size() == 1 ? "*" : wrapped(selected),

@@ -53,10 +53,12 @@ std::optional<Pairs> read_unescaped(std::string_view text) {
   for (text = trim(text); !text.empty();) {
     const size_t size = name_size(text);
     size_t end = text.find("',\n", size + 2);
-    while (end != std::string_view::npos && name_size(text.substr(end + 3)) == 0)
+    while (end != std::string_view::npos && name_size(text.substr(end + 3)) == 0) {
       end = text.find("',\n", end + 1);
-    if (size == 0 || (end == std::string_view::npos && !text.substr(size + 2).ends_with('\'')))
+    }
+    if (size == 0 || (end == std::string_view::npos && !text.substr(size + 2).ends_with('\''))) {
       return std::nullopt;
+    }
     end = std::min(end, text.size() - 1);
     pairs.emplace_back(text.substr(0, size), text.substr(size + 2, end - size - 2));
     text.remove_prefix(std::min(end + 3, text.size()));
@@ -85,8 +87,9 @@ OperatorText table_writer(const TdloadVariables& variables) {
     if (variables.has_prefix(name)) return OperatorText('$' + upper(name));
   }
   OperatorText load("$LOAD");
-  if (!variables.has("LoadExistingRows") && !variables.has("TargetExistingRows"))
+  if (!variables.has("LoadExistingRows") && !variables.has("TargetExistingRows")) {
     load.set("ExistingRows", "Keep");
+  }
   return load;
 }
 
@@ -131,8 +134,9 @@ std::string TdloadVariables::text() const {
   auto text = fmt::format("RejectExitCode = 0\nFormat = 'Delimited'\nTextDelimiter = {}\n",
                           string_of(has("SourceTextDelimiter") ? get("SourceTextDelimiter") : ","));
   for (const auto& [key, entry] : values_) {
-    if (!entry.second.empty() && key != "sourcetable")
+    if (!entry.second.empty() && key != "sourcetable") {
       text += fmt::format("{} = {}\n", pg::quote_name(entry.first), string_of(entry.second));
+    }
   }
   return text;
 }
@@ -154,9 +158,10 @@ std::string tdload_script(const TdloadVariables& variables, const std::vector<st
     notes.emplace_back("SourceTable has no effect, since there is a SelectStmt");
   }
   for (const auto* name : {"StagingTable", "DefaultStagingTable", "AutoPickSessInstance"}) {
-    if (variables.has(name))
+    if (variables.has(name)) {
       notes.push_back(
           fmt::format("{} has no effect. Convoy stages rows and picks sessions by itself.", name));
+    }
   }
   std::vector<std::string> declarations;
   for (const auto& column : columns) declarations.push_back(pg::quote_name(column) + " VARCHAR");

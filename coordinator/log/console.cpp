@@ -47,8 +47,9 @@ std::string counted(int64_t number, const std::string& noun) {
 }
 
 std::string duration_text(double seconds) {
-  if (seconds < 60)
+  if (seconds < 60) {
     return fmt::format("{:.{}f} s", seconds, seconds < 1 ? 2 : seconds < 10 ? 1 : 0);
+  }
   const auto whole = static_cast<int64_t>(seconds);
   return whole < 3600 ? fmt::format("{}:{:02}", whole / 60, whole % 60)
                       : fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);

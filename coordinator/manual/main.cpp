@@ -33,16 +33,19 @@ std::string page(const std::string& name, std::string_view summary, const std::s
 
 std::string page_of(const Tool& tool) {
   std::string body = ".SH SYNOPSIS\n";
-  if (!tool.subcommand.empty())
+  if (!tool.subcommand.empty()) {
     body += fmt::format(".B convoy {}\n{}\n.br\n", tool.subcommand, roff(tool.synopsis));
+  }
   if (!tool.link.empty()) body += fmt::format(".B {}\n{}\n", tool.link, roff(tool.synopsis));
   body += ".SH DESCRIPTION\n" + replace_all(roff(tool.description), "\n", "\n.PP\n\\&") + '\n';
   if (!tool.options.empty()) body += ".SH OPTIONS\n";
-  for (const auto& option : tool.options)
+  for (const auto& option : tool.options) {
     body += fmt::format(".TP\n\\fB{}\\fR\n{}\n", roff(usage_of(option)), roff(option.help));
+  }
   body += ".SH EXAMPLES\n";
-  for (const auto& [purpose, line] : tool.examples)
+  for (const auto& [purpose, line] : tool.examples) {
     body += fmt::format(".TP\n{}:\n.EX\n{}\n.EE\n", roff(purpose), roff(line));
+  }
   return page(page_name(tool), tool.summary, body);
 }
 
@@ -50,8 +53,9 @@ std::string main_page() {
   auto body = fmt::format(
       ".SH SYNOPSIS\n.B convoy\nCOMMAND [ARGUMENT]...\n.SH DESCRIPTION\n{}\n.SH COMMANDS\n",
       product_summary);
-  for (const auto& tool : all_tools())
+  for (const auto& tool : all_tools()) {
     body += fmt::format(".TP\n.BR {} (1)\n{}\n", page_name(tool), roff(tool.summary));
+  }
   body +=
       ".SH ENVIRONMENT\n.TP\n.B CONVOY_HOME\nHolds logs and the state of unfinished jobs; "
       "~/.local/state/convoy by default.\n"
@@ -73,10 +77,12 @@ std::string completion_of(const Tool& tool) {
                             join(choices, " "));
     }
   }
-  if (tool.subcommand == "sandbox")
+  if (tool.subcommand == "sandbox") {
     values += "      [[ $previous != sandbox ]] || words='psql stop remove'\n";
-  if (tool.subcommand == "job")
+  }
+  if (tool.subcommand == "job") {
     values += "      words='status checkpoint pause resume terminate kill abandon'\n";
+  }
   return fmt::format("    {})\n{}      [[ $current != -* ]] || words='{}' ;;\n", join(names, " | "),
                      values, flags);
 }
@@ -118,8 +124,9 @@ void write_all(const fs::path& share) {
     std::ofstream(pages / (page_name(tool) + ".1")) << page_of(tool);
     if (tool.link.empty()) continue;
     fs::create_symlink("convoy", completions / tool.link);
-    if (!tool.subcommand.empty())
+    if (!tool.subcommand.empty()) {
       fs::create_symlink(page_name(tool) + ".1", pages / fmt::format("{}.1", tool.link));
+    }
   }
 }
 

@@ -45,19 +45,21 @@ std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
   return secrets;
 }
 
-std::string without_secret(const JobOptions& options, std::string argument, std::string_view before,
-                           const std::vector<std::string>& secrets) {
+std::string without_secret(const JobOptions& options, const std::string& argument,
+                           std::string_view before, const std::vector<std::string>& secrets) {
   constexpr std::string_view stars = "********";
   for (const auto& text : options.script.variables) {
-    if (!text.empty() && argument.ends_with(text))
+    if (!text.empty() && argument.ends_with(text)) {
       return replace_all(argument, text, script::mask_assignments(text, secrets));
+    }
   }
   const auto names_secret = [](std::string_view word) {
     return word.starts_with("--") && script::names_secret(word.substr(0, word.find('=')));
   };
   if (names_secret(before) && before.find('=') == std::string_view::npos) return std::string(stars);
-  if (names_secret(argument) && argument.find('=') != std::string::npos)
+  if (names_secret(argument) && argument.find('=') != std::string::npos) {
     return argument.substr(0, argument.find('=') + 1).append(stars);
+  }
   for (const auto& secret : secrets) {
     const bool follows_flag = argument.starts_with('-') && !argument.starts_with("--") &&
                               argument.ends_with('p' + secret);
@@ -209,8 +211,9 @@ class Job {
     state::JobStore store(home_.checkpoints(), key, home_.lock_patience());
     store.open(name_, id_);
     // A service manager starts a farm again and again. Unnamed jobs share their name.
-    if (key == name_ && plan.has_active_scan())
+    if (key == name_ && plan.has_active_scan()) {
       log::remove_old_logs(home_.logs(), name_, farm_logs);
+    }
     store.state().script = mark_of(script.source());
     if (key != own_key) store.state().mended_key = own_key;
     plan = script.compile(store.state().first_job_id);

@@ -215,10 +215,11 @@ std::string mask_sql(const std::string& sql) {
 
 std::string without_password(const std::string& text) {
   // The matcher recurses for each character, and no logon is this long.
-  if (text.size() > 4000)
+  if (text.size() > 4000) {
     return text.find("assword") == std::string::npos && text.find("://") == std::string::npos
                ? text
                : "...";
+  }
   static const std::regex in_uri(R"((://[^:/@]*):[^@]*@)");
   static const std::regex in_query(R"(([?&])(ssl)?password=[^&]*&?)");
   static const std::regex in_pairs(R"(\b(ssl)?password\s*=\s*('(\\.|[^'])*'|\S*))");

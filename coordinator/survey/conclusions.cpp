@@ -23,8 +23,9 @@ class Judge {
   Spelling of_numbers() const {
     const auto& seen = *seen_;
     const auto by_points = seen[FancyNumber] > 0 ? Spelling::DecimalPoint : Spelling::Plain;
-    if (column_->declared)
+    if (column_->declared) {
       return column_->declared == Spelling::DecimalPoint ? by_points : *column_->declared;
+    }
     const auto ask = [&](const std::string& problem) {
       return question(problem, "--decimal-mark",
                       {{".", "1,234 is a thousand and more, and 1.234 a little over one"},
@@ -46,8 +47,8 @@ class Judge {
   Spelling of_dates() const {
     const auto& seen = *seen_;
     if (column_->declared) return *column_->declared;
-    const auto ask = [&](const std::string& problem, std::vector<Choice> choices) {
-      return question(problem, "--date-format", std::move(choices));
+    const auto ask = [&](const std::string& problem, const std::vector<Choice>& choices) {
+      return question(problem, "--date-format", choices);
     };
     if (seen[ShortYear] * one_stray_in > seen[Date]) {
       throw ask(at(ShortYear, "has a year of two digits"),
@@ -97,11 +98,11 @@ class Judge {
   }
 
   OpenQuestion question(const std::string& problem, const std::string& option,
-                        std::vector<Choice> choices) const {
+                        const std::vector<Choice>& choices) const {
     std::vector<OpenQuestion::Answer> answers;
-    for (auto& [value, meaning] : choices) {
+    for (const auto& [value, meaning] : choices) {
       answers.push_back(
-          {option, column_->is_alone ? value : column_->column + "=" + value, std::move(meaning)});
+          {option, column_->is_alone ? value : column_->column + "=" + value, meaning});
     }
     return {problem, std::move(answers)};
   }
@@ -151,8 +152,9 @@ ValueType type_for(const Evidence& seen) {
 }
 
 Spelling spelling_for(const Evidence& evidence, const Circumstances& circumstances) {
-  if (circumstances.type.name.ends_with("[]") && evidence[JsonArray] > 0)
+  if (circumstances.type.name.ends_with("[]") && evidence[JsonArray] > 0) {
     return Spelling::JsonArray;
+  }
   if (circumstances.has_own_format && !circumstances.declared) return Spelling::Plain;
   const Judge judge(evidence, circumstances);
   switch (interest_in(circumstances.type)) {

@@ -11,7 +11,7 @@ namespace convoy::survey {
 
 Evidence::Interest interest_in(const ValueType& type);
 // One that holds every value exactly. The evidence must have been gathered with Interest::Type.
-ValueType type_for(const Evidence& evidence);
+ValueType type_for(const Evidence& seen);
 
 struct Circumstances {
   std::string column;

@@ -67,8 +67,9 @@ class Evidence {
   // A JSON number is never open to doubt.
   void add(std::string_view text, const Place& place, bool is_json_number = false);
   void note(Sign sign, std::string_view text, const Place& place) {
-    if (counts_[static_cast<size_t>(sign)]++ == 0) [[unlikely]]
-      keep(sign, text, place);
+    if (counts_[static_cast<size_t>(sign)]++ == 0) {
+      [[unlikely]] keep(sign, text, place);
+    }
   }
   // Of later values.
   Evidence& operator+=(const Evidence& later);

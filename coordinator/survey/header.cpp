@@ -264,14 +264,11 @@ class HeaderSearch {
     size_t data = first_;
     for (size_t i = first_; !declared_->skipped_rows && i < std::min(rows.size(), most_titles);
          ++i) {
-      if (is_comment(rows[i]) && rows[i].width() != width_ && i == data) {
-        data = i + 1;
-      } else if (is_full(rows[i]) || (rows[i].width() == width_ && rows[i].filled() > 1) ||
-                 (!rows[i].is_blank() && is_value(rows[i].fields[0]))) {
-        break;
-      } else if (rows[i].is_blank() && i > data) {
-        data = i + 1;
-      }
+      const bool is_note = is_comment(rows[i]) && rows[i].width() != width_ && i == data;
+      const bool is_row = is_full(rows[i]) || (rows[i].width() == width_ && rows[i].filled() > 1) ||
+                          (!rows[i].is_blank() && is_value(rows[i].fields[0]));
+      if (is_row && !is_note) break;
+      if (is_note || (rows[i].is_blank() && i > data)) data = i + 1;
     }
     return data;
   }
@@ -289,8 +286,9 @@ class HeaderSearch {
   }
 
   bool gives_units(const SampleRow& row, size_t index) const {
-    if (width_ < 2 || row.width() != width_ || index + 2 >= rows_->size() || has_value(row))
+    if (width_ < 2 || row.width() != width_ || index + 2 >= rows_->size() || has_value(row)) {
       return false;
+    }
     for (size_t i = 0; i < width_; ++i) {
       const auto field = trim(row.fields[i]);
       const bool is_unit =
@@ -324,8 +322,9 @@ NamingRow find_naming_row(const SampleRows& rows, size_t first, bool must_be_fir
     const auto& row = rows[i];
     std::set<std::string> found;
     for (const auto& field : row.fields) {
-      if (auto key = key_of(field); !key.empty() && known.contains(key))
+      if (auto key = key_of(field); !key.empty() && known.contains(key)) {
         found.insert(std::move(key));
+      }
     }
     // One value that happens to be a column's name does not make a header.
     const bool is_sure =
@@ -344,8 +343,9 @@ void find_header(const std::string& path, const SampleRows& rows, size_t first, 
   auto with_nulls = rows;
   for (auto& row : with_nulls) std::ranges::replace(row.fields, declared.null_text, std::string());
   HeaderSearch(path, with_nulls, first, declared, columns).run(naming, layout);
-  if (layout.header)
+  if (layout.header) {
     layout.header = *std::ranges::find(rows, layout.header->line, &SampleRow::line);
+  }
 }
 
 }  // namespace convoy::survey

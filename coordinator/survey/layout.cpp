@@ -230,8 +230,9 @@ void find_padding(const Sample& sample, const Declared& declared, Layout& layout
       layout.skipped_rows < untrimmed.size() &&
       std::ranges::any_of(untrimmed[layout.skipped_rows].fields, is_padded_value);
   if (layout.header && !pads_values &&
-      layout.header->text.find(dialect.delimiter + ' ') == std::string::npos)
+      layout.header->text.find(dialect.delimiter + ' ') == std::string::npos) {
     return;
+  }
   const size_t first = layout.skipped_rows - (layout.header && !pads_values ? 1 : 0);
   std::array<size_t, 2> padded{};
   size_t separators = 0;
@@ -245,8 +246,9 @@ void find_padding(const Sample& sample, const Declared& declared, Layout& layout
       if (quotes % 2 == 1 || !text.substr(at).starts_with(dialect.delimiter)) continue;
       const auto rest = text.substr(at + dialect.delimiter.size());
       if (rest.empty() || rest.starts_with(dialect.delimiter) ||
-          rest.starts_with(dialect.open_quote))
+          rest.starts_with(dialect.open_quote)) {
         continue;
+      }
       ++separators;
       padded[0] += rest[0] == ' ' ? 1 : 0;
       padded[1] += at > 0 && text[at - 1] == ' ' ? 1 : 0;
@@ -258,8 +260,10 @@ void find_padding(const Sample& sample, const Declared& declared, Layout& layout
 
 void check_nulls(const std::string& path, const SampleRows& rows) {
   for (const auto& row : rows) {
-    if (std::ranges::count(row.fields, "\\N") == 0 || row.text.find("\"\\N\"") != std::string::npos)
+    if (std::ranges::count(row.fields, "\\N") == 0 ||
+        row.text.find("\"\\N\"") != std::string::npos) {
       continue;
+    }
     throw OpenQuestion(fmt::format("{}:{}: a field is \\N, which is how MySQL and COPY write NULL",
                                    printable(path), row.line),
                        {{"--null", "\\N", "it is NULL; other backslashes stay as they are"},

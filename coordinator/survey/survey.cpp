@@ -176,8 +176,9 @@ class FileSurvey {
     for (size_t i = 0; i < findings.fields.size(); ++i) {
       const bool is_named = layout_->header && i < layout_->header->used_width() &&
                             !layout_->header->fields[i].empty();
-      if (findings.fields[i].interest() != Evidence::Interest::None || !is_named)
+      if (findings.fields[i].interest() != Evidence::Interest::None || !is_named) {
         wanted.push_back(i);
+      }
     }
     std::optional<std::string_view> totals;
     for (RecordReader::Record record; reader->next(record);) {
@@ -217,8 +218,9 @@ class FileSurvey {
     std::map<std::string, size_t, std::less<>> places;
     for (Tokenizer::Record line; lines.next(line);) {
       if (trim(line.text).empty() ||
-          std::ranges::count(plan_.tidying.skipped_records, line.text) > 0)
+          std::ranges::count(plan_.tidying.skipped_records, line.text) > 0) {
         continue;
+      }
       ++findings.records;
       const Evidence::Place place{path_, split.first_line + line.lines_before};
       if (const auto problem = json.parse(line.text)) {
@@ -264,8 +266,9 @@ Findings survey_file(const std::string& path, Layout& layout, const Surveyor& su
     try {
       FileSurvey(path, layout, surveyor).run(all, progress);
     } catch (const Failure& failure) {
-      if (!blames_quote(failure) || !may_end_quotes || all.sound_long_records > 0)
+      if (!blames_quote(failure) || !may_end_quotes || all.sound_long_records > 0) {
         throw with_options(failure);
+      }
       ++all.damaged_long_records;
     }
     // If no sound value has a line end, each of these is a quote that was left open.

@@ -28,8 +28,8 @@ class JsonLine {
   std::optional<std::string> parse(std::string_view line);
   const std::vector<Member>& members() const { return members_; }
 
-  // Writes a JSON array in PostgreSQL's form. False if `json` is no array.
-  bool as_array(std::string_view json, std::string& plain);
+  // Writes a JSON array in PostgreSQL's form. False if `text` is no array.
+  bool as_array(std::string_view text, std::string& plain);
 
  private:
   struct Parser;

@@ -59,8 +59,9 @@ class JsonReader final : public RecordReader {
   }
 
   void take(const JsonLine::Member& member, Record& record) {
-    if (const auto flag = flags_.find(member.key); flag != flags_.end())
+    if (const auto flag = flags_.find(member.key); flag != flags_.end()) {
       values_[flag->second] = truth;
+    }
     const auto place = place_of(member.key);
     if (!place) return;
     const auto& field = plan_->fields[*place];

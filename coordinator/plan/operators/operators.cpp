@@ -188,8 +188,9 @@ Operator resolve_operator(const script::Reference& reference, const Scope& scope
                   .attributes = Attributes(type)};
   const auto set = [&](const script::Attribute& attribute) {
     result.attributes.set(attribute);
-    if (!attribute.variable.empty())
+    if (!attribute.variable.empty()) {
       result.unassigned.emplace_back(attribute.name.value, attribute.variable);
+    }
   };
   // Standing alone, it can do nothing else.
   if (kind.template_name == "$DELETER") {

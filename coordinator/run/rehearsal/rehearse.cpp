@@ -19,8 +19,9 @@ void rehearse_statement(Context& context, Stage& stage, pg::Connection& session,
   const auto& first = statement.nodes.at(0);
   const bool is_plain = statement.kind == sql::Statement::Kind::Plain;
   if (is_plain && first.is_any({"BEGIN", "START", "COMMIT", "END"})) return;
-  if (is_plain && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"}))
+  if (is_plain && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"})) {
     throw CannotRehearse{"a rollback would not undo it"};
+  }
   const bool only_defines =
       first.is_any({"DROP", "ANALYZE", "GRANT", "COMMENT"}) ||
       (first.is("CREATE") && std::ranges::any_of(statement.nodes, [](const sql::Node& node) {
@@ -165,12 +166,14 @@ ExitCode rehearse_steps(Context& context, Stage& stage, const plan::JobPlan& pla
         outcome.status = Status::Failed;
         highest = ExitCode::Failed;
         context.log.say(context.outcome.failure.emplace(failure));
-        if (rehearsal.has_left_out())
+        if (rehearsal.has_left_out()) {
           context.log.say("note: what was not rehearsed might have prevented that");
+        }
       }
       outcome.seconds = clock.seconds();
-      for (auto& name : stage.end_step(outcome.status == Status::Done))
+      for (auto& name : stage.end_step(outcome.status == Status::Done)) {
         advanced.push_back(std::move(name));
+      }
     } catch (const Stopped&) {
       throw Failure("the dry run was told to stop");
     }

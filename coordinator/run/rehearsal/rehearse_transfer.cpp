@@ -112,8 +112,9 @@ class TransferRehearsal {
       if (!std::get<plan::FileOutput>(target.output).mapping) prepare_staging(plan.writer, "", "");
       plan.writer.staging = plan.writer.lobs.folder = context_->store.scratch_folder();
     }
-    for (auto& table : tables_)
+    for (auto& table : tables_) {
       bind(table, plan::columns_for(transfer_->targets[table.number()], rows));
+    }
     plan_.sources = std::move(rows.sources);
     for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
     sources_.open_pipes();
@@ -161,8 +162,9 @@ class TransferRehearsal {
 
   bool is_hopeless(const schedule::Account& account, bool input_has_ended) const {
     for (size_t i = 0; i < settings_.targets.size(); ++i) {
-      if (settings_.targets[i].is_hopeless(account.total().targets[i], input_has_ended))
+      if (settings_.targets[i].is_hopeless(account.total().targets[i], input_has_ended)) {
         return true;
+      }
     }
     return false;
   }
@@ -262,8 +264,9 @@ class TransferRehearsal {
     const auto& counts = finish.total.targets[number];
     for (const auto& sample : finish.samples[number]) {
       const bool may_be_missing = tables.empty() || counts.malformed > 0;
-      if (may_be_missing && std::ranges::count(lines, sample.text) == 0)
+      if (may_be_missing && std::ranges::count(lines, sample.text) == 0) {
         lines.push_back(sample.text);
+      }
     }
     const auto& speaker = transfer_->targets[number].speaker;
     for (const auto& line : lines) context_->say(speaker, "rejected " + line);

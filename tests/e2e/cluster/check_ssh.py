@@ -224,7 +224,9 @@ import os, subprocess
 start = bytearray(os.read(0, 4096)); start[16] += 1
 exit(subprocess.run(["{BIN}/convoy-worker"], input=start).returncode)""")
     (job.folder / "older").chmod(0o755)
-    job.run(*ALL, "--worker-path", str(job.folder / "older"), code=12).says("speaks protocol 3 and the coordinator speaks 4")
+    run = job.run(*ALL, "--worker-path", str(job.folder / "older"), code=12)
+    worker, coordinator = re.search(r"speaks protocol (\d+) and the coordinator speaks (\d+)", run.out).groups()
+    assert int(coordinator) == int(worker) + 1
 
 
 @pytest.mark.parametrize("stop, code", [(signal.SIGINT, 12), (signal.SIGKILL, -9)])
