@@ -57,6 +57,7 @@ struct Batch {
   endsTurn @10 :Bool;
   recordEnds @11 :Data;
   heldBackSeconds @12 :Float64;
+  rowHashes @13 :Data;
 }
 struct Origins { batch @0 :UInt64; origins @1 :List(Origin); }
 struct Downstream {

@@ -89,6 +89,7 @@ struct Written {
   target @3 :UInt32;
   rowsScanned @4 :Int64;
   timing @5 :Timing;
+  rowHashes @6 :Data;
 }
 struct Sealed { outputs @0 :List(List(Layout.Output)); }
 struct Report {

@@ -48,6 +48,8 @@ struct Insertion {
   dropsIdentical @7 :Bool;
   keyed @8 :Bool;
   existingRows @9 :ExistingRows;
+  hashesRows @10 :Bool;
+  rebuildsIndexes @11 :Bool;
 }
 
 struct OwnTables {

@@ -9,8 +9,10 @@ target_link_libraries(convoy_simulation PUBLIC convoy_coordinator)
 add_executable(convoy-simulate simulation/main.cpp)
 target_link_libraries(convoy-simulate PRIVATE convoy_simulation)
 
-add_executable(convoy-schedule benchmark/main.cpp)
+add_executable(convoy-schedule benchmark/schedule.cpp)
 target_link_libraries(convoy-schedule PRIVATE convoy_coordinator)
+add_executable(convoy-encode benchmark/encode.cpp)
+target_link_libraries(convoy-encode PRIVATE convoy_worker)
 
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(convoy-tests ${test_sources})

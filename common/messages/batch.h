@@ -47,6 +47,7 @@ struct Batch {
   bool ends_turn = false;
   std::string record_ends;       // For a file: an array of uint32_t.
   double held_back_seconds = 0;  // As in Timing.
+  std::string row_hashes;        // If the target wants them: an array of uint64_t.
 };
 
 // Numbered like any message, so that the loss of the one before it is noticed.

@@ -141,6 +141,7 @@ struct Written {
   uint32_t target = 0;
   int64_t rows_scanned = 0;  // In its tables, by the application of a Stream.
   Timing timing;
+  std::string row_hashes;  // Those of its batches.
 };
 
 struct Sealed {

@@ -111,6 +111,9 @@ struct Insertion {
   bool drops_identical = false;
   bool keyed = false;  // Rows may conflict with each other.
   ExistingRows existing_rows = ExistingRows::Refuse;
+  // These two hold on the direct path.
+  bool hashes_rows = false;  // To show that there are no identical ones to drop.
+  bool rebuilds_indexes = false;
 
   bool replaces() const { return existing_rows >= ExistingRows::Replace; }
 };

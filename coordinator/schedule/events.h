@@ -128,7 +128,8 @@ struct Reported {
 struct Prepared {
   std::vector<Recorded> recorded;
   std::map<uint32_t, Counts> inherited;  // Staged by paused jobs, by target.
-  bool is_complete = false;              // So the input need not be read.
+  bool needs_staging = false;
+  bool is_complete = false;  // So the input need not be read.
 };
 // A Fault is the coordinator's own: a failed Prepare, a lost connection, sessions seen to wait
 // for each other.
@@ -154,6 +155,7 @@ struct Store {
   bool may_have_committed;
   Progress committed;
   bool was_asked_for = false;  // By a command.
+  bool precedes_commit = false;
 };
 // To be kept with the next Store: a later attempt may find the tables complete, and read nothing.
 struct EndOfInput {

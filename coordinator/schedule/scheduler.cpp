@@ -76,6 +76,7 @@ void Scheduler::handle(Prepared event) {
     if (entry.split.id == application_id) applied_.insert(entry.target);
     if (entry.path == Path::Staged) settings_.path = Path::Staged;
   }
+  if (event.needs_staging) settings_.path = Path::Staged;
   // The one commit has happened after all.
   if (event.is_complete) return finish(Reason::Done);
   recorded_ = std::move(event.recorded);
@@ -375,7 +376,7 @@ void Scheduler::commit() {
             counts.read, counts.accounted(), counts.staged),
         "nothing more was committed; does a trigger or rule on the target add or drop rows?");
   }
-  if (target_changed_) actions_.emplace_back(Store{true, committed()});
+  if (target_changed_) actions_.emplace_back(Store{true, committed(), false, true});
   for (const auto& [worker, endpoint] : consumers_) {
     send(worker, Commit{});
     awaited_.insert(worker);

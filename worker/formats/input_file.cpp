@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "common/clock.h"
+#include "common/hash.h"
 #include "common/text.h"
 
 namespace convoy {
@@ -54,6 +55,13 @@ bool InputFile::starts_with(std::string_view bytes) {
 
 void InputFile::check_unchanged() const {
   if (!is_spool_ && file_.stamp() != stamp_) throw changed_while_read(name_);
+}
+
+Buffer read_split(File& file, const Split& split) {
+  Buffer bytes;
+  bytes.grow(file.read_at(bytes.room(split.bytes), split.bytes, split.id.byte_offset));
+  if (hash_bytes(bytes.view()) != split.hash) throw changed_while_read(split.path);
+  return bytes;
 }
 
 Failure changed_while_read(const std::string& path) {

@@ -41,6 +41,8 @@ class InputFile {
   bool is_dry_ = false;
 };
 
+// The bytes of a split that is not held. Throws Failure if they are not those that were cut.
+Buffer read_split(File& file, const Split& split);
 Failure changed_while_read(const std::string& path);
 
 }  // namespace convoy

@@ -128,6 +128,11 @@ bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBa
       ++out.batch.rows;
       out.origins.add(record_);
       out.bytes += origin_bytes;
+      if (const auto* hasher = encoder_.hasher()) {
+        const uint64_t hash = hasher->hash();
+        out.batch.row_hashes.append(reinterpret_cast<const char*>(&hash), sizeof hash);
+        out.bytes += sizeof hash;
+      }
       break;
     case RowEncoder::Outcome::Rejected:
       refusal_ = encoder_.take_cause();
@@ -135,7 +140,10 @@ bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBa
       break;
     case RowEncoder::Outcome::NeedsText: format_ = CopyFormat::Text; return false;
     case RowEncoder::Outcome::NeedsStaging:
-      throw AttemptFailure(FaultKind::Collision, "a row has NULL in its key");
+      throw AttemptFailure(FaultKind::Collision,
+                           encoder_.hasher() != nullptr
+                               ? "only the server can tell whether rows are identical"
+                               : "a row has NULL in its key");
   }
   return true;
 }

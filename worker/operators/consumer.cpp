@@ -87,6 +87,7 @@ class Consumer {
       for (const auto& sink : sinks_) sealed.outputs.push_back(sink->seal());
       context_->report(std::move(sealed));
     } else {
+      for (const auto& sink : sinks_) sink->before_commit();
       // Now that the transaction has its locks.
       for (const auto& target : context_->plan.targets) {
         if (target.kind != TargetKind::Files) pg::check_column_types(sessions_.of(target), target);

@@ -15,24 +15,23 @@ Links::Links(const Bootstrap& bootstrap, const Endpoint& coordinator) : bootstra
 }
 
 Socket Links::listen(uint64_t attempt) const {
-  if (!bootstrap_.socket_folder.empty()) {
-    return Socket::listen(
-        fmt::format("ipc://{}/{}.{}", bootstrap_.socket_folder, bootstrap_.name, attempt));
-  }
-  auto socket = Socket::listen(bootstrap_.listening, bootstrap_.keys.public_key);
-  socket.prefer(own_address_);
-  // Its own producer's batches need no encryption.
-  socket.also_listen("inproc://" + socket.endpoint().key);
+  const bool is_local = !bootstrap_.socket_folder.empty();
+  auto socket = is_local ? Socket::listen(fmt::format("ipc://{}/{}.{}", bootstrap_.socket_folder,
+                                                      bootstrap_.name, attempt))
+                         : Socket::listen(bootstrap_.listening, bootstrap_.keys.public_key);
+  if (!is_local) socket.prefer(own_address_);
+  // Its own producer's batches need no copying and no encryption.
+  socket.also_listen("inproc://" + name_of(socket.endpoint()));
   const std::lock_guard lock(mutex_);
-  own_key_ = socket.endpoint().key;
+  own_name_ = name_of(socket.endpoint());
   return socket;
 }
 
 std::optional<Socket> Links::connect(Endpoint consumer,
                                      const std::function<void()>& while_waiting) const {
-  if (!consumer.local.empty()) return Socket::connect(consumer.local);
   std::unique_lock lock(mutex_);
-  if (consumer.key == own_key_) return Socket::connect("inproc://" + own_key_);
+  if (name_of(consumer) == own_name_) return Socket::connect("inproc://" + own_name_);
+  if (!consumer.local.empty()) return Socket::connect(consumer.local);
   std::stable_partition(consumer.addresses.begin(), consumer.addresses.end(),
                         [&](const auto& address) { return reachable_.contains(address); });
   lock.unlock();

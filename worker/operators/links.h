@@ -8,6 +8,9 @@
 
 namespace convoy {
 
+// Tells consumers apart.
+inline std::string name_of(const Endpoint& consumer) { return consumer.local + consumer.key; }
+
 // Makes a worker's data links, for any of its threads.
 class Links {
  public:
@@ -24,7 +27,7 @@ class Links {
   Bootstrap bootstrap_;
   std::string own_address_;
   mutable std::mutex mutex_;
-  mutable std::string own_key_;              // Of its latest consumer.
+  mutable std::string own_name_;             // Of its latest consumer.
   mutable std::set<std::string> reachable_;  // Addresses that have worked.
 };
 

@@ -1,7 +1,6 @@
 // Reads the splits that it is dealt, and sends each to its consumer as the credits allow.
 #include <fmt/core.h>
 
-#include "common/hash.h"
 #include "common/messages/codec.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
@@ -113,15 +112,12 @@ class Producer {
 
   Buffer bytes_of(const Split& split) {
     if (split.held) return context_->held.take(split.id);
-    Buffer bytes;
-    bytes.grow(open_input(path_to_open(split))
-                   .read_at(bytes.room(split.bytes), split.bytes, split.id.byte_offset));
-    if (hash_bytes(bytes.view()) != split.hash) throw changed_while_read(split.path);
-    return bytes;
+    auto file = open_input(path_to_open(split));
+    return read_split(file, split);
   }
 
   ConsumerLink& link_to(const Endpoint& consumer) {
-    const auto name = consumer.local + consumer.key;
+    const auto name = name_of(consumer);
     if (const auto found = links_.find(name); found != links_.end()) return found->second;
     auto socket = context_->links->connect(consumer, [this] { serve_links(); });
     if (!socket) throw unreachable(consumer);

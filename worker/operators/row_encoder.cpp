@@ -37,6 +37,7 @@ RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, s
     collect_fields(slot.value, columns_.back().used_fields);
     if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
   }
+  if (plan.target.hashes_rows && plan.path == Path::Direct) hasher_.emplace(plan.session_is_utc);
 }
 
 RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Buffer& out) {
@@ -75,6 +76,8 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
 template <CopyFormat Format>
 RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) {
   constexpr std::string_view null = Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t";
+  auto* const hasher = hasher_ ? &*hasher_ : nullptr;
+  if (hasher != nullptr) hasher->start();
   for (auto& column : columns_) {
     if (column.branch >= 0 && column.branch != input.branch) {
       out.append(null);
@@ -95,6 +98,7 @@ RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) 
       if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct) {
         return Outcome::NeedsStaging;
       }
+      if (hasher != nullptr && column.slot->type.kind != TypeKind::Other) hasher->add_null();
       out.append(null);
       continue;
     }
@@ -109,6 +113,11 @@ RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) 
         return reject(column, explain(verdict, column.slot->type, text));
       }
       if (Format == CopyFormat::Binary) return Outcome::NeedsText;
+    }
+    if (hasher != nullptr) {
+      const std::string_view bytes(start + 4, end);
+      if (!hasher->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr))
+        return Outcome::NeedsStaging;
     }
     if constexpr (Format == CopyFormat::Binary) {
       out.grow(end - start);

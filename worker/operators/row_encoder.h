@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "worker/convert/row_hasher.h"
 #include "worker/expr/evaluator.h"
 
 namespace convoy {
@@ -31,6 +32,8 @@ class RowEncoder {
   CopyFormat usual_format() const { return usual_format_; }
   // Appends to `out` only if the outcome is Encoded.
   Outcome encode(const Input& input, CopyFormat format, Buffer& out);
+  // After the outcome Encoded. Null unless the target wants its rows hashed.
+  const RowHasher* hasher() const { return hasher_ ? &*hasher_ : nullptr; }
   // After the outcome Rejected.
   Cause take_cause() { return *std::exchange(refusal_, std::nullopt); }
 
@@ -57,6 +60,7 @@ class RowEncoder {
   std::string charset_;
   CopyFormat usual_format_ = CopyFormat::Binary;
   std::optional<Cause> refusal_;
+  std::optional<RowHasher> hasher_;
 };
 
 }  // namespace convoy

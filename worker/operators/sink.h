@@ -17,6 +17,7 @@ class Sink {
   virtual void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) = 0;
   // After the split's last batch.
   virtual void end_split(const Split& /*split*/, const Counts& /*counts*/) {}
+  virtual void before_commit() {}
   // As in Timing, since it was made.
   virtual double seconds_on_wire() const { return 0; }
   // After the last split. Returns the files that are to be published.

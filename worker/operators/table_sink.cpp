@@ -47,6 +47,8 @@ TableSink::TableSink(pg::Connection& session, const TargetPlan& plan)
 }
 
 void TableSink::write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) {
+  if (std::exchange(may_drop_indexes_, false))
+    dropped_indexes_ = pg::drop_indexes(*session_, plan_->target.table);
   write_rows(batch, rows, find_origins);
   write_rejects(batch.split, batch.rejects);
   if (batch.error_records.empty()) return;
@@ -60,6 +62,15 @@ void TableSink::end_split(const Split& split, const Counts& counts) {
   if (last_) pg::write_ledger(*session_, *plan_, last_->split, last_->counts);
   last_ = {.split = split, .counts = counts};
   paths_.try_emplace(split.id.file, split.path);
+}
+
+void TableSink::before_commit() {
+  try {
+    pg::rebuild_indexes(*session_, std::exchange(dropped_indexes_, {}));
+  } catch (const pg::Error& error) {
+    if (!error.is_conflict()) throw;
+    throw AttemptFailure(FaultKind::Collision, "rows have the same key");
+  }
 }
 
 // The last split's ledger row takes the counts, since a Stream has any number of applications.

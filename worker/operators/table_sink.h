@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "common/pg/indexes.h"
 #include "common/pg/ledger.h"
 #include "worker/changes/applier.h"
 #include "worker/operators/sink.h"
@@ -18,6 +19,7 @@ class TableSink final : public Sink {
 
   void write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) override;
   void end_split(const Split& split, const Counts& counts) override;
+  void before_commit() override;
   double seconds_on_wire() const override { return session_->seconds_on_wire(); }
   // Moves all staged rows into the target.
   Written apply(const Counts& so_far);
@@ -31,6 +33,8 @@ class TableSink final : public Sink {
   const TargetPlan* plan_;
   ServerText server_text_;
   std::string copy_target_;
+  bool may_drop_indexes_ = plan_->target.rebuilds_indexes && plan_->path == Path::Direct;
+  std::vector<pg::RebuiltIndex> dropped_indexes_;
   int error_parts_ = 0;  // Of the current split.
   std::optional<Applier> stream_;
   // Of the splits that a Stream has yet to apply.

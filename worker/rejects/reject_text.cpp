@@ -14,6 +14,7 @@ std::string describe_reject(std::string_view path, uint64_t line, const Cause& c
 
 void add_batch(Written& written, Batch& batch) {
   written.counts += batch.counts;
+  written.row_hashes += batch.row_hashes;
   for (auto& sample : batch.samples) add_sample(written.samples, std::move(sample));
   for (const auto& reject : batch.rejects) {
     const uint64_t line = reject.origin.line;

@@ -60,9 +60,12 @@ void choose_path(const catalog::Table& table, bool is_inserter, TargetPlan& plan
 
   const bool copy_serves =
       !is_view && !table.has_rules && !table.has_row_security && table.self_references.empty();
-  const bool direct = copy_serves && !target.replaces() && !target.computed &&
-                      (!target.drops_identical || guard_by_key(table, plan));
+  const bool may_copy = copy_serves && !target.replaces() && !target.computed;
+  const bool direct = may_copy && (!target.drops_identical || guard_by_key(table, plan));
   plan.path = direct ? Path::Direct : Path::Staged;
+  // The rows of the input are then all that the table has.
+  target.hashes_rows =
+      may_copy && !direct && !is_inserter && target.existing_rows == ExistingRows::Refuse;
 
   for (const auto& column : target.columns) {
     if (target.filters_rows || !table.find(column.name)->not_null) continue;

@@ -36,6 +36,16 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launc
   settings.workers = settings.sessions;
 }
 
+// One session that builds the indexes afterwards is as fast as about four that keep them up.
+bool is_worth_rebuilding_indexes(const plan::Transfer& transfer, uint64_t bytes,
+                                 const launch::Cluster& cluster) {
+  schedule::Settings usual;
+  choose_sessions(transfer, bytes, cluster, usual);
+  return bytes >= 4 * bytes_per_session && usual.sessions <= 4 && usual.min_sessions == 1 &&
+         transfer.targets[0].instances == 1 && cluster.workers.value_or(1) == 1 &&
+         cluster.hosts.empty();
+}
+
 void place_workers(launch::WorkerPool& workers, bool needs_here, schedule::Settings& settings) {
   bool needs_each_host = false;
   for (const auto& input : settings.inputs) {

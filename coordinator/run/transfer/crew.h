@@ -11,6 +11,8 @@ namespace convoy::run {
 // Sets the sessions, and as many workers. `bytes` is about the size of the input.
 void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launch::Cluster& cluster,
                      schedule::Settings& settings);
+bool is_worth_rebuilding_indexes(const plan::Transfer& transfer, uint64_t bytes,
+                                 const launch::Cluster& cluster);
 
 // Makes sure of a worker on each host that alone has an input, and on this machine if `needs_here`.
 void place_workers(launch::WorkerPool& workers, bool needs_here, schedule::Settings& settings);

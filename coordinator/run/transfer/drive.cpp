@@ -56,12 +56,24 @@ class Driver {
 
  private:
   void feed(Event event) {
-    if (const auto* reported = std::get_if<Reported>(&event)) {
-      if (const auto* written = std::get_if<Written>(&reported->body)) {
-        hooks_->written(reported->worker, *written);
-      }
+    const Fault repeat{FaultKind::Collision, "some rows may be identical"};
+    const auto* reported = std::get_if<Reported>(&event);
+    if (const auto* written =
+            reported != nullptr ? std::get_if<Written>(&reported->body) : nullptr) {
+      hooks_->written(reported->worker, *written);
+      const bool is_current =
+          reported->attempt == scheduler_.attempt() && scheduler_.has_sessions();
+      if (is_current && !written->row_hashes.empty() && !hooks_->has_new_rows(*written))
+        event = repeat;
     }
-    for (auto& action : scheduler_.step(std::move(event))) carry_out(action);
+    for (auto& action : scheduler_.step(std::move(event))) {
+      const auto* store = std::get_if<Store>(&action);
+      if (store != nullptr && store->precedes_commit && !hooks_->may_commit()) {
+        answer_ = repeat;
+        break;
+      }
+      carry_out(action);
+    }
     if (answer_) feed(*std::exchange(answer_, std::nullopt));
   }
 

@@ -17,6 +17,9 @@ struct StepHooks {
   std::function<void()> watch = [] {};  // May throw, which fails the step.
   std::function<void(const schedule::Announce&, const schedule::Progress& committed)> announce;
   std::function<void(schedule::WorkerId, const Written&)> written = [](auto, const auto&) {};
+  // These two are false if rows may be identical, which the direct path cannot deal with.
+  std::function<bool(const Written&)> has_new_rows;
+  std::function<bool()> may_commit = [] { return true; };
   std::function<std::string(std::string_view doing, const schedule::Progress& total,
                             const schedule::Progress& committed)>
       status;

@@ -4,6 +4,7 @@
 #include <map>
 #include "common/hash.h"
 #include "common/pg/column_types.h"
+#include "common/pg/indexes.h"
 #include "coordinator/run/context/own_tables.h"
 
 namespace convoy::run {
@@ -102,6 +103,12 @@ std::vector<TableTarget*> Tables::parents_first() {
   return order;
 }
 
+bool Tables::is_one_commit() const {
+  const auto& transfer = std::get<plan::Transfer>(step_->work);
+  return context_->checkpoint_interval.count() == 0 && transfer.targets.size() == 1 &&
+         std::ranges::none_of(transfer.sources, &plan::Source::archiving);
+}
+
 void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
   const auto& written = std::get<plan::Transfer>(step_->work).targets;
   std::set<std::string> taken;
@@ -110,6 +117,10 @@ void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
     target.bind(
         rows.sources.empty() ? plan::Columns() : plan::columns_for(written[target.number()], rows),
         {context_->store.state().run, step_->name, context_->log.job_id()}, taken);
+    // Checkpoints and passes would each have to go through all the hashes again.
+    auto& hashes_rows = target.plan().target.hashes_rows;
+    hashes_rows &= is_one_commit() && !target.output().pauses && !rows.sources.empty();
+    if (hashes_rows) target.plan().path = Path::Direct;
     context_->recite(target.speaker(), "preparing target table");
     target.claim();
     target.database().fence();
@@ -175,9 +186,21 @@ void Tables::describe(schedule::Settings& settings) {
     auto& plan = target.plan();
     const auto used = earlier(target);
     plan.limits.rejected = what_is_left(target.output().limits.rejected, used.against(plan.limits));
-    settings.targets.at(target.number()) = {plan.kind, plan.target.keyed, target.output().pauses,
-                                            plan.limits, target.output().error_percent};
+    settings.targets.at(target.number()) = {plan.kind, plan.target.keyed || plan.target.hashes_rows,
+                                            target.output().pauses, plan.limits,
+                                            target.output().error_percent};
   }
+}
+
+bool Tables::choose_to_rebuild_indexes() {
+  if (targets_.empty() || !is_one_commit() || path_ != Path::Direct || state_->may_have_committed)
+    return false;
+  auto& target = targets_.front();
+  auto& plan = target.plan();
+  plan.target.rebuilds_indexes =
+      plan.kind == TargetKind::Inserts &&
+      !pg::rebuildable_indexes(target.open().session(), plan.target.table).empty();
+  return plan.target.rebuilds_indexes;
 }
 
 bool Tables::commit_as_one() {
@@ -199,7 +222,10 @@ schedule::Prepared Tables::prepare(const schedule::Prepare& action) {
     plan.logon = database.resolved_logon();
     // Text that only the server can read is then not taken for a date by guessing at its order.
     plan.logon.settings.push_back({"DateStyle", "ISO, YMD"});
-    auto contents = target.ledger().open(action.path, action.discards_staged);
+    // The hashes of committed rows went with their attempt.
+    prepared.needs_staging = plan.target.hashes_rows && target.ledger().read().has_committed();
+    auto contents = target.ledger().open(prepared.needs_staging ? Path::Staged : action.path,
+                                         action.discards_staged);
     if (&database == &context_->database) {
       context_->check_unlogged_targets(target.output().access);
       if (const auto& table = target.tables()[0];

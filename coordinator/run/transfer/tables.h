@@ -28,6 +28,8 @@ class Tables {
   bool are_altered();
   // Whether a logon names a server by a way that only this machine has.
   std::vector<TableTarget*> parents_first();
+  // For a load that is worth it. If so, it must have one session.
+  bool choose_to_rebuild_indexes();
   bool has_local_logon();
   uint32_t first_file() const { return first_file_; }
 
@@ -44,6 +46,8 @@ class Tables {
   std::vector<std::string> clean_up(bool keeps_staged);
 
  private:
+  // Unless someone asks for a checkpoint, and to a single target.
+  bool is_one_commit() const;
   void check_resumable(const std::vector<Fingerprint>& fingerprints,
                        const std::vector<FileStamp>& files);
   void order_by_foreign_keys();

@@ -12,6 +12,7 @@
 #include "coordinator/run/transfer/progress_line.h"
 #include "coordinator/run/transfer/publishing.h"
 #include "coordinator/run/transfer/query_spool.h"
+#include "coordinator/run/transfer/row_hashes.h"
 #include "coordinator/run/transfer/tables.h"
 #include "coordinator/run/transfer/totals.h"
 
@@ -149,6 +150,7 @@ class TransferStep {
     tables_.describe(settings);
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
+    if (rebuilds_indexes_) settings.workers = settings.sessions = settings.most_sessions = 1;
     for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
       settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
@@ -163,6 +165,11 @@ class TransferStep {
     context_->metrics.carry_over();
     databases_.persist([&] {
       if (!intake_.empty() && tables_.are_altered()) bind_plan();
+      // A pipe or a query could keep the table locked for any length of time.
+      rebuilds_indexes_ = !sources_.has_pipe() && !sources_.has_query() &&
+                          is_worth_rebuilding_indexes(*transfer_, sources_.estimated_bytes(),
+                                                      context_->workers.cluster()) &&
+                          tables_.choose_to_rebuild_indexes();
     });
     if (!tables_.commit_as_one() || has_spools()) spool_queries();
     ProgressLine progress({context_->expected_records, sources_.known_bytes()});
@@ -182,6 +189,12 @@ class TransferStep {
         .announce = [&](const auto& announcement,
                         const auto& committed) { announce(announcement, committed); },
         .written = [&](auto worker, const auto& written) { report_.written(worker, written); },
+        .has_new_rows =
+            [&](const Written& written) {
+              if (!row_hashes_) row_hashes_.emplace(context_->store.scratch_folder());
+              return row_hashes_->add(written.row_hashes);
+            },
+        .may_commit = [&] { return !row_hashes_ || row_hashes_->are_distinct(); },
         .status =
             [&](auto doing, const auto& total, const auto& committed) {
               return report_.status(doing, intake_.with_earlier(total),
@@ -268,6 +281,7 @@ class TransferStep {
 
   schedule::Prepared prepare(const schedule::Prepare& action) {
     sources_.close();
+    row_hashes_.reset();
     auto prepared = tables_.prepare(action);
     const bool has_committed =
         std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
@@ -421,6 +435,8 @@ class TransferStep {
   Rates rates_;
   StepPlan plan_;
   std::vector<std::string> spools_;
+  std::optional<RowHashes> row_hashes_;  // Of the current attempt.
+  bool rebuilds_indexes_ = false;
   bool keeps_staged_ = context_->checkpoint_interval.count() > 0;
   bool is_saved_ = false;  // In all that matters for resuming.
   Pace saving_{Seconds(1)};

@@ -1,0 +1,139 @@
+"""What scripts/bench runs: its data, and who races whom."""
+
+from dataclasses import dataclass, field
+
+KEY = ["orderkey", "linenumber"]
+TYPES = {
+    "orderkey": "bigint", "partkey": "int", "suppkey": "int", "linenumber": "int", "quantity": "numeric(15,2)",
+    "price": "numeric(15,2)", "discount": "numeric(15,2)", "tax": "numeric(15,2)", "returnflag": "char(1)",
+    "linestatus": "char(1)", "shipdate": "date", "commitdate": "date", "receiptdate": "date",
+    "instruction": "char(25)", "shipmode": "char(10)", "remark": "varchar(44)",
+}
+COLUMNS = ", ".join(f"{name} {kind}" for name, kind in TYPES.items())
+VALUES = [name for name in TYPES if name not in KEY]
+
+# Shaped like TPC-H's lineitem.
+ROWS = f"""SELECT setseed(0); CREATE TABLE source ({COLUMNS}); INSERT INTO source SELECT n / 4 + 1, random() * 2e5,
+    random() * 1e4, n % 4 + 1, (1 + random() * 49)::int, random() * 1e5, random() / 10, random() / 12, chr(65 + n % 3),
+    chr(70 + n % 2), day, day + 30, day + 45, (ARRAY['NONE', 'COLLECT COD', 'TAKE BACK RETURN'])[n % 3 + 1],
+    (ARRAY['AIR', 'MAIL', 'SHIP', 'TRUCK'])[n % 4 + 1], substr(repeat(md5(n::text), 2), 1, 10 + (random() * 33)::int)
+    FROM (SELECT n, date '1992-01-01' + (random() * 2500)::int AS day FROM generate_series(0, {{rows}} - 1) n) numbers"""
+
+
+def selected(condition: str = "true", **changes: str) -> str:
+    """As people's files have them, without padding."""
+    values = {name: f"{name}::text" if kind.startswith("char") else name for name, kind in TYPES.items()} | changes
+    return f"(SELECT {', '.join(values.values())} FROM source WHERE {condition})"
+
+
+TEXT = "(DELIMITER '|')"
+FIRST_HALF = "orderkey <= {rows} / 8"
+BAD_DATE = "orderkey % 25 = 0 AND linenumber = 1"
+BAD_QUANTITY = "hashint8(orderkey) % 250 = 0 AND linenumber = 1"
+
+# By name: what COPY writes each from, and how.
+FILES = {
+    "rows.txt": (selected(), TEXT),
+    "rows.csv": (selected(), "(FORMAT csv, FORCE_QUOTE (returnflag, linestatus, instruction, shipmode, remark))"),
+    "first.txt": (selected(FIRST_HALF), TEXT),
+    "second.txt": (selected(f"NOT {FIRST_HALF}"), TEXT),
+    "first.bin": (selected(FIRST_HALF), "(FORMAT binary)"),
+    "second.bin": (selected(f"NOT {FIRST_HALF}"), "(FORMAT binary)"),
+    "tenth.txt": (selected("orderkey <= {rows} / 40"), TEXT),
+    "ten.txt": (selected("orderkey * 4 + linenumber <= 14"), TEXT),
+    "bad-dates.txt": (selected(shipdate=f"CASE WHEN {BAD_DATE} THEN '1995-02-31' ELSE shipdate::text END"), TEXT),
+    "good-dates.txt": (selected(f"NOT ({BAD_DATE})"), TEXT),
+    "bad-quantities.txt": (selected(quantity=f"CASE WHEN {BAD_QUANTITY} THEN 0 ELSE quantity END"), TEXT),
+    "good-quantities.txt": (selected(f"NOT ({BAD_QUANTITY})"), TEXT),
+    "spelt.txt": (selected(shipdate="to_char(shipdate, 'DD/MM/YYYY')", remark="' ' || remark"), TEXT),
+    "changes.txt": (selected("linenumber = 1", instruction="'CHANGED'"), TEXT),
+}
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    commands: tuple[str, ...]  # For the shell, all at once.
+    script: str = ""  # Of job.tpt.
+    before: str = ""  # SQL, after the race's own.
+    exit_code: int = 0
+
+
+@dataclass(frozen=True)
+class Race:
+    name: str
+    contenders: list[Contender]  # The first is the measure of the others.
+    before: str = f"CREATE TABLE t ({COLUMNS})"
+    result: str = f"SELECT count(*), sum(hashtext(ROW({', '.join(TYPES)})::text)) FROM t"  # Empty if they may differ.
+    others: list[tuple[str, str]] = field(default_factory=list)  # Further pairs to compare.
+
+
+def copy(name: str, *files: str, options: str = TEXT) -> Contender:
+    return Contender(name, tuple(f'psql -Xqc "\\copy t FROM {file} {options}"' for file in files))
+
+
+def reader(file: str, schema: str = "") -> str:
+    return f"SELECT * FROM OPERATOR ($FILE_READER{schema} ATTR (FileName = '{file}', Format = 'Delimited'))"
+
+
+def job(name: str, body: str, options: str = "", before: str = "", exit_code: int = 0) -> Contender:
+    return Contender(name, (f"tbuild -f job.tpt {options}",), f"DEFINE JOB bench ({body};);", before, exit_code)
+
+
+def load(name: str, file: str = "rows.txt", options: str = "", before: str = "", exit_code: int = 0) -> Contender:
+    return job(name, f"APPLY $INSERT 't' TO OPERATOR ($LOAD) {reader(file)}", options, before, exit_code)
+
+
+def upsert(name: str, operator: str) -> Contender:
+    return job(name, f"""APPLY ('UPDATE t SET {', '.join(f'{column} = :{column}' for column in VALUES)}
+        WHERE orderkey = :orderkey AND linenumber = :linenumber;', 'INSERT INTO t VALUES (:{', :'.join(TYPES)});')
+        INSERT FOR MISSING UPDATE ROWS TO OPERATOR ({operator}) {reader('changes.txt')}""")
+
+
+PSQL = copy("psql \\copy", "rows.txt")
+CONVOY = load("Convoy")
+PGLOADER = Contender("pgloader", (
+    f"""pgloader --quiet --root-dir "$PWD/pgloader" --type csv --field {','.join(TYPES)} --with "fields terminated by '|'" """
+    """rows.txt "postgresql://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE?tablename=t" """,))
+BY_HAND = Contender("temporary table and ON CONFLICT", (
+    f"""psql -Xq1 -c "CREATE TEMP TABLE s (LIKE t)" -c "\\copy s FROM changes.txt {TEXT}" -c "INSERT INTO t TABLE s
+    ON CONFLICT ({', '.join(KEY)}) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in VALUES)}" """,))
+COMPUTED = {"shipdate": ":shipdate (DATE, FORMAT ''DD/MM/YYYY'')", "remark": "TRIM(:remark)"}
+EXPORT = "SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = 'SELECT * FROM source'))"
+WITH_EXTRAS = f"CREATE TABLE t ({COLUMNS}, origin char(3), loaded timestamp)"
+
+RACES = [
+    Race("Plain load", [
+        PSQL, PGLOADER, copy("two psql on halves", "first.txt", "second.txt"), CONVOY,
+        load("Convoy -z 1", options="-z 1"), Contender("convoy load", ("convoy load rows.csv t",)),
+        copy("the limit", "first.bin", "second.bin", options="(FORMAT binary)"),
+    ], others=[("Convoy", "two psql on halves"), ("Convoy", "the limit")]),
+    Race("Two indexes", [PSQL, CONVOY],
+         f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY ({', '.join(KEY)})); CREATE INDEX ON t (partkey)"),
+    Race("1% bad rows", [copy("psql on the clean rows", "good-dates.txt"), load("Convoy", "bad-dates.txt", exit_code=4)]),
+    Race("Upsert", [BY_HAND, upsert("Convoy", "$UPDATE"), upsert("Convoy's Stream", "$STREAM")],
+         f"CREATE TABLE t AS SELECT * FROM source WHERE {FIRST_HALF}; ALTER TABLE t ADD PRIMARY KEY ({', '.join(KEY)}); ANALYZE t"),
+    Race("Export", [
+        Contender("psql \\copy", (f'psql -Xqc "\\copy source TO out.txt {TEXT}"',)),
+        job("Convoy", f"APPLY TO OPERATOR ($FILE_WRITER ATTR (FileName = 'out.txt', Format = 'Delimited')) {EXPORT}"),
+    ], result="out.txt"),
+    Race("Table to table", [
+        Contender("psql | psql", ('psql -Xqc "COPY source TO STDOUT" | psql -Xqc "COPY t FROM STDIN"',)),
+        job("Convoy", f"APPLY $INSERT 't' TO OPERATOR ($LOAD) {EXPORT}"),
+    ]),
+    Race("Primary index", [
+        load("a plain table"), load("Convoy", before="ALTER TABLE t ADD CONSTRAINT convoy_primary_index CHECK (true)"),
+    ]),
+    Race("Constants, TRIM and FORMAT", [
+        job("plain fields and defaults", f"""DEFINE SCHEMA s FROM TABLE 'source';
+            APPLY 'INS t ({', '.join(TYPES)}) VALUES (:{', :'.join(TYPES)})' TO OPERATOR ($LOAD) {reader('rows.txt', '(s)')}""",
+            before="ALTER TABLE t ALTER origin SET DEFAULT 'web', ALTER loaded SET DEFAULT '2024-01-01'"),
+        job("Convoy", f"""DEFINE SCHEMA s FROM TABLE 'source';
+            APPLY 'INS t ({', '.join(COMPUTED.get(name, f':{name}') for name in TYPES)}, ''web'', CURRENT_TIMESTAMP)'
+            TO OPERATOR ($LOAD) {reader('spelt.txt', '(s)')}"""),
+    ], WITH_EXTRAS),
+    Race("0.1% refused by a CHECK", [
+        load("a clean load", "good-quantities.txt"), load("Convoy", "bad-quantities.txt", exit_code=4),
+    ], f"CREATE TABLE t ({COLUMNS}, CHECK (quantity > 0))"),
+    Race("Fewer rows", [CONVOY, load("a tenth of them", "tenth.txt"), load("ten rows", "ten.txt")], result=""),
+]

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "common/buffer.h"
+#include "common/messages/value_type.h"
+
+namespace convoy {
+
+// Hashes rows so that any two which the server would store as identical get the same hash. So if
+// no two hashes are equal, no two rows are.
+class RowHasher {
+ public:
+  explicit RowHasher(bool session_is_utc) : session_is_utc_(session_is_utc) {}
+
+  void start() { canonical_.truncate(0); }
+  void add_null() { canonical_.append('\xFF'); }
+  // `bytes` are the value in binary COPY form, or nothing if only the server can read it. False if
+  // only the server knows what the value will come to.
+  bool add(const ValueType& type, const std::string_view* bytes);
+  uint64_t hash() const;
+
+ private:
+  bool add_numeric(std::string_view bytes, int32_t modifier);
+
+  bool session_is_utc_;
+  Buffer canonical_;
+};
+
+}  // namespace convoy
