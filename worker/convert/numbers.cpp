@@ -56,14 +56,6 @@ enum class NumericSign : uint16_t {
   put_big_endian(out, static_cast<int16_t>(scale));
 }
 
-struct Declared {
-  explicit Declared(int32_t modifier)
-      : scale((((modifier - 4) & 0x7FF) ^ 1024) - 1024),
-        whole_digits(((modifier - 4) >> 16) - scale) {}
-  int scale;
-  int whole_digits;
-};
-
 // For at most 15 digits, of which `scale` follow the point.
 void put_short_numeric(char*& out, uint64_t value, int scale, NumericSign sign) {
   const int fraction_groups = (scale + 3) / 4;
@@ -92,7 +84,7 @@ void put_short_numeric(char*& out, uint64_t value, int scale, NumericSign sign) 
 }
 
 // `digits` starts with one that is not zero, and `point` of them come before the point.
-bool overflows(std::string_view digits, int point, Declared declared) {
+bool overflows(std::string_view digits, int point, DeclaredDigits declared) {
   const int kept = point + declared.scale;
   if (digits.empty() || kept < 0) return false;
   const auto size = static_cast<size_t>(kept);
@@ -108,7 +100,7 @@ Verdict put_long_numeric(char*& out, std::string_view whole, std::string_view fr
   const auto significant = without_leading_zeros(written);
   const int point =
       static_cast<int>(significant.size()) - static_cast<int>(fraction.size()) + exponent;
-  if (modifier >= 0 && overflows(significant, point, Declared(modifier))) {
+  if (modifier >= 0 && overflows(significant, point, DeclaredDigits(modifier))) {
     return Verdict::OutOfRange;
   }
 
@@ -221,7 +213,7 @@ Verdict encode_numeric(std::string_view text, int32_t modifier, char*& out) {
   }
   const auto whole = static_cast<int>(point - start);
   const auto scale = static_cast<int>(text.size() - std::min(point + 1, text.size()));
-  const Declared declared(modifier);
+  const DeclaredDigits declared(modifier);
   if (!is_usual || whole + scale == 0 ||
       (modifier >= 0 && (scale > declared.scale || whole > declared.whole_digits))) {
     return put_any_numeric(out, text, modifier);

@@ -58,6 +58,21 @@ bool RowHasher::add(const ValueType& type, const std::string_view* bytes) {
   return true;
 }
 
+[[gnu::flatten]] bool RowHasher::add_row(const std::vector<Slot>& slots, std::string_view fields) {
+  const char* at = fields.data();
+  for (const auto& slot : slots) {
+    const int64_t size = read_big_endian({at, 4});
+    const std::string_view bytes(at + 4, std::max<int64_t>(size, 0));
+    at = bytes.end();
+    if (size < 0) {
+      add_null();
+    } else if (!add(slot.type, &bytes)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 uint64_t RowHasher::hash() const { return hash_bytes(canonical_.view()); }
 
 }  // namespace convoy

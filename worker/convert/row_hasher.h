@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/buffer.h"
-#include "common/messages/value_type.h"
+#include "common/messages/plan.h"
 
 namespace convoy {
 
@@ -16,6 +16,8 @@ class RowHasher {
   // `bytes` are the value in binary COPY form, or nothing if only the server can read it. False if
   // only the server knows what the value will come to.
   bool add(const ValueType& type, const std::string_view* bytes);
+  // The same for all the fields of a row in that form.
+  bool add_row(const std::vector<Slot>& slots, std::string_view fields);
   uint64_t hash() const;
 
  private:

@@ -2,11 +2,11 @@
 
 #include <fast_float/fast_float.h>
 
-#include <array>
 #include <cmath>
 #include <limits>
 
 #include "worker/convert/take.h"
+#include "worker/convert/usual.h"
 
 namespace convoy {
 namespace {
@@ -30,43 +30,6 @@ struct Moment {
   bool is_shifted() const { return zone == Zone::Named || offset_seconds != 0; }
 };
 
-// Year 0 is 1 BC.
-[[gnu::always_inline]] inline Verdict count_days(int64_t year, int month, int day, int64_t& days) {
-  static constexpr std::array lengths{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-  static constexpr std::array since_march{306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
-  if (month < 1 || month > 12 || day < 1 || year < -4713) return Verdict::OutOfRange;
-  // Counting years from March puts the leap day last. Adding a multiple of 400 years keeps the
-  // calendar, and makes the divisions round down.
-  const auto shifted = static_cast<uint32_t>(year + 4800);
-  if (day > lengths[month - 1]) {
-    const bool leap = shifted % 4 == 0 && (shifted % 100 != 0 || shifted % 400 == 0);
-    if (month != 2 || day > 29 || !leap) return Verdict::OutOfRange;
-  }
-  const auto from_march = [](uint32_t y) {
-    return int64_t{y} * 365 + y / 4 - y / 100 + y / 100 / 4;
-  };
-  days = from_march(shifted - (month < 3 ? 1 : 0)) + since_march[month - 1] + day - 1 -
-         (from_march(6799) + since_march[0]);
-  return Verdict::Ok;
-}
-
-// A valid YYYY-MM-DD and nothing else, with its eight digits checked and read at once.
-bool read_usual_date(std::string_view text, int64_t& days) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
-  uint64_t first = 0;
-  uint16_t last = 0;
-  std::memcpy(&first, text.data(), sizeof first);
-  std::memcpy(&last, text.data() + 8, sizeof last);
-  const uint64_t digits =
-      ((first & 0xFFFFFFFF) | (first >> 8 & 0xFFFF00000000) | uint64_t{last} << 48) ^
-      0x3030303030303030;
-  if (((digits | (digits + 0x0606060606060606)) & 0xF0F0F0F0F0F0F0F0) != 0) return false;
-  const uint64_t pairs = digits * 10 + (digits >> 8);
-  const auto pair = [&](int index) { return static_cast<int>(pairs >> (index * 16) & 0xFF); };
-  const int year = pair(0) * 100 + pair(1);
-  return year > 0 && count_days(year, pair(2), pair(3), days) == Verdict::Ok;
-}
-
 Verdict take_date(std::string_view& text, bool before_christ, Moment& moment) {
   int year = 0;
   int month = 0;
@@ -81,7 +44,9 @@ Verdict take_date(std::string_view& text, bool before_christ, Moment& moment) {
     return Verdict::Invalid;
   }
   if (year == 0) return Verdict::OutOfRange;
-  return count_days(before_christ ? 1 - year : year, month, day, moment.day);
+  return usual::count_days(before_christ ? 1 - year : year, month, day, moment.day)
+             ? Verdict::Ok
+             : Verdict::OutOfRange;
 }
 
 // Through a double, because that is how the server rounds the seventh digit.
@@ -204,7 +169,7 @@ Verdict put_timestamp(std::string_view text, char*& out, Judge judge) {
 
 Verdict encode_date(std::string_view text, int32_t /*modifier*/, char*& out) {
   int64_t day = 0;
-  if (!read_usual_date(text, day)) return put_any_date(text, out);
+  if (!usual::read_date(text, day)) return put_any_date(text, out);
   put_big_endian(out, static_cast<int32_t>(day));
   return Verdict::Ok;
 }

@@ -13,6 +13,13 @@ class Value {
   Value(std::nullopt_t /*null*/) {}
   Value(std::string_view text) : text_(text.data() == nullptr ? "" : text.data(), text.size()) {}
 
+  // For text that has an address, which saves the test.
+  static Value of_slice(std::string_view text) {
+    Value value;
+    value.text_ = text;
+    return value;
+  }
+
   explicit operator bool() const { return text_.data() != nullptr; }
   // Empty for NULL.
   std::string_view operator*() const { return text_; }

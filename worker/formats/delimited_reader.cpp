@@ -12,7 +12,11 @@ DelimitedReader::DelimitedReader(const ReaderPlan& plan)
       values_(plan.fields.size()),
       unescaped_(plan.fields.size()),
       tidies_all_(plan.dialect.trim_leading || plan.dialect.trim_trailing ||
-                  plan.dialect.quoting == Quoting::Yes) {}
+                  plan.dialect.quoting == Quoting::Yes),
+      empty_(plan.empty_is_null ? Value() : Value("")) {
+  if (tidies_all_ || !plan.tidying.null_text.empty()) return;
+  for (const auto& field : plan.fields) usual_limits_.push_back(field.max_characters);
+}
 
 void DelimitedReader::open(const Split& split, std::string_view bytes) {
   tokenizer_.reset(bytes, split.cr_ends_record, true);
@@ -30,36 +34,41 @@ bool DelimitedReader::is_blank_line(const Tokenizer::Record& tokens) const {
 
 bool DelimitedReader::next(Record& record) {
   Tokenizer::Record tokens;
-  do {
+  const bool is_usual =
+      !usual_limits_.empty() && tokenizer_.next_usual(tokens, values_, usual_limits_, empty_);
+  while (!is_usual) {
     if (!tokenizer_.next(tokens)) return false;
-  } while (is_blank_line(tokens));
-
+    if (!is_blank_line(tokens)) break;
+  }
   record.shape = Shape::Good;
   record.refusal.reset();
   record.fields = values_;
   record.text = tokens.text;
   record.line = first_line_ + tokens.lines_before;
+  if (!is_usual) take_fields(tokens, record);
+  return true;
+}
+
+void DelimitedReader::take_fields(const Tokenizer::Record& tokens, Record& record) {
   if (tokens.defect != Tokenizer::Defect::None) {
     [[unlikely]] check_defect(tokens, record);
   }
 
   const auto fields = tokenizer_.fields(tokens);
-  const Value empty = plan_->empty_is_null ? Value() : Value("");
   if (tokens.field_count != values_.size()) [[unlikely]] {
     check_count(tokens, record);
-    std::fill(values_.begin(), values_.end(), empty);
+    std::fill(values_.begin(), values_.end(), empty_);
   }
   for (size_t i = 0; i < fields.size(); ++i) {
     const auto& field = fields[i];
     const bool is_tidy =
         !tidies_all_ && !field.escaped && field.text.size() <= plan_->fields[i].max_characters;
     const auto text = is_tidy ? field.text : tidy(field, i, record);
-    values_[i] = text.empty() && !field.quoted ? empty : Value(text);
+    values_[i] = text.empty() && !field.quoted ? empty_ : Value(text);
   }
   if (!plan_->tidying.null_text.empty()) {
     [[unlikely]] find_nulls(fields);
   }
-  return true;
 }
 
 void DelimitedReader::find_nulls(std::span<const Tokenizer::Field> fields) {

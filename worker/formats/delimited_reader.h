@@ -19,6 +19,7 @@ class DelimitedReader final : public RecordReader {
 
  private:
   bool is_blank_line(const Tokenizer::Record& tokens) const;
+  void take_fields(const Tokenizer::Record& tokens, Record& record);
   void check_count(const Tokenizer::Record& tokens, Record& record) const;
   void check_defect(const Tokenizer::Record& tokens, Record& record) const;
   void find_nulls(std::span<const Tokenizer::Field> fields);
@@ -29,6 +30,8 @@ class DelimitedReader final : public RecordReader {
   std::vector<Value> values_;
   std::vector<std::string> unescaped_;
   bool tidies_all_;
+  Value empty_;
+  std::vector<uint64_t> usual_limits_;  // Empty if every field needs a closer look.
   uint64_t first_line_ = 1;
   bool storable_ = false;
 };

@@ -122,6 +122,9 @@ Splitter::Extent Splitter::tokenize(std::string_view data, uint64_t most_records
     return {.bytes = data.size(), .lines = count_byte(data, '\n')};
   }
   tokenizer_.reset(data, next_.cr_ends_record, is_rest(data));
+  if (const auto bytes = most_records == unlimited ? tokenizer_.usual_bytes() : std::nullopt) {
+    return {.bytes = *bytes, .lines = count_byte(data.substr(0, *bytes), '\n')};
+  }
   Extent extent;
   auto& record = extent.last;
   while (extent.records < most_records && tokenizer_.next(record)) {

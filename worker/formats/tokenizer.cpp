@@ -1,8 +1,28 @@
 #include "worker/formats/tokenizer.h"
 
-#include "worker/formats/marks.h"
+#include <utility>
+
+#include "common/hot.h"
 
 namespace convoy {
+namespace {
+
+std::optional<Separators> separators_of(const Dialect& dialect) {
+  const auto is_one_byte = [](const std::string& mark) {
+    return mark.size() == 1 && mark[0] != 0 && mark[0] != '\r' && mark[0] != '\n';
+  };
+  if (!is_one_byte(dialect.delimiter) || !dialect.delimiter_escape.empty()) return std::nullopt;
+  if (dialect.quoting == Quoting::No) return Separators{dialect.delimiter[0], 0};
+  const auto& quote = dialect.open_quote;
+  if (!is_one_byte(quote) || quote != dialect.close_quote || quote == dialect.delimiter ||
+      (!dialect.quote_escape.empty() && dialect.quote_escape != quote) || dialect.trim_leading ||
+      dialect.trim_trailing) {
+    return std::nullopt;
+  }
+  return Separators{dialect.delimiter[0], quote[0]};
+}
+
+}  // namespace
 
 const Dialect& dialect_of(const ReaderPlan& plan) {
   static const Dialect plain;
@@ -10,7 +30,10 @@ const Dialect& dialect_of(const ReaderPlan& plan) {
 }
 
 Tokenizer::Tokenizer(const Dialect& dialect, size_t kept_fields)
-    : dialect_(&dialect), kept_fields_(kept_fields), fields_(kept_fields + 1) {}
+    : dialect_(&dialect),
+      kept_fields_(kept_fields),
+      fields_(kept_fields + 1),
+      separators_(separators_of(dialect)) {}
 
 void Tokenizer::reset(std::string_view data, bool cr_ends_record, bool at_end) {
   data_ = data;
@@ -18,14 +41,18 @@ void Tokenizer::reset(std::string_view data, bool cr_ends_record, bool at_end) {
   at_end_ = at_end;
   offset_ = 0;
   lines_ = 0;
+  has_marks_ = false;
+  field_ends_.reset();
+}
+
+void Tokenizer::find_marks() {
+  has_marks_ = true;
   const bool quoting = dialect_->quoting != Quoting::No;
-  marks_are_ends_ =
-      !quoting && dialect_->delimiter.size() == 1 && dialect_->delimiter_escape.empty();
   const auto first_of = [](const std::string& mark, bool used) {
     return used && !mark.empty() ? mark[0] : '\n';
   };
-  mark_bytes(data,
-             {'\n', cr_ends_record ? '\r' : '\n', dialect_->delimiter[0],
+  mark_bytes(data_,
+             {'\n', cr_ends_record_ ? '\r' : '\n', dialect_->delimiter[0],
               first_of(dialect_->delimiter_escape, true), first_of(dialect_->close_quote, quoting),
               first_of(dialect_->quote_escape, quoting)},
              marks_);
@@ -119,32 +146,70 @@ bool Tokenizer::end_record(size_t at, Field& last, Record& record) {
   return true;
 }
 
-// With no quotes or escapes, each set bit ends a field.
-bool Tokenizer::next_plain(Record& record) {
-  const auto data = data_;
+const FieldEnds& Tokenizer::field_ends() {
+  if (field_ends_) return *field_ends_;
+  if (!separators_ || cr_ends_record_) return field_ends_.emplace(FieldEnds{.is_regular = false});
+  auto& ends = field_ends_.emplace(mark_field_ends(data_, *separators_, ends_));
+  if (ends.has_inner_lines && !dialect_->quotes_span_lines) ends.is_regular = false;
+  return ends;
+}
+
+std::optional<size_t> Tokenizer::usual_bytes() {
+  const auto& ends = field_ends();
+  const bool is_whole = at_end_ ? ends.whole_bytes == data_.size() : ends.whole_bytes > 0;
+  return ends.is_regular && is_whole ? std::optional(ends.whole_bytes) : std::nullopt;
+}
+
+// A mark inside quotes shows as a field that ends with the wrong byte, or with no closing quote.
+template <bool Quoting>
+bool Tokenizer::take_usual(Record& record, std::span<Value> values,
+                           std::span<const uint64_t> limits, Value empty) {
+  const char* const data = data_.data();
+  const size_t size = data_.size();
   const char delimiter = dialect_->delimiter[0];
-  Field* const fields = fields_.data();
-  const size_t kept = kept_fields_;
+  const char quote = dialect_->open_quote[0];
+  const uint64_t* const ends = ends_.data();
   size_t start = offset_;
   size_t word = start / 64;
-  uint64_t bits = marks_[word] >> start % 64 << start % 64;
-  for (size_t count = 0;; bits &= bits - 1) {
-    while (bits == 0) bits = marks_[++word];
-    const size_t end = word * 64 + std::countr_zero(bits);
-    Field& field = fields[std::min(count++, kept)];
-    field.text = {data.data() + start, end - start};
-    if (end == data.size() || data[end] != delimiter) {
-      record.field_count = count;
-      return end_record(end, field, record);
-    }
+  uint64_t bits = ends[word] >> start % 64 << start % 64;
+  const auto next_end = [&] {
+    while (bits == 0) bits = ends[++word];
+    return word * 64 + std::countr_zero(std::exchange(bits, bits & (bits - 1)));
+  };
+  const auto take = [&](size_t i, size_t end) {
+    const size_t quoted = Quoting && data[start] == quote ? 1 : 0;
+    const std::string_view text(data + start + quoted, end - start - 2 * quoted);
+    values[i] = end == start ? empty : Value::of_slice(text);
+    return text.size() <= limits[i];
+  };
+  const size_t last = values.size() - 1;
+  for (size_t i = 0; i < last; ++i) {
+    const size_t end = next_end();
+    if (end == size || data[end] != delimiter || !take(i, end)) return false;
     start = end + 1;
   }
+  const size_t lf = next_end();
+  if (lf == size || data[lf] != '\n') return false;
+  const size_t end = lf > start && data[lf - 1] == '\r' ? lf - 1 : lf;
+  if (Quoting && data[start] == quote && (end - start < 2 || data[end - 1] != quote)) return false;
+  if (!take(last, end)) return false;
+  record.text = {data + offset_, end - offset_};
+  record.lines_before = lines_++;
+  offset_ = lf + 1;
+  return true;
+}
+
+CONVOY_HOT bool Tokenizer::next_usual(Record& record, std::span<Value> values,
+                                      std::span<const uint64_t> limits, Value empty) {
+  if (!(field_ends_ ? *field_ends_ : field_ends()).is_regular) return false;
+  return dialect_->quoting == Quoting::No ? take_usual<false>(record, values, limits, empty)
+                                          : take_usual<true>(record, values, limits, empty);
 }
 
 bool Tokenizer::next(Record& record) {
   record = {.lines_before = lines_};
   if (offset_ == data_.size()) return false;
-  if (marks_are_ends_) return next_plain(record);
+  if (!has_marks_) find_marks();
   const bool quoting = dialect_->quoting != Quoting::No;
   const size_t delimiter_size = dialect_->delimiter.size();
   for (size_t start = offset_;;) {

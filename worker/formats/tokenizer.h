@@ -1,12 +1,15 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "common/messages/plan.h"
+#include "worker/convert/value.h"
+#include "worker/formats/marks.h"
 
 namespace convoy {
 
@@ -43,6 +46,14 @@ class Tokenizer {
   // False when no whole record is left; `record` then describes the incomplete one, if any.
   bool next(Record& record);
 
+  // A shortcut for the usual record: one with a field for each value, none longer in bytes than its
+  // limit, and none that needs more than its quotes taken off. False, with nothing taken, for any
+  // other. An unquoted field with no text comes as `empty`.
+  bool next_usual(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
+                  Value empty);
+  // Another: the size of all the whole records, if every line that starts one is sure to end one.
+  std::optional<size_t> usual_bytes();
+
   std::span<const Field> fields(const Record& record) const {
     return {fields_.data(), std::min(record.field_count, kept_fields_)};
   }
@@ -67,17 +78,25 @@ class Tokenizer {
   size_t skip_trimmed(size_t at) const;
   size_t escaped_mark(std::string_view text) const;
   size_t end_of_quoted(size_t from, Field& field, Record& record) const;
-  bool next_plain(Record& record);
+  void find_marks();
+  const FieldEnds& field_ends();
+  template <bool Quoting>
+  bool take_usual(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
+                  Value empty);
   bool end_record(size_t at, Field& last, Record& record);
 
   const Dialect* dialect_;
   size_t kept_fields_;
-  std::vector<Field> fields_;  // One more, to scan the others into.
+  std::vector<Field> fields_;             // One more, to scan the others into.
+  std::optional<Separators> separators_;  // If the dialect allows the shortcuts.
+  // Each of these two is found when it is first wanted.
   std::vector<uint64_t> marks_;
+  std::vector<uint64_t> ends_;
+  bool has_marks_ = false;
+  std::optional<FieldEnds> field_ends_;
   std::string_view data_;
   bool cr_ends_record_ = false;
   bool at_end_ = false;
-  bool marks_are_ends_ = false;  // Each is a delimiter or a line end.
   size_t offset_ = 0;
   uint64_t lines_ = 0;
 };

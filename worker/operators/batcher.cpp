@@ -118,7 +118,8 @@ bool Batcher::add_row(std::span<const Value> row, EncodedBatch& out) {
 }
 
 bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBatch& out) {
-  RowEncoder::Input input{.fields = row, .storable = reader_->storable(), .branch = branch};
+  RowEncoder::Input input{
+      .fields = row, .storable = reader_->storable(), .branch = branch, .split = bytes_->view()};
   if (target_->path == Path::Staged) {
     input.place = pg::position_of(split_.id.file, record_.line);
     input.record = original(record_.text);

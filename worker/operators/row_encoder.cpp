@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/charset.h"
+#include "common/hot.h"
 #include "common/pg/error.h"
 #include "worker/convert/copy_rows.h"
 
@@ -35,8 +36,12 @@ RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, s
                         slot.value.operation == Operation::Field ? slot.value.index : -1,
                         slot.type.modifier, slot.type.blank_is_null, slot.branch});
     collect_fields(slot.value, columns_.back().used_fields);
+    usual_columns_.push_back({usual::Encoder(slot.type),
+                              slot.branch < 0 ? columns_.back().field : -1,
+                              slot.on_null != OnNull::Reject && slot.on_null != OnNull::Restage});
     if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
   }
+  usual_columns_.emplace_back();
   if (plan.target.hashes_rows && plan.path == Path::Direct) hasher_.emplace(plan.session_is_utc);
 }
 
@@ -50,7 +55,8 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
   }
   const size_t start = out.size();
   const bool staged = plan_->path == Path::Staged;
-  Outcome outcome{};
+  auto outcome = Outcome::Encoded;
+  if (hasher_) hasher_->start();
   if (format == CopyFormat::Binary) {
     append_big_endian(out, static_cast<int16_t>(columns_.size() + (staged ? 2 : 0)));
     if (staged) {
@@ -59,77 +65,110 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
       append_big_endian(out, static_cast<int32_t>(input.record.size()));
       out.append(input.record);
     }
-    outcome = encode_columns<CopyFormat::Binary>(input, out);
+    outcome = encode_binary(input, out);
   } else {
     if (staged) {
       out.append(std::to_string(input.place) + '\t');
       append_copy_bytea(out, input.record);
       out.append('\t');
     }
-    outcome = encode_columns<CopyFormat::Text>(input, out);
+    for (size_t i = 0; i < columns_.size() && outcome == Outcome::Encoded; ++i) {
+      outcome = encode_column<CopyFormat::Text>(columns_[i], input, out);
+    }
     if (outcome == Outcome::Encoded) out.data()[out.size() - 1] = '\n';
   }
   if (outcome != Outcome::Encoded) out.truncate(start);
   return outcome;
 }
 
-template <CopyFormat Format>
-RowEncoder::Outcome RowEncoder::encode_columns(const Input& input, Buffer& out) {
-  constexpr std::string_view null = Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t";
-  auto* const hasher = hasher_ ? &*hasher_ : nullptr;
-  if (hasher != nullptr) hasher->start();
-  for (auto& column : columns_) {
-    if (column.branch >= 0 && column.branch != input.branch) {
-      out.append(null);
-      continue;
-    }
-    Value value;
-    if (column.field >= 0) {
-      value = input.fields[column.field];
+// Returns the number of the first column from `first` on that is not usual.
+CONVOY_HOT size_t RowEncoder::encode_usual(const Input& input, size_t first, Buffer& out) const {
+  // In locals, since the compiler must assume that writing a byte may change any member.
+  const Value* const fields = input.fields.data();
+  const auto split = reinterpret_cast<uintptr_t>(input.split.data());
+  const size_t readable = input.split.size() - std::min(input.split.size(), usual::slack);
+  const auto* column = &usual_columns_[first];
+  char* const start = out.room(columns_.size() * (usual::slack + 4));
+  char* to = start;
+  for (; column->field >= 0; ++column) {
+    const auto text = *fields[column->field];
+    if (reinterpret_cast<uintptr_t>(text.data()) - split < readable) [[likely]] {
+      if (!column->encoder(text, to)) break;
+    } else if (text.data() == nullptr && column->takes_null) {
+      put_big_endian(to, int32_t{-1});
     } else {
-      value = column.evaluator.evaluate(input.fields, refusal_);
-      if (refusal_) return reject(column, take_cause());
+      break;
     }
-    value = without_blanks(value, column.blank_is_null);
-    if (!value) {
-      if (column.slot->on_null == OnNull::Reject) {
-        return reject(column, cause_of("23502", "no value for a NOT NULL column"));
-      }
-      if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct) {
-        return Outcome::NeedsStaging;
-      }
-      if (hasher != nullptr && column.slot->type.kind != TypeKind::Other) hasher->add_null();
-      out.append(null);
-      continue;
-    }
+  }
+  out.grow(to - start);
+  return column - usual_columns_.data();
+}
 
-    // Text goes through the encoder too, so that both formats refuse the same values.
-    const auto text = *value;
-    char* start = out.room(text.size() + encoder_slack + 4);
-    char* end = start + 4;
-    const auto verdict = column.encoder(text, column.modifier, end);
-    if (verdict != Verdict::Ok) [[unlikely]] {
-      if (verdict != Verdict::AskServer) {
-        return reject(column, explain(verdict, column.slot->type, text));
-      }
-      if (Format == CopyFormat::Binary) return Outcome::NeedsText;
+RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
+  const size_t start = out.size();
+  for (size_t i = 0; (i = encode_usual(input, i, out)) < columns_.size(); ++i) {
+    const auto outcome = encode_column<CopyFormat::Binary>(columns_[i], input, out);
+    if (outcome != Outcome::Encoded) return outcome;
+  }
+  return !hasher_ || hasher_->add_row(plan_->slots, out.view().substr(start))
+             ? Outcome::Encoded
+             : Outcome::NeedsStaging;
+}
+
+template <CopyFormat Format>
+RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input, Buffer& out) {
+  constexpr std::string_view null = Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t";
+  if (column.branch >= 0 && column.branch != input.branch) {
+    out.append(null);
+    return Outcome::Encoded;
+  }
+  Value value;
+  if (column.field >= 0) {
+    value = input.fields[column.field];
+  } else {
+    value = column.evaluator.evaluate(input.fields, refusal_);
+    if (refusal_) return reject(column, take_cause());
+  }
+  value = without_blanks(value, column.blank_is_null);
+  if (!value) {
+    if (column.slot->on_null == OnNull::Reject) {
+      return reject(column, cause_of("23502", "no value for a NOT NULL column"));
     }
-    if (hasher != nullptr) {
-      const std::string_view bytes(start + 4, end);
-      if (!hasher->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr))
-        return Outcome::NeedsStaging;
+    if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct) {
+      return Outcome::NeedsStaging;
     }
-    if constexpr (Format == CopyFormat::Binary) {
-      out.grow(end - start);
-      put_big_endian(start, static_cast<int32_t>(end - start - 4));
+    if (Format == CopyFormat::Text && hasher_ && column.slot->type.kind != TypeKind::Other)
+      hasher_->add_null();
+    out.append(null);
+    return Outcome::Encoded;
+  }
+
+  // Text goes through the encoder too, so that both formats refuse the same values.
+  const auto text = *value;
+  char* start = out.room(text.size() + encoder_slack + 4);
+  char* end = start + 4;
+  const auto verdict = column.encoder(text, column.modifier, end);
+  if (verdict != Verdict::Ok) [[unlikely]] {
+    if (verdict != Verdict::AskServer) {
+      return reject(column, explain(verdict, column.slot->type, text));
+    }
+    if (Format == CopyFormat::Binary) return Outcome::NeedsText;
+  }
+  if (Format == CopyFormat::Text && hasher_) {
+    const std::string_view bytes(start + 4, end);
+    if (!hasher_->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr))
+      return Outcome::NeedsStaging;
+  }
+  if constexpr (Format == CopyFormat::Binary) {
+    out.grow(end - start);
+    put_big_endian(start, static_cast<int32_t>(end - start - 4));
+  } else {
+    if (is_integer(column.slot->type.kind)) {
+      out.append(std::to_string(read_big_endian({start + 4, end})));  // The server refuses 12.0.
     } else {
-      if (is_integer(column.slot->type.kind)) {
-        out.append(std::to_string(read_big_endian({start + 4, end})));  // The server refuses 12.0.
-      } else {
-        append_copy_text(out, text);
-      }
-      out.append('\t');
+      append_copy_text(out, text);
     }
+    out.append('\t');
   }
   return Outcome::Encoded;
 }

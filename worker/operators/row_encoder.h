@@ -6,6 +6,7 @@
 
 #include "common/buffer.h"
 #include "worker/convert/row_hasher.h"
+#include "worker/convert/usual.h"
 #include "worker/expr/evaluator.h"
 
 namespace convoy {
@@ -22,6 +23,7 @@ class RowEncoder {
     int64_t place = 0;
     std::string_view record;
     int32_t branch = 0;
+    std::string_view split;  // Fields that lie in it can be read faster.
   };
 
   // The names of the fields, and the character set that they were read from, are for messages.
@@ -49,13 +51,23 @@ class RowEncoder {
     std::vector<int64_t> used_fields;
   };
 
+  // What the inner loop needs of a column, kept close together.
+  struct UsualColumn {
+    usual::Encoder encoder;
+    int64_t field = -1;  // Negative unless every branch takes this field as it stands.
+    bool takes_null = false;
+  };
+
+  size_t encode_usual(const Input& input, size_t first, Buffer& out) const;
+  Outcome encode_binary(const Input& input, Buffer& out);
   template <CopyFormat Format>
-  Outcome encode_columns(const Input& input, Buffer& out);
+  Outcome encode_column(Column& column, const Input& input, Buffer& out);
   Outcome reject(const Column& column, Cause cause);
   bool refuse_unstorable(const Column& column, std::span<const Value> fields);
 
   const TargetPlan* plan_;
   std::vector<Column> columns_;
+  std::vector<UsualColumn> usual_columns_;  // One more, to end the loop.
   std::vector<std::string> names_;
   std::string charset_;
   CopyFormat usual_format_ = CopyFormat::Binary;
