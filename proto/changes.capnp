@@ -31,6 +31,7 @@ struct Change {
   seeksTwins @13 :Bool;
   marks @14 :Marks;
   fields @15 :List(Text);
+  onConflict @16 :Text;
 }
 
 struct TableColumn {
@@ -76,4 +77,6 @@ struct ChangePlan {
   changes @4 :List(Change);
   deletesOnce @5 :Bool;
   startTime @6 :Text;
+  divider @7 :Text;
+  keyHash @8 :Text;
 }

@@ -46,7 +46,8 @@ struct Deal {
   targets @3 :List(UInt32);
 }
 struct Discard { split @0 :Rows.SplitId; }
-struct Apply { soFar @0 :Rows.Counts; target @1 :UInt32; }
+struct Portion { number @0 :UInt32; count @1 :UInt32; }
+struct Apply { soFar @0 :Rows.Counts; target @1 :UInt32; portion @2 :Portion; }
 struct Order {
   sequence @0 :UInt64;
   attempt @1 :UInt64;

@@ -65,6 +65,7 @@ struct Change {
   bool seeks_twins = false;          // It could make a row that is identical to another.
   Marks marks;
   std::vector<std::string> fields;
+  std::string on_conflict;  // If the upsert is the same as its INSERT with this clause.
 };
 
 struct TableColumn {
@@ -123,6 +124,10 @@ struct ChangePlan {
   std::vector<Change> changes;            // In the order in which a row meets them.
   bool deletes_once = false;
   std::string start_time;  // Of the step, for Stream's error table.
+  // Of a row of the work table: a hash that is equal for all rows that may bear on each other.
+  // Empty if there is none, and one session must apply them all.
+  std::string divider;
+  std::string key_hash;  // Likewise, if any. While it has no value twice, no key recurs.
 };
 
 }  // namespace convoy

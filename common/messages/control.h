@@ -11,7 +11,7 @@
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 4;
+constexpr uint32_t protocol_version = 5;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
@@ -78,6 +78,7 @@ struct Commit {};
 struct Apply {
   Counts so_far;
   uint32_t target = 0;
+  Portion portion;
 };
 // Ends the attempt, and rolls back what is not committed.
 struct End {};

@@ -23,7 +23,15 @@ struct SplitId {
 };
 
 // The ledger's name for the application of all staged rows.
+// If they are divided by key, each portion's number is its byte offset, and their count its size.
 constexpr SplitId application_id{.file = 0x7FFFFFFF};
+constexpr bool is_application(SplitId id) { return id.file == application_id.file; }
+
+// One of several shares of the staged rows, which sessions apply side by side.
+struct Portion {
+  uint32_t number = 0;
+  uint32_t count = 1;
+};
 
 // A run of whole records of one input: a file, a pipe, or a part of a query.
 struct Split {

@@ -49,7 +49,7 @@ std::string ledger_definition() {
 
 void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts) {
-  const bool direct = is_final(plan) || split.id == application_id;
+  const bool direct = is_final(plan) || is_application(split.id);
   session.run(
       fmt::format(
           "INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
@@ -76,6 +76,21 @@ void write_error_records(Connection& session, const TargetPlan& plan, SplitId sp
                   plan.tables.ledger),
       {plan.stamp.run, plan.stamp.step, split.file, split.byte_offset, part, is_final(plan),
        Parameter::bytea(std::move(records))});
+}
+
+uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan) {
+  const auto result = session.run(
+      fmt::format("SELECT hashtextextended(string_agg(hash::text, ',' ORDER BY file, byte_offset) "
+                  "FILTER (WHERE NOT direct), 0), "
+                  "min(hash) FILTER (WHERE direct) FROM {} WHERE (run, step, part) = ($1, $2, 0)",
+                  plan.tables.ledger),
+      {plan.stamp.run, plan.stamp.step});
+  const auto& row = result.front();
+  if (!row.is_null(1) && row.integer(1) != row.integer(0)) {
+    throw Failure("the input has changed since some of its changes were committed",
+                  "put it back as it was and run the job again, or give the job up with twbrmcp");
+  }
+  return static_cast<uint64_t>(row.integer(0));
 }
 
 std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger) {

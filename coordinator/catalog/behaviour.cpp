@@ -19,7 +19,7 @@ void describe_indexes(pg::Connection& session, const Table& table, Behaviour& be
   for (const auto& row : about(session, table, R"(
       SELECT indexrelid, relname, indisunique OR indisexclusion, attname, place IS NOT NULL,
         plain, indrelid = $1 AND indisvalid AND indpred IS NULL AND indexprs IS NULL AND
-          bool_and(plain OR place IS NULL) OVER (PARTITION BY indexrelid)
+          bool_and(plain OR place IS NULL) OVER (PARTITION BY indexrelid), NOT indimmediate
       FROM pg_index JOIN tree ON id = indrelid JOIN pg_class c ON c.oid = indexrelid
       JOIN pg_attribute ON attrelid = indrelid AND attnum > 0,
       array_position((indkey::int2[])[:indnkeyatts - 1], attnum) AS place,
@@ -33,7 +33,8 @@ void describe_indexes(pg::Connection& session, const Table& table, Behaviour& be
     if (!row.flag(2)) continue;
     auto& indexes = behaviour.unique_indexes;
     if (std::exchange(last, row.integer(0)) != row.integer(0)) {
-      indexes.push_back({.name = row.text(1), .is_exact = row.flag(6)});
+      indexes.push_back(
+          {.name = row.text(1), .is_exact = row.flag(6), .is_deferrable = row.flag(7)});
     }
     indexes.back().inputs.insert(row.text(3));
     if (row.flag(5)) indexes.back().columns.insert(row.text(3));

@@ -13,6 +13,7 @@ struct UniqueIndex {
   Names columns;          // Rows that differ in one of these, or have NULL there, do not conflict.
   Names inputs;           // All the columns that it depends on.
   bool is_exact = false;  // Rows that are equal in `columns` do conflict.
+  bool is_deferrable = false;
 };
 
 struct Behaviour {

@@ -23,7 +23,7 @@ Dealer::Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>&
       has_splits_out_(settings.inputs.size()) {
   for (const auto& [worker, host] : crew_.hosts) to_ask_.push_back(worker);
   for (const auto& entry : recorded) {
-    if (entry.split.id == application_id) continue;
+    if (is_application(entry.split.id)) continue;
     const uint32_t file = entry.split.id.file;
     unverified_.emplace(entry.split.id, entry);
     if (file - settings.first_file >= settings.inputs.size() ||

@@ -44,6 +44,8 @@ struct TargetSettings {
   bool stops_before_application = false;
   Limits limits;
   uint64_t error_percent = 0;
+  // The fewest staged rows that are worth a session of their own.
+  uint64_t rows_per_portion = unlimited;
 
   // Whether so large a share of the rows is bad that the step is not worth finishing.
   bool is_hopeless(const Counts& counts, bool input_has_ended) const {

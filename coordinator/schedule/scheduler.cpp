@@ -70,10 +70,15 @@ void Scheduler::handle(Prepared event) {
   account_.restart(event);
   target_changed_ = input_ended_ = holds_damage_ = false;
   applied_.clear();
+  portions_.clear();
   streams_ = StreamTransaction();
   for (const auto& entry : event.recorded) {
     target_changed_ |= entry.path == Path::Direct;
-    if (entry.split.id == application_id) applied_.insert(entry.target);
+    if (is_application(entry.split.id)) {
+      settings_.path = Path::Staged;
+      portions_[entry.target].add_recorded(entry.split);
+      if (portions_[entry.target].are_done()) applied_.insert(entry.target);
+    }
     if (entry.path == Path::Staged) settings_.path = Path::Staged;
   }
   if (event.needs_staging) settings_.path = Path::Staged;
@@ -141,7 +146,7 @@ void Scheduler::start_without_damage() {
 }
 
 void Scheduler::handle(const Written& written) {
-  const bool is_application = written.split == application_id;
+  const bool is_application = convoy::is_application(written.split);
   const uint64_t bytes = dealer_.value().written(written.split);
   if (spoils_its_file(written)) {
     for (const auto& sample : written.samples) {
@@ -168,6 +173,8 @@ void Scheduler::handle(const Written& written) {
   } else if (kind == TargetKind::Stream) {
     streams_.add_split(written, !dealer_.value().is_scanning(written.split.file));
   } else if (is_application) {
+    portions_[written.target].add(written.split);
+    if (!portions_[written.target].are_done()) return;
     applied_.insert(written.target);
     const auto next = next_to_apply();
     next ? apply(*next) : commit();
@@ -399,9 +406,20 @@ std::optional<uint32_t> Scheduler::next_to_apply() const {
   return std::nullopt;
 }
 
-// All in one session and one transaction, so that each sees the rows of those before it.
+// Several targets share one session and one transaction, so that each sees the rows of those before
+// it.
 void Scheduler::apply(uint32_t target) {
-  send(consumers_.begin()->first, Apply{total().targets[target], target});
+  const auto& counts = total().targets[target];
+  const uint64_t wanted =
+      settings_.targets.size() > 1
+          ? 1
+          : static_cast<uint64_t>(counts.staged) / settings_.targets[target].rows_per_portion;
+  auto consumer = consumers_.begin();
+  for (const auto portion : portions_[target].divide(
+           static_cast<uint32_t>(std::clamp<uint64_t>(wanted, 1, consumers_.size())))) {
+    send(consumer->first, Apply{counts, target, portion});
+    if (++consumer == consumers_.end()) consumer = consumers_.begin();
+  }
 }
 
 void Scheduler::after_commit() {

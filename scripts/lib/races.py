@@ -93,7 +93,7 @@ def upsert(name: str, operator: str) -> Contender:
 PSQL = copy("psql \\copy", "rows.txt")
 CONVOY = load("Convoy")
 PGLOADER = Contender("pgloader", (
-    f"""pgloader --quiet --root-dir "$PWD/pgloader" --type csv --field {','.join(TYPES)} --with "fields terminated by '|'" """
+    f"""pgloader --quiet --root-dir "$PWD/pgloader" --type copy --field {','.join(TYPES)} --with "delimiter '|'" """
     """rows.txt "postgresql://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE?tablename=t" """,))
 BY_HAND = Contender("temporary table and ON CONFLICT", (
     f"""psql -Xq1 -c "CREATE TEMP TABLE s (LIKE t)" -c "\\copy s FROM changes.txt {TEXT}" -c "INSERT INTO t TABLE s

@@ -73,31 +73,35 @@ void Worker::obey(const Order& order) {
   const auto soon = [this](const std::function<void()>& work) {
     later(world_->timeline.delay(), true, work);
   };
-  std::visit(Overloaded{[&](const Scan& scan) {
-                          next_split_ = {scan.file, 0};
-                          soon([this] { cut(); });
-                        },
-                        [&](const Cut&) { soon([this] { cut(); }); },
-                        [&](const Deal& deal) { soon([this, deal] { produce(deal); }); },
-                        [&](const Discard& discard) {
-                          require(held_.erase(discard.split) == 1,
-                                  "a split was discarded that is not held");
-                        },
-                        [&](const Commit&) { commit(); },
-                        [&](const Apply&) {
-                          if (world_->settings->has(TargetKind::Stream)) {
-                            const auto scanned = static_cast<int64_t>(world_->timeline.below(200));
-                            return soon([this, scanned] {
-                              report(Written{.split = application_id, .rows_scanned = scanned});
-                            });
-                          }
-                          arrive({{.id = application_id}, {}, turn_, {0}});
-                        },
-                        [&](const Seal&) { soon([this] {
-                                             report(Sealed{{{}, file_}});
-                                           }); },
-                        [](const auto&) {}},
-             order.body);
+  std::visit(
+      Overloaded{
+          [&](const Scan& scan) {
+            next_split_ = {scan.file, 0};
+            soon([this] { cut(); });
+          },
+          [&](const Cut&) { soon([this] { cut(); }); },
+          [&](const Deal& deal) { soon([this, deal] { produce(deal); }); },
+          [&](const Discard& discard) {
+            require(held_.erase(discard.split) == 1, "a split was discarded that is not held");
+          },
+          [&](const Commit&) { commit(); },
+          [&](const Apply& apply) {
+            if (world_->settings->has(TargetKind::Stream)) {
+              const auto scanned = static_cast<int64_t>(world_->timeline.below(200));
+              return soon([this, scanned] {
+                report(Written{.split = application_id, .rows_scanned = scanned});
+              });
+            }
+            arrive(
+                {{.id = {application_id.file, apply.portion.number}, .bytes = apply.portion.count},
+                 {},
+                 turn_ + arrived_.size(),
+                 {0}});
+          },
+          [&](const Seal&) { soon([this] {
+                               report(Sealed{{{}, file_}});
+                             }); }, [](const auto&) {}},
+      order.body);
 }
 
 void Worker::begin(uint64_t attempt, const Begin& begin) {
@@ -160,8 +164,8 @@ bool Worker::write(const Deal& deal, Written& written) {
   }
   auto& server = *world_->server;
   const auto session = session_.value();
-  switch (written.split == application_id
-              ? server.apply_staged(session, written.counts)
+  switch (is_application(written.split)
+              ? server.apply_staged(session, deal.split, written.counts)
               : server.write(session, deal.split, path_, written.counts)) {
     case Server::Outcome::Waits: later(Milliseconds(200), true, [this] { consume(); }); break;
     case Server::Outcome::SessionLost:
@@ -188,7 +192,7 @@ void Worker::consume() {
   targets.erase(targets.begin());
   if (targets.empty()) {
     arrived_.erase(next);
-    turn_ += written.split == application_id ? 0 : 1;
+    ++turn_;
   }
   report(written);
   later(world_->timeline.delay(), true, [this] { consume(); });

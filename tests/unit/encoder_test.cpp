@@ -30,11 +30,16 @@ class Column {
   }
 
   // A value that is not deferred to the server must never be refused by it.
-  std::string by_convoy(std::string_view text, CopyFormat format) {
+  std::string by_convoy(std::string_view text, CopyFormat format, bool is_in_split = false) {
     RowEncoder encoder(plan_);
-    const Value field(text);
+    // In a split, with digits after it, the usual spellings take their shortcut.
+    const auto split = std::string(text).append(2 * usual::slack, '7');
+    const Value field(std::string_view(split).substr(0, text.size()));
+    const RowEncoder::Input input{.fields = {&field, 1},
+                                  .storable = false,
+                                  .split = is_in_split ? split : std::string_view()};
     Buffer row;
-    const auto outcome = encoder.encode({{&field, 1}, false}, CopyFormat::Binary, row);
+    const auto outcome = encoder.encode(input, CopyFormat::Binary, row);
     if (outcome == RowEncoder::Outcome::Rejected) {
       reason = encoder.take_cause().message;
       return refused;
@@ -42,7 +47,7 @@ class Column {
     const bool is_deferred = outcome == RowEncoder::Outcome::NeedsText;
     if (is_deferred) format = CopyFormat::Text;
     row.truncate(0);
-    encoder.encode({{&field, 1}, false}, format, row);
+    encoder.encode(input, format, row);
     const auto value = store(row, format);
     return value == refused && !is_deferred ? "(refused by the server only)" : value;
   }
@@ -82,8 +87,10 @@ void expect_agreement(Column& column, const Text& draw, const Equivalent& equiva
     const auto theirs = equivalent(text);
     const auto expected =
         theirs.empty() && equivalent(" ").empty() ? "(null)" : column.by_server(theirs);
-    for (const auto format : {CopyFormat::Binary, CopyFormat::Text}) {
-      const auto ours = column.by_convoy(text, format);
+    for (const auto& [format, is_in_split] : {std::pair(CopyFormat::Binary, true),
+                                              {CopyFormat::Binary, false},
+                                              {CopyFormat::Text, false}}) {
+      const auto ours = column.by_convoy(text, format, is_in_split);
       if (ours == refused &&
           (may_be_stricter || column.reason.find("cannot hold") != std::string::npos)) {
         continue;
@@ -134,7 +141,8 @@ TEST(Encoder, Integers) {
       const auto edge = one_of({"32767", "32768", "32769", "2147483647", "2147483648", "2147483649",
                                 "9223372036854775807", "9223372036854775808", "9223372036854775809",
                                 "18446744073709551617"});
-      const auto whole = between(0, 2) == 0 ? some_of({"0"}, 4) + edge : digits(6);
+      const auto whole =
+          between(0, 2) == 0 ? some_of({"0"}, 4) + edge : digits(between(0, 2) == 0 ? 17 : 6);
       return padded(damaged(one_of({"", "-", "+"}) + whole +
                                 one_of({"", "", "", ".", ".0", ".000", ".5", ".01", "e2"}),
                             {".", "-", ",", " ", "z"}));
@@ -160,7 +168,7 @@ TEST(Encoder, Numerics) {
        {"numeric", "numeric(5,2)", "numeric(3,3)", "numeric(4)", "numeric(38,10)"}) {
     Column column(type);
     expect_agreement(
-        column, [] { return number(between(0, 3) == 0 ? 30 : 4); }, trimmed);
+        column, [] { return number(between(0, 3) == 0 ? 30 : between(3, 9)); }, trimmed);
   }
 }
 

@@ -15,6 +15,7 @@ enum class Hint : uint8_t { None, FirstBadRow, AnyRow };
 struct Result {
   std::string fates;  // For each row in the order settled: + written, - refused.
   int statements = 0;
+  size_t wasted_rows = 0;  // Written, and then undone.
 };
 
 Result run(size_t count, const std::set<size_t>& bad, Hint hint) {
@@ -26,6 +27,7 @@ Result run(size_t count, const std::set<size_t>& bad, Hint hint) {
       result.fates.append(end - begin, begin == result.fates.size() ? '+' : '?');
       return std::nullopt;
     }
+    result.wasted_rows += *first - begin;
     const size_t line = hint == Hint::FirstBadRow ? *first - begin + 1 : (begin * 7 + end) % 50;
     return pg::Error({.sqlstate = "23514",
                       .context = hint == Hint::None ? "" : fmt::format("COPY t, line {}", line)});
@@ -55,7 +57,9 @@ TEST(Narrow, SettlesEachRowOnceAndInOrderWhateverTheHints) {
 TEST(Narrow, NeedsFewStatementsForFewBadRows) {
   std::set<size_t> bad;
   for (size_t row = 999; row < 100'000; row += 1000) bad.insert(row);
-  EXPECT_LE(run(100'000, bad, Hint::FirstBadRow).statements, 400);
+  const auto named = run(100'000, bad, Hint::FirstBadRow);
+  EXPECT_LE(named.statements, 600);
+  EXPECT_LE(named.wasted_rows, 30'000U);
   EXPECT_LE(run(100'000, bad, Hint::None).statements, 1400);
 }
 

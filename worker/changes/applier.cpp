@@ -37,17 +37,24 @@ class Applier::Work {
         outcomes_(scene_),
         runner_(scene_, outcomes_) {}
 
-  Written apply(const Counts& so_far, const FilePaths& paths) {
+  Written apply(const Counts& so_far, const FilePaths& paths, Portion portion) {
+    scene_.portion = portion;
     const auto limit = static_cast<int64_t>(
         std::min<uint64_t>(plan_->limits.rejected, std::numeric_limits<int64_t>::max()));
     scene_.rejects_allowed = limit - so_far.rejected - so_far.also_rejected;
     scene_.progress = {std::vector<int64_t>(plan_->changes.changes.size())};
     // A batch of Stream's is small beside its table, and should go by the table's index.
+    const auto& key_hash = plan_->changes.key_hash;
     const auto rows = session_->run(fmt::format(
         "SET LOCAL work_mem = '64MB'; SET LOCAL jit = off; SET LOCAL random_page_cost = {}; "
-        "SELECT count(*) - count(sqlstate), count(sqlstate) FROM {}",
-        plan_->kind == TargetKind::Stream ? 0.1 : 1.1, plan_->tables.work));
+        "SELECT count(*) - count(sqlstate), count(sqlstate), count(DISTINCT CASE WHEN sqlstate IS "
+        "NULL THEN {} END) "
+        "FROM {} WHERE sqlstate IS NOT NULL OR true{}",
+        plan_->kind == TargetKind::Stream ? 0.1 : 1.1,
+        key_hash.empty() ? "NULL::integer" : key_hash, plan_->tables.work,
+        scene_.and_in_portion()));
     const int64_t waiting = rows.front().integer(0);
+    keys_differ_ = rows.front().integer(2) == waiting;
 
     Written written{.split = application_id};
     auto& counts = written.counts;
@@ -57,7 +64,7 @@ class Applier::Work {
     } else {
       if (!std::exchange(has_outcomes_table_, true)) outcomes_.create_table();
       if (waiting > 0) apply_all(waiting);
-      outcomes_.settle(rows.front().integer(1) > 0, paths, written);
+      outcomes_.settle(portion.number == 0 && rows.front().integer(1) > 0, paths, written);
     }
     session_->run("SET LOCAL random_page_cost TO DEFAULT");
     counts.tallies.resize(plan_->changes.tallies.size());
@@ -163,7 +170,7 @@ class Applier::Work {
       turn_tables_.insert(turns);
     };
     const auto list_others = [&] {
-      if (!session_->run(changes::recurrence_sql(scene_, table)).empty()) {
+      if (!keys_differ_ && !session_->run(changes::recurrence_sql(scene_, table)).empty()) {
         list("convoy_recurs OR convoy_turn = 0");
       }
     };
@@ -176,8 +183,14 @@ class Applier::Work {
               " AND NOT EXISTS (SELECT FROM {} WHERE convoy_id = convoy_work.ctid AND {})", turns,
               changes::likely(fmt::format("convoy_step = {}", step)));
         }
-        changes::record(session_->run(changes::set_sql(scene_, step, filter)), step,
-                        scene_.progress);
+        const auto run = [&](const std::string& sql) {
+          changes::record(session_->run(sql), step, scene_.progress);
+        };
+        if (scene_.change(step).on_conflict.empty()) {
+          run(changes::set_sql(scene_, step, filter));
+        } else {
+          run(changes::upsert_sql(scene_, step, filter));
+        }
       }
     };
     if (!scene_.attempt(list_others)) return false;
@@ -218,6 +231,7 @@ class Applier::Work {
   changes::Outcomes outcomes_;
   changes::Runner runner_;
   bool has_outcomes_table_ = false;
+  bool keys_differ_ = false;  // Known of the rows at hand.
   // A number for each table with each key that it has had.
   std::map<std::pair<size_t, std::vector<std::string>>, size_t> shapes_;
   std::set<std::string> turn_tables_;
@@ -228,8 +242,8 @@ Applier::Applier(pg::Connection& session, const TargetPlan& plan)
 Applier::Applier(Applier&&) noexcept = default;
 Applier::~Applier() = default;
 
-Written Applier::apply(const Counts& so_far, const FilePaths& paths) {
-  return work_->apply(so_far, paths);
+Written Applier::apply(const Counts& so_far, const FilePaths& paths, Portion portion) {
+  return work_->apply(so_far, paths, portion);
 }
 
 }  // namespace convoy

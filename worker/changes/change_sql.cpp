@@ -236,6 +236,19 @@ std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
   return SetStatement(scene, step, filter, tids).text();
 }
 
+// A row that was updated keeps the lock that the statement took on it.
+std::string upsert_sql(const Scene& scene, size_t step, const std::string& filter) {
+  const auto& table = scene.table_of(step);
+  const auto& insert = scene.change(step + 1);
+  return fmt::format(
+      "WITH convoy_changed AS ({} FROM (SELECT {} FROM {}) AS convoy_given {} RETURNING xmax = 0 "
+      "AS is_new) "
+      "SELECT count(*) FILTER (WHERE NOT is_new), count(*) FILTER (WHERE is_new), 0, 0 FROM "
+      "convoy_changed",
+      insert_head(table, insert), new_row(table, insert), scene.rows(filter),
+      scene.change(step).on_conflict);
+}
+
 void record(const pg::Result& result, size_t step, Progress& progress) {
   const auto& row = result.front();
   progress.changed[step] += row.integer(0);

@@ -42,8 +42,15 @@ std::string Scene::row_at(const std::string& ctid) const {
   return "LATERAL " + rows(fmt::format("ctid = {} OFFSET 0", ctid));
 }
 
+std::string Scene::and_in_portion() const {
+  return portion.count == 1 ? ""
+                            : fmt::format(" AND ({} & 2147483647) % {} = {}", plan->changes.divider,
+                                          portion.count, portion.number);
+}
+
 std::string Scene::waiting_for(size_t step) const {
-  return likely(fmt::format("sqlstate IS NULL AND v1 = {}", change(step).branch));
+  return likely(
+      fmt::format("sqlstate IS NULL AND v1 = {}{}", change(step).branch, and_in_portion()));
 }
 
 bool Scene::attempt(const std::function<void()>& work) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/failure.h"
+#include "common/hot.h"
 #include "worker/convert/copy_rows.h"
 
 namespace convoy {
@@ -149,7 +150,53 @@ std::optional<Cause> DelimitedWriter::read_back(std::string_view record,
   return std::nullopt;
 }
 
+void DelimitedWriter::look_ahead(std::string_view split) {
+  MarkedBytes wanted{};
+  size_t count = 0;
+  for (size_t byte = 0; byte < classes_.size(); ++byte) {
+    if ((classes_[byte] & is_mark) == 0) continue;
+    if (count == wanted.size()) return;
+    wanted.at(count++) = static_cast<char>(byte);
+  }
+  if (dialect_->delimiter.size() > 1) return;
+  mark_bytes(split, wanted, marks_);
+  split_ = split;
+}
+
+// For a record whose values are NULL, or short ones in the split with no mark. False if it is not
+// one.
+CONVOY_HOT bool DelimitedWriter::write_usual(std::span<const Value> values, Buffer& out) const {
+  constexpr size_t longest = 56;
+  constexpr size_t copied = 64;
+  const auto split = reinterpret_cast<uintptr_t>(split_.data());
+  const size_t readable = split_.size() - std::min(split_.size(), copied);
+  const auto* const marks = reinterpret_cast<const char*>(marks_.data());
+  const uint64_t* limit = plain_bytes_.data();
+  const char delimiter = dialect_->delimiter[0];
+  char* const start = out.room(values.size() * copied);
+  char* to = start;
+  for (const auto value : values) {
+    const size_t at = reinterpret_cast<uintptr_t>(value->data()) - split;
+    const size_t size = value->size();
+    if (at < readable && size - 1 < std::min<uint64_t>(*limit, longest)) {
+      uint64_t bits = 0;
+      std::memcpy(&bits, marks + at / 8, sizeof bits);
+      if (bits >> at % 8 << (64 - size) != 0) return false;
+      std::memcpy(to, value->data(), copied);
+    } else if (value) {
+      return false;
+    }
+    to += size;
+    *to++ = delimiter;
+    ++limit;
+  }
+  to[-1] = '\n';
+  out.grow(to - start);
+  return true;
+}
+
 std::optional<Cause> DelimitedWriter::write_utf8(std::span<const Value> values, Buffer& out) {
+  if (!split_.empty() && write_usual(values, out)) return std::nullopt;
   const size_t start = out.size();
   const std::string_view delimiter = dialect_->delimiter;
   uint8_t found_in_record = 0;

@@ -18,9 +18,11 @@ class DelimitedWriter final : public FormatWriter {
  public:
   explicit DelimitedWriter(const WriterPlan& plan);
 
+  void look_ahead(std::string_view split) override;
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
 
  private:
+  bool write_usual(std::span<const Value> values, Buffer& out) const;
   std::optional<Cause> write_utf8(std::span<const Value> values, Buffer& out);
   std::optional<Cause> write_with_care(std::string_view text, size_t index, Buffer& out);
   bool needs_quotes(std::string_view text, size_t index) const;
@@ -36,6 +38,8 @@ class DelimitedWriter final : public FormatWriter {
   bool is_ebcdic_;
   Tokenizer tokenizer_;
   FieldCodec codec_;
+  std::string_view split_;
+  std::vector<uint64_t> marks_;  // Of `split_`.
   Buffer utf8_;
   std::string unescaped_;
 };

@@ -16,6 +16,8 @@ namespace convoy {
 class FormatWriter {
  public:
   virtual ~FormatWriter() = default;
+  // As in RecordWriter.
+  virtual void look_ahead(std::string_view /*split*/) {}
   virtual std::optional<Cause> write(std::span<const Value> values, Buffer& out) = 0;
 };
 
@@ -26,6 +28,9 @@ class RecordWriter {
   RecordWriter(RecordWriter&&) noexcept;
   ~RecordWriter();
 
+  // Values that lie in `split`, which is storable and must outlive the writer, are then written
+  // faster.
+  void look_ahead(std::string_view split) { format_->look_ahead(split); }
   // Appends one whole record, or nothing. `place` is unique to the row, and names its LOB files.
   // Throws Failure if one of those cannot be written.
   std::optional<Cause> write(std::span<const Value> values, int64_t place, Buffer& out);

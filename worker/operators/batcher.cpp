@@ -44,6 +44,8 @@ Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
   if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer);
   if (!split_.charset.empty()) charset_.emplace(split_.charset);
   reader_->open(split_, bytes_->view());
+  if (writer_ && reader_->storable() && source_->format == RecordFormat::CopyText)
+    writer_->look_ahead(bytes_->view());
   has_record_ = reader_->next(record_);
 }
 

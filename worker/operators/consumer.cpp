@@ -78,7 +78,8 @@ class Consumer {
     if (const auto* apply = std::get_if<Apply>(&order)) {
       sessions_.begin(context_->plan.targets.at(apply->target));
       clock_.lap();
-      auto written = dynamic_cast<TableSink&>(*sinks_[apply->target]).apply(apply->so_far);
+      auto written =
+          dynamic_cast<TableSink&>(*sinks_[apply->target]).apply(apply->so_far, apply->portion);
       written.timing.writing = clock_.lap();
       written.target = apply->target;
       context_->report(std::move(written));

@@ -83,12 +83,18 @@ Written TableSink::apply_stream(Applier& applier, const Counts& so_far) {
   return written;
 }
 
-Written TableSink::apply(const Counts& so_far) {
+Written TableSink::apply(const Counts& so_far, Portion portion) {
   if (stream_) return apply_stream(*stream_, so_far);
-  auto written = plan_->kind == TargetKind::Inserts ? apply_staged_rows(*session_, *plan_, so_far)
-                                                    : Applier(*session_, *plan_).apply(so_far, {});
-  written.split = application_id;
-  pg::write_ledger(*session_, *plan_, {.id = application_id}, written.counts);
+  Split entry{.id = {application_id.file, portion.number}};
+  if (portion.count > 1) {
+    entry.bytes = portion.count;
+    entry.hash = pg::hash_of_staged_input(*session_, *plan_);
+  }
+  auto written = plan_->kind == TargetKind::Inserts
+                     ? apply_staged_rows(*session_, *plan_, so_far)
+                     : Applier(*session_, *plan_).apply(so_far, {}, portion);
+  written.split = entry.id;
+  pg::write_ledger(*session_, *plan_, entry, written.counts);
   return written;
 }
 

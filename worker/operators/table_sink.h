@@ -21,8 +21,8 @@ class TableSink final : public Sink {
   void end_split(const Split& split, const Counts& counts) override;
   void before_commit() override;
   double seconds_on_wire() const override { return session_->seconds_on_wire(); }
-  // Moves all staged rows into the target.
-  Written apply(const Counts& so_far);
+  // Moves the staged rows into the target.
+  Written apply(const Counts& so_far, Portion portion = {});
 
  private:
   Written apply_stream(Applier& applier, const Counts& so_far);

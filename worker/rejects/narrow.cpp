@@ -1,6 +1,7 @@
 #include "worker/rejects/narrow.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "common/pg/ledger.h"
 #include "common/text.h"
@@ -15,6 +16,12 @@ std::string_view copy_context(const pg::Error& error, std::string_view label) {
   if (at == std::string_view::npos) return {};
   const auto rest = context.substr(at + label.size());
   return rest.substr(0, rest.find_first_of(",:\n"));
+}
+
+// A bad row wastes half of its COPY on average, and each COPY costs as much as about a hundred
+// rows.
+size_t stretch_for(size_t gap) {
+  return std::min(gap, static_cast<size_t>(std::sqrt(200.0 * static_cast<double>(gap))));
 }
 
 std::optional<pg::Error> undo_if_refused(pg::Connection& session,
@@ -49,6 +56,8 @@ std::optional<pg::Error> try_copying(pg::Connection& session, const std::string&
 bool narrow(size_t count, const Narrowing& narrowing) {
   size_t stretch = count;
   size_t good_since = 0;
+  size_t refusals = 0;
+  size_t gap = 0;  // Between bad rows, on average.
   // A bad row lies before `suspect_end`; if the server has named it, it is the last one there.
   // That is only a hint: a row is refused only when it has failed alone.
   size_t suspect_end = 0;
@@ -58,7 +67,9 @@ bool narrow(size_t count, const Narrowing& narrowing) {
     if (at < suspect_end) end = std::max(at + 1, named ? suspect_end - 1 : (at + suspect_end) / 2);
     const auto error = narrowing.write(at, end);
     if (!error) {
-      if (at >= suspect_end) stretch = std::min(count, stretch * 2);
+      if (at >= suspect_end)
+        stretch =
+            std::min(count, named ? stretch_for(std::max(gap, end - good_since)) : stretch * 2);
       at = end;
     } else if (end - at > 1) {
       const auto line =
@@ -67,8 +78,8 @@ bool narrow(size_t count, const Narrowing& narrowing) {
       suspect_end = named ? at + line : end;
     } else {
       if (!narrowing.refuse(at, *error)) return false;
-      // Expect the next bad row about as far on as this one was.
-      stretch = end - good_since;
+      gap = end / ++refusals;
+      stretch = named ? stretch_for(gap) : end - good_since;
       at = good_since = suspect_end = end;
     }
   }

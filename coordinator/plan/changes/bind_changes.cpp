@@ -70,7 +70,7 @@ class ChangeBinder {
             group.entries[i].source, [&] { add_change(group, number, i); }, ExitCode::Failed);
       }
     }
-    choose_methods(session, tables_, words_read_, *plan_);
+    choose_methods(session, tables_, words_read_, *context_.plan);
     return std::move(tables_);
   }
 

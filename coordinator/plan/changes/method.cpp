@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "common/pg/identical_rows.h"
+#include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/behaviour.h"
 #include "coordinator/catalog/interaction.h"
@@ -69,7 +71,48 @@ class Chooser {
                        !behaviour_.has_unknown_rules && !disturbs_children && !joins &&
                        table_->may_select;
     target_->method = folds ? Method::Fold : Method::Rounds;
-    if (folds) target_->rules = behaviour_.rules;
+    if (!folds) return;
+    target_->rules = behaviour_.rules;
+    for (size_t i = 0; i < changes_.size(); ++i) {
+      if (changes_[i]->inserts_if_missing)
+        changes_[i]->on_conflict = on_conflict(*changes_[i], *changes_[i + 1]);
+    }
+  }
+
+  // Of a row of the work table: a hash of those columns of its key that slots hold as they stand,
+  // or nothing if there is none. Integers lose their last `blurred_bits`.
+  std::string key_hash(const std::vector<Slot>& slots, int blurred_bits) const {
+    std::map<uint32_t, std::string> by_branch;
+    for (const auto& name : key_) {
+      for (const auto& [branch, slot] : slots_with(name, slots)) {
+        auto& hash = by_branch.try_emplace(branch, "0").first->second;
+        hash = is_integer(slots[slot].type.kind)
+                   ? fmt::format("hashint8extended(COALESCE({} >> {}, 0), {})",
+                                 pg::slot_column(slot), blurred_bits, hash)
+                   : fmt::format("hash_array_extended(ARRAY[{}], {})", pg::slot_column(slot), hash);
+      }
+    }
+    std::string cases;
+    for (const auto& [branch, hash] : by_branch)
+      cases += fmt::format(" WHEN {} THEN {}", branch, hash);
+    return cases.empty() ? "" : "CASE v1" + cases + " END";
+  }
+
+  // For a plan's only table.
+  void hash_keys(const std::vector<Slot>& slots, ChangePlan& plan) const {
+    if (target_->method != Method::Fold || !target_->contested.empty()) return;
+    // Neighbouring keys tend to share pages, for which sessions would compete.
+    if (!any_change([&](const Change& change) { return numbers_rows(change); }))
+      plan.divider = key_hash(slots, 8);
+    std::set<uint32_t> branches;
+    const bool each_row_is_one_operation = !any_change([&](const Change& change) {
+      return !change.inserts_if_missing && !branches.insert(change.branch).second;
+    });
+    if (each_row_is_one_operation && std::ranges::none_of(key_, [&](const auto& name) {
+          return slots_with(name, slots).empty();
+        })) {
+      plan.key_hash = key_hash(slots, 0);
+    }
   }
 
  private:
@@ -77,6 +120,57 @@ class Chooser {
   bool any_change(Test test) const {
     return std::any_of(changes_.begin(), changes_.end(),
                        [&](const Change* change) { return test(*change); });
+  }
+
+  bool numbers_rows(const Change& change) const {
+    return change.verb == Verb::Insert &&
+           std::ranges::any_of(table_->columns, [&](const auto& column) {
+             return column.varies && find_value(change.values, column.name) == nullptr;
+           });
+  }
+
+  // For each branch, the slot that holds a key column's value as it stands. Nothing unless all have
+  // one.
+  std::map<uint32_t, size_t> slots_with(const std::string& name,
+                                        const std::vector<Slot>& slots) const {
+    const auto& column = *table_->find(name);
+    if (column.type.kind == TypeKind::Other || !column.collation.empty()) return {};
+    std::map<uint32_t, size_t> found;
+    for (const auto* change : changes_) {
+      size_t slot = 0;
+      while (slot < slots.size() && fixed_value(*change, name) != slot_in_change(slot)) ++slot;
+      if (slot == slots.size() || slots[slot].type.name != column.type.name ||
+          found.try_emplace(change->branch, slot).first->second != slot) {
+        return {};
+      }
+    }
+    return found;
+  }
+
+  // That takes one look at the index for each row, where an UPDATE and an INSERT take a join and
+  // more.
+  std::string on_conflict(const Change& update, const Change& insert) const {
+    Names matched;
+    for (const auto& match : update.matches) matched.insert(match.column);
+    const auto is_arbiter = [&](const catalog::UniqueIndex& index) {
+      return index.columns == matched;
+    };
+    const auto& indexes = behaviour_.unique_indexes;
+    if (table_->kind != 'r' || update.marks.missing || update.seeks_twins || insert.seeks_twins ||
+        numbers_rows(insert) || !rules_out_twins(update, insert) ||
+        std::ranges::none_of(indexes, is_arbiter) ||
+        !std::ranges::all_of(
+            indexes, [](const auto& index) { return index.is_exact && !index.is_deferrable; })) {
+      return "";
+    }
+    std::vector<std::string> items;
+    for (const auto& value : update.values) {
+      const auto* inserted = find_value(insert.values, value.column);
+      if (!value.is_given || inserted == nullptr || inserted->sql != value.sql) return "";
+      items.push_back(fmt::format("{0} = excluded.{0}", pg::quote_name(value.column)));
+    }
+    return fmt::format("ON CONFLICT ({}) DO UPDATE SET {}",
+                       pg::quote_names({matched.begin(), matched.end()}), join(items));
   }
 
   void describe() {
@@ -141,11 +235,7 @@ class Chooser {
                });
              });
     }
-    const bool is_fresh =
-        std::any_of(table_->columns.begin(), table_->columns.end(), [&](const auto& column) {
-          return column.varies && find_value(change.values, column.name) == nullptr;
-        });
-    return !is_fresh && (table_->is_set || !target_->twin_key.empty());
+    return !numbers_rows(change) && (table_->is_set || !target_->twin_key.empty());
   }
 
   // Whether the UPDATE of an upsert would have found any twin of the row that its INSERT makes.
@@ -264,7 +354,8 @@ bool has_requests(const ChangePlan& plan) {
 }  // namespace
 
 void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& tables,
-                    const std::vector<std::string>& words_read, ChangePlan& plan) {
+                    const std::vector<std::string>& words_read, TargetPlan& target) {
+  auto& plan = target.changes;
   std::vector<Chooser> choosers;
   std::vector<catalog::TableUse> uses;
   for (size_t i = 0; i < tables.size(); ++i) {
@@ -282,6 +373,7 @@ void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& 
                   [](const Change& change) { return !change.whole.empty(); }) ||
       catalog::may_interact(session, uses, words_read);
   for (auto& chooser : choosers) chooser.run(keeps_order);
+  if (choosers.size() == 1 && !plan.deletes_once) choosers[0].hash_keys(target.slots, plan);
 }
 
 std::vector<std::string> describe_methods(const ChangePlan& plan) {

@@ -8,7 +8,7 @@ namespace convoy::plan {
 // result, and fills in their keys and the tables' methods. `words_read` are the names, in lower
 // case, by which the statements may read other rows than they change.
 void choose_methods(pg::Connection& session, const std::vector<catalog::Table>& tables,
-                    const std::vector<std::string>& words_read, ChangePlan& plan);
+                    const std::vector<std::string>& words_read, TargetPlan& target);
 
 // A line for each table, such as "t is changed row by row".
 std::vector<std::string> describe_methods(const ChangePlan& plan);

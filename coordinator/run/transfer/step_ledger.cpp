@@ -11,7 +11,12 @@
 namespace convoy::run {
 namespace {
 
-bool is_application(const pg::LedgerEntry& entry) { return entry.split.id == application_id; }
+bool are_all_applied(const std::vector<pg::LedgerEntry>& entries) {
+  uint64_t portions = 0;
+  return std::ranges::any_of(entries, [&](const auto& entry) {
+    return is_application(entry.split.id) && ++portions >= entry.split.bytes;
+  });
+}
 
 }  // namespace
 
@@ -57,7 +62,7 @@ void StepLedger::clear_out_others() {
   auto others = pg::read_ledger(session(), tables.ledger);
   std::erase_if(others, [&](const auto& entry) { return is_own(entry); });
   // Once paused rows are applied, they are done with too.
-  if (std::none_of(others.begin(), others.end(), is_application)) {
+  if (!are_all_applied(others)) {
     std::erase_if(
         others, [&](const auto& entry) { return entry.paused && !store.is_abandoned(entry.run); });
   }
@@ -148,7 +153,7 @@ StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
   clear_out_others();
   auto contents = read();
   const auto entries = pg::read_ledger(session(), tables.ledger);
-  if (std::any_of(entries.begin(), entries.end(), is_application)) return contents;
+  if (are_all_applied(entries)) return contents;
   if (!discards_staged && work_table_is_whole(entries)) return contents;
 
   discard_staged(contents.first_file);

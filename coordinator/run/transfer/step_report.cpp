@@ -140,13 +140,14 @@ void StepReport::announce(const schedule::Announce& announcement,
 
 void StepReport::written(schedule::WorkerId worker, const Written& written) {
   const auto& counts = written.counts;
-  context_->trace(transfer_->targets[written.target].speaker,
-                  fmt::format("worker {} has taken {}: {} read, {} applied, {} staged", worker + 1,
-                              written.split == application_id
-                                  ? "the staged rows"
-                                  : fmt::format("input {} from byte {}", written.split.file + 1,
-                                                written.split.byte_offset),
-                              counts.read, counts.applied, counts.staged));
+  context_->trace(
+      transfer_->targets[written.target].speaker,
+      fmt::format("worker {} has taken {}: {} read, {} applied, {} staged", worker + 1,
+                  is_application(written.split)
+                      ? fmt::format("portion {} of the staged rows", written.split.byte_offset + 1)
+                      : fmt::format("input {} from byte {}", written.split.file + 1,
+                                    written.split.byte_offset),
+                  counts.read, counts.applied, counts.staged));
   context_->step_outcome().timing += written.timing;
   if (written.target != 0) return;
   ++instances_[worker].splits;

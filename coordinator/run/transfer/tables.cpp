@@ -10,6 +10,7 @@
 namespace convoy::run {
 namespace {
 
+constexpr uint64_t rows_per_portion = 20'000;
 constexpr Seconds cleanup_patience{10};
 
 void check_parent(TableTarget& child, TableTarget& parent) {
@@ -106,7 +107,12 @@ std::vector<TableTarget*> Tables::parents_first() {
 bool Tables::is_one_commit() const {
   const auto& transfer = std::get<plan::Transfer>(step_->work);
   return context_->checkpoint_interval.count() == 0 && transfer.targets.size() == 1 &&
-         std::ranges::none_of(transfer.sources, &plan::Source::archiving);
+         !has_passes();
+}
+
+bool Tables::has_passes() const {
+  return std::ranges::any_of(std::get<plan::Transfer>(step_->work).sources,
+                             &plan::Source::archiving);
 }
 
 void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
@@ -189,6 +195,10 @@ void Tables::describe(schedule::Settings& settings) {
     settings.targets.at(target.number()) = {plan.kind, plan.target.keyed || plan.target.hashes_rows,
                                             target.output().pauses, plan.limits,
                                             target.output().error_percent};
+    // After a crash between their commits, the rows that are left may have to be staged again.
+    const bool divides = plan.kind == TargetKind::Changes && !plan.changes.divider.empty() &&
+                         settings.is_repeatable && !has_passes() && first_file_ == 0;
+    if (divides) settings.targets[target.number()].rows_per_portion = rows_per_portion;
   }
 }
 

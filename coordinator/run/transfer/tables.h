@@ -48,6 +48,7 @@ class Tables {
  private:
   // Unless someone asks for a checkpoint, and to a single target.
   bool is_one_commit() const;
+  bool has_passes() const;
   void check_resumable(const std::vector<Fingerprint>& fingerprints,
                        const std::vector<FileStamp>& files);
   void order_by_foreign_keys();
