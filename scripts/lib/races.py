@@ -94,7 +94,7 @@ PSQL = copy("psql \\copy", "rows.txt")
 CONVOY = load("Convoy")
 PGLOADER = Contender("pgloader", (
     f"""pgloader --quiet --root-dir "$PWD/pgloader" --type copy --field {','.join(TYPES)} --with "delimiter '|'" """
-    """rows.txt "postgresql://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE?tablename=t" """,))
+    """tenth.txt "postgresql://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE?tablename=t" """,))
 BY_HAND = Contender("temporary table and ON CONFLICT", (
     f"""psql -Xq1 -c "CREATE TEMP TABLE s (LIKE t)" -c "\\copy s FROM changes.txt {TEXT}" -c "INSERT INTO t TABLE s
     ON CONFLICT ({', '.join(KEY)}) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in VALUES)}" """,))
@@ -104,10 +104,11 @@ WITH_EXTRAS = f"CREATE TABLE t ({COLUMNS}, origin char(3), loaded timestamp)"
 
 RACES = [
     Race("Plain load", [
-        PSQL, PGLOADER, copy("two psql on halves", "first.txt", "second.txt"), CONVOY,
+        PSQL, copy("two psql on halves", "first.txt", "second.txt"), CONVOY,
         load("Convoy -z 1", options="-z 1"), Contender("convoy load", ("convoy load rows.csv t",)),
         copy("the limit", "first.bin", "second.bin", options="(FORMAT binary)"),
     ], others=[("Convoy", "two psql on halves"), ("Convoy", "the limit")]),
+    Race("Plain load of a tenth", [copy("psql \\copy", "tenth.txt"), PGLOADER, load("Convoy", "tenth.txt")]),
     Race("Two indexes", [PSQL, CONVOY],
          f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY ({', '.join(KEY)})); CREATE INDEX ON t (partkey)"),
     Race("1% bad rows", [copy("psql on the clean rows", "good-dates.txt"), load("Convoy", "bad-dates.txt", exit_code=4)]),

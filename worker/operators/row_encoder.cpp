@@ -107,8 +107,16 @@ CONVOY_HOT size_t RowEncoder::encode_usual(const Input& input, size_t first, Buf
 RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
   const size_t start = out.size();
   for (size_t i = 0; (i = encode_usual(input, i, out)) < columns_.size(); ++i) {
-    const auto outcome = encode_column<CopyFormat::Binary>(columns_[i], input, out);
+    auto& column = columns_[i];
+    if (!column.constant.empty()) {
+      out.append(column.constant);
+      continue;
+    }
+    const size_t before = out.size();
+    const auto outcome = encode_column<CopyFormat::Binary>(column, input, out);
     if (outcome != Outcome::Encoded) return outcome;
+    if (column.used_fields.empty() && column.branch < 0)
+      column.constant = out.view().substr(before);
   }
   return !hasher_ || hasher_->add_row(plan_->slots, out.view().substr(start))
              ? Outcome::Encoded

@@ -49,6 +49,7 @@ class RowEncoder {
     bool blank_is_null;
     int32_t branch;
     std::vector<int64_t> used_fields;
+    std::string constant;  // In binary form, once it has been encoded.
   };
 
   // What the inner loop needs of a column, kept close together.
