@@ -13,7 +13,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(CONVOY_WERROR "Treat compiler warnings as errors" OFF)
-option(CONVOY_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(CONVOY_SANITIZE "With Clang: build with the sanitizers, and for fuzzing" OFF)
 
 include(GNUInstallDirs)
 
@@ -31,15 +31,15 @@ find_package(PkgConfig REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(Threads REQUIRED)
 find_library(PG_QUERY pg_query REQUIRED)
-foreach(module cpp-httplib icu-uc libarchive libhwy libpq libxxhash libzmq libzstd odbc
-               simdjson zlib)
+foreach(module cpp-httplib icu-uc libarchive libcrypto libcurl libhwy libpq libxxhash libzmq
+               libzstd odbc pugixml simdjson zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
 if(CONVOY_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -O1 -g1
                       -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+  add_link_options(-fsanitize=address,undefined,fuzzer-no-link)
 endif()
 
 add_subdirectory(proto)
@@ -60,5 +60,6 @@ endfunction()
 add_subdirectory(common)
 add_subdirectory(worker)
 add_subdirectory(coordinator)
+add_subdirectory(library)
 add_subdirectory(tests EXCLUDE_FROM_ALL)
 include(deploy/package.cmake)

@@ -10,7 +10,7 @@ add_executable(convoy cli/main.cpp)
 target_link_libraries(convoy PRIVATE convoy_coordinator)
 add_dependencies(convoy convoy-worker)
 install(TARGETS convoy)
-foreach(name tbuild tdload tlogview twbcmd twbkill twbrmcp twbstat)
+foreach(name bteq fastload fexp mload tpump tbuild tdload tlogview twbcmd twbkill twbrmcp twbstat)
   add_custom_command(TARGET convoy POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink convoy $<TARGET_FILE_DIR:convoy>/${name})
   install(FILES $<TARGET_FILE_DIR:convoy>/${name} TYPE BIN)

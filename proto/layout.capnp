@@ -65,6 +65,21 @@ struct Tidying {
   rejectedRecords @4 :List(Data);
   rejectsMalformed @5 :Bool;
 }
+struct S3Access {
+  endpoint @0 :Text;
+  region @1 :Text;
+  keyId @2 :Text;
+  secret @3 :Text;
+  token @4 :Text;
+  authorities @5 :Data;
+  proxy @6 :Text;
+  noProxy @7 :Text;
+  connections @8 :UInt32;
+  isInParts @9 :Bool;
+}
+struct Module { library @0 :Data; init @1 :Data; }
+struct Supply { module @0 :Module; s3 @1 :S3Access; }
+
 struct ReaderPlan {
   dialect @0 :Dialect;
   fields @1 :List(SchemaField);
@@ -84,6 +99,8 @@ struct ReaderPlan {
   packRecords @15 :UInt64;
   tidying @16 :Tidying;
   jsonKeys @17 :List(Data);
+  supply @18 :Supply;
+  mostRecords @19 :UInt64;
 }
 
 struct LobFiles { folder @0 :Data; baseName @1 :Data; extension @2 :Data; addsMark @3 :Bool; }
@@ -111,6 +128,7 @@ struct Output {
   startingLength @3 :UInt64;
   modifiedNs @4 :Int64;
   publication @5 :Publication;
+  upload @6 :Text;
 }
 
 enum Publication { waiting @0; begun @1; done @2; }

@@ -84,6 +84,8 @@ struct TargetPlan {
 
 enum SourceKind { files @0; query @1; odbc @2; }
 
+struct FilterPlan { library @0 :Data; attributes @1 :List(Setting); columns @2 :UInt32; }
+
 struct SourcePlan {
   kind @0 :SourceKind;
   reader @1 :Layout.ReaderPlan;
@@ -92,6 +94,7 @@ struct SourcePlan {
   mostRows @4 :UInt64;
   condition @5 :Expression;
   columns @6 :List(Expression);
+  filter @7 :FilterPlan;
 }
 
 struct StepPlan {

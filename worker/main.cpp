@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <malloc.h>
 #include <sched.h>
@@ -7,8 +8,9 @@
 #include <csignal>
 #include <cstdio>
 
-#include "common/failure.h"
+#include "common/file.h"
 #include "common/messages/codec.h"
+#include "worker/modules/pour.h"
 #include "worker/worker.h"
 
 namespace convoy {
@@ -40,10 +42,26 @@ Bootstrap read_bootstrap() {
   return bootstrap;
 }
 
+// convoy-worker pour LIBRARY NAME FILE, with the init string on standard input. It prints a line
+// that is empty, or else says what has failed.
+int pour(const std::vector<std::string>& words) {
+  // What the module prints is kept apart.
+  const Descriptor verdict(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  std::string text;
+  try {
+    pour_into_module({words[2], read_file("/dev/stdin")}, words[3], words[4]);
+  } catch (const Failure& failure) {
+    text = failure.what() + (failure.hint.empty() ? "" : "; " + failure.hint);
+  }
+  return ::dprintf(verdict.get(), "%s\n", text.c_str()) > 0 ? 0 : 1;
+}
+
 }  // namespace
 }  // namespace convoy
 
-int main() {
+int main(int argc, char** argv) {
+  if (argc == 5 && std::string_view(argv[1]) == "pour") return convoy::pour({argv, argv + argc});
   // Splits and batches are a few MB and short-lived: reusing them saves a page fault per 4 KB.
   // Larger blocks go back to the system, and one arena keeps the threads from each hoarding some.
   mallopt(M_MMAP_THRESHOLD, 10 << 20);

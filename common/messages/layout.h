@@ -129,6 +129,32 @@ struct Tidying {
   bool rejects_malformed = false;  // So that they go to the target's error table.
 };
 
+// Holds secrets: never print or store it.
+struct S3Access {
+  std::string endpoint;  // Empty for Amazon's.
+  std::string region;
+  std::string key_id;  // Empty for anonymous access.
+  std::string secret;
+  std::string token;
+  std::string authorities;  // A file of certificates.
+  std::string proxy;
+  std::string no_proxy;
+  uint32_t connections = 4;
+  bool is_in_parts = false;  // As Teradata's module keeps a stream.
+};
+
+// An access module. Its init string may hold secrets.
+struct Module {
+  std::string library;  // Empty if there is none.
+  std::string init;
+};
+
+// What it takes to reach bytes that are not in files.
+struct Supply {
+  Module module;
+  S3Access s3;
+};
+
 struct ReaderPlan {
   Dialect dialect;
   std::vector<SchemaField> fields;
@@ -150,6 +176,8 @@ struct ReaderPlan {
   uint64_t pack_records = 0;
   Tidying tidying;
   std::vector<std::string> json_keys;  // Of the fields, if those are not their names.
+  Supply supply;
+  uint64_t most_records = unlimited;  // Of each file, after those that are skipped.
 };
 
 // Where LOBs by name go.
@@ -186,6 +214,7 @@ struct Output {
   uint64_t starting_length = 0;  // Of the file that it is appended to, once that has begun.
   int64_t modified_ns = 0;       // By which it is known again after a rename.
   Publication publication = Publication::Waiting;
+  std::string upload;  // To object storage, while it is under way.
 };
 
 }  // namespace convoy

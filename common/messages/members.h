@@ -27,7 +27,7 @@ constexpr size_t count_members() {
 template <class T>
 auto members(T& value) {
   constexpr size_t count = detail::count_members<std::remove_const_t<T>>();
-  static_assert(count >= 1 && count <= 18);
+  static_assert(count >= 1 && count <= 20);
   // clang-format off
 #define CONVOY_TIE(n, ...) \
   if constexpr (count == (n)) { auto& [__VA_ARGS__] = value; return std::tie(__VA_ARGS__); }
@@ -49,6 +49,8 @@ auto members(T& value) {
   CONVOY_TIE(16, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
   CONVOY_TIE(17, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
   CONVOY_TIE(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+  CONVOY_TIE(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+  CONVOY_TIE(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
 #undef CONVOY_TIE
   // clang-format on
 }

@@ -176,6 +176,13 @@ struct TargetPlan {
 
 enum class SourceKind : uint16_t { Files, Query, Odbc };
 
+// The operator after VIA. It comes before the condition and the columns.
+struct FilterPlan {
+  std::string library;  // Empty if there is none.
+  std::vector<Setting> attributes;
+  uint32_t columns = 0;
+};
+
 struct SourcePlan {
   SourceKind kind = SourceKind::Files;
   ReaderPlan reader;
@@ -184,6 +191,7 @@ struct SourcePlan {
   uint64_t most_rows = unlimited;  // Of all its queries together.
   Expression condition{.operation = Operation::Literal, .text = std::string(truth)};
   std::vector<Expression> columns;  // Make a row of a record. Empty if its fields are the row.
+  FilterPlan filter;
 };
 
 // Every row of every source goes to every target.

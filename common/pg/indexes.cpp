@@ -6,7 +6,7 @@ namespace convoy::pg {
 namespace {
 
 // An expression may refuse a row, which must then cost that row alone. Triggers and logical
-// decoding would see the table without its key.
+// decoding would see the table without its key. A repeated key must be met before a missing parent.
 constexpr std::string_view candidates = R"(
     SELECT indexrelid::regclass, pg_get_indexdef(indexrelid), quote_ident(conname), indisprimary
     FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_class t ON t.oid = indrelid
@@ -14,6 +14,8 @@ constexpr std::string_view candidates = R"(
     WHERE indrelid = $1::regclass AND t.relkind = 'r' AND NOT t.relispartition AND NOT t.relhassubclass
       AND pg_has_role(t.relowner, 'USAGE') AND has_schema_privilege(t.relnamespace, 'CREATE')
       AND has_table_privilege(indrelid, 'SELECT') AND current_setting('wal_level') <> 'logical'
+      AND current_setting('statement_timeout') = '0' AND current_setting('temp_file_limit') = '-1'
+      AND NOT (indisunique AND EXISTS (SELECT FROM pg_constraint WHERE conrelid = indrelid AND contype = 'f'))
       AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid = indrelid AND NOT tgisinternal)
       AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')
       AND NOT EXISTS (SELECT FROM pg_depend JOIN pg_proc p ON refclassid = 'pg_proc'::regclass AND p.oid = refobjid

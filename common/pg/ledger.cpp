@@ -81,14 +81,16 @@ void write_error_records(Connection& session, const TargetPlan& plan, SplitId sp
 uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan) {
   const auto result = session.run(
       fmt::format("SELECT hashtextextended(string_agg(hash::text, ',' ORDER BY file, byte_offset) "
-                  "FILTER (WHERE NOT direct), 0), "
+                  "FILTER (WHERE NOT direct) || $3, 0), "
                   "min(hash) FILTER (WHERE direct) FROM {} WHERE (run, step, part) = ($1, $2, 0)",
                   plan.tables.ledger),
-      {plan.stamp.run, plan.stamp.step});
+      {plan.stamp.run, plan.stamp.step, plan.changes.divider});
   const auto& row = result.front();
   if (!row.is_null(1) && row.integer(1) != row.integer(0)) {
-    throw Failure("the input has changed since some of its changes were committed",
-                  "put it back as it was and run the job again, or give the job up with twbrmcp");
+    throw Failure(
+        "the input has changed, or the table's keys or triggers have, since some of the changes "
+        "were committed",
+        "put it back as it was and run the job again, or give the job up with twbrmcp");
   }
   return static_cast<uint64_t>(row.integer(0));
 }

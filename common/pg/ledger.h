@@ -29,7 +29,8 @@ void write_ledger(Connection& session, const TargetPlan& plan, const Split& spli
 // Keeps records for the reader's error file until the step ends. `part` counts from 1 in a split.
 void write_error_records(Connection& session, const TargetPlan& plan, SplitId split, int part,
                          std::string records);
-// Throws Failure unless every portion that has been applied was of the same input.
+// Throws Failure unless every portion that has been applied was of the same input, divided in the
+// same way.
 uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan);
 std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger);
 

@@ -60,6 +60,9 @@ Tool job_tool();
 Tool log_tool();
 Tool sandbox_tool();
 Tool tdload_tool();
+Tool convert_tool();
+// fastload, mload, tpump, fexp and bteq.
+std::vector<Tool> utility_tools();
 Tool kill_tool();
 Tool abandon_tool();
 

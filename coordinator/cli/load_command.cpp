@@ -82,6 +82,7 @@ run::JobOutcome load(const Options& options) {
   const compose::Inputs inputs({operands.begin(), operands.end() - 1},
                                state::Home({}).checkpoints());
   request.paths = inputs.paths();
+  request.declared.supply = inputs.supply();
   auto plan = compose::plan_load(*session, request);
   const auto decisions = compose::describe(plan, request);
   if (options.has("print-script")) {

@@ -18,7 +18,7 @@ void print_overview() {
   for (const auto& tool : all_tools()) {
     if (!tool.subcommand.empty()) fmt::print("  {:<9}{}\n", tool.subcommand, tool.summary);
   }
-  fmt::print("\nTPT's own names work too:");
+  fmt::print("\nTeradata's own names work too:\n ");
   for (const auto& tool : all_tools()) {
     if (!tool.link.empty()) fmt::print(" {}", tool.link);
   }

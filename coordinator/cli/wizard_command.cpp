@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "common/s3/client.h"
 #include "coordinator/catalog/names.h"
 #include "coordinator/cli/load_options.h"
 #include "coordinator/cli/one_line.h"
@@ -180,8 +181,8 @@ class Wizard {
     auto session = ask_logon();
     return insist([&] {
       const auto file = ask("File to load (wildcards are fine)");
-      if (file == "-" || plan::is_pipe(file)) {
-        throw Failure("a pipe cannot be previewed; name a file");
+      if (file == "-" || plan::is_pipe(file) || s3::is_object(file)) {
+        throw Failure("a pipe or an object cannot be previewed; name a file");
       }
       const compose::Inputs inputs({file}, "");
       const auto base = fs::path(inputs.paths()[0]).filename().string();

@@ -9,13 +9,23 @@
 
 #include "common/errands/search.h"
 #include "common/hash.h"
+#include "common/s3/client.h"
 #include "common/text.h"
 #include "coordinator/plan/bind/input_files.h"
+#include "coordinator/plan/layout/supply.h"
 
 namespace convoy::compose {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::vector<std::string> expand_objects(const std::string& argument, Supply& supply) {
+  if (supply.s3.region.empty()) supply.s3 = plan::usual_s3_access();
+  if (argument.find_first_of("*?") == std::string::npos) return {argument};
+  auto paths = plan::matching_objects(supply.s3, argument);
+  if (paths.empty()) throw usage_failure(printable(argument) + ": no object matches");
+  return paths;
+}
 
 std::vector<std::string> expand(const std::string& argument) {
   if (argument == "-") return {"/dev/stdin"};
@@ -41,9 +51,10 @@ std::vector<std::string> expand(const std::string& argument) {
 Inputs::Inputs(const std::vector<std::string>& arguments, const std::string& spool_folder) {
   std::set<fs::path> seen;
   for (const auto& argument : arguments) {
-    for (const auto& path : expand(argument)) {
+    const bool is_object = s3::is_object(argument);
+    for (const auto& path : is_object ? expand_objects(argument, supply_) : expand(argument)) {
       const bool is_pipe = plan::is_pipe(path);
-      if (!seen.insert(is_pipe ? fs::path(path) : fs::canonical(path)).second) {
+      if (!seen.insert(is_pipe || is_object ? fs::path(path) : fs::canonical(path)).second) {
         throw usage_failure(printable(path) +
                             ": the file is named twice, and would be loaded twice");
       }

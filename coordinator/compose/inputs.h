@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/file.h"
+#include "common/messages/layout.h"
 
 namespace convoy::compose {
 
@@ -16,12 +17,14 @@ class Inputs {
   Inputs(const std::vector<std::string>& arguments, const std::string& spool_folder);
 
   const std::vector<std::string>& paths() const { return paths_; }
+  const Supply& supply() const { return supply_; }
   bool has_pipe() const { return has_pipe_; }
 
  private:
   std::string spool(const std::string& path, const std::string& folder);
 
   std::vector<std::string> paths_;
+  Supply supply_;
   std::list<File> spools_;
   bool has_pipe_ = false;
 };

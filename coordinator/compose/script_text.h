@@ -31,6 +31,9 @@ class OperatorText {
   void set_count(std::string_view attribute, uint64_t count) {
     set_raw(attribute, std::to_string(count));
   }
+  void set_variable(std::string_view attribute, const std::string& variable) {
+    set_raw(attribute, '@' + variable);
+  }
   void set_dialect(const Dialect& dialect);
   // "OPERATOR (...)".
   std::string str() const;

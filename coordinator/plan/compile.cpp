@@ -35,11 +35,15 @@ class StepCompiler {
       for (const auto& reference : clause.consumers) {
         consumers_.push_back({&clause, &reference, draft_.use(reference)});
       }
-      refuse_via(clause.via);
+      if (clause.via && (clauses.size() > 1 || queries.empty())) {
+        throw error_at(clause.via->name.location(), "here VIA must follow FROM OPERATOR",
+                       "a filter serves all the targets of its step");
+      }
     }
     for (const auto& query : queries) {
       producers_.push_back(draft_.use(query.producer));
-      refuse_via(query.via);
+      if (query.via && clauses[0].via)
+        throw error_at(query.via->name.location(), "a source takes one filter");
     }
     check_roles();
     const auto& first = consumers_[0].user;
@@ -61,10 +65,6 @@ class StepCompiler {
     const script::Reference* reference;
     Operator user;
   };
-
-  static void refuse_via(const std::optional<script::Reference>& via) {
-    if (via) throw error_at(via->name.location(), "VIA OPERATOR is not supported");
-  }
 
   void check_roles() const {
     if (consumers_.size() > most_targets) {
@@ -141,8 +141,13 @@ class StepCompiler {
   void add_sources() {
     const auto& queries = draft_.scope.step->queries;
     for (size_t i = 0; i < queries.size(); ++i) {
-      auto source = compile_source(draft_, queries[i], producers_[i], fallback_schema(i),
+      const auto& via = queries[i].via ? queries[i].via : draft_.scope.step->clauses[0].via;
+      auto filter = via ? std::optional(compile_filter(draft_, *via)) : std::nullopt;
+      const bool filter_has_schema = filter && filter->schema.kind != SchemaKind::Deferred;
+      auto source = compile_source(draft_, queries[i], producers_[i],
+                                   filter_has_schema ? filter->schema : fallback_schema(i),
                                    consumers_[0].user.schema);
+      source.filter = std::move(filter);
       add_schema_places(source);
       transfer_.sources.push_back(std::move(source));
     }

@@ -111,7 +111,10 @@ struct FileInput {
   std::string error_file;
   bool is_local = false;  // To each host.
   std::optional<Archiving> archiving;
+  Supply supply;
 
+  // By object storage or a module.
+  bool is_supplied() const { return !supply.module.library.empty() || !supply.s3.region.empty(); }
   bool skips_once() const { return skip_rows > 0 && !skip_in_every_file; }
 };
 
@@ -130,6 +133,12 @@ struct OdbcInput {
   bool cuts_text = false;
 };
 
+struct Filter {
+  FilterPlan plan;        // Without its number of columns.
+  script::Schema schema;  // Of the rows that it takes.
+  script::Schema output_schema;
+};
+
 struct Source {
   Speaker speaker;
   script::Location location;
@@ -141,6 +150,7 @@ struct Source {
   std::vector<script::SelectItem> items;  // Empty for SELECT *.
   std::optional<script::Expression> where;
   uint64_t malformed_limit = 1;
+  std::optional<Filter> filter;
 
   // Null unless it is a reader that archives its files.
   const Archiving* archiving() const {
@@ -203,6 +213,7 @@ struct Mapping {
 struct FileOutput {
   WriterPlan writer;               // Without its fields or its staging folder.
   std::optional<Mapping> mapping;  // The file is then only on its way to the log.
+  std::optional<Supply> supply;    // Or to object storage or a module.
 };
 
 struct Target {

@@ -85,6 +85,20 @@ Columns project(const Source& source, const Columns& record, const Transfer& tra
   return row;
 }
 
+// Replaces the record's columns by the filter's, whose values are plain text.
+FilterPlan bind_filter(const Source& source, const Filter& filter, Columns& record) {
+  if (const size_t taken = filter.schema.columns.size(); taken > 0 && taken != record.size()) {
+    throw script::error_at(source.location,
+                           fmt::format("the filter takes {} columns, and {} gives {}", taken,
+                                       source.speaker.name, record.size()));
+  }
+  if (!filter.output_schema.columns.empty())
+    record = declared_columns(filter.output_schema, RecordFormat::Delimited, "");
+  auto plan = filter.plan;
+  plan.columns = static_cast<uint32_t>(record.size());
+  return plan;
+}
+
 // Where the sources differ, all that is sure of a value is that it is text.
 void unite(Columns& columns, const Columns& more, const Source& source) {
   if (more.size() != columns.size()) {
@@ -130,7 +144,7 @@ Columns declared_columns(const script::Schema& schema, RecordFormat format,
 Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records) {
   Rows rows;
   for (const auto& source : transfer.sources) {
-    const auto& record = records.at(rows.sources.size());
+    auto record = records.at(rows.sources.size());
     auto& plan = rows.sources.emplace_back(
         SourcePlan{static_cast<SourceKind>(source.input.index()), source.reader});
     for (const auto& column : record) plan.reader.fields.push_back(column.field);
@@ -138,6 +152,7 @@ Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records) {
     if (const auto* query = std::get_if<QueryInput>(&source.input)) {
       plan.most_rows = query->most_rows;
     }
+    if (source.filter) plan.filter = bind_filter(source, *source.filter, record);
     if (source.where) plan.condition = bind_condition(*source.where, record);
     auto columns = project(source, record, transfer, plan);
     if (rows.sources.size() == 1) {

@@ -11,13 +11,27 @@
 namespace convoy::plan {
 namespace {
 
-FileInput compile_files(const Operator& reader) {
+void check_supplied(const Attributes& attributes) {
+  if (attributes.has("ArchiveDirectoryPath"))
+    throw attributes.error("ArchiveDirectoryPath", "cannot serve for object storage or a module");
+  for (const char* name : {"FileList", "LocalFiles"}) {
+    if (attributes.is_on(name))
+      throw attributes.error(name, "cannot serve for object storage or a module");
+  }
+  if (attributes.choice("VigilSortField") == "Time")
+    throw attributes.error("VigilSortField", "cannot be Time for object storage or a module");
+}
+
+FileInput compile_files(const Operator& reader, const NamedSupply& named) {
   const auto& attributes = reader.attributes;
-  if (!attributes.has("FileName")) throw reader.lacks("FileName");
-  const auto name = attributes.text("FileName");
+  if (named.name.empty() && !attributes.has("FileName")) throw reader.lacks("FileName");
+  const auto name = named.name.empty() ? attributes.text("FileName") : named.name;
+  const bool has_module = !named.supply.module.library.empty();
+  if (has_module || !named.supply.s3.region.empty()) check_supplied(attributes);
   const auto order = attributes.choice("VigilSortField");
   std::vector<std::string> names;
   for (const auto& item : attributes.items("FileName")) names.push_back(item.value);
+  if (names.empty() || (!named.name.empty() && !has_module)) names = {name};
   if (names.size() > 1 && attributes.has("ArchiveDirectoryPath")) {
     throw attributes.error("FileName", "cannot be a list for a reader that archives");
   }
@@ -25,7 +39,7 @@ FileInput compile_files(const Operator& reader) {
           .name = name,
           .later_names = {names.begin() + 1, names.end()},
           .is_list = attributes.is_on("FileList"),
-          .has_wildcards = names.size() == 1 && attributes.is_on("EnableScan") &&
+          .has_wildcards = names.size() == 1 && !has_module && attributes.is_on("EnableScan") &&
                            name.find_first_of("*?") != std::string::npos,
           .order = order == "Time"   ? FileOrder::Time
                    : order == "Name" ? FileOrder::Name
@@ -34,7 +48,8 @@ FileInput compile_files(const Operator& reader) {
           .skip_in_every_file = attributes.is_on("SkipRowsEveryFile"),
           .error_file = attributes.text("RecordErrorFileName"),
           .is_local = attributes.is_on("LocalFiles"),
-          .archiving = compile_archiving(attributes)};
+          .archiving = compile_archiving(attributes),
+          .supply = named.supply};
 }
 
 std::vector<sql::Nodes> compile_selects(const script::Text& text) {
@@ -170,8 +185,13 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
   }
   add_row_fingerprint(draft, source, renamed);
   if (producer.type == OperatorType::FileReader) {
-    const auto& input = source.input.emplace<FileInput>(compile_files(producer));
+    const auto& input =
+        source.input.emplace<FileInput>(compile_files(producer, draft.supply_of(producer)));
     source.reader = compile_reader(producer, draft.charset);
+    source.reader.supply = input.supply;
+    if (const uint64_t most = producer.attributes.count("MaxRecords").value_or(0); most > 0) {
+      source.reader.most_records = most;
+    }
     if (source.reader.has_error_file) source.malformed_limit = error_limit(producer.attributes);
     add_file_fingerprints(draft, source, input);
     return source;
@@ -187,6 +207,23 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
   source.schema_places.push_back(input.access);
   if (input.yields_text) check_report_schema(source.schema);
   return source;
+}
+
+Filter compile_filter(StepDraft& draft, const script::Reference& via) {
+  auto [library, attributes, schema, output_schema] = resolve_filter(via, draft.scope);
+  // TPT's scripts name a library as the linker does.
+  if (library.find_first_of("/.") == std::string::npos)
+    library = (library.starts_with("lib") ? "" : "lib") + library + ".so";
+  Filter filter{{library}, std::move(schema), std::move(output_schema)};
+  for (const auto& [name, value, variable] : attributes) {
+    for (const auto& item : value ? value->items : std::vector<script::Text>()) {
+      filter.plan.attributes.push_back(
+          {name.value, script::reveal_wallet(item, draft.logons->wallet_path)});
+      if (!script::names_secret(name.value)) library += '\n' + name.value + '=' + item.value;
+    }
+  }
+  draft.add_fingerprint("the filter", library);
+  return filter;
 }
 
 Source single_row(const Access& access) {

@@ -9,6 +9,9 @@ namespace convoy::plan {
 Source compile_source(StepDraft& draft, const script::Query& query, const Operator& producer,
                       const script::Schema& fallback, const script::Schema& renamed);
 
+// Adds its fingerprint.
+Filter compile_filter(StepDraft& draft, const script::Reference& via);
+
 // One empty row, for a statement that is to run once.
 Source single_row(const Access& access);
 

@@ -59,6 +59,12 @@ Access StepDraft::access_of(const Operator& user) {
   return access;
 }
 
+NamedSupply StepDraft::supply_of(const Operator& user) {
+  auto named = compile_supply(user, logons->wallet_path);
+  step.secrets.insert(step.secrets.end(), {named.supply.s3.secret, named.supply.s3.token});
+  return named;
+}
+
 void StepDraft::add_fingerprint(std::string part, std::string_view text) {
   step.fingerprints.push_back({std::move(part), hash_bytes(text)});
 }

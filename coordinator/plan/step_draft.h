@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/plan/access.h"
+#include "coordinator/plan/layout/supply.h"
 #include "coordinator/plan/operators/operators.h"
 
 namespace convoy::plan {
@@ -16,6 +17,8 @@ struct StepDraft {
   void note(const Operator& about, std::string_view text);
   // Also notes its secrets, and its place as a part of the step's identity.
   Access access_of(const Operator& user);
+  // Also notes its secrets.
+  NamedSupply supply_of(const Operator& user);
   void add_fingerprint(std::string part, std::string_view text);
 };
 

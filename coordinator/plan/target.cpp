@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "common/s3/client.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
 #include "coordinator/plan/values/worker_value.h"
@@ -168,6 +169,28 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
   return table;
 }
 
+FileOutput compile_file(StepDraft& draft, const Operator& writer, const Operator* selector) {
+  auto [supply, name, max_object_bytes] = draft.supply_of(writer);
+  if (name.empty() && s3::is_object(writer.attributes.text("FileName")))
+    name = writer.attributes.text("FileName");
+  FileOutput file{compile_writer(writer, draft.charset,
+                                 selector != nullptr ? &selector->attributes : nullptr, name)};
+  if (name.empty()) return file;
+  if (file.writer.appends)
+    throw writer.attributes.error("OpenMode",
+                                  "cannot be WriteAppend for object storage or a module");
+  if (name.ends_with('/') ||
+      (s3::is_object(name) && name.find('/', s3::scheme.size()) == std::string::npos)) {
+    throw error_at(writer.location, printable(name) + " names no object", "write s3://bucket/key");
+  }
+  file.writer.max_file_bytes = std::min(file.writer.max_file_bytes, max_object_bytes);
+  // A reader would take several streams of parts for several files, and find none of them.
+  if (supply.s3.is_in_parts)
+    std::tie(file.writer.instances, file.writer.max_file_bytes) = std::pair(1, unlimited);
+  file.supply = std::move(supply);
+  return file;
+}
+
 Mapping compile_mapping(const Attributes& attributes) {
   const auto dump = [&](const std::string& what) {
     if (attributes.is_on(what + "WithTrans")) return Mapping::Dump::BytesAndText;
@@ -195,8 +218,7 @@ Target compile_target(StepDraft& draft, const script::Clause& clause,
     if (!clause.branches.empty()) draft.note(consumer, "SQL has no effect on this operator");
     target.output =
         consumer.type == OperatorType::FileWriter
-            ? FileOutput{compile_writer(consumer, draft.charset,
-                                        selector != nullptr ? &selector->attributes : nullptr)}
+            ? compile_file(draft, consumer, selector)
             : FileOutput{{.format = RecordFormat::CopyText}, compile_mapping(consumer.attributes)};
   } else {
     target.output = compile_table(draft, clause, reference, consumer);

@@ -162,6 +162,7 @@ void Scheduler::handle(const Written& written) {
   target_changed_ |= is_application || kind == TargetKind::Stream ||
                      (kind == TargetKind::Inserts && settings_.path == Path::Direct);
   account_.add(written, bytes);
+  if (is_application && kind != TargetKind::Stream) portions_[written.target].add(written.split);
   if (phase_ == Phase::Failing) return;
   if (account_.reaches_a_limit()) {
     phase_ = Phase::Failing;
@@ -173,7 +174,6 @@ void Scheduler::handle(const Written& written) {
   } else if (kind == TargetKind::Stream) {
     streams_.add_split(written, !dealer_.value().is_scanning(written.split.file));
   } else if (is_application) {
-    portions_[written.target].add(written.split);
     if (!portions_[written.target].are_done()) return;
     applied_.insert(written.target);
     const auto next = next_to_apply();
@@ -192,8 +192,8 @@ void Scheduler::handle(const Fault& fault) {
   if (phase_ == Phase::Waiting) return;
   if (phase_ == Phase::Failing) return finish(Reason::LimitReached);
   const bool is_direct = settings_.path == Path::Direct;
-  const bool is_own_deadlock =
-      fault.kind == FaultKind::Deadlock && is_direct && consumers_.size() > 1;
+  const bool is_own_deadlock = fault.kind == FaultKind::Deadlock &&
+                               (is_direct || phase_ == Phase::Applying) && consumers_.size() > 1;
   if (is_direct && is_keyed() && (fault.kind == FaultKind::Collision || is_own_deadlock)) {
     settings_.path = Path::Staged;
     start_over(fault.message + "; staging the rows, to apply them in input order");
@@ -251,7 +251,12 @@ void Scheduler::advance() {
       break;
     case Phase::Failing: {
       const auto* first = dealer_.value().first_in_flight();
-      if (first == nullptr || first->id > failed_split_ || now_ >= deadline_) {
+      const bool awaits_portions =
+          convoy::is_application(failed_split_) && !settings_.has(TargetKind::Stream) &&
+          std::ranges::any_of(portions_,
+                              [](const auto& entry) { return !entry.second.are_done(); });
+      if (((first == nullptr || first->id > failed_split_) && !awaits_portions) ||
+          now_ >= deadline_) {
         finish(Reason::LimitReached);
       }
       break;

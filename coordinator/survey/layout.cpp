@@ -22,7 +22,8 @@ constexpr auto usual_delimiters = std::to_array<std::string_view>({",", ";", "\t
 Sample read_sample(const std::string& path, const Declared& declared) {
   const ReaderPlan plan{.charset = declared.charset,
                         .max_record_bytes = declared.max_record_bytes,
-                        .split_bytes = sample_bytes};
+                        .split_bytes = sample_bytes,
+                        .supply = declared.supply};
   try {
     Splitter splitter(plan, {.path = path});
     splitter.hold_all();
@@ -312,7 +313,9 @@ Failure with_options(const Failure& failure) {
 Layout find_layout(const std::string& path, const Declared& declared, const Columns& columns) {
   const auto sample = read_sample(path, declared);
   check_is_text(path, sample.text);
-  Layout layout{{.charset = declared.charset, .max_record_bytes = declared.max_record_bytes}};
+  Layout layout{{.charset = declared.charset,
+                 .max_record_bytes = declared.max_record_bytes,
+                 .supply = declared.supply}};
   auto& tidying = layout.reader.tidying;
   const auto lines = sample.rows({.delimiter = std::string(no_delimiter)});
   if (!lines.empty() && lines[0].text.starts_with("```")) tidying.skipped_records = {"```"};

@@ -27,6 +27,7 @@ struct Declared {
   bool has_no_null_text = false;
   bool keeps_all_rows = false;
   uint64_t max_record_bytes = ReaderPlan().max_record_bytes;
+  Supply supply;
 };
 
 struct Layout {

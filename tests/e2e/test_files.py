@@ -91,7 +91,8 @@ def test_a_value_that_does_not_fit_leaves_the_earlier_file(job):
 
 
 @pytest.mark.parametrize("attributes, message", [
-    ("FileName = 'a', AccessModuleName = 'libs3axsmod.so'", "'libs3axsmod.so' is not supported"),
+    *[(f"AccessModuleName = 'lib{name}axsmod.so'", f"'lib{name}axsmod.so' is not supported") for name in ("kafka", "azure", "gcs")],
+    ("FileName = 's3://bucket/key', OpenMode = 'WriteAppend'", "cannot be WriteAppend for object storage"),
     ("FileName = 'a', FileSizeMax = 'large'", "FileSizeMax must be a number"),
     ("FileName = 'a.zip', OpenMode = 'WriteAppend'", "cannot be WriteAppend for a zip file"),
 ])

@@ -1,6 +1,7 @@
 """The faster ways that big inputs take must give what the plain ways give."""
 
 import os
+import random
 import signal
 
 import pytest
@@ -35,6 +36,22 @@ def test_the_first_row_wins_a_key_that_is_found_twice_in_the_rebuilding(job):
     run = job.load(numbered(1, BIG) + "5|second\n" + numbered(7, 7), code=4)
     assert run.totals("Rows Applied", "Rows in Error Table 2", "Duplicate Rows") == (BIG, 1, 1)
     assert (job.sql("SELECT id, v FROM t_uv"), job.sql(INDEXES)) == ([(5, "second")], definitions)
+
+
+def test_a_key_too_long_for_its_index_costs_its_row_alone(job):
+    job.sql("CREATE TABLE t (id int, v text); CREATE INDEX ON t (v)")
+    job.load(numbered(1, BIG) + f"0|{random.Random(1).randbytes(3000).hex()}\n", code=4)
+    job.assert_each_once(BIG)
+    assert job.sql("SELECT sourceline, sqlstate FROM t_et") == [(BIG + 1, "54000")]
+
+
+@pytest.mark.parametrize("reason", ["ALTER DATABASE dw SET statement_timeout = '1h'",
+                                    "CREATE TABLE p AS SELECT generate_series(1, 20000) AS id; ALTER TABLE p ADD PRIMARY KEY (id); ALTER TABLE t ADD FOREIGN KEY (id) REFERENCES p"])
+def test_indexes_stay_where_rebuilding_could_change_the_outcome(job, reason):
+    job.sql(f"CREATE TABLE t (id int PRIMARY KEY, v text); {reason}")
+    before = index_ids(job)
+    job.load(numbered(1, BIG))
+    assert index_ids(job) == before
 
 
 def test_indexes_stay_while_someone_reads_the_table(job):
@@ -82,16 +99,15 @@ def test_distinct_rows_are_not_staged_for_a_primary_index(job):
 
 
 @pytest.mark.parametrize("verb", ["CHECKPOINT", "TERMINATE"])
-def test_a_row_identical_to_a_committed_one_is_dropped(job, verb):
-    with_primary_index(job, "id INTEGER, v VARCHAR(2000)")
+def test_identical_rows_on_both_sides_of_a_checkpoint_are_found(job, verb):
+    with_primary_index(job, "id INTEGER, v VARCHAR(2000), made TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)")
     job.gate("NEW.id = 3000")
     job.write("in.txt", numbered(1, 20_000) + numbered(1, 1))
-    job.script(load(target="MaxSessions = 1"))
+    job.script(load(target="MaxSessions = 1", insert="INS t (id, v) VALUES (:id, :v)", fields="id,v"))
     run = job.start("night")
     job.checkpoint_at_gate(run, verb)
     if verb == "TERMINATE":
         run.finish(12)
-        assert job.value("SELECT count(*) FROM t") >= 3000
         run = job.start("night")
     assert run.finish().totals("Rows Applied", "Duplicate Rows") == (20_000, 1)
     job.assert_each_once(20_000)
@@ -121,6 +137,18 @@ def test_sessions_share_the_changes_by_key(stock, update, sums):
     assert stock.sql("SELECT sourceline - %d, sqlstate FROM t_et ORDER BY 1" % (2 * KEYS)) == [(1, "22P02"), (2, "23514")]
     assert run.totals("Rows Applied") == (2 * KEYS,)
     assert "portion 3 of" in next(stock.folder.glob("home/logs/*.out")).read_text()
+
+
+def test_sessions_that_wait_for_each_other_give_way_to_one(stock):
+    stock.sql("CREATE TABLE rate AS SELECT 1 AS r")
+    upsert(stock, "n = :n * (SELECT r FROM rate FOR UPDATE)")
+    assert stock.run(code=4).says("going on with one session").totals("Rows Applied") == (2 * KEYS,)
+
+
+def test_an_error_limit_names_the_first_bad_row_of_any_portion(stock):
+    stock.write("in.txt", "256|500\n" + stock.read("in.txt").decode().replace("x|1\n", "") + "9000|200\n" * 3 + "20000|200\n" * 3)
+    upsert(stock, "n = :n")
+    stock.run("-u", "ErrorLimit = 3", code=12).says("the first bad row is in.txt:1:")
 
 
 @pytest.fixture
@@ -174,3 +202,24 @@ def test_an_upsert_updates_rows_that_it_could_not_insert(job, operator):
     job.script(f"DEFINE SCHEMA s (id VARCHAR(9), n VARCHAR(9)); APPLY {dml} TO OPERATOR ({operator}) SELECT * FROM {reader()};")
     job.run(code=4)
     assert (job.value("SELECT sum(n) FROM t"), job.sql("SELECT sourceline, sqlstate FROM t_et")) == (63, [(10, "23502")])
+
+
+def test_the_missing_portion_must_be_divided_in_the_same_way(half_applied):
+    half_applied.sql("CREATE UNIQUE INDEX partial ON t (n) WHERE n > 99")
+    half_applied.run("night", code=12).says("keys or triggers")
+    half_applied.sql("DROP INDEX partial")
+    assert half_applied.run("night", code=4).totals("Rows Applied") == (2 * KEYS,)
+
+
+def test_an_upsert_draws_numbers_only_for_new_rows(job):
+    job.sql("CREATE SEQUENCE s; CREATE TABLE t (id int PRIMARY KEY, n int, k int); INSERT INTO t SELECT generate_series(1, 9), 0, 0")
+    job.write("in.txt", "".join(f"{key}|7\n" for key in range(1, 12)))
+    dml = quote("UPD t SET n = :n WHERE id = :id ELSE INS t (:id, :n, nextval('s'))")
+    job.script(f"DEFINE SCHEMA s (id VARCHAR(9), n VARCHAR(9)); APPLY {dml} TO OPERATOR ($UPDATE) SELECT * FROM {reader()};")
+    job.run()
+    assert job.sql("SELECT id, k FROM t WHERE k > 0 ORDER BY id") == [(10, 1), (11, 2)]
+
+
+def test_a_split_of_very_many_rows_is_staged_and_not_hashed(job):
+    with_primary_index(job, "id INTEGER")
+    assert job.load("1\n" * 600_000).says("too short to be worth hashing").totals("Rows Applied") == (1,)

@@ -18,7 +18,7 @@ bool RowHasher::add_numeric(std::string_view bytes, int32_t modifier) {
   if (!digits.empty() || is_special) {
     canonical_.append(bytes[4]);
     if (!is_special) canonical_.append({reinterpret_cast<const char*>(&weight), sizeof weight});
-    canonical_.append(digits);
+    for (size_t i = 0; i < digits.size(); i += 2) canonical_.append({digits.data() + i, 2});
   }
   return modifier < 0 || is_special ||
          read_big_endian(bytes.substr(6, 2)) <= (((modifier - 4) & 0x7FF) ^ 1024) - 1024;
@@ -32,6 +32,10 @@ bool RowHasher::add(const ValueType& type, const std::string_view* bytes) {
   auto value = *bytes;
   canonical_.append('\xFE');
   switch (type.kind) {
+    // With a size that is known here, the copy is a single move.
+    case TypeKind::Int4:
+    case TypeKind::Date: canonical_.append({value.data(), 4}); return true;
+    case TypeKind::Int8: canonical_.append({value.data(), 8}); return true;
     case TypeKind::Numeric: return add_numeric(value, type.modifier);
     case TypeKind::Text: value = value.substr(0, value.find_last_not_of(' ') + 1); break;
     case TypeKind::Float4:

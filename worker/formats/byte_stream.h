@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "worker/formats/input_file.h"
+#include "worker/input/input_file.h"
 
 namespace convoy {
 

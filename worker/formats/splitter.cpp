@@ -14,18 +14,20 @@ constexpr std::string_view quote_hint = "close the quote, or double it if it is 
 
 }  // namespace
 
-Splitter::Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void()> while_waiting)
+Splitter::Splitter(const ReaderPlan& plan, const Scan& scan,
+                   const std::function<void()>& while_waiting)
     : plan_(&plan),
       fields_(stored_fields(plan.fields)),
-      file_(scan, std::move(while_waiting)),
+      file_(open_input_file(scan, plan.supply, while_waiting)),
       tokenizer_(dialect_of(plan), 0),
       next_{.id = {scan.file},
             .path = scan.path,
             .location = scan.location,
             .host_bytes = scan.host_bytes},
-      skip_left_(scan.skip_records) {
+      skip_left_(scan.skip_records),
+      records_left_(plan.most_records) {
   for (const auto& [byte_offset, bytes] : scan.recorded) recorded_bytes_[byte_offset] = bytes;
-  auto unpacked = unpack(file_, plan.format);
+  auto unpacked = unpack(*file_, plan.format);
   stream_ = std::move(unpacked.stream);
   if (!is_text_file(plan)) {
     framing_.emplace(plan);
@@ -34,7 +36,7 @@ Splitter::Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void(
     if (starts_with(utf8_mark)) advance({.bytes = utf8_mark.size()});
     settle_line_end();
   }
-  next_.held = unpacked.was_packed || file_.is_spool() || !next_.charset.empty();
+  next_.held = unpacked.was_packed || !file_->is_ordinary() || !next_.charset.empty();
   while (skip_left_ > 0 && !peek(1).empty()) {
     const auto skipped = measure(skip_left_);
     skip_left_ -= skipped.records;
@@ -87,9 +89,9 @@ std::string_view Splitter::peek(size_t size, Wait wait) {
                       std::string_view(failure.what()).substr(name.size())),
           failure.hint);
     }
-    if (buffer_.size() > before || !file_.is_dry()) continue;
+    if (buffer_.size() > before || !file_->is_dry()) continue;
     if (wait == Wait::Never) break;
-    file_.wait();
+    file_->wait();
   }
   return buffer_.view().substr(0, size);
 }
@@ -183,7 +185,7 @@ bool Splitter::wait_for_more(size_t bytes, uint64_t records, uint64_t most_recor
     return false;
   }
   while (records == 0 || steady_now() - waiting_since_.value() < Milliseconds(plan_->latency_ms)) {
-    file_.wait();
+    file_->wait();
     if (peek(bytes + 1, Wait::Never).size() > bytes || ended_) return true;
   }
   return false;
@@ -235,18 +237,20 @@ Scanned Splitter::cut(Buffer& held_bytes, uint64_t most_records) {
       recorded != recorded_bytes_.end()) {
     // After a CR, one byte more shows that no LF follows.
     const bool ends_in_cr = next_.cr_ends_record && peek(recorded->second).ends_with('\r');
-    extent = measure(unlimited, recorded->second + (ends_in_cr ? 1 : 0), Wait::ForAll);
+    extent = measure(records_left_, recorded->second + (ends_in_cr ? 1 : 0), Wait::ForAll);
   } else {
-    extent = measure(most_records);
+    extent = measure(std::min(most_records, records_left_));
   }
+  if (records_left_ != unlimited) records_left_ -= extent.records;
   const auto bytes = buffer_.view().substr(0, extent.bytes);
-  Scanned scanned{.split = next_, .ends_file = is_rest(bytes), .skip_left = skip_left_};
+  Scanned scanned{
+      .split = next_, .ends_file = is_rest(bytes) || records_left_ == 0, .skip_left = skip_left_};
   scanned.split.bytes = extent.bytes;
   scanned.split.lines = extent.lines;
   scanned.split.hash = hash_bytes(bytes);
   if (next_.held) held_bytes.append(bytes);
   advance(extent);
-  if (scanned.ends_file) file_.check_unchanged();
+  if (scanned.ends_file) file_->check_unchanged();
   return scanned;
 }
 

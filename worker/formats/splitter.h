@@ -16,7 +16,8 @@ namespace convoy {
 class Splitter {
  public:
   // `while_waiting` is called now and then while a pipe is dry, and may throw.
-  Splitter(const ReaderPlan& plan, const Scan& scan, std::function<void()> while_waiting = {});
+  Splitter(const ReaderPlan& plan, const Scan& scan,
+           const std::function<void()>& while_waiting = {});
   Splitter(const Splitter&) = delete;
 
   // For a caller that reads the splits itself.
@@ -55,7 +56,7 @@ class Splitter {
 
   const ReaderPlan* plan_;
   std::vector<SchemaField> fields_;
-  InputFile file_;
+  std::unique_ptr<InputFile> file_;
   std::unique_ptr<ByteStream> stream_;
   Tokenizer tokenizer_;
   std::optional<Framing> framing_;  // Unless the file is text.
@@ -64,6 +65,7 @@ class Splitter {
   std::map<uint64_t, uint64_t> recorded_bytes_;  // By byte offset.
   Split next_;
   uint64_t skip_left_;
+  uint64_t records_left_;
   std::optional<Milliseconds> waiting_since_;  // Of the first record that a dry pipe has left.
 };
 

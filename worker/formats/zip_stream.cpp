@@ -12,13 +12,23 @@ namespace {
 
 class ZipStream final : public ByteStream {
  public:
-  explicit ZipStream(InputFile& file) : name_(printable(file.name())) {
+  explicit ZipStream(InputFile& file)
+      : file_(&file), size_(file.whole_size()), name_(printable(file.name())) {
     if (!archive_) throw std::bad_alloc();
-    file.wait_until_complete();
-    ::lseek(file.fd(), 0, SEEK_SET);
     archive_read_support_format_zip_seekable(archive_.get());
-    is_open_ = archive_read_open_fd(archive_.get(), file.fd(), size_t{256} << 10) == ARCHIVE_OK;
+    archive_read_set_seek_callback(
+        archive_.get(), [](archive*, void* self, la_int64_t by, int whence) {
+          auto& own = *static_cast<ZipStream*>(self);
+          own.at_ = (whence == SEEK_SET ? 0 : whence == SEEK_CUR ? own.at_ : own.size_) + by;
+          return static_cast<la_int64_t>(own.at_);
+        });
+    const auto read_block = [](archive*, void* self, const void** bytes) {
+      return static_cast<ZipStream*>(self)->read_block(bytes);
+    };
+    is_open_ = archive_read_open(archive_.get(), this, nullptr, read_block, nullptr) == ARCHIVE_OK;
+    if (failure_) std::rethrow_exception(failure_);
   }
+  ZipStream(const ZipStream&) = delete;
 
   bool is_open() const { return is_open_; }
 
@@ -48,12 +58,32 @@ class ZipStream final : public ByteStream {
   }
 
  private:
+  // An exception must not pass through libarchive.
+  la_ssize_t read_block(const void** bytes) {
+    try {
+      block_.truncate(0);
+      if (at_ < size_) file_->read(at_, size_t{256} << 10, block_);
+    } catch (...) {
+      failure_ = std::current_exception();
+      return ARCHIVE_FATAL;
+    }
+    *bytes = block_.data();
+    at_ += block_.size();
+    return static_cast<la_ssize_t>(block_.size());
+  }
+
   Failure damaged() const {
+    if (failure_) std::rethrow_exception(failure_);
     const char* reason = archive_error_string(archive_.get());
     return Failure(fmt::format("{}: the zip data cannot be unpacked: {}", name_,
                                printable(trim(reason != nullptr ? reason : "it is damaged"))));
   }
 
+  InputFile* file_;
+  uint64_t size_;
+  uint64_t at_ = 0;
+  Buffer block_;
+  std::exception_ptr failure_;
   std::string name_;
   std::unique_ptr<archive, int (*)(archive*)> archive_{archive_read_new(), archive_read_free};
   bool is_open_ = false;

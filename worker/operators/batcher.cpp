@@ -13,6 +13,8 @@ constexpr size_t batch_bytes = size_t{7} << 20;
 // What is kept beside a row or a reject counts too, since tiny rows are mostly that.
 constexpr size_t origin_bytes = 12;
 constexpr size_t reject_overhead_bytes = 384;
+// Of a split, whose hashes are reported all at once.
+constexpr uint64_t most_hashed_lines = 500'000;
 
 }  // namespace
 
@@ -42,9 +44,12 @@ Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
       encoder_(*target_, plan.columns, source_->charset),
       format_(encoder_.usual_format()) {
   if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer);
+  if (encoder_.hasher() != nullptr && split_.lines > most_hashed_lines)
+    throw AttemptFailure(FaultKind::Collision, "the rows are too short to be worth hashing");
   if (!split_.charset.empty()) charset_.emplace(split_.charset);
   reader_->open(split_, bytes_->view());
-  if (writer_ && reader_->storable() && source_->format == RecordFormat::CopyText)
+  if (writer_ && reader_->storable() && !projection_.has_filter() &&
+      source_->format == RecordFormat::CopyText)
     writer_->look_ahead(bytes_->view());
   has_record_ = reader_->next(record_);
 }
@@ -120,8 +125,10 @@ bool Batcher::add_row(std::span<const Value> row, EncodedBatch& out) {
 }
 
 bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBatch& out) {
-  RowEncoder::Input input{
-      .fields = row, .storable = reader_->storable(), .branch = branch, .split = bytes_->view()};
+  RowEncoder::Input input{.fields = row,
+                          .storable = reader_->storable() && !projection_.has_filter(),
+                          .branch = branch,
+                          .split = bytes_->view()};
   if (target_->path == Path::Staged) {
     input.place = pg::position_of(split_.id.file, record_.line);
     input.record = original(record_.text);

@@ -68,8 +68,11 @@ void TableSink::before_commit() {
   try {
     pg::rebuild_indexes(*session_, std::exchange(dropped_indexes_, {}));
   } catch (const pg::Error& error) {
-    if (!error.is_conflict()) throw;
-    throw AttemptFailure(FaultKind::Collision, "rows have the same key");
+    // The last is a disk too full to sort on.
+    if (!error.refuses_row() && error.fields.sqlstate != "53100") throw;
+    throw AttemptFailure(FaultKind::Collision, error.is_conflict()
+                                                   ? "rows have the same key"
+                                                   : "an index cannot be built at once");
   }
 }
 

@@ -2,17 +2,21 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "common/errands/search.h"
+#include "common/hash.h"
+#include "common/s3/client.h"
 
 namespace convoy::plan {
 namespace {
 
 std::string in_directory(const FileInput& input, const std::string& name) {
+  if (s3::is_object(name) || !input.supply.module.library.empty()) return name;
   if (name == "-") return "/dev/stdin";
   return (std::filesystem::path(input.directory) / name).string();
 }
@@ -34,7 +38,8 @@ std::vector<std::string> named_files(const FileInput& input) {
     for (const auto& name : input.later_names) paths.push_back(in_directory(input, name));
     return paths;
   }
-  auto paths = matching_paths(pattern_of(input));
+  auto paths = s3::is_object(input.name) ? matching_objects(input.supply.s3, input.name)
+                                         : matching_paths(pattern_of(input));
   std::erase_if(paths, [&](const std::string& path) {
     return path.ends_with('/') || path.ends_with(".convoy-part") || is_own_output(input, path);
   });
@@ -62,7 +67,22 @@ std::vector<std::string> listed_files(const FileInput& input, const std::string&
   return paths;
 }
 
+// A hash of their tags stands in for the time.
+FileStamp examine_objects(const S3Access& access, const std::string& path) {
+  s3::Client client(access);
+  FileStamp stamp{path};
+  std::string tags;
+  for (const auto& object : s3::objects_of(client, access, path)) {
+    stamp.size += object.size;
+    tags += object.tag;
+  }
+  stamp.modified_ns = static_cast<int64_t>(hash_bytes(tags));
+  return stamp;
+}
+
 FileStamp examine(const FileInput& input, const std::string& path) {
+  if (!input.supply.module.library.empty()) return {path};
+  if (s3::is_object(path)) return examine_objects(input.supply.s3, path);
   // Opening a pipe and closing it again would end its writer.
   if (is_pipe(path)) return {path};
   const File file(path, O_RDONLY | O_NONBLOCK);
@@ -81,6 +101,17 @@ FileStamp examine(const FileInput& input, const std::string& path) {
 }
 
 }  // namespace
+
+std::vector<std::string> matching_objects(const S3Access& access, const std::string& name) {
+  const auto pattern = as_pattern(name, "*?");
+  std::vector<std::string> paths;
+  for (auto& object : s3::Client(access).list(name.substr(0, name.find_first_of("*?")))) {
+    if (!object.path.ends_with('/') &&
+        ::fnmatch(pattern.c_str(), object.path.c_str(), FNM_PATHNAME) == 0)
+      paths.push_back(std::move(object.path));
+  }
+  return paths;
+}
 
 bool is_pipe(const std::string& path) {
   std::error_code missing;

@@ -20,4 +20,7 @@ bool is_own_output(const FileInput& input, const std::string& path);
 // such an input has nothing but its path.
 bool is_pipe(const std::string& path);
 
+// The objects whose paths match `name`, in which * and ? are wildcards. Throws Failure.
+std::vector<std::string> matching_objects(const S3Access& access, const std::string& name);
+
 }  // namespace convoy::plan

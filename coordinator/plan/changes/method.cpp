@@ -102,7 +102,7 @@ class Chooser {
   void hash_keys(const std::vector<Slot>& slots, ChangePlan& plan) const {
     if (target_->method != Method::Fold || !target_->contested.empty()) return;
     // Neighbouring keys tend to share pages, for which sessions would compete.
-    if (!any_change([&](const Change& change) { return numbers_rows(change); }))
+    if (!any_change([&](const Change& change) { return may_draw(change); }))
       plan.divider = key_hash(slots, 8);
     std::set<uint32_t> branches;
     const bool each_row_is_one_operation = !any_change([&](const Change& change) {
@@ -127,6 +127,12 @@ class Chooser {
            std::ranges::any_of(table_->columns, [&](const auto& column) {
              return column.varies && find_value(change.values, column.name) == nullptr;
            });
+  }
+
+  // From a sequence, by a default or by a value of its own.
+  bool may_draw(const Change& change) const {
+    return numbers_rows(change) || (change.verb == Verb::Insert &&
+                                    !std::ranges::all_of(change.values, &ColumnValue::is_given));
   }
 
   // For each branch, the slot that holds a key column's value as it stands. Nothing unless all have
@@ -157,7 +163,7 @@ class Chooser {
     };
     const auto& indexes = behaviour_.unique_indexes;
     if (table_->kind != 'r' || update.marks.missing || update.seeks_twins || insert.seeks_twins ||
-        numbers_rows(insert) || !rules_out_twins(update, insert) ||
+        may_draw(insert) || !rules_out_twins(update, insert) ||
         std::ranges::none_of(indexes, is_arbiter) ||
         !std::ranges::all_of(
             indexes, [](const auto& index) { return index.is_exact && !index.is_deferrable; })) {

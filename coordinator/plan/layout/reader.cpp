@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "common/charset.h"
 #include "common/formats/field_layout.h"
 #include "common/formats/spelling.h"
@@ -138,12 +136,6 @@ Dialect compile_dialect(const Operator& file_operator, const std::string& charse
 
 RecordFormat compile_format(const Operator& file_operator) {
   const auto& attributes = file_operator.attributes;
-  const std::filesystem::path module(trim(attributes.text("AccessModuleName")));
-  if (!module.empty() && !same_word(module.filename().string(), "np_axsmod.so")) {
-    throw attributes.error("AccessModuleName",
-                           fmt::format("'{}' is not supported", printable(module.string())),
-                           "only np_axsmod.so is; another program can feed a named pipe");
-  }
   if (!attributes.has("Format")) throw file_operator.lacks("Format");
   auto format = RecordFormat::Delimited;
   while (name_of(format) != attributes.choice("Format")) {

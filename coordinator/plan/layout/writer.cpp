@@ -45,12 +45,14 @@ LobFiles compile_lobs(const fs::path& output, const Attributes* selector) {
 }  // namespace
 
 WriterPlan compile_writer(const Operator& writer, const std::string& charset,
-                          const Attributes* selector) {
+                          const Attributes* selector, const std::string& name) {
   const auto& attributes = writer.attributes;
   const auto format = compile_format(writer);
-  if (!attributes.has("FileName")) throw writer.lacks("FileName");
+  if (name.empty() && !attributes.has("FileName")) throw writer.lacks("FileName");
   const auto path =
-      fs::absolute(fs::path(attributes.text("DirectoryPath")) / attributes.text("FileName"));
+      name.empty()
+          ? fs::absolute(fs::path(attributes.text("DirectoryPath")) / attributes.text("FileName"))
+          : fs::path(name);
   WriterPlan plan{.format = format,
                   .path = path,
                   .dialect = is_fixed_layout(format) ? Dialect() : compile_dialect(writer, charset),

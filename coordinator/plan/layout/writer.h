@@ -7,7 +7,7 @@ namespace convoy::plan {
 
 // Without its fields and staging area. `selector`, if there is one, says where LOBs by name go.
 WriterPlan compile_writer(const Operator& writer, const std::string& charset,
-                          const Attributes* selector);
+                          const Attributes* selector, const std::string& name = {});
 // Throws Failure if the format cannot hold them.
 void check_fields(const WriterPlan& plan);
 

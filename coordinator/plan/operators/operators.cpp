@@ -169,6 +169,30 @@ script::MissingVariable Operator::lacks(std::string_view attribute) const {
   return {failure, variable_prefix.empty() ? "" : variable_prefix + std::string(attribute)};
 }
 
+FilterOperator resolve_filter(const script::Reference& reference, const Scope& scope) {
+  const auto& definition =
+      find_definition(reference.name, scope, &script::Definitions::operators, "operator");
+  if (definition.type.value != "FILTER" || !definition.external_name) {
+    throw script::error_at(reference.name.location(), definition.name.value + " cannot follow VIA",
+                           "define it with TYPE FILTER and an EXTERNAL NAME");
+  }
+  FilterOperator filter{definition.external_name->value, definition.attributes,
+                        resolve_schema(definition.schema, scope),
+                        resolve_schema(definition.output_schema, scope)};
+  for (const auto& attribute : reference.attributes) {
+    std::erase_if(filter.attributes, [&](const auto& earlier) {
+      return same_word(earlier.name.value, attribute.name.value);
+    });
+    filter.attributes.push_back(attribute);
+  }
+  if (filter.output_schema.columns.empty() &&
+      filter.output_schema.kind != script::Schema::Kind::Deferred) {
+    throw script::error_at(definition.name.location(),
+                           "a filter's OUTPUT SCHEMA must list its columns");
+  }
+  return filter;
+}
+
 Operator resolve_operator(const script::Reference& reference, const Scope& scope) {
   const bool has_dollar = reference.name.value.starts_with('$');
   const auto user_template = has_dollar ? find_user_template(reference, scope) : std::nullopt;

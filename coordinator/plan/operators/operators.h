@@ -32,4 +32,13 @@ struct Scope {
 // Throws Failure, naming the operator if Convoy does not have it.
 Operator resolve_operator(const script::Reference& reference, const Scope& scope);
 
+// The operator after VIA. Its attributes are the library's own business.
+struct FilterOperator {
+  std::string library;
+  std::vector<script::Attribute> attributes;
+  script::Schema schema;
+  script::Schema output_schema;
+};
+FilterOperator resolve_filter(const script::Reference& reference, const Scope& scope);
+
 }  // namespace convoy::plan

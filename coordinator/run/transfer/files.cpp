@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 #include <filesystem>
+#include "common/formats/field_layout.h"
 #include "common/formats/output_names.h"
 #include "common/hash.h"
+#include "coordinator/run/transfer/delivery.h"
 #include "coordinator/run/transfer/mapping.h"
 #include "coordinator/run/transfer/publishing.h"
 #include "coordinator/run/transfer/staging.h"
@@ -27,7 +29,11 @@ TargetPlan scratch_file_plan(Context& context, const std::string& name) {
 Files::Files(Context& context, const plan::Step& step)
     : context_(&context), transfer_(&std::get<plan::Transfer>(step.work)) {
   const auto canonical = [](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    // The descriptor of a pipe leads to no path.
+    std::error_code unresolved;
+    const auto resolved =
+        std::filesystem::weakly_canonical(std::filesystem::absolute(path), unresolved);
+    return unresolved ? path : resolved.string();
   };
   std::set<std::string> paths;
   for (const auto& source : transfer_->sources) {
@@ -45,6 +51,8 @@ Files::Files(Context& context, const plan::Step& step)
     }
     auto& writer =
         (plans_[i] = {.kind = TargetKind::Files, .limits = {1}, .writer = output->writer}).writer;
+    if (output->supply && output->supply->s3.is_in_parts)
+      check_no_later_parts(output->supply->s3, writer.path);
     for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
       const auto path = output_path(writer, instance, 1);
       if (std::filesystem::is_character_file(path) || paths.insert(canonical(path)).second) {
@@ -54,11 +62,23 @@ Files::Files(Context& context, const plan::Step& step)
                     "give each writer and RecordErrorFileName a name of its own");
     }
     writer.round_robin = context.deals_in_turn;
-    prepare_staging(writer, name, context.store.scratch_folder());
+    stage(*output, writer, name);
     if (std::count(folders.begin(), folders.end(), writer.staging) == 0) {
       folders.push_back(writer.staging);
     }
   }
+}
+
+void Files::stage(const plan::FileOutput& output, WriterPlan& writer,
+                  const std::string& name) const {
+  const auto folder = context_->store.scratch_folder();
+  if (!output.supply) return prepare_staging(writer, name, folder);
+  if (std::ranges::any_of(writer.fields,
+                          [](const auto& field) { return is_by_name(field.layout.kind); })) {
+    throw Failure(printable(writer.path) + ": LOBs by name cannot go to object storage or a module",
+                  "declare them as plain CLOB or BLOB");
+  }
+  writer.staging = folder + "/.convoy-" + name;
 }
 
 void Files::bind(const plan::Rows& rows) {
@@ -68,8 +88,8 @@ void Files::bind(const plan::Rows& rows) {
     plan.branch = plan::bind_branch(target, columns);
     plan.writer.fields = plan::bind_writer(target, columns, transfer_->types).fields;
     if (target.speaker.type == plan::OperatorType::FileWriter) {
-      prepare_staging(plan.writer, scratch_name(*context_, "output", number),
-                      context_->store.scratch_folder());
+      stage(std::get<plan::FileOutput>(target.output), plan.writer,
+            scratch_name(*context_, "output", number));
     }
   }
 }
@@ -108,6 +128,10 @@ void Files::publish(StepResult& result) {
                                                 printable(plan.writer.path)));
     }
     const Publisher publisher{[&] { context_->store.save(); }, [&] { context_->steering.check(); }};
+    if (const auto& supply = std::get<plan::FileOutput>(target.output).supply) {
+      deliver(*supply, outputs, publisher);
+      continue;
+    }
     for (const auto& stale : run::publish(plan.writer, outputs, publisher)) {
       context_->say(
           target.speaker,

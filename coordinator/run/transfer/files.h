@@ -28,6 +28,8 @@ class Files {
   void remove_staging() const;
 
  private:
+  void stage(const plan::FileOutput& output, WriterPlan& writer, const std::string& name) const;
+
   Context* context_;
   const plan::Transfer* transfer_;
   std::map<uint32_t, TargetPlan> plans_;

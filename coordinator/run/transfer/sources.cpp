@@ -97,7 +97,7 @@ void Sources::list_files() {
                   {.name = file.stamp.path,
                    .source = i,
                    .host = unless_shared(file.host),
-                   .size = hosts.size() > 1 ? file.stamp.size : unlimited},
+                   .size = hosts.size() > 1 && !input->is_supplied() ? file.stamp.size : unlimited},
                   sources_[i].inputs);
       }
     }
@@ -233,8 +233,11 @@ uint32_t Sources::readers(uint32_t source) const {
   const auto& written = transfer_->sources[source];
   if (!is_query(source)) return written.instances;
   const auto& inputs = sources_[source].inputs;
-  const uint32_t worthwhile =
-      std::max(written.instances, std::clamp(std::thread::hardware_concurrency(), 2U, 4U));
+  // The session that fills a table is the slowest part, and should not have to wait for a core.
+  const uint32_t cores = std::thread::hardware_concurrency();
+  const bool fills_table = std::holds_alternative<plan::TableOutput>(transfer_->targets[0].output);
+  const uint32_t worthwhile = std::max(
+      written.instances, fills_table ? std::clamp(cores / 2, 1U, 4U) : std::clamp(cores, 2U, 4U));
   return std::min({worthwhile, static_cast<uint32_t>(inputs.size()), inputs.at(0).scanners});
 }
 

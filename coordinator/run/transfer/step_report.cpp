@@ -168,7 +168,7 @@ std::string StepReport::status(std::string_view doing, const schedule::Progress&
                               committed.targets[i].applied, target.describe(), counts.staged,
                               counts.bad());
   }
-  return text;
+  return text + fmt::format("; {} records checkpointed", committed.targets[0].read);
 }
 
 void StepReport::samples(const schedule::Finish& finish) const {

@@ -192,9 +192,9 @@ void Tables::describe(schedule::Settings& settings) {
     auto& plan = target.plan();
     const auto used = earlier(target);
     plan.limits.rejected = what_is_left(target.output().limits.rejected, used.against(plan.limits));
-    settings.targets.at(target.number()) = {plan.kind, plan.target.keyed || plan.target.hashes_rows,
-                                            target.output().pauses, plan.limits,
-                                            target.output().error_percent};
+    settings.targets.at(target.number()) = {
+        plan.kind, plan.target.keyed || plan.target.hashes_rows || plan.target.rebuilds_indexes,
+        target.output().pauses, plan.limits, target.output().error_percent};
     // After a crash between their commits, the rows that are left may have to be staged again.
     const bool divides = plan.kind == TargetKind::Changes && !plan.changes.divider.empty() &&
                          settings.is_repeatable && !has_passes() && first_file_ == 0;

@@ -98,6 +98,10 @@ class TransferStep {
     plan_ = {std::move(rows.sources)};
     for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
     for (auto& source : plan_.sources) source.reader.job_id = context_->store.state().first_job_id;
+    for (auto& source : plan_.sources) {
+      if (context_->latency)
+        source.reader.latency_ms = std::max<uint64_t>(Milliseconds(*context_->latency).count(), 1);
+    }
     for (auto& table : tables_) {
       table.plan().blames_files =
           intake_.is_active() && table.speaker().type == plan::OperatorType::Inserter;
@@ -194,7 +198,10 @@ class TransferStep {
               if (!row_hashes_) row_hashes_.emplace(context_->store.scratch_folder());
               return row_hashes_->add(written.row_hashes);
             },
-        .may_commit = [&] { return !row_hashes_ || row_hashes_->are_distinct(); },
+        // A later row could not be told from one that a default or a trigger has changed in the
+        // table.
+        .may_commit =
+            [&] { return !row_hashes_ || (has_input_ended_ && row_hashes_->are_distinct()); },
         .status =
             [&](auto doing, const auto& total, const auto& committed) {
               return report_.status(doing, intake_.with_earlier(total),
@@ -282,6 +289,7 @@ class TransferStep {
   schedule::Prepared prepare(const schedule::Prepare& action) {
     sources_.close();
     row_hashes_.reset();
+    has_input_ended_ = false;
     auto prepared = tables_.prepare(action);
     const bool has_committed =
         std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
@@ -305,6 +313,7 @@ class TransferStep {
   }
 
   void end_input(schedule::EndOfInput end) {
+    has_input_ended_ = true;
     auto& result = state_->result = {};
     for (uint32_t i = 0; i < end.total.sources.size(); ++i) {
       result.sources.push_back({end.total.sources[i], sources_.count_read(i)});
@@ -436,6 +445,7 @@ class TransferStep {
   StepPlan plan_;
   std::vector<std::string> spools_;
   std::optional<RowHashes> row_hashes_;  // Of the current attempt.
+  bool has_input_ended_ = false;         // Likewise.
   bool rebuilds_indexes_ = false;
   bool keeps_staged_ = context_->checkpoint_interval.count() > 0;
   bool is_saved_ = false;  // In all that matters for resuming.

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "coordinator/legacy/task.h"
+
+namespace convoy::legacy {
+
+// The commands that follow a .LAYOUT of MultiLoad or TPump.
+class LayoutReader {
+ public:
+  // False, with nothing taken, if the statement is none of them. Throws Failure.
+  bool take(Statement& statement);
+
+  Layout layout;
+
+ private:
+  void read_field(Statement& statement, bool is_filler);
+  void move_to(uint64_t position, const Statement& statement);
+
+  std::optional<uint64_t> next_position_ = 1;  // Unless a field of varying size has come.
+};
+
+}  // namespace convoy::legacy

@@ -1,0 +1,144 @@
+#include "coordinator/legacy/reader.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/text.h"
+
+namespace convoy::legacy {
+namespace {
+
+constexpr size_t most_includes = 100;
+constexpr size_t longest_statement = size_t{1} << 20;
+constexpr std::string_view no_break_space = "\xC2\xA0";
+
+std::string_view first_word(std::string_view text) {
+  return text.substr(0, std::ranges::find_if_not(text, is_word_character) - text.begin());
+}
+
+size_t line_bytes(std::string_view text) {
+  return std::min(text.find_first_of("\r\n"), text.size());
+}
+
+}  // namespace
+
+void Reader::Open::skip(size_t bytes) {
+  for (; bytes > 0; --bytes, ++at)
+    line += rest().starts_with('\n') || (rest().starts_with('\r') && !rest().starts_with("\r\n"))
+                ? 1
+                : 0;
+}
+
+Failure Reader::Open::error(const std::string& problem, std::string hint) const {
+  return Statement(source->name, line, false, "").error(problem, std::move(hint));
+}
+
+size_t Reader::Open::comment_bytes() const {
+  if (rest().starts_with("--")) return line_bytes(rest());
+  if (!rest().starts_with("/*")) return 0;
+  const size_t end = rest().find("*/", 2);
+  if (end == std::string_view::npos) throw error("the comment is never closed");
+  return end + 2;
+}
+
+void Reader::skip_to_statement(Open& open) const {
+  for (size_t bytes = 1; bytes > 0 && !open.rest().empty(); open.skip(bytes)) {
+    const auto rest = open.rest();
+    bytes = is_blank(rest[0]) || rest[0] == ';' || rest == "\x1A" ? 1
+            : rest.starts_with(no_break_space)                    ? 2
+            : rest[0] == '*' && utility_ == Utility::Bteq         ? line_bytes(rest)
+                                                                  : open.comment_bytes();
+  }
+}
+
+bool Reader::ends_with_line(bool has_dot, std::string_view start) const {
+  if (utility_ == Utility::Bteq) return has_dot;
+  return utility_ == Utility::FastLoad &&
+         (has_dot || is_one_of(first_word(start), {"SHOW", "SESSIONS", "ERRLIMIT", "TENACITY",
+                                                   "SLEEP", "LOGOFF", "QUIT"}));
+}
+
+Statement Reader::cut(Open& open) const {
+  const auto start = open;
+  const bool has_dot = open.rest().starts_with('.');
+  open.skip(has_dot ? 1 : 0);
+  const auto word = first_word(trim(open.rest()));
+  // A password may hold what looks like a quote or a comment.
+  const bool is_logon = same_word(word, "LOGON");
+  const bool is_one_line = ends_with_line(has_dot, word);
+  std::string text;
+  char quote = 0;
+  for (;; open.skip(1)) {
+    const auto rest = open.rest();
+    if (text.size() > longest_statement)
+      throw start.error("the statement is longer than the limit of 1 MB");
+    const bool is_line_end = rest.empty() || rest[0] == '\n' || rest[0] == '\r';
+    if ((is_one_line && is_line_end) || (quote == 0 && rest.starts_with(';'))) break;
+    if (rest.empty()) {
+      // Any other could have lost its WHERE.
+      if (quote == 0 && is_one_of(word, {"LOGOFF", "QUIT"})) break;
+      if (quote == 0 && same_word(word, "USING") && trim(text).ends_with(')')) break;
+      throw start.error(quote != 0 ? "a quote in this statement is never closed"
+                                   : "the statement has no semicolon at its end",
+                        "is the script whole?");
+    }
+    const bool may_be_comment = quote == 0 && (!(is_logon || (has_dot && rest[0] == '-')) ||
+                                               (!text.empty() && is_blank(text.back())));
+    if (const size_t bytes = !may_be_comment                    ? 0
+                             : rest.starts_with(no_break_space) ? 2
+                                                                : open.comment_bytes()) {
+      text.append(std::ranges::count(rest.substr(0, bytes), '\n'), '\n').push_back(' ');
+      open.skip(bytes - 1);
+      continue;
+    }
+    if (quote == 0 && (rest[0] == '"' || (rest[0] == '\'' && !is_logon))) {
+      quote = rest[0];
+    } else if (quote == rest[0]) {
+      quote = 0;
+    }
+    text += rest[0];
+  }
+  const bool has_variables = utility_ != Utility::FastLoad && utility_ != Utility::Bteq;
+  return {start.source->name, start.line, has_dot,
+          has_variables ? with_variables(text, start) : text};
+}
+
+// Inside quotes too. A dot ends a name, and && is one ampersand.
+std::string Reader::with_variables(std::string_view text, const Open& start) const {
+  std::string result;
+  for (size_t at = text.find('&'); at != std::string_view::npos; at = text.find('&')) {
+    result += text.substr(0, at);
+    text.remove_prefix(at + 1);
+    const auto name = upper(first_word(text));
+    const auto found = variables_.find(name);
+    if (name.starts_with("SYS") && found == variables_.end())
+      throw start.error("a system variable (&SYS...) is not supported");
+    result += found != variables_.end() ? found->second : "&";
+    if (found != variables_.end()) text.remove_prefix(name.size());
+    if (text.starts_with(found != variables_.end() ? '.' : '&')) text.remove_prefix(1);
+    if (result.size() > longest_statement)
+      throw start.error("the statement is longer than the limit of 1 MB");
+  }
+  return result.append(text);
+}
+
+std::optional<Statement> Reader::next() {
+  for (; !open_.empty(); open_.pop_back()) {
+    skip_to_statement(open_.back());
+    if (!open_.back().rest().empty()) return cut(open_.back());
+  }
+  return std::nullopt;
+}
+
+void Reader::include(script::SourcePtr source, const Statement& by) {
+  if (++includes_ > most_includes)
+    throw by.error(fmt::format("a script may RUN at most {} files", most_includes));
+  open_.push_back({std::move(source)});
+}
+
+void Reader::set_variable(const std::string& name, std::string value) {
+  variables_[upper(name)] = std::move(value);
+}
+
+}  // namespace convoy::legacy

@@ -1,0 +1,187 @@
+#include "coordinator/plan/layout/supply.h"
+
+#include <fmt/core.h>
+
+#include <boost/property_tree/ini_parser.hpp>
+#include <filesystem>
+#include <iomanip>
+
+#include "common/environment.h"
+#include "common/s3/client.h"
+#include "common/text.h"
+#include "coordinator/script/secrets.h"
+
+namespace convoy::plan {
+namespace {
+
+namespace fs = std::filesystem;
+using Tree = boost::property_tree::ptree;
+
+constexpr int64_t most_connections = 8;
+
+std::string first_of(std::initializer_list<std::string> values) {
+  const auto* found =
+      std::ranges::find_if(values, [](const auto& value) { return !value.empty(); });
+  return found == values.end() ? "" : *found;
+}
+
+Tree section_of(const std::string& path, const std::string& name) {
+  Tree all;
+  try {
+    if (std::error_code missing; fs::exists(path, missing))
+      boost::property_tree::read_ini(path, all);
+  } catch (const boost::property_tree::ini_parser_error& error) {
+    throw usage_failure(printable(error.what()));
+  }
+  const auto found = all.find(name);
+  return found == all.not_found() ? Tree() : found->second;
+}
+
+void set_endpoint(S3Access& access, std::string url) {
+  while (url.ends_with('/')) url.pop_back();
+  access.endpoint = url.empty() || url.find("://") != std::string::npos ? url : "https://" + url;
+  access.proxy = access.endpoint.starts_with("http:")
+                     ? environment("http_proxy")
+                     : first_of({environment("https_proxy"), environment("HTTPS_PROXY")});
+}
+
+// The init string of libs3axsmod.so. Its messages show no value, since any may be a key.
+class S3Options {
+ public:
+  S3Options(const Attributes& attributes, const std::string& wallet_path)
+      : attributes_(&attributes) {
+    const std::vector<std::string> known{
+        "S3Region",        "S3Bucket",          "S3Prefix",       "S3Object",
+        "S3AccessID",      "S3AccessKey",       "S3ConfigDir",    "S3Profile",
+        "S3AltURI",        "S3ConnectionCount", "S3BufferSize",   "S3BufferCount",
+        "S3MaxObjectSize", "S3SinglePartFile",  "S3SessionToken", "S3LogDir"};
+    std::istringstream text(
+        script::reveal_wallet(attributes.source("AccessModuleInitStr"), wallet_path));
+    for (std::string key, value; std::getline(text >> std::ws, key, '=');) {
+      key = std::string(trim(key));
+      if (std::ranges::none_of(known, [&](const auto& name) { return same_word(name, key); })) {
+        const bool is_name = starts_with_word(key, "S3") && std::ranges::all_of(key, [](char c) {
+                               return is_letter(c) || is_digit(c);
+                             });
+        throw error(fmt::format("has {}, which Convoy does not take", is_name ? key : "a word"),
+                    suggest(key, known, "docs/modules.md lists its options"));
+      }
+      value.clear();
+      if (!is_blank(static_cast<char>(text.peek()))) text >> std::quoted(value);
+      values_[lower(key)] = value;
+    }
+  }
+
+  std::string operator[](std::string_view key) const {
+    const auto found = values_.find(lower(key));
+    return found == values_.end() ? "" : found->second;
+  }
+
+  Failure error(const std::string& problem, std::string hint = {}) const {
+    return usage_failure(
+        fmt::format("{}: AccessModuleInitStr {}",
+                    attributes_->source("AccessModuleName").location().describe(), problem),
+        std::move(hint));
+  }
+
+  uint64_t max_object_bytes() const {
+    auto text = (*this)["S3MaxObjectSize"];
+    if (text.empty()) return unlimited;
+    const std::map<char, int64_t> units{
+        {'k', 1000}, {'m', 1'000'000}, {'K', 1 << 10}, {'M', 1 << 20}};
+    const int64_t unit = units.contains(text.back()) ? units.at(text.back()) : 1;
+    if (unit > 1) text.pop_back();
+    const int64_t count = parse_integer(text).value_or(0);
+    if (count < 1 || count > INT64_MAX / unit)
+      throw error("needs a size such as 64M for S3MaxObjectSize");
+    return count * unit;
+  }
+
+ private:
+  const Attributes* attributes_;
+  std::map<std::string, std::string> values_;
+};
+
+NamedSupply compile_s3(const Attributes& attributes, const std::string& wallet_path) {
+  const S3Options options(attributes, wallet_path);
+  const auto object = first_of({options["S3Object"], attributes.text("FileName")});
+  if (options["S3Bucket"].empty() || object.empty())
+    throw options.error("needs S3Bucket and S3Object");
+  const auto single = options["S3SinglePartFile"];
+  if (!is_one_of(single, {"", "True", "False"}))
+    throw options.error("takes True or False for S3SinglePartFile");
+  NamedSupply named{
+      {.s3 = usual_s3_access(options["S3Profile"], options["S3ConfigDir"])},
+      fmt::format("{}{}/{}{}", s3::scheme, options["S3Bucket"], options["S3Prefix"], object)};
+  auto& access = named.supply.s3;
+  if (!options["S3AccessID"].empty()) {
+    access.key_id = options["S3AccessID"];
+    access.secret = options["S3AccessKey"];
+    access.token = options["S3SessionToken"];
+  }
+  access.region = first_of({options["S3Region"], access.region});
+  set_endpoint(access, first_of({options["S3AltURI"], access.endpoint}));
+  access.connections = static_cast<uint32_t>(
+      std::clamp<int64_t>(parse_integer(options["S3ConnectionCount"]).value_or(access.connections),
+                          1, most_connections));
+  access.is_in_parts =
+      !same_word(single, "True") && object.find_first_of("*?") == std::string::npos;
+  if (!access.is_in_parts) named.max_object_bytes = options.max_object_bytes();
+  return named;
+}
+
+}  // namespace
+
+S3Access usual_s3_access(std::string profile, const std::string& folder) {
+  // A profile that the job names wins over keys in the environment.
+  const bool takes_variables = profile.empty() && !environment("AWS_ACCESS_KEY_ID").empty();
+  profile = first_of({profile, environment("AWS_PROFILE"), "default"});
+  const auto path_of = [&](const char* variable, const std::string& name) {
+    return folder.empty() ? first_of({environment(variable), user_home() + "/.aws/" + name})
+                          : folder + '/' + name;
+  };
+  const auto config = section_of(path_of("AWS_CONFIG_FILE", "config"),
+                                 profile == "default" ? profile : "profile " + profile);
+  const auto credentials =
+      section_of(path_of("AWS_SHARED_CREDENTIALS_FILE", "credentials"), profile);
+  const auto key = [&](const char* name) {
+    return takes_variables
+               ? environment(upper(name).c_str())
+               : (credentials.count("aws_access_key_id") > 0 ? credentials : config).get(name, "");
+  };
+  S3Access access{
+      .region = first_of({environment("AWS_REGION"), environment("AWS_DEFAULT_REGION"),
+                          config.get("region", ""), credentials.get("region", ""), "us-east-1"}),
+      .key_id = key("aws_access_key_id"),
+      .secret = key("aws_secret_access_key"),
+      .token = key("aws_session_token"),
+      .authorities = first_of({environment("AWS_CA_BUNDLE"), config.get("ca_bundle", "")}),
+      .no_proxy = first_of({environment("no_proxy"), environment("NO_PROXY")})};
+  set_endpoint(access, first_of({environment("AWS_ENDPOINT_URL_S3"),
+                                 environment("AWS_ENDPOINT_URL"), config.get("endpoint_url", "")}));
+  return access;
+}
+
+NamedSupply compile_supply(const Operator& file_operator, const std::string& wallet_path) {
+  const auto& attributes = file_operator.attributes;
+  const std::string library(trim(attributes.text("AccessModuleName")));
+  const auto file = lower(fs::path(library).filename().string());
+  if (is_one_of(file, {"libs3axsmod.so", "libs3axsmod.dll"}))
+    return compile_s3(attributes, wallet_path);
+  if (file.empty() || file == "np_axsmod.so") {
+    const bool has_objects = std::ranges::any_of(
+        attributes.items("FileName"), [](const auto& name) { return s3::is_object(name.value); });
+    return {{.s3 = has_objects ? usual_s3_access() : S3Access()}};
+  }
+  if (file.find("axsmod") != std::string::npos || is_one_of(file, {"libmqs.so", "libjmsam.so"})) {
+    throw attributes.error("AccessModuleName",
+                           fmt::format("'{}' is not supported", printable(library)),
+                           "of Teradata's modules, only np_axsmod.so and libs3axsmod.so are; "
+                           "another program can feed a named pipe");
+  }
+  return {{.module = {library, script::reveal_wallet(attributes.source("AccessModuleInitStr"),
+                                                     wallet_path)}},
+          first_of({attributes.text("FileName"), fs::path(library).filename()})};
+}
+
+}  // namespace convoy::plan

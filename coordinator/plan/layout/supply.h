@@ -1,0 +1,22 @@
+#pragma once
+
+// Where a file operator's bytes come from or go to, if not files.
+
+#include "common/messages/layout.h"
+#include "coordinator/plan/operators/operators.h"
+
+namespace convoy::plan {
+
+struct NamedSupply {
+  Supply supply;
+  std::string name;  // In place of DirectoryPath and FileName, unless it is empty.
+  uint64_t max_object_bytes = unlimited;
+};
+
+// Throws Failure.
+NamedSupply compile_supply(const Operator& file_operator, const std::string& wallet_path);
+
+// As AWS's own tools find it, in the environment and in ~/.aws. Throws Failure.
+S3Access usual_s3_access(std::string profile = {}, const std::string& folder = {});
+
+}  // namespace convoy::plan

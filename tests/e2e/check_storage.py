@@ -1,0 +1,160 @@
+"""Object storage. The name keeps it out of the parallel run, so that one server serves all."""
+
+import gzip
+import io
+import os
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from conftest import export, load, numbered
+from lib.rig import wait_until
+from lib.storage import KEY_ID, SECRET, WEED, Proxy, Storage
+
+pytestmark = pytest.mark.skipif(WEED is None, reason="SeaweedFS's weed is not installed")
+ROWS = 20_000  # Of `numbered`: ten ranges, or three pieces of an upload.
+
+
+@pytest.fixture(scope="session")
+def storage():
+    with Storage() as started:
+        started.put("big.txt", numbered(1, ROWS).encode())
+        yield started
+
+
+@pytest.fixture
+def proxy(job, storage):
+    with Proxy(storage) as started:
+        job.environment = {name: value for name, value in job.environment.items() if "AWS" not in name and "proxy" not in name.lower()} | {
+            "AWS_ENDPOINT_URL": f"http://127.0.0.1:{started.server_port}", "AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
+        job.sql("CREATE TABLE t (id int, v text)")
+        yield started
+        started.shutdown()
+
+
+def module(options):
+    return f"AccessModuleName = 'libs3axsmod.so', AccessModuleInitStr = 'S3Bucket=data {options}'"
+
+
+def export_job(job, attributes, query="SELECT * FROM t ORDER BY id"):
+    job.script(f"APPLY TO OPERATOR ($FILE_WRITER ATTR (Format = 'Delimited', {attributes})) {export(query)};")
+
+
+def uploads(storage):
+    return storage.client.list_multipart_uploads(Bucket="data").get("Uploads", [])
+
+
+def test_one_line_commands_go_both_ways_with_any_key(job, storage, proxy):
+    job.sql("INSERT INTO t VALUES (1, 'é,\"'), (2, NULL)")
+    for key in ["a b/é+&=%41#.csv", "packed.csv.gz", "packed.csv.zip"]:
+        job.convoy("export", "t", f"s3://data/{key}")
+        job.sql("DROP TABLE IF EXISTS u; CREATE TABLE u (LIKE t)")
+        job.convoy("load", f"s3://data/{key}", "u")
+        assert job.sql("TABLE u") == job.sql("TABLE t")
+    assert storage.get("a b/é+&=%41#.csv") == gzip.decompress(storage.get("packed.csv.gz")) == 'id,v\n1,"é,"""\n2,\n'.encode()
+    assert len(zipfile.ZipFile(io.BytesIO(storage.get("packed.csv.zip"))).namelist()) == 1
+
+
+def test_a_large_object_is_read_by_ranges_at_once_and_written_in_pieces(job, storage, proxy):
+    meeting = threading.Barrier(3, timeout=20)
+    proxy.intercept = lambda request: None if not any(f"={n << 22}-" in request for n in (1, 2, 3)) or meeting.wait() >= 0 else 500
+    job.script(load(file="s3://data/big.txt"))
+    job.run()
+    job.assert_each_once(ROWS)
+    assert sum("bytes=" in request for request in proxy.requests) == 10
+    export_job(job, "FileName = 's3://data/copy.txt'")
+    job.run()
+    assert storage.get("copy.txt") == numbered(1, ROWS).encode() and sum("partNumber" in request for request in proxy.requests) == 3
+
+
+def test_a_listing_of_several_pages(job, storage, proxy):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: storage.put(f"many/{n:04}.{'txt' if n % 50 == 0 else 'other'}", f"{n // 50}|x\n".encode()), range(1, 1101)))
+    job.script(load(file="s3://data/many/*.txt"))
+    job.run()
+    job.assert_each_once(22)
+    assert any("continuation-token" in request for request in proxy.requests)
+
+
+def test_teradatas_module_with_its_parts_and_its_own_credentials(job, storage, proxy):
+    endpoint = job.environment.pop("AWS_ENDPOINT_URL")
+    job.environment["AWS_SECRET_ACCESS_KEY"] = "wrong"
+    options = f"S3Prefix=night/ S3AltURI={endpoint} S3AccessID={KEY_ID} S3AccessKey={SECRET} S3Object="
+    for number, part in enumerate([b"1|a\n2|", b"", b"b\n3|c\n"]):
+        storage.put(f"night/old/F{number:06}", part)
+    job.script(load(reader=module(options + "old")))
+    outputs = [job.run().out]
+    assert job.texts("TABLE t") == ["(1,a)", "(2,b)", "(3,c)"]
+    export_job(job, module(options + "old"))
+    outputs.append(job.run(code=12).says("F000001 is left from an earlier export").out)
+    export_job(job, module(options + "new"))
+    job.run("second")
+    export_job(job, module(options + "x.csv S3SinglePartFile=True S3MaxObjectSize=8"))
+    job.run("third")
+    assert [storage.get(f"night/{key}") for key in ("new/F000000", "x-001.csv", "x-002.csv")] == [b"1|a\n2|b\n3|c\n", b"1|a\n2|b\n", b"3|c\n"]
+    export_job(job, module(options + "x S3Colour=red"))
+    outputs.append(job.run("fourth", code=8).says("S3Colour").out)
+    kept = [path.read_bytes() for path in (job.folder / "home").rglob("*") if path.is_file()]
+    assert SECRET not in "".join(outputs) and not any(SECRET.encode() in content for content in kept)
+
+
+def test_credentials_come_from_a_profile_and_wrong_ones_fail_at_once(job, storage, proxy):
+    storage.put("small.csv", b"id,v\n1,a\n")
+    job.environment["AWS_SECRET_ACCESS_KEY"] = "wrong"
+    job.convoy("load", "s3://data/small.csv", "t", code=12).says("access is denied")
+    assert len(proxy.requests) == 1
+    del job.environment["AWS_ACCESS_KEY_ID"]
+    job.convoy("load", "s3://data/small.csv", "t", code=12).says("no credentials were found")
+    os.mkdir(job.folder / ".aws")
+    job.write(".aws/credentials", f"; keys\n[default]\naws_access_key_id = no\n[night.job]\naws_access_key_id = {KEY_ID}\r\naws_secret_access_key={SECRET}\n")
+    job.environment["AWS_PROFILE"] = "night.job"
+    job.convoy("load", "s3://data/small.csv", "t")
+    job.convoy("load", "s3://data/missing.csv", "t", code=12).says("it is not there")
+    job.assert_each_once(1)
+
+
+def test_passing_faults_are_outwaited(job, storage, proxy):
+    proxy.intercept = lambda request: {1: 503, 2: 0}.get(proxy.requests.count(request))
+    job.script(load(file="s3://data/big.txt"))
+    job.run()
+    job.assert_each_once(ROWS)
+    export_job(job, "FileName = 's3://data/again.txt'")
+    job.run()
+    assert storage.get("again.txt") == numbered(1, ROWS).encode()
+
+
+def test_an_object_that_is_replaced_during_the_load_is_noticed(job, storage, proxy):
+    storage.put("moving.txt", numbered(1, 5000).encode())
+    proxy.intercept = lambda request: storage.put("moving.txt", numbered(2, 5001).encode()) if f"={1 << 22}-" in request else None
+    job.script(load(file="s3://data/moving.txt"))
+    job.run(code=12).says("the object was replaced")
+    assert job.value("SELECT count(*) FROM t") == 0
+
+
+def test_a_load_resumes_from_its_checkpoint(job, proxy):
+    job.gate("NEW.id = 3000")
+    job.script(load(file="s3://data/big.txt", target="MaxSessions = 1"))
+    run = job.start("night")
+    job.checkpoint_at_gate(run, "TERMINATE")
+    run.finish(12)
+    assert 3000 <= job.value("SELECT count(*) FROM t") < ROWS
+    job.run("night")
+    job.assert_each_once(ROWS)
+
+
+@pytest.mark.parametrize("fault", ["refused", "killed"])
+def test_an_upload_that_fails_is_aborted_and_the_next_run_finishes_it(job, storage, proxy, fault):
+    storage.put(fault, b"old")
+    job.sql(f"INSERT INTO t SELECT g, lpad(g::text, 2000, '0') FROM generate_series(1, {ROWS}) g")
+    export_job(job, f"FileName = 's3://data/{fault}'")
+    proxy.intercept = lambda request: (403 if fault == "refused" else 503) if "partNumber=2" in request else None
+    run = job.start("night")
+    if fault == "killed":
+        wait_until(lambda: any("partNumber=2" in request for request in proxy.requests))
+        run.process.kill()
+    run.finish(12 if fault == "refused" else -9)
+    assert (len(uploads(storage)), storage.get(fault)) == (fault == "killed", b"old")
+    proxy.intercept = lambda _: None
+    job.run("night")
+    assert not uploads(storage) and storage.get(fault) == numbered(1, ROWS).encode()

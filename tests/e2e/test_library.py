@@ -1,0 +1,65 @@
+"""The C++ library."""
+
+import os
+import subprocess
+
+import pytest
+from conftest import load
+from lib.rig import BIN, wait_until
+
+
+def drive(job, *lines):
+    return job.output(str(BIN / "convoy-drive"), given="".join(line + "\n" for line in lines).encode()).decode()
+
+
+@pytest.fixture(autouse=True)
+def table(job):
+    job.sql("CREATE TABLE t (id int, v text)")
+
+
+@pytest.mark.parametrize("operator", ["load", "update", "stream"])
+def test_any_value_goes_in_and_comes_out_as_it_is(job, operator):
+    out = drive(job, f"{operator} INSERT t (:id, :v)", "odd 1", "finish", "export SELECT v, id FROM t ORDER BY v NULLS FIRST")
+    assert "exit 0: 3 3 0\n" in out and '2 columns\n-[1]\n[][1]\n["|\r\n\\N"é ][1]\nexit 0: 3 3 0\n' in out
+
+
+def test_one_column_of_nulls_and_no_rows_can_be_told_apart(job):
+    assert drive(job, "export SELECT NULL FROM generate_series(1, 2)", "export TABLE t") == \
+        "1 columns\n-\n-\nexit 0: 2 2 0\nexport done\n2 columns\nexit 0: 0 0 0\nexport done\n"
+
+
+@pytest.mark.parametrize("operator, shown", [("load", 100), ("update", 0), ("stream", 100)])
+def test_a_program_that_dies_keeps_its_checkpoint_and_resumes(job, operator, shown):
+    start = f"{operator} INSERT t (:id, :v)"
+    run = job.start(command=str(BIN / "convoy-drive"), stdin=subprocess.PIPE)
+    run.process.stdin.write(f"{start}\nput 1 100\ncheckpoint\n".encode())
+    run.process.stdin.flush()
+    wait_until(lambda: "checkpoint done" in run.out)
+    assert job.value("SELECT count(*) FROM t") == shown
+    run.process.kill()
+    wait_until(lambda: "night" not in job.command("twbstat").out)
+    assert job.value("SELECT count(*) FROM t") == shown
+    assert "exit 0: 50000 50000 0" in drive(job, start, "put 1 10", "checkpoint", "put 11 50000", "finish")
+    job.assert_each_once(50_000)
+
+
+def test_a_loader_that_is_dropped_commits_nothing(job):
+    drive(job, "load INSERT t (:id, :v)", "put 1 100000", "drop")
+    assert job.value("SELECT count(*) FROM t") == 0
+
+
+def test_failures_are_thrown_with_their_cause(job):
+    job.write("in.txt", "1|a\nx|b\n")
+    job.script(load())
+    out = drive(job, "export SELECT * FROM missing", "load INSERT t (:id, :nothing)", "put 1 100000", "load INSERT t (:id, :v)", "odd x", "finish", "run job.tpt")
+    assert all(text in out for text in ["missing", "nothing", "exit 8", "ErrorLimit", "exit 12", "exit 4: 2 1 1"]), out
+
+
+@pytest.mark.skipif("CONVOY_SANITIZED" in os.environ, reason="packages are made from the release build")
+def test_the_example_builds_against_the_installed_package(job):
+    job.output("cmake", "--install", str(BIN.parent), "--prefix", "usr")
+    job.output("cmake", "-S", "usr/share/doc/convoy/examples/library", "-B", "made", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={job.folder / 'usr'}")
+    job.output("cmake", "--build", "made")
+    job.sql("CREATE TABLE readings (sensor int, taken date, celsius numeric(4,1))")
+    job.environment["PATH"] = "/usr/bin:/bin"
+    assert job.output("made/readings") == b"1001 applied, 1 rejected\nsensor 0: 28.0\nsensor 1: 29.0\n"

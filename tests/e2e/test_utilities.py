@@ -1,0 +1,114 @@
+"""The scripts of FastLoad, MultiLoad, TPump, FastExport and BTEQ."""
+
+import pytest
+from conftest import numbered
+from lib.rig import PASSWORD
+
+
+@pytest.fixture
+def old(job):
+    """Runs a script with a logon that is the only way to the server."""
+    logon = f".LOGON 127.0.0.1:{job.server.port}/dw/loader,{PASSWORD};\n"
+
+    def start(utility, script, *arguments):
+        job.write("old.txt", logon + script)
+        with (job.folder / "old.txt").open() as text:
+            return job.start(*arguments, command=utility, stdin=text, environment=job.environment | {"PGPORT": "1", "PGPASSWORD": "", "PGUSER": "nobody"})
+    return start
+
+
+def test_fastload_sets_up_its_table_and_keeps_its_rejects(job, old):
+    job.sql("CREATE SCHEMA shop")
+    job.write("in.csv", "id,qty\n1,5,surplus\n2,?\n2,?\nx,1\n3\n4,4\n5,5\n")
+    script = """DATABASE shop; DROP TABLE t; DROP TABLE e1; DROP TABLE e2;
+      CREATE TABLE t (id INTEGER, qty DECIMAL(5,1)) PRIMARY INDEX (id);
+      SET RECORD VARTEXT "," NOSTOP; RECORD 2 THRU 7;
+      DEFINE id (VARCHAR(9)), qty (VARCHAR(9), NULLIF = '?') FILE = in.csv;
+      BEGIN LOADING t ERRORFILES e1, e2; INSERT INTO t VALUES (:id, :qty); END LOADING; LOGOFF;"""
+    for arguments, code in [((), 4), (("-u", "RejectExitCode=0"), 0)]:
+        run = old("fastload", script, *arguments).finish(code)
+        assert job.texts("SELECT * FROM shop.t ORDER BY id") == ["(1,5.0)", "(2,)", "(4,4.0)"]
+        assert job.sql("SELECT sourceline FROM shop.e1 ORDER BY 1") == [(5,), (6,)] and PASSWORD not in run.out
+
+
+def test_fastload_gathers_files_until_end_loading(job, old):
+    job.sql("CREATE TABLE t (id int, v text)")
+    for number, ending in [(1, ""), (2, "END LOADING;")]:
+        job.write("in.txt", f"{number}|a\n")
+        assert job.value("SELECT count(*) FROM t") == 0
+        old("fastload", f"SET RECORD VARTEXT; DEFINE FILE=in.txt; BEGIN LOADING t; INSERT INTO t.*; {ending} LOGOFF;").finish()
+    job.assert_each_once(2)
+
+
+def test_the_same_script_resumes_and_reads_no_further_than_before(job, old):
+    job.sql("CREATE TABLE t (id int, v text)")
+    job.gate("NEW.id = 3000")
+    job.write("in.txt", numbered(1, 16_000))
+    script = "SESSIONS 1; RECORD THRU 15000; SET RECORD VARTEXT; DEFINE FILE=in.txt; BEGIN LOADING t; INSERT t.*; END LOADING;"
+    run = old("fastload", script)
+    job.checkpoint_at_gate(run, "TERMINATE")
+    run.finish(12)
+    assert 3000 <= job.value("SELECT count(*) FROM t") < 15_000
+    old("fastload", script).finish().says("Resuming")
+    job.assert_each_once(15_000)
+
+
+@pytest.mark.parametrize("utility, begin, end", [("mload", "IMPORT MLOAD TABLES t, audit", "MLOAD"), ("tpump", "LOAD PACK 20", "LOAD")])
+def test_a_record_meets_every_apply_whose_condition_holds(job, old, utility, begin, end):
+    job.sql("CREATE TABLE t (id int PRIMARY KEY, qty int); INSERT INTO t VALUES (1, 1), (2, 2); CREATE TABLE audit (tag text)")
+    job.write("in.txt", "head\nU-0001 10 and more\nU-0003***\nD-0002  9\nX-0004  1\n")
+    job.write("logon.txt", ".SET file TO 'in';\n")
+    old(utility, f""".RUN FILE logon.txt; .LOGTABLE log; .BEGIN {begin};
+      .LAYOUT l; .FILLER op 1 CHAR(1); .FIELD id 3 CHAR(4); .FIELD qty * CHAR(3) NULLIF qty = '***'; .FIELD tag op || id;
+      .DML LABEL up DO INSERT FOR MISSING UPDATE ROWS; UPDATE t SET qty = qty + :qty WHERE id = :id; INSERT INTO t VALUES (:id, :qty);
+      .DML LABEL gone; DELETE FROM t WHERE id = :id;
+      .DML LABEL note; INSERT INTO audit VALUES (:tag);
+      .IMPORT INFILE &file..txt FROM 2 FORMAT TEXT LAYOUT l APPLY up WHERE op = 'U' APPLY gone WHERE op = 'D' APPLY note WHERE qty > 5;
+      .END {end}; .LOGOFF;""").finish()
+    assert (job.texts("SELECT * FROM t ORDER BY id"), job.texts("SELECT * FROM audit ORDER BY 1")) == (["(1,11)", "(3,)"], ["(D0002)", "(U0001)"])
+    assert job.tables() == {"t", "audit"}
+
+
+def test_a_delete_task(job, old):
+    job.sql("CREATE TABLE t AS SELECT generate_series(1, 5) AS id")
+    old("mload", ".BEGIN DELETE MLOAD TABLES t; DELETE FROM t WHERE id > 2; .END MLOAD;").finish()
+    job.assert_each_once(2)
+
+
+def test_fexp_writes_what_the_others_read(job, old):
+    job.sql("CREATE TABLE t (id int, v varchar(5), d date); INSERT INTO t VALUES (1, 'a', '2024-02-29'), (2, NULL, NULL); CREATE TABLE u (LIKE t)")
+    old("fexp", """.BEGIN EXPORT; .EXPORT OUTFILE t.dat; SELECT * FROM t; .END EXPORT;
+      .BEGIN EXPORT SESSIONS 2; .EXPORT OUTFILE t.txt MODE RECORD FORMAT TEXT; SEL CAST(id AS CHAR(3)), CAST(v AS CHAR(2)) FROM t ORDER BY id; .END EXPORT;""").finish()
+    assert job.read("t.txt") == b"1  a \n2    \n"
+    for utility, script in [
+        ("fastload", "DEFINE id (INTEGER), v (VARCHAR(5)), d (DATE) FILE=t.dat; BEGIN LOADING u INDICATORS; INSERT u (:id, :v, :d); END LOADING;"),
+        ("mload", ".BEGIN MLOAD TABLES u; .LAYOUT l INDICATORS; .TABLE t; .DML LABEL i; INSERT u.*; .IMPORT INFILE t.dat LAYOUT l APPLY i; .END MLOAD;"),
+        ("bteq", ".IMPORT INDICDATA FILE=t.dat\n.REPEAT *\nUSING (id INTEGER, v VARCHAR(5), d DATE) INSERT u (:id, :v, :d);"),
+    ]:
+        job.sql("TRUNCATE u")
+        old(utility, script).finish()
+        assert job.sql("SELECT * FROM u ORDER BY id") == job.sql("SELECT * FROM t ORDER BY id")
+
+
+def test_bteq_goes_on_in_its_file_with_each_request(job, old):
+    job.sql("CREATE TABLE t (id int, v text)")
+    job.write("in.txt", "title\n1,a\n2,b\n3,c\n1,z\n9,none\n")
+    using = "USING (id VARCHAR(9), v VARCHAR(9))"
+    old("bteq", f""".IMPORT VARTEXT ',' FILE = in.txt, SKIP = 1\n{using} INS t (:id, 'first');\n.REPEAT 2\n{using} INS t (:id, :v);
+      .REPEAT *\n{using} UPDATE t SET v = v || :v WHERE id = :id;\n.QUIT""").finish()
+    assert job.texts("SELECT * FROM t ORDER BY id") == ["(1,firstz)", "(2,b)", "(3,c)"]
+
+
+def test_what_is_refused_stops_the_script_before_its_first_statement(job, old):
+    run = old("bteq", "CREATE TABLE t (id INTEGER);\n.IF ERRORCODE <> 0 THEN .GOTO bad\n").finish(8).says("standard input:3: the command IF is not supported")
+    assert not job.tables() and PASSWORD not in run.out
+
+
+def test_convert_prints_a_script_without_the_logon(job):
+    job.sql("CREATE TABLE t AS SELECT 7 AS id")
+    job.write("old.fx", f".LOGON far/loader,{PASSWORD};\r\n.BEGIN EXPORT;\r\n.EXPORT OUTFILE o MODE RECORD FORMAT UNFORMAT;\r\nSEL id FROM t;\r\n.END EXPORT;\r\n")
+    job.write("job.tpt", job.output("convoy", "convert", "old.fx"))
+    job.run("-u", f"TargetTdpId='127.0.0.1:{job.server.port}'", environment=job.environment | {"PGPORT": "1"})
+    assert job.read("o") == b"\7\0\0\0" and PASSWORD.encode() not in job.read("job.tpt")
+    job.write("old.fx", ".OS rm x\n")
+    assert job.output("convoy", "convert", "old.fx", code=8) == b""

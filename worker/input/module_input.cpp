@@ -1,0 +1,64 @@
+#include "worker/input/module_input.h"
+
+#include "common/text.h"
+#include "worker/modules/library.h"
+
+namespace convoy {
+namespace {
+
+// Telling how an input is packed takes several looks at its start.
+constexpr size_t kept_bytes = size_t{2} << 20;
+
+class ModuleInput final : public InputFile {
+ public:
+  ModuleInput(const std::string& name, const Module& module)
+      : InputFile(name),
+        library_(module.library),
+        read_(library_.find<decltype(convoy_source_read)>("convoy_source_read")),
+        state_(nullptr, library_.find<decltype(convoy_source_close)>("convoy_source_close")) {
+    void* state = nullptr;
+    library_.check(library_.find<decltype(convoy_source_open)>("convoy_source_open")(
+        &state, name.c_str(), module.init.c_str(), library_.message()));
+    state_.reset(state);
+  }
+
+  bool read(uint64_t byte_offset, size_t wanted, Buffer& out) override {
+    if (byte_offset < start_.size()) {
+      out.append(start_.view().substr(byte_offset, wanted));
+      return true;
+    }
+    if (byte_offset != given_) throw not_in_order();
+    if (has_ended_) return false;
+    char* const bytes = out.room(wanted);
+    const ptrdiff_t count = read_(state_.get(), bytes, wanted, library_.message());
+    library_.check(count > static_cast<ptrdiff_t>(wanted) ? ptrdiff_t{CONVOY_FAILED} : count);
+    out.grow(count);
+    if (given_ < kept_bytes) start_.append({bytes, static_cast<size_t>(count)});
+    given_ += count;
+    has_ended_ = count == 0;
+    return !has_ended_;
+  }
+
+  uint64_t whole_size() override { throw not_in_order(); }
+
+ private:
+  Failure not_in_order() const {
+    return Failure(printable(name()) + ": a module's bytes cannot be unpacked in this way",
+                   "let it supply them plain, or as gzip or zstd");
+  }
+
+  Library library_;
+  decltype(convoy_source_read)* read_;
+  std::unique_ptr<void, decltype(convoy_source_close)*> state_;
+  Buffer start_;
+  uint64_t given_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<InputFile> open_module(const std::string& name, const Module& module) {
+  return std::make_unique<ModuleInput>(name, module);
+}
+
+}  // namespace convoy

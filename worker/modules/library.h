@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "common/failure.h"
+#include "include/convoy/module.h"
+
+namespace convoy {
+
+// A user's shared library. It stays loaded until the process ends. Calls throw Failure.
+class Library {
+ public:
+  explicit Library(std::string path);
+
+  template <class Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name));
+  }
+
+  // For the library to write to.
+  char* message() {
+    message_[0] = 0;
+    return message_.data();
+  }
+  std::string said() const;
+  // Throws what it has said, if the result is negative.
+  void check(ptrdiff_t result) const;
+  const std::string& path() const { return path_; }
+
+ private:
+  void* symbol(const char* name) const;
+
+  std::string path_;
+  void* handle_;
+  std::array<char, CONVOY_MESSAGE_SIZE> message_{};
+};
+
+}  // namespace convoy
