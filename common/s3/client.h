@@ -30,6 +30,8 @@ struct Piece {
   uint64_t bytes = 0;
 };
 
+class Http;
+
 // For one thread at a time. Each call tries again while that may help, and then throws Failure.
 class Client {
  public:
@@ -55,7 +57,6 @@ class Client {
   void abort_upload(const std::string& path, const std::string& upload);
 
  private:
-  class Http;
   std::unique_ptr<Http> http_;
 };
 

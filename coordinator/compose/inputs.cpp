@@ -12,7 +12,7 @@
 #include "common/s3/client.h"
 #include "common/text.h"
 #include "coordinator/plan/bind/input_files.h"
-#include "coordinator/plan/layout/supply.h"
+#include "coordinator/plan/layout/aws_settings.h"
 
 namespace convoy::compose {
 namespace {

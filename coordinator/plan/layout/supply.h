@@ -16,7 +16,4 @@ struct NamedSupply {
 // Throws Failure.
 NamedSupply compile_supply(const Operator& file_operator, const std::string& wallet_path);
 
-// As AWS's own tools find it, in the environment and in ~/.aws. Throws Failure.
-S3Access usual_s3_access(std::string profile = {}, const std::string& folder = {});
-
 }  // namespace convoy::plan

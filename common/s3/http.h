@@ -1,0 +1,49 @@
+#pragma once
+
+// Signed requests to the storage, tried again while that may help.
+
+#include <pugixml.hpp>
+
+#include "common/s3/client.h"
+
+namespace convoy::s3 {
+
+struct Request {
+  const char* method = "GET";
+  std::string path;
+  std::string query;  // In order of name, each with its '=', since libcurl signs it as it is.
+  std::vector<std::string> headers;
+  std::string_view text;
+  Piece piece{};  // In place of the text.
+
+  uint64_t size() const { return piece.file != nullptr ? piece.bytes : text.size(); }
+  size_t copy(uint64_t at, char* into, size_t most) const {
+    most = std::min<uint64_t>(most, size() - at);
+    return piece.file != nullptr ? piece.file->read_at(into, most, piece.byte_offset + at)
+                                 : text.copy(into, most, at);
+  }
+};
+
+struct Answer {
+  long status = 0;
+  Buffer body;
+  std::string tag;
+  uint64_t size = 0;
+  std::string region;
+};
+
+class Http {
+ public:
+  virtual ~Http() = default;
+  // Throws Failure unless the storage has done it.
+  virtual Answer send(const Request& request) = 0;
+};
+std::unique_ptr<Http> make_http(S3Access access, std::function<void()> while_waiting);
+
+// For a URL.
+std::string escaped(std::string_view text);
+std::pair<std::string, std::string> bucket_and_key(std::string_view path);
+pugi::xml_document xml_of(const Answer& answer);
+Failure replaced(const std::string& path);
+
+}  // namespace convoy::s3

@@ -1,0 +1,75 @@
+#include "coordinator/plan/layout/aws_settings.h"
+
+#include <algorithm>
+#include <boost/property_tree/ini_parser.hpp>
+#include <filesystem>
+
+#include "common/environment.h"
+#include "common/failure.h"
+#include "common/text.h"
+
+namespace convoy::plan {
+namespace {
+
+namespace fs = std::filesystem;
+using Tree = boost::property_tree::ptree;
+
+Tree section_of(const std::string& path, const std::string& name) {
+  Tree all;
+  try {
+    if (std::error_code missing; fs::exists(path, missing))
+      boost::property_tree::read_ini(path, all);
+  } catch (const boost::property_tree::ini_parser_error& error) {
+    throw usage_failure(printable(error.what()));
+  }
+  const auto found = all.find(name);
+  return found == all.not_found() ? Tree() : found->second;
+}
+
+}  // namespace
+
+std::string first_of(std::initializer_list<std::string> values) {
+  const auto* found =
+      std::ranges::find_if(values, [](const auto& value) { return !value.empty(); });
+  return found == values.end() ? "" : *found;
+}
+
+void set_endpoint(S3Access& access, std::string url) {
+  while (url.ends_with('/')) url.pop_back();
+  access.endpoint = url.empty() || url.find("://") != std::string::npos ? url : "https://" + url;
+  access.proxy = access.endpoint.starts_with("http:")
+                     ? environment("http_proxy")
+                     : first_of({environment("https_proxy"), environment("HTTPS_PROXY")});
+}
+
+S3Access usual_s3_access(std::string profile, const std::string& folder) {
+  // A profile that the job names wins over keys in the environment.
+  const bool takes_variables = profile.empty() && !environment("AWS_ACCESS_KEY_ID").empty();
+  profile = first_of({profile, environment("AWS_PROFILE"), "default"});
+  const auto path_of = [&](const char* variable, const std::string& name) {
+    return folder.empty() ? first_of({environment(variable), user_home() + "/.aws/" + name})
+                          : folder + '/' + name;
+  };
+  const auto config = section_of(path_of("AWS_CONFIG_FILE", "config"),
+                                 profile == "default" ? profile : "profile " + profile);
+  const auto credentials =
+      section_of(path_of("AWS_SHARED_CREDENTIALS_FILE", "credentials"), profile);
+  const auto key = [&](const char* name) {
+    return takes_variables
+               ? environment(upper(name).c_str())
+               : (credentials.count("aws_access_key_id") > 0 ? credentials : config).get(name, "");
+  };
+  S3Access access{
+      .region = first_of({environment("AWS_REGION"), environment("AWS_DEFAULT_REGION"),
+                          config.get("region", ""), credentials.get("region", ""), "us-east-1"}),
+      .key_id = key("aws_access_key_id"),
+      .secret = key("aws_secret_access_key"),
+      .token = key("aws_session_token"),
+      .authorities = first_of({environment("AWS_CA_BUNDLE"), config.get("ca_bundle", "")}),
+      .no_proxy = first_of({environment("no_proxy"), environment("NO_PROXY")})};
+  set_endpoint(access, first_of({environment("AWS_ENDPOINT_URL_S3"),
+                                 environment("AWS_ENDPOINT_URL"), config.get("endpoint_url", "")}));
+  return access;
+}
+
+}  // namespace convoy::plan

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/messages/layout.h"
+
+namespace convoy::plan {
+
+// As AWS's own tools find it, in the environment and in ~/.aws. Throws Failure.
+S3Access usual_s3_access(std::string profile = {}, const std::string& folder = {});
+// With the proxy that goes with it.
+void set_endpoint(S3Access& access, std::string url);
+// The first that is not empty.
+std::string first_of(std::initializer_list<std::string> values);
+
+}  // namespace convoy::plan
