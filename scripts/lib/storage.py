@@ -11,14 +11,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import botocore.config
-import botocore.exceptions
-import botocore.handlers
-import botocore.session
+import botocore.config  # type: ignore[import]
+import botocore.exceptions  # type: ignore[import]
+import botocore.handlers  # type: ignore[import]
+import botocore.session  # type: ignore[import]
 
 from .rig import ROOT, free_port, wait_until
 
-WEED = shutil.which("weed") or shutil.which(ROOT / "build" / "seaweedfs" / "bin" / "weed")
+WEED = shutil.which("weed") or shutil.which(f"{ROOT}/build/seaweedfs/bin/weed")
 KEY_ID, SECRET = "loader", "s3/cr+et0"
 
 
