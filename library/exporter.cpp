@@ -80,9 +80,10 @@ class Exporter::State {
     while (unread_.empty()) {
       const ssize_t count = ::read(channel_.get(), block_.data(), block_.size());
       if (count == 0) return std::nullopt;
-      if (count > 0 || errno != EINTR)
+      if (count > 0 || errno != EINTR) {
         unread_ = {block_.data(),
                    static_cast<size_t>(checked(static_cast<int>(count), "read the rows"))};
+      }
     }
     return std::exchange(unread_, unread_.substr(1))[0];
   }

@@ -89,9 +89,10 @@ bool reap(const Descriptor& process) {
 std::string quoted(std::string_view text) { return '\'' + replace_all(text, "'", "''") + '\''; }
 
 int checked(int result, const char* verb) {
-  if (result < 0)
+  if (result < 0) {
     throw Error(std::string("cannot ") + verb + ": " + std::generic_category().message(errno),
                 {failed});
+  }
   return result;
 }
 
@@ -103,8 +104,9 @@ Job::Job(const Settings& settings, const std::string& script_path, std::string_v
   std::string assignments;
   for (const auto& [name, value] : settings.variables) {
     const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '_'; };
-    if (!std::ranges::all_of(name, is_plain))
+    if (!std::ranges::all_of(name, is_plain)) {
       throw std::invalid_argument(name + " is no name for a job variable");
+    }
     assignments += name + " = " + api::quoted(value) + '\n';
   }
   std::vector<std::string> words{
@@ -145,8 +147,9 @@ void Job::listen(const Descriptor& console, const std::function<void(std::string
       const auto line = std::string_view(text).substr(0, end);
       if (on_line) on_line(line);
       const std::lock_guard lock(mutex_);
-      if (line.starts_with(id_line) && id_.empty())
+      if (line.starts_with(id_line) && id_.empty()) {
         id_ = line.substr(id_line.size(), line.rfind(',') - id_line.size());
+      }
       if (line.starts_with("Error: ")) last_error_ = line;
     }
   }
@@ -157,8 +160,9 @@ std::optional<std::string> Job::tell(const std::string& verb) {
   const auto id = id_;
   lock.unlock();
   const auto answer = memory_file("");
-  if (id.empty() || !reap(start({program_, "job", id, "JOB", verb}, {-1, answer.get(), -1})))
+  if (id.empty() || !reap(start({program_, "job", id, "JOB", verb}, {-1, answer.get(), -1}))) {
     return std::nullopt;
+  }
   return read_file(path_of(answer));
 }
 
@@ -171,9 +175,10 @@ Result Job::wait() {
   reap(process_);
   if (listener_.joinable()) listener_.join();
   const auto report = nlohmann::json::parse(std::ifstream(path_of(report_)), nullptr, false);
-  if (report.is_discarded())
+  if (report.is_discarded()) {
     throw Error(last_error_.empty() ? "the job was killed, or has crashed" : last_error_,
                 {failed, id_});
+  }
   const auto& rows = report.at("rows");
   const auto count = [&](const char* name) { return rows.value(name, int64_t{0}); };
   Result result{report.at("exit_code"),

@@ -14,11 +14,13 @@ constexpr std::array templates{"$LOAD", "$UPDATE", "$STREAM"};
 
 std::string script_for(Operator kind, const std::vector<std::string>& dml,
                        const std::vector<std::string>& fields) {
-  if (dml.empty() || fields.empty())
+  if (dml.empty() || fields.empty()) {
     throw std::invalid_argument("a Loader needs a statement and a field");
+  }
   std::vector<std::string> columns;
-  for (const auto& field : fields)
+  for (const auto& field : fields) {
     columns.push_back('"' + replace_all(field, "\"", "\"\"") + "\" CLOB");
+  }
   std::vector<std::string> statements;
   for (const auto& statement : dml) statements.push_back(api::quoted(statement));
   return "DEFINE JOB pushed (DEFINE SCHEMA fields (" + join(columns) +
@@ -31,8 +33,9 @@ std::string script_for(Operator kind, const std::vector<std::string>& dml,
 
 // With a latency, the job takes up the last rows without waiting for more.
 Settings with_latency(Settings settings) {
-  if (settings.name.empty())
+  if (settings.name.empty()) {
     throw std::invalid_argument("a Loader needs a name, by which it can be resumed");
+  }
   settings.options.insert(settings.options.begin(), {"-l", "1"});
   return settings;
 }
@@ -61,15 +64,17 @@ class Loader::State {
 
   void put(const Row& row) {
     if (has_ended_) throw std::logic_error("the Loader's job has ended");
-    if (row.size() != fields_)
+    if (row.size() != fields_) {
       throw std::invalid_argument("the row has " + std::to_string(row.size()) + " values, for " +
                                   std::to_string(fields_) + " fields");
+    }
     for (const auto& value : row) {
-      if (value)
+      if (value) {
         (pending_ += '"')
             .append(value->find('"') == std::string::npos ? *value
                                                           : replace_all(*value, "\"", "\"\"")) +=
             '"';
+      }
       pending_ += '|';
     }
     pending_.back() = '\n';

@@ -43,8 +43,9 @@ std::vector<RebuiltIndex> rebuildable_indexes(Connection& session, const std::st
          fmt::format("{0}; ALTER TABLE {1} ADD CONSTRAINT {2} {3} USING INDEX {2}", row.text(1),
                      table, row.text(2), row.flag(3) ? "PRIMARY KEY" : "UNIQUE")});
   }
-  if (!indexes.empty() && !session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty())
+  if (!indexes.empty() && !session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty()) {
     indexes.clear();
+  }
   return indexes;
 }
 

@@ -39,8 +39,9 @@ std::vector<Object> Client::list(const std::string& start) {
     if (std::string_view(page.child_value("IsTruncated")) == "false") break;
     const auto next =
         fmt::format("continuation-token={}&", escaped(page.child_value("NextContinuationToken")));
-    if (std::exchange(token, next) == next)
+    if (std::exchange(token, next) == next) {
       throw Failure(printable(start) + ": the storage gives no whole listing");
+    }
   }
   std::ranges::sort(objects, {}, &Object::path);
   return objects;

@@ -128,8 +128,9 @@ class CurlHttp final : public Http {
     const auto [bucket, key] = bucket_and_key(request.path);
     const auto rest =
         replace_all(escaped(key), "%2F", "/") + (request.query.empty() ? "" : "?" + request.query);
-    if (!access_.endpoint.empty())
+    if (!access_.endpoint.empty()) {
       return fmt::format("{}/{}/{}", access_.endpoint, escaped(bucket), rest);
+    }
     const auto host = fmt::format("s3.{}.amazonaws.com", escaped(access_.region));
     // Amazon's certificate does not cover a name with dots.
     return bucket.find('.') == std::string::npos
@@ -179,8 +180,9 @@ class CurlHttp final : public Http {
     lines.push_back("x-amz-content-sha256: " + digest);
     if (!access_.token.empty()) lines.push_back("x-amz-security-token: " + access_.token);
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl_slist_free_all);
-    for (const auto& line : lines)
+    for (const auto& line : lines) {
       headers.reset(curl_slist_append(headers.release(), line.c_str()));
+    }
     Transfer transfer{this, &request, &answer};
     set_callbacks(transfer);
     set(CURLOPT_URL, url_of(request).c_str());

@@ -49,9 +49,10 @@ legacy::Request request_of(const Options& options, const std::string& path) {
 
 run::JobOutcome run_utility(const Options& options) {
   const auto& invocation = options.invocation();
-  if (::isatty(STDIN_FILENO) != 0)
+  if (::isatty(STDIN_FILENO) != 0) {
     throw options.misuse("the script must come on standard input, as in: " + invocation.command +
                          " < script");
+  }
   auto request = request_of(options, "-");
   request.utility = static_cast<legacy::Utility>(
       std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
@@ -63,8 +64,9 @@ run::JobOutcome run_utility(const Options& options) {
     return {ExitCode::Done};
   }
   std::string assignments;
-  for (const auto& [name, value] : variables)
+  for (const auto& [name, value] : variables) {
     assignments += fmt::format("{} = {}\n", name, compose::string_of(value));
+  }
   run::JobOptions job{
       .script = {.variables = options.all("variables"),
                  .generated = generated_source(std::string(invocation.tool->link) + " (converted)",
@@ -96,8 +98,9 @@ ExitCode convert_command(const Invocation& invocation) {
   request.utility =
       named ? static_cast<legacy::Utility>(*named) : legacy::utility_of(*request.source);
   const auto [text, variables] = legacy::convert(request);
-  if (text.empty())
+  if (text.empty()) {
     throw usage_failure(printable(request.source->name) + ": the script has nothing to run");
+  }
   std::vector<std::string> names;
   for (const auto& [name, value] : variables) names.push_back(name);
   ::dup2(output.get(), STDOUT_FILENO);

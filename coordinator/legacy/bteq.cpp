@@ -95,8 +95,9 @@ class Bteq final : public Parser {
 
   // Each request goes on in the file where the one before it stopped.
   void read_using(Statement& statement) {
-    if (!input_ || next_record_ >= all)
+    if (!input_ || next_record_ >= all) {
       throw statement.error("USING needs an IMPORT that has records left");
+    }
     Task task{"$STREAM", {}, input_};
     auto& input = task.input.value();
     std::optional<Statement> enclosed;

@@ -73,11 +73,13 @@ class Converter {
 
   Conversion run() {
     while (auto statement = reader_.next()) {
-      if (transaction_ && statement->is_at({"USING"}))
+      if (transaction_ && statement->is_at({"USING"})) {
         throw statement->refusal("an import inside a transaction");
+      }
       if (take_session_command(*statement) || parser_->take(*statement) ||
-          take_script_command(*statement))
+          take_script_command(*statement)) {
         continue;
+      }
       take_sql(*statement);
     }
     if (transaction_) throw transaction_->error("this transaction is never ended");
@@ -93,17 +95,19 @@ class Converter {
   bool take_session_command(Statement& statement) {
     if (statement.accept("LOGON")) {
       const auto logon = read_logon(statement.rest());
-      if (logon_.value_or(logon) != logon)
+      if (logon_.value_or(logon) != logon) {
         throw statement.refusal("a second logon, to another place or as another user",
                                 "divide the script");
+      }
       logon_ = logon;
       job_.variables.insert(logon.begin(), logon.end());
       return true;
     }
     if (statement.accept_any({"LOGMECH", "LOGDATA"})) return true;
     if (const auto word = statement.accept_any({"LOGOFF", "QUIT", "EXIT"})) {
-      if (!statement.accept_any({"ERRORCODE", "ERRORLEVEL"}) && statement.accept_number() > 0U)
+      if (!statement.accept_any({"ERRORCODE", "ERRORLEVEL"}) && statement.accept_number() > 0U) {
         throw statement.refusal("a return code of the script's own");
+      }
       statement.expect_end();
       if (word != "LOGOFF" || request_->utility != Utility::Bteq) reader_.stop();
       return true;
@@ -115,8 +119,9 @@ class Converter {
       set(job_.logon_attributes, "DateForm", statement.name());
     } else if (statement.accept({"SET", "SESSION", "CHARSET"}) ||
                statement.accept({"SESSION", "CHARSET"})) {
-      if (job_.has_steps())
+      if (job_.has_steps()) {
         throw statement.refusal("a change of character set after the first statement");
+      }
       job_.charset = statement.is_at_quote() ? statement.string() : statement.name();
     } else if (statement.accept({"SET", "QUERY_BAND", "="})) {
       set(job_.logon_attributes, "QueryBandSessInfo",
@@ -155,11 +160,13 @@ class Converter {
       const auto name = statement.name();
       statement.accept("FROM");
       if (!statement.accept_any({"ENVIRONMENT", "ENV"}) ||
-          !statement.accept_any({"VARIABLE", "VAR"}))
+          !statement.accept_any({"VARIABLE", "VAR"})) {
         throw statement.refusal("ACCEPT from anything but the environment");
+      }
       const auto variable = statement.name();
-      if (std::getenv(variable.c_str()) == nullptr)
+      if (std::getenv(variable.c_str()) == nullptr) {
         throw statement.error("the environment has no variable " + printable(variable));
+      }
       reader_.set_variable(name, environment(variable.c_str()));
       statement.expect_end();
     } else {
@@ -175,9 +182,10 @@ class Converter {
       throw statement.refusal("the command " + printable(command),
                               "docs/utilities.md lists what Convoy takes");
     }
-    if (is_at_query(statement))
+    if (is_at_query(statement)) {
       throw statement.refusal("a report",
                               "write a query's rows to a file with fexp or convoy export");
+    }
     if (statement.accept("BT") || statement.accept({"BEGIN", "TRANSACTION"})) {
       if (transaction_) throw statement.refusal("a transaction inside another");
       statement.expect_end();
@@ -211,8 +219,9 @@ bool is_at_query(Statement& statement) {
   const bool locks = rest.accept_any({"LOCK", "LOCKING"}).has_value();
   while (locks && !rest.is_done() &&
          !rest.is_at({"SEL", "SELECT", "WITH", "INS", "INSERT", "UPD", "UPDATE", "DEL", "DELETE",
-                      "MERGE", "CREATE"}))
+                      "MERGE", "CREATE"})) {
     rest.take();
+  }
   return rest.is_at({"SEL", "SELECT", "WITH", "("});
 }
 

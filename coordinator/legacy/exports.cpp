@@ -18,14 +18,16 @@ class Exports final : public Parser {
     } else if (begun_ && statement.accept("EXPORT")) {
       read_output(statement);
     } else if (begun_ && statement.accept({"END", "EXPORT"})) {
-      if (queries_.empty() || writing_.empty())
+      if (queries_.empty() || writing_.empty()) {
         throw statement.error("an export needs an EXPORT command and a SELECT");
+      }
       job_->add_export(join(std::exchange(queries_, {}), ";\n") + ';', std::exchange(reading_, {}),
                        std::exchange(writing_, {}));
       begun_.reset();
     } else if (begun_ && !statement.has_dot()) {
-      if (!is_at_query(statement))
+      if (!is_at_query(statement)) {
         throw statement.refusal("other SQL than SELECT between BEGIN and END");
+      }
       queries_.push_back(read_sql(statement));
       return true;
     } else {

@@ -101,9 +101,10 @@ class FastLoad final : public Parser {
 
   void end(const Statement& statement) {
     if (!begun_) throw statement.error("END LOADING has no BEGIN LOADING");
-    if (!task_.input)
+    if (!task_.input) {
       throw statement.refusal("a load with no INSERT",
                               "to end a paused load, give it the same INSERT and an empty file");
+    }
     auto& attributes = task_.input->attributes;
     if (std::ranges::none_of(attributes, [](const auto& entry) {
           return entry.first == "FileName" || entry.first == "AccessModuleName";

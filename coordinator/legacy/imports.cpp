@@ -127,8 +127,9 @@ class Imports final : public Parser {
       set(attributes, "DropErrorTable", "No");
     } else if (statement.accept("ERRLIMIT")) {
       set(attributes, "ErrorLimit", std::to_string(statement.number()));
-      if (statement.accept_number())
+      if (statement.accept_number()) {
         throw statement.refusal("ERRLIMIT with a percentage", "give a number of rows");
+      }
     } else {
       return false;
     }
@@ -138,8 +139,9 @@ class Imports final : public Parser {
   bool read_pace_option(Statement& statement) {
     if (statement.accept("CHECKPOINT")) {
       // From 60 on it counts rows, and not minutes.
-      if (const uint64_t count = statement.number(); count > 0 && !is_tpump_)
+      if (const uint64_t count = statement.number(); count > 0 && !is_tpump_) {
         job_->checkpoint_every(count < 60 ? count * 60 : 60);
+      }
     } else if (statement.accept("DATAENCRYPTION")) {
       set(task_.attributes, "DataEncryption",
           statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes");
@@ -148,8 +150,9 @@ class Imports final : public Parser {
     } else if (is_tpump_ && statement.accept("PACK")) {
       set(task_.attributes, "Pack", std::to_string(std::min<uint64_t>(statement.number(), 2400)));
     } else if (is_tpump_ && statement.accept("RATE")) {
-      if (const uint64_t rate = statement.accept("UNLIMITED") ? 0 : statement.number())
+      if (const uint64_t rate = statement.accept("UNLIMITED") ? 0 : statement.number()) {
         set(task_.attributes, "Rate", std::to_string(rate));
+      }
     } else {
       return false;
     }
@@ -173,8 +176,9 @@ class Imports final : public Parser {
 
   void read_application(Statement& statement, Task& task) const {
     const auto group = groups_.find(upper(statement.name()));
-    if (group == groups_.end() || group->second.statements.empty())
+    if (group == groups_.end() || group->second.statements.empty()) {
       throw statement.error("no DML has this label");
+    }
     task.applications.push_back({group->second, statement.accept("WHERE")
                                                     ? read_condition(statement, {"APPLY"})
                                                     : Condition()});
@@ -196,8 +200,9 @@ class Imports final : public Parser {
         last = statement.number() + (word == "FOR" ? first - 1 : 0);
       } else if (statement.accept("AXSMOD")) {
         set(input.attributes, "AccessModuleName", statement.path());
-        if (statement.is_at_quote())
+        if (statement.is_at_quote()) {
           set(input.attributes, "AccessModuleInitStr", statement.string());
+        }
       } else if (statement.accept({"FORMAT", "VARTEXT"})) {
         read_vartext(statement, input);
       } else if (statement.accept("FORMAT")) {
@@ -213,8 +218,9 @@ class Imports final : public Parser {
       }
     }
     set_records(first, last, statement, input);
-    if (is_one_of(input.format, {"Delimited", "Text"}))
+    if (is_one_of(input.format, {"Delimited", "Text"})) {
       set(input.attributes, "AcceptExcessColumns", "YesWithoutLog");
+    }
     add(std::move(task), statement);
   }
 

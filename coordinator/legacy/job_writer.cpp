@@ -21,8 +21,9 @@ bool is_conditional(const Application& application) { return !application.condit
 
 // Equal for any two constants that a field could equal at once.
 std::string comparable(const std::string& constant) {
-  if (constant.starts_with('\''))
+  if (constant.starts_with('\'')) {
     return constant.substr(0, constant.find_last_not_of(' ', constant.size() - 2) + 1);
+  }
   return parse_integer(constant) ? std::to_string(parse_integer(constant).value_or(0)) : "";
 }
 
@@ -78,8 +79,9 @@ std::string dml_of(const Applications& applications, const Statement& where) {
     text += fmt::format("\n      WHEN {} THEN {}", join(tests, " AND "),
                         groups_for(applications, holding));
   }
-  if (conditions.size() < applications.size())
+  if (conditions.size() < applications.size()) {
     text += "\n      ELSE " + groups_for(applications, {});
+  }
   return text + "\n    END";
 }
 
@@ -89,8 +91,9 @@ std::string select_list(const std::vector<Field>& fields) {
   for (const auto& [name, type, value, null_condition] : fields) {
     const auto quoted = pg::quote_name(name);
     auto item = value.empty() ? quoted : value;
-    if (!null_condition.empty())
+    if (!null_condition.empty()) {
       item = fmt::format("CASE WHEN {} THEN NULL ELSE {} END", null_condition, item);
+    }
     is_plain &= item == quoted;
     items.push_back(item == quoted ? item : fmt::format("{} AS {}", item, quoted));
   }
@@ -102,8 +105,9 @@ std::string select_list(const std::vector<Field>& fields) {
 std::string JobWriter::operator_text(const std::string& name, const Attributes& attributes) {
   compose::OperatorText text(name);
   if (name == "$EXPORT") {
-    for (const std::string part : {"TdpId", "UserName", "UserPassword"})
+    for (const std::string part : {"TdpId", "UserName", "UserPassword"}) {
       text.set_variable(part, "Target" + part);
+    }
   }
   for (const auto& [attribute, value] : attributes) {
     if (attribute == "AccessModuleInitStr") {
@@ -112,8 +116,9 @@ std::string JobWriter::operator_text(const std::string& name, const Attributes& 
       text.set_variable(attribute, variable);
     } else if (is_one_of(attribute, {"ErrorList", "TargetTable", "ErrorTable1", "ErrorTable2"})) {
       std::vector<std::string> items;
-      for (size_t at = 0; at <= value.size(); at += items.back().size() + 1)
+      for (size_t at = 0; at <= value.size(); at += items.back().size() + 1) {
         items.push_back(value.substr(at, value.find('\n', at) - at));
+      }
       text.set_list(attribute, items);
     } else if (attribute != "SkipRows" || value != "0") {
       text.set(attribute, value);
@@ -145,8 +150,9 @@ void JobWriter::add_step(std::string_view kind, const std::vector<std::string>& 
 }
 
 void JobWriter::end_sql() {
-  if (!groups_.empty())
+  if (!groups_.empty()) {
     add_step("sql", {"APPLY " + join(std::exchange(groups_, {}), ",\n      "), "TO " + ddl_});
+  }
 }
 
 void JobWriter::add_sql(const std::vector<std::string>& statements, bool may_lack_table) {
@@ -174,10 +180,12 @@ void JobWriter::add_task(const Task& task, const Statement& where) {
   if (const auto& input = task.input) {
     const auto& layout = input->layout;
     if (layout.table.empty() &&
-        std::ranges::all_of(layout.fields, [](const Field& field) { return field.type.empty(); }))
+        std::ranges::all_of(layout.fields, [](const Field& field) { return field.type.empty(); })) {
       throw where.error("no field is defined");
-    if (layout.has_gaps && input->format == "Delimited")
+    }
+    if (layout.has_gaps && input->format == "Delimited") {
       throw where.refusal("a field's position in VARTEXT", "write * in its place");
+    }
     auto reading = input->attributes;
     set(reading, "Format", input->format);
     if (layout.has_indicators) set(reading, "IndicatorMode", "Yes");

@@ -19,8 +19,9 @@ std::optional<uint64_t> bytes_of(const std::string& type) {
   const uint64_t size =
       parse_integer(type.substr(open + 1, type.find_first_of(",)") - open - 1)).value_or(5);
   if (type.starts_with("CHAR(") || type.starts_with("BYTE(")) return size;
-  if (type.starts_with("DECIMAL"))
+  if (type.starts_with("DECIMAL")) {
     return size <= 2 ? 1 : size <= 4 ? 2 : size <= 9 ? 4 : size <= 18 ? 8 : 16;
+  }
   return std::nullopt;
 }
 
@@ -29,11 +30,13 @@ std::optional<uint64_t> bytes_of(const std::string& type) {
 void LayoutReader::move_to(uint64_t position, const Statement& statement) {
   // In VARTEXT, people number the fields.
   if (!next_position_ && position == layout.fields.size() + 1) return;
-  if (!next_position_)
+  if (!next_position_) {
     throw statement.refusal("a position after a field of varying size", "write * in its place");
-  if (position < *next_position_)
+  }
+  if (position < *next_position_) {
     throw statement.refusal("a field that overlaps or precedes an earlier one",
                             "list the fields in order, and take parts with SUBSTR in the DML");
+  }
   if (position == *next_position_) return;
   layout.fields.push_back({fmt::format("gap_at_{}", *next_position_),
                            fmt::format("CHAR({})", position - *next_position_)});
@@ -56,12 +59,14 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
     next_position_ =
         bytes && next_position_ ? std::optional(*next_position_ + *bytes) : std::nullopt;
   }
-  if (statement.accept("NULLIF"))
+  if (statement.accept("NULLIF")) {
     field.null_condition = read_condition(statement, {"DROP", "KEY"}).text;
+  }
   // A CHAR field loses these in any case.
   if (field.type.starts_with("CHAR(")) statement.accept({"DROP", "TRAILING", "BLANKS"});
-  if (statement.is_at({"DROP"}))
+  if (statement.is_at({"DROP"})) {
     throw statement.refusal("this DROP in a FIELD", "write TRIM in the DML");
+  }
   statement.accept("KEY");
   if (!statement.is_done()) throw statement.unknown_option("a FIELD");
   layout.fields.push_back(std::move(field));
@@ -70,8 +75,9 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
 bool LayoutReader::take(Statement& statement) {
   const auto word = statement.accept_any({"FIELD", "FILLER", "TABLE"});
   if (!word) return false;
-  if (!layout.table.empty() || (word == "TABLE" && !layout.fields.empty()))
+  if (!layout.table.empty() || (word == "TABLE" && !layout.fields.empty())) {
     throw statement.refusal("TABLE beside other fields", "list all the fields");
+  }
   if (word == "TABLE") {
     layout.table = statement.table();
     statement.expect_end();

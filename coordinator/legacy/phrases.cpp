@@ -34,17 +34,20 @@ std::string read_constant(Statement& statement) {
 std::string read_term(Statement& statement) {
   static const std::map<std::string, std::string> comparisons{
       {"EQ", "="}, {"NE", "<>"}, {"LT", "<"}, {"LE", "<="}, {"GT", ">"}, {"GE", ">="}};
-  if (const auto word = statement.accept_any({"EQ", "NE", "LT", "LE", "GT", "GE"}))
+  if (const auto word = statement.accept_any({"EQ", "NE", "LT", "LE", "GT", "GE"})) {
     return comparisons.at(*word);
+  }
   if (statement.accept({"NOT", "="})) return "<>";
   if (statement.is_at({"AND", "OR", "NOT", "IS", "NULL", "(", ")", "=", "<>", "!=",
                        "^=",  "<",  "<=",  ">",  ">=",   "+", "-", "*", "/",  "||"})) {
     return upper(statement.take());
   }
-  if (statement.peek().starts_with('\'') || is_digit(statement.peek()[0]))
+  if (statement.peek().starts_with('\'') || is_digit(statement.peek()[0])) {
     return read_constant(statement);
-  if (statement.is_at({"LIKE", "BETWEEN", "IN", "MOD", "CASE"}))
+  }
+  if (statement.is_at({"LIKE", "BETWEEN", "IN", "MOD", "CASE"})) {
     throw statement.unknown_option("a condition");
+  }
   statement.accept(":");
   auto name = pg::quote_name(statement.name());
   if (statement.is_at({"("})) throw statement.refusal("a function in a condition");
@@ -60,8 +63,9 @@ void set(Attributes& attributes, const std::string& name, std::string value) {
 
 std::string read_type(Statement& statement) {
   if (statement.accept({"LONG", "VARCHAR"})) return "VARCHAR(64000)";
-  if (statement.accept({"DOUBLE", "PRECISION"}) || statement.accept_any({"FLOAT", "REAL"}))
+  if (statement.accept({"DOUBLE", "PRECISION"}) || statement.accept_any({"FLOAT", "REAL"})) {
     return "FLOAT";
+  }
   if (statement.accept_any({"CHAR", "CHARS", "CHARACTER", "CHARACTERS"})) {
     const std::string type = statement.accept("VARYING") ? "VARCHAR" : "CHAR";
     return type + (statement.is_at({"("}) ? read_sizes(statement) : "(1)");
@@ -99,8 +103,9 @@ Condition read_condition(Statement& statement, std::initializer_list<std::string
     terms.back() = '(' + join(tests, negated ? " AND " : " OR ") + ')';
   }
   if (terms.empty() || depth != 0) throw statement.error("the condition is not whole");
-  while (terms.size() == 5 && terms.front() == "(" && terms.back() == ")")
+  while (terms.size() == 5 && terms.front() == "(" && terms.back() == ")") {
     terms = {terms[1], terms[2], terms[3]};
+  }
   Condition condition{join(terms, " ")};
   if (terms.size() == 3 && terms[0].starts_with('"') && terms[1] == "=" &&
       !terms[2].starts_with('"')) {
@@ -161,8 +166,9 @@ std::string read_format(Statement& statement) {
 
 void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& statement,
                  Input& input) {
-  if (first < 1 || last.value_or(first) < first)
+  if (first < 1 || last.value_or(first) < first) {
     throw statement.error("this leaves no record to read");
+  }
   set(input.attributes, "SkipRows", std::to_string(first - 1));
   if (last) set(input.attributes, "MaxRecords", std::to_string(*last - first + 1));
 }
@@ -175,9 +181,10 @@ bool accept_session_option(Statement& statement, Attributes& attributes) {
     return true;
   }
   const auto word = statement.accept_any({"TENACITY", "SLEEP"});
-  if (word)
+  if (word) {
     set(attributes, word == "SLEEP" ? "TenacitySleep" : "TenacityHours",
         std::to_string(statement.number()));
+  }
   return word.has_value();
 }
 

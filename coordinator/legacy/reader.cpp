@@ -24,10 +24,11 @@ size_t line_bytes(std::string_view text) {
 }  // namespace
 
 void Reader::Open::skip(size_t bytes) {
-  for (; bytes > 0; --bytes, ++at)
+  for (; bytes > 0; --bytes, ++at) {
     line += rest().starts_with('\n') || (rest().starts_with('\r') && !rest().starts_with("\r\n"))
                 ? 1
                 : 0;
+  }
 }
 
 Failure Reader::Open::error(const std::string& problem, std::string hint) const {
@@ -71,8 +72,9 @@ Statement Reader::cut(Open& open) const {
   char quote = 0;
   for (;; open.skip(1)) {
     const auto rest = open.rest();
-    if (text.size() > longest_statement)
+    if (text.size() > longest_statement) {
       throw start.error("the statement is longer than the limit of 1 MB");
+    }
     const bool is_line_end = rest.empty() || rest[0] == '\n' || rest[0] == '\r';
     if ((is_one_line && is_line_end) || (quote == 0 && rest.starts_with(';'))) break;
     if (rest.empty()) {
@@ -112,13 +114,15 @@ std::string Reader::with_variables(std::string_view text, const Open& start) con
     text.remove_prefix(at + 1);
     const auto name = upper(first_word(text));
     const auto found = variables_.find(name);
-    if (name.starts_with("SYS") && found == variables_.end())
+    if (name.starts_with("SYS") && found == variables_.end()) {
       throw start.error("a system variable (&SYS...) is not supported");
+    }
     result += found != variables_.end() ? found->second : "&";
     if (found != variables_.end()) text.remove_prefix(name.size());
     if (text.starts_with(found != variables_.end() ? '.' : '&')) text.remove_prefix(1);
-    if (result.size() > longest_statement)
+    if (result.size() > longest_statement) {
       throw start.error("the statement is longer than the limit of 1 MB");
+    }
   }
   return result.append(text);
 }
@@ -132,8 +136,9 @@ std::optional<Statement> Reader::next() {
 }
 
 void Reader::include(script::SourcePtr source, const Statement& by) {
-  if (++includes_ > most_includes)
+  if (++includes_ > most_includes) {
     throw by.error(fmt::format("a script may RUN at most {} files", most_includes));
+  }
   open_.push_back({std::move(source)});
 }
 

@@ -30,8 +30,9 @@ std::string_view Statement::peek() {
     }
   } else if (is_word_character(rest[0])) {
     while (size < rest.size() &&
-           (is_word_character(rest[size]) || (is_digit(rest[0]) && rest[size] == '.')))
+           (is_word_character(rest[size]) || (is_digit(rest[0]) && rest[size] == '.'))) {
       ++size;
+    }
   } else if (is_one_of(rest.substr(0, 2), {"<>", "<=", ">=", "!=", "^=", "||"})) {
     size = 2;
   }
@@ -46,8 +47,9 @@ std::string Statement::take() {
 
 bool Statement::accept(std::initializer_list<std::string_view> words) {
   const size_t start = at_;
-  if (std::ranges::all_of(words, [&](std::string_view word) { return same_word(take(), word); }))
+  if (std::ranges::all_of(words, [&](std::string_view word) { return same_word(take(), word); })) {
     return true;
+  }
   at_ = start;
   return false;
 }

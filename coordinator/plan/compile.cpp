@@ -42,8 +42,9 @@ class StepCompiler {
     }
     for (const auto& query : queries) {
       producers_.push_back(draft_.use(query.producer));
-      if (query.via && clauses[0].via)
+      if (query.via && clauses[0].via) {
         throw error_at(query.via->name.location(), "a source takes one filter");
+      }
     }
     check_roles();
     const auto& first = consumers_[0].user;

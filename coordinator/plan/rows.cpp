@@ -92,8 +92,9 @@ FilterPlan bind_filter(const Source& source, const Filter& filter, Columns& reco
                            fmt::format("the filter takes {} columns, and {} gives {}", taken,
                                        source.speaker.name, record.size()));
   }
-  if (!filter.output_schema.columns.empty())
+  if (!filter.output_schema.columns.empty()) {
     record = declared_columns(filter.output_schema, RecordFormat::Delimited, "");
+  }
   auto plan = filter.plan;
   plan.columns = static_cast<uint32_t>(record.size());
   return plan;

@@ -12,14 +12,17 @@ namespace convoy::plan {
 namespace {
 
 void check_supplied(const Attributes& attributes) {
-  if (attributes.has("ArchiveDirectoryPath"))
+  if (attributes.has("ArchiveDirectoryPath")) {
     throw attributes.error("ArchiveDirectoryPath", "cannot serve for object storage or a module");
-  for (const char* name : {"FileList", "LocalFiles"}) {
-    if (attributes.is_on(name))
-      throw attributes.error(name, "cannot serve for object storage or a module");
   }
-  if (attributes.choice("VigilSortField") == "Time")
+  for (const char* name : {"FileList", "LocalFiles"}) {
+    if (attributes.is_on(name)) {
+      throw attributes.error(name, "cannot serve for object storage or a module");
+    }
+  }
+  if (attributes.choice("VigilSortField") == "Time") {
     throw attributes.error("VigilSortField", "cannot be Time for object storage or a module");
+  }
 }
 
 FileInput compile_files(const Operator& reader, const NamedSupply& named) {
@@ -212,8 +215,9 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
 Filter compile_filter(StepDraft& draft, const script::Reference& via) {
   auto [library, attributes, schema, output_schema] = resolve_filter(via, draft.scope);
   // TPT's scripts name a library as the linker does.
-  if (library.find_first_of("/.") == std::string::npos)
+  if (library.find_first_of("/.") == std::string::npos) {
     library = (library.starts_with("lib") ? "" : "lib") + library + ".so";
+  }
   Filter filter{{library}, std::move(schema), std::move(output_schema)};
   for (const auto& [name, value, variable] : attributes) {
     for (const auto& item : value ? value->items : std::vector<script::Text>()) {

@@ -171,22 +171,25 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
 
 FileOutput compile_file(StepDraft& draft, const Operator& writer, const Operator* selector) {
   auto [supply, name, max_object_bytes] = draft.supply_of(writer);
-  if (name.empty() && s3::is_object(writer.attributes.text("FileName")))
+  if (name.empty() && s3::is_object(writer.attributes.text("FileName"))) {
     name = writer.attributes.text("FileName");
+  }
   FileOutput file{compile_writer(writer, draft.charset,
                                  selector != nullptr ? &selector->attributes : nullptr, name)};
   if (name.empty()) return file;
-  if (file.writer.appends)
+  if (file.writer.appends) {
     throw writer.attributes.error("OpenMode",
                                   "cannot be WriteAppend for object storage or a module");
+  }
   if (name.ends_with('/') ||
       (s3::is_object(name) && name.find('/', s3::scheme.size()) == std::string::npos)) {
     throw error_at(writer.location, printable(name) + " names no object", "write s3://bucket/key");
   }
   file.writer.max_file_bytes = std::min(file.writer.max_file_bytes, max_object_bytes);
   // A reader would take several streams of parts for several files, and find none of them.
-  if (supply.s3.is_in_parts)
+  if (supply.s3.is_in_parts) {
     std::tie(file.writer.instances, file.writer.max_file_bytes) = std::pair(1, unlimited);
+  }
   file.supply = std::move(supply);
   return file;
 }

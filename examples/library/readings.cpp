@@ -10,8 +10,9 @@ int main() {
     api::Loader loader(api::Operator::Load,
                        {"INSERT INTO readings VALUES (:sensor, :taken, :celsius)"},
                        {"sensor", "taken", "celsius"}, {.name = "readings"});
-    for (int i = 0; i < 1000; ++i)
+    for (int i = 0; i < 1000; ++i) {
       loader.put({std::to_string(i % 2), "2025-03-01", std::to_string(i % 30)});
+    }
     loader.checkpoint();
     loader.put({"0", "2025-03-02", std::nullopt});
     loader.put({"1", "2025-02-30", "4.5"});

@@ -27,8 +27,9 @@ script::SourcePtr source_of(std::string_view text, Kind kind = Kind::Script) {
 plan::JobPlan compile(std::string_view text, std::string_view variables = {}) {
   // These would read whatever files the input names.
   for (const auto* word : {"include", "s3configdir"}) {
-    if (lower(std::string(text).append(variables)).find(word) != std::string::npos)
+    if (lower(std::string(text).append(variables)).find(word) != std::string::npos) {
       throw Failure("it names a file");
+    }
   }
   script::Environment environment{.job_id = "job-1"};
   environment.variables.read(source_of(variables, Kind::Variables));
@@ -46,8 +47,9 @@ void variables(std::string_view bytes) {
 
 void statements(std::string_view bytes) {
   for (const auto& statement : sql::translate(source_of(bytes)->text)) {
-    if (statement.kind == sql::Statement::Kind::Plain)
+    if (statement.kind == sql::Statement::Kind::Plain) {
       sql::print(sql::lower_casts(statement.nodes));
+    }
   }
 }
 
@@ -55,7 +57,7 @@ void utilities(std::string_view bytes) {
   const auto source = source_of(bytes);
   compile(legacy::convert({.utility = legacy::utility_of(*source),
                            .source = source,
-                           .read_file = [&](const auto&) { return source; }})
+                           .read_file = [&](const auto&) { return source_of(bytes); }})
               .script);
 }
 
@@ -142,8 +144,9 @@ void binary(std::string_view bytes) {
 template <class Message>
 void pass_on(std::string_view bytes) {
   const auto once = encode(decode<Message>(bytes));
-  if (encode(decode<Message>(once)) != once)
+  if (encode(decode<Message>(once)) != once) {
     throw std::logic_error("a message changes as it is passed on");
+  }
 }
 
 void messages(std::string_view bytes) {

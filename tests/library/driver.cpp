@@ -32,11 +32,13 @@ void obey(const std::string& verb, const std::string& text, std::optional<api::L
     }
     print(exporter.result());
   } else if (verb == "put") {
-    for (int id = std::stoi(text); id <= std::stoi(text.substr(text.find(' '))); ++id)
+    for (int id = std::stoi(text); id <= std::stoi(text.substr(text.find(' '))); ++id) {
       loader.value().put({std::to_string(id), std::string(100, 'v')});
+    }
   } else if (verb == "odd") {
-    for (const auto& value : {api::Value(), api::Value(""), api::Value("\"|\r\n\\N\"é ")})
+    for (const auto& value : {api::Value(), api::Value(""), api::Value("\"|\r\n\\N\"é ")}) {
       loader.value().put({text, value});
+    }
   } else if (verb == "checkpoint") {
     loader.value().checkpoint();
   } else if (verb == "finish") {

@@ -42,8 +42,9 @@ schedule::Settings draw_settings(Timeline& timeline) {
   }
   settings.is_pass = settings.is_repeatable && timeline.one_in(3);
   if (settings.is_repeatable && !settings.is_pass && !settings.has(TargetKind::Stream) &&
-      timeline.one_in(2))
+      timeline.one_in(2)) {
     settings.targets[0].rows_per_portion = 2;
+  }
   draw_crew(timeline, settings);
   if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
   if (!settings.is_pass && timeline.one_in(10)) {

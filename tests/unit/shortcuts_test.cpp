@@ -19,7 +19,7 @@ std::string any_csv(int fields) {
   std::string text;
   for (int records = between(1, 12); records > 0; --records) {
     for (int field = fields; field > 0; --field) {
-      const auto padding = std::string(between(0, 1) * between(0, 70), 'x');
+      const auto padding = std::string(between(0, 1) == 0 ? 0 : between(0, 70), 'x');
       text += between(0, 1) == 0
                   ? padding
                   : '"' + padding + some_of({"a", "a", "a", ",", "\"\"", "\n", "\r"}, 2) + '"';

@@ -26,8 +26,9 @@ bool RowHasher::add_numeric(std::string_view bytes, int32_t modifier) {
 
 bool RowHasher::add(const ValueType& type, const std::string_view* bytes) {
   // Leaving a column out only makes more rows seem alike.
-  if (type.kind == TypeKind::Other || (type.kind == TypeKind::TimestampTz && !session_is_utc_))
+  if (type.kind == TypeKind::Other || (type.kind == TypeKind::TimestampTz && !session_is_utc_)) {
     return true;
+  }
   if (bytes == nullptr) return false;
   auto value = *bytes;
   canonical_.append('\xFE');
@@ -52,8 +53,9 @@ bool RowHasher::add(const ValueType& type, const std::string_view* bytes) {
     case TypeKind::TimestampTz: {
       constexpr std::array units{1'000'000, 100'000, 10'000, 1000, 100, 10};
       if (type.modifier >= 0 && type.modifier < 6 &&
-          read_big_endian(value) % units[type.modifier] != 0)
+          read_big_endian(value) % units[type.modifier] != 0) {
         return false;
+      }
       break;
     }
     default: break;

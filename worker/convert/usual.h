@@ -77,8 +77,9 @@ struct Digits {
   const int whole = std::min(std::countr_zero(non_digits(first)) / 8, size);
   const int scale = std::max(size - whole - 1, 0);
   if (whole == 0 || whole > most.whole || scale > most.fraction ||
-      (whole < size && start[whole] != '.'))
+      (whole < size && start[whole] != '.')) {
     return false;
+  }
   const uint64_t fraction = load_digits(start + whole + 1) & ((uint64_t{1} << scale * 8) - 1);
   if (non_digits(fraction) != 0) return false;
   const uint64_t before = fours_of(right_aligned(first, whole));

@@ -22,8 +22,9 @@ class ObjectInput final : public InputFile {
         client_(access, while_waiting),
         objects_(s3::objects_of(client_, access, path)) {
     for (const auto& object : objects_) {
-      for (uint64_t at = 0; at < object.size; at += block_bytes)
+      for (uint64_t at = 0; at < object.size; at += block_bytes) {
         blocks_.push_back({&object, at, size_ + at});
+      }
       size_ += object.size;
     }
     for (uint32_t i = 0; i < access.connections; ++i) {

@@ -15,8 +15,9 @@ RowFilter::RowFilter(const FilterPlan& plan, size_t fields)
       out_(plan.columns),
       row_(plan.columns) {
   std::vector<convoy_attribute> attributes;
-  for (const auto& [name, value] : plan.attributes)
+  for (const auto& [name, value] : plan.attributes) {
     attributes.push_back({name.c_str(), value.c_str()});
+  }
   void* state = nullptr;
   library_.check(library_.find<decltype(convoy_filter_open)>("convoy_filter_open")(
       &state, attributes.data(), attributes.size(), in_.size(), out_.size(), library_.message()));

@@ -44,13 +44,15 @@ Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
       encoder_(*target_, plan.columns, source_->charset),
       format_(encoder_.usual_format()) {
   if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer);
-  if (encoder_.hasher() != nullptr && split_.lines > most_hashed_lines)
+  if (encoder_.hasher() != nullptr && split_.lines > most_hashed_lines) {
     throw AttemptFailure(FaultKind::Collision, "the rows are too short to be worth hashing");
+  }
   if (!split_.charset.empty()) charset_.emplace(split_.charset);
   reader_->open(split_, bytes_->view());
   if (writer_ && reader_->storable() && !projection_.has_filter() &&
-      source_->format == RecordFormat::CopyText)
+      source_->format == RecordFormat::CopyText) {
     writer_->look_ahead(bytes_->view());
+  }
   has_record_ = reader_->next(record_);
 }
 

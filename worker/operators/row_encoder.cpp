@@ -115,8 +115,9 @@ RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
     const size_t before = out.size();
     const auto outcome = encode_column<CopyFormat::Binary>(column, input, out);
     if (outcome != Outcome::Encoded) return outcome;
-    if (column.used_fields.empty() && column.branch < 0)
+    if (column.used_fields.empty() && column.branch < 0) {
       column.constant = out.view().substr(before);
+    }
   }
   return !hasher_ || hasher_->add_row(plan_->slots, out.view().substr(start))
              ? Outcome::Encoded
@@ -145,8 +146,9 @@ RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input
     if (column.slot->on_null == OnNull::Restage && plan_->path == Path::Direct) {
       return Outcome::NeedsStaging;
     }
-    if (Format == CopyFormat::Text && hasher_ && column.slot->type.kind != TypeKind::Other)
+    if (Format == CopyFormat::Text && hasher_ && column.slot->type.kind != TypeKind::Other) {
       hasher_->add_null();
+    }
     out.append(null);
     return Outcome::Encoded;
   }
@@ -164,8 +166,9 @@ RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input
   }
   if (Format == CopyFormat::Text && hasher_) {
     const std::string_view bytes(start + 4, end);
-    if (!hasher_->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr))
+    if (!hasher_->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr)) {
       return Outcome::NeedsStaging;
+    }
   }
   if constexpr (Format == CopyFormat::Binary) {
     out.grow(end - start);

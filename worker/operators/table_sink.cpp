@@ -47,8 +47,9 @@ TableSink::TableSink(pg::Connection& session, const TargetPlan& plan)
 }
 
 void TableSink::write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) {
-  if (std::exchange(may_drop_indexes_, false))
+  if (std::exchange(may_drop_indexes_, false)) {
     dropped_indexes_ = pg::drop_indexes(*session_, plan_->target.table);
+  }
   write_rows(batch, rows, find_origins);
   write_rejects(batch.split, batch.rejects);
   if (batch.error_records.empty()) return;

@@ -67,9 +67,10 @@ bool narrow(size_t count, const Narrowing& narrowing) {
     if (at < suspect_end) end = std::max(at + 1, named ? suspect_end - 1 : (at + suspect_end) / 2);
     const auto error = narrowing.write(at, end);
     if (!error) {
-      if (at >= suspect_end)
+      if (at >= suspect_end) {
         stretch =
             std::min(count, named ? stretch_for(std::max(gap, end - good_since)) : stretch * 2);
+      }
       at = end;
     } else if (end - at > 1) {
       const auto line =

@@ -107,8 +107,9 @@ std::vector<std::string> matching_objects(const S3Access& access, const std::str
   std::vector<std::string> paths;
   for (auto& object : s3::Client(access).list(name.substr(0, name.find_first_of("*?")))) {
     if (!object.path.ends_with('/') &&
-        ::fnmatch(pattern.c_str(), object.path.c_str(), FNM_PATHNAME) == 0)
+        ::fnmatch(pattern.c_str(), object.path.c_str(), FNM_PATHNAME) == 0) {
       paths.push_back(std::move(object.path));
+    }
   }
   return paths;
 }

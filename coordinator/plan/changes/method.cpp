@@ -74,8 +74,9 @@ class Chooser {
     if (!folds) return;
     target_->rules = behaviour_.rules;
     for (size_t i = 0; i < changes_.size(); ++i) {
-      if (changes_[i]->inserts_if_missing)
+      if (changes_[i]->inserts_if_missing) {
         changes_[i]->on_conflict = on_conflict(*changes_[i], *changes_[i + 1]);
+      }
     }
   }
 
@@ -93,8 +94,9 @@ class Chooser {
       }
     }
     std::string cases;
-    for (const auto& [branch, hash] : by_branch)
+    for (const auto& [branch, hash] : by_branch) {
       cases += fmt::format(" WHEN {} THEN {}", branch, hash);
+    }
     return cases.empty() ? "" : "CASE v1" + cases + " END";
   }
 
@@ -102,8 +104,9 @@ class Chooser {
   void hash_keys(const std::vector<Slot>& slots, ChangePlan& plan) const {
     if (target_->method != Method::Fold || !target_->contested.empty()) return;
     // Neighbouring keys tend to share pages, for which sessions would compete.
-    if (!any_change([&](const Change& change) { return may_draw(change); }))
+    if (!any_change([&](const Change& change) { return may_draw(change); })) {
       plan.divider = key_hash(slots, 8);
+    }
     std::set<uint32_t> branches;
     const bool each_row_is_one_operation = !any_change([&](const Change& change) {
       return !change.inserts_if_missing && !branches.insert(change.branch).second;

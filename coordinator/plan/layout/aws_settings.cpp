@@ -17,8 +17,9 @@ using Tree = boost::property_tree::ptree;
 Tree section_of(const std::string& path, const std::string& name) {
   Tree all;
   try {
-    if (std::error_code missing; fs::exists(path, missing))
+    if (std::error_code missing; fs::exists(path, missing)) {
       boost::property_tree::read_ini(path, all);
+    }
   } catch (const boost::property_tree::ini_parser_error& error) {
     throw usage_failure(printable(error.what()));
   }

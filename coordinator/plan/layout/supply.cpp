@@ -65,8 +65,9 @@ class S3Options {
     const int64_t unit = units.contains(text.back()) ? units.at(text.back()) : 1;
     if (unit > 1) text.pop_back();
     const int64_t count = parse_integer(text).value_or(0);
-    if (count < 1 || count > INT64_MAX / unit)
+    if (count < 1 || count > INT64_MAX / unit) {
       throw error("needs a size such as 64M for S3MaxObjectSize");
+    }
     return count * unit;
   }
 
@@ -78,11 +79,13 @@ class S3Options {
 NamedSupply compile_s3(const Attributes& attributes, const std::string& wallet_path) {
   const S3Options options(attributes, wallet_path);
   const auto object = first_of({options["S3Object"], attributes.text("FileName")});
-  if (options["S3Bucket"].empty() || object.empty())
+  if (options["S3Bucket"].empty() || object.empty()) {
     throw options.error("needs S3Bucket and S3Object");
+  }
   const auto single = options["S3SinglePartFile"];
-  if (!is_one_of(single, {"", "True", "False"}))
+  if (!is_one_of(single, {"", "True", "False"})) {
     throw options.error("takes True or False for S3SinglePartFile");
+  }
   NamedSupply named{
       {.s3 = usual_s3_access(options["S3Profile"], options["S3ConfigDir"])},
       fmt::format("{}{}/{}{}", s3::scheme, options["S3Bucket"], options["S3Prefix"], object)};
@@ -109,8 +112,9 @@ NamedSupply compile_supply(const Operator& file_operator, const std::string& wal
   const auto& attributes = file_operator.attributes;
   const std::string library(trim(attributes.text("AccessModuleName")));
   const auto file = lower(fs::path(library).filename().string());
-  if (is_one_of(file, {"libs3axsmod.so", "libs3axsmod.dll"}))
+  if (is_one_of(file, {"libs3axsmod.so", "libs3axsmod.dll"})) {
     return compile_s3(attributes, wallet_path);
+  }
   if (file.empty() || file == "np_axsmod.so") {
     const bool has_objects = std::ranges::any_of(
         attributes.items("FileName"), [](const auto& name) { return s3::is_object(name.value); });

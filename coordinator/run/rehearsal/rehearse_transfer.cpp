@@ -110,8 +110,9 @@ class TransferRehearsal {
                               .branch = plan::bind_branch(target, columns),
                               .writer = plan::bind_writer(target, columns, transfer_->types)};
       if (const auto& file = std::get<plan::FileOutput>(target.output);
-          !file.mapping && !file.supply)
+          !file.mapping && !file.supply) {
         prepare_staging(plan.writer, "", "");
+      }
       plan.writer.staging = plan.writer.lobs.folder = context_->store.scratch_folder();
     }
     for (auto& table : tables_) {

@@ -44,8 +44,9 @@ std::vector<std::string> send_pieces(const S3Access& access, const std::string& 
   }
   for (size_t busy = senders.size(); busy > 0; publisher.while_waiting()) {
     for (auto& sender : senders) {
-      if (!sender.valid() || sender.wait_for(Milliseconds(10)) != std::future_status::ready)
+      if (!sender.valid() || sender.wait_for(Milliseconds(10)) != std::future_status::ready) {
         continue;
+      }
       sender.get();
       --busy;
     }
@@ -71,8 +72,9 @@ void upload(const S3Access& access, Output& output, const Publisher& publisher) 
   if (!output.upload.empty()) try_to_abort(access, path, output);
   s3::Client client(access, publisher.while_waiting);
   File file(output.staged_path, O_RDONLY);
-  if (const uint64_t size = file.stamp().size; size <= usual_piece_bytes)
+  if (const uint64_t size = file.stamp().size; size <= usual_piece_bytes) {
     return client.put(path, {&file, 0, size});
+  }
   output.upload = client.begin_upload(path);
   try {
     publisher.store();
@@ -104,9 +106,10 @@ void pour(const Module& module, const Output& output, const Publisher& publisher
     const auto verdict = read_file(launch::path_of(said));
     if (verdict == "\n") return;
     if (!verdict.empty()) throw Failure(std::string(trim(verdict)));
-    if (crashes == most_crashes)
+    if (crashes == most_crashes) {
       throw Failure(fmt::format("{}: the worker that ran the module {}, {} times",
                                 printable(module.library), *end, crashes));
+    }
   }
 }
 

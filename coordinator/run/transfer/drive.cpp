@@ -63,8 +63,9 @@ class Driver {
       hooks_->written(reported->worker, *written);
       const bool is_current =
           reported->attempt == scheduler_.attempt() && scheduler_.has_sessions();
-      if (is_current && !written->row_hashes.empty() && !hooks_->has_new_rows(*written))
+      if (is_current && !written->row_hashes.empty() && !hooks_->has_new_rows(*written)) {
         event = repeat;
+      }
     }
     for (auto& action : scheduler_.step(std::move(event))) {
       const auto* store = std::get_if<Store>(&action);

@@ -51,8 +51,9 @@ Files::Files(Context& context, const plan::Step& step)
     }
     auto& writer =
         (plans_[i] = {.kind = TargetKind::Files, .limits = {1}, .writer = output->writer}).writer;
-    if (output->supply && output->supply->s3.is_in_parts)
+    if (output->supply && output->supply->s3.is_in_parts) {
       check_no_later_parts(output->supply->s3, writer.path);
+    }
     for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
       const auto path = output_path(writer, instance, 1);
       if (std::filesystem::is_character_file(path) || paths.insert(canonical(path)).second) {

@@ -203,8 +203,9 @@ void Tables::describe(schedule::Settings& settings) {
 }
 
 bool Tables::choose_to_rebuild_indexes() {
-  if (targets_.empty() || !is_one_commit() || path_ != Path::Direct || state_->may_have_committed)
+  if (targets_.empty() || !is_one_commit() || path_ != Path::Direct || state_->may_have_committed) {
     return false;
+  }
   auto& target = targets_.front();
   auto& plan = target.plan();
   plan.target.rebuilds_indexes =

@@ -99,8 +99,9 @@ class TransferStep {
     for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
     for (auto& source : plan_.sources) source.reader.job_id = context_->store.state().first_job_id;
     for (auto& source : plan_.sources) {
-      if (context_->latency)
+      if (context_->latency) {
         source.reader.latency_ms = std::max<uint64_t>(Milliseconds(*context_->latency).count(), 1);
+      }
     }
     for (auto& table : tables_) {
       table.plan().blames_files =
