@@ -41,7 +41,7 @@ Descriptor memory_file(std::string_view bytes) {
 }
 
 // The child has `files` as its descriptors from 0 on, with /dev/null for each that is negative.
-Descriptor start(std::vector<std::string> words, const std::vector<int>& files) {
+Descriptor start(pid_t& pid, std::vector<std::string> words, const std::vector<int>& files) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   const std::unique_ptr<posix_spawn_file_actions_t, int (*)(posix_spawn_file_actions_t*)>
@@ -69,7 +69,6 @@ Descriptor start(std::vector<std::string> words, const std::vector<int>& files) 
   std::vector<char*> arguments;
   for (auto& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);
-  pid_t pid = 0;
   errno = ::posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), environ);
   checked(-errno, ("run " + words[0]).c_str());
   return Descriptor(
@@ -118,9 +117,17 @@ Job::Job(const Settings& settings, const std::string& script_path, std::string_v
   checked(::pipe2(ends.data(), O_CLOEXEC), "make a pipe");
   Descriptor console(ends[0]);
   const Descriptor output(ends[1]);
-  process_ =
-      start(std::move(words), {-1, output.get(), output.get(), channel, memory_file(script).get(),
-                               memory_file(assignments).get(), report_.get()});
+  checked(::pipe2(ends.data(), O_CLOEXEC), "make a pipe");
+  const Descriptor far_end(ends[0]);
+  lifeline_ = Descriptor(ends[1]);
+  pid_t pid = 0;
+  process_ = start(pid, std::move(words),
+                   {-1, output.get(), output.get(), channel, memory_file(script).get(),
+                    memory_file(assignments).get(), report_.get(), far_end.get()});
+  // When this program dies, the system closes its end, and so interrupts the job.
+  ::fcntl(far_end.get(), F_SETOWN, pid);
+  ::fcntl(far_end.get(), F_SETSIG, SIGINT);
+  ::fcntl(far_end.get(), F_SETFL, O_ASYNC);
   listener_ = std::jthread([this, console = std::move(console), on_line = settings.on_line] {
     listen(console, on_line);
   });
@@ -160,7 +167,8 @@ std::optional<std::string> Job::tell(const std::string& verb) {
   const auto id = id_;
   lock.unlock();
   const auto answer = memory_file("");
-  if (id.empty() || !reap(start({program_, "job", id, "JOB", verb}, {-1, answer.get(), -1}))) {
+  pid_t pid = 0;
+  if (id.empty() || !reap(start(pid, {program_, "job", id, "JOB", verb}, {-1, answer.get(), -1}))) {
     return std::nullopt;
   }
   return read_file(path_of(answer));

@@ -38,6 +38,7 @@ class Job {
 
   std::string program_;
   Descriptor report_;
+  Descriptor lifeline_;
   Descriptor process_;  // Which cannot be mistaken for another, as an id can.
   std::mutex mutex_;
   std::string id_;

@@ -24,13 +24,15 @@ Object Client::examine(const std::string& path) {
   return {path, answer.size, answer.tag};
 }
 
-std::vector<Object> Client::list(const std::string& start) {
+std::vector<Object> Client::list(const std::string& start, bool is_deep) {
   const auto [bucket, prefix] = bucket_and_key(start);
   const auto root = fmt::format("{}{}/", scheme, bucket);
   std::vector<Object> objects;
   for (std::string token;;) {
-    const auto document = xml_of(
-        http_->send({"GET", root, fmt::format("{}list-type=2&prefix={}", token, escaped(prefix))}));
+    const auto document =
+        xml_of(http_->send({"GET", root,
+                            fmt::format("{}{}list-type=2&prefix={}", token,
+                                        is_deep ? "" : "delimiter=%2F&", escaped(prefix))}));
     const auto page = document.child("ListBucketResult");
     for (const auto entry : page.children("Contents")) {
       objects.push_back({root + entry.child_value("Key"), entry.child("Size").text().as_ullong(),

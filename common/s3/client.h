@@ -41,8 +41,8 @@ class Client {
   ~Client();
 
   Object examine(const std::string& path);
-  // All whose paths start so, in order.
-  std::vector<Object> list(const std::string& start);
+  // All whose paths start so, in order. Unless `is_deep`, they have no further slash.
+  std::vector<Object> list(const std::string& start, bool is_deep = false);
   // Fails if the object has been replaced.
   Buffer read(const Object& object, uint64_t byte_offset, uint64_t bytes);
 

@@ -51,7 +51,10 @@ class CurlHttp final : public Http {
       const bool has_text = answer.status >= 300 || std::string_view(request.method) == "POST";
       const auto document = has_text ? xml_of(answer) : pugi::xml_document();
       const std::string code = document.child("Error").child_value("Code");
-      if (result == CURLE_OK && answer.status < 300 && code.empty()) return answer;
+      const auto top = document.document_element();
+      const bool is_whole =
+          !has_text || !top.child("ETag").empty() || !top.child("UploadId").empty();
+      if (result == CURLE_OK && answer.status < 300 && code.empty() && is_whole) return answer;
       const bool is_elsewhere =
           access_.endpoint.empty() && !answer.region.empty() && answer.region != access_.region;
       if (is_elsewhere) access_.region = answer.region;
@@ -131,7 +134,8 @@ class CurlHttp final : public Http {
     if (!access_.endpoint.empty()) {
       return fmt::format("{}/{}/{}", access_.endpoint, escaped(bucket), rest);
     }
-    const auto host = fmt::format("s3.{}.amazonaws.com", escaped(access_.region));
+    const auto host = fmt::format("s3.{}.amazonaws.com{}", escaped(access_.region),
+                                  access_.region.starts_with("cn-") ? ".cn" : "");
     // Amazon's certificate does not cover a name with dots.
     return bucket.find('.') == std::string::npos
                ? fmt::format("https://{}.{}/{}", escaped(bucket), host, rest)

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "common/hash.h"
 #include "coordinator/cli/cluster_options.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/compose/script_text.h"
@@ -78,6 +79,8 @@ run::JobOutcome run_utility(const Options& options) {
       // Without its arguments, which may hold a logon.
       .program = fmt::format("the same {} command, with the same script", invocation.tool->link),
       .is_rehearsal = options.has("dry-run")};
+  // Standard input has no path to tell one script from another.
+  job.identity = to_hex(hash_bytes(text));
   check_job_name(job.name);
   return run::run_job(job);
 }

@@ -44,6 +44,8 @@ class Bteq final : public Parser {
       read_error_level(rest);
       return true;
     }
+    if (rest.accept({"SESSION", "TRANSACTION", "ANSI"}))
+      throw statement.refusal("the transaction mode ANSI");
     // They shape reports or tune sessions.
     return rest.accept_any({"QUIET", "WIDTH", "ECHOREQ", "ERROROUT", "TIMEMSG", "TITLEDASHES",
                             "SESSIONS", "PACK", "REMARK", "RETRY", "MAXERROR", "RECORDMODE",
@@ -55,6 +57,10 @@ class Bteq final : public Parser {
   void read_error_level(Statement& statement) {
     for (; !statement.is_done(); statement.accept(",")) {
       std::vector<std::string> errors;
+      if (statement.accept({"UNKNOWN", "SEVERITY"})) {
+        if (statement.number() == 0) throw statement.refusal("forgiving every error");
+        continue;
+      }
       auto list = statement.is_at({"("})
                       ? statement.parentheses()
                       : Statement("", 0, false, std::to_string(statement.number()));
@@ -62,6 +68,7 @@ class Bteq final : public Parser {
       statement.expect("SEVERITY");
       const bool forgives = statement.number() == 0;
       for (auto& error : errors) {
+        if (error == "3807") job_->drop_needs_table = !forgives;
         std::erase(job_->forgiven_errors, error);
         if (forgives) job_->forgiven_errors.push_back(std::move(error));
       }
@@ -98,6 +105,9 @@ class Bteq final : public Parser {
     if (!input_ || next_record_ >= all) {
       throw statement.error("USING needs an IMPORT that has records left");
     }
+    if (statement.shares_request)
+      throw statement.refusal("a request of several statements under USING",
+                              "use tpump, or end the line after the semicolon");
     Task task{"$STREAM", {}, input_};
     auto& input = task.input.value();
     std::optional<Statement> enclosed;

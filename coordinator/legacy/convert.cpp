@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/environment.h"
@@ -32,7 +33,8 @@ std::string unquoted(std::string_view text) {
 }
 
 // [tdpid/]user[,password[,'account']]
-std::map<std::string, std::string> read_logon(const std::string& text) {
+std::map<std::string, std::string> read_logon(Statement& statement) {
+  const auto text = statement.rest();
   std::vector<std::string> parts(1);
   int depth = 0;
   bool is_quoted = false;
@@ -44,6 +46,18 @@ std::map<std::string, std::string> read_logon(const std::string& text) {
     } else {
       parts.back() += c;
     }
+  }
+  // A mistyped password must not go to the server as a name, which its message would show.
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const auto part = trim(parts[i]);
+    const bool may_have_blanks = i > 1 || part.find_first_of("\"(") != std::string_view::npos;
+    if (part.find_first_of(may_have_blanks ? "\n" : " \t\n") == std::string_view::npos) continue;
+    throw statement.error("the LOGON must read tdpid/user,password",
+                          "is a comma or a semicolon missing?");
+  }
+  if (parts.size() == 1 && std::ranges::count(text, '/') > 1) {
+    throw statement.error("the LOGON must read tdpid/user,password",
+                          "with a database and no password, end it with the comma");
   }
   parts.resize(2);
   const size_t slash = parts[0].rfind('/', parts[0].find_first_of("\"("));
@@ -76,11 +90,20 @@ class Converter {
       if (transaction_ && statement->is_at({"USING"})) {
         throw statement->refusal("an import inside a transaction");
       }
-      if (take_session_command(*statement) || parser_->take(*statement) ||
-          take_script_command(*statement)) {
-        continue;
+      if (is_logged_off_ && !statement->has_dot())
+        throw statement->error("this statement follows a LOGOFF");
+      if (!take_session_command(*statement) && !parser_->take(*statement) &&
+          !take_script_command(*statement)) {
+        take_sql(*statement);
+      } else if (!transaction_ && !pending_.empty()) {
+        throw statement->refusal("this in one request with other SQL",
+                                 "start it on a line of its own");
       }
-      take_sql(*statement);
+      if (volatile_step_.value_or(job_.finished_steps()) != job_.finished_steps()) {
+        throw statement->refusal(
+            "a load, an export or a change of settings after CREATE VOLATILE TABLE",
+            "it would run in another session; use an ordinary table");
+      }
     }
     if (transaction_) throw transaction_->error("this transaction is never ended");
     parser_->finish();
@@ -94,7 +117,8 @@ class Converter {
 
   bool take_session_command(Statement& statement) {
     if (statement.accept("LOGON")) {
-      const auto logon = read_logon(statement.rest());
+      const auto logon = read_logon(statement);
+      is_logged_off_ = false;
       if (logon_.value_or(logon) != logon) {
         throw statement.refusal("a second logon, to another place or as another user",
                                 "divide the script");
@@ -103,12 +127,16 @@ class Converter {
       job_.variables.insert(logon.begin(), logon.end());
       return true;
     }
-    if (statement.accept_any({"LOGMECH", "LOGDATA"})) return true;
+    if (statement.accept_any({"LOGMECH", "LOGDATA"})) {
+      if (statement.rest().find('\n') != std::string::npos) statement.expect_end();
+      return true;
+    }
     if (const auto word = statement.accept_any({"LOGOFF", "QUIT", "EXIT"})) {
       if (!statement.accept_any({"ERRORCODE", "ERRORLEVEL"}) && statement.accept_number() > 0U) {
         throw statement.refusal("a return code of the script's own");
       }
       statement.expect_end();
+      is_logged_off_ = true;
       if (word != "LOGOFF" || request_->utility != Utility::Bteq) reader_.stop();
       return true;
     }
@@ -126,7 +154,8 @@ class Converter {
     } else if (statement.accept({"SET", "QUERY_BAND", "="})) {
       set(job_.logon_attributes, "QueryBandSessInfo",
           statement.accept("NONE") ? "" : statement.string());
-      return true;
+      statement.accept("UPDATE");
+      statement.accept({"FOR", "SESSION"});
     } else {
       return false;
     }
@@ -193,14 +222,28 @@ class Converter {
     } else if (transaction_ &&
                (statement.accept("ET") || statement.accept({"END", "TRANSACTION"}))) {
       statement.expect_end();
-      if (!pending_.empty()) job_.add_sql(std::exchange(pending_, {}), false);
+      end_request(false);
       transaction_.reset();
-    } else if (transaction_) {
-      pending_.push_back(read_sql(statement));
     } else {
-      const bool drops = Statement(statement).accept({"DROP", "TABLE"});
-      job_.add_sql({read_sql(statement)}, drops);
+      add_to_request(statement);
     }
+  }
+
+  void add_to_request(Statement& statement) {
+    // Forgiving a DROP takes a step of its own, in which a volatile table would be gone.
+    const bool may_lack_table =
+        pending_.empty() && !volatile_step_ && Statement(statement).accept({"DROP", "TABLE"});
+    auto words = statement;
+    const bool creates = words.accept_any({"CREATE", "CT"}).has_value();
+    words.accept_any({"SET", "MULTISET"});
+    is_volatile_pending_ |= creates && words.is_at({"VOLATILE", "TEMP", "TEMPORARY"});
+    pending_.push_back(read_sql(statement));
+    if (!transaction_ && !statement.shares_request) end_request(may_lack_table);
+  }
+
+  void end_request(bool may_lack_table) {
+    if (!pending_.empty()) job_.add_sql(std::exchange(pending_, {}), may_lack_table);
+    if (is_volatile_pending_ && !volatile_step_) volatile_step_ = job_.finished_steps();
   }
 
   const Request* request_;
@@ -209,7 +252,10 @@ class Converter {
   std::unique_ptr<Parser> parser_;
   std::optional<std::map<std::string, std::string>> logon_;
   std::optional<Statement> transaction_;
-  std::vector<std::string> pending_;
+  std::vector<std::string> pending_;  // Of the transaction or the request.
+  bool is_logged_off_ = false;
+  bool is_volatile_pending_ = false;
+  std::optional<size_t> volatile_step_;
 };
 
 }  // namespace

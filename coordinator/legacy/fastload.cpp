@@ -1,6 +1,7 @@
 // FastLoad.
 #include <algorithm>
 
+#include "common/text.h"
 #include "coordinator/legacy/parser.h"
 #include "coordinator/legacy/phrases.h"
 
@@ -12,10 +13,13 @@ class FastLoad final : public Parser {
   explicit FastLoad(JobWriter& job) : job_(&job) {}
 
   bool take(Statement& statement) override {
+    // The rows are read at the INSERT, so anything after it would come too late.
+    if (task_.input && !statement.is_at({"END", "SHOW"}))
+      throw statement.refusal("anything between the INSERT and END LOADING");
     if (statement.accept({"SET", "RECORD"})) {
       read_record_format(statement);
     } else if (statement.accept("ERRLIMIT")) {
-      set(task_.attributes, "ErrorLimit", std::to_string(statement.number()));
+      error_limit_ = statement.number();
     } else if (statement.accept("RECORD")) {
       const uint64_t first = statement.accept_number().value_or(1);
       set_records(first,
@@ -37,7 +41,6 @@ class FastLoad final : public Parser {
     } else if (statement.accept({"END", "LOADING"})) {
       end(statement);
     } else if (begun_ && statement.is_at({"INS", "INSERT"})) {
-      if (!task_.applications.empty()) throw statement.refusal("a second INSERT in one load");
       task_.applications.push_back({{{read_dml(statement, &input_.layout.table)}}});
       task_.input = input_;
       return true;
@@ -112,7 +115,11 @@ class FastLoad final : public Parser {
       throw statement.error("no DEFINE before the INSERT names a FILE");
     }
     set(attributes, "EnableScan", "No");
-    if (task_.input->format == "Delimited") set(attributes, "AcceptExcessColumns", "YesWithoutLog");
+    if (is_one_of(task_.input->format, {"Delimited", "Text"}))
+      set(attributes, "AcceptExcessColumns", "YesWithoutLog");
+    if (error_limit_ > 0)
+      task_.attributes.insert(task_.attributes.begin(),
+                              {"ErrorLimit", std::to_string(error_limit_)});
     job_->add_task(task_, statement);
     task_ = {"$LOAD"};
     input_ = {input_.format, input_.attributes};
@@ -125,6 +132,7 @@ class FastLoad final : public Parser {
   JobWriter* job_;
   Task task_{"$LOAD"};
   Input input_;
+  uint64_t error_limit_ = 0;
   std::optional<Statement> begun_;
 };
 

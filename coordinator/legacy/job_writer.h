@@ -11,6 +11,7 @@ class JobWriter {
   // These hold for the steps that follow.
   Attributes logon_attributes;
   std::vector<std::string> forgiven_errors;
+  bool drop_needs_table = false;
 
   std::string charset;
   std::map<std::string, std::string> variables;
@@ -22,6 +23,8 @@ class JobWriter {
   void checkpoint_every(uint64_t seconds) {
     checkpoint_seconds_ = std::min(checkpoint_seconds_.value_or(seconds), seconds);
   }
+  // Each has a session of its own.
+  size_t finished_steps() const { return steps_; }
   bool has_steps() const { return steps_ > 0 || !groups_.empty(); }
 
   Conversion finish(std::string_view name);

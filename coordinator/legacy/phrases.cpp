@@ -135,7 +135,11 @@ void read_vartext(Statement& statement, Input& input) {
   auto& attributes = input.attributes;
   input.format = "Delimited";
   statement.accept("DELIMITER");
-  if (statement.is_at_quote()) set(attributes, "TextDelimiter", statement.string());
+  if (statement.is_at_quote()) {
+    const auto delimiter = statement.string();
+    set(attributes, statement.accept_any({"X", "XB", "XC"}) ? "TextDelimiterHex" : "TextDelimiter",
+        delimiter);
+  }
   while (true) {
     if (statement.accept("NOSTOP")) {
       set(attributes, "RejectMalformed", "Yes");

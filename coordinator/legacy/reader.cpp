@@ -68,6 +68,7 @@ Statement Reader::cut(Open& open) const {
   // A password may hold what looks like a quote or a comment.
   const bool is_logon = same_word(word, "LOGON");
   const bool is_one_line = ends_with_line(has_dot, word);
+  const bool is_remark = is_one_line && same_word(word, "REMARK");
   std::string text;
   char quote = 0;
   for (;; open.skip(1)) {
@@ -76,7 +77,7 @@ Statement Reader::cut(Open& open) const {
       throw start.error("the statement is longer than the limit of 1 MB");
     }
     const bool is_line_end = rest.empty() || rest[0] == '\n' || rest[0] == '\r';
-    if ((is_one_line && is_line_end) || (quote == 0 && rest.starts_with(';'))) break;
+    if ((is_one_line && is_line_end) || (quote == 0 && rest.starts_with(';') && !is_remark)) break;
     if (rest.empty()) {
       // Any other could have lost its WHERE.
       if (quote == 0 && is_one_of(word, {"LOGOFF", "QUIT"})) break;
@@ -102,8 +103,14 @@ Statement Reader::cut(Open& open) const {
     text += rest[0];
   }
   const bool has_variables = utility_ != Utility::FastLoad && utility_ != Utility::Bteq;
-  return {start.source->name, start.line, has_dot,
-          has_variables ? with_variables(text, start) : text};
+  Statement statement(start.source->name, start.line, has_dot,
+                      has_variables ? with_variables(text, start) : text);
+  // In BTEQ, a request goes on unless its semicolon is the last thing on a line.
+  if (utility_ == Utility::Bteq && !has_dot && open.rest().starts_with(';')) {
+    const auto after = trim(open.rest().substr(1, line_bytes(open.rest()) - 1));
+    statement.shares_request = !after.empty() && is_letter(after[0]);
+  }
+  return statement;
 }
 
 // Inside quotes too. A dot ends a name, and && is one ampersand.

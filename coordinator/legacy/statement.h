@@ -56,6 +56,8 @@ class Statement {
   // Of the word that comes next, as an option of `command`.
   Failure unknown_option(std::string_view command);
 
+  bool shares_request = false;  // With the statement after it.
+
  private:
   void skip_blanks();
 

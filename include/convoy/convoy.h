@@ -70,7 +70,8 @@ class Loader {
 
   // Throws std::invalid_argument if the row has another number of values than there are fields.
   void put(const Row& row);
-  // Returns once all the rows so far are safe from any failure.
+  // Returns once all the rows so far are safe from any failure. In a resumed job, it takes on trust
+  // that they are those of the earlier run, until it has had as many.
   void checkpoint();
   Result finish();
 

@@ -108,14 +108,19 @@ def test_credentials_come_from_a_profile_and_wrong_ones_fail_at_once(job, storag
     job.convoy("load", "s3://data/small.csv", "t", code=12).says("no credentials were found")
     os.mkdir(job.folder / ".aws")
     job.write(".aws/credentials", f"; keys\n[default]\naws_access_key_id = no\n[night.job]\naws_access_key_id = {KEY_ID}\r\naws_secret_access_key={SECRET}\n")
+    endpoint = job.environment["AWS_ENDPOINT_URL"]
+    job.environment["AWS_PROFILE"] = "night"
+    job.convoy("load", "s3://data/small.csv", "t", code=8).says("profile night is in neither")
+    job.write(".aws/config", f"[profile night.job]\nservices = x\nendpoint_url = http://127.0.0.1:1\n[services x]\nsqs =\n  endpoint_url = http://127.0.0.1:1\ns3 =\n  endpoint_url = {endpoint}\n")
     job.environment["AWS_PROFILE"] = "night.job"
+    del job.environment["AWS_ENDPOINT_URL"]
     job.convoy("load", "s3://data/small.csv", "t")
     job.convoy("load", "s3://data/missing.csv", "t", code=12).says("it is not there")
     job.assert_each_once(1)
 
 
 def test_passing_faults_are_outwaited(job, storage, proxy):
-    proxy.intercept = lambda request: {1: 503, 2: 0}.get(proxy.requests.count(request))
+    proxy.intercept = lambda request: {1: 200 if request.startswith("POST") else 503, 2: 0}.get(proxy.requests.count(request))
     job.script(load(file="s3://data/big.txt"))
     job.run()
     job.assert_each_once(ROWS)

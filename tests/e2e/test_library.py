@@ -63,3 +63,15 @@ def test_the_example_builds_against_the_installed_package(job):
     job.sql("CREATE TABLE readings (sensor int, taken date, celsius numeric(4,1))")
     job.environment["PATH"] = "/usr/bin:/bin"
     assert job.output("made/readings") == b"1001 applied, 1 rejected\nsensor 0: 28.0\nsensor 1: 29.0\n"
+
+
+def test_a_program_that_dies_in_finish_takes_its_job_along(job):
+    job.gate()
+    run = job.start(command=str(BIN / "convoy-drive"), stdin=subprocess.PIPE)
+    run.process.stdin.write(b"load INSERT t (:id, :v)\nput 1 3\nfinish\n")
+    run.process.stdin.flush()
+    job.at_gate()
+    run.process.kill()
+    wait_until(lambda: "night" not in job.command("twbstat").out)
+    job.open_gate()
+    assert job.value("SELECT count(*) FROM t") == 0

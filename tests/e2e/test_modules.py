@@ -100,3 +100,9 @@ def test_a_filter_that_crashes_costs_a_worker_and_no_row(job):
     job.script(masked())
     job.run("-w", "0").says("restart 1 of")
     job.assert_each_once(2000)
+
+
+def test_any_result_but_ok_is_a_sinks_failure(job):
+    build(job, "counter", ("const struct sink* sink = state;", "const struct sink* sink = state; if (sink->lines > 0) return 1;"))
+    job.script("APPLY TO OPERATOR ($FILE_WRITER ATTR (AccessModuleName = './libcounter.so', Format = 'Delimited'))" + export("SELECT 1"))
+    job.run(code=12).says("no reason is given")

@@ -112,3 +112,11 @@ def test_convert_prints_a_script_without_the_logon(job):
     assert job.read("o") == b"\7\0\0\0" and PASSWORD.encode() not in job.read("job.tpt")
     job.write("old.fx", ".OS rm x\n")
     assert job.output("convoy", "convert", "old.fx", code=8) == b""
+
+
+def test_another_script_does_not_resume_one_that_has_failed(job, old):
+    job.sql("CREATE TABLE t (id int)")
+    old("bteq", "DELETE FROM t;\nINSERT INTO t SELECT * FROM missing;\n").finish(12)
+    job.sql("INSERT INTO t VALUES (9)")
+    old("bteq", "DELETE FROM t;\nINSERT INTO t VALUES (1);\n").finish()
+    job.assert_each_once(1)

@@ -14,12 +14,12 @@ class ModuleInput final : public InputFile {
   ModuleInput(const std::string& name, const Module& module)
       : InputFile(name),
         library_(module.library),
-        read_(library_.find<decltype(convoy_source_read)>("convoy_source_read")),
-        state_(nullptr, library_.find<decltype(convoy_source_close)>("convoy_source_close")) {
+        read_(library_.find<decltype(convoy_source_read)>("convoy_source_read")) {
+    auto* const close = library_.find<decltype(convoy_source_close)>("convoy_source_close");
     void* state = nullptr;
     library_.check(library_.find<decltype(convoy_source_open)>("convoy_source_open")(
         &state, name.c_str(), module.init.c_str(), library_.message()));
-    state_.reset(state);
+    state_.reset(state, close);
   }
 
   bool read(uint64_t byte_offset, size_t wanted, Buffer& out) override {
@@ -31,7 +31,7 @@ class ModuleInput final : public InputFile {
     if (has_ended_) return false;
     char* const bytes = out.room(wanted);
     const ptrdiff_t count = read_(state_.get(), bytes, wanted, library_.message());
-    library_.check(count > static_cast<ptrdiff_t>(wanted) ? ptrdiff_t{CONVOY_FAILED} : count);
+    library_.check(count < 0 || count > static_cast<ptrdiff_t>(wanted) ? CONVOY_FAILED : CONVOY_OK);
     out.grow(count);
     if (given_ < kept_bytes) start_.append({bytes, static_cast<size_t>(count)});
     given_ += count;
@@ -49,7 +49,7 @@ class ModuleInput final : public InputFile {
 
   Library library_;
   decltype(convoy_source_read)* read_;
-  std::unique_ptr<void, decltype(convoy_source_close)*> state_;
+  std::shared_ptr<void> state_;  // Which closes even a null one.
   Buffer start_;
   uint64_t given_ = 0;
   bool has_ended_ = false;

@@ -28,8 +28,8 @@ std::string Library::said() const {
   return text.empty() ? "no reason is given" : text;
 }
 
-void Library::check(ptrdiff_t result) const {
-  if (result < 0) throw Failure(fmt::format("{}: {}", printable(path_), said()));
+void Library::check(int result) const {
+  if (result != CONVOY_OK) throw Failure(fmt::format("{}: {}", printable(path_), said()));
 }
 
 }  // namespace convoy

@@ -24,8 +24,8 @@ class Library {
     return message_.data();
   }
   std::string said() const;
-  // Throws what it has said, if the result is negative.
-  void check(ptrdiff_t result) const;
+  // Throws what it has said, unless the result is CONVOY_OK.
+  void check(int result) const;
   const std::string& path() const { return path_; }
 
  private:

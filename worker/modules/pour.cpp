@@ -19,7 +19,7 @@ void pour_into_module(const Module& module, const std::string& name,
   void* state = nullptr;
   library.check(library.find<decltype(convoy_sink_open)>("convoy_sink_open")(
       &state, name.c_str(), module.init.c_str(), library.message()));
-  const std::unique_ptr<void, decltype(close)> owner(state, close);
+  const std::shared_ptr<void> owner(state, close);
   std::string block(size_t{1} << 20, '\0');
   while (const size_t count = file.read(block.data(), block.size())) {
     library.check(write(state, block.data(), count, library.message()));

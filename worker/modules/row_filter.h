@@ -22,7 +22,7 @@ class RowFilter {
  private:
   Library library_;
   decltype(convoy_filter_row)* filter_;
-  std::unique_ptr<void, decltype(convoy_filter_close)*> state_;
+  std::shared_ptr<void> state_;  // Which closes even a null one.
   std::vector<convoy_value> in_;
   std::vector<convoy_value> out_;
   std::vector<Value> row_;

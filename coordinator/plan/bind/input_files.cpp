@@ -105,7 +105,9 @@ FileStamp examine(const FileInput& input, const std::string& path) {
 std::vector<std::string> matching_objects(const S3Access& access, const std::string& name) {
   const auto pattern = as_pattern(name, "*?");
   std::vector<std::string> paths;
-  for (auto& object : s3::Client(access).list(name.substr(0, name.find_first_of("*?")))) {
+  const size_t wildcard = name.find_first_of("*?");
+  for (auto& object : s3::Client(access).list(name.substr(0, wildcard),
+                                              name.find('/', wildcard) != std::string::npos)) {
     if (!object.path.ends_with('/') &&
         ::fnmatch(pattern.c_str(), object.path.c_str(), FNM_PATHNAME) == 0) {
       paths.push_back(std::move(object.path));

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <boost/property_tree/ini_parser.hpp>
-#include <filesystem>
+#include <fstream>
+#include <sstream>
 
 #include "common/environment.h"
 #include "common/failure.h"
@@ -11,17 +12,35 @@
 namespace convoy::plan {
 namespace {
 
-namespace fs = std::filesystem;
 using Tree = boost::property_tree::ptree;
+
+// A setting that is indented under one with no value is named `outer/inner`.
+std::stringstream flattened(const std::string& path) {
+  std::stringstream text;
+  std::ifstream file(path);
+  for (std::string line, outer; std::getline(file, line);) {
+    const auto setting = trim(line);
+    const bool is_setting = !setting.empty() && is_letter(setting[0]);
+    if (is_setting && is_blank(line[0])) {
+      text << outer;
+    } else if (is_setting || setting.starts_with('[')) {
+      outer = setting.ends_with('=')
+                  ? std::string(trim(setting.substr(0, setting.size() - 1))) + '/'
+                  : "";
+    }
+    text << setting << '\n';
+  }
+  return text;
+}
 
 Tree section_of(const std::string& path, const std::string& name) {
   Tree all;
   try {
-    if (std::error_code missing; fs::exists(path, missing)) {
-      boost::property_tree::read_ini(path, all);
-    }
+    auto text = flattened(path);
+    boost::property_tree::read_ini(text, all);
   } catch (const boost::property_tree::ini_parser_error& error) {
-    throw usage_failure(printable(error.what()));
+    throw usage_failure(printable(path) + ':' + std::to_string(error.line()) + ": " +
+                        error.message());
   }
   const auto found = all.find(name);
   return found == all.not_found() ? Tree() : found->second;
@@ -55,6 +74,13 @@ S3Access usual_s3_access(std::string profile, const std::string& folder) {
                                  profile == "default" ? profile : "profile " + profile);
   const auto credentials =
       section_of(path_of("AWS_SHARED_CREDENTIALS_FILE", "credentials"), profile);
+  // Going on without it could send the rows to another store.
+  if (profile != "default" && config.empty() && credentials.empty()) {
+    throw usage_failure("the AWS profile " + printable(profile) +
+                        " is in neither the config nor the credentials file");
+  }
+  const auto services =
+      section_of(path_of("AWS_CONFIG_FILE", "config"), "services " + config.get("services", ""));
   const auto key = [&](const char* name) {
     return takes_variables
                ? environment(upper(name).c_str())
@@ -68,8 +94,9 @@ S3Access usual_s3_access(std::string profile, const std::string& folder) {
       .token = key("aws_session_token"),
       .authorities = first_of({environment("AWS_CA_BUNDLE"), config.get("ca_bundle", "")}),
       .no_proxy = first_of({environment("no_proxy"), environment("NO_PROXY")})};
-  set_endpoint(access, first_of({environment("AWS_ENDPOINT_URL_S3"),
-                                 environment("AWS_ENDPOINT_URL"), config.get("endpoint_url", "")}));
+  set_endpoint(access,
+               first_of({environment("AWS_ENDPOINT_URL_S3"), environment("AWS_ENDPOINT_URL"),
+                         services.get("s3/endpoint_url", ""), config.get("endpoint_url", "")}));
   return access;
 }
 
