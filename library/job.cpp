@@ -57,7 +57,7 @@ Descriptor start(pid_t& pid, std::vector<std::string> words, const std::vector<i
                                        static_cast<int>(copies.size()) - 1);
   }
   ::posix_spawn_file_actions_addclosefrom_np(&actions, static_cast<int>(files.size()));
-  // The program's own signal mask and handlers are no business of the job's.
+  // The program's own signals, mask and handlers are no business of the job's.
   posix_spawnattr_t attributes;
   ::posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -65,7 +65,8 @@ Descriptor start(pid_t& pid, std::vector<std::string> words, const std::vector<i
   ::posix_spawnattr_setsigmask(&attributes, &signals);
   ::sigfillset(&signals);
   ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  ::posix_spawnattr_setflags(&attributes,
+                             POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSID);
   std::vector<char*> arguments;
   for (auto& word : words) arguments.push_back(word.data());
   arguments.push_back(nullptr);

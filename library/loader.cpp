@@ -1,6 +1,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "common/text.h"
@@ -36,6 +37,9 @@ Settings with_latency(Settings settings) {
   if (settings.name.empty()) {
     throw std::invalid_argument("a Loader needs a name, by which it can be resumed");
   }
+  if (std::ranges::count(settings.options, "--dry-run") > 0) {
+    throw std::invalid_argument("a Loader has no dry run");
+  }
   settings.options.insert(settings.options.begin(), {"-l", "1"});
   return settings;
 }
@@ -51,7 +55,8 @@ int64_t number_before(std::string_view words, const std::string& status) {
 
 class Loader::State {
  public:
-  State(const std::string& script, size_t fields, const Settings& settings) : fields_(fields) {
+  State(const std::string& script, size_t fields, size_t held_bytes, const Settings& settings)
+      : fields_(fields), held_bytes_(held_bytes) {
     std::array<int, 2> ends{};
     checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
     channel_ = Descriptor(ends[0]);
@@ -79,7 +84,7 @@ class Loader::State {
     }
     pending_.back() = '\n';
     ++rows_;
-    if (pending_.size() >= block_bytes) flush();
+    if (pending_.size() >= held_bytes_) flush();
   }
 
   void checkpoint() {
@@ -119,6 +124,7 @@ class Loader::State {
   }
 
   size_t fields_;
+  size_t held_bytes_;
   Descriptor channel_;
   std::unique_ptr<Job> job_;
   std::string pending_;
@@ -129,6 +135,7 @@ class Loader::State {
 Loader::Loader(Operator kind, const std::vector<std::string>& dml,
                const std::vector<std::string>& fields, const Settings& settings)
     : state_(std::make_unique<State>(script_for(kind, dml, fields), fields.size(),
+                                     kind == Operator::Stream ? 0 : block_bytes,
                                      with_latency(settings))) {}
 Loader::Loader(Loader&&) noexcept = default;
 Loader::~Loader() = default;

@@ -15,6 +15,7 @@ namespace convoy::s3 {
 namespace {
 
 constexpr int most_tries = 8;
+constexpr int most_timeouts = 3;
 constexpr Milliseconds first_pause{200};
 constexpr size_t largest_answer = size_t{16} << 20;
 
@@ -44,7 +45,7 @@ class CurlHttp final : public Http {
 
   Answer send(const Request& request) override {
     const auto digest = sha256_of(request);
-    for (int tries = 1;; ++tries) {
+    for (int tries = 1, timeouts = 0;; ++tries) {
       Answer answer;
       const auto result = perform(request, digest, answer);
       // Completing an upload can fail after its status has been sent.
@@ -58,7 +59,9 @@ class CurlHttp final : public Http {
       const bool is_elsewhere =
           access_.endpoint.empty() && !answer.region.empty() && answer.region != access_.region;
       if (is_elsewhere) access_.region = answer.region;
-      if (tries == most_tries || (!is_elsewhere && !may_pass(result, answer.status, code))) {
+      timeouts += result == CURLE_OPERATION_TIMEDOUT ? 1 : 0;
+      if (tries == most_tries || timeouts == most_timeouts ||
+          (!is_elsewhere && !may_pass(result, answer.status, code))) {
         throw failure_of(request.path, result, answer.status,
                          join({code, document.child("Error").child_value("Message")}, " "));
       }
@@ -196,7 +199,7 @@ class CurlHttp final : public Http {
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 20L);
     set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, 60L);
+    set(CURLOPT_LOW_SPEED_TIME, 30L);
     set(CURLOPT_PROXY, access_.proxy.c_str());
     set(CURLOPT_NOPROXY, access_.no_proxy.c_str());
     if (!access_.authorities.empty()) set(CURLOPT_CAINFO, access_.authorities.c_str());

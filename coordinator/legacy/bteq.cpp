@@ -40,16 +40,22 @@ class Bteq final : public Parser {
   bool take_setting(Statement& statement) {
     auto rest = statement;
     rest.accept("SET");
+    if (rest.accept("MAXERROR")) {
+      // A refused row has the severity 8.
+      stops_at_reject_ = rest.number() <= 8;
+      return true;
+    }
     if (rest.accept("ERRORLEVEL")) {
       read_error_level(rest);
       return true;
     }
-    if (rest.accept({"SESSION", "TRANSACTION", "ANSI"}))
+    if (rest.accept({"SESSION", "TRANSACTION", "ANSI"})) {
       throw statement.refusal("the transaction mode ANSI");
+    }
     // They shape reports or tune sessions.
     return rest.accept_any({"QUIET", "WIDTH", "ECHOREQ", "ERROROUT", "TIMEMSG", "TITLEDASHES",
-                            "SESSIONS", "PACK", "REMARK", "RETRY", "MAXERROR", "RECORDMODE",
-                            "INDICDATA", "SEPARATOR", "FORMAT", "FOLDLINE", "SIDETITLES"}) ||
+                            "SESSIONS", "PACK", "REMARK", "RETRY", "RECORDMODE", "INDICDATA",
+                            "SEPARATOR", "FORMAT", "FOLDLINE", "SIDETITLES"}) ||
            rest.accept({"SESSION", "TRANSACTION", "BTET"}) ||
            rest.accept({"SESSION", "TRANS", "BTET"}) || rest.accept({"REPEATSTOP", "OFF"});
   }
@@ -105,10 +111,12 @@ class Bteq final : public Parser {
     if (!input_ || next_record_ >= all) {
       throw statement.error("USING needs an IMPORT that has records left");
     }
-    if (statement.shares_request)
+    if (statement.shares_request) {
       throw statement.refusal("a request of several statements under USING",
                               "use tpump, or end the line after the semicolon");
+    }
     Task task{"$STREAM", {}, input_};
+    if (stops_at_reject_) set(task.attributes, "ErrorLimit", "1");
     auto& input = task.input.value();
     std::optional<Statement> enclosed;
     auto& list = statement.is_at({"("}) ? enclosed.emplace(statement.parentheses()) : statement;
@@ -128,6 +136,7 @@ class Bteq final : public Parser {
   JobWriter* job_;
   std::optional<Input> input_;
   uint64_t next_record_ = 1;
+  bool stops_at_reject_ = false;
   std::optional<uint64_t> repeats_;
 };
 

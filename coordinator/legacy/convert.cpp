@@ -90,8 +90,9 @@ class Converter {
       if (transaction_ && statement->is_at({"USING"})) {
         throw statement->refusal("an import inside a transaction");
       }
-      if (is_logged_off_ && !statement->has_dot())
+      if (is_logged_off_ && !statement->has_dot()) {
         throw statement->error("this statement follows a LOGOFF");
+      }
       if (!take_session_command(*statement) && !parser_->take(*statement) &&
           !take_script_command(*statement)) {
         take_sql(*statement);
@@ -287,7 +288,7 @@ std::string read_sql(Statement& statement) {
   } catch (const sql::Error& error) {
     throw statement.error_at(error.byte_offset, error.what(), error.hint);
   }
-  return text;
+  return is_at_query(statement) || is_at_dml(statement) ? as_teradata(text) : text;
 }
 
 Utility utility_of(const script::Source& source) {

@@ -14,8 +14,9 @@ class FastLoad final : public Parser {
 
   bool take(Statement& statement) override {
     // The rows are read at the INSERT, so anything after it would come too late.
-    if (task_.input && !statement.is_at({"END", "SHOW"}))
+    if (task_.input && !statement.is_at({"END", "SHOW"})) {
       throw statement.refusal("anything between the INSERT and END LOADING");
+    }
     if (statement.accept({"SET", "RECORD"})) {
       read_record_format(statement);
     } else if (statement.accept("ERRLIMIT")) {
@@ -115,11 +116,13 @@ class FastLoad final : public Parser {
       throw statement.error("no DEFINE before the INSERT names a FILE");
     }
     set(attributes, "EnableScan", "No");
-    if (is_one_of(task_.input->format, {"Delimited", "Text"}))
+    if (is_one_of(task_.input->format, {"Delimited", "Text"})) {
       set(attributes, "AcceptExcessColumns", "YesWithoutLog");
-    if (error_limit_ > 0)
+    }
+    if (error_limit_ > 0) {
       task_.attributes.insert(task_.attributes.begin(),
                               {"ErrorLimit", std::to_string(error_limit_)});
+    }
     job_->add_task(task_, statement);
     task_ = {"$LOAD"};
     input_ = {input_.format, input_.attributes};

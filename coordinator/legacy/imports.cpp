@@ -160,7 +160,9 @@ class Imports final : public Parser {
   }
 
   void read_label(Statement& statement) {
-    group_ = &(groups_[upper(statement.name())] = {});
+    const auto [entry, is_new] = groups_.try_emplace(upper(statement.name()));
+    if (!is_new) throw statement.error("an earlier DML has this label");
+    group_ = &entry->second;
     while (!statement.is_done()) {
       if (const auto word = statement.accept_any({"MARK", "IGNORE"})) {
         group_->options.push_back(read_marking(statement, *word));
@@ -193,11 +195,14 @@ class Imports final : public Parser {
     set(input.attributes, "FileName", statement.path());
     uint64_t first = 1;
     std::optional<uint64_t> last;
+    std::optional<uint64_t> count;
     while (!statement.is_done()) {
       if (statement.accept("FROM")) {
         first = statement.number();
-      } else if (const auto word = statement.accept_any({"FOR", "THRU"})) {
-        last = statement.number() + (word == "FOR" ? first - 1 : 0);
+      } else if (statement.accept("FOR")) {
+        count = statement.number();
+      } else if (statement.accept("THRU")) {
+        last = statement.number();
       } else if (statement.accept("AXSMOD")) {
         set(input.attributes, "AccessModuleName", statement.path());
         if (statement.is_at_quote()) {
@@ -217,7 +222,7 @@ class Imports final : public Parser {
         throw statement.unknown_option("IMPORT");
       }
     }
-    set_records(first, last, statement, input);
+    set_records(first, count ? first + *count - 1 : last, statement, input);
     if (is_one_of(input.format, {"Delimited", "Text"})) {
       set(input.attributes, "AcceptExcessColumns", "YesWithoutLog");
     }

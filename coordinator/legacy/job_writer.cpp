@@ -161,8 +161,9 @@ void JobWriter::add_sql(const std::vector<std::string>& statements, bool may_lac
     return is_one_of(entry.first, {"MaxSessions", "DateForm"});
   });
   auto errors = forgiven_errors;
-  if (may_lack_table && !drop_needs_table && std::ranges::count(errors, "3807") == 0)
+  if (may_lack_table && !drop_needs_table && std::ranges::count(errors, "3807") == 0) {
     errors.emplace_back("3807");
+  }
   if (!errors.empty()) set(attributes, "ErrorList", join(errors, "\n"));
   const auto ddl = operator_text("$DDL", attributes);
   if (ddl != ddl_) end_sql();

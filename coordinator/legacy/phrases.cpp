@@ -174,6 +174,7 @@ void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& 
     throw statement.error("this leaves no record to read");
   }
   set(input.attributes, "SkipRows", std::to_string(first - 1));
+  std::erase_if(input.attributes, [](const auto& entry) { return entry.first == "MaxRecords"; });
   if (last) set(input.attributes, "MaxRecords", std::to_string(*last - first + 1));
 }
 
@@ -197,6 +198,16 @@ bool is_at_dml(Statement& statement) {
                                                   "MERGE", "EXEC", "EXECUTE"});
 }
 
+std::string as_teradata(std::string text) {
+  for (const auto& node : sql::parse(text)) {
+    if (node.is_any({"SELECT", "INSERT", "UPDATE", "DELETE"})) {
+      return text.erase(node.byte_offset + 3, 3);
+    }
+    if (node.is_any({"SEL", "INS", "UPD", "DEL", "MERGE"})) break;
+  }
+  return text;
+}
+
 std::string read_dml(Statement& statement, std::string* wildcard_table) {
   if (auto rest = statement; rest.accept_any({"INS", "INSERT"})) {
     rest.accept("INTO");
@@ -213,7 +224,7 @@ std::string read_dml(Statement& statement, std::string* wildcard_table) {
   } catch (const sql::Error& error) {
     throw statement.error_at(error.byte_offset, error.what(), error.hint);
   }
-  return compose::string_of(text + ';');
+  return compose::string_of(as_teradata(text) + ';');
 }
 
 }  // namespace convoy::legacy

@@ -17,6 +17,12 @@ std::string_view first_word(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_word_character) - text.begin());
 }
 
+// The plain quote for the curled one that starts the text, or 0.
+char straightened(std::string_view text) {
+  if (text.starts_with("\u201C") || text.starts_with("\u201D")) return '"';
+  return text.starts_with("\u2018") || text.starts_with("\u2019") ? '\'' : '\0';
+}
+
 size_t line_bytes(std::string_view text) {
   return std::min(text.find_first_of("\r\n"), text.size());
 }
@@ -46,10 +52,10 @@ size_t Reader::Open::comment_bytes() const {
 void Reader::skip_to_statement(Open& open) const {
   for (size_t bytes = 1; bytes > 0 && !open.rest().empty(); open.skip(bytes)) {
     const auto rest = open.rest();
-    bytes = is_blank(rest[0]) || rest[0] == ';' || rest == "\x1A" ? 1
-            : rest.starts_with(no_break_space)                    ? 2
-            : rest[0] == '*' && utility_ == Utility::Bteq         ? line_bytes(rest)
-                                                                  : open.comment_bytes();
+    bytes = is_blank(rest[0]) || rest[0] == ';' || rest[0] == '\x1A' ? 1
+            : rest.starts_with(no_break_space)                       ? 2
+            : rest[0] == '*' && utility_ == Utility::Bteq            ? line_bytes(rest)
+                                                                     : open.comment_bytes();
   }
 }
 
@@ -69,15 +75,23 @@ Statement Reader::cut(Open& open) const {
   const bool is_logon = same_word(word, "LOGON");
   const bool is_one_line = ends_with_line(has_dot, word);
   const bool is_remark = is_one_line && same_word(word, "REMARK");
+  const bool has_paths = has_dot || is_one_of(word, {"DEFINE", "DEF"});
+  // A macro has semicolons inside its parentheses.
+  const bool may_nest = is_one_of(word, {"CREATE", "REPLACE", "CM"});
+  int depth = 0;
   std::string text;
   char quote = 0;
+  bool is_curled = false;
   for (;; open.skip(1)) {
     const auto rest = open.rest();
     if (text.size() > longest_statement) {
       throw start.error("the statement is longer than the limit of 1 MB");
     }
     const bool is_line_end = rest.empty() || rest[0] == '\n' || rest[0] == '\r';
-    if ((is_one_line && is_line_end) || (quote == 0 && rest.starts_with(';') && !is_remark)) break;
+    if ((is_one_line && is_line_end) ||
+        (quote == 0 && rest.starts_with(';') && !is_remark && depth <= 0)) {
+      break;
+    }
     if (rest.empty()) {
       // Any other could have lost its WHERE.
       if (quote == 0 && is_one_of(word, {"LOGOFF", "QUIT"})) break;
@@ -86,21 +100,31 @@ Statement Reader::cut(Open& open) const {
                                    : "the statement has no semicolon at its end",
                         "is the script whole?");
     }
-    const bool may_be_comment = quote == 0 && (!(is_logon || (has_dot && rest[0] == '-')) ||
+    const bool may_be_comment = quote == 0 && (!(is_logon || (has_paths && rest[0] == '-')) ||
                                                (!text.empty() && is_blank(text.back())));
-    if (const size_t bytes = !may_be_comment                    ? 0
-                             : rest.starts_with(no_break_space) ? 2
-                                                                : open.comment_bytes()) {
+    if (const size_t bytes = quote == 0 && rest.starts_with(no_break_space) ? 2
+                             : may_be_comment                               ? open.comment_bytes()
+                                                                            : 0) {
       text.append(std::ranges::count(rest.substr(0, bytes), '\n'), '\n').push_back(' ');
       open.skip(bytes - 1);
       continue;
     }
-    if (quote == 0 && (rest[0] == '"' || (rest[0] == '\'' && !is_logon))) {
-      quote = rest[0];
-    } else if (quote == rest[0]) {
+    const char curled = quote == 0 || is_curled ? straightened(rest) : '\0';
+    const char c = curled != 0 ? curled : rest[0];
+    if (curled != 0) open.skip(2);
+    if (quote == 0 && (c == '"' || (c == '\'' && !is_logon))) {
+      quote = c;
+      is_curled = curled != 0;
+    } else if (quote == c) {
       quote = 0;
+    } else if (quote == 0 && may_nest) {
+      depth += c == '(' ? 1 : c == ')' ? -1 : 0;
     }
-    text += rest[0];
+    text += c;
+  }
+  if (is_logon && open.rest().size() > 1 && open.rest()[0] == ';' && !is_blank(open.rest()[1])) {
+    throw start.error("a blank must follow a LOGON's semicolon",
+                      "put a password that has one in double quotes");
   }
   const bool has_variables = utility_ != Utility::FastLoad && utility_ != Utility::Bteq;
   Statement statement(start.source->name, start.line, has_dot,

@@ -223,7 +223,10 @@ Filter compile_filter(StepDraft& draft, const script::Reference& via) {
     for (const auto& item : value ? value->items : std::vector<script::Text>()) {
       filter.plan.attributes.push_back(
           {name.value, script::reveal_wallet(item, draft.logons->wallet_path)});
-      if (!script::names_secret(name.value)) library += '\n' + name.value + '=' + item.value;
+      library += '\n' + name.value + '=' + item.value;
+      if (script::names_secret(name.value)) {
+        draft.step.secrets.push_back(filter.plan.attributes.back().value);
+      }
     }
   }
   draft.add_fingerprint("the filter", library);

@@ -61,7 +61,15 @@ Access StepDraft::access_of(const Operator& user) {
 
 NamedSupply StepDraft::supply_of(const Operator& user) {
   auto named = compile_supply(user, logons->wallet_path);
-  step.secrets.insert(step.secrets.end(), {named.supply.s3.secret, named.supply.s3.token});
+  step.secrets.insert(step.secrets.end(),
+                      {named.supply.s3.secret, named.supply.s3.token, named.supply.module.init});
+  // An init string may say what is read, so another one is other input.
+  if (const auto& library = named.supply.module.library; !library.empty()) {
+    add_fingerprint("the access module or its init string",
+                    library + '\n' + user.attributes.text("AccessModuleInitStr"));
+  } else if (!named.supply.s3.region.empty()) {
+    add_fingerprint("the storage's endpoint", named.supply.s3.endpoint);
+  }
   return named;
 }
 

@@ -88,6 +88,13 @@ std::string mask_script(std::string text) {
     const bool is_sql = !names_secret(word) && value < text.size() &&
                         (text.compare(value, 2, "''") == 0 ||
                          (text[value] != '\'' && text[value] != '"' && is_ascii(text[value])));
+    // An init string may go on over several lines.
+    if (lower(word).ends_with("initstr") && text.compare(value, 1, "'") == 0) {
+      const size_t close = std::min(text.find('\'', value + 1), text.size());
+      std::replace_if(
+          text.begin() + value + 1, text.begin() + close,
+          [](char c) { return c != '\r' && c != '\n'; }, '*');
+    }
     if (value < text.size() && !is_sql) at = mask_value(text, value);
   }
   return text;
@@ -202,8 +209,8 @@ std::string mask_assignments(const std::string& text, const std::vector<std::str
 
 bool names_secret(std::string_view word) {
   const auto name = lower(word);
-  const auto parts = {"pass",          "pw",       "psswd",  "secret", "token",
-                      "connectstring", "mechdata", "initstr"};
+  const auto parts = {"pass",          "pw",       "psswd",   "secret",    "token",
+                      "connectstring", "mechdata", "initstr", "accesskey", "apikey"};
   return std::any_of(parts.begin(), parts.end(),
                      [&](const char* part) { return name.find(part) != std::string::npos; });
 }

@@ -163,3 +163,17 @@ def test_an_upload_that_fails_is_aborted_and_the_next_run_finishes_it(job, stora
     proxy.intercept = lambda _: None
     job.run("night")
     assert not uploads(storage) and storage.get(fault) == numbered(1, ROWS).encode()
+
+
+def test_objects_left_from_a_longer_export_are_named(job, proxy):
+    for rows in (3, 1):
+        export_job(job, "FileName = 's3://data/stale/x.txt', FileSizeMax = '2'", f"SELECT generate_series(1, {rows})")
+        run = job.run()
+    run.says("stale/x-002.txt is left", "stale/x-003.txt is left")
+
+
+def test_names_that_would_be_passed_over_are_refused(job, proxy):
+    job.script(load(reader=module("S3SinglePartFile=True") + ", FileName = ['a', 'b']"))
+    job.run(code=8).says("FileName cannot be a list")
+    job.script(load(reader="DirectoryPath = 's3://data'"))
+    job.run(code=8).says("DirectoryPath cannot be in object storage")

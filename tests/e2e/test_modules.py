@@ -4,7 +4,7 @@ import shutil
 import subprocess
 
 import pytest
-from conftest import export, load
+from conftest import ddl, export, load
 from lib.rig import ROOT
 
 EXAMPLES = ROOT / "examples" / "modules"
@@ -104,5 +104,15 @@ def test_a_filter_that_crashes_costs_a_worker_and_no_row(job):
 
 def test_any_result_but_ok_is_a_sinks_failure(job):
     build(job, "counter", ("const struct sink* sink = state;", "const struct sink* sink = state; if (sink->lines > 0) return 1;"))
-    job.script("APPLY TO OPERATOR ($FILE_WRITER ATTR (AccessModuleName = './libcounter.so', Format = 'Delimited'))" + export("SELECT 1"))
+    job.script("APPLY TO OPERATOR ($FILE_WRITER ATTR (AccessModuleName = './libcounter.so', FileName = 'n', Format = 'Delimited'))" + export("SELECT 1"))
     job.run(code=12).says("no reason is given")
+
+
+def test_a_job_is_not_resumed_with_another_init_string_and_does_not_show_it(job):
+    build(job, "counter")
+    job.sql("CREATE TABLE t (id int, v bigint)")
+    job.script(counted(0).replace("'0'", "'0' || @Lines"), ddl("DROP TABLE missing"))
+    assert "4321" not in job.run("-u", "Lines='4321'", "night", code=12).says("To resume").out.split("To resume")[1]
+    job.run("-u", "Lines='5'", "night", code=12).says("the access module or its init string has changed")
+    job.script(counted("a=1\n key=HUNTER2").replace("HUNTER2'", "HUNTER2', SkipRows = 'x'"))
+    assert "HUNTER2" not in job.run(code=8).out

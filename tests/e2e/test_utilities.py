@@ -120,3 +120,21 @@ def test_another_script_does_not_resume_one_that_has_failed(job, old):
     job.sql("INSERT INTO t VALUES (9)")
     old("bteq", "DELETE FROM t;\nINSERT INTO t VALUES (1);\n").finish()
     job.assert_each_once(1)
+
+
+def test_fixed_width_text_keeps_its_padding(job, old):
+    job.sql("CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'ann')")
+    old("fexp", """.BEGIN EXPORT; .EXPORT OUTFILE o MODE RECORD FORMAT TEXT;
+      SELECT CAST(CAST(id AS CHAR(3)) || CAST(v AS CHAR(5)) || 'X' AS CHAR(10)), '|', CAST(id AS CHAR(2)) FROM t; .END EXPORT;""").finish()
+    assert job.read("o") == b"1  ann  X |1 \n"
+    job.write("in.txt", "AB  CD  \n")
+    old("mload", """.BEGIN MLOAD TABLES t; .LAYOUT l; .FIELD a * CHAR(4); .FIELD b * CHAR(4); .DML LABEL i;
+      INSERT INTO t VALUES (2, CAST(:a AS CHAR(4)) || :b); .IMPORT INFILE in.txt FORMAT TEXT LAYOUT l APPLY i; .END MLOAD;""").finish()
+    assert job.value("SELECT rtrim(v) FROM t WHERE id = 2") == "AB  CD"
+
+
+def test_maxerror_ends_bteq_at_a_rejected_row(job, old):
+    job.sql("CREATE TABLE t AS SELECT 1 AS id")
+    job.write("in.txt", "x\n")
+    old("bteq", ".SET MAXERROR 1\n.IMPORT VARTEXT FILE=in.txt\nUSING (id VARCHAR(9)) INS t (:id);\nDELETE FROM t;\n").finish(12)
+    job.assert_each_once(1)

@@ -69,6 +69,9 @@ std::vector<std::string> listed_files(const FileInput& input, const std::string&
 
 // A hash of their tags stands in for the time.
 FileStamp examine_objects(const S3Access& access, const std::string& path) {
+  if (access.region.empty()) {
+    throw Failure(printable(path) + ": a FileList cannot name objects", "list them in FileName");
+  }
   s3::Client client(access);
   FileStamp stamp{path};
   std::string tags;

@@ -78,6 +78,10 @@ class S3Options {
 
 NamedSupply compile_s3(const Attributes& attributes, const std::string& wallet_path) {
   const S3Options options(attributes, wallet_path);
+  if (attributes.items("FileName").size() > 1) {
+    throw attributes.error("FileName", "cannot be a list for this module",
+                           "list s3:// names, with no module");
+  }
   const auto object = first_of({options["S3Object"], attributes.text("FileName")});
   if (options["S3Bucket"].empty() || object.empty()) {
     throw options.error("needs S3Bucket and S3Object");
@@ -110,6 +114,10 @@ NamedSupply compile_s3(const Attributes& attributes, const std::string& wallet_p
 
 NamedSupply compile_supply(const Operator& file_operator, const std::string& wallet_path) {
   const auto& attributes = file_operator.attributes;
+  if (s3::is_object(attributes.text("DirectoryPath"))) {
+    throw attributes.error("DirectoryPath", "cannot be in object storage",
+                           "write the whole name in FileName");
+  }
   const std::string library(trim(attributes.text("AccessModuleName")));
   const auto file = lower(fs::path(library).filename().string());
   if (is_one_of(file, {"libs3axsmod.so", "libs3axsmod.dll"})) {
@@ -125,6 +133,9 @@ NamedSupply compile_supply(const Operator& file_operator, const std::string& wal
                            fmt::format("'{}' is not supported", printable(library)),
                            "of Teradata's modules, only np_axsmod.so and libs3axsmod.so are; "
                            "another program can feed a named pipe");
+  }
+  if (file_operator.type == OperatorType::FileWriter && !attributes.has("FileName")) {
+    throw file_operator.lacks("FileName");
   }
   return {{.module = {library, script::reveal_wallet(attributes.source("AccessModuleInitStr"),
                                                      wallet_path)}},

@@ -5,9 +5,11 @@
 
 #include <atomic>
 #include <future>
+#include <set>
 #include <thread>
 
 #include "common/clock.h"
+#include "common/formats/output_names.h"
 #include "common/s3/client.h"
 #include "common/text.h"
 #include "coordinator/launch/process.h"
@@ -123,6 +125,22 @@ void check_no_later_parts(const S3Access& access, const std::string& path) {
                       " is left from an earlier export, and would be read as a part of this one",
                   "remove the old parts, or name another S3Object");
   }
+}
+
+std::vector<std::string> stale_objects(const S3Access& access, const WriterPlan& plan,
+                                       const std::vector<Output>& outputs) {
+  if (!s3::is_object(plan.path) || (plan.instances == 1 && plan.max_file_bytes == unlimited)) {
+    return {};
+  }
+  const auto first = output_path(plan, 1, 1);
+  std::set<std::string> there;
+  try {
+    const std::string start(first.begin(), std::ranges::mismatch(first, plan.path).in1);
+    for (auto& object : s3::Client(access).list(start)) there.insert(std::move(object.path));
+  } catch (const Failure&) {
+    return {};
+  }
+  return stale_parts(plan, outputs, [&](const std::string& path) { return there.contains(path); });
 }
 
 void deliver(const Supply& supply, std::vector<Output>& outputs, const Publisher& publisher) {

@@ -129,11 +129,10 @@ void Files::publish(StepResult& result) {
                                                 printable(plan.writer.path)));
     }
     const Publisher publisher{[&] { context_->store.save(); }, [&] { context_->steering.check(); }};
-    if (const auto& supply = std::get<plan::FileOutput>(target.output).supply) {
-      deliver(*supply, outputs, publisher);
-      continue;
-    }
-    for (const auto& stale : run::publish(plan.writer, outputs, publisher)) {
+    const auto& supply = std::get<plan::FileOutput>(target.output).supply;
+    if (supply) deliver(*supply, outputs, publisher);
+    for (const auto& stale : supply ? stale_objects(supply->s3, plan.writer, outputs)
+                                    : run::publish(plan.writer, outputs, publisher)) {
       context_->say(
           target.speaker,
           fmt::format("note: {} is left from an earlier export, and is no part of this one",

@@ -176,14 +176,17 @@ void publish_lobs(const WriterPlan& plan, const Callback& while_waiting) {
   sync_path(plan.lobs.folder);
 }
 
-std::vector<std::string> stale_parts(const WriterPlan& plan, const std::vector<Output>& outputs) {
+}  // namespace
+
+std::vector<std::string> stale_parts(const WriterPlan& plan, const std::vector<Output>& outputs,
+                                     const std::function<bool(const std::string&)>& exists) {
   std::vector<std::string> stale;
   if (plan.appends) return stale;
   std::set<std::string> seen;
   for (const auto& output : outputs) seen.insert(output.path);
   const auto is_there = [&](uint32_t instance, uint32_t part) {
     const auto path = output_path(plan, instance, part);
-    if (!path_exists(path)) return false;
+    if (!exists(path)) return false;
     if (seen.insert(path).second) stale.push_back(path);
     return true;
   };
@@ -193,8 +196,6 @@ std::vector<std::string> stale_parts(const WriterPlan& plan, const std::vector<O
   }
   return stale;
 }
-
-}  // namespace
 
 void note_times(std::vector<Output>& outputs) {
   for (auto& output : outputs) {
@@ -225,7 +226,7 @@ std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& ou
     output.publication = Publication::Done;
     if (output.appends || is_stream(output.path)) publisher.store();
   }
-  return stale_parts(plan, outputs);
+  return stale_parts(plan, outputs, path_exists);
 }
 
 void release_reader(const WriterPlan& plan) {

@@ -22,6 +22,9 @@ struct Publisher {
 // this output, but are left from another.
 std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& outputs,
                                  const Publisher& publisher = {});
+// Those files, among the ones that exist.
+std::vector<std::string> stale_parts(const WriterPlan& plan, const std::vector<Output>& outputs,
+                                     const std::function<bool(const std::string&)>& exists);
 // After a failure: lets go of whoever is waiting to read the output from a pipe.
 void release_reader(const WriterPlan& plan);
 
