@@ -52,14 +52,6 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
                                             : statement.name()};
   if (!is_filler && !is_at_position()) {
     field.value = read_condition(statement, {"NULLIF", "DROP", "KEY"}).text;
-    for (const auto& other : layout.fields) {
-      if (!other.type.starts_with("CHAR(") || other.type == "CHAR(1)" ||
-          lower(field.value).find(lower('"' + other.name + "\" ||")) == std::string::npos) {
-        continue;
-      }
-      throw statement.refusal("joining a CHAR field, which has lost its padding,",
-                              "join CAST(:field AS CHAR(n)) in the DML");
-    }
   } else {
     if (!statement.accept("*")) move_to(statement.number(), statement);
     field.type = read_type(statement);

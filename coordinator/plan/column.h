@@ -15,6 +15,7 @@ struct Column {
   std::optional<script::ColumnType> declared;
   bool adjust_unicode = false;  // Of the schema that declares it.
   bool is_padded = false;       // The blanks at its end are no part of the value.
+  int64_t width = 0;            // Of a fixed layout's CHAR(n), which is read without its padding.
 };
 
 using Columns = std::vector<Column>;

@@ -203,7 +203,7 @@ class StepCompiler {
       const auto columns = rows ? columns_for(target, *rows) : Columns();
       if (rows) bind_branch(target, columns);
       if (const auto* table = std::get_if<TableOutput>(&target.output)) {
-        const auto fields = fields_of(columns);
+        const Fields fields(columns);
         check_dml(*table, rows ? &fields : nullptr);
       } else if (rows) {
         bind_writer(target, columns, transfer_.types);

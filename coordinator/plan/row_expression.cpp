@@ -4,6 +4,7 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/plan/layout/schema.h"
+#include "coordinator/plan/values/padding.h"
 #include "coordinator/plan/values/worker_value.h"
 
 namespace convoy::plan {
@@ -111,7 +112,9 @@ class Binder {
       if (is_temporal(operand.type.kind)) temporal = operand.type;
       has_number |= operand.is_number();
       is_whole &= operand.yield <= Yield::Integer;
-      result.operands.push_back(std::move(operand.expression));
+      const bool is_followed = sign == "||" && &written != &operands.back();
+      result.operands.push_back(is_followed ? with_padding(std::move(operand.expression), *columns_)
+                                            : std::move(operand.expression));
     }
     if (is_one_of(sign, {"+", "-", "*", "/"})) {
       result.operation = Operation::Calculate;

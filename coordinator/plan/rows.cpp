@@ -7,6 +7,7 @@
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
+#include "coordinator/plan/values/padding.h"
 #include "coordinator/plan/values/worker_value.h"
 
 namespace convoy::plan {
@@ -119,6 +120,7 @@ void unite(Columns& columns, const Columns& more, const Source& source) {
       columns[i].field.format_out.clear();
     }
     columns[i].is_padded &= more[i].is_padded;
+    if (columns[i].width != more[i].width) columns[i].width = 0;
   }
 }
 
@@ -138,6 +140,7 @@ Columns declared_columns(const script::Schema& schema, RecordFormat format,
       column.type = column.field.type = SchemaField().type;
     }
     column.is_padded = !is_untyped(format) && column.type.name.starts_with("character(");
+    column.width = width_of(column, format, charset);
   }
   return columns;
 }
@@ -192,12 +195,6 @@ Columns columns_for(const Target& target, const Rows& rows) {
     if (is_file) declare(columns[i], own[i], target.schema);
   }
   return columns;
-}
-
-Fields fields_of(const Columns& columns) {
-  std::vector<SchemaField> fields;
-  for (const auto& column : columns) fields.push_back(column.field);
-  return Fields(fields);
 }
 
 Expression bind_branch(const Target& target, const Columns& columns) {

@@ -24,7 +24,6 @@ std::optional<Rows> declared_rows(const Transfer& transfer);
 
 // A consumer with a schema of its own knows the columns by that.
 Columns columns_for(const Target& target, const Rows& rows);
-Fields fields_of(const Columns& columns);
 // As TargetPlan has it.
 Expression bind_branch(const Target& target, const Columns& columns);
 // Applies what only the schema knows of the fields in a value that is to be read as `type`.

@@ -127,10 +127,19 @@ def test_fixed_width_text_keeps_its_padding(job, old):
     old("fexp", """.BEGIN EXPORT; .EXPORT OUTFILE o MODE RECORD FORMAT TEXT;
       SELECT CAST(CAST(id AS CHAR(3)) || CAST(v AS CHAR(5)) || 'X' AS CHAR(10)), '|', CAST(id AS CHAR(2)) FROM t; .END EXPORT;""").finish()
     assert job.read("o") == b"1  ann  X |1 \n"
+
+
+@pytest.mark.parametrize("value, joined", [
+    (":a || :b", "AB  CD"), (":c", "AB  CD"), ("TRIM(:a) || :b", "ABCD"), ("UPPER(:a) || :b || '.'", "AB  CD  ."),
+    ("CAST(:a AS CHAR(5)) || '.'", "AB   ."), ("SUBSTR(:a, 2, 2) || :b", "B CD"), ("(:a || :b) || '.'", "AB  CD  ."),
+    ("COALESCE(NULLIF(:a, 'AB'), :b) || '.'", "CD  ."), (":a || INITCAP(:b)", "AB  Cd"),
+])
+def test_a_char_field_keeps_its_padding_where_text_follows(job, old, value, joined):
+    job.sql("CREATE TABLE t (v text)")
     job.write("in.txt", "AB  CD  \n")
-    old("mload", """.BEGIN MLOAD TABLES t; .LAYOUT l; .FIELD a * CHAR(4); .FIELD b * CHAR(4); .DML LABEL i;
-      INSERT INTO t VALUES (2, CAST(:a AS CHAR(4)) || :b); .IMPORT INFILE in.txt FORMAT TEXT LAYOUT l APPLY i; .END MLOAD;""").finish()
-    assert job.value("SELECT rtrim(v) FROM t WHERE id = 2") == "AB  CD"
+    old("mload", f""".BEGIN MLOAD TABLES t; .LAYOUT l; .FIELD a * CHAR(4); .FIELD b * CHAR(4); .FIELD c a || b; .DML LABEL i;
+      INSERT INTO t VALUES ({value}); .IMPORT INFILE in.txt FORMAT TEXT LAYOUT l APPLY i; .END MLOAD;""").finish()
+    assert job.value("SELECT v FROM t") == joined
 
 
 def test_maxerror_ends_bteq_at_a_rejected_row(job, old):

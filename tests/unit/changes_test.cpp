@@ -53,7 +53,7 @@ class Bench {
     plan_.kind = type == OperatorType::Stream ? TargetKind::Stream : TargetKind::Changes;
     plan_.branch = {Operation::Field};
     plan_.tables.work = "pg_temp.work";
-    const plan::Fields fields(std::vector<SchemaField>{{"branch"}, {"id"}, {"n"}, {"u"}});
+    const plan::Fields fields(plan::Columns{{{"branch"}}, {{"id"}}, {{"n"}}, {{"u"}}});
     run::name_change_tables(session_, dml, plan::bind_changes(session_, dml, fields, true, plan_),
                             plan_);
     session_.run(fmt::format("CREATE TEMP TABLE work ({})", pg::work_definition(plan_.slots)));

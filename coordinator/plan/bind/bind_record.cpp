@@ -6,6 +6,7 @@
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
+#include "coordinator/plan/values/padding.h"
 
 namespace convoy::plan {
 namespace {
@@ -53,6 +54,7 @@ Columns generated_columns(const Source& source, Columns model, const GeneratedTy
     column.is_padded = !is_untyped(reader.format) && column.type.name.starts_with("character(");
     if (!is_untyped(reader.format)) {
       column.field = field_for(column.field.name, column.type, reader.format, types);
+      column.width = width_of(column, reader.format, types.charset);
       continue;
     }
     // Sizes are left to the target, so that a value that is too long is a reject like any other,

@@ -6,11 +6,8 @@
 
 namespace convoy::plan {
 
-Fields::Fields(const std::vector<SchemaField>& schema) {
-  for (const auto& field : schema) {
-    names_.push_back(field.name);
-    types_.push_back(field.type);
-  }
+Fields::Fields(Columns columns) : columns_(std::move(columns)) {
+  for (const auto& column : columns_) names_.push_back(column.field.name);
 }
 
 std::optional<size_t> Fields::find(const std::string& name) const {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "common/messages/layout.h"
+#include "coordinator/plan/column.h"
 #include "coordinator/plan/values/within.h"
 
 namespace convoy::plan {
@@ -10,19 +10,20 @@ namespace convoy::plan {
 // The fields that DML may use.
 class Fields {
  public:
-  explicit Fields(const std::vector<SchemaField>& schema);
+  explicit Fields(Columns columns);
 
   std::optional<size_t> find(const std::string& name) const;
   // The field's place in the record. Throws sql::Error.
   size_t require(const sql::Node& field) const;
   void check(sql::Span value) const;
 
-  const ValueType& type_at(size_t place) const { return types_.at(place); }
+  const ValueType& type_at(size_t place) const { return columns_.at(place).field.type; }
+  const Columns& columns() const { return columns_; }
   const std::vector<std::string>& names() const { return names_; }
 
  private:
+  Columns columns_;
   std::vector<std::string> names_;
-  std::vector<ValueType> types_;
 };
 
 // The fields of a value, in order.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/plan/values/padding.h"
+
 namespace convoy::plan {
 namespace {
 
@@ -71,7 +73,8 @@ class Neighbours {
 struct Context {
   int open_cases = 0;
   bool in_subquery = false;
-  Comparison comparison;  // Of the parentheses around.
+  Comparison comparison;     // Of the parentheses around.
+  bool is_followed = false;  // Text is joined on after them, and they pass their padding on.
 };
 
 sql::Nodes cut_out(sql::Span nodes, const Fields& fields, std::vector<Part>& parts,
@@ -92,17 +95,26 @@ sql::Nodes cut_out(sql::Span nodes, const Fields& fields, std::vector<Part>& par
     auto value = nodes[i].kind != Node::Kind::Group && sql::has_fields(candidate)
                      ? worker_value(candidate, &fields)
                      : std::nullopt;
+    const auto is_followed = [&](size_t next) {
+      return next < nodes.size() ? nodes[next].is("||") : context.is_followed;
+    };
     if (value) {
+      if (is_followed(end) && !value->type)
+        value->text = with_padding(std::move(value->text), fields.columns());
       parts.push_back({std::move(*value), first_field(candidate),
                        is_arithmetic(nodes, i - 1) || is_arithmetic(nodes, end),
                        context.open_cases > 0, context.in_subquery, comparison});
       out.push_back({Node::Kind::Field, std::to_string(parts.size() - 1), nodes[i].byte_offset});
       i = end - 1;
     } else {
+      const bool keeps_padding =
+          nodes[i].is_parentheses() &&
+          (i == 0 || !nodes[i - 1].is_name() || nodes[i - 1].is_any({"UPPER", "LOWER"}));
       out.push_back(nodes[i]);
       out.back().children = cut_out(nodes[i].children, fields, parts,
                                     {context.open_cases, context.in_subquery,
-                                     nodes[i].is_parentheses() ? comparison : Comparison()});
+                                     nodes[i].is_parentheses() ? comparison : Comparison(),
+                                     keeps_padding && is_followed(i + 1)});
     }
   }
   return out;

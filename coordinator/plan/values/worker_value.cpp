@@ -1,6 +1,7 @@
 #include "coordinator/plan/values/worker_value.h"
 
 #include "common/formats/format_phrase.h"
+#include "coordinator/plan/values/padding.h"
 
 namespace convoy::plan {
 namespace {
@@ -85,6 +86,10 @@ class Recogniser {
       const bool keeps_type = operation == Operation::NullIf ||
                               (operation == Operation::Coalesce && numbers_ == Numbers::NeedServer);
       if (keeps_type && type_of(*operand)) return std::nullopt;
+      if (operation == Operation::Concat && fields_ != nullptr &&
+          result.operands.size() + 1 < parts.size()) {
+        operand = with_padding(std::move(*operand), fields_->columns());
+      }
       result.operands.push_back(std::move(*operand));
     }
     return result;

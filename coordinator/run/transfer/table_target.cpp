@@ -87,7 +87,7 @@ plan::Columns TableTarget::paused_columns() {
 void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
                        std::set<std::string>& taken) {
   auto& session = open().session();
-  const auto fields = plan::fields_of(columns.empty() ? paused_columns() : columns);
+  const plan::Fields fields(columns.empty() ? paused_columns() : columns);
   plan_ = {.stamp = stamp,
            .limits = output_->limits,
            .path = Path::Staged,
