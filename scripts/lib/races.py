@@ -47,6 +47,7 @@ FILES = {
     "good-quantities.txt": (selected(f"NOT ({BAD_QUANTITY})"), TEXT),
     "spelt.txt": (selected(shipdate="to_char(shipdate, 'DD/MM/YYYY')", remark="' ' || remark"), TEXT),
     "changes.txt": (selected("linenumber = 1", instruction="'CHANGED'"), TEXT),
+    "some-changes.txt": (selected("linenumber = 1", instruction="CASE WHEN partkey % 3 = 0 THEN 'CHANGED' ELSE instruction::text END"), TEXT),
 }
 
 
@@ -84,10 +85,16 @@ def load(name: str, file: str = "rows.txt", options: str = "", before: str = "",
     return job(name, f"APPLY $INSERT 't' TO OPERATOR ($LOAD) {reader(file)}", options, before, exit_code)
 
 
-def upsert(name: str, operator: str) -> Contender:
+def upsert(name: str, operator: str, file: str = "changes.txt") -> Contender:
     return job(name, f"""APPLY ('UPDATE t SET {', '.join(f'{column} = :{column}' for column in VALUES)}
         WHERE orderkey = :orderkey AND linenumber = :linenumber;', 'INSERT INTO t VALUES (:{', :'.join(TYPES)});')
-        INSERT FOR MISSING UPDATE ROWS TO OPERATOR ({operator}) {reader('changes.txt')}""")
+        INSERT FOR MISSING UPDATE ROWS TO OPERATOR ({operator}) {reader(file)}""")
+
+
+def upsert_by_hand(file: str) -> Contender:
+    return Contender("temporary table and ON CONFLICT", (
+        f"""psql -Xq1 -c "CREATE TEMP TABLE s (LIKE t)" -c "\\copy s FROM {file} {TEXT}" -c "INSERT INTO t TABLE s
+        ON CONFLICT ({', '.join(KEY)}) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in VALUES)}" """,))
 
 
 PSQL = copy("psql \\copy", "rows.txt")
@@ -95,9 +102,7 @@ CONVOY = load("Convoy")
 PGLOADER = Contender("pgloader", (
     f"""pgloader --quiet --root-dir "$PWD/pgloader" --type copy --field {','.join(TYPES)} --with "delimiter '|'" """
     """tenth.txt "postgresql://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE?tablename=t" """,))
-BY_HAND = Contender("temporary table and ON CONFLICT", (
-    f"""psql -Xq1 -c "CREATE TEMP TABLE s (LIKE t)" -c "\\copy s FROM changes.txt {TEXT}" -c "INSERT INTO t TABLE s
-    ON CONFLICT ({', '.join(KEY)}) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in VALUES)}" """,))
+HALF_FULL = f"CREATE TABLE t AS SELECT * FROM source WHERE {FIRST_HALF}; ALTER TABLE t ADD PRIMARY KEY ({', '.join(KEY)}); ANALYZE t"
 COMPUTED = {"shipdate": ":shipdate (DATE, FORMAT ''DD/MM/YYYY'')", "remark": "TRIM(:remark)"}
 EXPORT = "SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = 'SELECT * FROM source'))"
 WITH_EXTRAS = f"CREATE TABLE t ({COLUMNS}, origin char(3), loaded timestamp)"
@@ -112,8 +117,8 @@ RACES = [
     Race("Two indexes", [PSQL, CONVOY],
          f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY ({', '.join(KEY)})); CREATE INDEX ON t (partkey)"),
     Race("1% bad rows", [copy("psql on the clean rows", "good-dates.txt"), load("Convoy", "bad-dates.txt", exit_code=4)]),
-    Race("Upsert", [BY_HAND, upsert("Convoy", "$UPDATE"), upsert("Convoy's Stream", "$STREAM")],
-         f"CREATE TABLE t AS SELECT * FROM source WHERE {FIRST_HALF}; ALTER TABLE t ADD PRIMARY KEY ({', '.join(KEY)}); ANALYZE t"),
+    Race("Upsert", [upsert_by_hand("changes.txt"), upsert("Convoy", "$UPDATE"), upsert("Convoy's Stream", "$STREAM")], HALF_FULL),
+    Race("Upsert, a third changed", [upsert_by_hand("some-changes.txt"), upsert("Convoy", "$UPDATE", "some-changes.txt")], HALF_FULL),
     Race("Export", [
         Contender("psql \\copy", (f'psql -Xqc "\\copy source TO out.txt {TEXT}"',)),
         job("Convoy", f"APPLY TO OPERATOR ($FILE_WRITER ATTR (FileName = 'out.txt', Format = 'Delimited')) {EXPORT}"),

@@ -330,3 +330,16 @@ def test_a_statement_needs_only_its_own_privileges(job):
     job.sql("GRANT SELECT, DELETE ON t TO CURRENT_USER")
     assert changed(change(job, group("DEL t WHERE id = :id"), lines, "id", code=4)) == (0, 0, 7)
     change(job, group("UPD t SET id = 1 WHERE id = :id"), lines, "id", code=12).says("GRANT UPDATE")
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("more", [[], ["7|1|{}", "7|2|{}"]])
+def test_an_upsert_writes_only_rows_whose_bytes_change(job, operator, more):
+    job.sql("""CREATE TABLE t (id int PRIMARY KEY, n numeric, j json);
+      INSERT INTO t VALUES (1, 1.0, '{}'), (2, 1.0, '{}'), (3, 1.0, '{}'), (4, NULL, NULL), (5, 1.0, NULL), (7, 2, '{}')""")
+    made_by = job.value("SELECT min(xmin::text) FROM t")
+    dml = group("UPDATE t SET n = :n, j = :j WHERE id = :id", "INSERT INTO t VALUES (:id, :n, :j)", options="INSERT FOR MISSING UPDATE ROWS")
+    run = change(job, dml, ["1|1.0|{}", "2|1.00|{}", "3|1.0|{ }", "4||", "5||", "6|6|{}", *more], "id,n,j", operator)
+    assert re.search(r"Rows Inserted: +1\n", run.out) and re.search(rf"Rows Updated: +{5 + len(more)}\n", run.out)
+    assert job.value("SELECT string_agg(concat(n, j), ';' ORDER BY id) FROM t") == "1.0{};1.00{};1.0{ };;;6{};2{}"
+    assert job.value(f"SELECT string_agg(id::text, ',' ORDER BY id) FROM t WHERE xmin::text = '{made_by}' AND id < 7") == "1,4"

@@ -189,7 +189,9 @@ class Applier::Work {
         if (scene_.change(step).on_conflict.empty()) {
           run(changes::set_sql(scene_, step, filter));
         } else {
-          run(changes::upsert_sql(scene_, step, filter));
+          const bool takes_all = listed == 0 && plan_->changes.changes.back().branch == 0;
+          run(changes::upsert_sql(scene_, step, filter,
+                                  takes_all ? std::optional(waiting) : std::nullopt));
         }
       }
     };

@@ -54,8 +54,8 @@ std::string insert_head(const ChangedTable& table, const Change& change,
                         const std::string& distinct = {}) {
   std::vector<std::string> columns;
   for (const auto& value : change.values) columns.push_back(value.column);
-  return fmt::format("INSERT INTO {0} ({1}) OVERRIDING SYSTEM VALUE SELECT {2} {1}", table.name,
-                     pg::quote_names(columns), distinct);
+  return fmt::format("INSERT INTO {0} AS convoy_held ({1}) OVERRIDING SYSTEM VALUE SELECT {2} {1}",
+                     table.name, pg::quote_names(columns), distinct);
 }
 
 std::string update_or_delete(const ChangedTable& table, const Change& change,
@@ -237,16 +237,18 @@ std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
 }
 
 // A row that was updated keeps the lock that the statement took on it.
-std::string upsert_sql(const Scene& scene, size_t step, const std::string& filter) {
+std::string upsert_sql(const Scene& scene, size_t step, const std::string& filter,
+                       std::optional<int64_t> count) {
   const auto& table = scene.table_of(step);
   const auto& insert = scene.change(step + 1);
   return fmt::format(
       "WITH convoy_changed AS ({} FROM (SELECT {} FROM {}) AS convoy_given {} RETURNING xmax = 0 "
       "AS is_new) "
-      "SELECT count(*) FILTER (WHERE NOT is_new), count(*) FILTER (WHERE is_new), 0, 0 FROM "
-      "convoy_changed",
+      "SELECT {} - count(*), count(*), 0, 0 FROM convoy_changed WHERE is_new",
       insert_head(table, insert), new_row(table, insert), scene.rows(filter),
-      scene.change(step).on_conflict);
+      scene.change(step).on_conflict,
+      count ? std::to_string(*count)
+            : fmt::format("(SELECT count(*) FROM {})", scene.rows(filter)));
 }
 
 void record(const pg::Result& result, size_t step, Progress& progress) {

@@ -18,8 +18,9 @@ bool is_plain(const Scene& scene, size_t step);
 std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
                     const std::string& tids = {});
 // The same for an upsert that has an ON CONFLICT clause. The server may refuse it for a row that
-// would not be inserted.
-std::string upsert_sql(const Scene& scene, size_t step, const std::string& filter);
+// would not be inserted. `count` is that of the rows that pass the filter, if it is known.
+std::string upsert_sql(const Scene& scene, size_t step, const std::string& filter,
+                       std::optional<int64_t> count);
 void record(const pg::Result& result, size_t step, Progress& progress);
 // From the result of either kind of statement for one row: the step that met a duplicate, if any.
 std::optional<size_t> step_with_twin(const Scene& scene, size_t step, const pg::Result& result);

@@ -157,7 +157,7 @@ class Chooser {
   }
 
   // That takes one look at the index for each row, where an UPDATE and an INSERT take a join and
-  // more.
+  // more. A row that would keep every byte is locked and not written, which leaves no dead version.
   std::string on_conflict(const Change& update, const Change& insert) const {
     Names matched;
     for (const auto& match : update.matches) matched.insert(match.column);
@@ -173,13 +173,19 @@ class Chooser {
       return "";
     }
     std::vector<std::string> items;
+    std::vector<std::string> held;
+    std::vector<std::string> given;
     for (const auto& value : update.values) {
       const auto* inserted = find_value(insert.values, value.column);
       if (!value.is_given || inserted == nullptr || inserted->sql != value.sql) return "";
-      items.push_back(fmt::format("{0} = excluded.{0}", pg::quote_name(value.column)));
+      const auto name = pg::quote_name(value.column);
+      items.push_back(fmt::format("{0} = excluded.{0}", name));
+      held.push_back("convoy_held." + name);
+      given.push_back("excluded." + name);
     }
-    return fmt::format("ON CONFLICT ({}) DO UPDATE SET {}",
-                       pg::quote_names({matched.begin(), matched.end()}), join(items));
+    return fmt::format(
+        "ON CONFLICT ({}) DO UPDATE SET {} WHERE ROW({})::record *<> ROW({})::record",
+        pg::quote_names({matched.begin(), matched.end()}), join(items), join(held), join(given));
   }
 
   void describe() {
