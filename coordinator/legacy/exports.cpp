@@ -75,9 +75,6 @@ class Exports final : public Parser {
     while (!statement.is_done()) {
       if (statement.accept("DECIMALDIGITS")) {
         set(reading_, "MaxDecimalDigits", std::to_string(statement.number()));
-      } else if (statement.accept("DATAENCRYPTION")) {
-        set(reading_, "DataEncryption",
-            statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes");
       } else if (!accept_session_option(statement, reading_) &&
                  !statement.accept({"NOTIFY", "OFF"}) && !statement.accept({"NOSPOOL", "ONLY"}) &&
                  !statement.accept_any({"SPOOL", "NOSPOOL"})) {

@@ -94,10 +94,7 @@ class FastLoad final : public Parser {
         input_.layout.has_indicators = true;
       } else if (statement.accept("NODROP")) {
         set(task_.attributes, "DropErrorTable", "No");
-      } else if (statement.accept("DATAENCRYPTION")) {
-        set(task_.attributes, "DataEncryption",
-            statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes");
-      } else {
+      } else if (!accept_session_option(statement, task_.attributes)) {
         throw statement.unknown_option("BEGIN LOADING");
       }
     }

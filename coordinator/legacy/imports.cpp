@@ -142,9 +142,6 @@ class Imports final : public Parser {
       if (const uint64_t count = statement.number(); count > 0 && !is_tpump_) {
         job_->checkpoint_every(count < 60 ? count * 60 : 60);
       }
-    } else if (statement.accept("DATAENCRYPTION")) {
-      set(task_.attributes, "DataEncryption",
-          statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes");
     } else if (is_tpump_ && statement.accept("PACKMAXIMUM")) {
       set(task_.attributes, "PackMaximum", "Yes");
     } else if (is_tpump_ && statement.accept("PACK")) {

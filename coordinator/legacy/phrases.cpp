@@ -185,6 +185,10 @@ bool accept_session_option(Statement& statement, Attributes& attributes) {
     if (!statement.accept("*")) statement.accept_number();
     return true;
   }
+  if (statement.accept("DATAENCRYPTION")) {
+    set(attributes, "DataEncryption", statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes");
+    return true;
+  }
   const auto word = statement.accept_any({"TENACITY", "SLEEP"});
   if (word) {
     set(attributes, word == "SLEEP" ? "TenacitySleep" : "TenacityHours",

@@ -20,7 +20,7 @@ std::string read_format(Statement& statement);
 void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& statement,
                  Input& input);
 
-// SESSIONS, TENACITY or SLEEP, if one comes next.
+// SESSIONS, TENACITY, SLEEP or DATAENCRYPTION, if one comes next.
 bool accept_session_option(Statement& statement, Attributes& attributes);
 // An INSERT, UPDATE or the like, as a job script has it. The table of `INSERT INTO t.*` goes to
 // `wildcard_table`.

@@ -58,7 +58,8 @@ SourcePtr read_source(const std::string& path, Source::Kind kind, const std::str
   if (!encoding.empty()) text = Charset(encoding).decode(text);
   if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
   if (text.find('\0') != std::string::npos) {
-    throw usage_failure(path + ": the file holds NUL bytes", "if it is in UTF-16, add -e UTF16");
+    throw usage_failure(path + ": the file holds NUL bytes",
+                        "if it is in UTF-16, add -e UTF16; the older utilities take -i UTF16");
   }
   return std::make_shared<const Source>(Source{path, std::move(text), kind});
 }

@@ -192,7 +192,7 @@ def test_staged_rows_are_reused_only_while_they_hold(job, change):
 def test_pause_acq_gathers_the_rows_of_several_jobs(job):
     job.sql("CREATE TABLE t (id int PRIMARY KEY, v text)")
     paused = dict(target="PauseAcq = 'Y'", reader="RecordErrorFileName = 'bad'")
-    assert job.load("1|a\nx|b\nshort\n", code=4, **paused).totals("Rows Staged") == (1,)
+    assert job.load("1|a\nx|b\nshort\n", code=4, **paused).says("the load is paused").totals("Rows Staged") == (1,)
     job.load("1|later\n2|b\n", code=4, **paused)
     assert job.sql("TABLE t") == []
     job.server.crash()

@@ -70,7 +70,10 @@ void say_table(const Lines& lines, OperatorType type, const plan::TableOutput& t
     lines.total("Duplicate Rows", counts.duplicates);
   }
   if (counts.filtered != 0) lines.total("Rows Filtered", counts.filtered);
-  if (table.pauses) lines.total("Rows Staged", counts.staged);
+  if (!table.pauses) return;
+  lines.total("Rows Staged", counts.staged);
+  lines.say(
+      "note: the load is paused, and its rows are not in the table until a later job ends it");
 }
 
 void say_files(const Lines& lines, const plan::Target& target, const TargetResult& result) {
