@@ -14,7 +14,7 @@ struct Logon { parameters @0 :List(Setting); settings @1 :List(Setting); }
 enum Operation {
   null @0; literal @1; field @2; trimLeading @3; trimTrailing @4; substring @5; concat @6;
   coalesce @7; nullIf @8; replace @9; check @10; format @11; columnFormat @12; compare @13;
-  and @14; or @15; not @16; isNull @17; case @18; calculate @19; round @20;
+  and @14; or @15; not @16; isNull @17; case @18; calculate @19; round @20; pad @21;
 }
 struct Expression {
   operation @0 :Operation;

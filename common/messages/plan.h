@@ -52,6 +52,7 @@ enum class Operation : uint16_t {
   Case,       // Pairs of condition and result, then the result if none holds.
   Calculate,  // Exactly, by the operator in `text`. Division cuts if `type` is an integer.
   Round,      // To `index` decimals.
+  Pad,        // With blanks, to at least `length` characters.
 };
 
 constexpr std::string_view truth = "t";

@@ -20,7 +20,8 @@ std::string with_sized_constants(std::string query) {
     const auto& before = nodes[i - 1];
     is_in_list = before.is_any({"SEL", "SELECT"}) || (is_in_list && !before.is("FROM"));
     const auto text = nodes[i].string_value();
-    const bool is_item = (before.is(",") || before.is_any({"SEL", "SELECT"})) &&
+    const bool is_item = (before.is(",") || before.is_any({"SEL", "SELECT", "DISTINCT", "ALL"}) ||
+                          (i > 1 && nodes[i - 2].is("TOP"))) &&
                          (i + 1 == nodes.size() || nodes[i + 1].is(",") || nodes[i + 1].is_name());
     if (!is_in_list || !is_item || !text || text->empty()) continue;
     const auto cast = fmt::format("CAST({} AS CHAR({}))", nodes[i].text, count_characters(*text));

@@ -193,6 +193,7 @@ class Imports final : public Parser {
     uint64_t first = 1;
     std::optional<uint64_t> last;
     std::optional<uint64_t> count;
+    const LayoutReader* reader = nullptr;
     while (!statement.is_done()) {
       if (statement.accept("FROM")) {
         first = statement.number();
@@ -212,12 +213,16 @@ class Imports final : public Parser {
       } else if (statement.accept("LAYOUT")) {
         const auto layout = layouts_.find(upper(statement.name()));
         if (layout == layouts_.end()) throw statement.error("no LAYOUT has this name");
-        input.layout = layout->second.layout;
+        reader = &layout->second;
+        input.layout = reader->layout;
       } else if (statement.accept("APPLY")) {
         read_application(statement, task);
       } else if (!statement.accept_any({"HOLD", "FREE"})) {
         throw statement.unknown_option("IMPORT");
       }
+    }
+    for (const auto& application : task.applications) {
+      if (reader != nullptr) reader->check_trimmed(application.group.statements, statement);
     }
     set_records(first, count ? first + *count - 1 : last, statement, input);
     if (is_one_of(input.format, {"Delimited", "Text"})) {

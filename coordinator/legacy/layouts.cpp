@@ -62,14 +62,31 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
   if (statement.accept("NULLIF")) {
     field.null_condition = read_condition(statement, {"DROP", "KEY"}).text;
   }
-  // A CHAR field loses these in any case.
-  if (field.type.starts_with("CHAR(")) statement.accept({"DROP", "TRAILING", "BLANKS"});
+  if (field.type.starts_with("CHAR(") && statement.accept({"DROP", "TRAILING", "BLANKS"})) {
+    trimmed_.push_back(lower(field.name));
+  }
   if (statement.is_at({"DROP"})) {
     throw statement.refusal("this DROP in a FIELD", "write TRIM in the DML");
   }
   statement.accept("KEY");
   if (!statement.is_done()) throw statement.unknown_option("a FIELD");
   layout.fields.push_back(std::move(field));
+}
+
+// A CHAR field loses its blanks in any case, but is given them back before a ||.
+void LayoutReader::check_trimmed(std::vector<std::string> texts, const Statement& where) const {
+  for (const auto& field : layout.fields) texts.push_back(field.value);
+  for (const auto& text : texts) {
+    for (const auto& name : trimmed_) {
+      const auto mentions = [&](char mark) {
+        return lower(text).find(mark + name) != std::string::npos;
+      };
+      if (text.find("||") != std::string::npos && (mentions(':') || mentions('"'))) {
+        throw where.refusal("|| beside a field with DROP TRAILING BLANKS",
+                            "take out the DROP, and join TRIM(TRAILING FROM :field) in the DML");
+      }
+    }
+  }
 }
 
 bool LayoutReader::take(Statement& statement) {

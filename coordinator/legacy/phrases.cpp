@@ -54,6 +54,15 @@ std::string read_term(Statement& statement) {
   return name;
 }
 
+const sql::Node* first_verb(sql::Span nodes) {
+  for (const auto& node : nodes) {
+    if (node.is_any({"SELECT", "INSERT", "UPDATE", "DELETE", "SEL", "INS", "UPD", "DEL"}))
+      return &node;
+    if (const auto* inner = first_verb(node.children)) return inner;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void set(Attributes& attributes, const std::string& name, std::string value) {
@@ -203,11 +212,17 @@ bool is_at_dml(Statement& statement) {
 }
 
 std::string as_teradata(std::string text) {
-  for (const auto& node : sql::parse(text)) {
-    if (node.is_any({"SELECT", "INSERT", "UPDATE", "DELETE"})) {
-      return text.erase(node.byte_offset + 3, 3);
-    }
-    if (node.is_any({"SEL", "INS", "UPD", "DEL", "MERGE"})) break;
+  const auto nodes = sql::parse(text);
+  std::vector<sql::Span> statements{nodes};
+  sql::Cursor head(nodes);
+  const bool creates = head.accept_any({"CREATE", "REPLACE"});
+  if ((head.accept({"CM"}) || (creates && head.accept({"MACRO"}))) &&
+      nodes.back().is_parentheses()) {
+    statements = sql::split(nodes.back().children, ";");
+  }
+  for (const auto statement : std::vector(statements.rbegin(), statements.rend())) {
+    const auto* verb = first_verb(statement);
+    if (verb != nullptr) text.erase(verb->byte_offset + 3, verb->text.size() - 3);
   }
   return text;
 }

@@ -96,8 +96,9 @@ Statement Reader::cut(Open& open) const {
       // Any other could have lost its WHERE.
       if (quote == 0 && is_one_of(word, {"LOGOFF", "QUIT"})) break;
       if (quote == 0 && same_word(word, "USING") && trim(text).ends_with(')')) break;
-      throw start.error(quote != 0 ? "a quote in this statement is never closed"
-                                   : "the statement has no semicolon at its end",
+      throw start.error(quote != 0  ? "a quote in this statement is never closed"
+                        : depth > 0 ? "a parenthesis in this statement is never closed"
+                                    : "the statement has no semicolon at its end",
                         "is the script whole?");
     }
     const bool may_be_comment = quote == 0 && (!(is_logon || (has_paths && rest[0] == '-')) ||
@@ -122,7 +123,8 @@ Statement Reader::cut(Open& open) const {
     }
     text += c;
   }
-  if (is_logon && open.rest().size() > 1 && open.rest()[0] == ';' && !is_blank(open.rest()[1])) {
+  if (is_logon && open.rest().size() > 1 && open.rest()[0] == ';' && !is_blank(open.rest()[1]) &&
+      !open.rest().starts_with(";/*")) {
     throw start.error("a blank must follow a LOGON's semicolon",
                       "put a password that has one in double quotes");
   }

@@ -198,3 +198,15 @@ def test_a_vardate_is_text_in_its_formatout_and_still_a_date(job):
         {to_table('INS t (:a, :a, SUBSTR(:a, 4))')}, {to_file()} SELECT * FROM {reader()} WHERE a = '02.01.2024';""")
     job.run()
     assert (job.texts("TABLE t"), job.read("out.txt")) == (["(2024-01-02,02.01.2024,01.2024)"], b"02.01.2024\n")
+
+
+def test_joining_pads_a_char_to_its_widest_source_and_never_cuts_it(job):
+    job.sql("CREATE TABLE t (v text)")
+    job.write("a.txt", "ABCDE X  \nA     Y  \n")
+    job.write("b.txt", "E        Z  \n")
+    sides = [f"SELECT a, b, a || b AS c FROM OPERATOR ($FILE_READER({name}) ATTR (FileName = '{name}.txt', Format = 'Text'))" for name in "ab"]
+    job.write("job.tpt", f"""USING CHARACTER SET UTF8 DEFINE JOB j (
+      DEFINE SCHEMA a ADJUST UNICODE (a CHAR(2), b CHAR(1)); DEFINE SCHEMA b ADJUST UNICODE (a CHAR(3), b CHAR(1));
+      APPLY 'INS t (:a || :b || :c)' TO OPERATOR ($LOAD) {' UNION ALL '.join(sides)};);""")
+    job.run()
+    assert job.value("SELECT string_agg(v, ';' ORDER BY v COLLATE \"C\") FROM t") == "A  YA Y;ABCDEXABCDEX;E  ZE  Z"

@@ -125,19 +125,23 @@ def test_another_script_does_not_resume_one_that_has_failed(job, old):
 def test_fixed_width_text_keeps_its_padding(job, old):
     job.sql("CREATE TABLE t (id int, v text); INSERT INTO t VALUES (1, 'ann')")
     old("fexp", """.BEGIN EXPORT; .EXPORT OUTFILE o MODE RECORD FORMAT TEXT;
-      SELECT CAST(CAST(id AS CHAR(3)) || CAST(v AS CHAR(5)) || 'X' AS CHAR(10)), '|', CAST(id AS CHAR(2)) FROM t; .END EXPORT;""").finish()
-    assert job.read("o") == b"1  ann  X |1 \n"
+      SELECT DISTINCT '>', CAST(CAST(id AS CHAR(3)) || CAST(v AS CHAR(5)) || 'X' AS CHAR(10)), '|', CAST(id AS CHAR(2)) FROM t; .END EXPORT;""").finish()
+    assert job.read("o") == b">1  ann  X |1 \n"
 
 
 @pytest.mark.parametrize("value, joined", [
     (":a || :b", "AB  CD"), (":c", "AB  CD"), ("TRIM(:a) || :b", "ABCD"), ("UPPER(:a) || :b || '.'", "AB  CD  ."),
     ("CAST(:a AS CHAR(5)) || '.'", "AB   ."), ("SUBSTR(:a, 2, 2) || :b", "B CD"), ("(:a || :b) || '.'", "AB  CD  ."),
     ("COALESCE(NULLIF(:a, 'AB'), :b) || '.'", "CD  ."), (":a || INITCAP(:b)", "AB  Cd"),
+    (":c || '.'", "AB  CD  ."), (":d || '.'", "AB  ."), ("CAST(CHARS(:a) + 1 AS CHAR(3)) || '.'", "3  ."),
+    ("CASE WHEN :a = 'AB' THEN :a ELSE :b END || '.'", "AB  ."), ("CASE WHEN 1 = 1 THEN (:a) || INITCAP(:b) END", "AB  Cd"),
+    ("COALESCE(SUBSTR(LOWER(:a), 1, 3), 'x') || '.'", "ab ."), ("(SELECT 'found' WHERE 'AB' = :a) || '.'", "found."),
 ])
 def test_a_char_field_keeps_its_padding_where_text_follows(job, old, value, joined):
     job.sql("CREATE TABLE t (v text)")
-    job.write("in.txt", "AB  CD  \n")
-    old("mload", f""".BEGIN MLOAD TABLES t; .LAYOUT l; .FIELD a * CHAR(4); .FIELD b * CHAR(4); .FIELD c a || b; .DML LABEL i;
+    job.write("in.txt", "AB  CD  AB  \n")
+    old("mload", f""".BEGIN MLOAD TABLES t; .LAYOUT l; .FIELD a * CHAR(4); .FIELD b * CHAR(4); .FIELD c a || b;
+      .FIELD d * CHAR(4) NULLIF d = 'x'; .DML LABEL i;
       INSERT INTO t VALUES ({value}); .IMPORT INFILE in.txt FORMAT TEXT LAYOUT l APPLY i; .END MLOAD;""").finish()
     assert job.value("SELECT v FROM t") == joined
 
@@ -147,3 +151,14 @@ def test_maxerror_ends_bteq_at_a_rejected_row(job, old):
     job.write("in.txt", "x\n")
     old("bteq", ".SET MAXERROR 1\n.IMPORT VARTEXT FILE=in.txt\nUSING (id VARCHAR(9)) INS t (:id);\nDELETE FROM t;\n").finish(12)
     job.assert_each_once(1)
+
+
+def test_teradatas_meanings_hold_in_every_kind_of_statement(job, old):
+    value = "CAST(1.7 AS INTEGER)"
+    old("bteq", f"""CREATE TABLE t AS (SELECT {value} AS id) WITH DATA;
+      MERGE INTO t USING VALUES (9) AS s (k) ON t.id = s.k WHEN NOT MATCHED THEN INSERT VALUES ({value});
+      REPLACE MACRO m AS (INSERT INTO t VALUES ({value}); INSERT INTO t SELECT {value};);
+      EXEC m;
+      CREATE VIEW v AS SELECT {value} AS id;
+      INSERT INTO t SELECT * FROM v;""").finish()
+    assert job.value("SELECT string_agg(id::text, '') FROM t") == "11111"

@@ -124,6 +124,12 @@ Value Evaluator::transform(std::string_view text, std::optional<Cause>& refusal)
     case Operation::TrimLeading: return trim_leading(text, expression_->text);
     case Operation::TrimTrailing: return trim_trailing(text, expression_->text);
     case Operation::Substring: return substring(text, expression_->index, expression_->length);
+    case Operation::Pad:
+      scratch_ = text;
+      scratch_.append(
+          std::max<int64_t>(expression_->length - static_cast<int64_t>(count_characters(text)), 0),
+          ' ');
+      return {scratch_};
     case Operation::Not: return as_condition(text != truth);
     case Operation::Check: return check(text, refusal);
     default: return reformat(text, refusal);

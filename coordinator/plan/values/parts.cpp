@@ -73,12 +73,11 @@ class Neighbours {
 struct Context {
   int open_cases = 0;
   bool in_subquery = false;
-  Comparison comparison;     // Of the parentheses around.
-  bool is_followed = false;  // Text is joined on after them, and they pass their padding on.
+  Comparison comparison;  // Of the parentheses around.
 };
 
-sql::Nodes cut_out(sql::Span nodes, const Fields& fields, std::vector<Part>& parts,
-                   Context context) {
+sql::Nodes cut_out(sql::Span nodes, const Fields& fields, const std::set<const Node*>& joined,
+                   std::vector<Part>& parts, Context context) {
   sql::Nodes out;
   const Neighbours neighbours(nodes);
   for (size_t i = 0; i < nodes.size(); ++i) {
@@ -95,26 +94,28 @@ sql::Nodes cut_out(sql::Span nodes, const Fields& fields, std::vector<Part>& par
     auto value = nodes[i].kind != Node::Kind::Group && sql::has_fields(candidate)
                      ? worker_value(candidate, &fields)
                      : std::nullopt;
-    const auto is_followed = [&](size_t next) {
-      return next < nodes.size() ? nodes[next].is("||") : context.is_followed;
-    };
+    const bool is_joined = joined.contains(&nodes[i]);
     if (value) {
-      if (is_followed(end) && !value->type)
+      if (is_joined && !value->type) {
         value->text = with_padding(std::move(value->text), fields.columns());
+      }
       parts.push_back({std::move(*value), first_field(candidate),
                        is_arithmetic(nodes, i - 1) || is_arithmetic(nodes, end),
                        context.open_cases > 0, context.in_subquery, comparison});
       out.push_back({Node::Kind::Field, std::to_string(parts.size() - 1), nodes[i].byte_offset});
       i = end - 1;
     } else {
-      const bool keeps_padding =
-          nodes[i].is_parentheses() &&
-          (i == 0 || !nodes[i - 1].is_name() || nodes[i - 1].is_any({"UPPER", "LOWER"}));
-      out.push_back(nodes[i]);
-      out.back().children = cut_out(nodes[i].children, fields, parts,
-                                    {context.open_cases, context.in_subquery,
-                                     nodes[i].is_parentheses() ? comparison : Comparison(),
-                                     keeps_padding && is_followed(i + 1)});
+      auto node = nodes[i];
+      node.children = cut_out(nodes[i].children, fields, joined, parts,
+                              {context.open_cases, context.in_subquery,
+                               node.is_parentheses() ? comparison : Comparison()});
+      const int64_t width = is_joined && node.kind == Node::Kind::Cast ? width_of(node.type) : 0;
+      if (width > 0) {
+        sql::append(out, sql::compose(fmt::format("rpad(CAST($1 AS text), {})", width),
+                                      {{&node, 1}}, node.byte_offset));
+      } else {
+        out.push_back(std::move(node));
+      }
     }
   }
   return out;
@@ -215,7 +216,7 @@ std::vector<std::string> words_in(sql::Span nodes) {
 }
 
 sql::Nodes cut_out_parts(sql::Span nodes, const Fields& fields, std::vector<Part>& parts) {
-  return cut_out(nodes, fields, parts, {});
+  return cut_out(nodes, fields, joined_values(nodes), parts, {});
 }
 
 // As a symbol, a spelling is printed as it is and passed over by name lookup.
