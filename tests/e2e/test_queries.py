@@ -128,7 +128,7 @@ def test_a_copy_starts_over_and_shows_nothing_until_it_is_whole(job, victim):
     # The second reading finds other pages.
     job.sql("UPDATE src SET pad = 'moved' WHERE id < 5000")
     if victim == "source session":
-        job.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+        wait_until(lambda: job.sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
     else:
         os.kill(run.workers()[0] if victim == "worker" else run.process.pid, signal.SIGKILL)
     if victim == "coordinator":
@@ -260,7 +260,7 @@ def test_odbc_starts_over_when_its_session_is_lost(job):
     job.script(f"DEFINE SCHEMA s (a INTEGER); {to_file()} {export('SELECT 7 WHERE passes(1)', '$ODBC(s)', odbc_logon(job))};")
     run = job.start()
     job.at_gate()
-    job.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")
+    wait_until(lambda: job.sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
     open_filter(job)
     run.finish().says("restart 1")
     assert ids(job) == [7]
