@@ -56,8 +56,9 @@ std::string read_term(Statement& statement) {
 
 const sql::Node* first_verb(sql::Span nodes) {
   for (const auto& node : nodes) {
-    if (node.is_any({"SELECT", "INSERT", "UPDATE", "DELETE", "SEL", "INS", "UPD", "DEL"}))
+    if (node.is_any({"SELECT", "INSERT", "UPDATE", "DELETE", "SEL", "INS", "UPD", "DEL"})) {
       return &node;
+    }
     if (const auto* inner = first_verb(node.children)) return inner;
   }
   return nullptr;

@@ -21,8 +21,9 @@ std::vector<size_t> ending_operands(const Expression& value) {
     case Operation::Coalesce:
     case Operation::Case:
       for (size_t i = 0; i < count; ++i) {
-        if (value.operation == Operation::Coalesce || i % 2 == 1 || i + 1 == count)
+        if (value.operation == Operation::Coalesce || i % 2 == 1 || i + 1 == count) {
           places.push_back(i);
+        }
       }
       return places;
     default: return {};
@@ -45,8 +46,9 @@ int64_t width_of_joined(const Expression& value, const Columns& columns) {
 int64_t width_of_choice(const Expression& value, const Columns& columns) {
   std::set<int64_t> widths;
   for (const size_t i : ending_operands(value)) {
-    if (value.operands[i].operation != Operation::Null)
+    if (value.operands[i].operation != Operation::Null) {
       widths.insert(width_of(value.operands[i], columns));
+    }
   }
   return widths.size() == 1 ? *widths.begin() : 0;
 }
@@ -118,8 +120,9 @@ int64_t width_of(const ValueType& type) {
 
 Expression with_padding(Expression value, const Columns& columns) {
   const int64_t width = value.operation == Operation::Concat ? 0 : width_of(value, columns);
-  if (width > 0)
+  if (width > 0) {
     return {.operation = Operation::Pad, .operands = {std::move(value)}, .length = width};
+  }
   // Padded, its operand would no longer equal the other.
   if (value.operation == Operation::NullIf) return value;
   for (const size_t i : ending_operands(value)) {
