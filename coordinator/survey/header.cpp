@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "coordinator/survey/labels.h"
 #include "coordinator/survey/names.h"
 #include "coordinator/survey/question.h"
 
@@ -14,22 +15,6 @@ namespace {
 constexpr size_t most_titles = 50;
 
 bool has_value(const SampleRow& row) { return std::ranges::any_of(row.fields, is_value); }
-
-// country,2019,2020, or a data frame's ,0,1,2
-bool names_by_numbers(const SampleRow& row) {
-  std::vector<int64_t> numbers;
-  for (const auto& field : row.fields) {
-    if (is_value(field)) numbers.push_back(parse_integer(trim(field)).value_or(0));
-  }
-  if (numbers.size() < 2) return false;
-  const bool are_years =
-      numbers.size() < row.filled() && numbers.front() >= 1900 && numbers.back() <= 2100;
-  const bool are_places =
-      row.fields[0].empty() && numbers.front() == 0 && numbers.size() + 1 == row.width();
-  return (are_years || are_places) && std::ranges::adjacent_find(numbers, [](auto a, auto b) {
-                                        return b != a + 1;
-                                      }) == numbers.end();
-}
 
 bool is_underline(const SampleRow& row) {
   return row.text.find("--") != std::string::npos &&
@@ -172,7 +157,8 @@ class HeaderSearch {
       const auto& earlier = rows[*best];
       const bool has_gaps = earlier.filled() + (trim(earlier.fields[0]).empty() ? 1 : 0) < used_;
       const bool is_apart = rows[i - 1].is_blank() && count_words_over_values(row) > 0;
-      if (has_value(row) || (!is_apart && (!has_gaps || row.filled() <= earlier.filled()))) break;
+      const bool is_data = has_value(row) && (!has_gaps || find_labels(rows, i) == Labels::None);
+      if (is_data || (!is_apart && (!has_gaps || row.filled() <= earlier.filled()))) break;
       best = i;
     }
     return best;
@@ -212,6 +198,16 @@ class HeaderSearch {
     return false;
   }
 
+  bool names_own_column(const SampleRow& row) const {
+    for (size_t i = 0; i < std::min(row.width(), columns_->size()); ++i) {
+      const auto key = key_of(row.fields[i]);
+      if (!key.empty() && !is_value(row.fields[i]) && key == key_of((*columns_)[i]->name)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   std::optional<size_t> find_unnamed(Layout& layout) const {
     const auto& rows = *rows_;
     const auto candidate = find_candidate();
@@ -225,9 +221,17 @@ class HeaderSearch {
          goes_by_position ? "it is skipped, and the fields fill the columns in order"
                           : "it is the header"},
         {"--header", "no", "it is data"}};
-    if (columns_->empty() && names_by_numbers(row)) return candidate;
     if (has_value(row)) {
-      if (words > 0 && columns_->empty()) throw doubt(row, "may be a header or data", answers);
+      const auto labels = find_labels(rows, *candidate);
+      if (columns_->empty() && labels == Labels::Certain) return candidate;
+      if (goes_by_position && (labels != Labels::None || names_own_column(row))) {
+        // As a header, it might fill only the columns that it names.
+        throw doubt(row, "may be a header or data",
+                    {{"--skip", std::to_string(*candidate + 1), answers[0].meaning}, answers[1]});
+      }
+      if (labels != Labels::None || (words > 0 && columns_->empty())) {
+        throw doubt(row, "may be a header or data", answers);
+      }
       check_later_header(*candidate);
       return std::nullopt;
     }

@@ -13,7 +13,13 @@ namespace {
 constexpr size_t most_rows = 300;
 constexpr size_t most_fields = 2000;
 
-bool is_filled(const std::string& field) { return !trim(field).empty(); }
+bool is_filled(std::string_view field) { return !trim(field).empty(); }
+
+bool is_number(std::string_view text) {
+  std::string plain;
+  return !text.empty() && (respell_number(text, Spelling::DecimalPoint, plain) ||
+                           respell_number(text, Spelling::DecimalComma, plain));
+}
 
 }  // namespace
 
@@ -43,14 +49,15 @@ SampleRows Sample::rows(const Dialect& dialect) const {
   return rows;
 }
 
-bool is_value(std::string_view field) {
-  field = trim(field);
+bool is_date(std::string_view field) {
   std::string plain;
-  return is_one_of(field, {"true", "false"}) ||
-         (!field.empty() && (respell_number(field, Spelling::DecimalPoint, plain) ||
-                             respell_number(field, Spelling::DecimalComma, plain) ||
-                             respell_date(field, Spelling::ShortDayFirst, plain) ||
-                             respell_date(field, Spelling::ShortMonthFirst, plain)));
+  return !is_number(trim(field)) && is_filled(field) &&
+         (respell_date(trim(field), Spelling::ShortDayFirst, plain) ||
+          respell_date(trim(field), Spelling::ShortMonthFirst, plain));
+}
+
+bool is_value(std::string_view field) {
+  return is_one_of(trim(field), {"true", "false"}) || is_number(trim(field)) || is_date(field);
 }
 
 size_t usual_width(const SampleRows& rows, size_t first) {

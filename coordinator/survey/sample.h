@@ -35,6 +35,8 @@ struct Sample {
   SampleRows rows(const Dialect& dialect) const;
 };
 
+// Of a spelling that is no number too.
+bool is_date(std::string_view field);
 // Whether it is a number, a date or a truth value, and so most likely no column's name.
 bool is_value(std::string_view field);
 // The width above 1 that takes up most of the rows from `first` on; 1 if there is none.

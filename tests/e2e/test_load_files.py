@@ -218,6 +218,31 @@ def test_data_is_not_taken_for_a_header_nor_a_header_for_data(job):
     assert job.texts('TABLE "2024-v"') == ["(Ann,,)", "(Bo,3,2024-01-02)", "(Cy,4,2024-01-03)"]
 
 
+@pytest.mark.parametrize("top", ["Product,2024", "Land,2020,2019", "Land,2010,2015,2020", "Item,2024-01-31,2024-02-29", "Store,1,2,3,4", "0,1,2"])
+def test_a_header_of_values_is_asked_about(job, top):
+    width = top.count(",")
+    rows = ["7" + ",5" * width, "9" + ",8" * width]
+    content = "\n".join([top, *rows, ""])
+    job.sql(f"CREATE TABLE t (name text{''.join(f', c{i} numeric' for i in range(width))})")
+    load(job, content, code=8).says("may be a header or data", "--skip 1", "--header no")
+    load(job, content, "--create", table="u", code=8).says("may be a header or data", "--header yes")
+    load(job, content, "--skip", "1")
+    load(job, content, "--create", "--header", "yes", table="u")
+    assert job.texts("TABLE t") == job.texts("TABLE u") == [f"({row})" for row in rows]
+
+
+def test_years_and_counts_are_data_where_the_rows_below_are_alike(job):
+    for rows in [["Ann,2019,2020", "Bo,2001,2015"], ["2001,Ann", "17,Bo"], ["1,2,3", "2,5,9"], ["0,1,2", "3,4,5"], ["Ann,2024-01-31", "Bo,2024-02-29"]]:
+        job.sql("DROP TABLE IF EXISTS t")
+        load(job, "\n".join(rows), "--create")
+        load(job, "\n".join(rows))
+        assert job.texts("TABLE t") == [f"({row})" for row in rows * 2]
+    load(job, "Shirts,Sold,\nSize,2019,2020\nS,5,6\n", "--create", table="u")
+    load(job, "Size,36,38\nM,1,2\n", table="u", code=8).says("may be a header or data")
+    load(job, "Kind,2017,2018\nM,1,2\n", table="u", code=8).says("may be a header or data")
+    assert job.texts("TABLE u") == ["(S,5,6)"]
+
+
 def test_files_of_one_load_are_read_alike(job):
     job.sql("CREATE TABLE t (id int, n numeric)")
     for first, second, arguments, code in [("n,id\n5,1\n", "6,2\n", ["t"], 8), ("A+,A-\n1,2\n", "A-,A+\n3,4\n", ["u", "--create"], 8),
