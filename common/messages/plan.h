@@ -38,7 +38,7 @@ enum class Operation : uint16_t {
   Substring,     // From character `index`, counted from 1; to the end if `length` is negative.
   Concat,
   Coalesce,
-  NullIf,
+  NullIf,  // Compares as padded text if `type` is bpchar.
   Replace,
   Check,   // Passes on text that is a value of `type`, and refuses other text as field `text`.
   Format,  // Rewrites text in the FORMAT `text` as the plain form of `type`.

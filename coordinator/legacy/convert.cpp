@@ -69,17 +69,6 @@ std::map<std::string, std::string> read_logon(Statement& statement) {
   return logon;
 }
 
-bool defines_by_query(const std::string& text) {
-  const auto nodes = sql::parse(text);
-  sql::Cursor cursor(nodes);
-  if (!cursor.accept_any({"CREATE", "REPLACE"})) return cursor.accept_any({"CV", "CM"});
-  while (cursor.accept_any({"SET", "MULTISET", "VOLATILE"})) {
-  }
-  // A foreign key has ON DELETE, which is no verb.
-  return cursor.accept_any({"MACRO", "VIEW"}) ||
-         (cursor.accept({"TABLE"}) && sql::split(cursor.rest(), "AS").size() > 1);
-}
-
 class Converter {
  public:
   explicit Converter(const Request& request)
@@ -299,9 +288,7 @@ std::string read_sql(Statement& statement) {
   } catch (const sql::Error& error) {
     throw statement.error_at(error.byte_offset, error.what(), error.hint);
   }
-  return is_at_query(statement) || is_at_dml(statement) || defines_by_query(text)
-             ? as_teradata(text)
-             : text;
+  return as_teradata(text);
 }
 
 Utility utility_of(const script::Source& source) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <map>
 
 #include "common/text.h"
@@ -9,6 +10,15 @@
 
 namespace convoy::legacy {
 namespace {
+
+bool mentions(const std::string& text, const std::string& field) {
+  for (size_t at = text.find(field, 1); at != std::string::npos; at = text.find(field, at + 1)) {
+    const char next = text[at + field.size()];
+    const bool goes_on = std::isalnum(static_cast<unsigned char>(next)) != 0 || next == '_';
+    if ((text[at - 1] == ':' || text[at - 1] == '"') && !goes_on) return true;
+  }
+  return false;
+}
 
 std::optional<uint64_t> bytes_of(const std::string& type) {
   static const std::map<std::string, uint64_t> sizes{{"BYTEINT", 1}, {"SMALLINT", 2},
@@ -78,10 +88,7 @@ void LayoutReader::check_trimmed(std::vector<std::string> texts, const Statement
   for (const auto& field : layout.fields) texts.push_back(field.value);
   for (const auto& text : texts) {
     for (const auto& name : trimmed_) {
-      const auto mentions = [&](char mark) {
-        return lower(text).find(mark + name) != std::string::npos;
-      };
-      if (text.find("||") != std::string::npos && (mentions(':') || mentions('"'))) {
+      if (text.find("||") != std::string::npos && mentions(lower(text), name)) {
         throw where.refusal("|| beside a field with DROP TRAILING BLANKS",
                             "take out the DROP, and join TRIM(TRAILING FROM :field) in the DML");
       }

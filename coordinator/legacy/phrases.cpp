@@ -54,14 +54,33 @@ std::string read_term(Statement& statement) {
   return name;
 }
 
-const sql::Node* first_verb(sql::Span nodes) {
-  for (const auto& node : nodes) {
-    if (node.is_any({"SELECT", "INSERT", "UPDATE", "DELETE", "SEL", "INS", "UPD", "DEL"})) {
-      return &node;
+// Unlike SELECT, the other verbs can be names too.
+const sql::Node* first_verb(sql::Span nodes, bool is_nested) {
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const bool is_action = !is_nested && (i == 0 || nodes[i - 1].is("THEN") ||
+                                          (nodes[0].is("WITH") && nodes[i - 1].is_parentheses()));
+    const bool is_name = i > 0 && nodes[i - 1].is(".");
+    if ((nodes[i].is("SELECT") && !is_name) ||
+        (is_action && nodes[i].is_any({"INSERT", "UPDATE", "DELETE"}))) {
+      return &nodes[i];
     }
-    if (const auto* inner = first_verb(node.children)) return inner;
+    if (const auto* inner = first_verb(nodes[i].children, true)) return inner;
   }
   return nullptr;
+}
+
+// Of a query, DML, or a view or table that is made by a query.
+const sql::Node* verb_to_shorten(sql::Span statement) {
+  sql::Cursor cursor(statement);
+  const bool creates = cursor.accept({"CREATE"});
+  cursor.accept({"OR", "REPLACE"});
+  while (creates && cursor.accept_any({"SET", "MULTISET", "VOLATILE", "RECURSIVE"})) {
+  }
+  const bool has_query =
+      creates ? cursor.peek().is_any({"VIEW", "TABLE"})
+              : cursor.peek().is_parentheses() ||
+                    cursor.peek().is_any({"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"});
+  return has_query ? first_verb(statement, false) : nullptr;
 }
 
 }  // namespace
@@ -222,7 +241,7 @@ std::string as_teradata(std::string text) {
     statements = sql::split(nodes.back().children, ";");
   }
   for (const auto statement : std::vector(statements.rbegin(), statements.rend())) {
-    const auto* verb = first_verb(statement);
+    const auto* verb = verb_to_shorten(statement);
     if (verb != nullptr) text.erase(verb->byte_offset + 3, verb->text.size() - 3);
   }
   return text;

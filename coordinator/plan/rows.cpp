@@ -81,7 +81,7 @@ Columns project(const Source& source, const Columns& record, const Transfer& tra
     } else {
       plan.columns.push_back(
           bind_value(value, record, row.emplace_back(derived_column(name, transfer))));
-      row.back().width = width_of(plan.columns.back(), record);
+      measure(plan.columns.back(), record, row.back());
     }
   }
   return row;
@@ -121,8 +121,7 @@ void unite(Columns& columns, const Columns& more, const Source& source) {
       columns[i].field.format_out.clear();
     }
     columns[i].is_padded &= more[i].is_padded;
-    const auto [narrower, wider] = std::minmax({columns[i].width, more[i].width});
-    columns[i].width = narrower == 0 ? 0 : wider;
+    unite_widths(columns[i], more[i]);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordinator/sql/clauses.h"
+#include "coordinator/sql/endings.h"
 
 namespace convoy::sql {
 namespace {
@@ -17,6 +18,20 @@ size_t size_of_first_term(Span nodes) {
     size += 1 + more;
   }
   return size;
+}
+
+Nodes with_each_padded(Span nodes, const std::vector<Span>& values) {
+  Nodes out;
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    const auto value = std::ranges::find(values, &nodes[i], &Span::data);
+    if (value != values.end()) {
+      append(out, with_padding(*value));
+      i += value->size() - 1;
+    } else {
+      out.emplace_back(nodes[i]).children = with_each_padded(nodes[i].children, values);
+    }
+  }
+  return out;
 }
 
 // Goes through the nodes from left to right, so that what is before an operator has a type.
@@ -108,6 +123,13 @@ class Resolver {
            (start > 0 && out_[start - 1].is_any({"ZONE", "COLLATE"}));
   }
 
+  // A CHAR(n) would lose its padding as an argument, or as a choice beside other text.
+  Nodes with_padded_endings(Span part, bool is_last) const {
+    std::vector<Span> padded = is_last ? std::vector<Span>() : ending_values(part);
+    std::erase_if(padded, [&](Span value) { return type_of(value).oid != CharOid; });
+    return with_each_padded(part, padded);
+  }
+
   // Teradata's || takes any value as text, and keeps the padding of a CHAR(n).
   bool join() {
     if (!cursor_.peek().is("||")) return false;
@@ -129,7 +151,7 @@ class Resolver {
       if (type.oid != NoOid && !type.is_text() && !is_printed(part)) return false;
       if (&part != parts.data()) joined.push_back(sign);
       const auto text = type.oid == CharOid ? with_padding(part) : operands_->as_text(part, true);
-      append(joined, text ? Span(*text) : part);
+      append(joined, text ? *text : with_padded_endings(part, &part == &parts.back()));
     }
     // As a bpchar, the whole still compares without its last padding.
     const bool is_whole =

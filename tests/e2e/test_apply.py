@@ -210,3 +210,29 @@ def test_joining_pads_a_char_to_its_widest_source_and_never_cuts_it(job):
       APPLY 'INS t (:a || :b || :c)' TO OPERATOR ($LOAD) {' UNION ALL '.join(sides)};);""")
     job.run()
     assert job.value("SELECT string_agg(v, ';' ORDER BY v COLLATE \"C\") FROM t") == "A  YA Y;ABCDEXABCDEX;E  ZE  Z"
+
+
+@pytest.mark.parametrize("first, second, joined", [
+    ("a", "'ZZZZ' AS a", "AB  .;ZZZZ."), ("CAST(NULL AS CHAR(4)) AS a", "a", "AB  ."),
+    ("CASE WHEN a = 'AB' THEN a ELSE 'none' END AS a", "a", "AB  .;AB  ."),
+    ("a", "'Z' AS a", None), ("CASE WHEN a = 'AB' THEN a ELSE 'Z' END AS a", "'Z' AS a", None),
+])
+def test_joining_needs_one_width_for_all_rows(job, first, second, joined):
+    job.sql("CREATE TABLE t (v text)")
+    job.write("in.txt", "AB  \n")
+    sides = [f"SELECT {item} FROM OPERATOR ($FILE_READER(s) ATTR (FileName = 'in.txt', Format = 'Text'))" for item in (first, second)]
+    job.write("job.tpt", f"""DEFINE JOB j (DEFINE SCHEMA s (a CHAR(4));
+      APPLY 'INS t (:a || ''.'')' TO OPERATOR ($LOAD) {' UNION ALL '.join(sides)};);""")
+    if joined:
+        job.run()
+    else:
+        job.run(code=12).says("its width differs from row to row")
+    assert job.value("SELECT string_agg(v, ';' ORDER BY v) FROM t") == joined
+
+
+def test_a_querys_char_keeps_its_padding_in_workers_and_on_the_server(job):
+    job.sql("CREATE TABLE s AS SELECT 'AB'::char(4) AS a; CREATE TABLE t (u text, v text, w text, x text)")
+    job.write("job.tpt", """DEFINE JOB j (APPLY 'INS t (:a || ''.'', LOWER(:a) || ''.'', NULLIF(:a, ''AB''), :a)' TO OPERATOR ($LOAD)
+      SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = 'SELECT a FROM s')););""")
+    job.run()
+    assert job.sql("TABLE t") == [("AB  .", "ab  .", None, "AB")]

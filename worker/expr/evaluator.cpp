@@ -102,7 +102,9 @@ Value Evaluator::evaluate(std::span<const Value> fields, std::optional<Cause>& r
       return std::nullopt;
     case Operation::NullIf: {
       const auto value = operands_[0].evaluate(fields, refusal);
-      return value == operands_[1].evaluate(fields, refusal) ? Value() : value;
+      const auto other = operands_[1].evaluate(fields, refusal);
+      const bool is_padded = value && other && expression_->type.name == "bpchar";
+      return (is_padded ? compare_padded(*value, *other) == 0 : value == other) ? Value() : value;
     }
     case Operation::Replace: {
       const auto value = operands_[0].evaluate(fields, refusal);

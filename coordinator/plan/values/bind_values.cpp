@@ -8,7 +8,9 @@
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
+#include "coordinator/plan/values/char_fields.h"
 #include "coordinator/sql/casts.h"
+#include "coordinator/sql/operands.h"
 
 namespace convoy::plan {
 namespace {
@@ -162,8 +164,9 @@ std::string ValueBinder::add_slot(Slot slot) {
 
 std::optional<Expression> ValueBinder::by_worker(const catalog::Column& column,
                                                  sql::Span value) const {
-  auto found = worker_value(
-      value, fields_, column.type.kind == TypeKind::Text ? Numbers::AreText : Numbers::NeedServer);
+  auto found =
+      worker_value(with_char_meanings(value, *fields_), fields_,
+                   column.type.kind == TypeKind::Text ? Numbers::AreText : Numbers::NeedServer);
   return found ? read_for(column, std::move(*found), column.type) : std::nullopt;
 }
 
@@ -217,10 +220,9 @@ const catalog::Column* ValueBinder::compared_column(const Part& part) const {
 
 sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value, Use use) {
   std::vector<Part> parts;
-  const auto skeleton = sql::lower_casts(cut_out_parts(column.type.kind == TypeKind::Text
-                                                           ? with_text_results(value)
-                                                           : sql::Nodes(value.begin(), value.end()),
-                                                       *fields_, parts));
+  const auto meant = with_char_meanings(value, *fields_);
+  const auto skeleton = sql::lower_casts(cut_out_parts(
+      column.type.kind == TypeKind::Text ? with_text_results(meant) : meant, *fields_, parts));
   std::vector<std::string> spellings;
   std::vector<std::optional<ValueType>> known_types;
   const auto spelt = [&] {
@@ -266,6 +268,12 @@ sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value
             : bind_part(
                   part, column,
                   part.value.type.value_or(catalog::describe_type(*session_, types.parameters[i])));
+    // A slot has no type that could be asked for, and || needs to know a CHAR when it meets one.
+    const uint32_t oid = types.parameters[i];
+    if (!known_types[i] &&
+        (oid == sql::CharOid || (use == Use::Statement && oid == sql::TextOid))) {
+      known_types[i] = catalog::describe_type(*session_, oid);
+    }
   }
   return for_column(spelt());
 }

@@ -1,12 +1,25 @@
 #include "coordinator/plan/values/padding.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
 #include "common/formats/field_layout.h"
 #include "coordinator/sql/clauses.h"
+#include "coordinator/sql/endings.h"
 
 namespace convoy::plan {
 namespace {
 
-using Values = std::set<const sql::Node*>;
+// 0 unless the value is a CHAR(n).
+int64_t width_of(const Expression& value, const Columns& columns);
+
+int64_t least_length(const Expression& value) {
+  if (value.operation == Operation::Null) return std::numeric_limits<int64_t>::max();
+  return value.operation == Operation::Literal ? static_cast<int64_t>(count_characters(value.text))
+                                               : 0;
+}
 
 // The operands whose text may end the value.
 std::vector<size_t> ending_operands(const Expression& value) {
@@ -34,9 +47,8 @@ int64_t width_of_joined(const Expression& value, const Columns& columns) {
   if (width_of(value.operands.back(), columns) == 0) return 0;
   int64_t sum = 0;
   for (const auto& operand : value.operands) {
-    const int64_t width = operand.operation == Operation::Literal
-                              ? static_cast<int64_t>(count_characters(operand.text))
-                              : width_of(operand, columns);
+    const int64_t width = operand.operation == Operation::Literal ? least_length(operand)
+                                                                  : width_of(operand, columns);
     if (width == 0) return 0;
     sum += width;
   }
@@ -44,50 +56,32 @@ int64_t width_of_joined(const Expression& value, const Columns& columns) {
 }
 
 int64_t width_of_choice(const Expression& value, const Columns& columns) {
-  std::set<int64_t> widths;
-  for (const size_t i : ending_operands(value)) {
-    if (value.operands[i].operation != Operation::Null) {
-      widths.insert(width_of(value.operands[i], columns));
-    }
-  }
-  return widths.size() == 1 ? *widths.begin() : 0;
+  int64_t widest = 0;
+  const auto places = ending_operands(value);
+  for (const size_t i : places) widest = std::max(widest, width_of(value.operands[i], columns));
+  const bool is_even = std::ranges::all_of(places, [&](size_t i) {
+    const auto& result = value.operands[i];
+    return width_of(result, columns) == widest || least_length(result) >= widest;
+  });
+  return is_even ? widest : 0;
 }
 
-void add_ending(sql::Span value, Values& values);
-
-void add_results(sql::Span choice, Values& values) {
-  int depth = 0;
-  size_t start = 0;
-  for (size_t i = 0; i < choice.size(); ++i) {
-    depth += choice[i].is("CASE") ? 1 : 0;
-    if (depth == 1 && choice[i].is_any({"WHEN", "THEN", "ELSE", "END"})) {
-      if (start > 0) add_ending(choice.subspan(start, i - start), values);
-      start = choice[i].is_any({"THEN", "ELSE"}) ? i + 1 : 0;
-    }
-    depth -= choice[i].is("END") ? 1 : 0;
+int64_t width_of(const Expression& value, const Columns& columns) {
+  switch (value.operation) {
+    case Operation::Field: return std::max<int64_t>(columns.at(value.index).width, 0);
+    case Operation::Pad: return value.length;
+    case Operation::Check: return plan::width_of(value.type);
+    case Operation::Concat: return width_of_joined(value, columns);
+    case Operation::NullIf:
+    case Operation::Case: return width_of_choice(value, columns);
+    default: return 0;
   }
 }
 
-void add_ending(sql::Span value, Values& values) {
-  size_t size = sql::size_of_first_value(value);
-  while (size > 0 && size < value.size() && value[size].is("||")) {
-    value = value.subspan(size + 1);
-    size = sql::size_of_first_value(value);
-  }
-  // Anything longer is a comparison, a sum or a query.
-  if (size == 0 || size < value.size()) return;
-  const auto& first = value[0];
-  values.insert(&first);
-  if (first.is("CASE")) return add_results(value, values);
-  if (size == 1 && first.is_parentheses()) return add_ending(first.children, values);
-  if (size != 2 || value[1].children.empty()) return;
-  const auto arguments = sql::split(value[1].children);
-  if (first.is("COALESCE")) {
-    for (const auto argument : arguments) add_ending(argument, values);
-  } else if (first.is_any({"UPPER", "LOWER", "SUBSTR", "SUBSTRING", "LTRIM", "REPLACE"}) &&
-             !arguments[0].empty()) {
-    add_ending(sql::split(arguments[0], "FROM")[0], values);
-  }
+bool lacks_padding(const Expression& value, const Columns& columns) {
+  if (value.operation == Operation::Field) return columns.at(value.index).width != 0;
+  return std::ranges::any_of(ending_operands(value),
+                             [&](size_t i) { return lacks_padding(value.operands[i], columns); });
 }
 
 }  // namespace
@@ -102,41 +96,60 @@ int64_t width_of(const Column& column, RecordFormat format, const std::string& c
                            static_cast<int64_t>(layout.bytes / in_charset(" ", charset).size()));
 }
 
-int64_t width_of(const Expression& value, const Columns& columns) {
-  switch (value.operation) {
-    case Operation::Field: return columns.at(value.index).width;
-    case Operation::Pad: return value.length;
-    case Operation::Check: return width_of(value.type);
-    case Operation::Concat: return width_of_joined(value, columns);
-    case Operation::NullIf:
-    case Operation::Case: return width_of_choice(value, columns);
-    default: return 0;
-  }
-}
-
 int64_t width_of(const ValueType& type) {
   return type.name.starts_with("character(") ? type.modifier - 4 : 0;
 }
 
+void measure(const Expression& value, const Columns& columns, Column& derived) {
+  derived.width = width_of(value, columns);
+  if (derived.width == 0 && lacks_padding(value, columns)) derived.width = Column::uneven;
+  derived.least_length = least_length(value);
+}
+
+void unite_widths(Column& column, const Column& other) {
+  const int64_t widest = std::max(column.width, other.width);
+  const auto fits = [&](const Column& side) {
+    return side.width > 0 || (side.width == 0 && side.least_length >= widest);
+  };
+  column.width = fits(column) && fits(other) ? widest : Column::uneven;
+  column.least_length = std::min(column.least_length, other.least_length);
+}
+
+bool is_char(const Expression& value, const Columns& columns) {
+  if (value.operation == Operation::Field) return columns.at(value.index).has_padding();
+  return width_of(value, columns) > 0 || std::ranges::any_of(ending_operands(value), [&](size_t i) {
+           return is_char(value.operands[i], columns);
+         });
+}
+
 Expression with_padding(Expression value, const Columns& columns) {
+  const auto* field = value.operation == Operation::Field ? &columns.at(value.index) : nullptr;
+  if (field != nullptr && field->width == Column::uneven) {
+    throw Failure(
+        fmt::format("the padding of {} counts here, but its width differs from row to row",
+                    field->field.name),
+        "TRIM it, or CAST it to a CHAR(n)");
+  }
   const int64_t width = value.operation == Operation::Concat ? 0 : width_of(value, columns);
-  if (width > 0) {
+  // A query's CHAR has its blanks already, and this keeps them from being trimmed.
+  if (width > 0 || (field != nullptr && field->is_padded)) {
     return {.operation = Operation::Pad, .operands = {std::move(value)}, .length = width};
   }
-  // Padded, its operand would no longer equal the other.
-  if (value.operation == Operation::NullIf) return value;
   for (const size_t i : ending_operands(value)) {
     value.operands[i] = with_padding(std::move(value.operands[i]), columns);
   }
   return value;
 }
 
-Values joined_values(sql::Span nodes) {
-  Values values;
+std::set<const sql::Node*> joined_values(sql::Span nodes) {
+  std::set<const sql::Node*> values;
   for (size_t i = 0; i < nodes.size(); ++i) {
     values.merge(joined_values(nodes[i].children));
+    if (!nodes[i].is("||")) continue;
     const auto before = nodes.first(i);
-    if (nodes[i].is("||")) add_ending(before.subspan(sql::start_of_last_sum(before)), values);
+    for (const auto value : sql::ending_values(before.subspan(sql::start_of_last_sum(before)))) {
+      values.insert(value.data());
+    }
   }
   return values;
 }

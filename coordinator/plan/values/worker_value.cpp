@@ -90,6 +90,10 @@ class Recogniser {
           result.operands.size() + 1 < parts.size()) {
         operand = with_padding(std::move(*operand), fields_->columns());
       }
+      if (operation == Operation::NullIf && fields_ != nullptr &&
+          is_char(*operand, fields_->columns())) {
+        result.type = {TypeKind::Text, -1, "bpchar"};
+      }
       result.operands.push_back(std::move(*operand));
     }
     return result;
