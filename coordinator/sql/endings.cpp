@@ -23,7 +23,8 @@ std::vector<Span> results_of(Span choice) {
 std::vector<Span> ending_operands(Span value) {
   const auto& first = value[0];
   if (first.is("CASE")) return results_of(value);
-  if (value.size() == 1 && first.is_parentheses()) return {first.children};
+  const bool is_untyped_cast = first.kind == Node::Kind::Cast && first.type.name.empty();
+  if (value.size() == 1 && (first.is_parentheses() || is_untyped_cast)) return {first.children};
   if (value.size() != 2 || value[1].children.empty()) return {};
   auto arguments = split(value[1].children);
   if (first.is("COALESCE")) return arguments;

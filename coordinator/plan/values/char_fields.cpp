@@ -28,8 +28,9 @@ bool has_blank(Span nodes) {
 // Of a value that starts with a string, or a list of such.
 bool ends_in_blank(Span value) {
   if (value.empty()) return false;
-  if (value[0].is_parentheses())
+  if (value[0].is_parentheses()) {
     return std::ranges::any_of(sql::split(value[0].children), ends_in_blank);
+  }
   return value[0].string_value().value_or("").ends_with(' ');
 }
 
