@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <map>
 
 #include "common/text.h"
@@ -14,7 +13,7 @@ namespace {
 bool mentions(const std::string& text, const std::string& field) {
   for (size_t at = text.find(field, 1); at != std::string::npos; at = text.find(field, at + 1)) {
     const char next = text[at + field.size()];
-    const bool goes_on = std::isalnum(static_cast<unsigned char>(next)) != 0 || next == '_';
+    const bool goes_on = is_letter(next) || is_digit(next) || next == '_';
     if ((text[at - 1] == ':' || text[at - 1] == '"') && !goes_on) return true;
   }
   return false;

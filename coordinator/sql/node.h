@@ -41,6 +41,8 @@ struct Node {
   }
   bool is_name() const { return kind == Kind::Word || kind == Kind::QuotedName; }
   bool is_parentheses() const { return kind == Kind::Group && text == "("; }
+  // A comparison's operator is a run of these.
+  bool compares() const { return kind == Kind::Symbol && is_one_of(text, {"=", "<", ">", "!"}); }
   // The content of a string in plain single quotes.
   std::optional<std::string> string_value() const;
 

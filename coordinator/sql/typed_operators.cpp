@@ -124,8 +124,8 @@ class Resolver {
   }
 
   // A CHAR(n) would lose its padding as an argument, or as a choice beside other text.
-  Nodes with_padded_endings(Span part, bool is_last) const {
-    std::vector<Span> padded = is_last ? std::vector<Span>() : ending_values(part);
+  Nodes with_padded_endings(Span part) const {
+    auto padded = ending_values(part);
     std::erase_if(padded, [&](Span value) { return type_of(value).oid != CharOid; });
     return with_each_padded(part, padded);
   }
@@ -150,8 +150,9 @@ class Resolver {
       const auto type = type_of(part);
       if (type.oid != NoOid && !type.is_text() && !is_printed(part)) return false;
       if (&part != parts.data()) joined.push_back(sign);
-      const auto text = type.oid == CharOid ? with_padding(part) : operands_->as_text(part, true);
-      append(joined, text ? *text : with_padded_endings(part, &part == &parts.back()));
+      auto text = type.oid == CharOid ? with_padding(part) : operands_->as_text(part, true);
+      if (!text && &part != &parts.back()) text = with_padded_endings(part);
+      append(joined, text ? Span(*text) : part);
     }
     // As a bpchar, the whole still compares without its last padding.
     const bool is_whole =
@@ -167,14 +168,11 @@ class Resolver {
   // Beside a number, a date is an integer.
   bool compare() {
     auto after = cursor_;
-    const auto is_sign = [](const Node& node) {
-      return node.kind == Node::Kind::Symbol && is_one_of(node.text, {"=", "<", ">", "!"});
-    };
     after.accept({"NOT"});
     const bool is_list = after.accept({"IN"});
     if (!is_list && !after.accept({"BETWEEN"})) {
       after = cursor_;
-      while (is_sign(after.peek())) after.take();
+      while (after.peek().compares()) after.take();
     }
     const size_t size = cursor_.rest().size() - after.rest().size();
     const auto left = size > 0 ? last_sum() : Span();
@@ -188,7 +186,8 @@ class Resolver {
     const auto type = type_of(right);
     if (type.is_exact_number() && type_of(left).oid == DateOid && !is_assigned(left)) {
       replace_last(left.size(), as_integer_date(left));
-    } else if (type.oid == DateOid && is_sign(cursor_.peek()) && type_of(left).is_exact_number()) {
+    } else if (type.oid == DateOid && cursor_.peek().compares() &&
+               type_of(left).is_exact_number()) {
       append(out_, cursor_.take(size));
       append(out_, as_integer_date(cursor_.take(right.size())));
       return true;

@@ -11,9 +11,9 @@ namespace {
 // Few, since ids that start among the years soon leave them.
 constexpr size_t rows_compared = 10;
 
+bool is_among_years(int64_t number) { return number >= 1900 && number <= 2100; }
 bool is_year(std::string_view field) {
-  const auto number = parse_integer(trim(field));
-  return number && *number >= 1900 && *number <= 2100;
+  return is_among_years(parse_integer(trim(field)).value_or(0));
 }
 
 std::vector<size_t> places_of_values(const SampleRow& row) {
@@ -74,7 +74,7 @@ Labels find_labels(const SampleRows& rows, size_t index) {
   if (!start || index + 1 == rows.size() || start_of_count(rows[index + 1])) return Labels::None;
   // 1,2,3 is too common as data, unless it goes on and has a word before it.
   const bool counts = *start == 1 ? values >= 4 && has_corner
-                                  : values >= 3 && (*start == 0 || is_year(std::to_string(*start)));
+                                  : values >= 3 && (*start == 0 || is_among_years(*start));
   return counts ? Labels::Possible : Labels::None;
 }
 

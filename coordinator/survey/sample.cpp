@@ -21,6 +21,12 @@ bool is_number(std::string_view text) {
                            respell_number(text, Spelling::DecimalComma, plain));
 }
 
+bool spells_date(std::string_view text) {
+  std::string plain;
+  return !text.empty() && (respell_date(text, Spelling::ShortDayFirst, plain) ||
+                           respell_date(text, Spelling::ShortMonthFirst, plain));
+}
+
 }  // namespace
 
 size_t SampleRow::filled() const { return std::ranges::count_if(fields, is_filled); }
@@ -49,15 +55,11 @@ SampleRows Sample::rows(const Dialect& dialect) const {
   return rows;
 }
 
-bool is_date(std::string_view field) {
-  std::string plain;
-  return !is_number(trim(field)) && is_filled(field) &&
-         (respell_date(trim(field), Spelling::ShortDayFirst, plain) ||
-          respell_date(trim(field), Spelling::ShortMonthFirst, plain));
-}
+bool is_date(std::string_view field) { return spells_date(trim(field)) && !is_number(trim(field)); }
 
 bool is_value(std::string_view field) {
-  return is_one_of(trim(field), {"true", "false"}) || is_number(trim(field)) || is_date(field);
+  field = trim(field);
+  return is_one_of(field, {"true", "false"}) || is_number(field) || spells_date(field);
 }
 
 size_t usual_width(const SampleRows& rows, size_t first) {

@@ -262,17 +262,17 @@ sql::Nodes ValueBinder::by_server(const catalog::Column& column, sql::Span value
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto& part = parts[i];
     const auto* compared = compared_column(part);
-    spellings[i] =
-        compared != nullptr
-            ? bind_compared(part, *compared, use == Use::Condition && part.comparison.is_equality)
-            : bind_part(
-                  part, column,
-                  part.value.type.value_or(catalog::describe_type(*session_, types.parameters[i])));
-    // A slot has no type that could be asked for, and || needs to know a CHAR when it meets one.
+    if (compared != nullptr) {
+      spellings[i] =
+          bind_compared(part, *compared, use == Use::Condition && part.comparison.is_equality);
+      continue;
+    }
     const uint32_t oid = types.parameters[i];
-    if (!known_types[i] &&
-        (oid == sql::CharOid || (use == Use::Statement && oid == sql::TextOid))) {
-      known_types[i] = catalog::describe_type(*session_, oid);
+    const auto type = part.value.type ? *part.value.type : catalog::describe_type(*session_, oid);
+    spellings[i] = bind_part(part, column, type);
+    // A slot has no type that could be asked for, and || needs to know a CHAR when it meets one.
+    if (oid == sql::CharOid || (use == Use::Statement && oid == sql::TextOid)) {
+      known_types[i] = type;
     }
   }
   return for_column(spelt());

@@ -34,10 +34,6 @@ bool ends_in_blank(Span value) {
   return value[0].string_value().value_or("").ends_with(' ');
 }
 
-bool compares(const Node& node) {
-  return node.kind == Node::Kind::Symbol && is_one_of(node.text, {"=", "<", ">", "!"});
-}
-
 // Puts `pattern` around a value of `nodes`. Returns how many nodes the result has.
 size_t surround(Nodes& nodes, Span value, std::string_view pattern) {
   const auto with = sql::compose(pattern, {value}, value[0].byte_offset);
@@ -126,8 +122,8 @@ class Rewriter {
     }
     after.accept({"NOT"});
     const bool is_range = after.accept({"BETWEEN"});
-    if (!is_range && !after.accept({"IN"}) && !compares(after.peek())) return i;
-    while (compares(after.peek())) after.take();
+    if (!is_range && !after.accept({"IN"}) && !after.peek().compares()) return i;
+    while (after.peek().compares()) after.take();
     const auto other = after.take(sql::size_of_first_value(after.rest()));
     const auto before = last_value(Span(nodes).first(i));
     const bool meets_blank =

@@ -57,13 +57,13 @@ int64_t width_of_joined(const Expression& value, const Columns& columns) {
 
 int64_t width_of_choice(const Expression& value, const Columns& columns) {
   int64_t widest = 0;
-  const auto places = ending_operands(value);
-  for (const size_t i : places) widest = std::max(widest, width_of(value.operands[i], columns));
-  const bool is_even = std::ranges::all_of(places, [&](size_t i) {
-    const auto& result = value.operands[i];
-    return width_of(result, columns) == widest || least_length(result) >= widest;
-  });
-  return is_even ? widest : 0;
+  int64_t shortest = std::numeric_limits<int64_t>::max();
+  for (const size_t i : ending_operands(value)) {
+    const int64_t width = width_of(value.operands[i], columns);
+    widest = std::max(widest, width);
+    shortest = std::min(shortest, std::max(width, least_length(value.operands[i])));
+  }
+  return shortest >= widest ? widest : 0;
 }
 
 int64_t width_of(const Expression& value, const Columns& columns) {

@@ -35,7 +35,7 @@ class Neighbours {
 
   Comparison comparison(size_t begin, size_t end) const {
     size_t last = begin - 1;
-    while (compares(last)) --last;
+    while (at(last).compares()) --last;
     if (at(last).is("AND") && at(last - 2).is("BETWEEN")) last -= 2;
     const bool is_list = at(last).is("IN");
     if (is_list || at(last).is("BETWEEN")) last -= at(last - 1).is("NOT") ? 2 : 1;
@@ -45,7 +45,7 @@ class Neighbours {
       return named(first, last, last + 2 == begin && (is_list || at(last + 1).is("=")));
     }
     size_t first = end;
-    while (compares(first)) ++first;
+    while (at(first).compares()) ++first;
     for (last = first; at(last + 1).is(".");) last += 2;
     if (first == end || !bounds(begin - 1) || !bounds(last + 1)) return {};
     return named(first, last, first == end + 1 && at(end).is("="));
@@ -53,14 +53,11 @@ class Neighbours {
 
  private:
   const Node& at(size_t i) const { return i < nodes_.size() ? nodes_[i] : outside_; }
-  bool compares(size_t i) const {
-    return at(i).kind == Node::Kind::Symbol && is_one_of(at(i).text, {"=", "<", ">", "!"});
-  }
   bool bounds(size_t i) const { return at(i).kind == Node::Kind::Word || at(i).is(","); }
 
   Comparison named(size_t first, size_t last, bool is_equality) const {
     if (!at(first).is_name() || !at(last).is_name() ||
-        !(bounds(first - 1) || compares(first - 1))) {
+        !(bounds(first - 1) || at(first - 1).compares())) {
       return {};
     }
     return {{&nodes_[first], &nodes_[last] + 1}, is_equality};
