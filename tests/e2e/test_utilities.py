@@ -142,6 +142,8 @@ def test_fixed_width_text_keeps_its_padding(job, old):
     ("OREPLACE(:a, ' ', '0')", "AB00"), ("OREPLACE(:a, 'A', 'x')", "xB"), ("INDEX(:a, ' ')", "3"), ("CHARS(TRIM(:a))", "2"),
     ("COALESCE(NULLIF(:a, 'AB  '), 'null')", "null"), ("COALESCE(NULLIF(UPPER(:a), 'AB '), 'null')", "null"),
     ("CASE WHEN SUBSTR(:a, 3, 2) = '  ' AND 'AB ' = :a AND :b IN ('x', 'CD ') AND NOT :b <> 'CD  ' THEN 'y' END", "y"),
+    ("POSITION(' ' IN :a)", "3"), ("POSITION(' ' IN (:a))", "3"), ("CASE WHEN 'AB ' IN (:a) THEN 'y' END", "y"),
+    ("CASE WHEN 'AB ' IN (:b, :a) THEN 'y' END", "y"), ("CASE WHEN :a BETWEEN 'AB ' AND 'AB  ' THEN 'y' END", "y"),
     ("(:a (UPPERCASE)) || '.'", "AB  ."), ("CASE :a WHEN 'AB  ' THEN 'y' END", "y"), ("CASE WHEN SUBSTR(:a || :b, 3, 2) = '  ' THEN 'y' END", "y"),
 ])
 def test_a_char_field_has_its_padding_where_that_counts(job, old, value, joined):

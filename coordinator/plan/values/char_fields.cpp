@@ -47,13 +47,17 @@ class Rewriter {
   Rewriter(Span statement, const Fields& fields)
       : fields_(&fields), joined_(joined_values(statement)) {}
 
-  Nodes run(Span nodes, bool is_source = false) const {
+  // `opener` is the node before the parentheses that hold `nodes`.
+  Nodes run(Span nodes, const Node& opener = {}) const {
     Nodes out;
     for (size_t i = 0; i < nodes.size(); ++i) {
-      const bool follows_using = i > 0 && nodes[i - 1].is("USING");
       auto node = nodes[i];
-      node.children = run(nodes[i].children, follows_using);
-      if (is_source && node.is_parentheses() && nodes[0].is("VALUES")) pass_padding(node.children);
+      node.children = i > 0 ? run(nodes[i].children, nodes[i - 1]) : run(nodes[i].children);
+      // The row of a MERGE, whose columns may be joined later.
+      if (opener.is("USING") && !joined_.empty() && node.is_parentheses() &&
+          nodes[0].is("VALUES")) {
+        surround_each(node.children, "CAST($1 || '' AS bpchar)");
+      }
       if (i > 0 && node.is_parentheses() && !node.children.empty()) {
         rewrite_call(nodes.subspan(i - 1, 2), out.back(), node.children);
       }
@@ -61,6 +65,7 @@ class Rewriter {
       if (node.is("||") && is_char_choice(last_value(out))) node.is_teradata = true;
       out.push_back(std::move(node));
     }
+    if (opener.is("POSITION")) return out;  // Its IN compares nothing.
     for (size_t i = 0; i < out.size(); ++i) i = rewrite_comparison(out, i);
     return out;
   }
@@ -84,11 +89,11 @@ class Rewriter {
            });
   }
 
-  // The row of a MERGE, whose columns may be joined later.
-  void pass_padding(Nodes& row) const {
-    for (size_t i = 0; !joined_.empty() && i < sql::split(row).size(); ++i) {
-      const auto value = sql::split(row)[i];
-      if (is_char(value)) surround(row, value, "CAST($1 || '' AS bpchar)");
+  // The items of a list that are CHARs.
+  void surround_each(Nodes& list, std::string_view pattern) const {
+    for (size_t i = 0; i < sql::split(list).size(); ++i) {
+      const auto value = sql::split(list)[i];
+      if (is_char(value)) surround(list, value, pattern);
     }
   }
 
@@ -122,7 +127,8 @@ class Rewriter {
     }
     after.accept({"NOT"});
     const bool is_range = after.accept({"BETWEEN"});
-    if (!is_range && !after.accept({"IN"}) && !after.peek().compares()) return i;
+    const bool is_in = after.accept({"IN"});
+    if (!is_range && !is_in && !after.peek().compares()) return i;
     while (after.peek().compares()) after.take();
     const auto other = after.take(sql::size_of_first_value(after.rest()));
     const auto before = last_value(Span(nodes).first(i));
@@ -131,8 +137,10 @@ class Rewriter {
     if (meets_blank && is_char(before)) {
       return i - before.size() + surround(nodes, before, blind_to_padding);
     }
-    if (before.size() == 1 && ends_in_blank(before) && is_char(other) && !after.peek().is("||")) {
-      surround(nodes, other, blind_to_padding);
+    if (before.size() != 1 || !ends_in_blank(before) || after.peek().is("||")) return i;
+    if (!is_in && is_char(other)) surround(nodes, other, blind_to_padding);
+    if (is_in && other.size() == 1 && other[0].is_parentheses()) {
+      surround_each(nodes[other.data() - nodes.data()].children, blind_to_padding);
     }
     return i;
   }
