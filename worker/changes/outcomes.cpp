@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "common/pg/error_table.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 
@@ -26,6 +27,14 @@ std::string by_step(const Scene& scene, const std::function<size_t(const Change&
 
 std::string line_number() {
   return fmt::format("convoy_place & {}", (int64_t{1} << pg::line_bits) - 1);
+}
+
+std::vector<pg::ErrorValue> named(const std::vector<std::string>& columns,
+                                  const std::vector<std::string>& values) {
+  std::vector<pg::ErrorValue> pairs;
+  pairs.reserve(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) pairs.push_back({columns[i], values.at(i)});
+  return pairs;
 }
 
 // Teradata's numbers differ between its two operators.
@@ -165,36 +174,42 @@ std::string Outcomes::entries(const FilePaths& paths, const std::string& filter)
 }
 
 // The values that every error table takes, in the order of
-// coordinator/run/transfer/change_tables.cpp.
-std::string Outcomes::account(const std::string& code) const {
+// coordinator/run/context/error_tables.cpp.
+std::vector<std::string> Outcomes::account(const std::string& code) const {
   const auto& tallies = scene_->plan->changes.tallies;
-  return fmt::format(
-      "(convoy_place >> {0}) + 1, {1}, {2}, {3}, {4}, {5}, field, convoy_record, sqlstate, "
-      "message, path, {4}, {6}",
-      pg::line_bits,
-      by_step(*scene_, [&](const Change& change) { return tallies[change.tally].group + 1; }),
-      by_step(*scene_, [](const Change& change) { return change.number + 1; }),
-      by_step(*scene_, [](const Change& change) { return change.branch + 1; }), line_number(), code,
-      pg::quote_literal(server_text_(scene_->plan->stamp.job_id)));
+  return {fmt::format("(convoy_place >> {}) + 1", pg::line_bits),
+          by_step(*scene_, [&](const Change& change) { return tallies[change.tally].group + 1; }),
+          by_step(*scene_, [](const Change& change) { return change.number + 1; }),
+          by_step(*scene_, [](const Change& change) { return change.branch + 1; }),
+          line_number(),
+          code,
+          "field",
+          "convoy_record",
+          "sqlstate",
+          "message",
+          "path",
+          line_number(),
+          pg::quote_literal(server_text_(scene_->plan->stamp.job_id))};
 }
 
 // The table's own columns get what the input row says about them. If the server cannot compute all
 // of that, they get what the workers did.
-void Outcomes::write_violations(size_t step, const std::string& from, const std::string& values) {
+void Outcomes::write_violations(size_t step, const std::string& from,
+                                std::vector<std::string> account) {
   const auto& change = scene_->change(step);
   const auto& table = scene_->table_of(step);
+  account.emplace_back("0");
   const auto write = [&](const std::function<bool(const std::string&)>& is_wanted) {
-    auto columns = table.violation_columns;
-    auto list = values + ", 0";
+    std::vector<pg::ErrorValue> values;
     for (const auto& column : table.columns) {
       const auto* value = find_value(change.matches, column.name);
       if (value == nullptr) value = find_value(change.values, column.name);
-      if (value == nullptr || !value->is_given || !is_wanted(value->sql)) continue;
-      columns.push_back(column.name);
-      list += ", " + value->sql;
+      const bool is_known = value != nullptr && value->is_given && is_wanted(value->sql);
+      values.push_back({column.name, is_known ? value->sql : "NULL", column.type.name});
     }
-    scene_->session->run(fmt::format("INSERT INTO {} ({}) SELECT {} FROM {}", table.violations,
-                                     pg::quote_names(columns), list, from));
+    scene_->session->run(pg::insert_errors_sql(*scene_->session, table.violations,
+                                               named(table.violation_columns, account), values) +
+                         " FROM " + from);
   };
   const auto is_slot = [](const std::string& sql) {
     return sql.find_first_of(" (") == std::string::npos;
@@ -240,13 +255,15 @@ void Outcomes::settle(bool has_refused_rows, const FilePaths& paths, Written& wr
   for (const auto& [table, steps] : rejecting) {
     std::vector<std::string> numbers;
     for (const size_t step : steps) numbers.push_back(std::to_string(step));
-    const auto times =
-        fmt::format(", {}, clock_timestamp()",
-                    pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");
+    auto all = values;
+    if (scene_->plan->kind == TargetKind::Stream) {
+      all.push_back(pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");
+      all.emplace_back("clock_timestamp()");
+    }
     session.run(fmt::format(
-        "INSERT INTO {} ({}) SELECT {}{} FROM {}", table,
-        pg::quote_names(scene_->table_of(*steps.begin()).reject_columns), values,
-        scene_->plan->kind == TargetKind::Stream ? times : "",
+        "{} FROM {}",
+        pg::insert_errors_sql(session, table,
+                              named(scene_->table_of(*steps.begin()).reject_columns, all)),
         entries(paths, fmt::format("fate = 1 AND convoy_step IN ({})", join(numbers)))));
   }
   for (const size_t step : violating) {

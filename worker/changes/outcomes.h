@@ -50,8 +50,8 @@ class Outcomes {
   void count(Counts& counts);
   void add_refused_rows();
   std::string entries(const FilePaths& paths, const std::string& filter) const;
-  std::string account(const std::string& code) const;
-  void write_violations(size_t step, const std::string& from, const std::string& values);
+  std::vector<std::string> account(const std::string& code) const;
+  void write_violations(size_t step, const std::string& from, std::vector<std::string> account);
 
   Scene* scene_;
   ServerText server_text_;

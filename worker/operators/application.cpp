@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "common/pg/error_table.h"
 #include "common/pg/identical_rows.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
@@ -337,9 +338,18 @@ class Application {
         "file = place >> {}",
         table_, plan_->tables.ledger, pg::line_bits);
   }
-  std::string source_values() const {
-    return fmt::format("path, place & {}, {}", (int64_t{1} << pg::line_bits) - 1,
-                       pg::quote_literal(server_text_(plan_->stamp.job_id)));
+  static std::string line_number() {
+    return fmt::format("place & {}", (int64_t{1} << pg::line_bits) - 1);
+  }
+  // What both error tables say about a row, in the order of `violation_columns`.
+  std::vector<pg::ErrorValue> account() const {
+    return {{"errorcode", "errorcode"},
+            {"dataparcel", "dataparcel"},
+            {"sqlstate", "sqlstate"},
+            {"errormsg", "errormsg"},
+            {"sourcefile", "path"},
+            {"sourceline", line_number()},
+            {"jobid", pg::quote_literal(server_text_(plan_->stamp.job_id))}};
   }
 
   // A row that conflicts with its identical twin is a duplicate, not a violation.
@@ -349,36 +359,45 @@ class Application {
     const int64_t duplicates_before = counts.duplicates;
     drop_if_in_target(conflicting);
     counts.violations -= counts.duplicates - duplicates_before;
-    session_->run(
-        fmt::format("INSERT INTO {} ({}, {}) SELECT {}, errorcode, dataparcel, sqlstate, errormsg, "
-                    "{} FROM {} WHERE {} ORDER BY place",
-                    plan_->tables.violations, pg::quote_names(names_),
-                    pg::quote_names(plan_->tables.violation_columns), join(values_),
-                    source_values(), with_paths(), conflicting));
+    auto added = account();
+    for (size_t i = 0; i < added.size(); ++i) added[i].column = plan_->tables.violation_columns[i];
+    std::vector<pg::ErrorValue> values;
+    for (size_t i = 0; i < names_.size(); ++i) {
+      values.push_back({names_[i], values_[i], target_->columns[i].type.name});
+    }
+    const auto write = [&] {
+      session_->run(
+          fmt::format("{} FROM {} WHERE {} ORDER BY place",
+                      pg::insert_errors_sql(*session_, plan_->tables.violations, added, values),
+                      with_paths(), conflicting));
+    };
+    if (!try_writing(*session_, write)) return;
+    // A row that nearly fills a page leaves no room for the account. Its record has the values.
+    for (auto& value : values) value.sql = "NULL";
+    write();
   }
 
   void publish_rejects() {
     const auto bad =
-        fmt::format("file, {}, errorfieldname, errormsg FROM {} WHERE sqlstate IS NOT NULL",
-                    source_values(), with_paths());
-    for (const auto& row :
-         session_->run(plan_->blames_files
-                           ? fmt::format("SELECT DISTINCT ON (file) {} ORDER BY file, place", bad)
-                           : fmt::format("SELECT {} ORDER BY place LIMIT {}", bad, max_samples))) {
+        fmt::format("file, path, {}, errorfieldname, errormsg FROM {} WHERE sqlstate IS NOT NULL",
+                    line_number(), with_paths());
+    const auto samples = session_->run(
+        plan_->blames_files ? fmt::format("SELECT DISTINCT ON (file) {} ORDER BY file, place", bad)
+                            : fmt::format("SELECT {} ORDER BY place LIMIT {}", bad, max_samples));
+    for (const auto& row : samples) {
       const auto line = static_cast<uint64_t>(row.integer(2));
       Sample sample{
           static_cast<uint32_t>(row.integer(0)), line,
-          describe_reject(row.text(1), line, {.field = row.text(4), .message = row.text(5)})};
+          describe_reject(row.text(1), line, {.field = row.text(3), .message = row.text(4)})};
       plan_->blames_files ? written_.samples.push_back(std::move(sample))
                           : add_sample(written_.samples, std::move(sample));
     }
-    if (plan_->tables.rejects.empty()) return;
+    if (samples.empty() || plan_->tables.rejects.empty()) return;
+    auto values = account();
+    values.push_back({"errorfieldname", "errorfieldname"});
     session_->run(fmt::format(
-        "INSERT INTO {} (errorcode, errorfieldname, dataparcel, sqlstate, errormsg, sourcefile, "
-        "sourceline, jobid) "
-        "SELECT errorcode, errorfieldname, dataparcel, sqlstate, errormsg, {} FROM {} WHERE "
-        "sqlstate IS NOT NULL AND NOT ({} AND {}) ORDER BY place",
-        plan_->tables.rejects, source_values(), with_paths(),
+        "{} FROM {} WHERE sqlstate IS NOT NULL AND NOT ({} AND {}) ORDER BY place",
+        pg::insert_errors_sql(*session_, plan_->tables.rejects, values), with_paths(),
         has_violations() && !(target_->computed && table_ == plan_->tables.work), conflicting));
   }
 

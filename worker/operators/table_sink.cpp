@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/pg/error_table.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "worker/convert/copy_rows.h"
@@ -169,14 +170,15 @@ void TableSink::write_rejects(const Split& split, const std::vector<Reject>& rej
     if (has_branches) data.append(branch < 0 ? "\t\\N" : fmt::format("\t{}", branch));
     data.append('\n');
   }
-  session_->copy_in(
-      fmt::format(
-          "COPY {} (dataparcel, errorcode, errorfieldname, sqlstate, errormsg, {}) FROM STDIN",
-          direct ? plan_->tables.rejects : plan_->tables.work,
-          direct         ? "sourcefile, sourceline, jobid"
-          : has_branches ? "place, v1"
-                         : "place"),
-      {data.view()});
+  const auto columns =
+      direct ? pg::reject_columns(*session_, plan_->tables.rejects,
+                                  {"dataparcel", "errorcode", "errorfieldname", "sqlstate",
+                                   "errormsg", "sourcefile", "sourceline", "jobid"})
+             : fmt::format("dataparcel, errorcode, errorfieldname, sqlstate, errormsg, place{}",
+                           has_branches ? ", v1" : "");
+  session_->copy_in(fmt::format("COPY {} ({}) FROM STDIN",
+                                direct ? plan_->tables.rejects : plan_->tables.work, columns),
+                    {data.view()});
 }
 
 }  // namespace convoy

@@ -7,6 +7,7 @@
 
 #include "common/hash.h"
 #include "common/pg/quote.h"
+#include "coordinator/run/context/error_tables.h"
 
 namespace convoy::run {
 namespace {
@@ -33,25 +34,47 @@ std::string fitted(const std::string& name, const std::string& ending) {
   return name.substr(0, kept) + "_" + to_hex(hash_bytes(name)).substr(0, 8) + ending;
 }
 
-// A table from an earlier job must have every column, though the target may have changed since.
-void add_missing_columns(pg::Connection& session, const std::string& table,
-                         const std::vector<TargetColumn>& columns) {
+// Runs an ALTER or DROP of an error table only if the table is to be had at once: while it waited
+// for a reader, every other client would wait behind it. A dry run would keep the lock to its end,
+// so it changes only a table that it has locked already, by making it.
+std::string if_free(pg::Connection& session, const std::string& table, const std::string& change) {
+  const auto is_locked = fmt::format(
+      "EXISTS (SELECT FROM pg_locks WHERE relation = {}::regclass AND pid = pg_backend_pid() AND "
+      "mode = 'AccessExclusiveLock')",
+      pg::quote_literal(table));
+  return "DO " + pg::quote_literal(fmt::format(
+                     "DECLARE usual text := current_setting('lock_timeout'); BEGIN IF {} THEN "
+                     "SET LOCAL lock_timeout = '50ms'; {}; PERFORM set_config('lock_timeout', "
+                     "usual, true); END IF; "
+                     "EXCEPTION WHEN lock_not_available OR dependent_objects_still_exist OR "
+                     "insufficient_privilege OR too_many_columns OR duplicate_column THEN END",
+                     session.is_idle() ? "true" : is_locked, change));
+}
+
+bool is_empty(pg::Connection& session, const std::string& table) {
+  return session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty();
+}
+
+// Nothing depends on its success: the workers write to the columns that they find.
+void add_missing_columns(pg::Connection& session, const ErrorTable& table) {
   const auto present = catalog::describe_columns(
-      session, catalog::find_relation(session, sql::parse_table_name(table)).value());
-  for (const auto& column : columns) {
-    const auto found = std::find_if(present.begin(), present.end(),
-                                    [&](const auto& other) { return other.name == column.name; });
+      session, catalog::find_relation(session, sql::parse_table_name(table.name)).value());
+  std::vector<std::string> additions;
+  for (const auto& column : table.columns) {
+    const auto found = std::ranges::find(present, column.name, &catalog::Column::name);
     if (found == present.end()) {
-      session.run(fmt::format("ALTER TABLE {} ADD {} {}", table, pg::quote_name(column.name),
-                              column.type.name));
-    } else if (found->type.name != column.type.name) {
+      additions.push_back(fmt::format("ADD {} {}", pg::quote_name(column.name), column.type.name));
+    } else if (found->type.name != column.type.name && !is_empty(session, table.name)) {
       throw Failure(
           fmt::format(
               "the error table {} has rows of an earlier job, in which column {} was {} and not {}",
-              table, column.name, found->type.name, column.type.name),
+              table.name, column.name, found->type.name, column.type.name),
           "rename or drop it, or name another as ErrorTable2");
     }
   }
+  if (additions.empty()) return;
+  session.run(
+      if_free(session, table.name, fmt::format("ALTER TABLE {} {}", table.name, join(additions))));
 }
 
 // A reader such as pg_dump, or a view, may stand in the way, and must not hold the job up.
@@ -66,16 +89,23 @@ void drop_if_free(pg::Connection& session, const std::string& tables) {
 
 void drop_if_empty(Database& database, const std::string& table) {
   auto& session = database.session();
+  const auto drop = if_free(session, table, "DROP TABLE " + table);
   session.begin();
-  if (database.is_alone_with(table) &&
-      session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty()) {
-    drop_if_free(session, table);
-  }
+  if (database.is_alone_with(table) && is_empty(session, table)) session.run(drop);
   session.commit();
 }
 
-TargetColumn column_of(std::string name, std::string type) {
-  return {std::move(name), {.name = std::move(type)}};
+void prepare_error_table(Database& database, const ErrorTable& table) {
+  auto& session = database.session();
+  const auto exists = [&] { return own_table_exists(session, table.name, table.kind); };
+  database.share_name(table.name);
+  if (table.kind == OwnTable::Violations && exists()) drop_if_empty(database, table.name);
+  if (exists()) return add_missing_columns(session, table);
+  // Jobs that add to one table may start together.
+  session.begin();
+  session.run("SELECT pg_advisory_xact_lock($1)", {hash_bytes("convoy makes " + table.name)});
+  if (!exists()) create_own_table(session, table.name, table.kind, table.definition());
+  session.commit();
 }
 
 }  // namespace
@@ -89,35 +119,6 @@ catalog::Relation place_own_table(pg::Connection& session,
   const auto schema = name.schema.empty() ? session.run("SELECT current_schema").front().text(0)
                                           : catalog::require_schema(session, name.schema);
   return {.schema = schema.empty() ? target.schema : schema, .name = fitted(lower(name.name), "")};
-}
-
-void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
-                         const std::vector<TargetColumn>& columns) {
-  auto& session = database.session();
-  database.share_name(table);
-  if (own_table_exists(session, table, kind) && kind == OwnTable::Violations) {
-    drop_if_empty(database, table);
-  }
-  if (own_table_exists(session, table, kind)) return add_missing_columns(session, table, columns);
-  std::vector<std::string> definitions;
-  definitions.reserve(columns.size());
-  for (const auto& column : columns) {
-    definitions.push_back(pg::quote_name(column.name) + " " + column.type.name);
-  }
-  // Jobs that add to one table may start together.
-  session.begin();
-  session.run("SELECT pg_advisory_xact_lock($1)", {hash_bytes("convoy makes " + table)});
-  if (!own_table_exists(session, table, kind)) {
-    create_own_table(session, table, kind, join(definitions));
-  }
-  session.commit();
-}
-
-std::vector<TargetColumn> account_columns() {
-  return {column_of("errorcode", "integer"), column_of("dataparcel", "bytea"),
-          column_of("sqlstate", "text"),     column_of("errormsg", "text"),
-          column_of("sourcefile", "text"),   column_of("sourceline", "bigint"),
-          column_of("jobid", "text")};
 }
 
 bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind) {
@@ -174,24 +175,11 @@ void name_error_tables(pg::Connection& session, const plan::Inserts& inserts,
   if (!plan.target.keyed) return;
   tables.violations =
       distinct_name(place_own_table(session, inserts.error_table2, target, "_uv"), taken).sql();
-  for (auto& column : account_columns()) {
-    while (target.find(column.name) != nullptr) column.name += '_';
-    tables.violation_columns.push_back(column.name);
-  }
+  tables.violation_columns = violation_column_names(plan.kind, target);
 }
 
 void prepare_error_tables(Database& database, const TargetPlan& plan) {
-  const auto& tables = plan.tables;
-  auto columns = account_columns();
-  columns.insert(columns.begin() + 1, column_of("errorfieldname", "text"));
-  if (!tables.rejects.empty()) {
-    prepare_error_table(database, tables.rejects, OwnTable::Rejects, columns);
-  }
-  if (tables.violations.empty()) return;
-  columns = account_columns();
-  for (size_t i = 0; i < columns.size(); ++i) columns[i].name = tables.violation_columns[i];
-  columns.insert(columns.begin(), plan.target.columns.begin(), plan.target.columns.end());
-  prepare_error_table(database, tables.violations, OwnTable::Violations, columns);
+  for (const auto& table : error_tables_of(plan)) prepare_error_table(database, table);
 }
 
 void drop_own_tables(Database& database, TargetResult& lists) {

@@ -20,11 +20,6 @@ void create_own_table(pg::Connection& session, const std::string& table, OwnTabl
 catalog::Relation place_own_table(pg::Connection& session,
                                   const std::optional<sql::TableName>& given,
                                   const catalog::Table& target, const std::string& ending);
-// Those that every error table has.
-std::vector<TargetColumn> account_columns();
-// An error table from an earlier job is kept, and added to.
-void prepare_error_table(Database& database, const std::string& table, OwnTable kind,
-                         const std::vector<TargetColumn>& columns);
 
 // A name that no other table of the step has: `wanted`, or that with a number.
 catalog::Relation distinct_name(const catalog::Relation& wanted, std::set<std::string>& taken);
@@ -34,6 +29,7 @@ catalog::Relation with_ending(const catalog::Relation& relation, const std::stri
 void name_error_tables(pg::Connection& session, const plan::Inserts& inserts,
                        const catalog::Table& target, TargetPlan& plan,
                        std::set<std::string>& taken);
+// Of any operator. An error table from an earlier job is kept, and added to.
 void prepare_error_tables(Database& database, const TargetPlan& plan);
 
 // Drops the tables that the step has listed, of error tables only the empty ones. Scratch tables

@@ -4,51 +4,10 @@
 
 #include <algorithm>
 
-#include "coordinator/run/context/own_tables.h"
+#include "coordinator/run/context/error_tables.h"
 
 namespace convoy::run {
 namespace {
-
-using Columns = std::vector<TargetColumn>;
-
-Columns columns_of(std::initializer_list<std::pair<const char*, const char*>> list) {
-  Columns columns;
-  for (const auto& [name, type] : list) columns.push_back({name, {.name = type}});
-  return columns;
-}
-
-// The order of all three lists is the one in which worker/changes/outcomes.cpp gives the values.
-Columns update_columns(const char* code, const char* field) {
-  return columns_of({{"importseq", "integer"},
-                     {"dmlseq", "integer"},
-                     {"smtseq", "integer"},
-                     {"applyseq", "integer"},
-                     {"sourceseq", "bigint"},
-                     {code, "integer"},
-                     {field, "text"},
-                     {"hostdata", "bytea"},
-                     {"sqlstate", "text"},
-                     {"errormsg", "text"},
-                     {"sourcefile", "text"},
-                     {"sourceline", "bigint"},
-                     {"jobid", "text"}});
-}
-
-Columns violation_columns() {
-  auto columns = update_columns("dbcerrorcode", "dbcerrorfield");
-  columns.push_back({"uniqueness", {.name = "integer"}});
-  return columns;
-}
-
-Columns reject_columns(bool is_stream) {
-  auto columns = update_columns("errorcode", "errorfield");
-  if (!is_stream) return columns;
-  columns[0].name = "dataseq";
-  for (const char* name : {"loadstarttime", "rowinserttime"}) {
-    columns.push_back({name, {.name = "timestamp with time zone"}});
-  }
-  return columns;
-}
 
 // A table's place in TargetTable, which its error tables share.
 size_t place_of(pg::Connection& session, const plan::Dml& dml, const catalog::Table& table,
@@ -83,9 +42,7 @@ void name_change_tables(pg::Connection& session, const plan::Dml& dml,
     auto& target = plan.changes.targets[i];
     target.rejects = name(dml.error_tables1, "_et");
     if (!is_listed(target.rejects)) all.push_back(target.rejects);
-    for (const auto& column : reject_columns(dml.is_stream)) {
-      target.reject_columns.push_back(column.name);
-    }
+    target.reject_columns = reject_column_names(plan.kind);
     if (dml.is_stream) continue;
     target.violations = name(dml.error_tables2, "_uv");
     if (is_listed(target.violations)) {
@@ -93,10 +50,7 @@ void name_change_tables(pg::Connection& session, const plan::Dml& dml,
                     "give each target an ErrorTable2 of its own");
     }
     all.push_back(target.violations);
-    for (auto& column : violation_columns()) {
-      while (table.find(column.name) != nullptr) column.name += '_';
-      target.violation_columns.push_back(column.name);
-    }
+    target.violation_columns = violation_column_names(plan.kind, table);
   }
 }
 
@@ -111,16 +65,8 @@ void prepare_change_tables(Database& database, const plan::Dml& dml, const Targe
       throw Failure(fmt::format("the error table {} has rows of an earlier job", target.rejects),
                     "drop it, or set AppendErrorTable = 'Yes'");
     }
-    prepare_error_table(database, target.rejects, OwnTable::Rejects, reject_columns(dml.is_stream));
-    if (dml.is_stream) return;
-    Columns columns;
-    for (const auto& column : target.columns) columns.push_back({column.name, column.type});
-    auto added = violation_columns();
-    for (size_t i = 0; i < added.size(); ++i) {
-      columns.push_back({target.violation_columns[i], added[i].type});
-    }
-    prepare_error_table(database, target.violations, OwnTable::Violations, columns);
   }
+  prepare_error_tables(database, plan);
 }
 
 }  // namespace convoy::run
