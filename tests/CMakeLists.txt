@@ -30,6 +30,6 @@ file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp)
 add_executable(convoy-tests ${test_sources})
 target_link_libraries(convoy-tests
   PRIVATE convoy_fuzz_targets convoy_simulation convoy_worker GTest::gmock GTest::gtest rapidcheck
-          PkgConfig::libzmq)
+          convoy_proto PkgConfig::libzmq)
 # Tests take long to optimise and little time to run.
 target_compile_options(convoy-tests PRIVATE -O0)

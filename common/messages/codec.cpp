@@ -1,5 +1,6 @@
 // One walk over a struct and its schema together serves every message: members match fields by
-// position, and the alternatives of a variant match those of a union.
+// position, and the alternatives of a variant match those of a union. The test in
+// tests/unit/message_schemas_test.cpp checks that the names at each position agree.
 #include "common/messages/codec.h"
 
 #include <capnp/dynamic.h>

@@ -10,7 +10,7 @@
 namespace convoy::test {
 namespace {
 
-// Gives every member a value of its own, so that a field lost or swapped shows.
+// Gives every member a value of its own, so that a lost field shows.
 struct Filler {
   size_t alternative;
   int next = 0;
