@@ -20,6 +20,7 @@
 namespace convoy::api {
 namespace {
 
+constexpr int wrong_usage = 8;
 constexpr int failed = 12;
 constexpr int first_free_fd = 16;
 
@@ -109,6 +110,9 @@ Job::Job(const Settings& settings, const std::string& script_path, std::string_v
     }
     assignments += name + " = " + api::quoted(value) + '\n';
   }
+  if (std::ranges::count(settings.options, "--quiet") > 0) {
+    throw std::invalid_argument("--quiet would hide the job's id; its lines go to on_line alone");
+  }
   std::vector<std::string> words{
       program_, "run", "-f", script.empty() ? script_path : "/dev/fd/4", "--report", "/dev/fd/6"};
   words.insert(words.end(), settings.options.begin(), settings.options.end());
@@ -194,7 +198,8 @@ Result Job::wait() {
                 id_,
                 {count("read"), count("applied"), count("rejected"), count("filtered"),
                  count("duplicates"), count("staged")}};
-  if (result.exit_code <= 4) return result;
+  // Any other code is that of a job that is done, since --reject-exit-code may choose it.
+  if (result.exit_code != wrong_usage && result.exit_code != failed) return result;
   const auto& error = report.at("error");
   throw Error(error.is_string() ? error.get<std::string>() : "the job was told to stop", result);
 }

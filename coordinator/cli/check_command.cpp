@@ -169,7 +169,7 @@ Tool check_tool() {
           "prints a table of which scripts will run, and why the others will not. It needs no "
           "database, "
           "and exits with 8 unless all will run.",
-          with_script_options({{"json", nullptr, "Print all of that as JSON"}}),
+          with_script_options({{"json", nullptr, "Print all of that as JSON"}}, Takes::Several),
           {{"Look through all your scripts", "convoy check jobs/"},
            {"Read one closely", "convoy check -f load.tpt -v jobvars.txt"}},
           check_command};

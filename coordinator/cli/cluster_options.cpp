@@ -82,8 +82,9 @@ Listening listening_of(const Options& options) {
 std::vector<Option> with_cluster_options(std::vector<Option> options) {
   options.insert(
       options.end(),
-      {{"hosts", "n1,n2:4", "Start workers on these hosts by ssh; n2 gets four shares of them"},
-       {"hostfile", "FILE", "The same, from a file with a host on each line"},
+      {{"hosts", "n1,n2:4", "Start workers on these hosts by ssh; n2 gets four shares of them",
+        Takes::Several},
+       {"hostfile", "FILE", "The same, from a file with a host on each line", Takes::Several},
        {"launcher", "local|ssh|slurm",
         "How to start workers; by default slurm inside an allocation"},
        {"workers", "N", "How many workers a data step has; by default its size decides"},

@@ -9,11 +9,20 @@
 
 namespace convoy::cli {
 
+enum class Takes : uint8_t {
+  One,        // Giving it twice is an error.
+  Several,    // Its values add up.
+  Logon,      // One, which may hold a password.
+  Variables,  // Several, which may hold passwords.
+  Columns,    // Several COLUMN=VALUE, where a column may well be called password.
+};
+
 struct Option {
   const char* names;  // "long,s".
   // What it takes; null for a switch. Words between | in lower case are all that it takes.
   const char* value;
   const char* help;
+  Takes takes = Takes::One;
 };
 
 struct Example {

@@ -1,12 +1,12 @@
 // convoy export.
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <filesystem>
 
 #include "coordinator/cli/one_line.h"
 #include "coordinator/compose/export.h"
+#include "coordinator/log/console.h"
 
 namespace convoy::cli {
 namespace {
@@ -26,26 +26,24 @@ compose::ExportRequest export_request(const Options& options) {
 
 // The job's own lines go to standard error meanwhile.
 run::JobOutcome export_to_stdout(const Options& options, compose::ExportRequest request) {
-  const Descriptor output(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
-  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  if (options.text("report") == "-") {
+    throw usage_failure("the rows and the report cannot both go to standard output",
+                        "name a file for one of them");
+  }
+  const auto output = log::take_standard_output();
+  log::console_style().is_quiet = !options.has("verbose");
   const auto folder = state::make_private_folder(state::Home({}).checkpoints() + "/export-");
   const std::shared_ptr<void> removes_folder(nullptr, [&](auto) { fs::remove_all(folder); });
   request.path = folder + "/stdout";
   auto job = job_of(options, compose::export_script(request), "Source");
-  job.is_brief = !options.has("verbose");
   job.sums_up = run::SumsUp::Never;
   auto outcome = run::run_job(job);
   if (outcome.code != ExitCode::Done) return outcome;
   File rows(request.path, O_RDONLY);
   std::string block(size_t{1} << 20, '\0');
   while (const size_t size = rows.read(block.data(), block.size())) {
-    for (size_t done = 0; done < size;) {
-      const ssize_t count = ::write(output.get(), block.data() + done, size - done);
-      // As for head, which has seen enough.
-      if (count < 0 && errno == EPIPE) return outcome;
-      if (count < 0) throw file_failure("standard output", "write");
-      done += count;
-    }
+    // The reader may have seen enough, as head does.
+    if (!log::write_output(output, {block.data(), size})) break;
   }
   return outcome;
 }
@@ -63,6 +61,7 @@ run::JobOutcome run_export(const Options& options) {
 }
 
 ExitCode export_command(const Invocation& invocation) {
+  log::console_style().audience = Audience::OneLine;
   const auto options = Options::parse(invocation);
   return options ? with_report(*options, [&] { return run_export(*options); }) : ExitCode::Done;
 }
@@ -79,7 +78,7 @@ Tool export_tool() {
       "\"\". The ending .jsonl asks for JSON Lines and .tsv for tabs; a further .gz, .zst or .zip "
       "packs the file. The file takes its name only when it is whole. A FILE of - is standard "
       "output.",
-      with_job_options(
+      with_one_line_options(
           {{"format", "csv|jsonl", "By default the file's ending decides"},
            {"delimiter", "TEXT", "What separates fields; a comma by default"},
            {"header", "yes|no", "Whether the first row names the columns; yes by default"},

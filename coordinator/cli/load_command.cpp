@@ -67,9 +67,9 @@ void drop_new_table(const Options& options, const compose::LoadPlan& plan) {
     }
     session.run("DROP TABLE " + table);
     session.commit();
-    log::print(fmt::format("The new table {} is dropped again.", plan.table.describe()));
+    log::warn(fmt::format("The new table {} is dropped again.", plan.table.describe()));
   } catch (const Failure& failure) {
-    log::print(
+    log::warn(
         fmt::format("note: the new table {} is left: {}", plan.table.describe(), failure.what()));
   }
 }
@@ -97,7 +97,6 @@ run::JobOutcome load(const Options& options) {
     log::print(line);
     job.log_entries.emplace_back("CONVOY_SURVEY", line);
   }
-  job.is_rehearsal = options.has("dry-run");
   // Made here and not by the job, so that the same command finds the same script when it resumes.
   const bool creates = plan.creates && !job.is_rehearsal;
   if (creates) session->run(compose::create_table_sql(plan));
@@ -122,7 +121,7 @@ run::JobOutcome load(const Options& options) {
     drop_new_table(options, plan);
   }
   if (outcome.code == ExitCode::Warning && !job.is_rehearsal) {
-    log::print(
+    log::warn(
         fmt::format("To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",
                     table_word(options), launch::shell_word(outcome.id), logon_words(options)));
   }
@@ -130,6 +129,7 @@ run::JobOutcome load(const Options& options) {
 }
 
 ExitCode load_command(const Invocation& invocation) {
+  log::console_style().audience = Audience::OneLine;
   const auto options = Options::parse(invocation);
   return options ? with_report(*options, [&] { return load(*options); }) : ExitCode::Done;
 }
@@ -155,7 +155,7 @@ Tool load_tool() {
       "Rows that the table cannot take go to TABLE_et, or to TABLE_uv if their key is to blame, "
       "and "
       "the rest is loaded. If the load is interrupted, the same command resumes it.",
-      with_job_options(std::move(options)),
+      with_one_line_options(std::move(options)),
       {{"Make a table from a file",
         "convoy load sales.csv sales --create --db postgresql://localhost/shop"},
        {"Insert new rows and update the others, by the primary key",

@@ -27,8 +27,13 @@ auto by_column(const Options& options, const std::string& name, Read read) {
   compose::ByColumn<decltype(read(""))> values;
   for (const auto& text : options.all(name)) {
     const size_t equals = text.rfind('=');
-    values[equals == std::string::npos ? "" : text.substr(0, equals)] =
-        read(text.substr(equals + 1));
+    const auto column = equals == std::string::npos ? "" : text.substr(0, equals);
+    if (!values.emplace(column, read(text.substr(equals + 1))).second) {
+      throw usage_failure(
+          fmt::format("--{} is given more than once for {}", name,
+                      column.empty() ? "all columns" : "column " + printable(column)),
+          "give it once");
+    }
   }
   return values;
 }
@@ -87,9 +92,10 @@ std::vector<Option> load_options() {
   return {
       {"mode", "append|upsert|update|delete|replace",
        "What to do with the rows; append by default"},
-      {"key", "COLUMN,...", "The columns that identify a row; by default the primary key"},
+      {"key", "COLUMN,...", "The columns that identify a row; by default the primary key",
+       Takes::Several},
       {"create", nullptr, "Make the table if there is none, with types that hold every value"},
-      {"type", "COLUMN=TYPE", "With --create, the type of this column"},
+      {"type", "COLUMN=TYPE", "With --create, the type of this column", Takes::Columns},
       {"max-errors", "N", "Load nothing if more than N rows are rejected"},
       {"allow-empty", nullptr, "Let replace empty the table, if the input has no rows"},
       {"encoding", "NAME", "The files' encoding, such as windows-1252; UTF-8 by default"},
@@ -99,10 +105,10 @@ std::vector<Option> load_options() {
       {"escape", "TEXT", "What goes before a quote mark inside quotes"},
       {"header", "yes|no", "Whether the first row names the columns"},
       {"skip", "N", "How many rows come before the header or the data"},
-      {"columns", "NAME,...", "The fields' columns, in order; - leaves one out"},
+      {"columns", "NAME,...", "The fields' columns, in order; - leaves one out", Takes::Several},
       {"date-format", "[COLUMN=]FORMAT",
-       "Such as DD/MM/YYYY, MM/DD/YY, or serial for Excel's numbers"},
-      {"decimal-mark", "[COLUMN=]MARK", "A point or a comma"},
+       "Such as DD/MM/YYYY, MM/DD/YY, or serial for Excel's numbers", Takes::Columns},
+      {"decimal-mark", "[COLUMN=]MARK", "A point or a comma", Takes::Columns},
       {"null", "TEXT", "What stands for NULL, besides an empty field"},
       {"trim", "yes|no", "Whether blanks around fields are dropped"},
       {"keep-all-rows", nullptr, "Take blank rows, repeated headers and totals for data"},

@@ -109,25 +109,25 @@ ExitCode log_command(const Invocation& invocation) {
 }  // namespace
 
 Tool log_tool() {
-  return {
-      "log",
-      "tlogview",
-      "Show a job's log",
-      "JOB_ID | -j JOB_ID | -l FILE [OPTION]...",
-      "Shows the lines that a job printed, or its private logs.",
-      {
-          {"job,j", "JOB_ID", "The job; a name means its latest run"},
-          {"file,l", "FILE", "The log file, instead"},
-          {"private,f", "NAME", "Show this private log; \"*\" shows them all and the public one"},
-          {"group,g", nullptr, "Show one log after another, not in order of time"},
-          {"where,w", "FIELD=\"x\"", "Show only records with this value"},
-          {"fields,v", "FIELD,...", "Of time, job, step, task, log and text, those to show"},
-          {"output,o", "FILE", "Write to this file"},
-          {"log-directory,L", "FOLDER", "The folder that the job was run with"},
-      },
-      {{"Show the latest run of a job", "convoy log nightly"},
-       {"Write its events to a file", "tlogview -j nightly-17 -f TWB_EVENTS -o events.csv"}},
-      log_command};
+  return {"log",
+          "tlogview",
+          "Show a job's log",
+          "JOB_ID | -j JOB_ID | -l FILE [OPTION]...",
+          "Shows the lines that a job printed, or its private logs.",
+          {
+              {"job,j", "JOB_ID", "The job; a name means its latest run"},
+              {"file,l", "FILE", "The log file, instead"},
+              {"private,f", "NAME",
+               "Show this private log; \"*\" shows them all and the public one", Takes::Several},
+              {"group,g", nullptr, "Show one log after another, not in order of time"},
+              {"where,w", "FIELD=\"x\"", "Show only records with this value", Takes::Several},
+              {"fields,v", "FIELD,...", "Of time, job, step, task, log and text, those to show"},
+              {"output,o", "FILE", "Write to this file"},
+              {"log-directory,L", "FOLDER", "The folder that the job was run with"},
+          },
+          {{"Show the latest run of a job", "convoy log nightly"},
+           {"Write its events to a file", "tlogview -j nightly-17 -f TWB_EVENTS -o events.csv"}},
+          log_command};
 }
 
 }  // namespace convoy::cli

@@ -32,11 +32,14 @@ ExitCode dispatch(const std::vector<std::string>& words) {
   const auto first = words.size() > 1 ? words[1] : "--help";
   std::vector<std::string> known;
   for (const auto& tool : all_tools()) {
-    if (tool.link == program) return tool.run({&tool, program, {words.begin() + 1, words.end()}});
+    if (tool.link != program) continue;
+    log::console_style().has_teradata_name = true;
+    return tool.run({&tool, program, {words.begin() + 1, words.end()}});
   }
   if (first == "help" && words.size() > 2) return dispatch({words[0], words[2], "--help"});
   for (const auto& tool : all_tools()) {
     if (!first.empty() && (tool.subcommand == first || tool.link == first)) {
+      log::console_style().has_teradata_name = tool.link == first;
       return tool.run({&tool, "convoy " + first, {words.begin() + 2, words.end()}});
     }
     known.emplace_back(tool.subcommand);
@@ -57,9 +60,8 @@ ExitCode dispatch(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   using namespace convoy;
-  // Standard output, because that is all that some of TPT's callers read.
   const auto fail = [](const Failure& failure) {
-    log::print(log::describe(failure));
+    log::warn(log::describe(failure));
     return static_cast<int>(failure.code);
   };
   try {

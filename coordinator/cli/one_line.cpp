@@ -1,13 +1,10 @@
 #include "coordinator/cli/one_line.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <filesystem>
 
-#include "common/formats/output_names.h"
 #include "common/pg/quote.h"
-#include "coordinator/cli/cluster_options.h"
 #include "coordinator/compose/script_text.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/layout/character_set.h"
@@ -15,38 +12,15 @@
 #include "coordinator/survey/layout.h"
 
 namespace convoy::cli {
-namespace {
 
-// It must not take the place of a script or of data, which variables may name too.
-void check_report_path(const Options& options) {
-  const auto path = options.text("report");
-  std::error_code missing;
-  if (is_stream(path) || !std::filesystem::is_regular_file(path, missing)) return;
-  const auto mentions =
-      std::ranges::count_if(options.invocation().arguments, [&](const std::string& word) {
-        return std::filesystem::equivalent(
-            word.starts_with('-') ? word.substr(word.find('=') + 1) : word, path, missing);
-      });
-  std::string start(12, '\0');
-  start.resize(File(path, O_RDONLY).read(start.data(), start.size()));
-  if (mentions > 1 || (!start.empty() && start != "{\n  \"format\"" && !path.ends_with(".json"))) {
-    throw usage_failure(printable(path) + " is no earlier report, and --report would overwrite it",
-                        "name another file");
-  }
-}
-
-}  // namespace
-
-std::vector<Option> with_job_options(std::vector<Option> options) {
+std::vector<Option> with_one_line_options(std::vector<Option> options) {
   options.insert(options.begin(), db_option);
   options.insert(
       options.end(),
       {{"print-script", nullptr, "Print the job script that does the same, and run nothing"},
-       report_option,
-       sandbox_option,
        {"job,j", "NAME", "The job's name, for its log and for steering it"},
-       {"verbose", nullptr, "On a terminal too, print all the lines that tbuild would"}});
-  return with_cluster_options(std::move(options));
+       {"verbose", nullptr, "Print all the lines that tbuild would"}});
+  return with_job_options(std::move(options));
 }
 
 std::string tdp_id_of(const Options& options) {
@@ -115,52 +89,21 @@ script::SourcePtr generated_source(std::string name, std::string text, script::S
 
 run::JobOptions job_of(const Options& options, std::string script, const std::string& role) {
   using Kind = script::Source::Kind;
-  const auto& invocation = options.invocation();
-  run::JobOptions job{
-      .script = {.generated = generated_source(invocation.command, std::move(script), Kind::Script),
-                 .own_variables = {generated_source(
-                     "--db",
-                     fmt::format("{}TdpId = {}", role, pg::quote_literal(tdp_id_of(options))),
-                     Kind::Variables)},
-                 .reads_global_variables = false},
-      .name = options.text("job"),
-      .in_sandbox = options.has("sandbox"),
-      .cluster = cluster_of(options),
-      .program = invocation.command,
-      .arguments = invocation.arguments,
-      .is_brief = log::on_terminal() && !options.has("verbose"),
-      .sums_up = run::SumsUp::Always};
+  if (options.has("verbose") && options.has("quiet")) {
+    throw options.misuse("--quiet and --verbose cannot go together");
+  }
+  auto job = job_by(options);
+  job.script = {
+      .generated = generated_source(job.program, std::move(script), Kind::Script),
+      .own_variables = {generated_source(
+          "--db", fmt::format("{}TdpId = {}", role, pg::quote_literal(tdp_id_of(options))),
+          Kind::Variables)},
+      .reads_global_variables = false};
+  job.name = options.text("job");
+  job.is_brief = !options.has("verbose");
+  job.sums_up = run::SumsUp::Always;
   check_job_name(job.name);
   return job;
-}
-
-ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work) {
-  if (!options.has("report")) return work().code;
-  check_report_path(options);
-  // Opened first, so that a wrong path stops the job and a stale report is never taken for its own.
-  std::optional<File> report;
-  try {
-    report.emplace(options.text("report"),
-                   O_WRONLY | O_CREAT | (is_stream(options.text("report")) ? O_APPEND : O_TRUNC),
-                   0666);
-  } catch (const Failure& failure) {
-    throw usage_failure(failure.what());
-  }
-  run::JobOutcome outcome;
-  try {
-    outcome = work();
-  } catch (const Failure& failure) {
-    report->write(run::report_of(
-        {.code = failure.code, .is_rehearsal = options.has("dry-run"), .failure = failure}));
-    throw;
-  }
-  try {
-    report->write(run::report_of(outcome));
-  } catch (const Failure& failure) {
-    // A caller that saw a failure would run the job again.
-    log::print(fmt::format("note: the report is incomplete: {}", failure.what()));
-  }
-  return outcome.code;
 }
 
 }  // namespace convoy::cli

@@ -3,19 +3,16 @@
 // What the commands that write their own script have in common.
 
 #include "common/pg/connection.h"
-#include "coordinator/cli/options.h"
-#include "coordinator/run/job.h"
+#include "coordinator/cli/job_options.h"
 
 namespace convoy::cli {
 
 constexpr Option db_option{
-    "db", "URI", "A libpq URI or a database's name; by default PGHOST and the like decide"};
-constexpr Option sandbox_option{"sandbox", nullptr,
-                                "Use a private PostgreSQL, which is started if need be"};
-constexpr Option report_option{"report", "FILE", "Write the outcome and its counts there, as JSON"};
+    "db", "URI", "A libpq URI or a database's name; by default PGHOST and the like decide",
+    Takes::Logon};
 
 // `options`, and those of every one-line job.
-std::vector<Option> with_job_options(std::vector<Option> options);
+std::vector<Option> with_one_line_options(std::vector<Option> options);
 
 // --db as a TdpId.
 std::string tdp_id_of(const Options& options);
@@ -30,8 +27,5 @@ std::string delimiter_of(const Options& options);
 script::SourcePtr generated_source(std::string name, std::string text, script::Source::Kind kind);
 // For a script whose logon comes from the variables of `role`, which is Source or Target.
 run::JobOptions job_of(const Options& options, std::string script, const std::string& role);
-
-// Writes what `work` did to the file of --report, also if it throws.
-ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work);
 
 }  // namespace convoy::cli

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "common/text.h"
+#include "coordinator/script/logon_text.h"
 
 namespace convoy::cli {
 
@@ -103,9 +104,52 @@ std::optional<Options> Options::parse(const Invocation& invocation) {
   } catch (const po::error& error) {
     throw options.misuse(error.what());
   }
-  if (!options.has("help")) return options;
-  print_help(invocation);
-  return std::nullopt;
+  if (options.has("help")) {
+    print_help(invocation);
+    return std::nullopt;
+  }
+  options.check_repeats();
+  options.check_passwords();
+  return options;
+}
+
+void Options::check_repeats() const {
+  for (const auto& option : invocation_.tool->options) {
+    const bool is_single = option.takes == Takes::One || option.takes == Takes::Logon;
+    if (!is_single || all(long_name(option)).size() < 2) continue;
+    const auto usage = usage_of({option.names, nullptr, ""});
+    throw usage_failure(replace_all(usage, ", ", " or ") + " is given more than once",
+                        "give it once");
+  }
+}
+
+// Taken for a file, a table or a job, a logon would be cut up and quoted beyond any masking, and be
+// stored as a name.
+void Options::check_passwords() const {
+  const auto& options = invocation_.tool->options;
+  const auto refuse = [&](const std::string& place) {
+    const auto logon = std::ranges::find(options, Takes::Logon, &Option::takes);
+    const auto problem =
+        place + " is a URI or a connection string with a password, and none belongs there";
+    return logon == options.end()
+               ? misuse(problem)
+               : usage_failure(problem, fmt::format("name the database with --{}, as one argument",
+                                                    long_name(*logon)));
+  };
+  for (size_t i = 0; i < operands_.size(); ++i) {
+    if (script::is_logon_with_password(operands_[i]))
+      throw refuse(fmt::format("argument {}", i + 1));
+  }
+  for (const auto& option : options) {
+    if (option.takes == Takes::Logon || option.takes == Takes::Variables) continue;
+    for (const auto& value : all(long_name(option))) {
+      const bool names_column =
+          option.takes == Takes::Columns && script::mask_passwords(value) == value;
+      if (!names_column && script::is_logon_with_password(value)) {
+        throw refuse("the value of --" + long_name(option));
+      }
+    }
+  }
 }
 
 Failure Options::misuse(const std::string& problem) const {

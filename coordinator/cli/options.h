@@ -25,7 +25,7 @@ class Options {
   std::vector<std::string> all(const std::string& name) const {
     return has(name) ? values_.at(name) : std::vector<std::string>();
   }
-  // If it is given more than once, the last.
+  // Empty if it is not given.
   std::string text(const std::string& name) const {
     return has(name) ? values_.at(name).back() : "";
   }
@@ -38,6 +38,9 @@ class Options {
   Failure misuse(const std::string& problem) const;
 
  private:
+  void check_repeats() const;
+  void check_passwords() const;
+
   Invocation invocation_;
   std::map<std::string, std::vector<std::string>> values_;
   std::vector<std::string> operands_;

@@ -1,8 +1,7 @@
 // convoy run, also called tbuild.
 #include <fmt/core.h>
 
-#include "coordinator/cli/cluster_options.h"
-#include "coordinator/cli/one_line.h"
+#include "coordinator/cli/job_options.h"
 #include "coordinator/cli/run_options.h"
 #include "coordinator/version.h"
 
@@ -39,7 +38,7 @@ Tool run_tool() {
       "Runs a Teradata Parallel Transporter script against PostgreSQL. If an earlier run of the "
       "job "
       "is unfinished, it goes on from where that one stopped.",
-      with_cluster_options(with_tpt_flags(with_script_options({
+      with_tpt_flags(with_script_options({
           {"job,j", "NAME", "The job's name; the same as the argument"},
           {"step,s", "STEP", "The first step to run, by name or number"},
           {"keep-going,n", nullptr, "Go on after a failed step"},
@@ -52,7 +51,7 @@ Tool run_tool() {
           {"shared-memory,h", "SIZE", "Accepted, and has no effect"},
           {"debug,d", nullptr, "Accepted, and has no effect"},
           {"keep-script,S", nullptr, "Accepted, and has no effect"},
-      }))),
+      })),
       {{"Run a job, committing every minute", "tbuild -f load.tpt -v jobvars.txt -z 60 nightly"},
        {"Try it on a private PostgreSQL", "tbuild -f load.tpt -v jobvars.txt --sandbox"},
        {"Rehearse it on the real one", "tbuild -f load.tpt -v jobvars.txt --dry-run"}},

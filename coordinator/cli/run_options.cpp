@@ -1,7 +1,6 @@
 #include "coordinator/cli/run_options.h"
 
-#include "coordinator/cli/cluster_options.h"
-#include "coordinator/cli/one_line.h"
+#include "coordinator/cli/job_options.h"
 #include "coordinator/plan/layout/character_set.h"
 
 namespace convoy::cli {
@@ -15,21 +14,14 @@ std::vector<Option> with_tpt_flags(std::vector<Option> options) {
        {"checkpoint-directory,r", "FOLDER", "Where unfinished jobs keep their state"},
        {"log-directory,L", "FOLDER", "Where logs go"},
        {"dry-run", nullptr,
-        "Take every row through the tables, list the rejects, and change nothing"},
-       report_option,
-       {"sandbox", nullptr, "Send every logon to a private PostgreSQL"}});
-  return options;
+        "Take every row through the tables, list the rejects, and change nothing"}});
+  return with_job_options(std::move(options));
 }
 
 run::JobOptions job_by_tpt_flags(const Options& options) {
-  run::JobOptions job{
-      .folders = {options.text("checkpoint-directory"), options.text("log-directory")},
-      .max_restarts = static_cast<uint32_t>(options.number("restarts", 1'000'000).value_or(5)),
-      .in_sandbox = options.has("sandbox"),
-      .cluster = cluster_of(options),
-      .program = options.invocation().command,
-      .arguments = options.invocation().arguments,
-      .is_rehearsal = options.has("dry-run")};
+  auto job = job_by(options);
+  job.folders = {options.text("checkpoint-directory"), options.text("log-directory")};
+  job.max_restarts = static_cast<uint32_t>(options.number("restarts", 1'000'000).value_or(5));
   if (const auto seconds = options.number("checkpoint-interval", 86400)) {
     job.checkpoint_interval = Seconds(*seconds);
   }
@@ -39,11 +31,12 @@ run::JobOptions job_by_tpt_flags(const Options& options) {
   return job;
 }
 
-std::vector<Option> with_script_options(std::vector<Option> options) {
+std::vector<Option> with_script_options(std::vector<Option> options, Takes scripts) {
   options.insert(options.begin(),
-                 {{"file,f", "SCRIPT", "The job script"},
-                  {"variable-file,v", "FILE", "A file of job variables"},
-                  {"variables,u", "\"a='x', n=2\"", "Job variables, which override all others"},
+                 {{"file,f", "SCRIPT", "The job script", scripts},
+                  {"variable-file,v", "FILE", "A file of job variables", Takes::Several},
+                  {"variables,u", "\"a='x', n=2\"", "Job variables, which override all others",
+                   Takes::Variables},
                   {"encoding,e", "NAME", "The script's encoding, such as UTF16"}});
   return options;
 }

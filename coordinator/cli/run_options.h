@@ -5,13 +5,13 @@
 
 namespace convoy::cli {
 
-// `options`, and those that tbuild and tdload share.
+// `options`, and those that tbuild and tdload share, with those of every job.
 std::vector<Option> with_tpt_flags(std::vector<Option> options);
-// From those and the cluster's. Throws Failure.
+// From those. Throws Failure.
 run::JobOptions job_by_tpt_flags(const Options& options);
 
 // `options`, and those that name a script's variables and its encoding.
-std::vector<Option> with_script_options(std::vector<Option> options);
+std::vector<Option> with_script_options(std::vector<Option> options, Takes scripts = Takes::One);
 // From those and -f.
 run::ScriptOptions script_of(const Options& options);
 

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "coordinator/catalog/execute.h"
-#include "coordinator/cli/cluster_options.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/cli/run_options.h"
 #include "coordinator/compose/tdload.h"
@@ -23,6 +22,7 @@ using Names = std::vector<std::string>;
 
 // A misspelt option must not pass for a variable, least of all --dry-run.
 void check_variable(const Invocation& invocation, const std::string& name) {
+  if (same_word(name, "RejectExitCode")) return;
   for (const auto& option : invocation.tool->options) {
     const auto known = long_name(option);
     const auto letters = replace_all(known, "-", "");
@@ -71,6 +71,10 @@ Names take_variables(const Invocation& invocation,
       continue;
     }
     check_variable(invocation, name);
+    if (std::ranges::any_of(variables,
+                            [&](const auto& set) { return same_word(set.first, name); })) {
+      throw usage_failure("--" + name + " is given more than once", "give it once");
+    }
     if (word.find('=') != std::string_view::npos) {
       variables.emplace_back(name, word.substr(name.size() + 3));
     } else if (same_word(name, "DefaultStagingTable")) {
@@ -129,7 +133,7 @@ run::JobOutcome run_tdload(const Options& options, const compose::TdloadVariable
   Names notes;
   job.script.generated =
       generated_source("tdload", compose::tdload_script(variables, {}, notes), Kind::Script);
-  for (const auto& note : notes) log::print("note: " + note);
+  for (const auto& note : notes) log::warn("note: " + note);
   try {
     const auto columns = variables.has("InsertStmt") ? Names() : positional_columns(job);
     job.script.generated =
@@ -176,20 +180,22 @@ Tool tdload_tool() {
       "as "
       "SourceTable, SelectStmt, SourceTdpId, TargetFileName, SourceSkipRows or InsertStmt.\n"
       "Rejected rows leave the exit code at 0, unless --RejectExitCode 4 is given.",
-      with_cluster_options(with_tpt_flags(
+      with_tpt_flags(
           {{"SourceFileName,f", "FILE", "The file to load"},
            {"TargetTable,t", "TABLE", "The table to fill"},
-           {"TargetTdpId,h", "HOST", "The target's host[:port][/dbname], or a URI"},
+           {"TargetTdpId,h", "HOST", "The target's host[:port][/dbname], or a URI", Takes::Logon},
            {"TargetUserName,u", "ROLE", "The role there"},
-           {"TargetUserPassword,p", "PASSWORD", "Its password; other users can see a command line"},
+           {"TargetUserPassword,p", "PASSWORD", "Its password; other users can see a command line",
+            Takes::Logon},
            {"SourceTextDelimiter,d", "TEXT", "What separates fields; a comma by default, or TAB"},
            {"CharacterSet,c", "NAME", "The encoding of the files"},
-           {"variable-file,j", "FILE", "A file of job variables, which the command line overrides"},
+           {"variable-file,j", "FILE", "A file of job variables, which the command line overrides",
+            Takes::Several},
            {"print-script", nullptr, "Print the job script, and run nothing"},
            {"version,v", nullptr, "Print the version"},
            {"TargetAccountId,a", "TEXT", "Accepted, and has no effect"},
            {"keep-script,S", nullptr, "Accepted, and has no effect"},
-           {"debug,x", nullptr, "Accepted, and has no effect"}})),
+           {"debug,x", nullptr, "Accepted, and has no effect"}}),
       {{"Load a file", "tdload -f sales.csv -t shop.sales -h db1/warehouse -u loader"},
        {"Copy a table to another server",
         "tdload --SourceTdpId db1/old --SourceTable sales -h db2/new -t sales"},

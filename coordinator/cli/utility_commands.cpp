@@ -5,7 +5,6 @@
 #include <array>
 
 #include "common/hash.h"
-#include "coordinator/cli/cluster_options.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/compose/script_text.h"
 #include "coordinator/legacy/convert.h"
@@ -61,24 +60,22 @@ run::JobOutcome run_utility(const Options& options) {
       options.has("run") ? options.text("run") : join(options.operands(0, SIZE_MAX), " ");
   const auto [text, variables] = legacy::convert(request);
   if (text.empty()) {
-    log::print("note: the script has nothing to run");
+    log::warn("note: the script has nothing to run");
     return {ExitCode::Done};
   }
   std::string assignments;
   for (const auto& [name, value] : variables) {
     assignments += fmt::format("{} = {}\n", name, compose::string_of(value));
   }
-  run::JobOptions job{
-      .script = {.variables = options.all("variables"),
-                 .generated = generated_source(std::string(invocation.tool->link) + " (converted)",
-                                               text, Kind::Script),
-                 .own_variables = {generated_source("LOGON", assignments, Kind::Variables)}},
-      .name = options.text("job"),
-      .in_sandbox = options.has("sandbox"),
-      .cluster = cluster_of(options),
-      // Without its arguments, which may hold a logon.
-      .program = fmt::format("the same {} command, with the same script", invocation.tool->link),
-      .is_rehearsal = options.has("dry-run")};
+  auto job = job_by(options);
+  job.script = {.variables = options.all("variables"),
+                .generated = generated_source(std::string(invocation.tool->link) + " (converted)",
+                                              text, Kind::Script),
+                .own_variables = {generated_source("LOGON", assignments, Kind::Variables)}};
+  job.name = options.text("job");
+  // Without its arguments, which may hold a logon.
+  job.program = fmt::format("the same {} command, with the same script", invocation.tool->link);
+  job.arguments.clear();
   // Standard input has no path to tell one script from another.
   job.identity = to_hex(hash_bytes(text));
   check_job_name(job.name);
@@ -93,9 +90,6 @@ ExitCode utility_command(const Invocation& invocation) {
 ExitCode convert_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
-  // Standard output is likely to be the new script's file.
-  const Descriptor output(::dup(STDOUT_FILENO));
-  ::dup2(STDERR_FILENO, STDOUT_FILENO);
   auto request = request_of(*options, options->operands(1, 1)[0]);
   const auto named = options->choice("from");
   request.utility =
@@ -106,7 +100,6 @@ ExitCode convert_command(const Invocation& invocation) {
   }
   std::vector<std::string> names;
   for (const auto& [name, value] : variables) names.push_back(name);
-  ::dup2(output.get(), STDOUT_FILENO);
   fmt::print("{}{}", names.empty() ? "" : fmt::format("/* Job variables: {}. */\n", join(names)),
              text);
   return ExitCode::Done;
@@ -126,16 +119,15 @@ std::vector<Tool> utility_tools() {
          "take is refused with its line, "
          "before anything runs. A COMMAND comes before the script's own. If the job is "
          "interrupted, the same script resumes it.",
-         with_cluster_options(
+         with_job_options(
              {charset_option,
               encoding_option,
               {"run,r", "COMMAND", "The same as COMMAND, such as '.RUN FILE logon.txt'"},
-              {"variables,u", "\"a='x', n=2\"", "Job variables, such as RejectExitCode=0"},
+              {"variables,u", "\"a='x', n=2\"", "Job variables, such as RejectExitCode=0",
+               Takes::Variables},
               {"job,j", "NAME", "The job's name, for its log and for steering it"},
               {"dry-run", nullptr,
                "Take every row through the tables, list the rejects, and change nothing"},
-              report_option,
-              sandbox_option,
               {"brief,b", nullptr, "Accepted, and has no effect"},
               {"verbose,v", nullptr, "Accepted, and has no effect"},
               {"max-sessions,M", "N", "Accepted, and has no effect"},

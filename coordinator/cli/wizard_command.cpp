@@ -112,9 +112,24 @@ class Wizard {
   }
 
  private:
+  // What an option settles, so that a later answer takes the place of an earlier one. Empty if the
+  // answers add up.
+  std::string subject_of(const std::string& word) const {
+    auto name = word.substr(0, word.find('='));
+    const auto option = std::ranges::find_if(
+        load_.options, [&](const Option& o) { return "--" + long_name(o) == name; });
+    if (option == load_.options.end() || option->takes == Takes::Several) return "";
+    return option->takes == Takes::Columns ? word.substr(0, word.rfind('=')) : name;
+  }
+
   Options parsed() const {
     auto words = logon_;
-    words.insert(words.end(), arguments_.begin(), arguments_.end());
+    for (auto word = arguments_.begin(); word != arguments_.end(); ++word) {
+      const auto subject = subject_of(*word);
+      const auto replaces = [&](const std::string& later) { return subject_of(later) == subject; };
+      if (subject.empty() || std::none_of(word + 1, arguments_.end(), replaces))
+        words.push_back(*word);
+    }
     return Options::parse({&load_, "convoy load", words}).value();
   }
 

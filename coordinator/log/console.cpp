@@ -1,5 +1,6 @@
 #include "coordinator/log/console.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -10,34 +11,72 @@
 
 #include "common/environment.h"
 #include "common/text.h"
+#include "coordinator/script/logon_text.h"
 
 namespace convoy::log {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1B[K";
 
-void write(const std::string& text, bool is_progress) {
+void put(FILE* stream, std::string_view bytes) {
+  std::fwrite(bytes.data(), 1, bytes.size(), stream);
+  std::fflush(stream);
+}
+
+void write(FILE* stream, const std::string& text, bool is_progress) {
   static std::mutex mutex;
   static bool shows_progress = false;
   const std::lock_guard lock(mutex);
-  const auto bytes =
-      std::string(std::exchange(shows_progress, is_progress) ? erase_line : "") + text;
-  std::fwrite(bytes.data(), 1, bytes.size(), stdout);
-  std::fflush(stdout);
+  const std::string erasure(std::exchange(shows_progress, is_progress) ? erase_line : "");
+  if (stream == stdout) return put(stdout, erasure + text);
+  put(stdout, erasure);
+  put(stream, text);
 }
 
 }  // namespace
 
+ConsoleStyle& console_style() {
+  static ConsoleStyle style;
+  return style;
+}
+
 bool on_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
 
-void print(const std::string& line) { write(line + '\n', false); }
+void print(const std::string& line) {
+  if (!console_style().is_quiet) write(stdout, script::mask_passwords(line) + '\n', false);
+}
+
+void warn(const std::string& line) {
+  write(console_style().has_teradata_name ? stdout : stderr, script::mask_passwords(line) + '\n',
+        false);
+}
 
 void show_progress(const std::string& text) {
-  if (!on_terminal() || environment("TERM") == "dumb") return;
+  if (!on_terminal() || console_style().is_quiet || environment("TERM") == "dumb") return;
   // A line that wraps cannot be erased.
   winsize size{};
   ::ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
-  write(std::string(first_characters(text, size.ws_col > 1 ? size.ws_col - 1 : 79)), !text.empty());
+  const auto line = script::mask_passwords(text);
+  write(stdout, std::string(first_characters(line, size.ws_col > 1 ? size.ws_col - 1 : 79)),
+        !text.empty());
+}
+
+Descriptor take_standard_output() {
+  std::fflush(stdout);
+  Descriptor output(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
+  if (output.get() < 0) throw file_failure("standard output", "write");
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
+  return output;
+}
+
+bool write_output(const Descriptor& output, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = ::write(output.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno == EPIPE) return false;
+    if (count < 0 && errno != EINTR) throw file_failure("standard output", "write");
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return true;
 }
 
 std::string with_commas(int64_t number) { return fmt::format("{}", fmt::group_digits(number)); }

@@ -1,17 +1,39 @@
 #pragma once
 
-// Standard output. On a terminal, one line of progress may stand below the others.
+// Standard output and standard error. No password in a URI or a key=value string gets through.
+// On a terminal, one line of progress may stand below the other lines.
 
 #include <cstdint>
 #include <string>
 
+#include "common/file.h"
+#include "common/hint.h"
+
 namespace convoy::log {
 
+struct ConsoleStyle {
+  // The command was run by Teradata's name for it. Its callers read standard output alone.
+  bool has_teradata_name = false;
+  bool is_quiet = false;
+  Audience audience = Audience::Script;
+};
+
+// That of this process. Change it only before a job starts its threads.
+ConsoleStyle& console_style();
+
 bool on_terminal();
-// At once, since wrappers read the lines as they come.
+// What was done, on standard output. At once, since wrappers read the lines as they come.
 void print(const std::string& line);
+// An error, a warning or a notice, on standard error. --quiet does not hold it back.
+void warn(const std::string& line);
 // In place of the last one; empty to remove it. Does nothing unless on a terminal.
 void show_progress(const std::string& text);
+
+// Gives standard output to the caller, for rows or JSON. From then on, whatever else this process
+// or its children print goes to standard error. Throws Failure.
+Descriptor take_standard_output();
+// Writes all the bytes to what that returned, unless the reader has gone. Throws Failure.
+bool write_output(const Descriptor& output, std::string_view bytes);
 
 // 1,234,567.
 std::string with_commas(int64_t number);

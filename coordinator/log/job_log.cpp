@@ -13,6 +13,7 @@
 
 #include "common/text.h"
 #include "coordinator/log/console.h"
+#include "coordinator/script/logon_text.h"
 
 namespace convoy::log {
 namespace {
@@ -23,6 +24,10 @@ constexpr int earlier_parts = 4;
 
 std::string part_path(const std::string& path, int age) {
   return age == 0 ? path : fmt::format("{}.{}", path, age);
+}
+
+std::string with_task(const std::string& task, const std::string& text) {
+  return task.empty() ? text : task + ": " + text;
 }
 
 void read_part(const std::string& path, std::vector<Entry>& entries) {
@@ -75,30 +80,46 @@ void JobLog::write(const std::string& name, const std::string& task, const std::
   } catch (const Failure& failure) {
     // A load is worth more than its log.
     if (!std::exchange(has_failed_, true)) {
-      print(std::string("note: the log is incomplete: ") + failure.what());
+      warn(std::string("note: the log is incomplete: ") + failure.what());
     }
   }
 }
 
+void JobLog::write_public(const std::string& task, const std::string& private_log,
+                          const std::string& text) {
+  write(private_log.empty() ? std::string(public_log) : private_log, task,
+        script::mask_passwords(with_task(task, text)), true);
+}
+
+void JobLog::inform(const std::string& text) {
+  print(text);
+  write_public("", "", text);
+}
+
 void JobLog::say(const std::string& task, const std::string& private_log, const std::string& text) {
-  const auto line = task.empty() ? text : task + ": " + text;
-  print(is_brief_ ? text : line);
-  write(private_log.empty() ? std::string(public_log) : private_log, task, line, true);
+  (prints_notices_ ? print : warn)(is_brief_ ? text : with_task(task, text));
+  write_public(task, private_log, text);
 }
 
 void JobLog::recite(const std::string& task, const std::string& private_log,
                     const std::string& text) {
-  if (!is_brief_) return say(task, private_log, text);
-  write(private_log.empty() ? std::string(public_log) : private_log, task,
-        task.empty() ? text : task + ": " + text, true);
+  if (!is_brief_) print(with_task(task, text));
+  write_public(task, private_log, text);
 }
 
-void JobLog::say(const Failure& failure) { say(describe(failure)); }
+void JobLog::say(const Failure& failure) {
+  warn(describe(failure));
+  write_public("", "", describe(failure));
+}
 
 void JobLog::record(const std::string& private_log, const std::string& task,
                     const std::string& text) {
   if (shows_private_) print(private_log + ": " + text);
-  write(private_log, task, text, false);
+  write(private_log, task, script::mask_passwords(text), false);
+}
+
+void JobLog::store(const std::string& private_log, const std::string& text) {
+  write(private_log, "", text, false);
 }
 
 std::vector<Entry> read_log(const std::string& path) {
@@ -132,8 +153,8 @@ void remove_old_logs(const std::string& folder, const std::string& job_name, siz
 }
 
 std::string describe(const Failure& failure) {
-  return fmt::format("Error: {}{}{}", failure.what(),
-                     failure.hint.empty() ? "" : "\nhint: ", failure.hint);
+  const auto hint = wording_for(console_style().audience, failure.hint);
+  return fmt::format("Error: {}{}{}", failure.what(), hint.empty() ? "" : "\nhint: ", hint);
 }
 
 std::string timestamp() {

@@ -1,6 +1,7 @@
 #pragma once
 
-// A job's console lines and its log, a file of JSON lines. docs/formats.md describes it.
+// A job's console lines and its log, a file of JSON lines. docs/formats.md describes it. Passwords
+// in URIs and key=value strings are masked in both.
 
 #include <map>
 #include <optional>
@@ -31,24 +32,33 @@ class JobLog {
          uint64_t part_bytes = uint64_t{16} << 20);
 
   void enter_step(std::string name) { step_ = std::move(name); }
-  // On the console and in the public log.
+  // What the job has done, on standard output and in the public log.
+  void inform(const std::string& text);
+  // A warning or a notice, such as what the job waits for. It goes to the public log, and to
+  // standard error even with --quiet.
   void say(const std::string& text) { say("", "", text); }
   // The same, as "task: text", and in the task's private log if it has one.
   void say(const std::string& task, const std::string& private_log, const std::string& text);
   void say(const Failure& failure);
-  // Like `say`, for one of TPT's routine lines.
+  // Like `inform`, for one of TPT's routine lines.
   void recite(const std::string& text) { recite("", "", text); }
   void recite(const std::string& task, const std::string& private_log, const std::string& text);
   // Keeps the routine lines, and the names of operators, off the console.
   void be_brief() { is_brief_ = true; }
+  // Notices are what a dry run is asked for, so it has them on standard output.
+  void print_notices() { prints_notices_ = true; }
   // In a private log alone.
   void record(const std::string& private_log, const std::string& task, const std::string& text);
+  // The same, for data that Convoy reads back. Nothing in it is masked.
+  void store(const std::string& private_log, const std::string& text);
 
   const std::string& job_id() const { return job_id_; }
   const std::string& step() const { return step_; }
 
  private:
   void start_part();
+  void write_public(const std::string& task, const std::string& private_log,
+                    const std::string& text);
   void write(const std::string& name, const std::string& task, const std::string& text,
              bool on_console);
 
@@ -59,6 +69,7 @@ class JobLog {
   std::string step_;
   bool shows_private_;
   bool is_brief_ = false;
+  bool prints_notices_ = false;
   bool has_failed_ = false;
 };
 

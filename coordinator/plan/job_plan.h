@@ -103,6 +103,7 @@ struct FileInput {
   std::string directory;
   std::string name;
   std::vector<std::string> later_names;  // If FileName is a list.
+  std::vector<std::string> labels;       // Of all those names, or empty.
   bool is_list = false;
   bool has_wildcards = false;
   FileOrder order = FileOrder::Any;  // Of those that one scan finds, Any is by name too.

@@ -38,9 +38,15 @@ FileInput compile_files(const Operator& reader, const NamedSupply& named) {
   if (names.size() > 1 && attributes.has("ArchiveDirectoryPath")) {
     throw attributes.error("FileName", "cannot be a list for a reader that archives");
   }
+  std::vector<std::string> labels;
+  for (const auto& item : attributes.items("PipeLabel")) labels.push_back(item.value);
+  if (!labels.empty() && labels.size() != names.size()) {
+    throw attributes.error("PipeLabel", "needs one text for each FileName");
+  }
   return {.directory = attributes.text("DirectoryPath"),
           .name = name,
           .later_names = {names.begin() + 1, names.end()},
+          .labels = labels,
           .is_list = attributes.is_on("FileList"),
           .has_wildcards = names.size() == 1 && !has_module && attributes.is_on("EnableScan") &&
                            name.find_first_of("*?") != std::string::npos,

@@ -110,6 +110,29 @@ std::vector<StepOutcome> blank_outcomes(const plan::JobPlan& plan) {
   return steps;
 }
 
+void refuse_rows_on_standard_output(const plan::JobPlan& plan) {
+  for (const auto& step : plan.steps) {
+    const auto* transfer = std::get_if<plan::Transfer>(&step.work);
+    if (transfer == nullptr) continue;
+    for (const auto& target : transfer->targets) {
+      const auto* file = std::get_if<plan::FileOutput>(&target.output);
+      if (file != nullptr &&
+          is_one_of(file->writer.path, {"/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"})) {
+        throw usage_failure("the rows and the report cannot both go to standard output",
+                            "name a file after --report");
+      }
+    }
+  }
+}
+
+std::string give_up_command(const std::string& key, const std::string& folder) {
+  const auto name = launch::shell_word(key);
+  const auto option = folder.empty() ? "" : " -r " + launch::shell_word(folder);
+  return log::console_style().has_teradata_name
+             ? fmt::format("twbrmcp{} {}", option, name)
+             : fmt::format("convoy job {} abandon{}", name, option);
+}
+
 class Job {
  public:
   explicit Job(const JobOptions& options)
@@ -126,9 +149,10 @@ class Job {
     const auto started = local_time();
     const Stopwatch clock;
     if (options_->is_brief) log_.be_brief();
+    if (options_->is_rehearsal) log_.print_notices();
     log_.recite(fmt::format("Convoy Version {} 64-Bit", version()));
     log_.recite("Job log: " + log_path_);
-    log_.recite(fmt::format("Job id is {}, running on {}", id_, host_name()));
+    log_.inform(fmt::format("Job id is {}, running on {}", id_, host_name()));
     auto& code = outcome_.code;
     try {
       code = compile_and_run();
@@ -152,7 +176,7 @@ class Job {
     log_.recite("Job end:   " + local_time());
     if (options_->is_rehearsal ||
         options_->sums_up >= (log::on_terminal() ? SumsUp::OnTerminal : SumsUp::Always)) {
-      for (const auto& line : summary_of(outcome_)) log_.say(line);
+      for (const auto& line : summary_of(outcome_)) log_.inform(line);
     }
     for (const auto& line : last_lines_) log_.say(line);
     steering_.end(verdict);
@@ -172,7 +196,7 @@ class Job {
     } catch (const Stopped&) {
       throw Failure("the job was told to stop");
     }
-    log_.say(
+    log_.inform(
         fmt::format("Workers run on {} {}", hosts.size(), hosts.size() == 1 ? "host" : "hosts"));
   }
 
@@ -186,13 +210,14 @@ class Job {
                   is_made_of_lines(reader.format) ? reader.charset : std::string(binary_records));
       break;
     }
-    for (const auto& [name, text] : options_->log_entries) log_.record(name, "", text);
+    for (const auto& [name, text] : options_->log_entries) log_.store(name, text);
   }
 
   ExitCode compile_and_run() {
     const ScriptInput script(options_->script, home_, options_->in_sandbox);
     auto plan = script.compile();
     is_compiled_ = true;
+    if (!options_->has_standard_output) refuse_rows_on_standard_output(plan);
     const size_t first_step = find_first_step(plan, options_->first_step);
     const bool is_unnamed = options_->name.empty();
     if (!options_->identity.empty()) plan.steps.at(0).identity.insert(options_->identity);
@@ -245,7 +270,6 @@ class Job {
       metrics.serve(*address, [&] { return workers.workers_up(); });
     }
     if (!options_->is_rehearsal) reach_hosts(workers, plan);
-    const auto& folder = options_->folders.checkpoints;
     Context context{
         log_,
         store,
@@ -258,9 +282,8 @@ class Job {
         {options_->max_restarts, options_->restart_pause},
         options_->latency,
         options_->deals_in_turn,
-        plan.reject_exit_code,
-        fmt::format("twbrmcp {}{}", folder.empty() ? "" : "-r " + launch::shell_word(folder) + " ",
-                    launch::shell_word(key)),
+        options_->always_warns_of_rejects ? ExitCode::Warning : plan.reject_exit_code,
+        give_up_command(key, options_->folders.checkpoints),
         secrets_of(plan),
         options_->expected_records};
     if (options_->is_rehearsal) {

@@ -38,6 +38,8 @@ struct JobOptions {
   std::string program;  // With its arguments, the command as typed.
   std::vector<std::string> arguments;
   bool is_rehearsal = false;
+  bool always_warns_of_rejects = false;  // Whatever the script's RejectExitCode is.
+  bool has_standard_output = true;       // For rows. It has not if the report goes there.
 
   // The rest is for the commands that write their own script.
   std::string identity;  // What tells this unnamed job from others on the same target.

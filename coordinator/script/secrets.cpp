@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <regex>
 
 #include "common/text.h"
 
@@ -51,14 +50,6 @@ size_t mask_value(std::string& text, size_t at) {
 std::string mask_script(std::string text) {
   std::string previous;
   for (size_t at = 0; at < text.size();) {
-    if (std::string_view(text).substr(at).starts_with("://")) {
-      const auto uri =
-          std::string_view(text).substr(at + 3, text.find_first_of(" \r\n", at) - at - 3);
-      const size_t colon = uri.find(':');
-      if (const size_t end = uri.rfind('@'); end != std::string_view::npos && colon < end) {
-        text.replace(at + 4 + colon, end - colon - 1, end - colon - 1, '*');
-      }
-    }
     const size_t start = at;
     while (at < text.size() && is_name_character(text[at])) ++at;
     const auto word = text.substr(start, at - start);
@@ -171,7 +162,7 @@ std::string reveal(std::string_view text, const std::string& path, const Locatio
 }  // namespace
 
 std::string mask_secrets(const Source& source) {
-  return source.kind == Source::Kind::Script ? mask_script(source.text)
+  return source.kind == Source::Kind::Script ? mask_script(blank_passwords(source.text))
                                              : mask_variables(source.text);
 }
 
@@ -218,22 +209,6 @@ bool names_secret(std::string_view word) {
 std::string mask_sql(const std::string& sql) {
   const auto masked = mask_secrets({"", '\'' + replace_all(sql, "'", "''") + '\''});
   return replace_all(std::string_view(masked).substr(1, masked.size() - 2), "''", "'");
-}
-
-std::string without_password(const std::string& text) {
-  // The matcher recurses for each character, and no logon is this long.
-  if (text.size() > 4000) {
-    return text.find("assword") == std::string::npos && text.find("://") == std::string::npos
-               ? text
-               : "...";
-  }
-  static const std::regex in_uri(R"((://[^:/@]*):[^@]*@)");
-  static const std::regex in_query(R"(([?&])(ssl)?password=[^&]*&?)");
-  static const std::regex in_pairs(R"(\b(ssl)?password\s*=\s*('(\\.|[^'])*'|\S*))");
-  if (text.find("://") == std::string::npos) return std::regex_replace(text, in_pairs, "");
-  auto uri = std::regex_replace(std::regex_replace(text, in_uri, "$1@"), in_query, "$1");
-  if (uri != text && (uri.ends_with('?') || uri.ends_with('&'))) uri.pop_back();
-  return uri;
 }
 
 std::string reveal_wallet(const Text& text, const std::string& wallet_path) {

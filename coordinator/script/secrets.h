@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "coordinator/script/logon_text.h"
 #include "coordinator/script/source.h"
 
 namespace convoy::script {
@@ -18,8 +19,6 @@ std::string mask_assignments(const std::string& text, const std::vector<std::str
 
 // The same for SQL, as it stands in a script's string.
 std::string mask_sql(const std::string& sql);
-// A libpq URI or key=value string, less its password. Other text is left as it is.
-std::string without_password(const std::string& text);
 
 // Replaces each $tdwallet(key) in `text` by its secret from the file at `wallet_path`.
 std::string reveal_wallet(const Text& text, const std::string& wallet_path);

@@ -84,7 +84,7 @@ class Job:
         self.write("job.tpt", f"{start} DEFINE JOB j (\n{body}\n);\n")
 
     def start(self, *arguments, command="tbuild", environment=None, **options):
-        first = ["-f", "job.tpt"] if command == "tbuild" else []
+        first = ["-f", "job.tpt"] if command == "tbuild" and "-f" not in arguments else []
         return Run(self, [command, *first, *arguments], environment or self.environment, **options)
 
     def run(self, *arguments, code=0, **options):

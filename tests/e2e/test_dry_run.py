@@ -29,7 +29,7 @@ def test_every_mode_of_a_load_counts_as_the_real_one_does(job):
         arguments = ["load", "in.csv", "t", "--mode", mode, "--max-errors", "99", "--report", "r.json"]
         run = rehearse(job, *arguments, command="convoy", code=4)
         rehearsed = json.loads(job.read("r.json"))
-        assert run.out.count(": rejected in.csv:") == rehearsed["rows"]["rejected"] > 10 and rehearsed["dry_run"]
+        assert run.out.count("\nrejected in.csv:") == rehearsed["rows"]["rejected"] > 10 and rehearsed["dry_run"]
         job.convoy(*arguments, code=4)
         assert json.loads(job.read("r.json"))["rows"] == rehearsed["rows"], mode
     rehearse(job, "load", "in.csv", "t", "--max-errors", "1", command="convoy", code=12).says("at most 1 may be rejected", "in.csv:42")

@@ -6,10 +6,10 @@ from lib.rig import PASSWORD
 def test_a_file_by_flags(job):
     job.sql("CREATE SCHEMA shop; CREATE TABLE shop.t (id int, v text)")
     job.write("in.txt", b'head\n1\t"Zo\xeb"\n1\t"Zo\xeb"\nx\ty\n')
-    arguments = ["-f", "in.txt", "-u", "loader", "-p", PASSWORD, "-h", f"127.0.0.1:{job.server.port}", "-c", "LATIN1_0A", "-t", "t",
+    arguments = ["-f", "in.txt", "-u", "loader", "-h", f"127.0.0.1:{job.server.port}", "-c", "LATIN1_0A", "-t", "t",
                  "-d", "TAB", "-L", "logs", "-r", "state", "--TargetMaxSessions", "4", "--targetworkingdatabase", "shop",
                  "--SourceSkipRows=1", "--DCPQuotedData", "Optional", "--DefaultStagingTable", "name_1"]
-    run = job.command("tdload", *arguments).says("Job name_1 completed successfully", "DefaultStagingTable has no effect")
+    run = job.command("tdload", *arguments, "-p", PASSWORD).says("Job name_1 completed successfully", "DefaultStagingTable has no effect")
     assert run.totals("Rows Applied", "Rows in Error Table 1", "Duplicate Rows") == (2, 1, 0)
     job.command("tdload", *arguments, "--RejectExitCode", "4", "--UpdateTraceLevel", "None", code=4).says("$UPDATE: Rows Inserted: 2")
     assert job.texts("TABLE shop.t") == ["(1,Zoë)"] * 4

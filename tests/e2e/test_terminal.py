@@ -34,7 +34,7 @@ def test_progress_and_a_summary_on_a_terminal_alone(job):
     assert "t: 8,001 rows read, 8,000 applied, 1 rejected" in shown and "Bottleneck: server" in shown and "Phase" not in shown
     assert not re.search("left[^\r]", shown)
     piped = job.output("convoy", "load", "in.csv", "t", code=4)
-    assert b"\r" not in piped and b"\x1b" not in piped and b"Total Rows Applied" in piped
+    assert b"\r" not in piped and b"\x1b" not in piped and b"8,000 applied" in piped
 
 
 def test_a_slow_source_is_named_as_the_bottleneck(job):

@@ -125,6 +125,16 @@ bool is_pipe(const std::string& path) {
          path.starts_with("/proc/self/fd/") || std::filesystem::is_fifo(path, missing);
 }
 
+std::string label_of(const FileInput& input, const std::string& path) {
+  // A worker opens a file by this name, but reads a pipe from the coordinator's copy.
+  if (input.labels.empty() || !is_pipe(path)) return path;
+  for (size_t i = 0; i < input.labels.size(); ++i) {
+    const auto& name = i == 0 ? input.name : input.later_names.at(i - 1);
+    if (in_directory(input, name) == path) return input.labels[i];
+  }
+  return path;
+}
+
 bool is_own_output(const FileInput& input, const std::string& path) {
   return is_same_file(path, input.error_file) ||
          (input.archiving && is_same_file(path, input.archiving->vigil.notice_file));

@@ -19,6 +19,8 @@ bool is_own_output(const FileInput& input, const std::string& path);
 // Whether it can be read only once: a FIFO, or one of this process's own descriptors. The stamp of
 // such an input has nothing but its path.
 bool is_pipe(const std::string& path);
+// What messages and error tables call this one of the inputs.
+std::string label_of(const FileInput& input, const std::string& path);
 
 // The objects whose paths match `name`, in which * and ? are wildcards. Throws Failure.
 std::vector<std::string> matching_objects(const S3Access& access, const std::string& name);

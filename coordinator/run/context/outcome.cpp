@@ -9,6 +9,7 @@
 
 #include "common/text.h"
 #include "coordinator/log/console.h"
+#include "coordinator/script/logon_text.h"
 
 namespace convoy::run {
 namespace {
@@ -73,6 +74,12 @@ std::string describe(const TargetOutcome& target, bool is_rehearsal) {
          (others.empty() ? "" : ", " + others);
 }
 
+void mask_passwords(Json& json) {
+  if (json.is_string()) json = script::mask_passwords(json.get<std::string>());
+  if (!json.is_structured()) return;
+  for (auto& member : json) mask_passwords(member);
+}
+
 Json json_of(const Counts& counts) {
   return {
       {"read", counts.read},         {"applied", counts.applied},       {"rejected", counts.bad()},
@@ -130,13 +137,14 @@ std::vector<std::string> summary_of(const JobOutcome& job) {
 std::string report_of(const JobOutcome& job) {
   Json json{{"format", report_format},
             {"job", job.id.empty() ? Json() : Json(job.id)},
-            {"exit_code", static_cast<int>(job.code)},
+            {"exit_code", static_cast<int>(job.exit_code())},
             {"dry_run", job.is_rehearsal},
             {"seconds", rounded(job.seconds)},
             {"error", job.failure ? Json(job.failure->what()) : Json()},
             {"rows", json_of(job.rows())},
             {"steps", Json::array()}};
   for (const auto& step : job.steps) json["steps"].push_back(json_of(step));
+  mask_passwords(json);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 

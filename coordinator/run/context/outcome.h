@@ -37,7 +37,9 @@ struct JobOutcome {
   double seconds = 0;
   std::optional<Failure> failure;
   std::vector<StepOutcome> steps;
+  std::optional<ExitCode> chosen_exit_code;  // By --reject-exit-code, in place of 4. Any number.
 
+  ExitCode exit_code() const { return chosen_exit_code.value_or(code); }
   Counts rows() const;
 };
 

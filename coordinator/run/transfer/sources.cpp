@@ -94,7 +94,7 @@ void Sources::list_files() {
       for (const auto& file : list_host_files(*context_, transfer_->sources[i])) {
         sources_[i].files.push_back(with_host(hosts, file));
         add_input(*input,
-                  {.name = file.stamp.path,
+                  {.name = plan::label_of(*input, file.stamp.path),
                    .source = i,
                    .host = unless_shared(file.host),
                    .size = hosts.size() > 1 && !input->is_supplied() ? file.stamp.size : unlimited},

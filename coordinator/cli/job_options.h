@@ -1,0 +1,25 @@
+#pragma once
+
+// What every command that runs a job has in common: load, export, run, tdload and the utilities.
+
+#include <functional>
+
+#include "coordinator/cli/options.h"
+#include "coordinator/run/job.h"
+
+namespace convoy::cli {
+
+constexpr Option sandbox_option{"sandbox", nullptr,
+                                "Use a private PostgreSQL, which is started if need be"};
+
+// `options`, and the shared ones. A new shared option goes into this list and into `job_by`.
+std::vector<Option> with_job_options(std::vector<Option> options);
+// A job with what the shared options say, and no script yet. Throws Failure.
+run::JobOptions job_by(const Options& options);
+
+// Runs `work` with the console that the options ask for. Writes what it did to the file of
+// --report, also if it throws. Returns the exit code of the process, which --reject-exit-code may
+// have made another than the outcome's.
+ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work);
+
+}  // namespace convoy::cli
