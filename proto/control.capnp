@@ -77,6 +77,7 @@ enum FaultKind {
   noSession @4;
   noHost @5;
   unreachable @6;
+  serverBusy @7;
 }
 struct Fault { kind @0 :FaultKind; message @1 :Text; hint @2 :Text; mayBeTheHosts @3 :Bool; }
 struct Damaged { file @0 :UInt32; message @1 :Text; endsAttempt @2 :Bool; }

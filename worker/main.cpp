@@ -72,7 +72,7 @@ int main(int argc, char** argv) {
   const sched_param no_priority{};
   sched_setscheduler(0, SCHED_BATCH, &no_priority);
   // A service manager sends it to every process of a job, and the coordinator then needs its
-  // workers for a last checkpoint.
+  // workers to end a commit that is under way, or for a last checkpoint.
   std::signal(SIGTERM, SIG_IGN);
   try {
     convoy::serve_coordinator(convoy::read_bootstrap(), STDIN_FILENO);

@@ -11,7 +11,7 @@
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 5;
+constexpr uint32_t protocol_version = 6;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
@@ -99,6 +99,7 @@ enum class FaultKind : uint16_t {
   NoSession,    // The logon failed, so nothing was written.
   NoHost,       // All of the cluster's are given up.
   Unreachable,  // A producer cannot reach its consumer.
+  ServerBusy,   // A logon was refused because the server is full or starting.
 };
 struct Fault {
   FaultKind kind = FaultKind::Fatal;

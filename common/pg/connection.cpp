@@ -1,12 +1,14 @@
 #include "common/pg/connection.h"
 
+#include <fmt/core.h>
 #include <libpq-fe.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "common/clock.h"
+#include "common/pg/host_list.h"
+#include "common/pg/pooler.h"
 #include "common/text.h"
 
 namespace convoy::pg {
@@ -22,6 +24,11 @@ const std::vector<Setting> session_settings = {
     {"extra_float_digits", "3"},           {"idle_in_transaction_session_timeout", "0"},
     {"idle_session_timeout", "0"},         {"tcp_keepalives_idle", "10"},
     {"tcp_keepalives_interval", "5"},      {"tcp_keepalives_count", "4"}};
+
+// `local` is the least that waits for the disk, and every other value but `off` is stronger.
+constexpr std::string_view make_durable =
+    "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', "
+    "'local', false) END";
 
 const std::vector<Setting> default_parameters = {{"fallback_application_name", "convoy"},
                                                  {"keepalives_idle", "10"},
@@ -53,6 +60,15 @@ std::vector<Setting> take_options(PQconninfoOption* options) {
   }
   PQconninfoFree(options);
   return settings;
+}
+
+// From whatever source, such as PGCONNECT_TIMEOUT.
+Milliseconds connect_timeout(PGconn* connection) {
+  for (const auto& [name, value] : take_options(PQconninfo(connection))) {
+    const auto seconds = parse_integer(value).value_or(0);
+    if (name == "connect_timeout" && seconds > 0) return Seconds(seconds);
+  }
+  return default_connect_timeout;
 }
 
 Error error_of(const PGresult* result) {
@@ -126,22 +142,95 @@ Parameter Parameter::bytea(std::string bytes) {
   return parameter;
 }
 
-Connection::Connection(const Logon& logon, WhileWaiting while_waiting)
-    : connection_(nullptr, close_connection), while_waiting_(std::move(while_waiting)) {
-  await_logon(logon);
-  set_abrupt_close(connection_.get(), true);
-  PQsetnonblocking(connection_.get(), 1);
+Connection::Connection(const Logon& logon, WhileWaiting while_waiting, Oversight oversight)
+    : Connection(std::move(while_waiting), std::move(oversight), logon.parameters) {
+  configure(logon.settings);
+}
 
-  std::vector<std::string> calls;
-  std::vector<Parameter> values;
-  for (const auto* list : {&session_settings, &logon.settings}) {
-    for (const auto& [name, value] : *list) {
-      values.insert(values.end(), {name, value});
-      calls.push_back("set_config($" + std::to_string(values.size() - 1) + ", $" +
-                      std::to_string(values.size()) + ", false)");
+// libpq goes on to the next host after a timeout only if it does the waiting itself.
+Connection::Connection(WhileWaiting while_waiting, Oversight oversight,
+                       std::vector<Setting> parameters)
+    : connection_(nullptr, close_connection),
+      while_waiting_(std::move(while_waiting)),
+      oversight_(std::move(oversight)) {
+  while (!try_logon(parameters)) {
+    parameters = take_options(PQconninfo(connection_.get()));
+    if (!remove_host(parameters, PQhost(connection_.get()), PQport(connection_.get()))) {
+      throw Error({"08001", fmt::format("the logon to {} timed out", server())});
     }
   }
-  run("SELECT " + join(calls), values);
+  PQsetErrorVerbosity(connection_.get(), PQERRORS_DEFAULT);
+  set_abrupt_close(connection_.get(), true);
+  PQsetnonblocking(connection_.get(), 1);
+}
+
+// False if a host has not answered in time.
+bool Connection::try_logon(const std::vector<Setting>& parameters) {
+  std::vector<const char*> names;
+  std::vector<const char*> values;
+  for (const auto* list : {&default_parameters, &parameters}) {
+    for (const auto& [name, value] : *list) {
+      names.push_back(name.c_str());
+      values.push_back(value.c_str());
+    }
+  }
+  names.insert(names.end(), {"client_encoding", nullptr});
+  values.insert(values.end(), {"UTF8", nullptr});
+  connection_.reset(PQconnectStartParams(names.data(), values.data(), 0));
+  if (!connection_) throw std::bad_alloc();
+  PGconn* connection = connection_.get();
+  PQsetNoticeProcessor(
+      connection, [](void*, const char*) {}, nullptr);
+  PQsetErrorVerbosity(connection, PQERRORS_VERBOSE);
+
+  const auto timeout = connect_timeout(connection);
+  std::string address;
+  for (auto wanted = PGRES_POLLING_WRITING; wanted != PGRES_POLLING_OK;) {
+    if (PQstatus(connection) == CONNECTION_BAD) throw logon_error(connection);
+    // Each address has the whole timeout.
+    if (const auto now = server() + PQhostaddr(connection); std::exchange(address, now) != now) {
+      call_began_ = steady_now();
+    }
+    if (await(wanted == PGRES_POLLING_READING ? POLLIN : POLLOUT)) {
+      wanted = PQconnectPoll(connection);
+    } else if (steady_now() - call_began_ > timeout) {
+      if (PQstatus(connection) != CONNECTION_STARTED) return false;
+      // libpq takes this for a refusal, and tries the next address, which may be of the same name.
+      const auto silent = server();
+      ::shutdown(PQsocket(connection), SHUT_RDWR);
+      wanted = PQconnectPoll(connection);
+      if (wanted == PGRES_POLLING_FAILED && logon_error(connection).fields.sqlstate == "08001") {
+        throw Error({"08001", fmt::format("the logon to {} timed out", silent)});
+      }
+    }
+  }
+  return true;
+}
+
+void Connection::configure(const std::vector<Setting>& settings) {
+  std::vector<std::string> calls{"pg_backend_pid()", std::string(make_durable)};
+  if (PQserverVersion(connection_.get()) >= 170000) {
+    calls.emplace_back("set_config('transaction_timeout', '0', false)");
+  }
+  std::vector<Parameter> values;
+  for (const auto* list : {&session_settings, &settings}) {
+    for (const auto& [name, value] : *list) {
+      values.insert(values.end(), {name, value});
+      calls.push_back(fmt::format("set_config(${}, ${}, false)", values.size() - 1, values.size()));
+    }
+  }
+  const auto sql = "SELECT " + join(calls);
+  // A pooler makes up the process id that it gives at the logon. Nothing is set through one until
+  // it is known that the settings will not reach its other clients.
+  Result result;
+  if (oversight_.refuses_transaction_pooler) {
+    result =
+        run(fmt::format("{} WHERE pg_backend_pid() = {}", sql, PQbackendPID(connection_.get())),
+            values);
+    if (result.empty()) refuse_transaction_pooler();
+  }
+  if (result.empty()) result = run(sql, values);
+  backend_ = result.front().integer(0);
   try {
     run("SET client_connection_check_interval = 1000");
   } catch (const Error& error) {
@@ -150,38 +239,26 @@ Connection::Connection(const Logon& logon, WhileWaiting while_waiting)
   }
 }
 
-void Connection::await_logon(const Logon& logon) {
-  std::vector<const char*> names;
-  std::vector<const char*> values;
-  Milliseconds timeout = default_connect_timeout;
-  for (const auto* list : {&default_parameters, &logon.parameters}) {
-    for (const auto& [name, value] : *list) {
-      names.push_back(name.c_str());
-      values.push_back(value.c_str());
-      if (name == "connect_timeout" && parse_integer(value) > 0) {
-        timeout = Seconds(*parse_integer(value));
-      }
-    }
-  }
-  names.insert(names.end(), {"client_encoding", nullptr});
-  values.insert(values.end(), {"UTF8", nullptr});
-  connection_.reset(PQconnectStartParams(names.data(), values.data(), 0));
-  if (!connection_) throw std::bad_alloc();
-  PQsetNoticeProcessor(
-      connection_.get(), [](void*, const char*) {}, nullptr);
-  PQsetErrorVerbosity(connection_.get(), PQERRORS_VERBOSE);
+void Connection::refuse_transaction_pooler() {
+  const auto connect = [this](WhileWaiting also) {
+    const auto while_waiting = [this, also = std::move(also)] {
+      if (while_waiting_) while_waiting_();
+      also();
+    };
+    return Connection(while_waiting, {}, parameters());
+  };
+  if (!is_transaction_pooled(*this, connect)) return;
+  throw Failure(
+      fmt::format(
+          "{} is a pooler in transaction or statement mode, and Convoy needs sessions of its own",
+          server()),
+      "connect to the server itself, or to a pool in session mode");
+}
 
-  const auto deadline = steady_now() + timeout;
-  for (auto wanted = PGRES_POLLING_WRITING; wanted != PGRES_POLLING_OK;) {
-    if (PQstatus(connection_.get()) == CONNECTION_BAD) throw logon_error(connection_.get());
-    if (await(wanted == PGRES_POLLING_READING ? POLLIN : POLLOUT)) {
-      wanted = PQconnectPoll(connection_.get());
-    } else if (steady_now() > deadline) {
-      throw Error(
-          {"08001", std::string("the logon to ") + PQhost(connection_.get()) + " timed out"});
-    }
+void Connection::notice(const Error& error) const {
+  if (error.fields.sqlstate == "55P03" && oversight_.on_lock_refused) {
+    oversight_.on_lock_refused(steady_now() - call_began_);
   }
-  PQsetErrorVerbosity(connection_.get(), PQERRORS_DEFAULT);
 }
 
 Error Connection::lost() const {
@@ -193,6 +270,7 @@ bool Connection::await(short events) {
   if (socket.fd < 0) throw lost();
   const bool ready = ::poll(&socket, 1, wait_slice_ms) > 0;
   if (while_waiting_) while_waiting_();
+  if (!ready && oversight_.on_silence) oversight_.on_silence(*this, steady_now() - call_began_);
   return ready;
 }
 
@@ -226,6 +304,7 @@ void Connection::send_copy_data(const std::vector<std::string_view>& data) {
 
 Result Connection::finish(int sent, const std::vector<std::string_view>& copy_data) {
   if (sent == 0) throw lost();
+  call_began_ = steady_now();
   flush();
   Result last;
   std::optional<Error> error;
@@ -240,8 +319,9 @@ Result Connection::finish(int sent, const std::vector<std::string_view>& copy_da
     if (error && error->fields.sqlstate.starts_with("57P")) break;
     last = std::move(result);
   }
-  if (error) throw Error(*error);
-  return last;
+  if (!error) return last;
+  notice(*error);
+  throw Error(*error);
 }
 
 Result Connection::run(const std::string& sql) {
@@ -268,9 +348,12 @@ int64_t Connection::copy_in(const std::string& sql, const std::vector<std::strin
 
 void Connection::begin_copy_out(const std::string& sql) {
   if (PQsendQuery(connection_.get(), sql.c_str()) == 0) throw lost();
+  call_began_ = steady_now();
   flush();
   const auto result = next_result();
-  if (PQresultStatus(result.result_.get()) != PGRES_COPY_OUT) throw error_of(result.result_.get());
+  if (PQresultStatus(result.result_.get()) == PGRES_COPY_OUT) return;
+  notice(error_of(result.result_.get()));
+  throw error_of(result.result_.get());
 }
 
 bool Connection::copy_out_row(Buffer& out) {
@@ -304,6 +387,7 @@ Answers Connection::pipeline(const std::vector<Call>& calls) {
     if (sent == 0) throw lost();
   }
   if (PQpipelineSync(connection) == 0) throw lost();
+  call_began_ = steady_now();
   flush();
   Answers answers;
   for (size_t i = 0; i < calls.size(); ++i) {
@@ -325,6 +409,7 @@ Answers Connection::pipeline(const std::vector<Call>& calls) {
       PQexitPipelineMode(connection) == 0) {
     throw lost();
   }
+  if (answers.error) notice(*answers.error);
   return answers;
 }
 
@@ -372,8 +457,12 @@ void Connection::commit() {
     run("RELEASE convoy_begin");
     return;
   }
+  // A script, a trigger or a reload of the server's settings may have changed it since the logon.
+  const auto sql = PQtransactionStatus(connection_.get()) == PQTRANS_INTRANS
+                       ? fmt::format("SELECT {}; COMMIT", make_durable)
+                       : "COMMIT";
   // COMMIT of a failed transaction succeeds, with the tag ROLLBACK.
-  if (std::string_view(PQcmdStatus(run("COMMIT").result_.get())) != "COMMIT") {
+  if (std::string_view(PQcmdStatus(run(sql).result_.get())) != "COMMIT") {
     throw Failure("the server rolled the transaction back instead of committing it");
   }
 }
@@ -389,6 +478,10 @@ std::vector<Setting> Connection::parameters() const {
                                    {"port", PQport(connection)},
                                    {"password", PQpass(connection)}});
   return settings;
+}
+
+std::string Connection::server() const {
+  return fmt::format("{}:{}", PQhost(connection_.get()), PQport(connection_.get()));
 }
 
 std::vector<Setting> parse_connection_string(const std::string& text) {

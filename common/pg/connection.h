@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "common/clock.h"
 #include "common/messages/plan.h"
 #include "common/pg/error.h"
 
@@ -82,14 +83,27 @@ struct Answers {
   std::optional<Error> error;
 };
 
-// A session, for one thread. Calls throw Error. Closing it rolls back what is not committed.
+class Connection;
+
+// For a session that a user is waiting on. Times count from the start of the call or the logon.
+struct Oversight {
+  bool refuses_transaction_pooler = false;  // Behind a proxy, this costs a second logon.
+  // Called about ten times a second while nothing comes from the server.
+  std::function<void(const Connection&, Milliseconds waited)> on_silence;
+  // Called before a call throws for a lock that it did not get. It may throw something else.
+  std::function<void(Milliseconds waited)> on_lock_refused;
+};
+
+// A session, for one thread. Calls throw Error. Closing it rolls back what is not committed. What
+// it commits is on the server's disk, whatever synchronous_commit says.
 class Connection {
  public:
   // Called about ten times a second while the server keeps us waiting. It may throw to give up,
   // after which the connection can only be closed.
   using WhileWaiting = std::function<void()>;
 
-  explicit Connection(const Logon& logon, WhileWaiting while_waiting = {});
+  explicit Connection(const Logon& logon, WhileWaiting while_waiting = {},
+                      Oversight oversight = {});
 
   // `sql` may hold several statements; the result is that of the last.
   Result run(const std::string& sql);
@@ -120,9 +134,19 @@ class Connection {
 
   // Every parameter in force, from whatever source, and the one server that answered.
   std::vector<Setting> parameters() const;
+  // Its host and port.
+  std::string server() const;
+  // The id of the server's process, also behind a pooler. 0 until the logon is complete.
+  int64_t backend() const { return backend_; }
 
  private:
-  void await_logon(const Logon& logon);
+  // Logs on, and leaves the session as the server gives it.
+  Connection(WhileWaiting while_waiting, Oversight oversight, std::vector<Setting> parameters);
+
+  bool try_logon(const std::vector<Setting>& parameters);
+  void configure(const std::vector<Setting>& settings);
+  void refuse_transaction_pooler();
+  void notice(const Error& error) const;
   bool await(short events);
   void flush();
   Result next_result();
@@ -132,6 +156,9 @@ class Connection {
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
   WhileWaiting while_waiting_;
+  Oversight oversight_;
+  Milliseconds call_began_{0};
+  int64_t backend_ = 0;
   int64_t copied_rows_ = 0;
   bool rehearses_ = false;
 };

@@ -90,9 +90,9 @@ bool Error::is_conflict() const { return is_one_of(fields.sqlstate, {"23505", "2
 
 FaultKind Error::fault_kind() const {
   if (fields.sqlstate == "40P01") return FaultKind::Deadlock;
-  const bool transient =
-      fields.sqlstate.starts_with("08") ||
-      is_one_of(fields.sqlstate, {"40001", "53300", "55P03", "57P01", "57P02", "57P03", "57P05"});
+  if (is_one_of(fields.sqlstate, {"53300", "57P03"})) return FaultKind::ServerBusy;
+  const bool transient = fields.sqlstate.starts_with("08") ||
+                         is_one_of(fields.sqlstate, {"40001", "55P03", "57P01", "57P02", "57P05"});
   return transient ? FaultKind::Transient : FaultKind::Fatal;
 }
 

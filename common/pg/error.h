@@ -26,11 +26,11 @@ class Error : public Failure {
 
   // Whether one row's values are to blame, rather than the statement or the server.
   bool refuses_row() const;
-  // Whether the row conflicts with another, under a unique or exclusion constraint.
   // A logon that has not found the server, or has been refused for where it comes from.
   bool depends_on_client() const {
     return fields.sqlstate == "08001" || fields.sqlstate == "08004" || fields.sqlstate == "28000";
   }
+  // Whether the row conflicts with another, under a unique or exclusion constraint.
   bool is_conflict() const;
   FaultKind fault_kind() const;
 

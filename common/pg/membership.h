@@ -10,6 +10,16 @@ inline void join_run(Connection& session, uint64_t run) {
   session.run("SELECT pg_advisory_lock_shared($1)", {run});
 }
 
+// A session that reads a query is no member, since it commits nothing. It is marked only so that
+// its waits can be seen, by the lock whose key its logon has in this setting.
+constexpr const char* reader_key_setting = "convoy.reader_key";
+
+// For the current transaction.
+inline std::string mark_reader_sql() {
+  return std::string("SELECT pg_advisory_xact_lock_shared(current_setting('") + reader_key_setting +
+         "', true)::bigint)";
+}
+
 // The coordinator holds the attempt's lock. A session that can take it has reached another
 // database, or belongs to an attempt that is over. Joining first leaves no moment at which a
 // session has passed this test and yet cannot be found.

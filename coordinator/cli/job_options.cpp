@@ -7,10 +7,13 @@
 
 #include "common/formats/output_names.h"
 #include "coordinator/cli/cluster_options.h"
+#include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
 
 namespace convoy::cli {
 namespace {
+
+constexpr Seconds longest_lock_timeout = std::chrono::days(7);
 
 bool reports_to_standard_output(const Options& options) { return options.text("report") == "-"; }
 
@@ -59,11 +62,17 @@ class Report {
         throw usage_failure(failure.what());
       }
     }
+    if (!file_ && !output_) return;
+    if_stopped_.emplace(file_ ? file_->fd() : output_->get(),
+                        run::report_of({.code = ExitCode::Failed,
+                                        .is_rehearsal = options.has("dry-run"),
+                                        .failure = Failure("the job was told to stop")}));
   }
 
   // Trouble here does not change the exit code: a caller that saw a failure would run the job
   // again.
   void write(const run::JobOutcome& outcome) {
+    if_stopped_.reset();
     try {
       if (file_) file_->write(run::report_of(outcome));
       if (output_) log::write_output(*output_, run::report_of(outcome));
@@ -75,6 +84,7 @@ class Report {
  private:
   std::optional<File> file_;
   std::optional<Descriptor> output_;
+  std::optional<launch::LastWords> if_stopped_;
 };
 
 }  // namespace
@@ -85,8 +95,17 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
       {{"report", "FILE", "Write the outcome and its counts there, as JSON; - is standard output"},
        {"quiet", nullptr, "Print only errors, warnings and notices"},
        {"reject-exit-code", "N", "The exit code of a job that is done but has rejected rows"},
+       {"lock-timeout", "SECONDS", "Fail after waiting this long for another client's lock"},
        sandbox_option});
   return with_cluster_options(std::move(options));
+}
+
+std::optional<Seconds> lock_timeout_of(const Options& options) {
+  const auto seconds = options.number("lock-timeout", longest_lock_timeout.count());
+  // PostgreSQL takes 0 for no limit, and a user may well mean no wait.
+  if (seconds == 0)
+    throw options.misuse("--lock-timeout takes 1 or more; leave it out for no limit");
+  return seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
 }
 
 run::JobOptions job_by(const Options& options) {
@@ -95,6 +114,7 @@ run::JobOptions job_by(const Options& options) {
   job.cluster = cluster_of(options);
   job.program = options.invocation().command;
   job.arguments = options.invocation().arguments;
+  job.lock_timeout = lock_timeout_of(options);
   job.is_rehearsal = options.has("dry-run");
   job.always_warns_of_rejects = options.has("reject-exit-code");
   job.has_standard_output = !reports_to_standard_output(options);
@@ -103,6 +123,7 @@ run::JobOptions job_by(const Options& options) {
 
 ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work) {
   log::console_style().is_quiet = options.has("quiet");
+  launch::exit_on_stop_signals();
   Report report(options);
   run::JobOutcome outcome;
   try {

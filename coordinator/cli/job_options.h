@@ -14,6 +14,8 @@ constexpr Option sandbox_option{"sandbox", nullptr,
 
 // `options`, and the shared ones. A new shared option goes into this list and into `job_by`.
 std::vector<Option> with_job_options(std::vector<Option> options);
+// Nothing for a command that lacks the option.
+std::optional<Seconds> lock_timeout_of(const Options& options);
 // A job with what the shared options say, and no script yet. Throws Failure.
 run::JobOptions job_by(const Options& options);
 

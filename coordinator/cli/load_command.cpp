@@ -10,6 +10,7 @@
 #include "coordinator/compose/inputs.h"
 #include "coordinator/compose/script_text.h"
 #include "coordinator/launch/process.h"
+#include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
 #include "coordinator/script/secrets.h"
 
@@ -99,6 +100,8 @@ run::JobOutcome load(const Options& options) {
   }
   // Made here and not by the job, so that the same command finds the same script when it resumes.
   const bool creates = plan.creates && !job.is_rehearsal;
+  // From here on a signal must leave time to drop that table again.
+  launch::defer_stop_signals();
   if (creates) session->run(compose::create_table_sql(plan));
   plan.creates &= job.is_rehearsal;
   session.reset();

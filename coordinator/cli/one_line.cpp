@@ -8,6 +8,7 @@
 #include "coordinator/compose/script_text.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/layout/character_set.h"
+#include "coordinator/run/context/log_on.h"
 #include "coordinator/sandbox/sandbox.h"
 #include "coordinator/survey/layout.h"
 
@@ -34,7 +35,8 @@ std::string tdp_id_of(const Options& options) {
 
 pg::Connection log_on(const Options& options) {
   const state::Home home({});
-  if (options.has("sandbox")) return pg::Connection({sandbox::Sandbox(home).start()});
+  const run::Waiting waiting{log::warn, lock_timeout_of(options)};
+  if (options.has("sandbox")) return run::log_on({sandbox::Sandbox(home).start()}, {}, waiting);
   plan::Attributes attributes(plan::OperatorType::Ddl);
   attributes.set({{"TdpId", {}}, script::Value{{{tdp_id_of(options), {}}}}});
   plan::Access access;
@@ -46,7 +48,7 @@ pg::Connection log_on(const Options& options) {
         "write postgresql://user@host:port/dbname; in a password, write / and @ as %2F and %40");
   }
   try {
-    return pg::Connection(access.logon);
+    return run::log_on(access.logon, access.tenacity, waiting);
   } catch (pg::Error& error) {
     if (!options.has("db")) {
       error.hint = "name the database with --db postgresql://user@host/dbname, or try --sandbox";

@@ -11,6 +11,7 @@
 #include "coordinator/compose/tdload.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/bind/bind_query.h"
+#include "coordinator/run/context/log_on.h"
 #include "coordinator/sandbox/sandbox.h"
 #include "coordinator/version.h"
 
@@ -95,19 +96,23 @@ Names positional_columns(const run::JobOptions& job) {
   const auto* table = std::get_if<plan::TableOutput>(&transfer.targets[0].output);
   if (query == nullptr || table == nullptr) return {};
   const auto open = [&](const plan::Access& access) {
-    pg::Connection session(
-        {job.in_sandbox ? sandbox::Sandbox(home).start() : access.logon.parameters});
+    auto session = run::log_on(
+        {job.in_sandbox ? sandbox::Sandbox(home).start() : access.logon.parameters},
+        {access.tenacity.limit, access.tenacity.longest_pause}, {log::warn, job.lock_timeout});
     if (!access.working_database.empty()) {
       catalog::use_database(session, access.working_database, catalog::MissingSchema::Leave);
     }
     return session;
   };
-  auto source = open(query->access);
+  // One session at a time, so that none is held while a full server is waited for.
+  const auto given = [&] {
+    auto source = open(query->access);
+    return plan::bind_query(source, *query).columns;
+  }();
   auto target = open(table->access);
   const auto* inserts = std::get_if<plan::Inserts>(&table->dml);
   const auto described = catalog::require_table(
       target, inserts != nullptr ? inserts->table : std::get<plan::Dml>(table->dml).tables.at(0));
-  const auto given = plan::bind_query(source, *query).columns;
   Names names;
   for (const auto* column : described.insertable_columns()) names.push_back(column->name);
   std::set<const catalog::Column*> named;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "common/messages/codec.h"
+#include "coordinator/launch/stop_signals.h"
 
 namespace convoy::launch {
 namespace {
@@ -50,7 +51,7 @@ Supervisor::~Supervisor() {
   const auto deadline = steady_now() + exit_patience;
   for (auto& [id, worker] : workers_) {
     while (worker.process && (worker.is_up || worker.host == here) && !worker.process->poll() &&
-           steady_now() < deadline) {
+           steady_now() < deadline && !has_been_stopping_for(workers_exit_time)) {
       std::this_thread::sleep_for(Milliseconds(1));
     }
   }

@@ -143,7 +143,7 @@ class Job {
         log_path_(home_.logs() + "/" + id_ + ".out"),
         log_(log_path_, id_, options.shows_private_logs),
         registration_(home_, id_),
-        steering_(registration_.folder()) {}
+        steering_(registration_.folder(), log_, options.lock_timeout) {}
 
   JobOutcome run() {
     const auto started = local_time();

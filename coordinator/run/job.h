@@ -27,6 +27,7 @@ struct JobOptions {
   std::optional<Seconds> checkpoint_interval;
   uint32_t max_restarts = 5;
   std::optional<Seconds> restart_pause;
+  std::optional<Seconds> lock_timeout;
   std::string first_step;  // A name, or a number from 1.
   std::optional<Seconds> latency;
   bool deals_in_turn = false;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/messages/control.h"
+#include "coordinator/schedule/logon_wait.h"
 #include "coordinator/schedule/restarts.h"
 #include "coordinator/schedule/throttle.h"
 
@@ -72,6 +73,7 @@ struct Settings {
   Rate rate;              // If a target is a Stream.
   bool has_pipe = false;  // So the next split may be long in coming.
   Restarts restarts;
+  LogonWait logon_wait;
   uint64_t first_attempt = 1;
   std::vector<std::string> hosts{""};  // Their names.
   bool keeps_to_hosts = false;         // Batches cross over only if they must.
@@ -133,9 +135,16 @@ struct Prepared {
   bool needs_staging = false;
   bool is_complete = false;  // So the input need not be read.
 };
+// A signal, or Kill. The step rolls back, and is over by `commit_by` at the latest.
+struct Halt {
+  Milliseconds commit_by;  // For a commit that has begun.
+  // A step with a checkpoint interval may begin a last commit until then.
+  std::optional<Milliseconds> checkpoint_by;
+};
 // A Fault is the coordinator's own: a failed Prepare, a lost connection, sessions seen to wait
 // for each other.
-using Event = std::variant<Tick, WorkerUp, WorkerLost, Reported, Prepared, Fault, Command, Rate>;
+using Event =
+    std::variant<Tick, WorkerUp, WorkerLost, Reported, Prepared, Fault, Command, Halt, Rate>;
 
 // Answered by WorkerUp or WorkerLost, also if the worker is running already.
 struct Launch {
@@ -145,6 +154,11 @@ struct Launch {
 struct Prepare {
   Path path;
   bool discards_staged;
+};
+// Closes the coordinator's sessions until the next Prepare, so that a job that competes for the
+// server's connections can have them.
+struct LetGo {
+  std::string refusal;
 };
 // The sender fills in the plan of a Begin.
 struct Send {
@@ -196,8 +210,8 @@ struct Finish {
   Progress total;                            // Committed or not.
   std::vector<std::vector<Sample>> samples;  // Of each target.
 };
-using Action =
-    std::variant<Launch, Prepare, Send, Store, EndOfInput, Announce, PassOver, Answer, Finish>;
+using Action = std::variant<Launch, Prepare, LetGo, Send, Store, EndOfInput, Announce, PassOver,
+                            Answer, Finish>;
 using Actions = std::vector<Action>;
 
 }  // namespace convoy::schedule

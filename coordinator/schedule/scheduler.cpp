@@ -14,7 +14,7 @@ namespace {
 using Reason = Finish::Reason;
 
 constexpr Seconds failing_patience{2};
-constexpr Seconds commit_patience{3};
+constexpr Milliseconds closing_time{250};  // For the server to end the sessions that were closed.
 // However many restarts are allowed.
 constexpr uint32_t most_deaths_on_a_split = 10;
 
@@ -90,24 +90,27 @@ void Scheduler::handle(Prepared event) {
 void Scheduler::handle(Reported event) {
   if (event.attempt != attempt_ || phase_ < Phase::Opening) return;
   const WorkerId worker = event.worker;
-  std::visit(Overloaded{[](const Ping&) {}, [](const Findings&) {},
-                        [&](const Damaged& damaged) {
-                          if (!damaged.ends_attempt) dealer_.value().end_file(worker);
-                          handle(damaged);
-                        },
-                        [&](const Opened& opened) { session_answered(worker, &opened, nullptr); },
-                        [&](const Scanned& scanned) {
-                          dealer_.value().scanned(worker, scanned, actions_);
-                        },
-                        [&](const Written& written) { handle(written); },
-                        [&](Sealed& sealed) { handle(std::move(sealed)); },
-                        [&](const Committed&) { awaited_.erase(worker); },
-                        [&](const Fault& fault) {
-                          fault.kind == FaultKind::NoSession
-                              ? session_answered(worker, nullptr, &fault)
-                              : handle(fault);
-                        }},
-             event.body);
+  std::visit(
+      Overloaded{
+          [](const Ping&) {}, [](const Findings&) {},
+          [&](const Damaged& damaged) {
+            if (!damaged.ends_attempt) dealer_.value().end_file(worker);
+            handle(damaged);
+          },
+          [&](const Opened& opened) { session_answered(worker, &opened, nullptr); },
+          [&](const Scanned& scanned) { dealer_.value().scanned(worker, scanned, actions_); },
+          [&](const Written& written) { handle(written); },
+          [&](Sealed& sealed) { handle(std::move(sealed)); },
+          [&](const Committed&) { awaited_.erase(worker); },
+          [&](const Fault& fault) {
+            const bool is_busy = fault.kind == FaultKind::ServerBusy;
+            if (fault.kind == FaultKind::NoSession || (is_busy && phase_ == Phase::Opening)) {
+              session_answered(worker, nullptr, &fault);
+            } else if (!is_busy || !use_fewer_sessions(fault.message)) {
+              handle(fault);
+            }
+          }},
+      event.body);
 }
 
 void Scheduler::session_answered(WorkerId worker, const Opened* opened, const Fault* refusal) {
@@ -148,6 +151,7 @@ void Scheduler::start_without_damage() {
 void Scheduler::handle(const Written& written) {
   const bool is_application = convoy::is_application(written.split);
   const uint64_t bytes = dealer_.value().written(written.split);
+  settings_.logon_wait.end();
   if (spoils_its_file(written)) {
     for (const auto& sample : written.samples) {
       if (phase_ != Phase::Finished) {
@@ -191,6 +195,7 @@ void Scheduler::handle(const Fault& fault) {
   if (fault.kind == FaultKind::NoHost) return finish(Reason::HostLost, fault.message, fault.hint);
   if (phase_ == Phase::Waiting) return;
   if (phase_ == Phase::Failing) return finish(Reason::LimitReached);
+  if (fault.kind == FaultKind::ServerBusy && wait_for_server(fault.message)) return;
   const bool is_direct = settings_.path == Path::Direct;
   const bool is_own_deadlock = fault.kind == FaultKind::Deadlock &&
                                (is_direct || phase_ == Phase::Applying) && consumers_.size() > 1;
@@ -212,20 +217,29 @@ void Scheduler::handle(const Fault& fault) {
   }
 }
 
+bool Scheduler::can_checkpoint() const {
+  return settings_.has_checkpoints() &&
+         (phase_ == Phase::Streaming || (phase_ == Phase::Loading && dealer_.value().verified()));
+}
+
+// Terminated takes a last checkpoint if it can, and Killed takes none.
+void Scheduler::stop(Reason reason) {
+  if (stopping_ != Reason::Killed) stopping_ = reason;
+  checkpoint_wanted_ = true;
+  if (phase_ == Phase::Committing || (stopping_ == Reason::Terminated && can_checkpoint())) return;
+  finish(phase_ == Phase::Failing ? Reason::LimitReached : stopping_.value());
+}
+
+void Scheduler::handle(const Halt& halt) {
+  if (halt_) return;
+  halt_ = halt;
+  const bool checkpoints = halt.checkpoint_by && settings_.checkpoint_interval.count() > 0;
+  stop(checkpoints ? Reason::Terminated : Reason::Killed);
+}
+
 void Scheduler::handle(Command command) {
-  const bool can_checkpoint =
-      settings_.has_checkpoints() &&
-      (phase_ == Phase::Streaming || (phase_ == Phase::Loading && dealer_.value().verified()));
-  if (command == Command::Kill || command == Command::Terminate) {
-    if (stopping_ != Reason::Killed) {
-      stopping_ = command == Command::Kill ? Reason::Killed : Reason::Terminated;
-    }
-    checkpoint_wanted_ = true;
-    // Once one session may have committed, the others should; but a commit can hang.
-    if (command == Command::Kill) deadline_ = now_ + commit_patience;
-    if (phase_ == Phase::Committing || (command == Command::Terminate && can_checkpoint)) return;
-    return finish(phase_ == Phase::Failing ? Reason::LimitReached : *stopping_);
-  }
+  if (command == Command::Kill) return handle(Halt{now_});
+  if (command == Command::Terminate) return stop(Reason::Terminated);
   if (command == Command::Pause || command == Command::Resume) paused_ = command == Command::Pause;
   if (command == Command::Pause || command == Command::Checkpoint) {
     checkpoint_wanted_ = settings_.has_checkpoints();
@@ -234,6 +248,12 @@ void Scheduler::handle(Command command) {
 }
 
 void Scheduler::advance() {
+  // Once one session may have committed, the others should; but a commit can hang.
+  if (halt_ && phase_ != Phase::Finished &&
+      (phase_ == Phase::Committing ? !awaited_.empty() && now_ >= halt_->commit_by
+                                   : now_ >= halt_->checkpoint_by.value_or(now_))) {
+    return finish(phase_ == Phase::Failing ? Reason::LimitReached : stopping_.value());
+  }
   switch (phase_) {
     case Phase::Waiting:
       if (now_ >= deadline_) begin_attempt();
@@ -247,7 +267,6 @@ void Scheduler::advance() {
     case Phase::Loading: load(); break;
     case Phase::Committing:
       if (awaited_.empty()) return after_commit();
-      if (stopping_ == Reason::Killed && now_ >= deadline_) finish(Reason::Killed);
       break;
     case Phase::Failing: {
       const auto* first = dealer_.value().first_in_flight();
@@ -295,6 +314,10 @@ void Scheduler::begin_workers() {
 }
 
 void Scheduler::open_sessions() {
+  if (consumers_.size() < std::max(settings_.min_sessions, 1U) &&
+      refusal_.kind == FaultKind::ServerBusy && wait_for_server(refusal_.message)) {
+    return;
+  }
   if (consumers_.empty()) return restart(refusal_.message, refusal_.hint);
   if (consumers_.size() < settings_.sessions) {
     const auto text = fmt::format("only {} of {} sessions could log on: {}", consumers_.size(),
@@ -455,11 +478,41 @@ void Scheduler::end_attempt() {
 
 void Scheduler::start_over(const std::string& notice) {
   if (stopping_) return finish(*stopping_);
-  actions_.emplace_back(Announce{Announce::Kind::Notice, notice});
+  if (!notice.empty()) actions_.emplace_back(Announce{Announce::Kind::Notice, notice});
   end_attempt();
   account_.roll_back(discards_staged_ || !settings_.is_repeatable);
   phase_ = Phase::Waiting;
   deadline_ = now_;
+}
+
+// False if it has waited as long as it may.
+bool Scheduler::wait_for_server(const std::string& refusal) {
+  const auto pause = settings_.logon_wait.refused(now_, refusal);
+  if (!pause) return false;
+  start_over(pause->notice);
+  if (phase_ == Phase::Finished) return true;
+  actions_.emplace_back(LetGo{refusal});
+  deadline_ += pause->length;
+  return true;
+}
+
+// After the reader of a query was refused. The job's own sessions may be what fills the server.
+bool Scheduler::use_fewer_sessions(const std::string& refusal) {
+  const bool has_one_reader =
+      settings_.workers == 1 || std::ranges::all_of(settings_.inputs, [](const Input& input) {
+        return input.host || input.scanners == 1;
+      });
+  if (phase_ == Phase::Failing ||
+      (has_one_reader && settings_.sessions <= settings_.min_sessions)) {
+    return false;
+  }
+  for (auto& input : settings_.inputs) {
+    if (!input.host) input.scanners = 1;
+  }
+  settings_.sessions = settings_.most_sessions = settings_.min_sessions;
+  start_over(refusal + "; going on with fewer sessions");
+  deadline_ += closing_time;
+  return true;
 }
 
 void Scheduler::restart(const std::string& cause, const std::string& hint) {

@@ -29,6 +29,8 @@ class Scheduler {
   Actions step(Event event);
 
   uint64_t attempt() const { return attempt_; }
+  // Whether workers may have sessions, and whether all of them do.
+  bool has_begun_workers() const { return phase_ == Phase::Opening || has_sessions(); }
   bool has_sessions() const { return phase_ > Phase::Opening && phase_ != Phase::Finished; }
   size_t consumers() const { return consumers_.size(); }
   std::string_view activity() const;
@@ -56,6 +58,7 @@ class Scheduler {
   void handle(Prepared event);
   void handle(const Fault& fault);
   void handle(Command command);
+  void handle(const Halt& halt);
   void handle(const Rate& rate);
   void handle(const Written& written);
   void handle(Sealed sealed);
@@ -64,6 +67,8 @@ class Scheduler {
   void session_answered(WorkerId worker, const Opened* opened, const Fault* refusal);
 
   bool is_paused() const { return paused_ && !checkpoint_wanted_; }
+  bool can_checkpoint() const;
+  void stop(Finish::Reason reason);
   void advance();
   void begin_attempt();
   void begin_workers();
@@ -79,6 +84,8 @@ class Scheduler {
   void end_attempt();
   void start_over(const std::string& notice);
   void start_without_damage();
+  bool wait_for_server(const std::string& refusal);
+  bool use_fewer_sessions(const std::string& refusal);
   void restart(const std::string& cause, const std::string& hint);
   void finish(Finish::Reason reason, std::string message = {}, std::string hint = {});
   void send(WorkerId worker, Order::Body body) {
@@ -90,7 +97,7 @@ class Scheduler {
   Actions actions_;
   Phase phase_ = Phase::Waiting;
   Milliseconds now_{0};
-  Milliseconds deadline_{0};  // Of Waiting, of Failing, and of Committing once killed.
+  Milliseconds deadline_{0};  // Of Waiting, and of Failing.
   Milliseconds last_checkpoint_{0};
   std::map<WorkerId, HostId> up_;
   std::map<std::string, uint32_t> deaths_;  // By the position being worked on.
@@ -98,6 +105,7 @@ class Scheduler {
   bool checkpoint_wanted_ = false;
   bool paused_ = false;
   std::optional<Finish::Reason> stopping_;
+  std::optional<Halt> halt_;
 
   // Of the current attempt.
   uint64_t attempt_;

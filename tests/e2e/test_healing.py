@@ -182,14 +182,10 @@ def test_pause_commits_and_holds_until_resume(gated):
     gated.command("convoy", "status").says("Jobs running: 0")
 
 
-def test_sigterm_to_every_process_checkpoints_and_stops(gated):
+def test_terminate_checkpoints_and_stops(gated):
     gated.script(load("$INSERTER", target="MaxSessions = 1"))
     run = gated.start()
-    gated.at_gate()
-    for pid in [*run.workers(), run.process.pid]:
-        os.kill(pid, signal.SIGTERM)
-    wait_until(lambda: "stopping" in gated.command("twbcmd", run.id, "JOB", "STATUS").out)
-    gated.open_gate()
+    gated.checkpoint_at_gate(run, "TERMINATE")
     run.finish(12)
     committed = gated.value("SELECT count(*) FROM t")
     assert 3000 <= committed < ROWS

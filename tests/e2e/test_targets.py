@@ -150,7 +150,7 @@ def test_missing_tables_and_privileges_are_named(job):
 def test_fewer_sessions_will_do_unless_min_sessions_says_no(job):
     job.server.admin("ALTER DATABASE dw CONNECTION LIMIT 3")
     job.sql("CREATE TABLE t (id int, v text)")
-    job.load(numbered(1, 9000), code=12, target="MinSessions = 3").says("of 3 sessions could log on", "MinSessions is 3")
+    job.load(numbered(1, 9000), code=12, target="MinSessions = 3, TenacityHours = 0").says("of 3 sessions could log on", "MinSessions is 3")
     job.load(numbered(1, 9000), operator="$LOAD[3]").says("of 3 sessions could log on")
     job.assert_each_once(9000)
 

@@ -52,7 +52,11 @@ void Coordinator::disturb() {
     const auto command = commands.at(timeline.below(commands.size()));
     pause_asked_ = command == Command::Pause;
     job_->was_checkpointed |= command != Command::Kill && job_->settings.is_repeatable;
-    feed(command);
+    if (command != Command::Kill) return feed(command);
+    Halt halt{timeline.now() + Milliseconds(timeline.below(3000))};
+    if (timeline.one_in(2))
+      halt.checkpoint_by = timeline.now() + Milliseconds(timeline.below(2000));
+    feed(halt);
   }
 }
 
@@ -76,7 +80,10 @@ void Coordinator::carry_out(Action& action) {
                         [&](const Store& store) {
                           job_->may_have_committed = store.may_have_committed;
                           job_->sealed = sealed_.value_or(job_->sealed);
+                          for (const uint32_t input : passed_over_)
+                            job_->settings.inputs[input].is_passed_over = true;
                         },
+                        [&](const PassOver& damage) { passed_over_.push_back(damage.input); },
                         [&](const EndOfInput& end) { sealed_ = end.sealed; },
                         [&](const Answer&) { is_paused_ = pause_asked_; },
                         [&](const Finish& end) { finish(end); }, [](const auto&) {}},
@@ -99,7 +106,8 @@ void Coordinator::launch(WorkerId id) {
 
 void Coordinator::prepare(const Prepare& action) {
   auto& server = *world_->server;
-  Event answer = Fault{FaultKind::Transient, "the server cannot be reached"};
+  Event answer = Fault{world_->timeline.one_in(2) ? FaultKind::Transient : FaultKind::ServerBusy,
+                       "the logon is refused"};
   if (!world_->timeline.strikes(20)) {
     attempt_lock_ = server.begin_attempt();
     auto prepared = server.read_ledger(action.discards_staged);

@@ -51,6 +51,7 @@ schedule::Settings draw_settings(Timeline& timeline) {
     settings.targets[0].limits.rejected = 1 + timeline.below(3);
   }
   settings.restarts = {static_cast<uint32_t>(timeline.below(8)), std::nullopt};
+  settings.logon_wait = {Seconds(timeline.below(20)), Seconds(5), timeline.below(unlimited)};
   return settings;
 }
 

@@ -114,7 +114,8 @@ void Worker::begin(uint64_t attempt, const Begin& begin) {
     if (!world_->timeline.strikes(50)) session_ = world_->server->log_on(lock);
     const auto endpoint = name_ + "." + std::to_string(attempt_);
     world_->consumers[endpoint] = weak_from_this();
-    report(session_ ? Report::Body(Opened{{endpoint}}) : Fault{FaultKind::NoSession, "no session"});
+    const auto refusal = world_->timeline.one_in(2) ? FaultKind::NoSession : FaultKind::ServerBusy;
+    report(session_ ? Report::Body(Opened{{endpoint}}) : Fault{refusal, "no session"});
   });
 }
 

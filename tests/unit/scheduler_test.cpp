@@ -47,6 +47,50 @@ const Finish* finish_in(const Actions& actions) {
   return actions.empty() ? nullptr : std::get_if<Finish>(&actions.back());
 }
 
+bool commits(const Actions& actions) {
+  return std::ranges::any_of(actions, [](const Action& action) {
+    const auto* order = std::get_if<Send>(&action);
+    return order != nullptr && std::holds_alternative<Commit>(order->body);
+  });
+}
+
+const Halt sigterm{.commit_by = Milliseconds(1300), .checkpoint_by = Milliseconds(600)};
+const Reported split_written{0, 1, Written{}};
+
+TEST(Scheduler, SigtermRollsBackWithoutACheckpointInterval) {
+  Scheduler scheduler({.inputs = {{"in.txt"}}});
+  deal_one_split(scheduler);
+  const auto actions = scheduler.step(sigterm);
+  ASSERT_NE(finish_in(actions), nullptr);
+  EXPECT_EQ(finish_in(actions)->reason, Finish::Reason::Killed);
+  EXPECT_FALSE(commits(actions));
+}
+
+TEST(Scheduler, SigtermTakesALastCheckpointOnlyInTime) {
+  for (const bool is_in_time : {true, false}) {
+    Scheduler scheduler({.inputs = {{"in.txt"}}, .checkpoint_interval = Seconds(60)});
+    deal_one_split(scheduler);
+    EXPECT_EQ(finish_in(scheduler.step(sigterm)), nullptr);
+    EXPECT_EQ(finish_in(scheduler.step(Tick{Milliseconds(is_in_time ? 599 : 600)})) == nullptr,
+              is_in_time);
+    EXPECT_EQ(commits(scheduler.step(split_written)), is_in_time);
+  }
+}
+
+TEST(Scheduler, ACommitThatHasBegunGetsItsTimeAndNoMore) {
+  for (const bool ends : {true, false}) {
+    Scheduler scheduler({.inputs = {{"in.txt"}}});
+    deal_one_split(scheduler);
+    ASSERT_TRUE(commits(scheduler.step(split_written)));
+    EXPECT_EQ(finish_in(scheduler.step(sigterm)), nullptr);
+    EXPECT_EQ(finish_in(scheduler.step(Tick{Milliseconds(1299)})), nullptr);
+    const auto actions =
+        scheduler.step(ends ? Event(Reported{0, 1, Committed{}}) : Tick{Milliseconds(1300)});
+    ASSERT_NE(finish_in(actions), nullptr);
+    EXPECT_EQ(finish_in(actions)->reason, ends ? Finish::Reason::Done : Finish::Reason::Killed);
+  }
+}
+
 TEST(Scheduler, ASplitThatKillsEveryWorkerEndsTheJobWithItsPosition) {
   for (const auto& [restarts, deaths] : {std::pair{2U, 3}, {1'000'000U, 10}}) {
     Scheduler scheduler({.inputs = {{"in.txt"}}, .restarts = {restarts, std::nullopt}});

@@ -4,7 +4,7 @@
 
 #include "common/hash.h"
 #include "common/odbc/query.h"
-#include "common/pg/connection.h"
+#include "common/pg/membership.h"
 #include "common/pg/quote.h"
 #include "worker/convert/copy_rows.h"
 #include "worker/operators/instance.h"
@@ -27,7 +27,7 @@ class PostgresRows final : public QueryCutter::Rows {
       : session_(plan.logon, while_waiting) {
     try {
       session_.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " +
-                   pg::quote_literal(plan.snapshot));
+                   pg::quote_literal(plan.snapshot) + "; " + pg::mark_reader_sql());
     } catch (const pg::Error& error) {
       throw AttemptFailure(
           FaultKind::Transient, fmt::format("the query's snapshot is gone: {}", error.what()),

@@ -15,7 +15,8 @@ Sessions::Sessions(const AttemptContext& context) {
       pg::join_attempt(of(target), target.stamp);
     }
   } catch (const pg::Error& error) {
-    throw AttemptFailure(FaultKind::NoSession, error);
+    const bool is_busy = error.fault_kind() == FaultKind::ServerBusy;
+    throw AttemptFailure(is_busy ? FaultKind::ServerBusy : FaultKind::NoSession, error);
   }
 }
 

@@ -5,15 +5,22 @@
 #include <algorithm>
 
 #include "common/hash.h"
+#include "coordinator/run/context/log_on.h"
 
 namespace convoy::run {
 
 void Context::retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
                     const std::function<void()>& work) const {
+  std::optional<schedule::LogonWait> wait;
   for (auto left = restarts;;) {
     try {
       return work();
     } catch (const pg::Error& error) {
+      if (error.fault_kind() == FaultKind::ServerBusy) {
+        database.let_go();
+        if (!wait) wait = logon_wait(database.tenacity());
+        if (pause_after_refusal(*wait, error, steering.waiting())) continue;
+      }
       const auto pause =
           error.fault_kind() != FaultKind::Fatal && has_reached() ? left.take() : std::nullopt;
       if (!pause) throw;

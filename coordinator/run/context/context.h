@@ -61,8 +61,9 @@ struct Context {
     return workers.run_errand(host, errand, [this] { steering.check(); });
   }
 
-  // Runs `work`, and again if it loses a session. `work` must be safe to repeat. A first logon that
-  // fails is most likely a wrong address, so it is not tried again unless `has_reached` holds.
+  // Runs `work`, and again if it loses a session or finds the server full. `work` must be safe to
+  // repeat. A first logon that fails is most likely a wrong address, so it is not tried again
+  // unless `has_reached` holds.
   void retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
              const std::function<void()>& work) const;
   // The same, on an open session of `database`.

@@ -5,6 +5,7 @@
 #include "common/hash.h"
 #include "common/pg/membership.h"
 #include "coordinator/catalog/execute.h"
+#include "coordinator/run/context/log_on.h"
 
 namespace convoy::run {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 // A killed job's backend takes a moment to notice.
 constexpr Seconds lock_patience{1};
 constexpr Seconds fence_patience{60};
+constexpr Seconds slow_fence{3};
 
 constexpr std::string_view members = R"(
     SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1 AND pid <> pg_backend_pid()
@@ -23,22 +25,11 @@ uint64_t key_of(const std::string& name) { return hash_bytes("convoy " + name); 
 }  // namespace
 
 pg::Connection Database::log_on(const Logon& logon, const plan::Tenacity& tenacity) {
-  const auto deadline = steady_now() + tenacity.limit;
-  for (Milliseconds pause(250);;
-       pause = std::clamp<Milliseconds>(tenacity.longest_pause, Seconds(1),
-                                        std::max<Milliseconds>(pause * 2, Seconds(1)))) {
-    try {
-      return pg::Connection(logon, [this] { steering_->check(); });
-    } catch (const pg::Error& error) {
-      const auto& sqlstate = error.fields.sqlstate;
-      const bool is_busy = sqlstate == "53300" || sqlstate == "57P03";
-      const bool is_away =
-          sqlstate == "08001" && tenacity.covers_unreachable && has_reached(access_);
-      if ((!is_busy && !is_away) || steady_now() + pause > deadline) throw;
-      log_->say("Waiting to log on: " + error.fields.message);
-    }
-    steering_->sleep(pause);
-  }
+  // A server that has never been reached is most likely a wrong address.
+  return run::log_on(
+      logon,
+      {tenacity.limit, tenacity.longest_pause, tenacity.covers_unreachable && has_reached(access_)},
+      steering_->waiting());
 }
 
 bool Database::try_lock(uint64_t key) {
@@ -54,10 +45,7 @@ pg::Connection& Database::open(const plan::Access& access) {
   if (session_ && session_->is_idle() && access.is_same_session(access_)) {
     return *session_;
   }
-  session_.reset();
-  attempt_lock_.reset();
-  claimed_.clear();
-  shared_.clear();
+  let_go();
   access_ = access;
   auto& opened = session_.emplace(
       log_on({identity_.sandbox.value_or(access.logon.parameters), access.logon.settings},
@@ -83,6 +71,8 @@ pg::Connection& Database::open(const plan::Access& access) {
                     "unnest('{search_path,TimeZone,DateStyle}'::text[]) AS name")) {
       resolved_.settings.push_back({row.text(0), row.text(1)});
     }
+    // `watch_locks` bounds the workers' waits.
+    if (steering_->waiting().lock_timeout) resolved_.settings.push_back({"lock_timeout", "0"});
     // Constants are read here and parsed by the workers.
     opened.run("SET DateStyle = ISO");
   } catch (...) {
@@ -99,9 +89,29 @@ bool Database::is_local() const {
 }
 
 pg::Connection Database::open_member() {
-  auto member = log_on(resolved_, {});
+  auto member = log_on_again(resolved_, steering_->waiting(), [this] { return idle_session(); });
   pg::join_run(member, identity_.run);
   return member;
+}
+
+void Database::let_go() {
+  session_.reset();
+  attempt_lock_.reset();
+  claimed_.clear();
+  shared_.clear();
+}
+
+void Database::watch_locks() {
+  if (idle_session() == nullptr || !lock_watch_pace_.due()) return;
+  try {
+    if (lock_watch_.is_too_long(
+            lock_watch_.look(session(), {.keys = {identity_.run, reader_key()}}))) {
+      throw lock_watch_.timeout_failure();
+    }
+  } catch (const pg::Error& error) {
+    // An export can do without this session, and a load finds out at its next use.
+    if (error.fault_kind() == FaultKind::Fatal) throw;
+  }
 }
 
 std::string Database::crash_mark() {
@@ -119,17 +129,19 @@ void Database::fence() {
 }
 
 void Database::end_members(uint64_t key) {
-  // Another role's sessions cannot be ended from here; they end when they find their client gone.
-  const auto sql = fmt::format(
-      "SELECT CASE WHEN usename = session_user THEN pg_terminate_backend(pid) END FROM ({}) AS "
-      "members LEFT JOIN pg_stat_activity USING (pid)",
-      members);
-  const auto deadline = steady_now() + fence_patience;
-  while (!session().run(sql, {key}).empty()) {
-    if (steady_now() > deadline) {
-      throw pg::Error({"55P03", "a session of an earlier attempt will not end"});
-    }
-    steering_->sleep(Milliseconds(5));
+  for (const auto start = steady_now();; steering_->sleep(Milliseconds(5))) {
+    const auto left = session().run(std::string(members), {key});
+    if (left.empty()) return;
+    const auto name =
+        fmt::format("process {}, a session of an earlier attempt,", left.front().text(0));
+    if (steady_now() - start > fence_patience) throw pg::Error({"55P03", name + " will not end"});
+    if (steady_now() - start > slow_fence) lock_watch_.mention(fmt::format("for {} to end", name));
+    // Only the login's own role may end its sessions, and not one that it has taken on. Those of
+    // another login end when they find their client gone.
+    session().run(fmt::format(
+        "SET LOCAL ROLE NONE; SELECT pg_terminate_backend(pid) FROM ({}) AS members JOIN "
+        "pg_stat_activity USING (pid) WHERE usename = session_user",
+        replace_all(members, "$1", pg::Parameter(key).value)));
   }
 }
 
@@ -142,15 +154,17 @@ uint64_t Database::begin_attempt() {
 }
 
 bool Database::has_deadlock() {
-  // Locks of the kinds left out are held for moments, not until a commit.
+  // Locks of the kinds left out are held for moments, not until a commit. The holder's state is
+  // hidden after SET ROLE and without track_activities, and the length of the wait must then tell.
   return !session()
               .run(fmt::format(R"(
-      WITH RECURSIVE members AS ({}), waits(waiter, holder) AS (
-        SELECT pid, unnest(pg_blocking_pids(pid)) FROM pg_locks JOIN members USING (pid)
+      WITH RECURSIVE members AS ({}), waits(waiter, since, holder) AS (
+        SELECT pid, waitstart, unnest(pg_blocking_pids(pid)) FROM pg_locks JOIN members USING (pid)
         WHERE NOT granted AND locktype IN ('transactionid', 'tuple', 'relation', 'advisory', 'object')
-        UNION SELECT waiter, unnest(pg_blocking_pids(holder)) FROM waits)
+        UNION SELECT waiter, since, unnest(pg_blocking_pids(holder)) FROM waits)
       SELECT FROM waits JOIN members ON pid = holder JOIN pg_stat_activity USING (pid)
-      WHERE holder <> waiter AND state = 'idle in transaction' LIMIT 1)",
+      WHERE holder <> waiter AND (state = 'idle in transaction' OR
+        coalesce(state, 'disabled') = 'disabled' AND since < clock_timestamp() - interval '1 s') LIMIT 1)",
                                members),
                    {identity_.run})
               .empty();

@@ -6,6 +6,7 @@
 #include "coordinator/catalog/names.h"
 #include "coordinator/log/job_log.h"
 #include "coordinator/plan/job_plan.h"
+#include "coordinator/run/context/lock_watch.h"
 #include "coordinator/run/context/steering.h"
 
 namespace convoy::run {
@@ -40,8 +41,13 @@ class Database {
   bool has_reached(const plan::Access& access) const {
     return reached_.contains(access.describe_place());
   }
-  // Another session of this run, for the coordinator itself.
+  // Another session of this run, for the coordinator itself. If the server is full, the caller must
+  // `let_go` before it waits.
   pg::Connection open_member();
+  // Closes the session, with the same effect as losing it.
+  void let_go();
+  // Of the access that was opened last.
+  const plan::Tenacity& tenacity() const { return access_.tenacity; }
   // All that a worker needs to open a session just like this one.
   const Logon& resolved_logon() const { return resolved_; }
   // Whether that names the server by a way that only this machine has.
@@ -63,6 +69,11 @@ class Database {
   bool has_deadlock();
   // The sessions that do the work of this run.
   size_t count_members();
+  // By which the sessions that read this run's queries can be found.
+  uint64_t reader_key() const { return identity_.run - 1; }
+  // Now and then, says what the workers' sessions are waiting for. Throws Failure when one has
+  // reached the lock timeout. The server's own timeout would also end their waits for each other.
+  void watch_locks();
 
   // Holds a name until `release_names`. False if another job has it.
   bool claim_name(const std::string& name);
@@ -73,6 +84,7 @@ class Database {
 
  private:
   pg::Connection log_on(const Logon& logon, const plan::Tenacity& tenacity);
+  pg::Connection* idle_session() { return session_ && session_->is_idle() ? &*session_ : nullptr; }
   bool try_lock(uint64_t key);
   void end_members(uint64_t key);
 
@@ -87,6 +99,8 @@ class Database {
   std::optional<uint64_t> attempt_lock_;
   std::set<uint64_t> claimed_;
   std::set<uint64_t> shared_;
+  LockWatch lock_watch_{steering_->waiting()};
+  Pace lock_watch_pace_{Seconds(1)};
 };
 
 }  // namespace convoy::run

@@ -3,24 +3,33 @@
 #include <fmt/core.h>
 #include <syslog.h>
 #include <nlohmann/json.hpp>
-#include <thread>
+
+#include "coordinator/launch/stop_signals.h"
 
 namespace convoy::run {
 namespace {
 
 constexpr Seconds program_patience{10};
 
-void run_program(const Context& context, const std::string& program, const std::string& event) {
+// After a signal, it has only until `time_to_stop`.
+void run_program(const Context& context, const std::string& program, const std::string& event,
+                 Milliseconds time_to_stop) {
   const auto input = launch::memory_file(event + '\n');
   launch::Process process({.arguments = {program},
                            .input = input.get(),
                            .errors = -1,
                            .environment = launch::user_environment(context.secrets)});
-  for (const auto end = steady_now() + program_patience; !process.poll();
-       std::this_thread::sleep_for(Milliseconds(2))) {
-    if (steady_now() > end) {
-      throw Failure(fmt::format("it took more than {} seconds", program_patience.count()));
-    }
+  try {
+    context.steering.clean_up(program_patience, [&] {
+      while (!process.poll()) {
+        if (launch::has_been_stopping_for(time_to_stop)) throw Stopped();
+        context.steering.sleep(Milliseconds(2));
+      }
+    });
+  } catch (const Stopped&) {
+    throw Failure(launch::stop_request()
+                      ? "the job was told to stop"
+                      : fmt::format("it took more than {} seconds", program_patience.count()));
   }
   if (!process.succeeds()) throw Failure("it " + process.poll().value_or(""));
 }
@@ -44,7 +53,9 @@ void notify(const Context& context, const plan::Speaker& speaker, plan::Notify::
   const auto text = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   if (wanted.program.empty()) return ::syslog(LOG_USER | LOG_INFO, "%s", text.c_str());
   try {
-    run_program(context, wanted.program, text);
+    // An event in the middle of a step must leave the step time to clean up.
+    run_program(context, wanted.program, text,
+                code ? launch::clean_up_time : launch::last_checkpoint_time);
   } catch (const Failure& failure) {
     context.say(speaker, fmt::format("note: the NotifyExit program did not take the {} event: {}",
                                      event, failure.what()));

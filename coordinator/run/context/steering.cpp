@@ -1,11 +1,11 @@
 #include "coordinator/run/context/steering.h"
 
 #include <algorithm>
-#include <atomic>
 #include <csignal>
 
 #include "common/failure.h"
 #include "common/messages/codec.h"
+#include "coordinator/launch/stop_signals.h"
 #include "coordinator/state/registry.h"
 
 namespace convoy::run {
@@ -13,29 +13,15 @@ namespace {
 
 constexpr Milliseconds look_interval{50};
 
-std::atomic<int> signal_count = 0;
-std::atomic<int> last_signal = 0;
-
-void note_signal(int number) {
-  last_signal = number;
-  ++signal_count;
-}
-
 bool stops(Command command) { return command == Command::Terminate || command == Command::Kill; }
 
 }  // namespace
 
-Steering::Steering(const std::string& folder)
-    : socket_(Socket::listen(state::command_endpoint(folder))) {
-  struct sigaction action {};
-  action.sa_handler = note_signal;
-  action.sa_flags = SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM}) ::sigaction(number, &action, nullptr);
-  // nohup asks for hang-ups to be ignored.
-  if (struct sigaction old{};
-      ::sigaction(SIGHUP, nullptr, &old) == 0 && old.sa_handler != SIG_IGN) {
-    ::sigaction(SIGHUP, &action, nullptr);
-  }
+Steering::Steering(const std::string& folder, log::JobLog& log, std::optional<Seconds> lock_timeout)
+    : socket_(Socket::listen(state::command_endpoint(folder))),
+      while_waiting_{[&log](const std::string& text) { log.say(text); }, lock_timeout,
+                     [this] { check(); }} {
+  launch::defer_stop_signals();
   // A wrapper that stops reading the console must not end a load.
   std::signal(SIGPIPE, SIG_IGN);
 }
@@ -45,10 +31,9 @@ void Steering::reply(const std::string& peer, const Reply& message) {
 }
 
 void Steering::receive() {
-  if (const int count = signal_count; count > signals_seen_) {
-    signals_seen_ = count;
-    waiting_.push_back({last_signal == SIGTERM && count == 1 ? Command::Terminate : Command::Kill});
-    if (cleanup_deadline_) cleanup_deadline_ = steady_now();
+  if (launch::stop_request() && !std::exchange(has_seen_signal_, true)) {
+    // Ahead of any command that would commit.
+    waiting_.push_front({Command::Kill});
   }
   while (const auto packet = socket_.receive()) {
     try {
@@ -62,7 +47,7 @@ void Steering::receive() {
         reply(packet->peer, {true, status()});
       } else {
         waiting_.push_back({command, packet->peer});
-        if (command == Command::Kill && cleanup_deadline_) cleanup_deadline_ = steady_now();
+        if (command == Command::Kill) launch::request_stop();
       }
     } catch (const Failure& failure) {
       reply(packet->peer, {false, failure.what()});
@@ -96,6 +81,7 @@ void Steering::end(const std::string& outcome) {
 
 void Steering::check() {
   receive();
+  if (launch::has_been_stopping_for(launch::clean_up_time)) throw Stopped();
   if (cleanup_deadline_ ? steady_now() >= *cleanup_deadline_
                         : std::any_of(waiting_.begin(), waiting_.end(), [](const Pending& pending) {
                             return stops(pending.command);
@@ -123,10 +109,9 @@ void Steering::sleep(Milliseconds duration) {
 
 void Steering::clean_up(Milliseconds patience, const std::function<void()>& work) {
   receive();
-  cleanup_deadline_ = steady_now() + patience;
-  const auto reset = [](std::optional<Milliseconds>* deadline) { deadline->reset(); };
-  const std::unique_ptr<std::optional<Milliseconds>, decltype(reset)> on_leaving(
-      &cleanup_deadline_);
+  const auto outer = cleanup_deadline_;
+  cleanup_deadline_ = std::min(steady_now() + patience, outer.value_or(Milliseconds::max()));
+  const std::shared_ptr<void> on_leaving(nullptr, [&](auto) { cleanup_deadline_ = outer; });
   work();
 }
 

@@ -6,17 +6,20 @@
 
 #include "common/messages/control.h"
 #include "common/transport/socket.h"
+#include "coordinator/log/job_log.h"
+#include "coordinator/run/context/waiting.h"
 
 namespace convoy::run {
 
 // Unwinds a job that was told to stop.
 struct Stopped {};
 
-// The commands that reach a running job: from twbcmd and twbkill, and as signals. SIGTERM is
-// Terminate; Ctrl-C, a hang-up and a second SIGTERM are Kill.
+// The commands that reach a running job: from twbcmd and twbkill, and as signals. A signal
+// is Kill, and both start the clock of launch/stop_signals.h.
 class Steering {
  public:
-  explicit Steering(const std::string& folder);
+  Steering(const std::string& folder, log::JobLog& log, std::optional<Seconds> lock_timeout);
+  Steering(const Steering&) = delete;
 
   // The next command to carry out. Status is answered here.
   std::optional<Command> next();
@@ -29,10 +32,12 @@ class Steering {
   // Where there is nothing to commit: answers all commands, and stays for as long as it is paused.
   void rest();
   void sleep(Milliseconds duration);
-  // Runs `work` though the job is to stop: `check` throws only after `patience`, or on one more
-  // signal or Kill.
+  // Runs `work` though the job is to stop: `check` throws only after `patience`, or when the
+  // time that a signal or Kill leaves is up. A clean-up inside another ends no later than that one.
   void clean_up(Milliseconds patience, const std::function<void()>& work);
 
+  // For the job's sessions. It refers to this object.
+  const Waiting& waiting() const { return while_waiting_; }
   bool is_paused() const { return paused_; }
   Socket& socket() { return socket_; }
 
@@ -51,11 +56,12 @@ class Steering {
   void reply(const std::string& peer, const Reply& message);
 
   Socket socket_;
+  Waiting while_waiting_;
   std::deque<Pending> waiting_;
   std::vector<Pending> taken_;
   bool paused_ = false;
   bool stopping_ = false;
-  int signals_seen_ = 0;
+  bool has_seen_signal_ = false;
   std::optional<Milliseconds> cleanup_deadline_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "coordinator/catalog/execute.h"
+#include "coordinator/run/context/log_on.h"
 
 namespace convoy::run {
 namespace {
@@ -34,11 +35,11 @@ constexpr std::string_view reached_objects = R"(
 
 }  // namespace
 
-Stage::Session& Stage::log_on(const Logon& logon) {
+Stage::Session& Stage::log_on(const Logon& logon, const plan::Tenacity& tenacity) {
   for (auto& session : sessions_) {
     if (std::ranges::count(session.logons, logon.parameters) > 0) return session;
   }
-  pg::Connection opened(logon, [this] { steering_->check(); });
+  auto opened = run::log_on(logon, {tenacity.limit, tenacity.longest_pause}, steering_->waiting());
   auto identity = opened
                       .run(
                           "SELECT concat_ws(' ', extract(epoch FROM pg_postmaster_start_time()), "
@@ -48,7 +49,8 @@ Stage::Session& Stage::log_on(const Logon& logon) {
   auto found = std::ranges::find(sessions_, identity, &Session::identity);
   if (found == sessions_.end()) {
     // Two of these sessions that wait for each other would do so for ever.
-    opened.run("SET lock_timeout = '10s'; SET DateStyle = 'ISO, YMD'");
+    if (!steering_->waiting().lock_timeout) opened.run("SET lock_timeout = '10s'");
+    opened.run("SET DateStyle = 'ISO, YMD'");
     opened.begin_rehearsal();
     opened.run("SAVEPOINT convoy_step");
     found = sessions_.insert(found, {std::move(opened), std::move(identity)});
@@ -59,7 +61,8 @@ Stage::Session& Stage::log_on(const Logon& logon) {
 
 pg::Connection& Stage::open(const plan::Access& access) {
   auto& session =
-      log_on({sandbox_.value_or(access.logon.parameters), access.logon.settings}).connection;
+      log_on({sandbox_.value_or(access.logon.parameters), access.logon.settings}, access.tenacity)
+          .connection;
   session.run("RESET search_path");
   if (!access.working_database.empty()) {
     catalog::use_database(

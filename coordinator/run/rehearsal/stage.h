@@ -40,7 +40,7 @@ class Stage {
     std::set<std::string> known_sequences;     // Shielded, or reported.
   };
 
-  Session& log_on(const Logon& logon);
+  Session& log_on(const Logon& logon, const plan::Tenacity& tenacity);
 
   std::optional<std::vector<Setting>> sandbox_;
   Steering* steering_;

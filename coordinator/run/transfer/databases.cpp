@@ -1,5 +1,7 @@
 #include "coordinator/run/transfer/databases.h"
 
+#include "coordinator/run/context/log_on.h"
+
 namespace convoy::run {
 
 Databases::Databases(const Context& context, const plan::Step& step)
@@ -27,7 +29,31 @@ Database& Databases::open(const plan::Access& access) {
 
 void Databases::persist(const std::function<void()>& work) {
   context_->retry(
-      *step_->speakers()[0], [&] { return has_reached_last_; }, work);
+      *step_->speakers()[0], [&] { return has_reached_last_; },
+      [&] {
+        try {
+          work();
+        } catch (const pg::Error& error) {
+          if (error.fault_kind() == FaultKind::ServerBusy) let_go();
+          throw;
+        }
+      });
+}
+
+void Databases::watch_locks() {
+  if (step_->access() != nullptr) context_->database.watch_locks();
+  for (auto& [access, database] : others_) database.watch_locks();
+}
+
+void Databases::let_go() {
+  context_->database.let_go();
+  for (auto& [access, database] : others_) database.let_go();
+}
+
+schedule::LogonWait Databases::logon_wait() const {
+  const auto* access = step_->access();
+  if (access == nullptr && !others_.empty()) access = &others_.front().first;
+  return access != nullptr ? run::logon_wait(access->tenacity) : schedule::LogonWait();
 }
 
 }  // namespace convoy::run

@@ -17,6 +17,10 @@ class Databases {
   Database& of(const plan::Access& access);
   // Runs `work`, and again if it loses a session.
   void persist(const std::function<void()>& work);
+  // These two as in Database, for all the sessions.
+  void watch_locks();
+  void let_go();
+  schedule::LogonWait logon_wait() const;
 
  private:
   const Context* context_;

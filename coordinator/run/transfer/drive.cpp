@@ -1,6 +1,7 @@
 #include "coordinator/run/transfer/drive.h"
 
 #include "common/overloaded.h"
+#include "coordinator/launch/stop_signals.h"
 #include "coordinator/schedule/scheduler.h"
 
 namespace convoy::run {
@@ -11,10 +12,22 @@ using namespace schedule;
 constexpr Milliseconds tick_interval{50};
 constexpr Milliseconds watch_interval{250};
 
+Halt halt() {
+  const auto request = launch::stop_request().value_or(launch::StopRequest{steady_now(), false});
+  Halt event{request.time + launch::last_commit_time};
+  if (request.is_sigterm) event.checkpoint_by = request.time + launch::last_checkpoint_time;
+  return event;
+}
+
 class Driver {
  public:
-  Driver(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks)
-      : context_(&context), scheduler_(std::move(settings)), plan_(&plan), hooks_(&hooks) {
+  Driver(Context& context, Databases& databases, Settings settings, const StepPlan& plan,
+         const StepHooks& hooks)
+      : context_(&context),
+        databases_(&databases),
+        scheduler_(std::move(settings)),
+        plan_(&plan),
+        hooks_(&hooks) {
     context.steering.status = [this] {
       return hooks_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
     };
@@ -42,10 +55,12 @@ class Driver {
       feed(Tick{steady_now()});
       for (auto& event : news) feed(std::move(event));
       while (const auto command = finish_ ? std::nullopt : context_->steering.next()) {
-        feed(*command);
+        feed(*command == Command::Kill ? Event(halt()) : *command);
       }
       if (const auto rate = std::exchange(rate_, std::nullopt)) feed(*rate);
-      if (scheduler_.has_sessions() && watch.due()) watch_sessions();
+      // A silent server must not use up the little time that a signal leaves.
+      if (scheduler_.has_begun_workers() && !launch::stop_request() && watch.due())
+        watch_sessions();
       if (finish_) return *finish_;
       hooks_->progress(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
       if (!std::exchange(has_launched_, false)) {
@@ -85,7 +100,7 @@ class Driver {
     } catch (const pg::Error& error) {
       answer_ = Fault{error.fault_kind(), error.what(), error.hint};
     } catch (const Failure& failure) {
-      if (!scheduler_.has_sessions()) throw;
+      if (!scheduler_.has_begun_workers()) throw;
       answer_ = Fault{FaultKind::Fatal, failure.what(), failure.hint};
     } catch (const Stopped&) {
       return;  // The command is still waiting, and reaches the scheduler next.
@@ -94,6 +109,8 @@ class Driver {
 
   void watch_sessions() {
     ask_server([&] {
+      databases_->watch_locks();
+      if (!scheduler_.has_sessions()) return;
       hooks_->watch();
       if (hooks_->has_deadlock()) {
         answer_ = Fault{FaultKind::Deadlock, "the job's sessions are waiting for each other"};
@@ -123,6 +140,10 @@ class Driver {
                           [&](const Prepare& prepare) {
                             ask_server([&] { answer_ = hooks_->prepare(prepare); });
                           },
+                          [&](const LetGo& order) {
+                            databases_->let_go();
+                            hooks_->let_go(order);
+                          },
                           [&](Send& order) { send(std::move(order)); },
                           [&](const Store& store) { hooks_->store(store); },
                           [&](EndOfInput& end) { hooks_->end_input(std::move(end)); },
@@ -136,6 +157,7 @@ class Driver {
   }
 
   Context* context_;
+  Databases* databases_;
   Scheduler scheduler_;
   const StepPlan* plan_;
   const StepHooks* hooks_;
@@ -149,10 +171,12 @@ class Driver {
 
 }  // namespace
 
-Finish drive(Context& context, Settings settings, const StepPlan& plan, const StepHooks& hooks) {
+Finish drive(Context& context, Databases& databases, Settings settings, const StepPlan& plan,
+             const StepHooks& hooks) {
   settings.first_attempt = context.last_attempt + 1;
   settings.hosts = context.workers.host_names();
-  return Driver(context, std::move(settings), plan, hooks).run();
+  settings.logon_wait = databases.logon_wait();
+  return Driver(context, databases, std::move(settings), plan, hooks).run();
 }
 
 }  // namespace convoy::run

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include "coordinator/run/context/context.h"
+#include "coordinator/run/transfer/databases.h"
 
 namespace convoy::run {
 
@@ -9,6 +9,8 @@ namespace convoy::run {
 struct StepHooks {
   // May throw; and completes the plan for the new attempt.
   std::function<schedule::Prepared(const schedule::Prepare&)> prepare;
+  // Closes whatever sessions the step has besides those of its Databases. May throw.
+  std::function<void(const schedule::LetGo&)> let_go;
   std::function<void(schedule::EndOfInput)> end_input;
   std::function<void(const schedule::Store&)> store = [](const auto&) {};
   std::function<void(const schedule::PassOver&)> pass_over;
@@ -31,7 +33,7 @@ struct StepHooks {
 };
 
 // The thin loop around the scheduler: it feeds it what happens and carries out what it decides.
-schedule::Finish drive(Context& context, schedule::Settings settings, const StepPlan& plan,
-                       const StepHooks& hooks);
+schedule::Finish drive(Context& context, Databases& databases, schedule::Settings settings,
+                       const StepPlan& plan, const StepHooks& hooks);
 
 }  // namespace convoy::run

@@ -22,8 +22,8 @@ std::string spool_path(const Context& context, uint32_t source) {
   return context.store.scratch_folder() + "/" + scratch_name(context, "spool", source);
 }
 
-schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source, SourcePlan plan,
-                             StepReport& report) {
+schedule::Finish spool_query(Context& context, Databases& databases, Sources& sources,
+                             uint32_t source, SourcePlan plan, StepReport& report) {
   StepPlan step{{{plan.kind, std::move(plan.reader), std::move(plan.logon),
                   std::move(plan.snapshot), plan.most_rows}},
                 {},
@@ -51,6 +51,11 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
             }
             return schedule::Prepared();
           },
+      .let_go =
+          [&](const schedule::LetGo& action) {
+            sources.close();
+            throw SnapshotLost{pg::Error({"53300", action.refusal})};
+          },
       .end_input = [&](schedule::EndOfInput end) { outputs = std::move(end.sealed.outputs.at(0)); },
       .announce =
           [&](const schedule::Announce& announcement, const auto& committed) {
@@ -65,7 +70,7 @@ schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source
           }};
   schedule::Finish finish;
   try {
-    finish = drive(context, std::move(settings), step, hooks);
+    finish = drive(context, databases, std::move(settings), step, hooks);
   } catch (const SnapshotLost& lost) {
     throw pg::Error(lost.error);
   }

@@ -12,7 +12,7 @@ std::string spool_path(const Context& context, uint32_t source);
 
 // Writes the file, and returns how that went. `plan` is the source's, prepared. Throws pg::Error if
 // its snapshot is lost.
-schedule::Finish spool_query(Context& context, Sources& sources, uint32_t source, SourcePlan plan,
-                             StepReport& report);
+schedule::Finish spool_query(Context& context, Databases& databases, Sources& sources,
+                             uint32_t source, SourcePlan plan, StepReport& report);
 
 }  // namespace convoy::run

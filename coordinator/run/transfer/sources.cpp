@@ -6,6 +6,7 @@
 #include <map>
 #include "common/formats/output_names.h"
 #include "common/odbc/query.h"
+#include "common/pg/membership.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/context/host_files.h"
@@ -321,6 +322,7 @@ void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {
     settings.insert(
         settings.end(),
         {{"DateStyle", "ISO"}, {"IntervalStyle", "postgres"}, {"synchronize_seqscans", "off"}});
+    settings.push_back({pg::reader_key_setting, pg::Parameter(database->reader_key()).value});
     // Whoever waits for that lock makes the readers wait too, and only starting over ends that.
     if (!sources_[number].query.ranged_tables.empty()) {
       settings.insert(

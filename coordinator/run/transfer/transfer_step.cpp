@@ -133,7 +133,7 @@ class TransferStep {
       if (are_kept) return;
       sources_.prepare(queries);
       for (const auto& [number, plan] : queries) {
-        const auto finish = spool_query(*context_, sources_, number, *plan, report_);
+        const auto finish = spool_query(*context_, databases_, sources_, number, *plan, report_);
         if (finish.reason != Reason::Done) fail(finish);
       }
     });
@@ -180,6 +180,7 @@ class TransferStep {
     ProgressLine progress({context_->expected_records, sources_.known_bytes()});
     const StepHooks hooks{
         .prepare = [&](const auto& action) { return prepare(action); },
+        .let_go = [&](const auto&) { sources_.close(); },
         .end_input = [&](schedule::EndOfInput end) { end_input(std::move(end)); },
         .store = [&](const auto& action) { store(action); },
         .pass_over =
@@ -215,7 +216,7 @@ class TransferStep {
               rates_.change(request);
               return rates_.lowest();
             }};
-    auto finish = drive(*context_, settings(), plan_, hooks);
+    auto finish = drive(*context_, databases_, settings(), plan_, hooks);
     sources_.close();
     report_.samples(finish);
     if (finish.reason == Reason::Done) count_committed(finish.total);
