@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <sqlext.h>
 
+#include <algorithm>
 #include <array>
-#include <utility>
+#include <cmath>
 
 #include "common/failure.h"
+#include "common/odbc/driver.h"
 #include "common/text.h"
 
 namespace convoy::odbc {
@@ -54,29 +56,26 @@ class Handle {
 
 SQLCHAR* chars(std::string& text) { return reinterpret_cast<SQLCHAR*>(text.data()); }
 
-ValueType type_of(SQLSMALLINT type, SQLULEN size, SQLSMALLINT scale) {
-  switch (type) {
-    case SQL_BIT:
-    case SQL_TINYINT:
-    case SQL_SMALLINT: return {TypeKind::Int2, -1, "smallint", true};
-    case SQL_INTEGER: return {TypeKind::Int4, -1, "integer", true};
-    case SQL_BIGINT: return {TypeKind::Int8, -1, "bigint", true};
-    case SQL_REAL:
-    case SQL_FLOAT:
-    case SQL_DOUBLE: return {TypeKind::Float8, -1, "double precision", true};
-    case SQL_DECIMAL:
-    case SQL_NUMERIC:
-      if (size == 0 || size > 38 || scale < 0) return {TypeKind::Numeric, -1, "numeric", true};
-      return {TypeKind::Numeric, static_cast<int32_t>(size << 16 | scale) + 4,
-              fmt::format("numeric({},{})", size, scale), true};
-    case SQL_TYPE_DATE: return {TypeKind::Date, -1, "date", true};
-    case SQL_TYPE_TIME: return {TypeKind::Time, -1, "time without time zone", true};
-    case SQL_TYPE_TIMESTAMP: return {TypeKind::Timestamp, -1, "timestamp without time zone", true};
-    case SQL_BINARY:
-    case SQL_VARBINARY:
-    case SQL_LONGVARBINARY: return {TypeKind::Bytea, -1, "bytea"};
-    default: return {TypeKind::Text, -1, "text"};
-  }
+Failure cannot_keep(const Description& column) {
+  return Failure(fmt::format("column {}: the ODBC driver could change its values, and Convoy can "
+                             "prevent that only in a statement that works as a subquery",
+                             printable(column.name)),
+                 "write the SelectStmt as a plain SELECT");
+}
+
+// A driver may print too few digits of a float. It may also call a long decimal a FLOAT, which
+// shows in its size: a double has 15 to 17 digits, or 53 bits.
+bool is_binary_float(const Description& column) {
+  return column.sql_type == SQL_REAL ||
+         ((column.sql_type == SQL_DOUBLE || column.sql_type == SQL_FLOAT) &&
+          (column.size <= 17 || column.size == 53));
+}
+
+template <class Float>
+std::string float_text(Float number) {
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
+  return fmt::format("{}", number);
 }
 
 }  // namespace
@@ -89,6 +88,61 @@ struct Query::Handles {
 
   SQLHANDLE query() const { return statement.value().get(); }
   void check(SQLRETURN status) const { statement.value().check(status, password); }
+
+  void prepare(std::string sql) {
+    statement.emplace(SQL_HANDLE_STMT, connection.value().get());
+    check(SQLPrepare(query(), chars(sql), SQL_NTS));
+  }
+
+  std::vector<Description> describe() const {
+    SQLSMALLINT count = 0;
+    check(SQLNumResultCols(query(), &count));
+    std::vector<Description> columns(count);
+    for (SQLSMALLINT number = 1; number <= count; ++number) {
+      auto& column = columns[number - 1];
+      std::array<SQLCHAR, 256> name{};
+      SQLULEN size = 0;
+      check(SQLDescribeCol(query(), number, name.data(), name.size(), nullptr, &column.sql_type,
+                           &size, &column.scale, nullptr));
+      column.name = reinterpret_cast<const char*>(name.data());
+      column.size = size;
+      // Only drivers that are known to give a type's name are judged by it.
+      std::array<char, 256> type_name{};
+      SQLColAttribute(query(), number, SQL_DESC_TYPE_NAME, type_name.data(), type_name.size(),
+                      nullptr, nullptr);
+      column.type_name = type_name.data();
+    }
+    return columns;
+  }
+
+  bool read_float(SQLUSMALLINT number, TypeKind kind, Buffer& value) const {
+    double wide = 0;
+    SQLLEN size = 0;
+    check(SQLGetData(query(), number, SQL_C_DOUBLE, &wide, sizeof wide, &size));
+    if (size == SQL_NULL_DATA) return false;
+    value.append(kind == TypeKind::Float4 ? float_text(static_cast<float>(wide))
+                                          : float_text(wide));
+    return true;
+  }
+
+  bool read_pieces(SQLUSMALLINT number, SQLSMALLINT c_type, Buffer& value) const {
+    const bool is_binary = c_type == SQL_C_BINARY;
+    static thread_local std::array<char, 65536> piece;
+    const auto room = static_cast<SQLLEN>(piece.size() - (is_binary ? 0 : 1));
+    if (is_binary) value.append("\\x");
+    for (bool has_more = true; has_more;) {
+      SQLLEN left = 0;
+      const SQLRETURN status =
+          SQLGetData(query(), number, c_type, piece.data(), piece.size(), &left);
+      if (status == SQL_NO_DATA) break;
+      check(status);
+      if (left == SQL_NULL_DATA) return false;
+      has_more = left == SQL_NO_TOTAL || left > room;
+      const std::string_view bytes(piece.data(), has_more ? room : left);
+      is_binary ? value.append_hex(bytes) : value.append(bytes);
+    }
+    return true;
+  }
 };
 
 Query::Query(const std::string& connection_string, const std::string& sql)
@@ -104,67 +158,103 @@ Query::Query(const std::string& connection_string, const std::string& sql)
   opened.check(SQLDriverConnect(opened.get(), nullptr, chars(text), SQL_NTS, nullptr, 0, nullptr,
                                 SQL_DRIVER_NOPROMPT),
                password);
-  statement.emplace(SQL_HANDLE_STMT, opened.get());
-  text = sql;
-  handles_->check(SQLPrepare(handles_->query(), chars(text), SQL_NTS));
+  std::array<char, 256> database{};
+  opened.check(SQLGetInfo(opened.get(), SQL_DBMS_NAME, database.data(), database.size(), nullptr),
+               password);
+  driver_ = &driver_for(database.data());
+  statements_ = driver_->split(sql);
 }
 
 Query::~Query() = default;
 
 std::vector<Column> Query::describe() {
-  SQLSMALLINT count = 0;
-  handles_->check(SQLNumResultCols(handles_->query(), &count));
+  handles_->prepare(statements_.at(0));
   std::vector<Column> columns;
-  for (SQLSMALLINT number = 1; number <= count; ++number) {
-    std::array<SQLCHAR, 256> name{};
-    SQLSMALLINT type = 0;
-    SQLULEN size = 0;
-    SQLSMALLINT scale = 0;
-    handles_->check(SQLDescribeCol(handles_->query(), number, name.data(), name.size(), nullptr,
-                                   &type, &size, &scale, nullptr));
-    columns.push_back({reinterpret_cast<const char*>(name.data()), type_of(type, size, scale)});
+  for (const auto& column : handles_->describe()) {
+    columns.push_back({column.name, driver_->type_of(column)});
   }
   return columns;
 }
 
-void Query::execute() {
+size_t Query::execute() {
+  run_next_statement();
+  while (fetched_.empty() && next_result()) {
+  }
+  return fetched_.size();
+}
+
+void Query::run_next_statement() {
+  const auto& statement = statements_.at(statements_run_++);
+  handles_->prepare(statement);
+  const auto columns =
+      driver_->may_change_values() ? handles_->describe() : std::vector<Description>();
+  const auto changed =
+      std::ranges::find_if(columns, [&](const auto& column) { return driver_->changes(column); });
+  if (changed == columns.end()) {
+    handles_->check(SQLExecute(handles_->query()));
+    return choose_forms(handles_->describe(), Statement::AsWritten);
+  }
+  try {
+    handles_->prepare(driver_->rewrite(statement, columns));
+    // A driver may not show the statement to its database before it is asked for the columns.
+    handles_->describe();
+  } catch (const Error& error) {
+    if (error.is_transient) throw;
+    throw cannot_keep(*changed);
+  }
   handles_->check(SQLExecute(handles_->query()));
-  columns_ = describe();
+  choose_forms(columns, Statement::Rewritten);
+}
+
+void Query::choose_forms(const std::vector<Description>& columns, Statement statement) {
+  fetched_.clear();
+  for (const auto& column : columns) {
+    const auto type = driver_->type_of(column);
+    const bool is_changed = driver_->changes(column);
+    if (is_changed && statement == Statement::AsWritten) throw cannot_keep(column);
+    fetched_.push_back({type, is_changed                     ? Form::Rewritten
+                              : type.kind == TypeKind::Bytea ? Form::Bytes
+                              : is_binary_float(column)      ? Form::Float
+                                                             : Form::Text});
+  }
+}
+
+bool Query::next_result() {
+  if (const SQLRETURN status = SQLMoreResults(handles_->query()); status != SQL_NO_DATA) {
+    handles_->check(status);
+    choose_forms(handles_->describe(), Statement::AsWritten);
+    return true;
+  }
+  if (statements_run_ == statements_.size()) return false;
+  run_next_statement();
+  return true;
 }
 
 bool Query::fetch() {
   SQLRETURN status = SQLFetch(handles_->query());
   // A further query's rows follow those of the first.
-  while (status == SQL_NO_DATA && SQL_SUCCEEDED(status = SQLMoreResults(handles_->query()))) {
-    const size_t count = std::exchange(columns_, describe()).size();
-    if (columns_.size() != count) {
+  for (const size_t count = fetched_.size(); status == SQL_NO_DATA;
+       status = SQLFetch(handles_->query())) {
+    if (!next_result()) return false;
+    if (fetched_.size() != count) {
       throw Failure("the queries of a SelectStmt need the same columns");
     }
-    status = SQLFetch(handles_->query());
   }
-  if (status != SQL_NO_DATA) handles_->check(status);
-  return status != SQL_NO_DATA;
+  handles_->check(status);
+  return true;
 }
 
-// As text, since a driver that converts may round, or turn what it cannot convert into NULL.
+// All but floats and bytes come as text, since a driver that converts may round, or turn what it
+// cannot convert into NULL.
 bool Query::read(size_t column, Buffer& value) {
-  const bool is_binary = columns_.at(column).type.kind == TypeKind::Bytea;
-  static thread_local std::array<char, 65536> piece;
-  const auto room = static_cast<SQLLEN>(piece.size() - (is_binary ? 0 : 1));
+  const auto& [type, form] = fetched_.at(column);
+  const auto number = static_cast<SQLUSMALLINT>(column + 1);
   value.truncate(0);
-  if (is_binary) value.append("\\x");
-  for (bool has_more = true; has_more;) {
-    SQLLEN left = 0;
-    const SQLRETURN status =
-        SQLGetData(handles_->query(), static_cast<SQLUSMALLINT>(column + 1),
-                   is_binary ? SQL_C_BINARY : SQL_C_CHAR, piece.data(), piece.size(), &left);
-    if (status == SQL_NO_DATA) break;
-    handles_->check(status);
-    if (left == SQL_NULL_DATA) return false;
-    has_more = left == SQL_NO_TOTAL || left > room;
-    const std::string_view bytes(piece.data(), has_more ? room : left);
-    is_binary ? value.append_hex(bytes) : value.append(bytes);
+  if (form == Form::Float) return handles_->read_float(number, type.kind, value);
+  if (!handles_->read_pieces(number, form == Form::Bytes ? SQL_C_BINARY : SQL_C_CHAR, value)) {
+    return false;
   }
+  if (form == Form::Rewritten) driver_->restore(type, value);
   return true;
 }
 

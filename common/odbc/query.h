@@ -23,16 +23,21 @@ struct Column {
   ValueType type;
 };
 
+class Driver;
+struct Description;
+
 // A query on another database, through unixODBC. Calls block, and throw Failure.
 class Query {
  public:
-  // Logs on and prepares the query. `connection_string` appears in no message.
+  // Logs on. `connection_string` appears in no message.
   Query(const std::string& connection_string, const std::string& sql);
   Query(const Query&) = delete;
   ~Query();
 
+  // The columns of the first statement, which is not run. Call it before `execute`, if at all.
   std::vector<Column> describe();
-  void execute();
+  // Returns the number of columns.
+  size_t execute();
   // Moves to the next row, if there is one.
   bool fetch();
   // Call it for each column in order. Bytes come in PostgreSQL's hexadecimal form. False for NULL.
@@ -40,8 +45,22 @@ class Query {
 
  private:
   struct Handles;
+  enum class Statement { AsWritten, Rewritten };
+  enum class Form { Text, Bytes, Float, Rewritten };
+  struct Fetched {
+    ValueType type;
+    Form form;
+  };
+
+  void run_next_statement();
+  bool next_result();
+  void choose_forms(const std::vector<Description>& columns, Statement statement);
+
   std::unique_ptr<Handles> handles_;
-  std::vector<Column> columns_;
+  const Driver* driver_ = nullptr;
+  std::vector<std::string> statements_;
+  size_t statements_run_ = 0;
+  std::vector<Fetched> fetched_;  // For each column of the present result.
 };
 
 // A value in a connection string.

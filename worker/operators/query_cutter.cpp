@@ -50,8 +50,7 @@ class OdbcRows final : public QueryCutter::Rows {
 
   void start(const std::string& query) override {
     query_ = std::make_unique<odbc::Query>(plan_->logon.parameters.at(0).value, query);
-    query_->execute();
-    if (const size_t count = query_->describe().size(); count != plan_->reader.fields.size()) {
+    if (const size_t count = query_->execute(); count != plan_->reader.fields.size()) {
       throw Failure(fmt::format("the SelectStmt yields {} columns and the schema has {}", count,
                                 plan_->reader.fields.size()));
     }

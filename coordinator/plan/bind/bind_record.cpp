@@ -1,4 +1,5 @@
 #include "coordinator/plan/bind/bind_record.h"
+#include "coordinator/plan/values/bind_values.h"
 
 #include <fmt/core.h>
 
@@ -79,6 +80,8 @@ Columns schema_columns(const Source& source, const GeneratedTypes& types, const 
 Columns query_columns(const Source& source, Columns declared, const Columns& described) {
   const auto* query = std::get_if<QueryInput>(&source.input);
   const bool yields_text = query != nullptr && query->yields_text;
+  // An ODBC driver is not asked for types when there is a schema, whose scales may be too small.
+  const bool may_round = !declared.empty() && std::holds_alternative<OdbcInput>(source.input);
   if (declared.empty()) declared = described;
   if (declared.size() != described.size()) {
     throw script::error_at(source.location,
@@ -91,6 +94,7 @@ Columns query_columns(const Source& source, Columns declared, const Columns& des
     column.field = {column.field.name};
     column.is_padded = described[i].is_padded;
     if (!yields_text) column.field.type = described[i].field.type;
+    if (may_round) column.field.type = unbounded(column.field.type);
     if (yields_text && !column.declared) column.type = column.field.type;
   }
   return declared;

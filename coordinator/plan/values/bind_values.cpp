@@ -49,20 +49,6 @@ bool is_padded(const ValueType& type) {
   return type.name.starts_with("character(") || type.name == "bpchar";
 }
 
-// The type without the size or precision that would cut or round a value.
-ValueType unbounded(ValueType type) {
-  switch (type.modifier < 0 ? TypeKind::Other : type.kind) {
-    case TypeKind::Text: type.name = is_padded(type) ? "bpchar" : "text"; break;
-    case TypeKind::Numeric: type.name = "numeric"; break;
-    case TypeKind::Time: type.name = "time"; break;
-    case TypeKind::Timestamp: type.name = "timestamp"; break;
-    case TypeKind::TimestampTz: type.name = "timestamptz"; break;
-    default: return type;
-  }
-  type.modifier = -1;
-  return type;
-}
-
 bool is_same(const Expression& a, const Expression& b) {
   return std::tie(a.operation, a.text, a.index, a.length, a.type.name) ==
              std::tie(b.operation, b.text, b.index, b.length, b.type.name) &&
@@ -88,6 +74,19 @@ const catalog::Column* Surroundings::find(sql::Span name) const {
       name.size() == 1 || (name.size() == 3 && name[1].is(".") && same_word(name[0].text, alias));
   return !alias.empty() && is_own && name.back().is_name() ? table->find(name.back().text)
                                                            : nullptr;
+}
+
+ValueType unbounded(ValueType type) {
+  switch (type.modifier < 0 ? TypeKind::Other : type.kind) {
+    case TypeKind::Text: type.name = is_padded(type) ? "bpchar" : "text"; break;
+    case TypeKind::Numeric: type.name = "numeric"; break;
+    case TypeKind::Time: type.name = "time"; break;
+    case TypeKind::Timestamp: type.name = "timestamp"; break;
+    case TypeKind::TimestampTz: type.name = "timestamptz"; break;
+    default: return type;
+  }
+  type.modifier = -1;
+  return type;
 }
 
 std::string as_stored(const std::string& sql, const ValueType& type) {

@@ -60,6 +60,8 @@ class ValueBinder {
 
 // SQL for what a column of `type` would hold if it were given the value `sql`.
 std::string as_stored(const std::string& sql, const ValueType& type);
+// The type without the size or precision that would cut or round a value.
+ValueType unbounded(ValueType type);
 // Whether a function in it may give another result each time.
 bool is_volatile(pg::Connection& session, sql::Span value);
 
