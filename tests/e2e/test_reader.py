@@ -17,7 +17,24 @@ def zstd(data):
     return subprocess.run(["zstd", "-q"], input=data, capture_output=True, check=True).stdout
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, zstd])
+def pzstd(data):
+    return subprocess.run(["pzstd", "-q", "-c"], input=data, capture_output=True, check=True).stdout
+
+
+@pytest.mark.parametrize("first_byte", [b"\x50", b"\x5f"])
+@pytest.mark.parametrize("name", ["/dev/stdin", "in.txt"])
+def test_zstd_that_starts_with_a_skippable_frame(job, name, first_byte):
+    packed = pzstd(b"1|a\n2|b\n")
+    assert packed.startswith(b"\x50\x2a\x4d\x18")
+    packed = first_byte + packed[1:]
+    job.write("in.txt", packed)
+    job.script(load(file=name))
+    job.output("tbuild", "-f", "job.tpt", given=packed)
+    job.output("convoy", "load", name.replace("/dev/stdin", "-"), "t", given=packed)
+    assert job.texts("TABLE t") == ["(1,a)", "(2,b)"] * 2
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, zstd, pzstd])
 def test_packed_files_of_several_members(job, pack):
     job.load(pack(numbered(1, 5000).encode()) + pack(numbered(5001, 9000).encode()), operator="$LOAD[2]")
     job.assert_each_once(9000)

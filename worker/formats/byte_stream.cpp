@@ -166,9 +166,18 @@ std::unique_ptr<ByteStream> open_stream(InputFile& file, Packing packing) {
   return std::make_unique<PlainStream>(file);
 }
 
+// pzstd starts with a skippable frame, which has any of sixteen magic numbers.
+bool starts_as_zstd(InputFile& file) {
+  if (file.starts_with("\x28\xB5\x2F\xFD")) return true;
+  for (char first = 0x50; first <= 0x5F; ++first) {
+    if (file.starts_with(first + std::string("\x2A\x4D\x18"))) return true;
+  }
+  return false;
+}
+
 Packing packing_by_magic(InputFile& file) {
   if (file.starts_with("\x1F\x8B")) return Packing::Gzip;
-  if (file.starts_with("\x28\xB5\x2F\xFD")) return Packing::Zstd;
+  if (starts_as_zstd(file)) return Packing::Zstd;
   return file.starts_with("PK\3\4") ? Packing::Zip : Packing::None;
 }
 
