@@ -3,4 +3,4 @@ target_link_libraries(convoy_common
   PUBLIC fmt::fmt Threads::Threads
   PRIVATE convoy_proto PkgConfig::libpq PkgConfig::libxxhash PkgConfig::libzmq PkgConfig::odbc
           PkgConfig::simdjson PkgConfig::libcrypto PkgConfig::libcurl PkgConfig::pugixml
-          ${PG_QUERY})
+          nlohmann_json::nlohmann_json ${PG_QUERY})

@@ -2,6 +2,7 @@
 
 #include "common/odbc/query.h"
 #include "common/pg/error.h"
+#include "common/s3/client.h"
 
 namespace convoy {
 
@@ -32,6 +33,9 @@ void Attempt::start(Instance& instance, void (*run)(AttemptContext&, Orders&)) {
     } catch (const odbc::Error& error) {
       context_.report(
           Fault{error.is_transient ? FaultKind::Transient : FaultKind::Fatal, error.what()});
+    } catch (const s3::Refusal& refusal) {
+      context_.report(Fault{refusal.keys_have_expired ? FaultKind::Transient : FaultKind::Fatal,
+                            refusal.what(), refusal.hint});
     } catch (const Failure& failure) {
       context_.report(Fault{FaultKind::Fatal, failure.what(), failure.hint});
     } catch (const std::exception& error) {

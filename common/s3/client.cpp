@@ -9,6 +9,17 @@
 #include "common/text.h"
 
 namespace convoy::s3 {
+namespace {
+
+// The storage may copy the whole object before it answers.
+constexpr Seconds completion_patience{3600};
+
+Failure no_size(const std::string& path) {
+  return Failure(printable(path) + ": the storage does not say how large the object is",
+                 "check whether a proxy removes Content-Length and Content-Range");
+}
+
+}  // namespace
 
 Client::Client(S3Access access, std::function<void()> while_waiting)
     : http_(make_http(std::move(access), std::move(while_waiting))) {}
@@ -21,7 +32,23 @@ Object Client::examine(const std::string& path) {
                   "write s3://bucket/key, with * for several");
   }
   const auto answer = http_->send({"HEAD", path});
-  return {path, answer.size, answer.tag};
+  // A proxy may leave the length out, or put in that of the answer's own empty body.
+  const int64_t length = answer.length.value_or(0);
+  return {path, length > 0 ? static_cast<uint64_t>(length) : size_by_range(path), answer.tag};
+}
+
+uint64_t Client::size_by_range(const std::string& path) {
+  try {
+    const auto answer = http_->send({.path = path, .headers = {"Range: bytes=0-0"}});
+    if (answer.status == 200 && answer.length == 0) return 0;
+    const int64_t size = answer.whole_size.value_or(-1);
+    if (size < 0) throw no_size(path);
+    return size;
+  } catch (const Refusal& refusal) {
+    // Only an empty object has no first byte.
+    if (refusal.status == 416) return 0;
+    throw;
+  }
 }
 
 std::vector<Object> Client::list(const std::string& start, bool is_deep) {
@@ -30,13 +57,16 @@ std::vector<Object> Client::list(const std::string& start, bool is_deep) {
   std::vector<Object> objects;
   for (std::string token;;) {
     const auto document =
-        xml_of(http_->send({"GET", root,
-                            fmt::format("{}{}list-type=2&prefix={}", token,
-                                        is_deep ? "" : "delimiter=%2F&", escaped(prefix))}));
+        xml_of(http_->send({.path = root,
+                            .query = fmt::format("{}{}list-type=2&prefix={}", token,
+                                                 is_deep ? "" : "delimiter=%2F&", escaped(prefix)),
+                            .expected_element = "IsTruncated"}));
     const auto page = document.child("ListBucketResult");
     for (const auto entry : page.children("Contents")) {
-      objects.push_back({root + entry.child_value("Key"), entry.child("Size").text().as_ullong(),
-                         entry.child_value("ETag")});
+      const auto path = root + entry.child_value("Key");
+      const int64_t size = parse_integer(entry.child_value("Size")).value_or(-1);
+      if (size < 0) throw no_size(path);
+      objects.push_back({path, static_cast<uint64_t>(size), entry.child_value("ETag")});
     }
     if (std::string_view(page.child_value("IsTruncated")) == "false") break;
     const auto next =
@@ -64,7 +94,9 @@ void Client::put(const std::string& path, const Piece& piece) {
 }
 
 std::string Client::begin_upload(const std::string& path) {
-  return xml_of(http_->send({"POST", path, "uploads="})).document_element().child_value("UploadId");
+  const auto answer = http_->send(
+      {.method = "POST", .path = path, .query = "uploads=", .expected_element = "UploadId"});
+  return xml_of(answer).document_element().child_value("UploadId");
 }
 
 std::string Client::put_piece(const std::string& path, const std::string& upload, size_t number,
@@ -88,10 +120,17 @@ void Client::complete_upload(const std::string& path, const std::string& upload,
   }
   std::ostringstream text;
   document.save(text, "", pugi::format_raw);
-  http_->send({.method = "POST",
-               .path = path,
-               .query = "uploadId=" + escaped(upload),
-               .text = text.view()});
+  try {
+    http_->send({.method = "POST",
+                 .path = path,
+                 .query = "uploadId=" + escaped(upload),
+                 .text = text.view(),
+                 .expected_element = "ETag",
+                 .patience = completion_patience});
+  } catch (const Refusal& refusal) {
+    // A gateway may have given up on an earlier try, which the storage went on to finish.
+    if (refusal.error_code != "NoSuchUpload" || examine(path).tag != tag_of_whole(tags)) throw;
+  }
 }
 
 void Client::abort_upload(const std::string& path, const std::string& upload) {

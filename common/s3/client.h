@@ -30,6 +30,16 @@ struct Piece {
   uint64_t bytes = 0;
 };
 
+// The storage has answered, and has not done what was asked.
+class Refusal : public Failure {
+ public:
+  using Failure::Failure;
+
+  long status = 0;
+  std::string error_code;          // Such as NoSuchUpload.
+  bool keys_have_expired = false;  // The coordinator may be able to get new ones.
+};
+
 class Http;
 
 // For one thread at a time. Each call tries again while that may help, and then throws Failure.
@@ -57,6 +67,8 @@ class Client {
   void abort_upload(const std::string& path, const std::string& upload);
 
  private:
+  uint64_t size_by_range(const std::string& path);
+
   std::unique_ptr<Http> http_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "common/hash.h"
+#include "common/s3/credential_process.h"
 #include "common/text.h"
 
 namespace convoy::s3 {
@@ -17,10 +18,11 @@ namespace {
 constexpr int most_tries = 8;
 constexpr int most_timeouts = 3;
 constexpr Milliseconds first_pause{200};
+constexpr int look_interval_ms = 50;
 constexpr size_t largest_answer = size_t{16} << 20;
 
 // It is signed, so the server checks that what arrives is what was sent.
-std::string sha256_of(const Request& request) {
+std::string sha256_of(const Request& request, const std::function<void()>& while_waiting) {
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> context(EVP_MD_CTX_new(),
                                                                    EVP_MD_CTX_free);
   EVP_DigestInit(context.get(), EVP_sha256());
@@ -28,6 +30,7 @@ std::string sha256_of(const Request& request) {
   for (uint64_t at = 0, count = 0; (count = request.copy(at, block.data(), block.size())) > 0;
        at += count) {
     EVP_DigestUpdate(context.get(), block.data(), count);
+    if (while_waiting) while_waiting();
   }
   std::array<char, 32> digest{};
   EVP_DigestFinal(context.get(), reinterpret_cast<unsigned char*>(digest.data()), nullptr);
@@ -40,21 +43,21 @@ class CurlHttp final : public Http {
  public:
   CurlHttp(S3Access access, std::function<void()> while_waiting)
       : access_(std::move(access)), while_waiting_(std::move(while_waiting)) {
-    if (!curl_) throw std::bad_alloc();
+    if (!curl_ || !multi_) throw std::bad_alloc();
   }
 
   Answer send(const Request& request) override {
-    const auto digest = sha256_of(request);
+    const auto digest = sha256_of(request, while_waiting_);
     for (int tries = 1, timeouts = 0;; ++tries) {
+      renew_credentials(access_, Renewal::IfHalfSpent, while_waiting_);
       Answer answer;
       const auto result = perform(request, digest, answer);
       // Completing an upload can fail after its status has been sent.
-      const bool has_text = answer.status >= 300 || std::string_view(request.method) == "POST";
+      const bool has_text = answer.status >= 300 || request.expected_element != nullptr;
       const auto document = has_text ? xml_of(answer) : pugi::xml_document();
       const std::string code = document.child("Error").child_value("Code");
-      const auto top = document.document_element();
-      const bool is_whole =
-          !has_text || !top.child("ETag").empty() || !top.child("UploadId").empty();
+      const bool is_whole = request.expected_element == nullptr ||
+                            !document.document_element().child(request.expected_element).empty();
       if (result == CURLE_OK && answer.status < 300 && code.empty() && is_whole) return answer;
       const bool is_elsewhere =
           access_.endpoint.empty() && !answer.region.empty() && answer.region != access_.region;
@@ -62,8 +65,7 @@ class CurlHttp final : public Http {
       timeouts += result == CURLE_OPERATION_TIMEDOUT ? 1 : 0;
       if (tries == most_tries || timeouts == most_timeouts ||
           (!is_elsewhere && !may_pass(result, answer.status, code))) {
-        throw failure_of(request.path, result, answer.status,
-                         join({code, document.child("Error").child_value("Message")}, " "));
+        fail(request, result, answer.status, document.child("Error"));
       }
       pause(first_pause * (1 << (tries - 1)));
     }
@@ -71,7 +73,6 @@ class CurlHttp final : public Http {
 
  private:
   struct Transfer {
-    CurlHttp* http;
     const Request* request;
     Answer* answer;
     uint64_t sent = 0;
@@ -99,24 +100,40 @@ class CurlHttp final : public Http {
            code == "RequestTimeout";
   }
 
-  Failure failure_of(const std::string& path, CURLcode result, long status,
-                     const std::string& text) const {
+  [[noreturn]] void fail(const Request& request, CURLcode result, long status,
+                         pugi::xml_node error) const {
+    const auto path = printable(request.path);
     if (result != CURLE_OK) {
-      return Failure(fmt::format("{}: no answer from the storage: {}", printable(path),
-                                 curl_easy_strerror(result)),
-                     "check the endpoint, which S3AltURI or AWS_ENDPOINT_URL names");
+      throw Failure(
+          fmt::format("{}: no answer from the storage: {}", path, curl_easy_strerror(result)),
+          "check the endpoint, which S3AltURI or AWS_ENDPOINT_URL names");
     }
-    if (status == 412) return replaced(path);
-    const auto* problem = status == 404   ? "it is not there"
+    if (status == 412) throw replaced(request.path);
+    const std::string code = error.child_value("Code");
+    // The answer to HEAD has no body, and so no code.
+    const bool has_expired =
+        code == "ExpiredToken" || code == "TokenRefreshRequired" ||
+        (status == 400 && std::string_view(request.method) == "HEAD" && !access_.token.empty());
+    const auto* problem = has_expired     ? "the session token has expired, or is not valid"
+                          : status == 404 ? "it is not there"
                           : status == 403 ? "access is denied"
+                          : status == 200 ? "the storage gives no whole answer"
                                           : "the storage refuses";
-    return Failure(
-        fmt::format("{}: {} (HTTP {})", printable(path), problem,
+    const auto* hint = has_expired     ? "get new credentials; a credential_process renews them"
+                       : status != 403 ? ""
+                       : access_.key_id.empty()
+                           ? "no credentials were found; set AWS_ACCESS_KEY_ID and "
+                             "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
+                           : "check the credentials, the region and the bucket's policy";
+    const auto text = join({code, error.child_value("Message")}, " ");
+    Refusal refusal(
+        fmt::format("{}: {} (HTTP {})", path, problem,
                     trim(fmt::format("{} {}", status, printable(first_characters(text, 200))))),
-        status != 403            ? ""
-        : access_.key_id.empty() ? "no credentials were found; set AWS_ACCESS_KEY_ID and "
-                                   "AWS_SECRET_ACCESS_KEY, or AWS_PROFILE"
-                                 : "check the credentials, the region and the bucket's policy");
+        hint);
+    refusal.status = status;
+    refusal.error_code = code;
+    refusal.keys_have_expired = has_expired;
+    throw Refusal(refusal);
   }
 
   void wait() const {
@@ -168,16 +185,25 @@ class CurlHttp final : public Http {
             return own->answer->body.size() > largest_answer ? 0 : count;
           });
         });
-    set(CURLOPT_NOPROGRESS, 0L);
-    set(CURLOPT_XFERINFODATA, &transfer);
-    set(
-        CURLOPT_XFERINFOFUNCTION,
-        +[](Transfer* own, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
-          return static_cast<int>(own->guard(1, [&] {
-            own->http->wait();
-            return size_t{0};
-          }));
-        });
+  }
+
+  // curl_easy_perform would let a stop go unnoticed for a second, and its test for a stall takes
+  // the occasional blank with which S3 keeps a slow answer alive for one.
+  CURLcode run(const Transfer& transfer, Seconds patience) {
+    CURLM* const multi = multi_.get();
+    if (curl_multi_add_handle(multi, curl_.get()) != CURLM_OK) return CURLE_FAILED_INIT;
+    const std::shared_ptr<void> removes(
+        nullptr, [&](auto) { curl_multi_remove_handle(multi, curl_.get()); });
+    auto last_move = steady_now();
+    for (uint64_t moved = 0;; wait()) {
+      int count = 0;
+      if (curl_multi_perform(multi, &count) != CURLM_OK) return CURLE_FAILED_INIT;
+      if (const auto* done = curl_multi_info_read(multi, &count)) return done->data.result;
+      const uint64_t total = transfer.sent + transfer.answer->body.size();
+      if (std::exchange(moved, total) != total) last_move = steady_now();
+      if (steady_now() - last_move > patience) return CURLE_OPERATION_TIMEDOUT;
+      curl_multi_poll(multi, nullptr, 0, look_interval_ms, nullptr);
+    }
   }
 
   CURLcode perform(const Request& request, const std::string& digest, Answer& answer) {
@@ -190,7 +216,7 @@ class CurlHttp final : public Http {
     for (const auto& line : lines) {
       headers.reset(curl_slist_append(headers.release(), line.c_str()));
     }
-    Transfer transfer{this, &request, &answer};
+    Transfer transfer{&request, &answer};
     set_callbacks(transfer);
     set(CURLOPT_URL, url_of(request).c_str());
     set(CURLOPT_PROTOCOLS_STR, "http,https");
@@ -198,8 +224,10 @@ class CurlHttp final : public Http {
     set(CURLOPT_HTTPHEADER, headers.get());
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_CONNECTTIMEOUT, 20L);
-    set(CURLOPT_LOW_SPEED_LIMIT, 1L);
-    set(CURLOPT_LOW_SPEED_TIME, 30L);
+    // A stop must not wait for a name server.
+    set(CURLOPT_QUICK_EXIT, 1L);
+    // Firewalls drop a connection that is silent while an upload is being completed.
+    set(CURLOPT_TCP_KEEPALIVE, 1L);
     set(CURLOPT_PROXY, access_.proxy.c_str());
     set(CURLOPT_NOPROXY, access_.no_proxy.c_str());
     if (!access_.authorities.empty()) set(CURLOPT_CAINFO, access_.authorities.c_str());
@@ -215,7 +243,7 @@ class CurlHttp final : public Http {
       set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.size()));
     }
     set(CURLOPT_CUSTOMREQUEST, request.method);
-    const auto result = curl_easy_perform(curl);
+    const auto result = run(transfer, request.patience);
     if (transfer.failure) std::rethrow_exception(transfer.failure);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &answer.status);
     const auto header = [&](const char* name) -> std::string {
@@ -224,13 +252,17 @@ class CurlHttp final : public Http {
                                                                                     : "";
     };
     answer.tag = header("ETag");
-    answer.size = parse_integer(header("Content-Length")).value_or(0);
+    answer.length = parse_integer(header("Content-Length"));
+    const auto range = header("Content-Range");
+    answer.whole_size = parse_integer(range.substr(range.find('/') + 1));
     answer.region = header("x-amz-bucket-region");
     return result;
   }
 
   S3Access access_;
   std::function<void()> while_waiting_;
+  // It keeps the connection open from one request to the next.
+  std::unique_ptr<CURLM, CURLMcode (*)(CURLM*)> multi_{curl_multi_init(), curl_multi_cleanup};
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
 };
 
@@ -238,6 +270,23 @@ class CurlHttp final : public Http {
 
 std::unique_ptr<Http> make_http(S3Access access, std::function<void()> while_waiting) {
   return std::make_unique<CurlHttp>(std::move(access), std::move(while_waiting));
+}
+
+// The MD5 of their MD5s, and their number.
+std::string tag_of_whole(const std::vector<std::string>& tags) {
+  std::string digests;
+  for (const auto& tag : tags) {
+    const auto digits = replace_all(tag, "\"", "");
+    for (size_t i = 0; i + 1 < digits.size(); i += 2) {
+      digests += static_cast<char>(hex_value(digits[i]) * 16 + hex_value(digits[i + 1]));
+    }
+  }
+  std::array<char, 16> digest{};
+  EVP_Digest(digests.data(), digests.size(), reinterpret_cast<unsigned char*>(digest.data()),
+             nullptr, EVP_md5(), nullptr);
+  Buffer hex;
+  hex.append_hex({digest.data(), digest.size()});
+  return fmt::format("\"{}-{}\"", hex.view(), tags.size());
 }
 
 std::string escaped(std::string_view text) {
@@ -255,8 +304,10 @@ std::pair<std::string, std::string> bucket_and_key(std::string_view path) {
 
 pugi::xml_document xml_of(const Answer& answer) {
   pugi::xml_document document;
-  document.load_buffer(answer.body.view().data(), answer.body.size(),
-                       pugi::parse_default | pugi::parse_ws_pcdata_single);
+  if (!document.load_buffer(answer.body.view().data(), answer.body.size(),
+                            pugi::parse_default | pugi::parse_ws_pcdata_single)) {
+    document.reset();
+  }
   return document;
 }
 

@@ -2,8 +2,10 @@
 
 // Signed requests to the storage, tried again while that may help.
 
+#include <optional>
 #include <pugixml.hpp>
 
+#include "common/clock.h"
 #include "common/s3/client.h"
 
 namespace convoy::s3 {
@@ -14,7 +16,9 @@ struct Request {
   std::string query;  // In order of name, each with its '=', since libcurl signs it as it is.
   std::vector<std::string> headers;
   std::string_view text;
-  Piece piece{};  // In place of the text.
+  Piece piece{};                           // In place of the text.
+  const char* expected_element = nullptr;  // An answer is whole only as XML with this in its root.
+  Seconds patience{30};                    // For which no byte need come or go.
 
   uint64_t size() const { return piece.file != nullptr ? piece.bytes : text.size(); }
   size_t copy(uint64_t at, char* into, size_t most) const {
@@ -28,7 +32,8 @@ struct Answer {
   long status = 0;
   Buffer body;
   std::string tag;
-  uint64_t size = 0;
+  std::optional<int64_t> length;      // By Content-Length.
+  std::optional<int64_t> whole_size;  // By Content-Range.
   std::string region;
 };
 
@@ -40,9 +45,12 @@ class Http {
 };
 std::unique_ptr<Http> make_http(S3Access access, std::function<void()> while_waiting);
 
+// The tag that the storage usually gives an object that is made of pieces with these tags.
+std::string tag_of_whole(const std::vector<std::string>& tags);
 // For a URL.
 std::string escaped(std::string_view text);
 std::pair<std::string, std::string> bucket_and_key(std::string_view path);
+// Empty unless the body is well formed.
 pugi::xml_document xml_of(const Answer& answer);
 Failure replaced(const std::string& path);
 

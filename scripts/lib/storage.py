@@ -20,6 +20,7 @@ from .rig import ROOT, free_port, wait_until
 
 WEED = shutil.which("weed") or shutil.which(f"{ROOT}/build/seaweedfs/bin/weed")
 KEY_ID, SECRET = "loader", "s3/cr+et0"
+NEXT_KEY_ID, NEXT_SECRET = "renewed", "n3xt/s3cret"
 
 
 class Storage:
@@ -28,7 +29,8 @@ class Storage:
     def __enter__(self) -> "Storage":
         self.folder = Path(tempfile.mkdtemp(prefix="convoy-s3."))
         (self.folder / "users.json").write_text(json.dumps({"identities": [
-            {"name": "loader", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}], "actions": ["Admin", "Read", "List", "Write"]}]}))
+            {"name": "loader", "credentials": [{"accessKey": KEY_ID, "secretKey": SECRET}, {"accessKey": NEXT_KEY_ID, "secretKey": NEXT_SECRET}],
+             "actions": ["Admin", "Read", "List", "Write"]}]}))
         ports = {f"-{part}.port{kind}": free_port() for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")}
         self.port = ports["-s3.port"]
         self.process = subprocess.Popen(
@@ -65,13 +67,15 @@ class Storage:
 
 
 class Proxy(http.server.ThreadingHTTPServer):
-    """Passes requests on, unless `intercept` answers one with a status, or with 0 for hanging up."""
+    """Passes requests on, unless `intercept` answers one: with a status, with 0 for hanging up, or
+    with the code of an S3 error. `alter` may change the headers and the body of the real answer."""
 
     def __init__(self, storage: Storage) -> None:
         super().__init__(("127.0.0.1", 0), Relay)
         self.storage = storage
         self.requests: list[str] = []
-        self.intercept: Callable[[str], int | None] = lambda _: None
+        self.intercept: Callable[[str], int | str | None] = lambda _: None
+        self.alter: Callable[[str, dict[str, str], bytes], bytes] = lambda request, headers, content: content
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
 
@@ -81,24 +85,31 @@ class Relay(http.server.BaseHTTPRequestHandler):
 
     def relay(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        request = f"{self.command} {self.path} {self.headers.get('Range', '')}"
+        signer = self.headers.get("Authorization", "").partition("Credential=")[2].partition("/")[0]
+        request = f"{self.command} {self.path} {self.headers.get('Range', '')} by {signer} {self.headers.get('x-amz-security-token', '')}"
         self.server.requests.append(request)
-        status, headers, content = self.server.intercept(request), [("Content-Length", "0")], b""
+        status, headers, content = self.server.intercept(request), {"Content-Length": "0"}, b""
         if status == 0:
             self.close_connection = True
             return
+        if isinstance(status, str):
+            content = f"<Error><Code>{status}</Code></Error>".encode()
+            status, headers = 400, {"Content-Length": str(len(content))}
         if status is None:
             connection = http.client.HTTPConnection("127.0.0.1", self.server.storage.port)
             connection.request(self.command, self.path, body, {name: value for name, value in self.headers.items() if name != "Expect"})
             answer = connection.getresponse()
             status, content = answer.status, answer.read()
-            headers = [("ETag", answer.headers.get("ETag", "")), ("Content-Length", answer.headers.get("Content-Length", str(len(content))))]
+            headers = {"Content-Length": str(len(content))} | {
+                name: answer.headers[name] for name in ("ETag", "Content-Length", "Content-Range") if name in answer.headers}
             connection.close()
+            content = self.server.alter(request, headers, content)
+        self.close_connection = "Content-Length" not in headers
         self.send_response(status)
-        for name, value in headers:
+        for name, value in (headers | ({"Connection": "close"} if self.close_connection else {})).items():
             self.send_header(name, value)
         self.end_headers()
-        self.wfile.write(content)
+        self.wfile.write(b"" if self.command == "HEAD" else content)
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 

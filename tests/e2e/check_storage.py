@@ -2,15 +2,18 @@
 
 import gzip
 import io
+import json
 import os
+import subprocess
 import threading
+import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import export, load, numbered
 from lib.rig import wait_until
-from lib.storage import KEY_ID, SECRET, WEED, Proxy, Storage
+from lib.storage import KEY_ID, NEXT_KEY_ID, NEXT_SECRET, SECRET, WEED, Proxy, Storage
 
 pytestmark = pytest.mark.skipif(WEED is None, reason="SeaweedFS's weed is not installed")
 ROWS = 20_000  # Of `numbered`: ten ranges, or three pieces of an upload.
@@ -177,3 +180,206 @@ def test_names_that_would_be_passed_over_are_refused(job, proxy):
     job.run(code=8).says("FileName cannot be a list")
     job.script(load(reader="DirectoryPath = 's3://data'"))
     job.run(code=8).says("DirectoryPath cannot be in object storage")
+
+
+def test_an_object_from_pzstd_is_known_by_its_start(job, storage, proxy):
+    storage.put("parallel", subprocess.run(["pzstd", "-q", "-c"], input=b"1|a\n2|b\n", capture_output=True, check=True).stdout)
+    job.script(load(file="s3://data/parallel"))
+    job.run()
+    job.convoy("load", "s3://data/parallel", "t")
+    assert job.texts("TABLE t") == ["(1,a)", "(2,b)"] * 2
+
+
+def without(*names):
+    def alter(request, headers, content):
+        for name in names:
+            headers.pop(name, None)
+        return content
+    return alter
+
+
+def with_heads_own_length(request, headers, content):
+    headers["Content-Length"] = str(len(content))
+    return content
+
+
+@pytest.mark.parametrize("alter", [without("Content-Length"), with_heads_own_length])
+def test_an_object_whose_length_is_not_given_is_not_taken_for_empty(job, storage, proxy, alter):
+    storage.put("sizes/empty", b"")
+    storage.put("sizes/full", numbered(1, 3000).encode())
+    proxy.alter = alter
+    job.script(load(file="s3://data/sizes/*"))
+    job.run()
+    job.assert_each_once(3000)
+
+
+def test_an_object_whose_size_cannot_be_learnt_is_refused(job, proxy):
+    proxy.alter = without("Content-Length", "Content-Range")
+    job.script(load(file="s3://data/big.txt"))
+    job.run(code=12).says("big.txt: the storage does not say how large the object is")
+
+
+def test_a_listing_that_is_cut_off_is_asked_for_again(job, storage, proxy):
+    for n in (1, 2):
+        storage.put(f"listed/{n}", f"{n}|x\n".encode())
+
+    def cut_once(request, headers, content):
+        del headers["Content-Length"]
+        return content[:content.rindex(b"<Contents>")] if len(proxy.requests) == 1 else content
+    proxy.alter = cut_once
+    job.script(load(file="s3://data/listed/*"))
+    job.run()
+    job.assert_each_once(2)
+
+
+def export_in_pieces(job, key):
+    export_job(job, f"FileName = 's3://data/{key}'", "SELECT g, lpad(g::text, 2000, '0') FROM generate_series(1, 9000) g")
+
+
+def completes(request):
+    return request.startswith("POST") and "uploadId" in request
+
+
+def test_a_completion_may_take_longer_than_other_requests(job, storage, proxy):
+    proxy.intercept = lambda request: time.sleep(40) if completes(request) else None
+    export_in_pieces(job, "slow")
+    job.run()
+    assert sum(map(completes, proxy.requests)) == 1 and storage.get("slow") == numbered(1, 9000).encode()
+
+
+@pytest.mark.parametrize("was_completed", [True, False])
+def test_a_completion_whose_answer_is_lost_counts_if_the_object_is_there(job, storage, proxy, was_completed):
+    storage.put("lost", b"old")
+    proxy.intercept = lambda request: "NoSuchUpload" if completes(request) and proxy.requests.count(request) > was_completed else None
+    proxy.alter = lambda request, headers, content: b" " * len(content) if completes(request) else content
+    export_in_pieces(job, "lost")
+    job.run(code=0 if was_completed else 12)
+    assert storage.get("lost") == (numbered(1, 9000).encode() if was_completed else b"old")
+
+
+@pytest.mark.parametrize("work, stalled", [
+    ("load", "list-type"), ("load", "HEAD"), ("load", f"={1 << 22}-"), ("one line", "list-type"), ("one line", "bytes="),
+    ("export", "uploads="), ("export", "partNumber"), ("export", "POST /data/stopped?uploadId"), ("parts", "list-type"),
+])
+def test_sigterm_ends_any_wait_for_the_storage(job, storage, proxy, work, stalled):
+    has_stalled, may_go_on = threading.Event(), threading.Event()
+
+    def stall(request):
+        if stalled in request or has_stalled.is_set():
+            has_stalled.set()
+            may_go_on.wait()
+            return 0
+    proxy.intercept = stall
+    if work == "export":
+        export_in_pieces(job, "stopped")
+    elif work == "parts":
+        export_job(job, module("S3Object=stopped"))
+    else:
+        job.script(load(file="s3://data/big.*"))
+    run = job.start("load", "s3://data/big.*", "t", command="convoy") if work == "one line" else job.start()
+    try:
+        assert has_stalled.wait(60), run.out
+        run.process.terminate()
+        # Far below the 30 seconds after which a request is given up anyway, and safe on a busy machine.
+        assert run.process.wait(4.5) != 0
+    finally:
+        may_go_on.set()
+        for upload in uploads(storage):
+            storage.client.abort_multipart_upload(Bucket="data", Key=upload["Key"], UploadId=upload["UploadId"])
+
+
+@pytest.fixture
+def config(job, storage, proxy):
+    """Writes ~/.aws/config, for a job that has no keys in its environment."""
+    storage.put("one.txt", b"1|a\n")
+    del job.environment["AWS_ACCESS_KEY_ID"], job.environment["AWS_SECRET_ACCESS_KEY"]
+    os.mkdir(job.folder / ".aws")
+    job.script(load(file="s3://data/one.txt"))
+    return lambda text: job.write(".aws/config", text)
+
+
+@pytest.mark.parametrize("heading", ["[default]", "[profile default]", '[ profile  "default" ]'])
+def test_the_default_profile_has_two_names(job, config, heading):
+    config(f"{heading}\naws_access_key_id = {KEY_ID}\naws_secret_access_key = {SECRET}\n")
+    job.run()
+    job.assert_each_once(1)
+
+
+@pytest.mark.parametrize("setting", ["role_arn", "sso_session", "sso_start_url", "web_identity_token_file",
+                                     "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_FULL_URI"])
+def test_ways_to_sign_on_that_are_not_supported_are_refused_by_name(job, proxy, config, setting):
+    if setting.isupper():
+        job.environment[setting] = "x"
+    else:
+        config(f"[default]\n{setting} = x\naws_access_key_id = {KEY_ID}\naws_secret_access_key = {SECRET}\n")
+    job.run(code=8).says(setting, "not supported", "credential_process")
+    job.convoy("load", "s3://data/one.txt", "t", code=8).says(setting)
+    assert not proxy.requests
+    job.script(load(reader=module(f"S3Object=one.txt S3SinglePartFile=True S3AccessID={KEY_ID} S3AccessKey={SECRET}")))
+    job.run()
+    job.assert_each_once(1)
+
+
+def keys(key_id=KEY_ID, secret=SECRET, **more):
+    return json.dumps({"Version": 1, "AccessKeyId": key_id, "SecretAccessKey": secret, **more})
+
+
+def test_a_credential_process_runs_once_and_its_secrets_stay_secret(job, config):
+    job.write("my keys", keys(SessionToken=None))
+    job.write("helper", 'cat - "$1"; cat "$1" >&2; env >> runs')
+    config('[default]\ncredential_process = sh helper "my keys"\n')
+    out = job.run().out + job.convoy("load", "s3://data/one.txt", "t").out
+    assert job.texts("TABLE t") == ["(1,a)"] * 2
+    assert job.read("runs").count(b"AWS_ENDPOINT_URL=") == 2 and b"PGPASSWORD" not in job.read("runs")
+    kept = [path.read_bytes() for path in (job.folder / "home").rglob("*") if path.is_file()]
+    assert SECRET not in out and not any(SECRET.encode() in content for content in kept)
+
+
+@pytest.mark.parametrize("printed, code, problem", [
+    (keys(), 3, "exited with code 3"), (keys()[:-1], 0, "did not print JSON"), (keys(Version=2), 0, "did not print JSON"),
+    (keys(key_id=""), 0, "did not give both"), (keys(Expiration="soon"), 0, "gave an Expiration that is not in ISO 8601"),
+    (keys(Expiration="2001-01-01T00:00:00Z"), 0, "gave keys that have expired"),
+])
+def test_a_credential_process_that_fails_sends_no_request(job, proxy, config, printed, code, problem):
+    job.write("keys", printed)
+    config(f"[default]\ncredential_process = cat keys; cat keys >&2; exit {code}\n")
+    assert SECRET not in job.run(code=12).says(f"the credential_process of the AWS profile default {problem}").out
+    assert not proxy.requests
+
+
+def test_a_load_heals_with_new_keys_when_the_storage_says_that_the_old_have_expired(job, proxy, config):
+    job.write("keys", keys(Expiration="9999-12-31T23:59:59Z"))
+    config("[default]\ncredential_process = cat keys\n")
+
+    def expire(request):
+        if f"={2 << 22}-" in request and f"by {KEY_ID}" in request:
+            job.write("keys", keys(NEXT_KEY_ID, NEXT_SECRET, Expiration="9999-12-31T23:59:59Z"))
+            return "ExpiredToken"
+    proxy.intercept = expire
+    job.script(load(file="s3://data/big.txt"))
+    job.run().says("the session token has expired", "restart 1")
+    job.assert_each_once(ROWS)
+
+
+def test_an_upload_goes_on_with_new_keys(job, storage, proxy, config):
+    job.write("keys", keys(Expiration="WHEN"))
+    job.write("helper", """sed "s/WHEN/$(TZ=UTC+7 date -d '6 seconds' +%FT%T.%3N%:z)/" keys""")
+    config("[default]\ncredential_process = sh helper\n")
+
+    def outlast(request):
+        if "uploads=" in request:
+            job.write("keys", keys(NEXT_KEY_ID, NEXT_SECRET, Expiration="WHEN"))
+            time.sleep(3.1)
+    proxy.intercept = outlast
+    export_in_pieces(job, "renewed")
+    job.run()
+    assert [f"by {NEXT_KEY_ID}" in request for request in proxy.requests] == [False, True, True, True]
+    assert storage.get("renewed") == numbered(1, 9000).encode()
+
+
+def test_a_session_token_is_sent_and_its_expiry_is_named(job, proxy, config):
+    job.write("keys", keys(SessionToken="t0ken"))
+    config("[default]\ncredential_process = cat keys\n")
+    proxy.intercept = lambda _: "ExpiredToken"
+    assert "t0ken" not in job.run(code=12).says("the session token has expired").out
+    assert proxy.requests[0].endswith("t0ken")

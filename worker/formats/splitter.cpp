@@ -4,6 +4,7 @@
 
 #include "common/charset.h"
 #include "common/hash.h"
+#include "common/s3/client.h"
 #include "common/text.h"
 #include "worker/formats/marks.h"
 
@@ -81,6 +82,8 @@ std::string_view Splitter::peek(size_t size, Wait wait) {
     const size_t before = buffer_.size();
     try {
       ended_ = !stream_->read(buffer_, size - before);
+    } catch (const s3::Refusal&) {
+      throw;  // It has nothing to do with the line, and its type says whether the step can heal.
     } catch (const Failure& failure) {
       const auto name = printable(next_.path);
       if (framing_ || !std::string_view(failure.what()).starts_with(name)) throw;

@@ -32,14 +32,16 @@ std::string pattern_of(const FileInput& input) {
          as_pattern(input.name, input.has_wildcards ? "*?" : "");
 }
 
-std::vector<std::string> named_files(const FileInput& input) {
+std::vector<std::string> named_files(const FileInput& input,
+                                     const std::function<void()>& while_waiting = {}) {
   if (!input.has_wildcards) {
     std::vector paths{in_directory(input, input.name)};
     for (const auto& name : input.later_names) paths.push_back(in_directory(input, name));
     return paths;
   }
-  auto paths = s3::is_object(input.name) ? matching_objects(input.supply.s3, input.name)
-                                         : matching_paths(pattern_of(input));
+  auto paths = s3::is_object(input.name)
+                   ? matching_objects(input.supply.s3, input.name, while_waiting)
+                   : matching_paths(pattern_of(input));
   std::erase_if(paths, [&](const std::string& path) {
     return path.ends_with('/') || path.ends_with(".convoy-part") || is_own_output(input, path);
   });
@@ -68,11 +70,12 @@ std::vector<std::string> listed_files(const FileInput& input, const std::string&
 }
 
 // A hash of their tags stands in for the time.
-FileStamp examine_objects(const S3Access& access, const std::string& path) {
+FileStamp examine_objects(const S3Access& access, const std::string& path,
+                          const std::function<void()>& while_waiting) {
   if (access.region.empty()) {
     throw Failure(printable(path) + ": a FileList cannot name objects", "list them in FileName");
   }
-  s3::Client client(access);
+  s3::Client client(access, while_waiting);
   FileStamp stamp{path};
   std::string tags;
   for (const auto& object : s3::objects_of(client, access, path)) {
@@ -83,9 +86,10 @@ FileStamp examine_objects(const S3Access& access, const std::string& path) {
   return stamp;
 }
 
-FileStamp examine(const FileInput& input, const std::string& path) {
+FileStamp examine(const FileInput& input, const std::string& path,
+                  const std::function<void()>& while_waiting) {
   if (!input.supply.module.library.empty()) return {path};
-  if (s3::is_object(path)) return examine_objects(input.supply.s3, path);
+  if (s3::is_object(path)) return examine_objects(input.supply.s3, path, while_waiting);
   // Opening a pipe and closing it again would end its writer.
   if (is_pipe(path)) return {path};
   const File file(path, O_RDONLY | O_NONBLOCK);
@@ -105,12 +109,14 @@ FileStamp examine(const FileInput& input, const std::string& path) {
 
 }  // namespace
 
-std::vector<std::string> matching_objects(const S3Access& access, const std::string& name) {
+std::vector<std::string> matching_objects(const S3Access& access, const std::string& name,
+                                          const std::function<void()>& while_waiting) {
   const auto pattern = as_pattern(name, "*?");
   std::vector<std::string> paths;
   const size_t wildcard = name.find_first_of("*?");
-  for (auto& object : s3::Client(access).list(name.substr(0, wildcard),
-                                              name.find('/', wildcard) != std::string::npos)) {
+  for (auto& object :
+       s3::Client(access, while_waiting)
+           .list(name.substr(0, wildcard), name.find('/', wildcard) != std::string::npos)) {
     if (!object.path.ends_with('/') &&
         ::fnmatch(pattern.c_str(), object.path.c_str(), FNM_PATHNAME) == 0) {
       paths.push_back(std::move(object.path));
@@ -163,11 +169,12 @@ void put_in_order(const FileInput& input, std::vector<Sighting>& files) {
   std::ranges::stable_sort(files, {}, [](const Sighting& file) { return file.stamp.modified_ns; });
 }
 
-std::vector<FileStamp> list_input_files(const FileInput& input) {
+std::vector<FileStamp> list_input_files(const FileInput& input,
+                                        const std::function<void()>& while_waiting) {
   std::vector<FileStamp> files;
-  for (const auto& path : named_files(input)) {
+  for (const auto& path : named_files(input, while_waiting)) {
     for (const auto& each : input.is_list ? listed_files(input, path) : std::vector{path}) {
-      files.push_back(examine(input, each));
+      files.push_back(examine(input, each, while_waiting));
     }
   }
   if (input.order == FileOrder::Time) {

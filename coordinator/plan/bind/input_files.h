@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
+
 #include "coordinator/plan/job_plan.h"
 
 namespace convoy::plan {
 
 // The files to read, in input order. Throws Failure if there is none, or one cannot be opened.
-std::vector<FileStamp> list_input_files(const FileInput& input);
+// `while_waiting` is called now and then while object storage is asked, and may throw.
+std::vector<FileStamp> list_input_files(const FileInput& input,
+                                        const std::function<void()>& while_waiting = {});
 
 // For glob(3), on any host. A FileList is read here.
 std::vector<std::string> patterns_of(const FileInput& input);
@@ -23,6 +27,7 @@ bool is_pipe(const std::string& path);
 std::string label_of(const FileInput& input, const std::string& path);
 
 // The objects whose paths match `name`, in which * and ? are wildcards. Throws Failure.
-std::vector<std::string> matching_objects(const S3Access& access, const std::string& name);
+std::vector<std::string> matching_objects(const S3Access& access, const std::string& name,
+                                          const std::function<void()>& while_waiting = {});
 
 }  // namespace convoy::plan

@@ -90,11 +90,12 @@ NamedSupply compile_s3(const Attributes& attributes, const std::string& wallet_p
   if (!is_one_of(single, {"", "True", "False"})) {
     throw options.error("takes True or False for S3SinglePartFile");
   }
+  const auto keys = options["S3AccessID"].empty() ? S3Keys::Find : S3Keys::GivenByJob;
   NamedSupply named{
-      {.s3 = usual_s3_access(options["S3Profile"], options["S3ConfigDir"])},
+      {.s3 = usual_s3_access(options["S3Profile"], options["S3ConfigDir"], keys)},
       fmt::format("{}{}/{}{}", s3::scheme, options["S3Bucket"], options["S3Prefix"], object)};
   auto& access = named.supply.s3;
-  if (!options["S3AccessID"].empty()) {
+  if (keys == S3Keys::GivenByJob) {
     access.key_id = options["S3AccessID"];
     access.secret = options["S3AccessKey"];
     access.token = options["S3SessionToken"];

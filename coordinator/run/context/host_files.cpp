@@ -25,7 +25,7 @@ std::vector<HostFile> list_host_files(const Context& context, const plan::Source
   const auto hosts = hosts_of(context, input);
   std::vector<HostFile> files;
   if (hosts[0] == schedule::here) {
-    for (auto& stamp : plan::list_input_files(input)) {
+    for (auto& stamp : plan::list_input_files(input, [&] { context.steering.check(); })) {
       files.push_back({schedule::here, std::move(stamp)});
     }
     return files;

@@ -132,7 +132,9 @@ class Rehearsal {
         throw CannotRehearse{"it reads a file that an earlier step would write"};
       }
       try {
-        if (has_left_out_commands_ && !input->archiving) plan::list_input_files(*input);
+        if (has_left_out_commands_ && !input->archiving) {
+          plan::list_input_files(*input, [&] { context_->steering.check(); });
+        }
       } catch (const Failure&) {
         throw CannotRehearse{"its input is missing, and an earlier command might make it"};
       }

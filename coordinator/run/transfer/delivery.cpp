@@ -21,6 +21,8 @@ constexpr uint64_t usual_piece_bytes = uint64_t{16} << 20;
 constexpr uint64_t most_pieces = 10'000;
 constexpr int most_crashes = 3;
 constexpr Seconds abort_patience{5};
+// A job that is told to stop has two seconds in all.
+constexpr Milliseconds stopping_patience{750};
 
 std::vector<std::string> send_pieces(const S3Access& access, const std::string& path,
                                      const std::string& upload, File& file,
@@ -57,10 +59,12 @@ std::vector<std::string> send_pieces(const S3Access& access, const std::string& 
 }
 
 // If that fails, the state keeps the upload's name for the next run.
-void try_to_abort(const S3Access& access, const std::string& path, Output& output) {
+void try_to_abort(const S3Access& access, const std::string& path, Output& output,
+                  Milliseconds patience, const std::function<void()>& while_waiting) {
   try {
-    const auto end = steady_now() + abort_patience;
+    const auto end = steady_now() + patience;
     s3::Client(access, [&] {
+      while_waiting();
       if (steady_now() > end) throw Failure("the storage does not answer");
     }).abort_upload(path, output.upload);
     output.upload.clear();
@@ -71,7 +75,9 @@ void try_to_abort(const S3Access& access, const std::string& path, Output& outpu
 
 void upload(const S3Access& access, Output& output, const Publisher& publisher) {
   const auto path = access.is_in_parts ? s3::part_path(output.path, 0) : output.path;
-  if (!output.upload.empty()) try_to_abort(access, path, output);
+  if (!output.upload.empty()) {
+    try_to_abort(access, path, output, abort_patience, publisher.while_waiting);
+  }
   s3::Client client(access, publisher.while_waiting);
   File file(output.staged_path, O_RDONLY);
   if (const uint64_t size = file.stamp().size; size <= usual_piece_bytes) {
@@ -83,8 +89,11 @@ void upload(const S3Access& access, Output& output, const Publisher& publisher) 
     client.complete_upload(path, output.upload,
                            send_pieces(access, path, output.upload, file, publisher));
     output.upload.clear();
+  } catch (const Failure&) {
+    try_to_abort(access, path, output, abort_patience, publisher.while_waiting);
+    throw;
   } catch (...) {
-    try_to_abort(access, path, output);
+    try_to_abort(access, path, output, stopping_patience, [] {});
     throw;
   }
 }
@@ -117,8 +126,9 @@ void pour(const Module& module, const Output& output, const Publisher& publisher
 
 }  // namespace
 
-void check_no_later_parts(const S3Access& access, const std::string& path) {
-  s3::Client client(access);
+void check_no_later_parts(const S3Access& access, const std::string& path,
+                          const std::function<void()>& while_waiting) {
+  s3::Client client(access, while_waiting);
   for (const auto& part : s3::list_parts(client, path)) {
     if (part.path == s3::part_path(path, 0)) continue;
     throw Failure(printable(part.path) +
@@ -128,7 +138,8 @@ void check_no_later_parts(const S3Access& access, const std::string& path) {
 }
 
 std::vector<std::string> stale_objects(const S3Access& access, const WriterPlan& plan,
-                                       const std::vector<Output>& outputs) {
+                                       const std::vector<Output>& outputs,
+                                       const std::function<void()>& while_waiting) {
   if (!s3::is_object(plan.path) || (plan.instances == 1 && plan.max_file_bytes == unlimited)) {
     return {};
   }
@@ -136,7 +147,8 @@ std::vector<std::string> stale_objects(const S3Access& access, const WriterPlan&
   std::set<std::string> there;
   try {
     const std::string start(first.begin(), std::ranges::mismatch(first, plan.path).in1);
-    for (auto& object : s3::Client(access).list(start)) there.insert(std::move(object.path));
+    for (auto& object : s3::Client(access, while_waiting).list(start))
+      there.insert(std::move(object.path));
   } catch (const Failure&) {
     return {};
   }

@@ -52,7 +52,7 @@ Files::Files(Context& context, const plan::Step& step)
     auto& writer =
         (plans_[i] = {.kind = TargetKind::Files, .limits = {1}, .writer = output->writer}).writer;
     if (output->supply && output->supply->s3.is_in_parts) {
-      check_no_later_parts(output->supply->s3, writer.path);
+      check_no_later_parts(output->supply->s3, writer.path, [&] { context.steering.check(); });
     }
     for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
       const auto path = output_path(writer, instance, 1);
@@ -131,8 +131,9 @@ void Files::publish(StepResult& result) {
     const Publisher publisher{[&] { context_->store.save(); }, [&] { context_->steering.check(); }};
     const auto& supply = std::get<plan::FileOutput>(target.output).supply;
     if (supply) deliver(*supply, outputs, publisher);
-    for (const auto& stale : supply ? stale_objects(supply->s3, plan.writer, outputs)
-                                    : run::publish(plan.writer, outputs, publisher)) {
+    for (const auto& stale :
+         supply ? stale_objects(supply->s3, plan.writer, outputs, publisher.while_waiting)
+                : run::publish(plan.writer, outputs, publisher)) {
       context_->say(
           target.speaker,
           fmt::format("note: {} is left from an earlier export, and is no part of this one",

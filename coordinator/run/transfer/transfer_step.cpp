@@ -1,4 +1,5 @@
 #include "coordinator/run/transfer/transfer_step.h"
+#include "common/s3/credential_process.h"
 
 #include <fmt/core.h>
 #include <filesystem>
@@ -307,6 +308,11 @@ class TransferStep {
           step_->name));
     }
     files_.prepare();
+    // Workers cannot renew their keys, so each attempt starts with new ones.
+    for (auto& source : plan_.sources) {
+      s3::renew_credentials(source.reader.supply.s3, s3::Renewal::Now,
+                            [&] { context_->steering.check(); });
+    }
     sources_.prepare(sources_.queries(plan_));
     plan_.targets.resize(transfer_->targets.size());
     for (auto& table : tables_) plan_.targets[table.number()] = table.plan();
