@@ -19,8 +19,9 @@ ValueType Driver::type_of(const Description& column) const {
     case SQL_DOUBLE: return {TypeKind::Float8, -1, "double precision", true};
     case SQL_DECIMAL:
     case SQL_NUMERIC:
-      if (size <= 0 || size > 38 || scale < 0 || scale > size)
+      if (size <= 0 || size > 38 || scale < 0 || scale > size) {
         return {TypeKind::Numeric, -1, "numeric", true};
+      }
       return {TypeKind::Numeric, static_cast<int32_t>(size << 16 | scale) + 4,
               fmt::format("numeric({},{})", size, scale), true};
     case SQL_TYPE_DATE: return {TypeKind::Date, -1, "date", true};

@@ -45,8 +45,9 @@ class PostgresDriver final : public Driver {
     // The driver describes a numeric with no precision as numeric(28,6).
     const bool is_unbounded =
         column.sql_type == SQL_NUMERIC && column.size == 28 && column.scale == 6;
-    if (is_unbounded || column.type_name == "money")
+    if (is_unbounded || column.type_name == "money") {
       return {TypeKind::Numeric, -1, "numeric", true};
+    }
     return Driver::type_of(column);
   }
 

@@ -75,8 +75,9 @@ void set_keys(S3Access& access, const std::string& place,
   access.key_id = value_of("aws_access_key_id");
   access.secret = value_of("aws_secret_access_key");
   access.token = value_of("aws_session_token");
-  if (access.secret.empty())
+  if (access.secret.empty()) {
     throw usage_failure(place + " has an AWS access key, but no secret key");
+  }
 }
 
 // In the order of AWS's own tools. Where those would sign on in a way that Convoy cannot, going on

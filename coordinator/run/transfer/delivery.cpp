@@ -147,8 +147,9 @@ std::vector<std::string> stale_objects(const S3Access& access, const WriterPlan&
   std::set<std::string> there;
   try {
     const std::string start(first.begin(), std::ranges::mismatch(first, plan.path).in1);
-    for (auto& object : s3::Client(access, while_waiting).list(start))
+    for (auto& object : s3::Client(access, while_waiting).list(start)) {
       there.insert(std::move(object.path));
+    }
   } catch (const Failure&) {
     return {};
   }
