@@ -12,7 +12,6 @@ SCRIPT = ["tbuild"]
 LOCKED_ROW = "INSERT INTO t VALUES (1, 'theirs')"
 # Who waits: the command, its script, what the other client holds, and how that is named.
 LOCK_WAITS = {
-    "before the job": (LOAD, None, "LOCK t", "a lock on t"),
     "coordinator": (SCRIPT, load(), "LOCK t", "a lock on t"),
     "worker": (LOAD, None, LOCKED_ROW, "a lock on a row"),
     "ddl": (SCRIPT, ddl("ALTER TABLE t ADD w INT"), "SELECT FROM t", "a lock on t"),
@@ -64,6 +63,17 @@ def test_the_lock_timeout_ends_the_job_without_a_restart(table, case):
         run = start(table, [*words, "--lock-timeout", "1"], step).finish(12)
     run.says("gave up after 1 s of waiting for a", "--lock-timeout")
     assert "restart 1" not in run.out and table.sql("TABLE t") == []
+
+
+def test_the_session_before_the_job_names_and_bounds_its_wait(table):
+    with closing(table.server.connect("admin")) as holder:
+        # Looking the table up takes no lock on it, but reads this catalog.
+        holder.cursor().execute("BEGIN; LOCK pg_attrdef")
+        assert "Job id" not in start(table, [*LOAD, "--lock-timeout", "1"]).finish(12).says("gave up after 1 s").out
+        run = start(table, LOAD)
+        wait_until(lambda: f"Waiting for a lock on pg_attrdef, held by process {holder.get_backend_pid()}" in run.out)
+        assert "Job id" not in run.out
+    run.finish()
 
 
 def test_the_lock_timeout_spares_the_jobs_waits_for_itself(table):
@@ -118,3 +128,10 @@ def test_loads_that_compete_for_connections_take_turns(table):
     for run in runs:
         run.finish()
     table.assert_each_once(40)
+
+
+def test_an_export_makes_do_with_one_reader(job):
+    job.sql("CREATE TABLE big AS SELECT n, repeat('x', 500) FROM generate_series(1, 100000) n; ANALYZE big")
+    limit_connections(job, 3)
+    assert "restart" not in job.convoy("export", "big", "out.csv", "--workers", "3").out
+    assert job.read("out.csv").count(b"\n") == 100_001
