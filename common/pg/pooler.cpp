@@ -37,7 +37,8 @@ bool is_transaction_pooled(Connection& first,
     queued.reset();
     for (int round = 0; round < rounds; ++round) {
       if (other == own || backend_of(second) != other) return true;
-      if (backend_of(first) != own || backend_of(first) != own) return true;
+      if (backend_of(first) != own) return true;
+      if (backend_of(first) != own) return true;
       if (backend_of(second) != other) return true;
     }
     return false;

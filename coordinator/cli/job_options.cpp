@@ -103,8 +103,9 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
 std::optional<Seconds> lock_timeout_of(const Options& options) {
   const auto seconds = options.number("lock-timeout", longest_lock_timeout.count());
   // PostgreSQL takes 0 for no limit, and a user may well mean no wait.
-  if (seconds == 0)
+  if (seconds == 0) {
     throw options.misuse("--lock-timeout takes 1 or more; leave it out for no limit");
+  }
   return seconds ? std::optional(Seconds(*seconds)) : std::nullopt;
 }
 

@@ -54,8 +54,9 @@ void Coordinator::disturb() {
     job_->was_checkpointed |= command != Command::Kill && job_->settings.is_repeatable;
     if (command != Command::Kill) return feed(command);
     Halt halt{timeline.now() + Milliseconds(timeline.below(3000))};
-    if (timeline.one_in(2))
+    if (timeline.one_in(2)) {
       halt.checkpoint_by = timeline.now() + Milliseconds(timeline.below(2000));
+    }
     feed(halt);
   }
 }
@@ -80,8 +81,9 @@ void Coordinator::carry_out(Action& action) {
                         [&](const Store& store) {
                           job_->may_have_committed = store.may_have_committed;
                           job_->sealed = sealed_.value_or(job_->sealed);
-                          for (const uint32_t input : passed_over_)
+                          for (const uint32_t input : passed_over_) {
                             job_->settings.inputs[input].is_passed_over = true;
+                          }
                         },
                         [&](const PassOver& damage) { passed_over_.push_back(damage.input); },
                         [&](const EndOfInput& end) { sealed_ = end.sealed; },
