@@ -17,6 +17,10 @@ void RowValue::add(const std::string& sql, const ValueType& type) {
 
 std::string RowValue::list() const { return join(values_); }
 
+std::string RowValue::distinct_on() const {
+  return values_.size() < 800 ? list() : fmt::format("ROW({})", list());
+}
+
 std::string RowValue::hash() const {
   return fmt::format("hash_record_extended(ROW({}), 0)", list());
 }

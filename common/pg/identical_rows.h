@@ -15,6 +15,8 @@ class RowValue {
 
   // For GROUP BY or PARTITION BY.
   std::string list() const;
+  // For DISTINCT ON, whose list counts towards the 1,664 entries of the select list.
+  std::string distinct_on() const;
   std::string hash() const;
   // A condition that the planner can use for a hash join.
   std::string identical_to(const RowValue& other) const;

@@ -120,16 +120,4 @@ std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& led
   return entries;
 }
 
-std::string slot_column(size_t slot) { return fmt::format("v{}", slot + 1); }
-
-std::string work_definition(const std::vector<Slot>& slots) {
-  std::string definition =
-      "place bigint NOT NULL, dataparcel bytea, errorcode integer, errorfieldname text, "
-      "sqlstate text, errormsg text";
-  for (size_t i = 0; i < slots.size(); ++i) {
-    definition += fmt::format(", {} {}", slot_column(i), slots[i].type.name);
-  }
-  return definition;
-}
-
 }  // namespace convoy::pg

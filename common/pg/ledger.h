@@ -8,6 +8,7 @@
 
 #include "common/messages/split.h"
 #include "common/pg/connection.h"
+#include "common/pg/work_table.h"
 
 namespace convoy::pg {
 
@@ -39,9 +40,5 @@ constexpr int line_bits = 40;
 constexpr int64_t position_of(uint32_t file, uint64_t line) {
   return static_cast<int64_t>(uint64_t{file} << line_bits | line);
 }
-
-// The work table's column for a slot.
-std::string slot_column(size_t slot);
-std::string work_definition(const std::vector<Slot>& slots);
 
 }  // namespace convoy::pg

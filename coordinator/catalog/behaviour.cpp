@@ -1,5 +1,7 @@
 #include "coordinator/catalog/behaviour.h"
 
+#include "common/pg/constraints.h"
+
 #include <fmt/core.h>
 
 namespace convoy::catalog {
@@ -23,7 +25,7 @@ void describe_indexes(pg::Connection& session, const Table& table, Behaviour& be
       FROM pg_index JOIN tree ON id = indrelid JOIN pg_class c ON c.oid = indexrelid
       JOIN pg_attribute ON attrelid = indrelid AND attnum > 0,
       array_position((indkey::int2[])[:indnkeyatts - 1], attnum) AS place,
-      LATERAL (SELECT COALESCE(indisunique AND indcollation[place - 1] = attcollation AND
+      LATERAL (SELECT COALESCE(indisunique AND NOT indisexclusion AND indcollation[place - 1] = attcollation AND
         pg_get_indexdef(indexrelid) !~ 'NULLS NOT DISTINCT', false)) AS kind(plain)
       WHERE NOT relispartition AND (place IS NOT NULL OR EXISTS (
         SELECT FROM pg_depend WHERE (objid, refobjid, refobjsubid) = (indexrelid, indrelid, attnum))
@@ -42,9 +44,10 @@ void describe_indexes(pg::Connection& session, const Table& table, Behaviour& be
 }
 
 void describe_checks(pg::Connection& session, const Table& table, Behaviour& behaviour) {
-  for (const auto& row : session.run(R"(
-      SELECT pg_get_expr(conbin, conrelid), conname FROM pg_constraint
-      WHERE conrelid = $1 AND contype = 'c' AND NOT starts_with(conname, 'convoy_') ORDER BY conname)",
+  for (const auto& row : session.run(fmt::format(R"(
+      SELECT pg_get_expr(conbin, conrelid), conname FROM pg_constraint k
+      WHERE conrelid = $1 AND contype = 'c' AND NOT starts_with(conname, 'convoy_') AND {} ORDER BY conname)",
+                                                 pg::is_enforced("k")),
                                      {table.oid})) {
     behaviour.rules.push_back(
         {row.text(0),
@@ -69,17 +72,18 @@ void describe_checks(pg::Connection& session, const Table& table, Behaviour& beh
 
 void describe_foreign_keys(pg::Connection& session, const Table& table, Behaviour& behaviour) {
   int64_t last = 0;
-  for (const auto& row : session.run(R"(
+  for (const auto& row : session.run(fmt::format(R"(
       SELECT k.oid, conname, child.attname,
         string_agg(format('convoy_new.%I IS NULL', child.attname), ' OR ') OVER whole,
         string_agg(format('convoy_parent.%I = convoy_new.%I', parent.attname, child.attname), ' AND ') OVER whole,
         confrelid::regclass,
-        confmatchtype = 's' AND has_table_privilege(confrelid, 'SELECT') AND NOT row_security_active(confrelid)
+        confmatchtype = 's' AND NOT {} AND has_table_privilege(confrelid, 'SELECT') AND NOT row_security_active(confrelid)
       FROM pg_constraint k, unnest(conkey, confkey) AS pair(child, parent), pg_attribute child, pg_attribute parent
-      WHERE conrelid = $1 AND contype = 'f' AND (child.attrelid, child.attnum) = (conrelid, pair.child)
+      WHERE conrelid = $1 AND contype = 'f' AND {} AND (child.attrelid, child.attnum) = (conrelid, pair.child)
         AND (parent.attrelid, parent.attnum) = (confrelid, pair.parent)
         AND NOT EXISTS (SELECT FROM pg_constraint up WHERE up.oid = k.conparentid AND up.conrelid = $1)
       WINDOW whole AS (PARTITION BY k.oid) ORDER BY k.oid)",
+                                                 pg::is_temporal_key("k"), pg::is_enforced("k")),
                                      {table.oid})) {
     if (std::exchange(last, row.integer(0)) != row.integer(0)) {
       behaviour.rules.push_back(
@@ -93,9 +97,11 @@ void describe_foreign_keys(pg::Connection& session, const Table& table, Behaviou
     behaviour.rules.back().columns.push_back(row.text(2));
     behaviour.has_unknown_rules |= !row.flag(6);
   }
-  for (const auto& row : about(session, table, R"(
-      SELECT attname FROM pg_constraint JOIN tree ON id = confrelid
-      JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey))")) {
+  for (const auto& row : about(session, table,
+                               R"(
+      SELECT attname FROM pg_constraint k JOIN tree ON id = confrelid
+      JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey) WHERE )" +
+                                   pg::is_enforced("k"))) {
     behaviour.referenced.insert(row.text(0));
   }
 }
@@ -129,11 +135,17 @@ Behaviour describe_behaviour(pg::Connection& session, const Table& table) {
   describe_checks(session, table, behaviour);
   describe_foreign_keys(session, table, behaviour);
   describe_triggers(session, table, behaviour);
-  const auto facts = about(session, table, R"(
+  // A stored row may break a NOT NULL that is not validated, and the server computes a virtual
+  // column only when it is read. A fold would judge both differently.
+  const auto facts = about(session, table,
+                           fmt::format(R"(
       SELECT EXISTS (SELECT FROM pg_class JOIN tree ON id = oid WHERE id <> $1 AND (NOT relispartition OR relkind = 'f'))
-        OR EXISTS (SELECT FROM pg_constraint JOIN tree ON id = conrelid WHERE id <> $1 AND conislocal AND contype IN ('c', 'f') AND conparentid = 0)
+        OR EXISTS (SELECT FROM pg_constraint k JOIN tree ON id = conrelid WHERE contype = 'n' AND NOT convalidated
+          OR id <> $1 AND conislocal AND contype IN ('c', 'f') AND conparentid = 0 AND {})
+        OR EXISTS (SELECT FROM pg_attribute WHERE attrelid = $1 AND attgenerated = 'v')
         OR EXISTS (SELECT FROM pg_attribute own JOIN tree ON id = attrelid JOIN pg_attribute top USING (attname)
-          WHERE top.attrelid = $1 AND own.attnotnull AND NOT top.attnotnull))");
+          WHERE top.attrelid = $1 AND own.attnotnull AND NOT top.attnotnull))",
+                                       pg::is_enforced("k")));
   behaviour.has_unknown_rules |= table.has_row_security || facts.front().flag(0);
   return behaviour;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "common/pg/constraints.h"
 #include "common/pg/quote.h"
 #include "coordinator/sql/marks.h"
 
@@ -67,17 +68,20 @@ void describe_keys(pg::Connection& session, Table& table) {
     table.keys.back().push_back(row.text(1));
     if (row.flag(2)) table.primary_key.push_back(row.text(1));
   }
-  for (const auto& row : session.run(R"(
-      SELECT conname, child.attname, parent.attname
-      FROM pg_constraint, unnest(conkey, confkey) AS pair(child, parent), pg_attribute child, pg_attribute parent
+  for (const auto& row : session.run(fmt::format(R"(
+      SELECT conname, child.attname, parent.attname, {}
+      FROM pg_constraint k, unnest(conkey, confkey) AS pair(child, parent), pg_attribute child, pg_attribute parent
       WHERE conrelid = $1 AND confrelid = $1 AND (child.attrelid, child.attnum) = ($1, pair.child)
-        AND (parent.attrelid, parent.attnum) = ($1, pair.parent)
+        AND (parent.attrelid, parent.attnum) = ($1, pair.parent) AND {}
       ORDER BY conname)",
+                                                 pg::is_temporal_key("k"), pg::is_enforced("k")),
                                      {table.oid})) {
     auto& references = table.self_references;
     if (references.empty() || references.back().name != row.text(0)) {
       references.push_back({row.text(0)});
     }
+    // Only the server can tell whether the parents cover a period.
+    if (row.flag(3)) continue;
     references.back().columns.push_back(row.text(1));
     references.back().parents.push_back(row.text(2));
   }
@@ -88,6 +92,8 @@ void describe_keys(pg::Connection& session, Table& table) {
 std::string Relation::sql() const { return pg::quote_name(schema) + "." + pg::quote_name(name); }
 
 const Column* Table::find(const std::string& column) const {
+  const auto exact = std::ranges::find(columns, column, &Column::name);
+  if (exact != columns.end()) return &*exact;
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const auto& each : columns) names.push_back(each.name);
@@ -202,7 +208,8 @@ Table describe_table(pg::Connection& session, const Relation& relation) {
         EXISTS (SELECT FROM pg_trigger JOIN tree ON id = tgrelid WHERE tgtype & 5 = 5 AND tgtype & 66 <> 0 AND tgenabled <> 'D'),
         EXISTS (SELECT FROM pg_rewrite WHERE ev_class = $1 AND ev_type <> '1'),
         row_security_active($1::oid), has_any_column_privilege($1::oid, 'INSERT'), has_table_privilege($1::oid, 'SELECT'),
-        EXISTS (SELECT FROM pg_class JOIN tree ON id = oid WHERE relpersistence = 'u'))",
+        EXISTS (SELECT FROM pg_class JOIN tree ON id = oid WHERE relpersistence = 'u'),
+        (SELECT relispartition OR relhassubclass FROM pg_class WHERE oid = $1))",
                   {relation.oid, std::string(sql::set_mark), std::string(sql::primary_index_mark)});
   const auto& row = result.front();
   Table table{relation,    describe_columns(session, relation),
@@ -210,7 +217,8 @@ Table describe_table(pg::Connection& session, const Relation& relation) {
               row.flag(2), row.flag(3),
               row.flag(4), row.flag(5),
               row.flag(6), row.flag(7),
-              row.flag(8), row.flag(9)};
+              row.flag(8), row.flag(9),
+              row.flag(10)};
   if (table.has_key) describe_keys(session, table);
   return table;
 }

@@ -45,6 +45,7 @@ struct Table : Relation {
   bool may_insert = false;
   bool may_select = false;
   bool is_unlogged = false;
+  bool has_relatives = false;  // It is a partition, or may have partitions or other children.
   std::vector<std::vector<std::string>> keys;  // Those on plain columns, over all rows.
   std::vector<SelfReference> self_references;
   std::vector<std::string> primary_key;

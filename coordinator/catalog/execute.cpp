@@ -6,6 +6,7 @@
 
 #include "common/pg/identical_rows.h"
 #include "common/pg/quote.h"
+#include "coordinator/catalog/foreign_tables.h"
 #include "coordinator/catalog/grants.h"
 #include "coordinator/catalog/macros.h"
 #include "coordinator/catalog/redefine.h"
@@ -105,8 +106,8 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
       "WHERE NOT {6};"
       "DROP TABLE pg_temp.convoy_given",
       join(definitions), sql::print(query), target.table, pg::quote_names(names),
-      overriding ? "OVERRIDING SYSTEM VALUE" : "", value.list(), pg::in_target(target, value),
-      raising));
+      overriding ? "OVERRIDING SYSTEM VALUE" : "", value.distinct_on(),
+      pg::in_target(target, value), raising));
   return true;
 }
 
@@ -178,6 +179,7 @@ void run_plain(pg::Connection& session, sql::Nodes statement, MissingSchema miss
   std::vector<std::pair<Table, int64_t>> watched;
   for (const auto& relation : resolve_names(session, statement, missing_schema)) {
     const auto& table = written.emplace_back(describe_table(session, relation));
+    refuse_foreign_target(session, table);
     check_one_source_row(session, statement, table);
     if (!table.is_set) continue;
     if (insert_new_rows(session, statement, table)) return;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/pg/constraints.h"
 #include "common/pg/quote.h"
 
 namespace convoy::catalog {
@@ -60,7 +61,7 @@ constexpr const char* foreign_keys = R"(
       SELECT unnest($1::oid[]) UNION SELECT inhparent FROM pg_inherits JOIN above ON id = inhrelid)
     SELECT conrelid, confdeltype, confupdtype NOT IN ('a', 'r') AND EXISTS (SELECT FROM pg_attribute
       WHERE attrelid = confrelid AND attnum = ANY (confkey) AND attname = ANY ($2))
-    FROM pg_constraint JOIN above ON id = confrelid WHERE contype = 'f' AND conparentid = 0)";
+    FROM pg_constraint k JOIN above ON id = confrelid WHERE contype = 'f' AND conparentid = 0)";
 
 // A unique index of the tables $1 with no column that draws a fresh value, when an INSERT lists the
 // columns $2.
@@ -141,7 +142,8 @@ class Survey {
     for (const auto& table : tables) {
       if (!written_.insert(table).second) return false;
     }
-    const auto keys = session_->run(foreign_keys, {array_of(tables), array_of(updated)});
+    const auto keys = session_->run(foreign_keys + (" AND " + pg::is_enforced("k")),
+                                    {array_of(tables), array_of(updated)});
     return std::all_of(keys.begin(), keys.end(), [&](const pg::Row& key) {
       if (key.flag(2)) return false;
       auto children = with_children({key.text(0)});

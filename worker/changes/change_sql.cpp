@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/pg/quote.h"
+#include "common/pg/work_table.h"
 #include "worker/changes/outcomes.h"
 
 namespace convoy::changes {
@@ -70,6 +71,16 @@ std::string update_or_delete(const ChangedTable& table, const Change& change,
   }
   return fmt::format("UPDATE {} AS {} SET {} FROM {} WHERE {}", table.name, change.alias,
                      join(items), with_sources(change, rows), change.condition);
+}
+
+// A select list of the slots that a whole statement fetches. All of them may be too many for one.
+std::string slots_in(const Scene& scene, const std::string& whole) {
+  std::vector<std::string> names;
+  for (size_t slot = 0; slot < scene.plan->slots.size(); ++slot) {
+    auto name = "convoy_" + pg::slot_column(slot);
+    if (whole.find(name + ' ') != std::string::npos) names.push_back(std::move(name));
+  }
+  return join(names);
 }
 
 // Builds one statement with a WITH query for each stage. All of them see the table as it was when
@@ -203,17 +214,19 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
   const auto& table = scene.table_of(step);
   const auto rows = filter.empty() ? "(SELECT) AS convoy_row" : scene.rows(filter);
   if (!change.whole.empty()) {
-    return fmt::format("WITH convoy_row AS (SELECT * FROM {}) {}", rows, change.whole);
+    return fmt::format("WITH convoy_row AS (SELECT {} FROM {}) {}",
+                       filter.empty() ? "" : slots_in(scene, change.whole), rows, change.whole);
   }
   if (change.verb != Verb::Insert) return update_or_delete(table, change, rows);
   const bool may_repeat = change.seeks_twins && table.is_set && !change.sources.empty();
-  return fmt::format("{} FROM (SELECT {} FROM {} OFFSET 0) AS convoy_given WHERE NOT {}",
-                     insert_head(table, change,
-                                 may_repeat ? fmt::format("DISTINCT ON ({})",
-                                                          row_value(table, "convoy_given").list())
-                                            : ""),
-                     new_row(table, change), with_sources(change, rows),
-                     change.seeks_twins ? has_twin(table, "convoy_given") : "false");
+  return fmt::format(
+      "{} FROM (SELECT {} FROM {} OFFSET 0) AS convoy_given WHERE NOT {}",
+      insert_head(table, change,
+                  may_repeat ? fmt::format("DISTINCT ON ({})",
+                                           row_value(table, "convoy_given").distinct_on())
+                             : ""),
+      new_row(table, change), with_sources(change, rows),
+      change.seeks_twins ? has_twin(table, "convoy_given") : "false");
 }
 
 bool is_plain(const Scene& scene, size_t step) {

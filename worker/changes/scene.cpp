@@ -2,10 +2,26 @@
 
 #include <fmt/core.h>
 
-#include "common/pg/ledger.h"
+#include "common/pg/work_table.h"
 #include "common/text.h"
 
 namespace convoy::changes {
+namespace {
+
+// The columns get names that no table of the user's has.
+std::string rows_of(const TargetPlan& plan, std::string_view lateral, const std::string& filter) {
+  const pg::WorkLayout layout(plan.slots);
+  std::string columns = "ctid AS convoy_id, place AS convoy_place, dataparcel AS convoy_record";
+  for (const auto& column : layout.columns()) {
+    columns += fmt::format(", {0} AS convoy_{0}", column.name);
+  }
+  const auto query = fmt::format("{}(SELECT {} FROM {} AS convoy_work WHERE {})", lateral, columns,
+                                 plan.tables.work, filter);
+  if (!layout.has_arrays()) return query + " AS convoy_row";
+  return fmt::format("({} AS convoy_packed{}) AS convoy_row", query, layout.unpacking("convoy_"));
+}
+
+}  // namespace
 
 std::vector<size_t> Scene::steps(std::optional<size_t> table) const {
   std::vector<size_t> found;
@@ -28,18 +44,10 @@ std::vector<size_t> Scene::request(size_t step) const {
   return found;
 }
 
-// The columns get names that no table of the user's has.
-std::string Scene::rows(const std::string& filter) const {
-  std::string columns = "ctid AS convoy_id, place AS convoy_place, dataparcel AS convoy_record";
-  for (size_t slot = 0; slot < plan->slots.size(); ++slot) {
-    columns += fmt::format(", {0} AS convoy_{0}", pg::slot_column(slot));
-  }
-  return fmt::format("(SELECT {} FROM {} AS convoy_work WHERE {}) AS convoy_row", columns,
-                     plan->tables.work, filter);
-}
+std::string Scene::rows(const std::string& filter) const { return rows_of(*plan, "", filter); }
 
 std::string Scene::row_at(const std::string& ctid) const {
-  return "LATERAL " + rows(fmt::format("ctid = {} OFFSET 0", ctid));
+  return rows_of(*plan, "LATERAL ", fmt::format("ctid = {} OFFSET 0", ctid));
 }
 
 std::string Scene::and_in_portion() const {
@@ -61,7 +69,9 @@ bool Scene::attempt(const std::function<void()>& work) {
     session->run("RELEASE faster");
     return true;
   } catch (const pg::Error& error) {
-    if (!error.refuses_row() && !is_one_of(error.fields.sqlstate.substr(0, 2), {"42", "0A"})) throw;
+    // Class 54 is a limit of the server's, such as that on the entries of a select list.
+    if (!error.refuses_row() && !is_one_of(error.fields.sqlstate.substr(0, 2), {"42", "0A", "54"}))
+      throw;
     session->run("ROLLBACK TO faster; RELEASE faster");
     progress = before;
     return false;

@@ -8,12 +8,17 @@
 
 #include "common/buffer.h"
 #include "common/messages/batch.h"
+#include "common/pg/work_table.h"
 
 namespace convoy {
 
 // A value in the text format, without its separator.
 void append_copy_text(Buffer& out, std::string_view text);
 void append_copy_bytea(Buffer& out, std::string_view bytes);
+
+// Rewrites the values from `start` to the end of `out`, which are one for each slot in the text
+// format and a line end, as the columns of a work table with arrays.
+void gather_into_arrays(const pg::WorkLayout& layout, Buffer& out, size_t start);
 
 // The rows of a batch, of which any run can be sent as one COPY.
 class CopyRows {

@@ -30,6 +30,14 @@ struct Range {
   }
 };
 
+// Those of a table that has a value for each column of the INSERT.
+std::vector<Slot> slots_for(const Insertion& target) {
+  std::vector<Slot> slots;
+  slots.reserve(target.columns.size());
+  for (const auto& column : target.columns) slots.push_back({.type = column.type});
+  return slots;
+}
+
 class Application {
  public:
   Application(pg::Connection& session, const TargetPlan& plan, const Counts& so_far)
@@ -38,10 +46,11 @@ class Application {
         target_(&plan.target),
         server_text_(session),
         rejected_before_(so_far.rejected),
-        table_(plan.tables.work) {
+        table_(plan.tables.work),
+        layout_(slots_for(plan.target)) {
     for (size_t i = 0; i < target_->columns.size(); ++i) {
       names_.push_back(target_->columns[i].name);
-      values_.push_back(pg::slot_column(i));
+      values_.push_back(layout_.value(i));
     }
   }
 
@@ -145,16 +154,20 @@ class Application {
     }
   }
 
+  // A FROM item in which each slot goes by its name.
+  std::string slots() const { return table_ + pg::WorkLayout(plan_->slots).unpacking(); }
+
   // The field of the first column whose expression fails for this row.
   std::string blame_field(int64_t place) {
     std::string field;
+    const auto from = slots();
     session_->run("SAVEPOINT blame");
     for (size_t i = 0; i < values_.size() && field.empty(); ++i) {
       const auto& column = target_->columns[i];
       const auto sql = fmt::format(
           "INSERT INTO pg_temp.convoy_computed (place, {}) SELECT place, {} FROM {} WHERE place = "
           "{}",
-          values_[i], column.sql, table_, place);
+          values_[i], column.sql, from, place);
       if (try_writing(*session_, [&] { session_->run(sql); })) field = column.field;
     }
     session_->run("ROLLBACK TO blame; RELEASE blame");
@@ -163,20 +176,16 @@ class Application {
 
   // Goes on in a second table, whose values are the target's. Each expression runs once a row.
   void compute() {
-    std::vector<Slot> slots;
     std::vector<std::string> expressions;
-    for (const auto& column : target_->columns) {
-      slots.push_back({.type = column.type});
-      expressions.push_back(column.sql);
-    }
+    for (const auto& column : target_->columns) expressions.push_back(column.sql);
     session_->run(fmt::format("CREATE TEMP TABLE convoy_computed ({}) ON COMMIT DROP",
-                              pg::work_definition(slots)));
+                              pg::work_definition(slots_for(*target_))));
     narrow_waiting(
         [&](const Range& range) {
           session_->run(
               fmt::format("INSERT INTO pg_temp.convoy_computed (place, dataparcel, {}) SELECT "
                           "place, dataparcel, {} FROM {} WHERE {} ORDER BY place",
-                          join(values_), join(expressions), table_, range.waiting()));
+                          join(values_), join(expressions), slots(), range.waiting()));
         },
         [&](int64_t place, const pg::Error& error) {
           auto cause = cause_of(error, *plan_);
@@ -237,7 +246,7 @@ class Application {
         "WHERE place = ANY (ARRAY(SELECT place FROM {3} WHERE {4} EXCEPT SELECT place FROM "
         "inserted)) RETURNING 1) "
         "SELECT (SELECT count(*) FROM inserted), (SELECT count(*) FROM skipped)",
-        insert_from, join(values_), rows, table_, range.waiting(),
+        insert_from, join(layout_.column_names()), rows, table_, range.waiting(),
         target_->existing_rows == ExistingRows::Keep
             ? "a row of the table, or an earlier one of the input, has"
             : "an earlier row has"));
@@ -286,6 +295,7 @@ class Application {
 
   // Rejects rows whose parent is neither in the target nor waiting.
   int64_t reject_orphans(const SelfReference& key) {
+    if (key.columns.empty()) return 0;
     const auto index_of = [&](const std::string& name) {
       return static_cast<size_t>(std::find(names_.begin(), names_.end(), name) - names_.begin());
     };
@@ -407,8 +417,9 @@ class Application {
   ServerText server_text_;
   int64_t rejected_before_;
   std::string table_;
+  pg::WorkLayout layout_;  // Of `table_`, once its values are the target's.
   std::vector<std::string> names_;
-  std::vector<std::string> values_;  // Of `table_`, once they are the target's.
+  std::vector<std::string> values_;  // Likewise.
   Written written_{.split = application_id};
 };
 

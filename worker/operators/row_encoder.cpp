@@ -43,6 +43,11 @@ RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, s
   }
   usual_columns_.emplace_back();
   if (plan.target.hashes_rows && plan.path == Path::Direct) hasher_.emplace(plan.session_is_utc);
+  if (plan.path == Path::Direct) return;
+  if (pg::WorkLayout layout(plan.slots); layout.has_arrays()) {
+    wide_layout_ = std::move(layout);
+    usual_format_ = CopyFormat::Text;
+  }
 }
 
 RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Buffer& out) {
@@ -72,10 +77,14 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
       append_copy_bytea(out, input.record);
       out.append('\t');
     }
+    const size_t first_value = out.size();
     for (size_t i = 0; i < columns_.size() && outcome == Outcome::Encoded; ++i) {
       outcome = encode_column<CopyFormat::Text>(columns_[i], input, out);
     }
-    if (outcome == Outcome::Encoded) out.data()[out.size() - 1] = '\n';
+    if (outcome == Outcome::Encoded) {
+      out.data()[out.size() - 1] = '\n';
+      if (wide_layout_) gather_into_arrays(*wide_layout_, out, first_value);
+    }
   }
   if (outcome != Outcome::Encoded) out.truncate(start);
   return outcome;

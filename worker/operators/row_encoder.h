@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "common/pg/work_table.h"
 #include "worker/convert/row_hasher.h"
 #include "worker/convert/usual.h"
 #include "worker/expr/evaluator.h"
@@ -30,7 +31,7 @@ class RowEncoder {
   explicit RowEncoder(const TargetPlan& plan, std::vector<std::string> names = {},
                       std::string charset = {});
 
-  // Binary, unless some type has no native encoder.
+  // Binary, unless some type has no native encoder, or the work table has arrays.
   CopyFormat usual_format() const { return usual_format_; }
   // Appends to `out` only if the outcome is Encoded.
   Outcome encode(const Input& input, CopyFormat format, Buffer& out);
@@ -74,6 +75,7 @@ class RowEncoder {
   CopyFormat usual_format_ = CopyFormat::Binary;
   std::optional<Cause> refusal_;
   std::optional<RowHasher> hasher_;
+  std::optional<pg::WorkLayout> wide_layout_;  // Only if it has arrays.
 };
 
 }  // namespace convoy

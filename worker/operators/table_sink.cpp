@@ -21,8 +21,8 @@ std::string copy_target(const TargetPlan& plan) {
     for (const auto& column : plan.target.columns) columns.push_back(column.name);
     return fmt::format("{} ({})", plan.target.table, pg::quote_names(columns));
   }
-  columns = {"place", "dataparcel"};
-  for (size_t i = 0; i < plan.slots.size(); ++i) columns.push_back(pg::slot_column(i));
+  columns = pg::WorkLayout(plan.slots).column_names();
+  columns.insert(columns.begin(), {"place", "dataparcel"});
   return fmt::format("{} ({})", plan.tables.work, join(columns));
 }
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
-#include "common/pg/ledger.h"
+#include "common/pg/constraints.h"
+#include "common/pg/work_table.h"
+#include "coordinator/catalog/foreign_tables.h"
 #include "coordinator/plan/values/assignments.h"
 #include "coordinator/plan/values/bind_values.h"
 
@@ -88,9 +90,10 @@ void check_privileges(pg::Connection& session, const catalog::Table& table, bool
 // Emptying the table must not reach into another, nor leave any of its rows.
 void check_replaceable(pg::Connection& session, const catalog::Table& table) {
   const auto child = session.run(
-      "SELECT conrelid::regclass FROM pg_constraint WHERE contype = 'f' AND confdeltype IN ('c', "
+      "SELECT conrelid::regclass FROM pg_constraint k WHERE contype = 'f' AND confdeltype IN ('c', "
       "'n', 'd') AND conparentid = 0 AND conrelid <> confrelid AND (confrelid = $1::oid OR "
-      "confrelid IN (SELECT relid FROM pg_partition_tree($1::oid)))",
+      "confrelid IN (SELECT relid FROM pg_partition_tree($1::oid))) AND " +
+          pg::is_enforced("k"),
       {table.oid});
   if (!child.empty()) {
     throw Failure(fmt::format("replacing the rows of {} would also change {}, through the ON "
@@ -148,7 +151,8 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
                             const Fields& fields, TargetPlan& plan) {
   const auto& inserts = std::get<Inserts>(output.dml);
   auto table = catalog::require_table(session, inserts.table);
-  if (std::string_view("rpvf").find(table.kind) == std::string_view::npos) {
+  catalog::refuse_foreign_target(session, table);
+  if (std::string_view("rpv").find(table.kind) == std::string_view::npos) {
     throw Failure(table.name + " is neither a table nor a view");
   }
   const bool appends = inserts.existing_rows == ExistingRows::Keep;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "coordinator/catalog/foreign_tables.h"
 #include "coordinator/catalog/macros.h"
 #include "coordinator/plan/changes/bind_statement.h"
 #include "coordinator/plan/changes/method.h"
@@ -80,7 +81,8 @@ class ChangeBinder {
     for (uint32_t i = 0; i < tables_.size(); ++i) {
       if (tables_[i].oid == table.oid) return i;
     }
-    if (std::string_view("rpvf").find(table.kind) == std::string_view::npos) {
+    catalog::refuse_foreign_target(*context_.session, table);
+    if (std::string_view("rpv").find(table.kind) == std::string_view::npos) {
       throw Failure(table.name + " is neither a table nor a view");
     }
     for (const auto& column : table.columns) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/pg/quote.h"
+#include "common/pg/work_table.h"
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/values/assignments.h"
 #include "coordinator/plan/values/bind_values.h"
@@ -219,7 +220,7 @@ class StatementBinder {
       columns.push_back(
           fmt::format("CAST(NULL AS {}) AS convoy_v{}", slot.type.name, columns.size() + 1));
     }
-    return fmt::format("(SELECT {}) AS convoy_row", join(columns));
+    return fmt::format("((SELECT) AS convoy_none{}) AS convoy_row", pg::joined_columns(columns));
   }
 
   // Whether the input row alone decides the value.

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "common/pg/identical_rows.h"
-#include "common/pg/ledger.h"
 #include "common/pg/quote.h"
+#include "common/pg/work_table.h"
 #include "coordinator/catalog/behaviour.h"
 #include "coordinator/catalog/interaction.h"
 #include "coordinator/plan/values/bind_values.h"
@@ -83,14 +83,15 @@ class Chooser {
   // Of a row of the work table: a hash of those columns of its key that slots hold as they stand,
   // or nothing if there is none. Integers lose their last `blurred_bits`.
   std::string key_hash(const std::vector<Slot>& slots, int blurred_bits) const {
+    const pg::WorkLayout layout(slots);
     std::map<uint32_t, std::string> by_branch;
     for (const auto& name : key_) {
       for (const auto& [branch, slot] : slots_with(name, slots)) {
         auto& hash = by_branch.try_emplace(branch, "0").first->second;
         hash = is_integer(slots[slot].type.kind)
-                   ? fmt::format("hashint8extended(COALESCE({} >> {}, 0), {})",
-                                 pg::slot_column(slot), blurred_bits, hash)
-                   : fmt::format("hash_array_extended(ARRAY[{}], {})", pg::slot_column(slot), hash);
+                   ? fmt::format("hashint8extended(COALESCE({} >> {}, 0), {})", layout.value(slot),
+                                 blurred_bits, hash)
+                   : fmt::format("hash_array_extended(ARRAY[{}], {})", layout.value(slot), hash);
       }
     }
     std::string cases;
@@ -147,7 +148,8 @@ class Chooser {
     std::map<uint32_t, size_t> found;
     for (const auto* change : changes_) {
       size_t slot = 0;
-      while (slot < slots.size() && fixed_value(*change, name) != slot_in_change(slot)) ++slot;
+      const auto value = fixed_value(*change, name);
+      while (slot < slots.size() && value != slot_in_change(slot)) ++slot;
       if (slot == slots.size() || slots[slot].type.name != column.type.name ||
           found.try_emplace(change->branch, slot).first->second != slot) {
         return {};

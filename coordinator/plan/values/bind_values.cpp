@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "common/formats/format_phrase.h"
-#include "common/pg/ledger.h"
 #include "common/pg/quote.h"
+#include "common/pg/work_table.h"
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/values/char_fields.h"
 #include "coordinator/sql/casts.h"

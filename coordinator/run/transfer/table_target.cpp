@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include "common/hash.h"
 #include "common/pg/column_types.h"
+#include "common/pg/constraints.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/bind/bind_inserts.h"
@@ -247,8 +248,9 @@ bool TableTarget::refers_to(const TableTarget& other) {
   return place_ == other.place_ &&
          !database_->session()
               .run(
-                  "SELECT FROM pg_constraint WHERE contype = 'f' AND conrelid = ANY ($1) AND "
-                  "confrelid = ANY ($2) AND conrelid <> confrelid",
+                  "SELECT FROM pg_constraint k WHERE contype = 'f' AND conrelid = ANY ($1) AND "
+                  "confrelid = ANY ($2) AND conrelid <> confrelid AND " +
+                      pg::is_enforced("k"),
                   {oids(), other.oids()})
               .empty();
 }

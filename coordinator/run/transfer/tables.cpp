@@ -172,10 +172,17 @@ bool Tables::are_altered() {
   });
 }
 
+void Tables::after_checkpoint(const schedule::Progress& committed) {
+  for (auto& target : targets_) {
+    sequences_.advance_at_checkpoint(target, committed.targets[target.number()]);
+  }
+}
+
 void Tables::forget_pass() {
   for (auto& target : targets_) {
     target.open();
     target.claim();
+    sequences_.advance(target, earlier(target));
     target.ledger().clear();
   }
   state_->may_have_committed = had_staged_ = false;
@@ -276,6 +283,7 @@ void Tables::complete(StepResult& result) {
       target.open();
       target.ledger().pause();
     }
+    sequences_.advance(target, own.counts);
     own.tallies = target.plan().changes.tallies;
     target.list_tables(!target.output().pauses, own);
     if (target.tables()[0].sql() == unlogged_.table && own.counts.applied > 0) {

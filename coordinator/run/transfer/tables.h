@@ -2,6 +2,7 @@
 
 #include <list>
 #include "coordinator/plan/rows.h"
+#include "coordinator/run/transfer/sequences.h"
 #include "coordinator/run/transfer/table_target.h"
 
 namespace convoy::run {
@@ -37,6 +38,7 @@ class Tables {
   schedule::Prepared prepare(const schedule::Prepare& action);
   bool has_deadlock();
   bool has_fewer_sessions(size_t opened);
+  void after_checkpoint(const schedule::Progress& committed);
   // Once the files of a pass are archived.
   void forget_pass();
   // After the last commit.
@@ -58,6 +60,7 @@ class Tables {
   Context* context_;
   const plan::Step* step_;
   StepState* state_;
+  Sequences sequences_{*context_};
   std::list<TableTarget> targets_;
   std::vector<uint32_t> order_;  // Parents first.
   Path path_ = Path::Direct;

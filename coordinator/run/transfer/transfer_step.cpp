@@ -228,7 +228,9 @@ class TransferStep {
 
   void announce(const schedule::Announce& announcement, const schedule::Progress& committed) {
     report_.announce(announcement, intake_.with_earlier(committed));
-    if (announcement.kind == schedule::Announce::Kind::Checkpoint) count_committed(committed);
+    if (announcement.kind != schedule::Announce::Kind::Checkpoint) return;
+    count_committed(committed);
+    if (!has_input_ended_) tables_.after_checkpoint(committed);
   }
 
   void count_committed(const schedule::Progress& committed) const {
