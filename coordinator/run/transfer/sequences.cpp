@@ -48,8 +48,9 @@ std::optional<pg::Error> try_in_transaction(pg::Connection& session,
 bool has_candidates(TableTarget& target) {
   for (size_t i = 0; i < target.tables().size(); ++i) {
     const auto& table = target.tables()[i];
-    if (!catalog::may_be_numbered(table, given_columns(target.plan(), table, i)).empty())
+    if (!catalog::may_be_numbered(table, given_columns(target.plan(), table, i)).empty()) {
       return true;
+    }
   }
   return false;
 }
