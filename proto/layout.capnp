@@ -59,7 +59,7 @@ enum Spelling {
 struct FieldSpelling { field @0 :Text; spelling @1 :Spelling; }
 struct Tidying {
   spellings @0 :List(FieldSpelling);
-  nullText @1 :Data;
+  nullTexts @1 :List(Data);
   skipsBlankRows @2 :Bool;
   skippedRecords @3 :List(Data);
   rejectedRecords @4 :List(Data);

@@ -122,7 +122,7 @@ struct FieldSpelling {
 // What a file that people have saved may need, and one that a program wrote does not.
 struct Tidying {
   std::vector<FieldSpelling> spellings;
-  std::string null_text;
+  std::vector<std::string> null_texts;
   bool skips_blank_rows = false;
   std::vector<std::string> skipped_records;  // These two by their whole text.
   std::vector<std::string> rejected_records;

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "common/hint.h"
 #include "common/pg/host_list.h"
 #include "common/pg/pooler.h"
 #include "common/text.h"
@@ -106,7 +107,8 @@ Error logon_error(const PGconn* connection) {
   }
   if (PQconnectionNeedsPassword(connection) != 0) {
     return Error({"28P01", "the server wants a password and none was given",
-                  "set UserPassword, or put the password in ~/.pgpass"});
+                  hint_for_each("set UserPassword, or put the password in ~/.pgpass",
+                                "put the password in ~/.pgpass or PGPASSWORD")});
   }
   return Error({"08001", one_line(text)});
 }

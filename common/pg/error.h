@@ -39,6 +39,9 @@ class Error : public Failure {
 
 // Teradata's error number for a SQLSTATE; 9999 where it has none.
 int32_t error_code(std::string_view sqlstate);
+// Any text, with Teradata's number taken out of each Error's message in it. A message that has come
+// from a worker is only text.
+std::string without_error_numbers(std::string text);
 // Whether an ErrorList, of Teradata numbers and SQLSTATEs, covers the error.
 bool is_listed(const Error& error, const std::vector<std::string>& error_list);
 

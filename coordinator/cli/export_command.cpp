@@ -19,6 +19,9 @@ compose::ExportRequest export_request(const Options& options) {
   request.aim_at(operands[1]);
   if (const auto format = options.choice("format")) request.writes_json = format == 1;
   if (options.has("delimiter")) request.dialect.delimiter = delimiter_of(options);
+  if (request.dialect.delimiter.find(request.dialect.open_quote) != std::string::npos) {
+    throw options.misuse("--delimiter cannot hold the quote mark");
+  }
   request.has_header = options.choice("header") != 1;
   request.charset = charset_of(options);
   return request;
@@ -56,12 +59,17 @@ run::JobOutcome run_export(const Options& options) {
     fmt::print("{}", compose::export_script(request));
     return {ExitCode::Done};
   }
+  if (std::error_code ignored; !is_piped && fs::is_directory(request.path, ignored)) {
+    throw Failure(printable(request.path) + ": cannot write: it is a folder", "name a file");
+  }
+  // The job would speak of a wrong --db in the terms of its script.
+  log_on(options);
+  if (!options.has("verbose")) log::console_style().query_operator = compose::export_operator;
   return is_piped ? export_to_stdout(options, request)
                   : run::run_job(job_of(options, compose::export_script(request), "Source"));
 }
 
 ExitCode export_command(const Invocation& invocation) {
-  log::console_style().audience = Audience::OneLine;
   const auto options = Options::parse(invocation);
   return options ? with_report(*options, [&] { return run_export(*options); }) : ExitCode::Done;
 }

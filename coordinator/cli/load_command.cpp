@@ -5,10 +5,10 @@
 
 #include "common/hash.h"
 #include "coordinator/cli/load_options.h"
+#include "coordinator/cli/new_table.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/cli/rejects_command.h"
 #include "coordinator/compose/inputs.h"
-#include "coordinator/compose/script_text.h"
 #include "coordinator/launch/process.h"
 #include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
@@ -21,7 +21,9 @@ namespace {
 std::string identity_of(const compose::LoadPlan& plan, const compose::LoadRequest& request,
                         bool has_pipe) {
   auto text = std::to_string(static_cast<int>(request.mode));
-  for (const auto& path : request.paths) text += '\n' + std::filesystem::absolute(path).string();
+  for (const auto& path : request.paths) {
+    text += '\n' + std::filesystem::absolute(request.declared.path_to_open(path)).string();
+  }
   for (const auto& feed : plan.feeds) text += has_pipe ? to_hex(feed.group.findings.hash) : "";
   return text;
 }
@@ -39,8 +41,8 @@ std::string table_word(const Options& options) {
 
 // A few records may not show what the whole file did, so every decision is spelt out.
 std::string replay_command(const Options& options, const compose::LoadPlan& plan,
-                           const compose::Feed& feed) {
-  auto words = compose::reading_options(plan, feed);
+                           const compose::Feed& feed, const compose::LoadRequest& request) {
+  auto words = compose::reading_options(plan, feed, request.declared);
   const bool has_key =
       options.has("mode") && !is_one_of(options.text("mode"), {"append", "replace"});
   for (const std::string name : {"columns", "mode", "key"}) {
@@ -54,75 +56,63 @@ std::string replay_command(const Options& options, const compose::LoadPlan& plan
   return command + logon_words(options);
 }
 
-// Only if nothing has come into it, from this job or another.
-void drop_new_table(const Options& options, const compose::LoadPlan& plan) {
+void drop_new_table(const Options& options, const SettledLoad& load) {
+  const auto name = load.plan.table.describe();
   try {
     auto session = log_on(options);
-    const auto table = compose::sql_name(plan.table);
-    session.begin();
-    if (!session
-             .run(fmt::format("SET LOCAL lock_timeout = '2s'; LOCK {0}; SELECT FROM {0} LIMIT 1",
-                              table))
-             .empty()) {
-      return;
-    }
-    session.run("DROP TABLE " + table);
-    session.commit();
-    log::warn(fmt::format("The new table {} is dropped again.", plan.table.describe()));
+    if (drop_if_unused(session, load))
+      log::warn(fmt::format("The new table {} is dropped again.", name));
   } catch (const Failure& failure) {
-    log::warn(
-        fmt::format("note: the new table {} is left: {}", plan.table.describe(), failure.what()));
+    log::warn(fmt::format("note: the new table {} is left: {}", name, failure.what()));
   }
 }
 
-run::JobOutcome load(const Options& options) {
-  auto request = load_request(options);
-  auto job = job_of(options, "", "Target");
-  const auto& operands = options.operands(2, SIZE_MAX);
-  std::optional session = log_on(options);
-  const compose::Inputs inputs({operands.begin(), operands.end() - 1},
-                               state::Home({}).checkpoints());
-  request.paths = inputs.paths();
-  request.declared.supply = inputs.supply();
-  auto plan = compose::plan_load(*session, request);
-  const auto decisions = compose::describe(plan, request);
-  if (options.has("print-script")) {
-    if (plan.is_void) {
-      throw usage_failure("the input is empty, so there is no layout to write a script for");
-    }
-    fmt::print(stderr, "{}\n", join(decisions, "\n"));
-    fmt::print("{}", compose::load_script(plan, request));
-    return {ExitCode::Done};
+// Whether the load that made the table has failed and dropped it, just before this job got to it.
+bool has_lost_table(const Options& options, const SettledLoad& load,
+                    const run::JobOutcome& outcome) {
+  if (std::ranges::any_of(outcome.steps,
+                          [](const auto& step) { return step.timing.writing > 0; })) {
+    return false;
   }
-  for (const auto& line : decisions) {
-    log::print(line);
-    job.log_entries.emplace_back("CONVOY_SURVEY", line);
+  try {
+    auto session = log_on(options);
+    return oid_of(session, load.plan.table) != load.table_oid;
+  } catch (const Failure&) {
+    // The job's own failure is the one to report.
+    return false;
   }
-  // Made here and not by the job, so that the same command finds the same script when it resumes.
-  const bool creates = plan.creates && !job.is_rehearsal;
-  // From here on a signal must leave time to drop that table again.
-  launch::defer_stop_signals();
-  if (creates) session->run(compose::create_table_sql(plan));
-  plan.creates &= job.is_rehearsal;
-  session.reset();
+}
 
+void print_script(const compose::LoadPlan& plan, compose::LoadRequest request) {
+  if (plan.is_void) {
+    throw usage_failure("the input is empty, so there is no layout to write a script for");
+  }
+  if (!log::console_style().is_quiet) log::warn(join(compose::describe(plan, request), "\n"));
+  // The script is to read the pipes themselves.
+  request.declared.pipe_copies.clear();
+  fmt::print("{}", compose::load_script(plan, request));
+}
+
+run::JobOutcome run_plan(const Options& options, run::JobOptions job, compose::LoadPlan plan,
+                         const compose::LoadRequest& request, const compose::Inputs& inputs) {
+  for (const auto& line : compose::describe(plan, request)) {
+    log::print(line);
+    job.log_entries.emplace_back("CONVOY_SURVEY", script::mask_passwords(line));
+  }
+  // A real job does not make the table, so that the same command finds the same script when it
+  // resumes.
+  plan.creates &= job.is_rehearsal;
   job.script.generated = generated_source("convoy load", compose::load_script(plan, request),
                                           script::Source::Kind::Script);
-  if (const auto seconds = options.number("checkpoint-interval", 86400)) {
-    job.checkpoint_interval = Seconds(*seconds);
-  }
   job.identity = identity_of(plan, request, inputs.has_pipe());
   job.expected_records = plan.records;
   for (const auto& feed : plan.feeds) {
     const auto& header = feed.group.layout.header;
     job.log_entries.emplace_back(
-        header_log, header_entry(header ? header->text : "", replay_command(options, plan, feed),
-                                 feed.group.paths));
+        header_log, header_entry(header ? header->text : "",
+                                 replay_command(options, plan, feed, request), feed.group.paths));
   }
   auto outcome = run::run_job(job);
-  if (creates && outcome.code > ExitCode::Warning && !outcome.is_resumable) {
-    drop_new_table(options, plan);
-  }
   if (outcome.code == ExitCode::Warning && !job.is_rehearsal) {
     log::warn(
         fmt::format("To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",
@@ -131,8 +121,42 @@ run::JobOutcome load(const Options& options) {
   return outcome;
 }
 
+run::JobOutcome load(const Options& options) {
+  auto request = load_request(options);
+  auto job = job_of(options, "", "Target");
+  if (const auto seconds = options.number("checkpoint-interval", 86400)) {
+    job.checkpoint_interval = Seconds(*seconds);
+  }
+  const auto& operands = options.operands(2, SIZE_MAX);
+  std::optional session = log_on(options);
+  const compose::Inputs inputs({operands.begin(), operands.end() - 1},
+                               state::Home({}).checkpoints());
+  request.paths = inputs.paths();
+  request.declared.supply = inputs.supply();
+  request.declared.pipe_copies = inputs.pipe_copies();
+  if (options.has("print-script")) {
+    print_script(compose::plan_load(*session, request), request);
+    return {ExitCode::Done};
+  }
+  const bool may_create = request.creates && !job.is_rehearsal;
+  while (true) {
+    const auto load = may_create ? plan_and_create(*session, request)
+                                 : SettledLoad{compose::plan_load(*session, request)};
+    session.reset();
+    auto outcome = run_plan(options, job, load.plan, request, inputs);
+    if (!may_create || outcome.code <= ExitCode::Warning || outcome.is_resumable) return outcome;
+    if (load.plan.creates) drop_new_table(options, load);
+    if (load.plan.creates || launch::stop_request() || !has_lost_table(options, load, outcome))
+      return outcome;
+    log::warn(
+        fmt::format("note: {} was dropped before this load could begin, so the load starts over",
+                    load.plan.table.describe()));
+    inputs.rewind();
+    session.emplace(log_on(options));
+  }
+}
+
 ExitCode load_command(const Invocation& invocation) {
-  log::console_style().audience = Audience::OneLine;
   const auto options = Options::parse(invocation);
   return options ? with_report(*options, [&] { return load(*options); }) : ExitCode::Done;
 }

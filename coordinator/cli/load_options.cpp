@@ -61,12 +61,14 @@ survey::Declared declared_by(const Options& options) {
   survey::Declared declared{.charset = charset_of(options),
                             .skipped_rows = options.number("skip", 1'000'000),
                             .names = list_of(options, "columns"),
-                            .null_text = options.has("null") && options.text("null").empty()
-                                             ? "\"\""
-                                             : options.text("null"),
-                            .has_no_null_text = options.text("null") == "empty",
                             .keeps_all_rows = options.has("keep-all-rows")};
-  if (declared.has_no_null_text) declared.null_text.clear();
+  for (const auto& text : options.all("null")) {
+    if (text == "empty") {
+      declared.has_no_null_text = true;
+    } else {
+      declared.null_texts.push_back(text.empty() ? "\"\"" : text);
+    }
+  }
   if (const auto format = options.choice("format")) {
     declared.format = format == 0 ? RecordFormat::Delimited : RecordFormat::JsonLines;
   }
@@ -75,6 +77,11 @@ survey::Declared declared_by(const Options& options) {
   if (options.has("delimiter")) declared.delimiter = delimiter_of(options);
   if (options.has("quote")) {
     declared.quote = same_word(options.text("quote"), "none") ? "" : options.text("quote");
+  }
+  if (const auto delimiter = declared.delimiter.value_or(""), quote = declared.quote.value_or("\"");
+      !delimiter.empty() && !quote.empty() &&
+      (delimiter.find(quote) != std::string::npos || quote.find(delimiter) != std::string::npos)) {
+    throw options.misuse("neither of --delimiter and --quote may be part of the other");
   }
   if (options.has("escape")) {
     const auto escape = options.text("escape");
@@ -109,7 +116,8 @@ std::vector<Option> load_options() {
       {"date-format", "[COLUMN=]FORMAT",
        "Such as DD/MM/YYYY, MM/DD/YY, or serial for Excel's numbers", Takes::Columns},
       {"decimal-mark", "[COLUMN=]MARK", "A point or a comma", Takes::Columns},
-      {"null", "TEXT", "What stands for NULL, besides an empty field"},
+      {"null", "TEXT", "What stands for NULL, besides an empty field; may be repeated",
+       Takes::Several},
       {"trim", "yes|no", "Whether blanks around fields are dropped"},
       {"keep-all-rows", nullptr, "Take blank rows, repeated headers and totals for data"},
       {"max-record-size", "BYTES", "The longest record; 64 MB by default"},

@@ -40,6 +40,9 @@ ExitCode dispatch(const std::vector<std::string>& words) {
   for (const auto& tool : all_tools()) {
     if (!first.empty() && (tool.subcommand == first || tool.link == first)) {
       log::console_style().has_teradata_name = tool.link == first;
+      if (is_one_of(first, {"load", "export", "rejects", "wizard"})) {
+        log::console_style().audience = Audience::OneLine;
+      }
       return tool.run({&tool, "convoy " + first, {words.begin() + 2, words.end()}});
     }
     known.emplace_back(tool.subcommand);

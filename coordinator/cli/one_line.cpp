@@ -66,13 +66,18 @@ sql::TableName table_of(const Options& options, const std::string& text) {
   return compose::table_named(text);
 }
 
-std::string charset_of(const Options& options) {
+std::string charset_named(const std::string& name) {
   try {
-    return options.has("encoding") ? plan::iconv_name(options.text("encoding")) : "";
+    return plan::iconv_name(name);
   } catch (const Failure&) {
-    throw options.misuse(
-        "--encoding takes UTF-8, UTF-16, windows-1252 or another name that iconv -l lists");
+    throw usage_failure("there is no encoding " + show_value(name),
+                        "use UTF-8, UTF-16, windows-1252, a Teradata name such as LATIN1252_0A, or "
+                        "another name that iconv -l lists");
   }
+}
+
+std::string charset_of(const Options& options, const std::string& option) {
+  return options.has(option) ? charset_named(options.text(option)) : "";
 }
 
 std::string delimiter_of(const Options& options) {

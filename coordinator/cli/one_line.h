@@ -19,8 +19,10 @@ std::string tdp_id_of(const Options& options);
 pg::Connection log_on(const Options& options);
 // As SQL would have it, or else just as it is typed.
 sql::TableName table_of(const Options& options, const std::string& text);
-// Of --encoding: iconv's name, or empty for UTF-8.
-std::string charset_of(const Options& options);
+// iconv's name, or empty for UTF-8. Throws Failure with exit code 8.
+std::string charset_named(const std::string& name);
+// The same for an option's value.
+std::string charset_of(const Options& options, const std::string& option = "encoding");
 // Of --delimiter.
 std::string delimiter_of(const Options& options);
 

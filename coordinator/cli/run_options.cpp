@@ -1,7 +1,6 @@
 #include "coordinator/cli/run_options.h"
 
-#include "coordinator/cli/job_options.h"
-#include "coordinator/plan/layout/character_set.h"
+#include "coordinator/cli/one_line.h"
 
 namespace convoy::cli {
 
@@ -42,15 +41,10 @@ std::vector<Option> with_script_options(std::vector<Option> options, Takes scrip
 }
 
 run::ScriptOptions script_of(const Options& options) {
-  run::ScriptOptions script{.path = options.text("file"),
-                            .variable_files = options.all("variable-file"),
-                            .variables = options.all("variables")};
-  try {
-    if (options.has("encoding")) script.charset = plan::iconv_name(options.text("encoding"));
-  } catch (const Failure&) {
-    throw options.misuse("-e takes UTF8, UTF16, UTF16LE, UTF16BE or a name that iconv -l lists");
-  }
-  return script;
+  return {.path = options.text("file"),
+          .charset = charset_of(options),
+          .variable_files = options.all("variable-file"),
+          .variables = options.all("variables")};
 }
 
 }  // namespace convoy::cli

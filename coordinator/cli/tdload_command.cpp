@@ -13,6 +13,7 @@
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/run/context/log_on.h"
 #include "coordinator/sandbox/sandbox.h"
+#include "coordinator/script/secrets.h"
 #include "coordinator/version.h"
 
 namespace convoy::cli {
@@ -83,6 +84,13 @@ Names take_variables(const Invocation& invocation,
     } else {
       variables.emplace_back(name, value_after(i++));
     }
+    if (!lower(name).ends_with("tdpid") && !script::names_secret(name) &&
+        script::is_logon_with_password(variables.back().second)) {
+      throw usage_failure(
+          "the value of --" + name +
+              " is a URI or a connection string with a password, and none belongs there",
+          "name a database with --SourceTdpId or --TargetTdpId");
+    }
   }
   return rest;
 }
@@ -127,6 +135,7 @@ run::JobOutcome run_tdload(const Options& options, const compose::TdloadVariable
   const auto& operands = options.operands(0, 1);
   job.name = operands.empty() ? "" : operands[0];
   check_job_name(job.name);
+  if (const auto name = variables.get("CharacterSet"); !name.empty()) charset_named(name);
   job.program = typed.command;
   job.arguments = typed.arguments;
   job.identity = std::filesystem::absolute(

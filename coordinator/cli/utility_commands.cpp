@@ -9,7 +9,6 @@
 #include "coordinator/compose/script_text.h"
 #include "coordinator/legacy/convert.h"
 #include "coordinator/log/console.h"
-#include "coordinator/plan/layout/character_set.h"
 
 namespace convoy::cli {
 namespace {
@@ -35,8 +34,9 @@ constexpr auto utilities =
                           {"bteq", "Run a BTEQ script that imports", "bteq < import.btq"}});
 
 legacy::Request request_of(const Options& options, const std::string& path) {
-  const auto encoding =
-      options.has("script-encoding") ? plan::iconv_name(options.text("script-encoding")) : "";
+  const auto encoding = charset_of(options, "script-encoding");
+  // Checked here, because the script may name another in its place.
+  charset_of(options, "charset");
   const auto read = [encoding](const std::string& file) {
     return script::read_source(file, Kind::Script, encoding);
   };

@@ -179,13 +179,15 @@ class Wizard {
       }
       arguments_.push_back(open->answers[number - 1].option + '=' +
                            open->answers[number - 1].value);
-    } else if (failure.hint.find("--encoding") != std::string::npos ||
-               std::string_view(failure.what()).starts_with("--encoding")) {
+    } else if (failure.hint.find("--encoding") != std::string::npos) {
       log::print(failure.what());
-      arguments_.push_back("--encoding=" + ask("The file's encoding",
-                                               failure.hint.find("UTF-16") != std::string::npos
-                                                   ? "UTF-16"
-                                                   : "windows-1252"));
+      const auto* likely =
+          failure.hint.find("UTF-16") != std::string::npos ? "UTF-16" : "windows-1252";
+      arguments_.push_back("--encoding=" + insist([&] {
+                             auto name = ask("The file's encoding", likely);
+                             charset_named(name);
+                             return name;
+                           }));
     } else {
       return false;
     }

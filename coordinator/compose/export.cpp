@@ -67,7 +67,7 @@ std::string export_script(const ExportRequest& request) {
     writer.set_dialect(request.dialect);
     if (request.has_header) writer.set("WriteHeader", "Yes");
   }
-  OperatorText reader("$EXPORT");
+  OperatorText reader{std::string(export_operator)};
   reader.set("SelectStmt", query);
   return job_text(
       "convoy_export", request.charset,

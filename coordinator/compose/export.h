@@ -6,6 +6,8 @@
 
 namespace convoy::compose {
 
+constexpr std::string_view export_operator = "$EXPORT";
+
 struct ExportRequest {
   std::string source;  // A table's name, or a query.
   std::string path;

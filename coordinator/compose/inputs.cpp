@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -59,20 +60,26 @@ Inputs::Inputs(const std::vector<std::string>& arguments, const std::string& spo
                             ": the file is named twice, and would be loaded twice");
       }
       has_pipe_ |= is_pipe;
-      paths_.push_back(is_pipe ? spool(path, spool_folder) : path);
+      if (is_pipe) spool(path, spool_folder);
+      paths_.push_back(path);
     }
   }
 }
 
-// Standard input keeps its name, since messages and error tables show it.
-std::string Inputs::spool(const std::string& path, const std::string& folder) {
+void Inputs::rewind() const {
+  for (const auto& copy : spools_) ::lseek(copy.fd(), 0, SEEK_SET);
+  if (std::ranges::count(paths_, "/dev/stdin") > 0) ::lseek(STDIN_FILENO, 0, SEEK_SET);
+}
+
+void Inputs::spool(const std::string& path, const std::string& folder) {
   const bool is_stdin = path == "/dev/stdin";
   if (is_stdin && fs::is_regular_file(path) && ::lseek(STDIN_FILENO, 0, SEEK_CUR) == 0 &&
       ::access(path.c_str(), R_OK) == 0) {
-    return path;
+    return;
   }
   const Descriptor pipe(is_stdin ? ::dup(STDIN_FILENO)
                                  : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (pipe.get() < 0) throw file_failure(path, "open");
   auto& file =
       spools_.emplace_back(folder + "/spool-" + to_hex(random_number()), O_RDWR | O_CREAT | O_EXCL);
   ::unlink(file.path().c_str());
@@ -84,7 +91,7 @@ std::string Inputs::spool(const std::string& path, const std::string& folder) {
   if (::lseek(file.fd(), 0, SEEK_SET) != 0 || (is_stdin && ::dup2(file.fd(), STDIN_FILENO) < 0)) {
     throw file_failure(path, "keep a copy");
   }
-  return is_stdin ? path : fmt::format("/dev/fd/{}", file.fd());
+  if (!is_stdin) pipe_copies_[path] = fmt::format("/dev/fd/{}", file.fd());
 }
 
 }  // namespace convoy::compose

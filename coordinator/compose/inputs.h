@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,13 +18,18 @@ class Inputs {
   Inputs(const std::vector<std::string>& arguments, const std::string& spool_folder);
 
   const std::vector<std::string>& paths() const { return paths_; }
+  // By a pipe's name, the path of its copy. Standard input's copy has taken its place.
+  const std::map<std::string, std::string>& pipe_copies() const { return pipe_copies_; }
   const Supply& supply() const { return supply_; }
   bool has_pipe() const { return has_pipe_; }
+  // So that another job can read the pipes from their start.
+  void rewind() const;
 
  private:
-  std::string spool(const std::string& path, const std::string& folder);
+  void spool(const std::string& path, const std::string& folder);
 
   std::vector<std::string> paths_;
+  std::map<std::string, std::string> pipe_copies_;
   Supply supply_;
   std::list<File> spools_;
   bool has_pipe_ = false;

@@ -56,7 +56,8 @@ LoadPlan plan_load(pg::Connection& session, const LoadRequest& request);
 // What was decided, for the console.
 std::vector<std::string> describe(const LoadPlan& plan, const LoadRequest& request);
 // The options with which records of this feed, under its header, are read in the same way again.
-std::vector<std::string> reading_options(const LoadPlan& plan, const Feed& feed);
+std::vector<std::string> reading_options(const LoadPlan& plan, const Feed& feed,
+                                         const survey::Declared& declared);
 // The first rows as they will be read, under the names of their columns.
 std::vector<std::vector<std::string>> preview(const LoadPlan& plan, size_t rows);
 

@@ -138,7 +138,7 @@ Lines describe(const LoadPlan& plan, const LoadRequest& request) {
   return lines;
 }
 
-Lines reading_options(const LoadPlan& plan, const Feed& feed) {
+Lines reading_options(const LoadPlan& plan, const Feed& feed, const survey::Declared& declared) {
   const auto& layout = feed.group.layout;
   const auto& reader = layout.reader;
   const auto& dialect = reader.dialect;
@@ -157,7 +157,8 @@ Lines reading_options(const LoadPlan& plan, const Feed& feed) {
         dialect.quoting == Quoting::No ? "none" : dialect.open_quote);
     add(!dialect.quote_escape.empty(), "--escape", dialect.quote_escape);
     add(true, "--trim", dialect.trim_leading ? "yes" : "no");
-    add(!reader.tidying.null_text.empty(), "--null", reader.tidying.null_text);
+    for (const auto& text : reader.tidying.null_texts) add(true, "--null", text);
+    add(declared.has_no_null_text && reader.tidying.null_texts.empty(), "--null", "empty");
   }
   for (size_t i = 0; i < feed.columns.size(); ++i) {
     const auto spelling = feed.spellings[i];

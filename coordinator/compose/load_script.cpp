@@ -99,11 +99,15 @@ std::string consumer_of(const LoadRequest& request) {
   return consumer.str();
 }
 
-std::string producer_of(const Feed& feed, const ReaderPlan& reader, const std::string& schema) {
+std::string producer_of(const Feed& feed, const ReaderPlan& reader, const std::string& schema,
+                        const survey::Declared& declared) {
   OperatorText producer(fmt::format("$FILE_READER({})", schema));
-  auto paths = feed.group.paths;
+  Names paths;
+  for (const auto& name : feed.group.paths) paths.push_back(declared.path_to_open(name));
+  const bool has_copies = paths != feed.group.paths;
   std::ranges::replace(paths, std::string("/dev/stdin"), std::string("-"));
   producer.set_list("FileName", paths);
+  if (has_copies) producer.set_list("PipeLabel", feed.group.paths);
   if (paths.size() == 1 && paths[0].find_first_of("*?") != std::string::npos) {
     producer.set("EnableScan", "No");
   }
@@ -123,7 +127,7 @@ std::string producer_of(const Feed& feed, const ReaderPlan& reader, const std::s
     spellings.push_back(fmt::format("{}={}", field, name_of(spelling)));
   }
   producer.set_list("Spellings", spellings);
-  if (!tidying.null_text.empty()) producer.set("NullText", tidying.null_text);
+  producer.set_list("NullText", tidying.null_texts);
   if (tidying.skips_blank_rows) producer.set("SkipBlankRows", "Yes");
   producer.set_list("SkipRecords", tidying.skipped_records);
   producer.set_list("RejectRecords", tidying.rejected_records);
@@ -198,7 +202,7 @@ std::string load_script(const LoadPlan& plan, const LoadRequest& request) {
     body += fmt::format("  DEFINE SCHEMA {} ({});\n\n", schema, wrapped(declarations));
     lines.push_back(fmt::format("{}SELECT {} FROM {}", is_first ? "" : "UNION ALL ",
                                 plan.feeds.size() == 1 ? "*" : wrapped(selected),
-                                producer_of(feed, reader, schema)));
+                                producer_of(feed, reader, schema, request.declared)));
   }
   if (plan.creates) {
     body += step_text("create_table",

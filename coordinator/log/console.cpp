@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "common/environment.h"
+#include "common/pg/error.h"
 #include "common/text.h"
 #include "coordinator/script/logon_text.h"
 
@@ -33,6 +34,13 @@ void write(FILE* stream, const std::string& text, bool is_progress) {
   put(stream, text);
 }
 
+std::string as_shown(const std::string& line) {
+  const auto& style = console_style();
+  auto text = script::mask_passwords(line) + '\n';
+  if (style.audience == Audience::OneLine) text = pg::without_error_numbers(std::move(text));
+  return style.query_operator.empty() ? text : replace_all(text, style.query_operator, "query");
+}
+
 }  // namespace
 
 ConsoleStyle& console_style() {
@@ -43,12 +51,11 @@ ConsoleStyle& console_style() {
 bool on_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
 
 void print(const std::string& line) {
-  if (!console_style().is_quiet) write(stdout, script::mask_passwords(line) + '\n', false);
+  if (!console_style().is_quiet) write(stdout, as_shown(line), false);
 }
 
 void warn(const std::string& line) {
-  write(console_style().has_teradata_name ? stdout : stderr, script::mask_passwords(line) + '\n',
-        false);
+  write(console_style().has_teradata_name ? stdout : stderr, as_shown(line), false);
 }
 
 void show_progress(const std::string& text) {

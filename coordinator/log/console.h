@@ -16,6 +16,8 @@ struct ConsoleStyle {
   bool has_teradata_name = false;
   bool is_quiet = false;
   Audience audience = Audience::Script;
+  // An operator of the command's own script, which messages name as the source of a query's rows.
+  std::string query_operator;
 };
 
 // That of this process. Change it only before a job starts its threads.

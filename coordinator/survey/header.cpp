@@ -345,7 +345,10 @@ void find_header(const std::string& path, const SampleRows& rows, size_t first, 
                  const Declared& declared, const std::vector<const catalog::Column*>& columns,
                  Layout& layout) {
   auto with_nulls = rows;
-  for (auto& row : with_nulls) std::ranges::replace(row.fields, declared.null_text, std::string());
+  for (auto& row : with_nulls) {
+    for (const auto& text : declared.null_texts)
+      std::ranges::replace(row.fields, text, std::string());
+  }
   HeaderSearch(path, with_nulls, first, declared, columns).run(naming, layout);
   if (layout.header) {
     layout.header = *std::ranges::find(rows, layout.header->line, &SampleRow::line);

@@ -25,7 +25,7 @@ Sample read_sample(const std::string& path, const Declared& declared) {
                         .split_bytes = sample_bytes,
                         .supply = declared.supply};
   try {
-    Splitter splitter(plan, {.path = path});
+    Splitter splitter(plan, {.path = path, .location = declared.path_to_open(path)});
     splitter.hold_all();
     Buffer bytes;
     const auto scanned = splitter.cut(bytes);
@@ -306,8 +306,7 @@ Failure with_options(const Failure& failure) {
       message.find(".xlsx") != std::string_view::npos) {
     return usage_failure(failure.what(), "save the workbook as CSV");
   }
-  return Failure(failure.what(), replace_all(failure.hint, "MaxRecordSize", "--max-record-size"),
-                 failure.code);
+  return failure;
 }
 
 Layout find_layout(const std::string& path, const Declared& declared, const Columns& columns) {
@@ -320,12 +319,12 @@ Layout find_layout(const std::string& path, const Declared& declared, const Colu
   const auto lines = sample.rows({.delimiter = std::string(no_delimiter)});
   if (!lines.empty() && lines[0].text.starts_with("```")) tidying.skipped_records = {"```"};
   if (is_json(path, lines, declared, layout)) {
-    if (declared.names.empty() && declared.null_text.empty()) return layout;
+    if (declared.names.empty() && declared.null_texts.empty()) return layout;
     throw usage_failure(
         printable(path) + " is JSON Lines, for which --columns and --null have no meaning",
         "change its keys or values with jq, and pipe it into convoy load -");
   }
-  tidying.null_text = declared.null_text;
+  tidying.null_texts = declared.null_texts;
   tidying.skips_blank_rows = !declared.keeps_all_rows;
 
   const auto told = told_delimiter(lines);
@@ -339,7 +338,7 @@ Layout find_layout(const std::string& path, const Declared& declared, const Colu
   const auto given = declared.delimiter ? declared.delimiter : told;
   const auto trial = given ? search.with(*given) : search.best(path);
   layout.reader.dialect = trial.dialect;
-  if (declared.null_text.empty() && !declared.has_no_null_text) check_nulls(path, trial.rows);
+  if (declared.null_texts.empty() && !declared.has_no_null_text) check_nulls(path, trial.rows);
   find_header(path, trial.rows, first, trial.naming, declared, columns, layout);
   find_padding(sample, declared, layout);
   layout.reader.dialect.quotes_span_lines = true;

@@ -2,6 +2,7 @@
 
 // How a file is laid out, as far as its start shows.
 
+#include <map>
 #include <optional>
 
 #include "coordinator/catalog/catalog.h"
@@ -23,11 +24,18 @@ struct Declared {
   std::optional<uint64_t> skipped_rows;  // Before the header, or the data.
   std::optional<bool> trims;
   std::vector<std::string> names;  // Of the fields, in place of the header's.
-  std::string null_text;
+  std::vector<std::string> null_texts;
   bool has_no_null_text = false;
   bool keeps_all_rows = false;
   uint64_t max_record_bytes = ReaderPlan().max_record_bytes;
   Supply supply;
+  // By a pipe's name, the path of the copy that is read in its place.
+  std::map<std::string, std::string> pipe_copies;
+
+  const std::string& path_to_open(const std::string& name) const {
+    const auto copy = pipe_copies.find(name);
+    return copy == pipe_copies.end() ? name : copy->second;
+  }
 };
 
 struct Layout {

@@ -130,7 +130,9 @@ class FileSurvey {
         if (later.findings.records > 0) all.totals = std::move(later.totals);
       }
     };
-    Splitter splitter(plan_, {.path = path_, .skip_records = layout_->skipped_rows});
+    Splitter splitter(plan_, {.path = path_,
+                              .skip_records = layout_->skipped_rows,
+                              .location = surveyor_->declared.path_to_open(path_)});
     splitter.hold_all();
     uint64_t most_records = unlimited;
     for (Scanned scanned; !scanned.ends_file;) {

@@ -149,6 +149,41 @@ def test_pipes_are_read_once(job):
     assert rows(job) == "(1) (2) (3)"
 
 
+def test_rejects_from_a_pipe_carry_its_name(job):
+    job.sql("CREATE TABLE t (id int)")
+    os.mkfifo(job.folder / "feed.csv.gz")
+    job.write("in.csv", "id\n2\ny\n")
+
+    def fed(*options, code):
+        run = job.start("load", "feed.csv.gz", "in.csv", "t", *options, command="convoy")
+        job.write("feed.csv.gz", gzip.compress(b"id\n1\nx\n"))
+        assert "/dev/fd" not in run.finish(code).out
+        return run
+
+    fed("--print-script", code=0).says("FileName = ['feed.csv.gz', 'in.csv']")
+    fed("--dry-run", code=4).says("rejected feed.csv.gz:3:")
+    fed("--verbose", code=4).says("feed.csv.gz and 1 more file: 4 rows", "rejected feed.csv.gz:3:")
+    assert job.sql("SELECT sourcefile FROM t_et ORDER BY 1") == [("feed.csv.gz",), ("in.csv",)]
+    assert job.output("convoy", "rejects", "t", "--from", "feed.csv.gz") == b"id\nx\n"
+    assert b"rejected /dev/fd/42:3:" in job.output("bash", "-c", "convoy load /dev/fd/42 t 2>&1 42< <(cat in.csv)", code=4)
+
+
+def test_several_texts_stand_for_null(job):
+    content = 'id,n,v\n1,NA,""\n2,NULL,"NA"\n3,7,NULL\n'
+    nulls = ["--null", "NA", "--null", "NULL", "--null", ""]
+    loaded = "(1,,) (2,,NA) (3,7,)"
+    load(job, content, "--create", *nulls).says("n bigint")
+    assert rows(job) == loaded
+    job.sql("TRUNCATE t")
+    job.write("job.tpt", job.output("convoy", "load", "in.csv", "t", *nulls, "--print-script"))
+    job.run()
+    assert rows(job) == loaded
+    load(job, "id,n,v\n4,4,a\nx,NA,NULL\n", *nulls, code=4)
+    job.write("FILE", job.output("convoy", "rejects", "t").replace(b"x", b"5"))
+    job.output("sh", "-c", job.convoy("rejects", "t").out.split("mended:")[1])
+    assert rows(job) == loaded + " (4,4,a) (5,,)"
+
+
 def test_what_is_exported_loads_again(job):
     job.sql('''CREATE TABLE t (id int, "a,b" text, f float8, at timestamptz, tags text[], j json, raw bytea, ok bool);
         INSERT INTO t VALUES (1, E'x,"y"\\r\\nz', 'NaN', '2024-01-02 03:04:05.5+00', '{a,"b c",NULL}', E'{"k":\\n1.50}', '\\x00ff', true),

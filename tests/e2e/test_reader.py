@@ -121,7 +121,7 @@ def test_the_readers_error_limit(job):
     ('1|a\n2|"b\n3|c\n', "QuotedData = 'Optional', RecordErrorFileName = 'bad'", "in.txt:2: field v: the quote that opens here is never closed"),
     ('"1"|"a"\n"2"|b\n', "QuotedData = 'Yes'", 'in.txt:2: field v: "b" is not quoted'),
     ("1|a\n2|" + "x" * 999, "MaxRecordSize = 100", "in.txt:2: the record that begins here is longer"),
-    ("1,a\n", "", "in.txt:1: the record has 1 field and the schema has 2; TextDelimiter is '|'"),
+    ("1,a\n", "", "in.txt:1: the record has 1 field and the schema has 2; the delimiter is '|'"),
     ("1|a\n", "FileName = 'nope'", "nope: cannot open: No such file"),
     ("1|a\n", "FileName = 'nope*'", "nope*: no file matches"),
     ("1|a\n", "RecordErrorFileName = './in.txt'", "would be overwritten"),

@@ -44,7 +44,7 @@ def test_a_slow_source_is_named_as_the_bottleneck(job):
 def test_the_wizard_writes_a_job_that_runs(job):
     job.write("My Sales.csv", b"Day;Shop\n01/02/2024;Zo\xeb\n")
     uri = f"postgresql://loader:{PASSWORD}@127.0.0.1:{job.server.port}/dw"
-    answers = ["", uri, "missing.csv", "My Sales.csv", "", "", "", "2", "--nonsense", "--type nosuch=int", "--type shop=varchar(9)", "", ""]
+    answers = ["", uri, "missing.csv", "My Sales.csv", "", "", "", "2", "--nonsense", "--type nosuch=int", "--type shop=int", "--type shop=varchar(9)", "", ""]
     shown = job.output("convoy", "wizard", given="\n".join([*answers, ""]).encode()).decode()
     assert "no such file" in shown and "2024-01-02  Zoë" in shown and PASSWORD not in shown and not job.tables()
     assert PASSWORD.encode() not in job.read("load_my_sales.vars")

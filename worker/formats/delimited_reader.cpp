@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "common/text.h"
 
 namespace convoy {
@@ -14,7 +16,7 @@ DelimitedReader::DelimitedReader(const ReaderPlan& plan)
       tidies_all_(plan.dialect.trim_leading || plan.dialect.trim_trailing ||
                   plan.dialect.quoting == Quoting::Yes),
       empty_(plan.empty_is_null ? Value() : Value("")) {
-  if (tidies_all_ || !plan.tidying.null_text.empty()) return;
+  if (tidies_all_ || !plan.tidying.null_texts.empty()) return;
   for (const auto& field : plan.fields) usual_limits_.push_back(field.max_characters);
 }
 
@@ -66,16 +68,19 @@ void DelimitedReader::take_fields(const Tokenizer::Record& tokens, Record& recor
     const auto text = is_tidy ? field.text : tidy(field, i, record);
     values_[i] = text.empty() && !field.quoted ? empty_ : Value(text);
   }
-  if (!plan_->tidying.null_text.empty()) {
+  if (!plan_->tidying.null_texts.empty()) {
     [[unlikely]] find_nulls(fields);
   }
 }
 
 void DelimitedReader::find_nulls(std::span<const Tokenizer::Field> fields) {
-  const auto& null = plan_->tidying.null_text;
-  const bool is_empty_quote = null == plan_->dialect.open_quote + plan_->dialect.close_quote;
+  const auto is_null = [&](std::string_view text) {
+    return std::ranges::count(plan_->tidying.null_texts, text) > 0;
+  };
+  const bool is_empty_quote = is_null(plan_->dialect.open_quote + plan_->dialect.close_quote);
   for (size_t i = 0; i < fields.size(); ++i) {
-    if (fields[i].quoted ? is_empty_quote && values_[i]->empty() : *values_[i] == null) {
+    if (values_[i] &&
+        (fields[i].quoted ? is_empty_quote && values_[i]->empty() : is_null(*values_[i]))) {
       values_[i] = {};
     }
   }
@@ -100,11 +105,12 @@ void DelimitedReader::check_count(const Tokenizer::Record& tokens, Record& recor
                              tokens.field_count == 1 ? "" : "s", values_.size());
   const auto& dialect = plan_->dialect;
   if (tokens.field_count == 1) {
-    problem += fmt::format("; TextDelimiter is '{}'", printable(dialect.delimiter));
+    problem += fmt::format("; the delimiter is '{}'", printable(dialect.delimiter));
   } else if (!excess) {
     problem += fmt::format("; field {} is missing", plan_->fields[tokens.field_count].name);
-  } else if (dialect.quoting == Quoting::No &&
+  } else if (dialect.quoting == Quoting::No && !plan_->tidying.rejects_malformed &&
              tokens.text.find(dialect.open_quote) != std::string_view::npos) {
+    // Not for convoy load, which rejects malformed records and has no quoting only when told so.
     problem += "; quotes are plain text unless QuotedData is set";
   }
   record.flag(excess ? plan_->excess_fields : plan_->missing_fields, std::move(problem));

@@ -4,6 +4,7 @@
 
 #include "common/charset.h"
 #include "common/hash.h"
+#include "common/hint.h"
 #include "common/s3/client.h"
 #include "common/text.h"
 #include "worker/formats/marks.h"
@@ -213,14 +214,15 @@ Splitter::Extent Splitter::measure(uint64_t most_records, uint64_t usual_bytes, 
     if (extent.bytes > 0 || is_rest(data)) return extent;
     if (size == limit) {
       const bool quoted = extent.last.defect == Tokenizer::Defect::UnclosedQuote;
+      const auto hint = fmt::format("{}; if the record is right, raise ",
+                                    quoted     ? quote_hint
+                                    : framing_ ? "check the schema"
+                                               : "check the file's line ends");
       throw bad_record(
           extent.last,
           fmt::format("the record that begins here is longer than the limit of {} bytes{}",
                       plan_->max_record_bytes, quoted ? ", inside a quote" : ""),
-          fmt::format("{}; if the record is right, raise MaxRecordSize",
-                      quoted     ? quote_hint
-                      : framing_ ? "check the schema"
-                                 : "check the file's line ends"));
+          hint_for_each(hint + "MaxRecordSize", hint + "--max-record-size"));
     }
     most_records = 1;
     size = std::min(size * 2, limit);

@@ -101,7 +101,7 @@ void check_members(InputFile& file) {
   if (count == 1) return;
   throw Failure(fmt::format("{}: the zip file has {} members and must have just one",
                             printable(file.name()), count),
-                "unpack it, and name the files with a wildcard or a FileList");
+                "unpack it, and name the files with a wildcard");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "common/hint.h"
 #include "common/pg/error_table.h"
 #include "common/pg/identical_rows.h"
 #include "common/pg/ledger.h"
@@ -70,9 +71,10 @@ class Application {
     publish_rejects();
     if (target_->existing_rows == ExistingRows::Replace && written_.counts.applied == 0 &&
         may_go_on()) {
-      throw Failure(fmt::format("there are no rows to put in place of those in {}", target_->table),
-                    "to empty the table all the same, use --allow-empty, or in a script "
-                    "ExistingRows = 'ReplaceEvenWithNone'");
+      throw Failure(
+          fmt::format("there are no rows to put in place of those in {}", target_->table),
+          hint_for_each("to empty the table all the same, set ExistingRows = 'ReplaceEvenWithNone'",
+                        "to empty the table all the same, add --allow-empty"));
     }
     // Another target may follow in this transaction.
     if (target_->computed) session_->run("DROP TABLE " + table_);

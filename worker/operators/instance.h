@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "common/buffer.h"
+#include "common/hint.h"
 #include "common/messages/codec.h"
 #include "common/messages/control.h"
 #include "common/pg/error.h"
@@ -72,8 +73,10 @@ inline File open_input(const std::string& path) {
   try {
     return {path, O_RDONLY};
   } catch (const Failure& failure) {
-    throw AttemptFailure(FaultKind::Fatal, failure.what(),
-                         "every worker must see the file, unless the reader has LocalFiles = 'Y'");
+    throw AttemptFailure(
+        FaultKind::Fatal, failure.what(),
+        hint_for_each("every worker must see the file, unless the reader has LocalFiles = 'Y'",
+                      "every worker must see the file"));
   }
 }
 

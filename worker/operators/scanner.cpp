@@ -1,5 +1,6 @@
 // Cuts inputs into splits, one at the coordinator's request, so that it reads only a little ahead.
 
+#include "common/hint.h"
 #include "common/text.h"
 #include "common/transport/socket.h"
 #include "worker/formats/splitter.h"
@@ -28,9 +29,11 @@ class Scanner {
   void open(const Scan& scan) {
     claimed_file_ = scan.location.empty() ? std::nullopt : std::optional(scan.file);
     if (scan.size != unlimited && open_input(path_to_open(scan)).stamp().size != scan.size) {
-      throw Failure(printable(scan.path) +
-                        ": a worker finds the file with another size than the coordinator did",
-                    "if each host has a file of its own, give the reader LocalFiles = 'Y'");
+      throw Failure(
+          printable(scan.path) +
+              ": a worker finds the file with another size than the coordinator did",
+          hint_for_each("if each host has a file of its own, give the reader LocalFiles = 'Y'",
+                        "every worker must see the same file"));
     }
     source_ = scan.source;
     splitter_.reset();

@@ -143,7 +143,7 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
     if (columns.empty() || (!bound.columns.empty() && columns.size() != bound.columns.size())) {
       throw script::error_at(query.statement.location(select[0].byte_offset),
                              fmt::format("this query has {} columns", columns.size()),
-                             "the queries of a SelectStmt need the same columns, and at least one",
+                             "all the queries need the same columns, and at least one",
                              ExitCode::Failed);
     }
     for (size_t i = 0; i < bound.columns.size(); ++i) {

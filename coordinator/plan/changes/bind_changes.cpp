@@ -88,8 +88,9 @@ class ChangeBinder {
     for (const auto& column : table.columns) {
       if (!column.name.starts_with("convoy_")) continue;
       throw Failure(
-          fmt::format("column {} of {} has a name that Update and Stream keep for their own use",
-                      column.name, table.name),
+          fmt::format(
+              "column {} of {} has a name that Convoy keeps for its own use when it changes rows",
+              column.name, table.name),
           "rename it so that it does not start with convoy_");
     }
     plan_->tables.push_back(table.sql());

@@ -51,12 +51,13 @@ std::vector<std::string> texts_of(const Attributes& attributes, std::string_view
 
 Tidying compile_tidying(const Attributes& attributes, RecordFormat format) {
   Tidying tidying{
-      .null_text = attributes.text("NullText"),
+      .null_texts = texts_of(attributes, "NullText"),
       .skips_blank_rows = attributes.is_on("SkipBlankRows") && format == RecordFormat::Delimited,
       .skipped_records = texts_of(attributes, "SkipRecords"),
       .rejected_records = texts_of(attributes, "RejectRecords"),
       .rejects_malformed = attributes.is_on("RejectMalformed")};
-  if (!tidying.null_text.empty() && format != RecordFormat::Delimited) {
+  std::erase(tidying.null_texts, "");
+  if (!tidying.null_texts.empty() && format != RecordFormat::Delimited) {
     throw attributes.error("NullText", "is only for delimited files");
   }
   for (const auto& item : attributes.items("Spellings")) {
@@ -76,8 +77,8 @@ Tidying compile_tidying(const Attributes& attributes, RecordFormat format) {
 // Empty unless the reader has one of these, so that the fingerprints of other jobs stay the same.
 std::string describe_tidying(const ReaderPlan& plan) {
   const auto& tidying = plan.tidying;
-  auto text = tidying.null_text + join(tidying.skipped_records, "\n") + join(plan.json_keys, "\n") +
-              (tidying.skips_blank_rows ? " blank" : "") +
+  auto text = join(tidying.null_texts, "\n") + join(tidying.skipped_records, "\n") +
+              join(plan.json_keys, "\n") + (tidying.skips_blank_rows ? " blank" : "") +
               (plan.dialect.quotes_span_lines ? "" : " lines") +
               (plan.format == RecordFormat::JsonLines ? " json" : "");
   for (const auto& [field, spelling] : tidying.spellings) {

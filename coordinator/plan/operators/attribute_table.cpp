@@ -164,7 +164,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"RejectMalformed", reader, Switch, "No", "Convoy's own: Yes sends malformed records to the target's error table, like other rejects."},
     {"QuotesSpanLines", reader, Switch, "Yes", "Convoy's own: No ends a record at every line end, so that an unclosed quote costs one line."},
     {"PipeLabel", reader, List, "", "Convoy's own: for each FileName, what messages and error tables call it if it is a pipe."},
-    {"NullText", reader, Text, "", "Convoy's own: an unquoted field with this text is NULL. Two quote marks make an empty quoted field NULL."},
+    {"NullText", reader, List, "", "Convoy's own: an unquoted field with one of these texts is NULL. Two quote marks make an empty quoted field NULL."},
     {"SkipBlankRows", reader, Switch, "No", "Convoy's own: Yes passes over delimited records that have only delimiters and blanks."},
     {"SkipRecords", reader, List, "", "Convoy's own: records with just this text are passed over, such as a repeated header."},
     {"RejectRecords", reader, List, "", "Convoy's own: records with just this text are rejected, such as a row of totals."},
