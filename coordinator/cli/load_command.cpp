@@ -60,8 +60,9 @@ void drop_new_table(const Options& options, const SettledLoad& load) {
   const auto name = load.plan.table.describe();
   try {
     auto session = log_on(options);
-    if (drop_if_unused(session, load))
+    if (drop_if_unused(session, load)) {
       log::warn(fmt::format("The new table {} is dropped again.", name));
+    }
   } catch (const Failure& failure) {
     log::warn(fmt::format("note: the new table {} is left: {}", name, failure.what()));
   }
@@ -146,8 +147,9 @@ run::JobOutcome load(const Options& options) {
     auto outcome = run_plan(options, job, load.plan, request, inputs);
     if (!may_create || outcome.code <= ExitCode::Warning || outcome.is_resumable) return outcome;
     if (load.plan.creates) drop_new_table(options, load);
-    if (load.plan.creates || launch::stop_request() || !has_lost_table(options, load, outcome))
+    if (load.plan.creates || launch::stop_request() || !has_lost_table(options, load, outcome)) {
       return outcome;
+    }
     log::warn(
         fmt::format("note: {} was dropped before this load could begin, so the load starts over",
                     load.plan.table.describe()));

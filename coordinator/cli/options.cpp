@@ -137,8 +137,9 @@ void Options::check_passwords() const {
                                                     long_name(*logon)));
   };
   for (size_t i = 0; i < operands_.size(); ++i) {
-    if (script::is_logon_with_password(operands_[i]))
+    if (script::is_logon_with_password(operands_[i])) {
       throw refuse(fmt::format("argument {}", i + 1));
+    }
   }
   for (const auto& option : options) {
     if (option.takes == Takes::Logon || option.takes == Takes::Variables) continue;

@@ -127,8 +127,9 @@ class Wizard {
     for (auto word = arguments_.begin(); word != arguments_.end(); ++word) {
       const auto subject = subject_of(*word);
       const auto replaces = [&](const std::string& later) { return subject_of(later) == subject; };
-      if (subject.empty() || std::none_of(word + 1, arguments_.end(), replaces))
+      if (subject.empty() || std::none_of(word + 1, arguments_.end(), replaces)) {
         words.push_back(*word);
+      }
     }
     return Options::parse({&load_, "convoy load", words}).value();
   }

@@ -346,8 +346,9 @@ void find_header(const std::string& path, const SampleRows& rows, size_t first, 
                  Layout& layout) {
   auto with_nulls = rows;
   for (auto& row : with_nulls) {
-    for (const auto& text : declared.null_texts)
+    for (const auto& text : declared.null_texts) {
       std::ranges::replace(row.fields, text, std::string());
+    }
   }
   HeaderSearch(path, with_nulls, first, declared, columns).run(naming, layout);
   if (layout.header) {
