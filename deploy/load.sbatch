@@ -15,4 +15,9 @@ set -euo pipefail
 
 # A requeued job may start on another node, so its state must be on shared storage.
 export CONVOY_HOME=${CONVOY_HOME:-$SLURM_SUBMIT_DIR/convoy-state}
-exec tbuild -z 60 "$@"
+# The interval is only a default, and tbuild refuses an option that is given twice.
+interval=(-z 60)
+for word; do
+  case $word in -z* | --checkpoint-interval*) interval=() ;; esac
+done
+exec tbuild "${interval[@]}" "$@"

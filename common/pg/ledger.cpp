@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/hint.h"
 #include "common/text.h"
 
 namespace convoy::pg {
@@ -90,7 +91,10 @@ uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan) {
     throw Failure(
         "the input has changed, or the table's keys or triggers have, since some of the changes "
         "were committed",
-        "put it back as it was and run the job again, or give the job up with twbrmcp");
+        hint_for_each(
+            "put it back as it was and run the job again, or give the job up with twbrmcp",
+            "put it back as it was and run the job again, or give the job up with convoy job NAME "
+            "abandon"));
   }
   return static_cast<uint64_t>(row.integer(0));
 }
