@@ -9,11 +9,11 @@
 #SBATCH --no-kill
 #SBATCH --requeue
 #SBATCH --open-mode=append
-# A minute before the time limit, Convoy takes a checkpoint and stops.
+# A minute before the time limit, Convoy stops, and keeps what it has committed.
 #SBATCH --signal=B:TERM@60
 set -euo pipefail
 
-# A requeued job may start on another node, so its state must be on shared storage.
+# A requeued job may start on another node. This keeps the logs of all its tries together.
 export CONVOY_HOME=${CONVOY_HOME:-$SLURM_SUBMIT_DIR/convoy-state}
 # The interval is only a default, and tbuild refuses an option that is given twice.
 interval=(-z 60)

@@ -50,6 +50,7 @@ struct Insertion {
   existingRows @9 :ExistingRows;
   hashesRows @10 :Bool;
   rebuildsIndexes @11 :Bool;
+  rejectsConflicts @12 :Bool;
 }
 
 struct OwnTables {
@@ -58,6 +59,8 @@ struct OwnTables {
   rejects @2 :Text;
   violations @3 :Text;
   violationColumns @4 :List(Text);
+  ledgerObject @5 :UInt32;
+  temporary @6 :List(Text);
 }
 struct Stamp { run @0 :UInt64; step @1 :Text; jobId @2 :Text; attemptLock @3 :UInt64; }
 struct Limits { rejected @0 :UInt64; countsViolations @1 :Bool; }

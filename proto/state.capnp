@@ -1,6 +1,7 @@
 @0xf49d6ae2b8c75d44;
 # The stored state of an unfinished job. Mirrors common/messages/state.h. Users keep these files
-# across upgrades: add fields at the end, and never renumber or retype one.
+# across upgrades: add fields at the end, and never renumber or retype one. A field that is no longer
+# used keeps its number, under a name that starts with "retired".
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
@@ -50,6 +51,21 @@ struct Passes {
   troubles @5 :UInt64;
 }
 
+struct SplitMark { file @0 :UInt32; byteOffset @1 :UInt64; bytes @2 :UInt64; hash @3 :UInt64; }
+
+struct RowChanges { updated @0 :Int64; deleted @1 :Int64; }
+
+struct TableState {
+  target @0 :UInt32;
+  isWithJournal @1 :Bool;
+  oids @2 :List(UInt32);
+  ledger @3 :Text;
+  work @4 :Text;
+  ledgerObject @5 :UInt32;
+  changes @6 :RowChanges;
+  xids @7 :List(UInt32);
+}
+
 enum StepStatus { started @0; done @1; givenUp @2; }
 struct StepState {
   name @0 :Text;
@@ -60,14 +76,18 @@ struct StepState {
   mayHaveCommitted @5 :Bool;
   counts @6 :Rows.Counts;
   scratchTables @7 :List(Text);
-  errorTables @8 :List(Text);
-  errorFile @9 :Errands.FileStamp;
+  retired8 @8 :AnyPointer;
+  retired9 @9 :AnyPointer;
   groupsDone @10 :UInt32;
   unlogged @11 :UnloggedTarget;
   lacksTarget @12 :Bool;
   result @13 :StepResult;
   stagingFolders @14 :List(Data);
   passes @15 :Passes;
+  transaction @16 :UInt64;
+  tables @17 :List(TableState);
+  splits @18 :List(SplitMark);
+  watched @19 :UInt64;
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }
@@ -80,4 +100,33 @@ struct JobState {
   steps @4 :List(StepState);
   script @5 :ScriptMark;
   mendedKey @6 :Text;
+  key @7 :Data;
+  firstKey @8 :Data;
+  ledgerMark @9 :Text;
+  owner @10 :UInt64;
+  version @11 :UInt64;
+  server @12 :Data;
+  role @13 :Text;
+  signature @14 :UInt64;
+  isOver @15 :Bool;
+  folder @16 :Data;
+}
+
+struct KeptReject {
+  file @0 :Text;
+  line @1 :UInt64;
+  field @2 :Text;
+  message @3 :Text;
+  record @4 :Data;
+}
+
+struct LedgerRecord {
+  split @0 :SplitMark;
+  path @1 :Text;
+  firstLine @2 :UInt64;
+  isDirect @3 :Bool;
+  counts @4 :Rows.Counts;
+  xids @5 :List(UInt32);
+  errorRecords @6 :Data;
+  rejects @7 :List(KeptReject);
 }

@@ -57,7 +57,7 @@ void write(Place to, const T& value) {
   } else if constexpr (std::is_arithmetic_v<T>) {
     to.parent.set(to.key, value);
   } else if constexpr (std::is_empty_v<T>) {
-    to.parent.set(to.key, capnp::VOID);
+    if (to.type().isVoid()) to.parent.set(to.key, capnp::VOID);
   } else if constexpr (std::is_same_v<T, std::string>) {
     const capnp::Text::Reader text(value.c_str(), value.size());
     if (to.type().isData()) {
@@ -186,5 +186,6 @@ CONVOY_MESSAGE(Reply);
 CONVOY_MESSAGE(Downstream);
 CONVOY_MESSAGE(Upstream);
 CONVOY_MESSAGE(JobState);
+CONVOY_MESSAGE(LedgerRecord);
 
 }  // namespace convoy

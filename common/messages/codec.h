@@ -6,7 +6,8 @@
 namespace convoy {
 
 // To and from Cap'n Proto, for Bootstrap, Greeting, Order, Report, Request, Reply, Downstream,
-// Upstream and JobState. `decode` throws Failure on bytes that are not such a message.
+// Upstream, JobState and LedgerRecord. `decode` throws Failure on bytes that are not such a
+// message.
 template <class Message>
 std::string encode(const Message& message);
 template <class Message>

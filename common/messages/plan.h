@@ -115,6 +115,7 @@ struct Insertion {
   // These two hold on the direct path.
   bool hashes_rows = false;  // To show that there are no identical ones to drop.
   bool rebuilds_indexes = false;
+  bool rejects_conflicts = false;  // One by one, since its one session cannot stage the rows.
 
   bool replaces() const { return existing_rows >= ExistingRows::Replace; }
 };
@@ -126,6 +127,10 @@ struct OwnTables {
   std::string rejects;
   std::string violations;
   std::vector<std::string> violation_columns;  // Those added to the target's, in order.
+  // If this is not 0, the step makes no lasting table. The large object is then its ledger and
+  // keeps its bad rows, and the other names are of temporary tables.
+  uint32_t ledger_object = 0;
+  std::vector<std::string> temporary;  // The statements that make those.
 };
 
 // Whose work a session does.

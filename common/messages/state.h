@@ -10,7 +10,10 @@
 
 namespace convoy {
 
-constexpr uint32_t state_format = 1;
+constexpr uint32_t state_format = 2;
+
+// Keeps the place of a field that is no longer written or read.
+struct Retired {};
 
 // A part of a step that decides what its rows become.
 struct Fingerprint {
@@ -76,6 +79,32 @@ struct Passes {
   }
 };
 
+// Tells whether an input has the same bytes at the same place as a split had.
+struct SplitMark {
+  uint32_t file = 0;
+  uint64_t byte_offset = 0;
+  uint64_t bytes = 0;
+  uint64_t hash = 0;
+};
+
+// From the server's statistics. Negative if they were not asked for.
+struct RowChanges {
+  int64_t updated = -1;
+  int64_t deleted = -1;
+};
+
+// A data step's target that is a table, or Update's several.
+struct TableState {
+  uint32_t target = 0;
+  bool is_with_journal = false;  // In the same database.
+  std::vector<uint32_t> oids;
+  std::string ledger;  // These three as in OwnTables.
+  std::string work;
+  uint32_t ledger_object = 0;
+  RowChanges changes;          // When the step began.
+  std::vector<uint32_t> xids;  // Those of its ledger, once the input has been loaded.
+};
+
 enum class StepStatus : uint16_t { Started, Done, GivenUp };
 
 struct StepState {
@@ -87,16 +116,30 @@ struct StepState {
   std::vector<FileStamp> inputs;
   // Set before a commit that changes the target, so that a lost ledger is noticed.
   bool may_have_committed = false;
-  Counts counts;                            // Of all its tables, at the last checkpoint.
-  std::vector<std::string> scratch_tables;  // To drop once the step is done.
-  std::vector<std::string> error_tables;    // The same, if they are empty.
-  FileStamp error_file;                     // Moved into `result` when the state is read.
+  Counts counts;  // Of all its tables, at the last checkpoint.
+  // Only in format 1: the table that exists if the DDL group in doubt has committed.
+  std::vector<std::string> scratch_tables;
+  Retired retired8;
+  Retired retired9;
   uint32_t groups_done = 0;
   UnloggedTarget unlogged;
   bool lacks_target = false;  // It failed because its table does not exist.
   StepResult result;
   std::vector<std::string> staging_folders;  // Of its output files. They go with the run.
   Passes passes;
+  uint64_t transaction = 0;  // Of the DDL group that may have committed; 0 if it ran outside one.
+  std::vector<TableState> tables;
+  std::vector<SplitMark> splits;  // All of its input, once that has been loaded.
+  uint64_t watched = 0;           // A hash of where it takes files to archive; 0 if it takes none.
+
+  // Whether doing the step afresh could do something a second time.
+  bool has_effects() const {
+    return status == StepStatus::Done || may_have_committed || groups_done > 0 ||
+           result.is_publishing || !passes.targets.empty();
+  }
+  bool is_half_done() const { return status != StepStatus::Done && may_have_committed; }
+  // Staged rows count too.
+  bool has_progress() const { return has_effects() || counts.read > 0; }
 };
 
 // Hashes of its path, and of its text less any secrets.
@@ -112,7 +155,42 @@ struct JobState {
   std::string first_job_id;  // The value of $JOBID for the whole run.
   std::vector<StepState> steps;
   ScriptMark script;
-  std::string mended_key;  // What an unnamed job's key would be, were it not resuming this run.
+  std::string mended_key;   // What an unnamed job's key would be, were it not resuming this run.
+  std::string key;          // Of the job that has run it last.
+  std::string first_key;    // Of the job that began it, after which claimed files are kept.
+  std::string ledger_mark;  // In the names of the ledgers that are not a table's only one.
+  uint64_t owner = 0;       // Drawn anew when another job takes the run over.
+  uint64_t version = 0;     // How often it has been written to the database.
+  std::string server;       // That database, as the job spelt it.
+  std::string role;
+  uint64_t signature = 0;  // A hash of what the whole job does; 0 once a later run has begun.
+  bool is_over = false;    // It is kept only for a step that -s or -n has left half done.
+  std::string folder;      // The job's working folder.
+
+  bool has_effects() const { return std::ranges::any_of(steps, &StepState::has_effects); }
+  bool has_progress() const { return std::ranges::any_of(steps, &StepState::has_progress); }
+};
+
+// A bad row of a load that has no error tables.
+struct KeptReject {
+  std::string file;
+  uint64_t line = 0;
+  std::string field;
+  std::string message;
+  std::string record;
+};
+
+// One of those that follow each other in a ledger that is a large object. It is a split's entry if
+// it has a size or is an application, and otherwise holds bad records of the split.
+struct LedgerRecord {
+  SplitMark split;
+  std::string path;
+  uint64_t first_line = 0;
+  bool is_direct = false;
+  Counts counts;
+  std::vector<uint32_t> xids;
+  std::string error_records;
+  std::vector<KeptReject> rejects;
 };
 
 }  // namespace convoy

@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <set>
 #include "common/hint.h"
 #include "common/text.h"
+
+#include "common/pg/ledger_object.h"
+#include "common/pg/quote.h"
 
 namespace convoy::pg {
 namespace {
@@ -25,52 +29,112 @@ std::string array_of_changes(const Counts& counts) {
   return text + '}';
 }
 
-void read_changes(std::string_view array, Counts& counts) {
-  const auto next = [&] {
-    array.remove_prefix(1);
-    const auto number = array.substr(0, array.find_first_of(",]"));
-    array.remove_prefix(number.size());
-    return parse_integer(trim(number)).value_or(0);
-  };
-  counts.also_rejected = next();
-  counts.also_violations = next();
-  while (array.size() > 1) counts.tallies.push_back({next(), next(), next()});
+// From the text of an array, or of a list that starts with a comma.
+std::vector<int64_t> numbers_in(std::string_view list) {
+  std::vector<int64_t> numbers;
+  while (list.size() > 1) {
+    list.remove_prefix(1);
+    const auto text = list.substr(0, list.find_first_of(",}"));
+    list.remove_prefix(text.size());
+    if (const auto number = parse_integer(text)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+void read_changes(const std::vector<int64_t>& numbers, Counts& counts) {
+  if (numbers.empty()) return;
+  counts.also_rejected = numbers.at(0);
+  counts.also_violations = numbers.at(1);
+  for (size_t i = 2; i + 2 < numbers.size(); i += 3) {
+    counts.tallies.push_back({numbers[i], numbers[i + 1], numbers[i + 2]});
+  }
+}
+
+std::vector<uint32_t> xids_in(std::string_view list) {
+  const auto numbers = numbers_in(list);
+  const std::set<uint32_t> xids(numbers.begin(), numbers.end());
+  return {xids.begin(), xids.end()};
+}
+
+std::vector<uint32_t> take_xids(Connection& session) {
+  return xids_in(
+      session
+          .run("SELECT concat(',', pg_current_xact_id()::xid, "
+               "current_setting('convoy.xids', true)), set_config('convoy.xids', '', true)")
+          .front()
+          .text(0));
+}
+
+std::vector<LedgerEntry> read_entries_of_object(Connection& session, const TargetPlan& plan) {
+  std::vector<LedgerEntry> entries;
+  read_records(session, plan.tables.ledger_object, [&](LedgerRecord& record) {
+    const auto& [file, byte_offset, bytes, hash] = record.split;
+    if (bytes == 0 && !is_application({file})) return;
+    entries.push_back({.run = plan.stamp.run,
+                       .step = plan.stamp.step,
+                       .split = {.id = {file, byte_offset},
+                                 .path = std::move(record.path),
+                                 .bytes = bytes,
+                                 .first_line = record.first_line,
+                                 .hash = hash},
+                       .path = record.is_direct ? Path::Direct : Path::Staged,
+                       .counts = std::move(record.counts),
+                       .xids = std::move(record.xids)});
+  });
+  std::ranges::sort(entries, {}, [](const LedgerEntry& entry) { return entry.split.id; });
+  return entries;
 }
 
 }  // namespace
 
 std::string ledger_definition() {
   return "run bigint, step text, file integer, byte_offset bigint, part integer, target text, "
-         "path text, first_line bigint, hash bigint, bytes bigint, direct boolean, paused boolean "
-         "DEFAULT "
-         "false, " +
+         "path text, first_line bigint, hash bigint, bytes bigint, direct boolean, "
+         "paused boolean DEFAULT false, " +
          replace_all(count_columns, ",", " bigint,") +
-         " bigint, error_records bytea, PRIMARY KEY (run, step, file, byte_offset, part)";
+         " bigint, error_records bytea, changes bigint[], xids bigint[], "
+         "PRIMARY KEY (run, step, file, byte_offset, part)";
 }
 
 void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts) {
   const bool direct = is_final(plan) || is_application(split.id);
+  const auto xids = direct ? take_xids(session) : std::vector<uint32_t>();
+  if (plan.tables.ledger_object != 0) {
+    return append_record(session, plan.tables.ledger_object,
+                         {{split.id.file, split.id.byte_offset, split.bytes, split.hash},
+                          printable(split.path),
+                          split.first_line,
+                          direct,
+                          counts,
+                          xids});
+  }
   session.run(
       fmt::format(
           "INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
-          "hash, bytes, direct, {}) VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, $10, $11, $12, "
-          "$13, $14, $15, $16, $17, $18, $19)",
+          "hash, bytes, direct, {}, changes, xids) VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, "
+          "$10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)",
           plan.tables.ledger, count_columns),
-      {plan.stamp.run, plan.stamp.step, split.id.file, split.id.byte_offset, plan.target.table,
-       printable(split.path), split.first_line, split.hash, split.bytes, direct, counts.read,
-       counts.applied, counts.rejected, counts.violations, counts.malformed, counts.filtered,
-       counts.duplicates, counts.staged, counts.logged});
-  if (!direct || plan.kind == TargetKind::Inserts) return;
-  session.run(fmt::format("UPDATE {} SET changes = $5 WHERE (run, step, file, byte_offset, part) = "
-                          "($1, $2, $3, $4, 0)",
-                          plan.tables.ledger),
-              {plan.stamp.run, plan.stamp.step, split.id.file, split.id.byte_offset,
-               array_of_changes(counts)});
+      {plan.stamp.run,    plan.stamp.step,
+       split.id.file,     split.id.byte_offset,
+       plan.target.table, printable(split.path),
+       split.first_line,  split.hash,
+       split.bytes,       direct,
+       counts.read,       counts.applied,
+       counts.rejected,   counts.violations,
+       counts.malformed,  counts.filtered,
+       counts.duplicates, counts.staged,
+       counts.logged,     array_of_changes(counts),
+       array_of(xids)});
 }
 
 void write_error_records(Connection& session, const TargetPlan& plan, SplitId split, int part,
                          std::string records) {
+  if (plan.tables.ledger_object != 0) {
+    return append_record(
+        session, plan.tables.ledger_object,
+        {.split = {split.file}, .is_direct = is_final(plan), .error_records = std::move(records)});
+  }
   session.run(
       fmt::format("INSERT INTO {} (run, step, file, byte_offset, part, direct, error_records) "
                   "VALUES ($1, $2, $3, $4, $5, $6, $7)",
@@ -99,13 +163,13 @@ uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan) {
   return static_cast<uint64_t>(row.integer(0));
 }
 
-std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger) {
+std::vector<LedgerEntry> read_ledger(Connection& session, const TargetPlan& plan) {
+  if (plan.tables.ledger_object != 0) return read_entries_of_object(session, plan);
   std::vector<LedgerEntry> entries;
-  for (const auto& row : session.run(fmt::format("SELECT run, step, file, byte_offset, path, "
-                                                 "first_line, hash, direct, paused, {}, bytes, "
-                                                 "to_jsonb(entry) ->> 'changes' FROM {} AS entry "
-                                                 "WHERE part = 0 ORDER BY file, byte_offset",
-                                                 count_columns, ledger))) {
+  for (const auto& row : session.run(fmt::format(
+           "SELECT run, step, file, byte_offset, path, first_line, hash, direct, paused, "
+           "{}, bytes, changes, xids FROM {} WHERE part = 0 ORDER BY file, byte_offset",
+           count_columns, plan.tables.ledger))) {
     const auto number = [&](int column) { return static_cast<uint64_t>(row.integer(column)); };
     entries.push_back({.run = number(0),
                        .step = row.text(1),
@@ -118,10 +182,32 @@ std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& led
                        .paused = row.flag(8),
                        .counts = {row.integer(9), row.integer(10), row.integer(11), row.integer(12),
                                   row.integer(13), row.integer(14), row.integer(15),
-                                  row.integer(16), row.integer(17)}});
-    if (!row.is_null(19)) read_changes(row.text(19), entries.back().counts);
+                                  row.integer(16), row.integer(17)},
+                       .xids = xids_in(row.text(20))});
+    read_changes(numbers_in(row.text(19)), entries.back().counts);
   }
   return entries;
+}
+
+void read_error_records(Connection& session, const TargetPlan& plan, uint32_t first_file,
+                        uint32_t end_file, const std::function<void(std::string_view)>& take) {
+  if (plan.tables.ledger_object != 0) {
+    return read_records(session, plan.tables.ledger_object, [&](const LedgerRecord& record) {
+      if (record.split.file >= first_file && record.split.file < end_file)
+        take(record.error_records);
+    });
+  }
+  session.begin();
+  session.run(fmt::format("DECLARE records CURSOR FOR SELECT error_records FROM {} WHERE run = "
+                          "$1 AND step = $2 AND part > 0 "
+                          "AND file >= $3 AND file < $4 ORDER BY file, byte_offset, part",
+                          plan.tables.ledger),
+              {plan.stamp.run, plan.stamp.step, first_file, end_file});
+  for (auto part = session.run("FETCH records"); !part.empty();
+       part = session.run("FETCH records")) {
+    take(part.front().bytes(0));
+  }
+  session.commit();
 }
 
 }  // namespace convoy::pg

@@ -19,11 +19,23 @@ struct LedgerEntry {
   Path path = Path::Direct;
   bool paused = false;  // Staged by a job with PauseAcq, for a later job to apply.
   Counts counts;
+  // The transaction that wrote it and, for INSERTs, the subtransactions that stored its rows. The
+  // rows carry these as their xmin, by which they can be found again.
+  std::vector<uint32_t> xids;
 };
 
 std::string ledger_definition();
-// The ledgers of Update and Stream have this column as well.
-constexpr std::string_view changes_column = "changes bigint[]";
+// The ALTER TABLE actions that bring a ledger of format 1 up to date.
+constexpr std::string_view ledger_migration =
+    "ADD IF NOT EXISTS changes bigint[], ADD IF NOT EXISTS xids bigint[]";
+
+// To run under each savepoint that has inserted rows into a target. Only pg_locks shows a
+// subtransaction's id. The setting carries it to `write_ledger`, and is undone with the savepoint.
+constexpr std::string_view note_xids_sql =
+    "SELECT set_config('convoy.xids', concat(current_setting('convoy.xids', true), ',', "
+    "string_agg(transactionid::text, ',')), true) FROM pg_lock_status() "
+    "WHERE pid = pg_backend_pid() AND locktype = 'transactionid'";
+
 // In the caller's transaction, which must also hold the split's rows.
 void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts);
@@ -33,7 +45,11 @@ void write_error_records(Connection& session, const TargetPlan& plan, SplitId sp
 // Throws Failure unless every portion that has been applied was of the same input, divided in the
 // same way.
 uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan);
-std::vector<LedgerEntry> read_ledger(Connection& session, const std::string& ledger);
+// Of all runs, in input order. The ledger must exist.
+std::vector<LedgerEntry> read_ledger(Connection& session, const TargetPlan& plan);
+// This step's malformed records of the files from `first_file` up to `end_file`, in input order.
+void read_error_records(Connection& session, const TargetPlan& plan, uint32_t first_file,
+                        uint32_t end_file, const std::function<void(std::string_view)>& take);
 
 // A staged row's place in the input: its file number, then its line.
 constexpr int line_bits = 40;

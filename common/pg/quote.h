@@ -34,4 +34,10 @@ inline std::string array_of(const std::vector<std::string>& elements) {
   return '{' + join(quoted, ",") + '}';
 }
 
+inline std::string array_of(const std::vector<uint32_t>& numbers) {
+  std::string text;
+  for (const uint32_t number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
+  return '{' + text + '}';
+}
+
 }  // namespace convoy::pg

@@ -9,8 +9,12 @@
 #include "common/messages/control.h"
 #include "common/text.h"
 #include "common/transport/socket.h"
+#include "coordinator/cli/one_line.h"
 #include "coordinator/cli/options.h"
-#include "coordinator/state/job_store.h"
+#include "coordinator/journal/state_file.h"
+#include "coordinator/journal/state_format.h"
+#include "coordinator/log/console.h"
+#include "coordinator/run/resume/dead_runs.h"
 #include "coordinator/state/registry.h"
 
 namespace convoy::cli {
@@ -19,6 +23,9 @@ namespace {
 const Option log_directory{"log-directory,L", "FOLDER", "Accepted, and has no effect"};
 const Option checkpoint_directory{"checkpoint-directory,r", "FOLDER",
                                   "The folder that the job was run with"};
+
+const Option abandon_db_option{"db", "URI",
+                               "Give the run up in this database too, wherever it was started"};
 
 constexpr auto verbs =
     std::to_array<std::pair<std::string_view, Command>>({{"status", Command::Status},
@@ -44,7 +51,8 @@ state::RunningJob find_job(const state::Home& home, const std::string& wanted) {
   if (jobs.size() == 1) return jobs[0];
   throw usage_failure(fmt::format("{} running job of yours is called {}",
                                   jobs.empty() ? "no" : "more than one", wanted),
-                      "twbstat lists their ids");
+                      log::console_style().has_teradata_name ? "twbstat lists their ids"
+                                                             : "convoy status lists their ids");
 }
 
 // Returns once the command has taken effect.
@@ -89,12 +97,20 @@ Request rate_request(const Options& options, const std::vector<std::string>& ope
   return request;
 }
 
+size_t abandon_in_database(const Options& options, const std::string& name) {
+  auto session = log_on(options);
+  return run::give_up_runs(session, {log::warn}, name);
+}
+
 ExitCode abandon(const Options& options, const std::string& name) {
   check_job_name(name);
   const state::Home home({.checkpoints = options.text("checkpoint-directory")});
   size_t count = 0;
-  for (const auto& key : state::keys_named(home.checkpoints(), name)) {
-    if (state::JobStore(home.checkpoints(), key, home.lock_patience()).abandon()) ++count;
+  for (const auto& key : journal::keys_named(home.checkpoints(), name)) {
+    if (journal::StateFile::take(home.checkpoints(), key, home.lock_patience()).abandon()) ++count;
+  }
+  if (options.has("db") || options.has("sandbox") || journal::run_named(name)) {
+    count = std::max(count, abandon_in_database(options, name));
   }
   if (count == 0) {
     fmt::print("There is no unfinished run of {}.\n", name);
@@ -168,7 +184,7 @@ Tool job_tool() {
       "VERB is status, checkpoint, pause, resume, terminate or kill, and returns once it has taken "
       "effect. A job's name will do for its id. With a name, abandon gives up an unfinished run.\n"
       "JOB_ID OPERATOR rate=N, periodicity=M changes the pace of a Stream.",
-      {log_directory, checkpoint_directory},
+      {log_directory, checkpoint_directory, abandon_db_option, sandbox_option},
       {{"See how far a job is", "convoy job nightly status"},
        {"Commit, and stop so that it can be resumed", "twbcmd nightly-17 JOB TERMINATE"}},
       job_command};
@@ -193,7 +209,7 @@ Tool abandon_tool() {
       "[-r FOLDER] [JOB_NAME]",
       "Forgets an unfinished run, so that the next one starts from its first step. It removes no "
       "rows. With no name, it gives up all your unnamed jobs.",
-      {checkpoint_directory},
+      {checkpoint_directory, abandon_db_option, sandbox_option},
       {{"Start a job afresh", "twbrmcp nightly"}},
       abandon_command};
 }

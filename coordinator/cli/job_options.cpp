@@ -96,6 +96,10 @@ std::vector<Option> with_job_options(std::vector<Option> options) {
        {"quiet", nullptr, "Print only errors, warnings and notices"},
        {"reject-exit-code", "N", "The exit code of a job that is done but has rejected rows"},
        {"lock-timeout", "SECONDS", "Fail after waiting this long for another client's lock"},
+       {"work-schema", "SCHEMA",
+        "Where Convoy's ledgers and error tables go; by default beside the target"},
+       {"accept-missing-rows", nullptr,
+        "Resume though rows that the job has committed have been deleted or changed"},
        sandbox_option});
   return with_cluster_options(std::move(options));
 }
@@ -118,6 +122,8 @@ run::JobOptions job_by(const Options& options) {
   job.lock_timeout = lock_timeout_of(options);
   job.is_rehearsal = options.has("dry-run");
   job.always_warns_of_rejects = options.has("reject-exit-code");
+  job.work_schema = options.text("work-schema");
+  job.accepts_missing_rows = options.has("accept-missing-rows");
   job.has_standard_output = !reports_to_standard_output(options);
   return job;
 }
@@ -140,7 +146,7 @@ ExitCode with_report(const Options& options, const std::function<run::JobOutcome
     throw;
   }
   report.write(outcome);
-  return outcome.exit_code();
+  return !outcome.forget_run || outcome.forget_run() ? outcome.exit_code() : ExitCode::Failed;
 }
 
 }  // namespace convoy::cli

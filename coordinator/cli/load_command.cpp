@@ -28,11 +28,15 @@ std::string identity_of(const compose::LoadPlan& plan, const compose::LoadReques
   return text;
 }
 
-std::string logon_words(const Options& options) {
-  if (options.has("sandbox")) return " --sandbox";
+// Those that say where the job's tables are.
+std::string place_words(const Options& options) {
+  const auto words = options.has("work-schema")
+                         ? " --work-schema " + launch::shell_word(options.text("work-schema"))
+                         : "";
+  if (options.has("sandbox")) return words + " --sandbox";
   return options.has("db")
-             ? " --db " + launch::shell_word(script::without_password(options.text("db")))
-             : "";
+             ? words + " --db " + launch::shell_word(script::without_password(options.text("db")))
+             : words;
 }
 
 std::string table_word(const Options& options) {
@@ -53,7 +57,7 @@ std::string replay_command(const Options& options, const compose::LoadPlan& plan
   }
   auto command = "convoy load FILE " + table_word(options);
   for (const auto& word : words) command += ' ' + launch::shell_word(word);
-  return command + logon_words(options);
+  return command + place_words(options);
 }
 
 void drop_new_table(const Options& options, const SettledLoad& load) {
@@ -117,7 +121,7 @@ run::JobOutcome run_plan(const Options& options, run::JobOptions job, compose::L
   if (outcome.code == ExitCode::Warning && !job.is_rehearsal) {
     log::warn(
         fmt::format("To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",
-                    table_word(options), launch::shell_word(outcome.id), logon_words(options)));
+                    table_word(options), launch::shell_word(outcome.id), place_words(options)));
   }
   return outcome;
 }

@@ -11,17 +11,19 @@
 #include "common/charset.h"
 #include "common/formats/field_layout.h"
 #include "common/hash.h"
+#include "common/pg/error_rows.h"
 #include "common/pg/quote.h"
-#include "coordinator/catalog/error_rows.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/compose/script_text.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
+#include "coordinator/log/kept_rejects.h"
 #include "coordinator/run/context/own_tables.h"
 
 namespace convoy::cli {
 namespace {
 
+namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
 // A header, and the command that loads records like those under it.
@@ -59,25 +61,101 @@ JobNotes notes_of(const Options& options, const std::string& id) {
 }
 
 // TABLE is the target, or one of its error tables.
-std::vector<std::string> error_tables_of(pg::Connection& session, const std::string& name) {
-  const auto table = catalog::require_table(session, compose::table_named(name));
+std::vector<std::string> error_tables_of(const Options& options, pg::Connection& session,
+                                         catalog::Table table) {
   if (run::is_error_table(table)) return {table.sql()};
+  if (options.has("work-schema"))
+    table.schema = catalog::require_schema(session, options.text("work-schema"));
   std::vector<std::string> tables;
   for (const auto* ending : {"_et", "_uv"}) {
     const auto relation = run::place_own_table(session, std::nullopt, table, ending);
-    if (run::is_error_table(relation)) tables.push_back(relation.sql());
+    if (run::is_error_table(relation) &&
+        session.run("SELECT has_table_privilege($1::oid, 'SELECT')", {relation.oid})
+            .front()
+            .flag(0)) {
+      tables.push_back(relation.sql());
+    }
   }
   return tables;
 }
 
-// The one that was asked for or else the latest, and those that began or resumed the same run.
-std::vector<std::string> jobs_of(const Options& options, pg::Connection& session,
-                                 const std::string& rows) {
-  std::vector<std::string> all;
-  for (const auto& row : session.run(
-           fmt::format("SELECT job FROM ({}) AS bad GROUP BY job ORDER BY min(age)", rows))) {
-    all.push_back(row.text(0));
+// A job's rejects, wherever they are.
+class Rejects {
+ public:
+  using Take = std::function<void(const std::string& file, const std::string& record)>;
+
+  Rejects(const Options& options, pg::Connection& session)
+      : options_(&options), session_(&session) {
+    const auto table =
+        catalog::require_table(session, compose::table_named(options.operands(1, 1)[0]));
+    table_ = table.sql();
+    database_ = session.run("SELECT current_database()").front().text(0);
+    if (const auto tables = error_tables_of(options, session, table); !tables.empty()) {
+      rows_ = pg::error_rows_sql(session, tables);
+    }
   }
+
+  // Those that have any, the latest first.
+  std::vector<std::string> jobs() const {
+    std::vector<std::string> jobs;
+    if (!rows_.empty()) {
+      for (const auto& row : session_->run(
+               fmt::format("SELECT job FROM ({}) AS bad GROUP BY job ORDER BY min(age)", rows_))) {
+        jobs.push_back(row.text(0));
+      }
+    }
+    const auto time_of = [&](const std::string& id) {
+      std::error_code missing;
+      return fs::last_write_time(folder_ / (id + ".out"), missing);
+    };
+    for (const auto& entry : fs::directory_iterator(folder_)) {
+      if (entry.path().extension() != log::rejects_ending ||
+          !log::has_kept_rejects(entry.path(), database_, table_)) {
+        continue;
+      }
+      const auto id = entry.path().stem().string();
+      jobs.insert(std::ranges::find_if(
+                      jobs, [&](const auto& other) { return time_of(other) < time_of(id); }),
+                  id);
+    }
+    return jobs;
+  }
+
+  // In input order. A row that several statements have refused comes once.
+  void read(const std::vector<std::string>& jobs, bool with_records, const Take& take) const {
+    const auto from = options_->text("from");
+    std::vector<std::string> paths;
+    for (const auto& id : jobs) {
+      const auto path = folder_ / (id + std::string(log::rejects_ending));
+      if (id.find('/') == std::string::npos && fs::exists(path)) paths.push_back(path);
+    }
+    log::read_kept_rejects(paths, database_, table_, [&](const KeptReject& reject) {
+      if (from.empty() || reject.file == from) take(reject.file, reject.record);
+    });
+    if (rows_.empty()) return;
+    session_->run(
+        fmt::format("DECLARE records CURSOR FOR SELECT DISTINCT file COLLATE \"C\", {} FROM ({}) "
+                    "AS bad WHERE job = ANY ({}) AND {} ORDER BY 1, 2",
+                    with_records ? "line, record" : "0, ''::bytea", rows_,
+                    pg::quote_literal(pg::array_of(jobs)),
+                    from.empty() ? "true" : "file = " + pg::quote_literal(from)));
+    for (pg::Result page; !(page = session_->run("FETCH 100 FROM records")).empty();) {
+      for (const auto& row : page) take(row.text(0), row.bytes(2));
+    }
+    session_->run("CLOSE records");
+  }
+
+ private:
+  const Options* options_;
+  pg::Connection* session_;
+  fs::path folder_ = state::Home({.logs = options_->text("log-directory")}).logs();
+  std::string database_;
+  std::string table_;
+  std::string rows_;  // A query for those in error tables; empty if there is no such table.
+};
+
+// The one that was asked for or else the latest, and those that began or resumed the same run.
+std::vector<std::string> jobs_of(const Options& options, std::vector<std::string> all) {
   if (all.empty()) return all;
   const auto wanted = options.has("job") ? options.text("job") : all[0];
   const auto first_id = notes_of(options, wanted).first_id;
@@ -90,56 +168,54 @@ std::vector<std::string> jobs_of(const Options& options, pg::Connection& session
     return parse_integer(id.substr(id.rfind('-') + 1));
   };
   std::erase_if(all, [&](const std::string& id) {
-    return id != wanted && (first_id.empty() || number_of(id) < number_of(first_id) ||
-                            notes_of(options, id).first_id != first_id);
+    return id != wanted && id != first_id &&
+           (first_id.empty() || number_of(id) < number_of(first_id) ||
+            notes_of(options, id).first_id != first_id);
   });
   return all;
 }
 
-Reading reading_of(const JobNotes& notes, const pg::Result& files) {
+Reading reading_of(const JobNotes& notes, const std::set<std::string>& files) {
   std::set<Reading> readings;
+  bool has_stranger = false;
   for (const auto& file : files) {
-    const auto found = notes.readings.find(mark_of(file.text(0)));
-    readings.insert(found == notes.readings.end() ? Reading() : found->second);
+    const auto found = notes.readings.find(mark_of(file));
+    has_stranger |= found == notes.readings.end();
+    if (found != notes.readings.end()) readings.insert(found->second);
+  }
+  // A run that was taken over has rejects under the names that its files had before.
+  for (const auto& [file, reading] : notes.readings) {
+    if (has_stranger) readings.insert(reading);
   }
   if (readings.size() > 1) {
     throw usage_failure("the rejects come from files that are laid out differently",
-                        "take those of one file at a time, as in --from " + files.front().text(0));
+                        "take those of one file at a time, as in --from " + *files.begin());
   }
   return readings.empty() ? Reading() : *readings.begin();
 }
 
 void write_records(const Options& options, FILE* out) {
-  const auto& name = options.operands(1, 1)[0];
   auto session = log_on(options);
   session.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-  const auto tables = error_tables_of(session, name);
-  const auto rows = tables.empty() ? "" : catalog::error_rows_sql(session, tables);
-  const auto jobs = tables.empty() ? tables : jobs_of(options, session, rows);
+  const Rejects rejects(options, session);
+  const auto jobs = jobs_of(options, rejects.jobs());
   if (jobs.empty()) return log::print("There are no such rejects.");
-  const auto chosen = fmt::format(
-      "({}) AS bad WHERE job = ANY ({}) AND {}", rows, pg::quote_literal(pg::array_of(jobs)),
-      options.has("from") ? "file = " + pg::quote_literal(options.text("from")) : "true");
-  const auto notes = notes_of(options, jobs[0]);
+  const auto notes = notes_of(options, options.has("job") ? options.text("job") : jobs[0]);
   const auto& charset = notes.charset;
   const auto line_end = notes.is_binary ? "" : in_charset("\n", charset);
   const auto put = [&](const std::string& bytes) {
     std::fwrite(bytes.data(), 1, bytes.size(), out);
   };
-  const auto [header, replay] =
-      reading_of(notes, session.run("SELECT DISTINCT file FROM " + chosen));
+  std::set<std::string> files;
+  rejects.read(jobs, false,
+               [&](const std::string& file, const std::string&) { files.insert(file); });
+  const auto [header, replay] = reading_of(notes, files);
   if (!header.empty()) put(in_charset(header, charset) + line_end);
-  // A row that several statements have refused is in the tables once for each.
-  session.run(
-      fmt::format("DECLARE records CURSOR FOR SELECT DISTINCT file COLLATE \"C\", line, record "
-                  "FROM {} ORDER BY 1, 2",
-                  chosen));
   int64_t count = 0;
-  for (auto page = session.run("FETCH 100 FROM records"); !page.empty();
-       page = session.run("FETCH 100 FROM records")) {
-    for (const auto& row : page) put(row.bytes(2) + line_end);
-    count += std::ssize(page);
-  }
+  rejects.read(jobs, true, [&](const std::string&, const std::string& record) {
+    put(record + line_end);
+    ++count;
+  });
   if (std::fflush(out) != 0 || std::ferror(out) != 0) {
     throw file_failure("standard output", "write");
   }
@@ -182,6 +258,7 @@ Tool rejects_tool() {
       {db_option,
        {"job,j", "JOB_ID", "The job; by default the latest that has rejects"},
        {"from", "FILE", "Only the records of this input file"},
+       {"work-schema", "SCHEMA", "The one that the job was run with"},
        sandbox_option,
        {"log-directory,L", "FOLDER", "The folder that the job was run with"}},
       {{"Write the latest rejects to a file", "convoy rejects sales > bad.csv"}},

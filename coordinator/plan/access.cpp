@@ -103,8 +103,8 @@ std::vector<Setting> logon_parameters(const Attributes& attributes,
 
 }  // namespace
 
-std::string Access::describe_place() const {
-  std::string place = working_database;
+std::string Access::describe_server() const {
+  std::string place;
   for (const auto& [name, variable] : {std::pair{"service", "PGSERVICE"},
                                        {"host", "PGHOST"},
                                        {"hostaddr", "PGHOSTADDR"},

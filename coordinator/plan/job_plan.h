@@ -48,8 +48,9 @@ struct Access {
   std::string working_database;
   Tenacity tenacity;
 
-  // Which database this is, without the role or any secret.
-  std::string describe_place() const;
+  // Which database this is, as it is spelt, without the role or any secret.
+  std::string describe_server() const;
+  std::string describe_place() const { return working_database + describe_server(); }
   bool is_same_session(const Access& other) const {
     return logon == other.logon && working_database == other.working_database;
   }
@@ -238,7 +239,11 @@ struct Transfer {
 
   // Whether a reader's files are local to each host.
   bool has_local_files() const;
+  bool archives() const { return std::ranges::any_of(sources, &Source::archiving); }
 };
+
+// The part whose fingerprint is that of `Access::describe_place`.
+constexpr std::string_view place_part = "the TdpId or WorkingDatabase";
 
 struct Step {
   std::string name;
@@ -249,6 +254,7 @@ struct Step {
   // The databases, tables and such that it works on, as far as they tell one job of a script from
   // another.
   std::set<std::string> identity;
+  std::vector<std::string> output_texts;  // Of the fingerprints that have a file's absolute path.
 
   // Consumers first.
   std::vector<const Speaker*> speakers() const;

@@ -55,7 +55,7 @@ Access StepDraft::access_of(const Operator& user) {
     if (parameter.ends_with("password")) step.secrets.push_back(value);
   }
   step.identity.insert(access.describe_place());
-  add_fingerprint("the TdpId or WorkingDatabase", access.describe_place());
+  add_fingerprint(std::string(place_part), access.describe_place());
   return access;
 }
 

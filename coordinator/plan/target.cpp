@@ -246,7 +246,8 @@ void identify_target(StepDraft& draft, const Target& target) {
   }
   if (const auto* file = std::get_if<FileOutput>(&target.output)) {
     if (!file->mapping) draft.step.identity.insert(std::filesystem::absolute(file->writer.path));
-    return draft.add_fingerprint("the output file", text + file->writer.path);
+    return draft.add_fingerprint("the output file",
+                                 draft.step.output_texts.emplace_back(text + file->writer.path));
   }
   const auto& table = std::get<TableOutput>(target.output);
   draft.step.identity.insert(table.access.describe_place() + " " + lower(table.describe()));

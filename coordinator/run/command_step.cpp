@@ -14,7 +14,7 @@ constexpr const char* shell_script =
     R"(convoy_command=$(cat) && exec </dev/null && eval "$convoy_command")";
 
 std::string transcript_path(const Context& context) {
-  return context.store.scratch_folder() + "/transcript";
+  return context.state_file.scratch_folder() + "/transcript";
 }
 
 // What a command prints goes through a file, which its background processes can keep. They all hold
@@ -80,14 +80,7 @@ std::optional<std::string> run_command(Context& context, const plan::Speaker& sp
 }  // namespace
 
 void run_command_step(Context& context, const plan::Step& step, const plan::Commands& commands) {
-  auto& state = context.store.step(step.name);
-  const auto store = [&](size_t done, bool is_running) {
-    state.groups_done = static_cast<uint32_t>(done);
-    state.may_have_committed = is_running;
-    state.fingerprints.assign(step.fingerprints.begin(),
-                              step.fingerprints.begin() + static_cast<ptrdiff_t>(done));
-    context.store.save();
-  };
+  auto& state = context.journal.step(step.name);
   context.check_unchanged(state, step.fingerprints);
   if (state.may_have_committed) {
     context.say(
@@ -102,14 +95,14 @@ void run_command_step(Context& context, const plan::Step& step, const plan::Comm
     context.aftermath = {fmt::format("Step {} has finished {} of its {} commands.", step.name, i,
                                      commands.lines.size())};
     context.say(commands.speaker, fmt::format("running command {}", i + 1));
-    store(i, true);
-    const auto ending = run_command(context, commands.speaker, commands.lines[i].value);
-    const bool fails = ending && !commands.ignores_errors;
-    store(fails ? i : i + 1, false);
-    if (fails) {
-      throw Failure(
-          fmt::format("{}: command {} {}", commands.lines[i].location().describe(), i + 1, *ending),
-          "IgnoreError = 'Yes' would go on after it");
+    std::optional<std::string> ending;
+    if (!context.journal.run_command(state, step.fingerprints, [&] {
+          ending = run_command(context, commands.speaker, commands.lines[i].value);
+          return !ending || commands.ignores_errors;
+        })) {
+      throw Failure(fmt::format("{}: command {} {}", commands.lines[i].location().describe(), i + 1,
+                                ending.value_or("")),
+                    "IgnoreError = 'Yes' would go on after it");
     }
     if (ending) {
       context.say(commands.speaker, fmt::format("command {} {}, which is ignored", i + 1, *ending));

@@ -1,16 +1,15 @@
-// A group's transaction also makes a small ledger table. If the coordinator never hears the outcome
-// of its commit, that table tells. It is dropped as soon as the job's state knows better, so it is
-// never in the way of the script's own statements.
+// The journal has a group's transaction id before it commits. If the coordinator never hears the
+// outcome, the server can tell it by that id.
 #include "coordinator/run/ddl_step.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "common/hash.h"
-#include "common/pg/ledger.h"
 #include "coordinator/catalog/execute.h"
+#include "coordinator/journal/state_object.h"
 #include "coordinator/run/context/own_tables.h"
+#include "coordinator/run/resume/unlogged.h"
 #include "coordinator/sql/volatile_tables.h"
 
 namespace convoy::run {
@@ -18,8 +17,13 @@ namespace {
 
 class DdlStep {
  public:
-  DdlStep(Context& context, const plan::Step& step, const plan::Ddl& ddl)
-      : context_(&context), step_(&step), ddl_(&ddl), state_(&context.store.step(step.name)) {}
+  DdlStep(Context& context, Databases& databases, const plan::Step& step, const plan::Ddl& ddl)
+      : context_(&context),
+        databases_(&databases),
+        database_(&databases.of(ddl.access)),
+        step_(&step),
+        ddl_(&ddl),
+        state_(&context.journal.step(step.name)) {}
 
   void run() {
     context_->steering.status = [name = step_->name, steering = &context_->steering] {
@@ -27,42 +31,50 @@ class DdlStep {
                          steering->is_paused() ? "paused" : "running statements");
     };
     context_->recite(ddl_->speaker, "connecting sessions");
-    context_->persist(ddl_->speaker, ddl_->access, [&](pg::Connection&) { run_groups(); });
+    databases_->persist([&] { run_groups(); });
     context_->recite(ddl_->speaker, "disconnecting sessions");
   }
 
  private:
   void say(const std::string& text) const { context_->say(ddl_->speaker, text); }
 
-  // With `in_doubt`, the group after those that are done is about to commit.
-  void store(size_t groups_done, bool in_doubt) {
-    state_->groups_done = static_cast<uint32_t>(groups_done);
-    state_->may_have_committed = in_doubt;
-    // The first is the database's.
-    state_->fingerprints = step_->fingerprints;
-    state_->fingerprints.resize(1 + groups_done + (in_doubt ? 1 : 0));
-    context_->store.save();
+  void settle(size_t groups_done) {
+    context_->journal.settle_groups(*state_, step_->fingerprints, groups_done);
+  }
+
+  // Of the group in doubt. Nothing if that cannot be told.
+  std::optional<bool> has_committed() {
+    auto& session = database_->session();
+    if (!state_->scratch_tables.empty()) {
+      return own_table_exists(session, state_->scratch_tables[0], OwnTable::Ledger);
+    }
+    if (state_->transaction == 0) return std::nullopt;
+    const auto status = session.run("SELECT pg_xact_status($1::text::xid8)", {state_->transaction});
+    if (!status.front().is_null(0)) return status.front().text(0) == "committed";
+    throw DeadEnd(
+        fmt::format(
+            "the server no longer knows whether statement group {} of step {} has committed",
+            state_->groups_done + 1, step_->name),
+        "check what it has done, and start the job over after " + context_->give_up_command);
   }
 
   void settle_doubt() {
-    auto& database = context_->database;
-    database.fence();
-    if (state_->may_have_committed) {
-      const auto& ledgers = state_->scratch_tables;
-      if (ledgers.empty()) {
-        say(fmt::format("note: statement group {} was interrupted, and may now run a second time",
-                        state_->groups_done + 1));
-      }
+    database_->fence();
+    if (state_->groups_done > 0 || state_->may_have_committed) {
       context_->check_unchanged(*state_, {step_->fingerprints[0]});
-      if (!ledgers.empty() && own_table_exists(database.session(), ledgers[0], OwnTable::Ledger)) {
-        ++state_->groups_done;
-      }
-      state_->fingerprints.resize(1 + state_->groups_done);
-      state_->may_have_committed = false;
-      context_->store.save();
     }
-    if (state_->groups_done > 0) context_->check_unchanged(*state_, step_->fingerprints);
-    drop_own_tables(database, *state_);
+    const auto outcome = state_->may_have_committed ? has_committed() : false;
+    if (!outcome) {
+      say(fmt::format("note: statement group {} was interrupted, and may now run a second time",
+                      state_->groups_done + 1));
+    }
+    const size_t done = state_->groups_done + (outcome.value_or(false) ? 1 : 0);
+    auto finished = *state_;
+    finished.fingerprints.resize(1 + done);
+    if (done > 0) context_->check_unchanged(finished, step_->fingerprints);
+    if (state_->may_have_committed) settle(done);
+    TargetResult lists{.scratch_tables = std::exchange(state_->scratch_tables, {})};
+    drop_own_tables(*database_, lists);
   }
 
   // The groups that made the lost session's volatile tables run again, if they did nothing else.
@@ -76,7 +88,7 @@ class DdlStep {
           sql::note_volatile_table(statement, tables);
           if (!first && !tables.empty()) first = i;
         } else if (const auto name = sql::find_mention(statement, tables); name && first) {
-          if (can_repeat) return store(*first, false);
+          if (can_repeat) return settle(*first);
           throw DeadEnd(
               fmt::format("step {} cannot go on: its volatile table {} was lost with its session",
                           step_->name, *name),
@@ -95,10 +107,11 @@ class DdlStep {
   }
 
   void run_groups() {
+    databases_->open(ddl_->access);
     settle_doubt();
     recover_volatile_tables();
-    context_->check_unlogged_targets(ddl_->access);
-    auto session = context_->database.open_member();
+    check_unlogged_targets(*context_, *database_, ddl_->access);
+    auto session = database_->open_member();
     for (size_t i = 0; i < ddl_->groups.size(); ++i) {
       const auto& group = ddl_->groups[i];
       if (i < state_->groups_done) {
@@ -109,8 +122,7 @@ class DdlStep {
       context_->aftermath = {fmt::format("Step {} has finished {} of its {} statement groups.",
                                          step_->name, i, ddl_->groups.size())};
       run_group(session, group, i);
-      store(i + 1, false);
-      drop_own_tables(context_->database, *state_);
+      settle(i + 1);
     }
   }
 
@@ -119,7 +131,7 @@ class DdlStep {
     for (const auto& statement : group.statements) {
       try {
         if (sql::is_setting(statement)) {
-          catalog::execute(session, statement, context_->database.missing_schema());
+          catalog::execute(session, statement, database_->missing_schema());
         }
       } catch (const pg::Error& error) {
         if (!pg::is_listed(error, ddl_->error_list)) throw;
@@ -127,30 +139,35 @@ class DdlStep {
     }
   }
 
-  // In any schema that the role may write to. A role with none must do without.
-  void write_ledger(pg::Connection& session, size_t group) {
+  void commit(pg::Connection& session) {
     session.run("SET CONSTRAINTS ALL IMMEDIATE");
-    const auto schemas = session.run(
-        "SELECT nspname FROM pg_namespace WHERE nspname !~ '^(pg_|information_schema$)' AND "
-        "has_schema_privilege(oid, 'CREATE') "
-        "AND has_schema_privilege(oid, 'USAGE') AND current_user = session_user ORDER BY nspname = "
-        "current_schema DESC, nspname LIMIT 1");
-    if (schemas.empty()) return;
-    TargetPlan plan{.stamp = {context_->store.state().run, step_->name}};
-    plan.tables.ledger = catalog::Relation{.schema = schemas.front().text(0),
-                                           .name = "convoy_ledger_" + to_hex(random_number())}
-                             .sql();
-    create_own_table(session, plan.tables.ledger, OwnTable::Ledger, pg::ledger_definition());
-    pg::write_ledger(
-        session, plan,
-        {.id = {static_cast<uint32_t>(group)}, .hash = step_->fingerprints[group + 1].hash}, {});
-    state_->scratch_tables = {plan.tables.ledger};
+    const auto facts = session.run(
+        "SELECT pg_current_xact_id_if_assigned(), EXISTS (SELECT FROM pg_locks WHERE pid = "
+        "pg_backend_pid() AND classid = 'pg_largeobject'::regclass)");
+    auto transaction = static_cast<uint64_t>(facts.front().integer(0));
+    // It has written nothing, so it may as well run twice.
+    if (transaction == 0) return session.commit();
+    // After DROP OWNED, a write to the journal would wait for this very transaction.
+    if (const auto& state = context_->journal.state();
+        facts.front().flag(1) && state.version > 0 &&
+        !journal::find_state_object(session, state.run)) {
+      return session.commit();
+    }
+    try {
+      // After a crash, the server hands out again the ids that its log does not show. Any later
+      // commit that writes puts this one behind it.
+      database_->session().run("SELECT lo_unlink(lo_create(0))");
+    } catch (const pg::Error& error) {
+      if (error.fault_kind() != FaultKind::Fatal) throw;
+      transaction = 0;
+    }
+    context_->journal.commit_group(*state_, step_->fingerprints, transaction,
+                                   [&] { session.commit(); });
   }
 
-  void execute(pg::Connection& session, const plan::DdlGroup& group, size_t index,
-               size_t& statement) {
+  void execute(pg::Connection& session, const plan::DdlGroup& group, size_t& statement) {
     if (group.is_malformed) throw pg::Error({"42601", "Syntax error."});
-    const auto missing_schema = context_->database.missing_schema();
+    const auto missing_schema = database_->missing_schema();
     session.begin();
     try {
       for (; statement < group.statements.size(); ++statement) {
@@ -162,32 +179,32 @@ class DdlStep {
         throw;
       }
       session.run("ROLLBACK");
-      store(index, true);
-      return catalog::execute(session, group.statements[0], missing_schema);
+      return context_->journal.commit_group(*state_, step_->fingerprints, 0, [&] {
+        catalog::execute(session, group.statements[0], missing_schema);
+      });
     }
-    write_ledger(session, index);
-    store(index, true);
-    session.commit();
+    commit(session);
   }
 
   void run_group(pg::Connection& session, const plan::DdlGroup& group, size_t index) {
     size_t statement = 0;
-    state_->scratch_tables.clear();
     try {
-      execute(session, group, index, statement);
+      execute(session, group, statement);
     } catch (const sql::Error& error) {
       throw script::error_at(group.locations.at(statement), error.what(), error.hint,
                              ExitCode::Failed);
     } catch (const pg::Error& error) {
+      // The group has committed, and it is the journal that has failed.
+      if (state_->groups_done > index) throw;
       const bool is_listed = pg::is_listed(error, ddl_->error_list);
       if (error.fault_kind() != FaultKind::Fatal && !is_listed) throw;
-      if (state_->may_have_committed && state_->scratch_tables.empty()) {
+      if (state_->may_have_committed && state_->transaction == 0) {
         context_->aftermath.push_back(fmt::format(
             "Group {} ran outside a transaction, and may have committed part of its work.",
             index + 1));
       }
       session.run("ROLLBACK");
-      store(index, false);
+      settle(index);
       say(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));
       if (!is_listed) {
         throw script::error_at(
@@ -205,6 +222,8 @@ class DdlStep {
   }
 
   Context* context_;
+  Databases* databases_;
+  Database* database_;
   const plan::Step* step_;
   const plan::Ddl* ddl_;
   StepState* state_;
@@ -212,8 +231,9 @@ class DdlStep {
 
 }  // namespace
 
-void run_ddl_step(Context& context, const plan::Step& step, const plan::Ddl& ddl) {
-  DdlStep(context, step, ddl).run();
+void run_ddl_step(Context& context, Databases& databases, const plan::Step& step,
+                  const plan::Ddl& ddl) {
+  DdlStep(context, databases, step, ddl).run();
 }
 
 }  // namespace convoy::run

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "coordinator/run/context/context.h"
+#include "coordinator/run/context/databases.h"
 
 namespace convoy::run {
 
 // Runs the groups that are not yet done, each as one transaction. Throws Failure or Stopped.
-void run_ddl_step(Context& context, const plan::Step& step, const plan::Ddl& ddl);
+void run_ddl_step(Context& context, Databases& databases, const plan::Step& step,
+                  const plan::Ddl& ddl);
 
 }  // namespace convoy::run

@@ -9,10 +9,15 @@
 #include "common/environment.h"
 #include "common/formats/field_layout.h"
 #include "common/hash.h"
+#include "coordinator/journal/state_format.h"
+#include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
+#include "coordinator/log/kept_rejects.h"
 #include "coordinator/run/job_key.h"
 #include "coordinator/run/rehearsal/rehearse.h"
 #include "coordinator/run/rehearsal/stage.h"
+#include "coordinator/run/resume/dead_runs.h"
+#include "coordinator/run/resume/takeover.h"
 #include "coordinator/run/steps.h"
 #include "coordinator/sandbox/sandbox.h"
 #include "coordinator/script/secrets.h"
@@ -23,6 +28,9 @@ namespace convoy::run {
 namespace {
 
 constexpr size_t farm_logs = 30;
+// A scheduler that has sent a signal runs the job again, whatever its exit code.
+constexpr const char* stopped_when_done =
+    "the job was told to stop just as it was done; running it again repeats nothing";
 
 std::string local_time() {
   const std::time_t now = std::time(nullptr);
@@ -133,7 +141,14 @@ std::string give_up_command(const std::string& key, const std::string& folder) {
              : fmt::format("convoy job {} abandon{}", name, option);
 }
 
-class Job {
+std::optional<plan::Access> home_of(const plan::JobPlan& plan, size_t first_step) {
+  for (size_t i = first_step; i < plan.steps.size(); ++i) {
+    if (const auto* access = plan.steps[i].access()) return *access;
+  }
+  return std::nullopt;
+}
+
+class Job : public std::enable_shared_from_this<Job> {
  public:
   explicit Job(const JobOptions& options)
       : options_(&options),
@@ -180,7 +195,8 @@ class Job {
     }
     for (const auto& line : last_lines_) log_.say(line);
     steering_.end(verdict);
-    return outcome_;
+    // Its `forget_run` keeps the job alive, and so cannot stay in it.
+    return std::exchange(outcome_, {});
   }
 
  private:
@@ -219,94 +235,224 @@ class Job {
     is_compiled_ = true;
     if (!options_->has_standard_output) refuse_rows_on_standard_output(plan);
     const size_t first_step = find_first_step(plan, options_->first_step);
-    const bool is_unnamed = options_->name.empty();
     if (!options_->identity.empty()) plan.steps.at(0).identity.insert(options_->identity);
-    const auto own_key = is_unnamed ? unnamed_job_key(name_, script.source(), plan) : name_;
-    auto key = is_unnamed ? find_stored_key(state::unnamed_runs(home_.checkpoints(), name_),
-                                            own_key, script.source(), plan)
-                          : name_;
+    auto& context = start(script, plan, first_step);
+    const std::shared_ptr<void> stops_workers(nullptr, [&](auto) {
+      context.pipes.clear();
+      metrics_.reset();
+      workers_.reset();
+    });
+    if (!options_->is_rehearsal) {
+      reach_hosts(workers_.value(), plan);
+      open_journal(context, script, plan, first_step);
+    }
+    const auto& first_id = context.journal.state().first_job_id;
+    plan = script.compile(first_id);
+    context.home = home_of(plan, first_step);
+    context.secrets = secrets_of(plan);
+    outcome_.steps = blank_outcomes(plan);
+    record_layout(plan, first_id);
+    if (context.is_resumed)
+      log_.say(fmt::format("Resuming the unfinished run that began as {}", first_id));
+
+    const StepChoice choice{first_step, options_->goes_on_after_failure};
     if (options_->is_rehearsal) {
-      if (state::has_unfinished_run(home_.checkpoints(), key)) {
+      const std::shared_ptr<void> removes_scratch(nullptr, [&](auto) { context.journal.forget(); });
+      const auto code = rehearse_steps(context, stage_.value(), plan, choice);
+      last_lines_ = context.aftermath;
+      return code;
+    }
+    try {
+      return end(context, run_steps(context, plan, choice));
+    } catch (const Stopped&) {
+      log_.say(outcome_.failure.emplace("the job was told to stop"));
+      return end(context, {});
+    }
+  }
+
+  // Takes the job's place in the checkpoint folder.
+  journal::StateFile take_state_file(const ScriptInput& script, const plan::JobPlan& plan,
+                                     const std::string& own_key) {
+    const auto folder = home_.checkpoints();
+    const auto key = options_->name.empty() ? find_stored_key(journal::unnamed_runs(folder, name_),
+                                                              own_key, script.source(), plan)
+                                            : name_;
+    if (options_->is_rehearsal) {
+      if (journal::has_unfinished_run(folder, key)) {
         log_.say(
             "note: this job has an unfinished run, which a real run would resume; a dry run starts "
             "afresh");
       }
-      key = "rehearsal-" + to_hex(random_number());
+      return journal::StateFile::take(folder, "rehearsal-" + to_hex(random_number()), {});
     }
-    state::JobStore store(home_.checkpoints(), key, home_.lock_patience());
-    store.open(name_, id_);
-    // A service manager starts a farm again and again. Unnamed jobs share their name.
-    if (key == name_ && plan.has_active_scan()) {
-      log::remove_old_logs(home_.logs(), name_, farm_logs);
-    }
-    store.state().script = mark_of(script.source());
-    if (key != own_key) store.state().mended_key = own_key;
-    plan = script.compile(store.state().first_job_id);
-    outcome_.steps = blank_outcomes(plan);
-    record_layout(plan, store.state().first_job_id);
-    if (store.is_resumed()) {
-      log_.say(
-          fmt::format("Resuming the unfinished run that began as {}", store.state().first_job_id));
-    }
+    if (!may_run_twice(plan)) return journal::StateFile::take(folder, key, home_.lock_patience());
+    auto file = journal::StateFile::try_take(folder, key, home_.lock_patience());
+    return file ? std::move(*file)
+                : journal::StateFile::take(folder, key + '-' + to_hex(random_number()), {});
+  }
 
-    Database::Identity identity{key, store.state().run};
+  bool may_run_twice(const plan::JobPlan& plan) const {
+    return options_->name.empty() && is_known_by_its_input(plan);
+  }
+
+  // Sets up all that the steps share, and logs on to nothing yet.
+  Context& start(const ScriptInput& script, const plan::JobPlan& plan, size_t first_step) {
+    const auto own_key =
+        options_->name.empty() ? unnamed_job_key(name_, script.source(), plan) : name_;
+    auto& file = state_file_.emplace(take_state_file(script, plan, own_key));
+    const auto& key = file.key();
+    const auto stored = file.read();
+    if (!stored) file.remove();  // What a run has left that was killed before it had any state.
+    auto& journal = journal_.emplace(stored.value_or(journal::new_state(key, name_, id_)), file);
+    auto& state = journal.state();
+    state.script = mark_of(script.source());
+    if (stored && key != own_key) state.mended_key = own_key;
+    // A service manager starts a farm again and again. Unnamed jobs share their name.
+    if (key == name_ && plan.has_active_scan())
+      log::remove_old_logs(home_.logs(), name_, farm_logs);
+
+    Database::Identity identity{may_run_twice(plan) ? "" : key, state.run, state.owner};
     if (options_->in_sandbox) {
       identity.sandbox = sandbox::Sandbox(home_).start();
       log_.recite("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
-    Stage stage(identity.sandbox, steering_);
+    auto& stage = stage_.emplace(identity.sandbox, steering_);
     if (options_->is_rehearsal) {
-      identity.lend = [&](const plan::Access& access) -> pg::Connection& {
+      identity.lend = [&stage](const plan::Access& access) -> pg::Connection& {
         return stage.open(access);
       };
     }
-    Database database(std::move(identity), steering_, log_);
     auto cluster = options_->is_rehearsal ? launch::Cluster() : options_->cluster;
     cluster.has_local_files = plan.has_local_files();
-    launch::WorkerPool workers(std::move(cluster), registration_.folder(), secrets_of(plan),
-                               [&](const std::string& text) { log_.say(text); });
-    metrics::Metrics metrics;
+    auto& workers = workers_.emplace(std::move(cluster), registration_.folder(), secrets_of(plan),
+                                     [this](const std::string& text) { log_.say(text); });
+    auto& metrics = metrics_.emplace();
     if (const auto& address = options_->metrics_address) {
-      metrics.serve(*address, [&] { return workers.workers_up(); });
+      metrics.serve(*address, [&workers] { return workers.workers_up(); });
     }
-    if (!options_->is_rehearsal) reach_hosts(workers, plan);
-    Context context{
-        log_,
-        store,
-        steering_,
-        database,
-        workers,
-        metrics,
-        outcome_,
-        options_->checkpoint_interval.value_or(plan.checkpoint_interval.value_or(Seconds(0))),
-        {options_->max_restarts, options_->restart_pause},
-        options_->latency,
-        options_->deals_in_turn,
-        options_->always_warns_of_rejects ? ExitCode::Warning : plan.reject_exit_code,
-        give_up_command(key, options_->folders.checkpoints),
-        secrets_of(plan),
-        options_->expected_records};
-    if (options_->is_rehearsal) {
-      const std::shared_ptr<void> removes_scratch(nullptr, [&](auto) { store.remove(); });
-      const auto code =
-          rehearse_steps(context, stage, plan, {first_step, options_->goes_on_after_failure});
-      last_lines_ = context.aftermath;
-      return code;
+    context_.reset(new Context{
+        .log = log_,
+        .journal = journal,
+        .state_file = file,
+        .steering = steering_,
+        .database = database_.emplace(std::move(identity), steering_.waiting()),
+        .workers = workers,
+        .metrics = metrics,
+        .outcome = outcome_,
+        .checkpoint_interval =
+            options_->checkpoint_interval.value_or(plan.checkpoint_interval.value_or(Seconds(0))),
+        .restarts = {options_->max_restarts, options_->restart_pause},
+        .latency = options_->latency,
+        .deals_in_turn = options_->deals_in_turn,
+        .reject_exit_code =
+            options_->always_warns_of_rejects ? ExitCode::Warning : plan.reject_exit_code,
+        .give_up_command = give_up_command(key, options_->folders.checkpoints),
+        .secrets = secrets_of(plan),
+        .expected_records = options_->expected_records,
+        .work_schema = options_->work_schema,
+        .accepts_missing_rows = options_->accepts_missing_rows,
+        .rejects_path = home_.logs() + "/" + id_ + std::string(log::rejects_ending),
+        .home = home_of(plan, first_step),
+        .is_resumed = stored.has_value(),
+        .before_step = [](const plan::Step&) {}});
+    return *context_;
+  }
+
+  // A logon that fails here is reported as the first step's, if that would have made it. Otherwise
+  // an earlier step may be what makes the database reachable, and it is tried again when needed.
+  void open_journal(Context& context, const ScriptInput& script, const plan::JobPlan& plan,
+                    size_t first_step) {
+    if (!context.home) return;
+    const auto find = [this, &context, &script, plan](bool may_change_run) {
+      find_run(
+          context, storage_.emplace(context), plan,
+          [&](const std::string& id) { return script.compile(id); }, may_change_run);
+    };
+    try {
+      find(true);
+    } catch (const Stopped&) {
+      throw Failure("the job was told to stop");
+    } catch (const pg::Error& error) {
+      // The database may know better than this machine what has been done.
+      if (context.journal.state().version > 0 || context.database.has_reached(*context.home)) throw;
+      auto failure =
+          plan.steps[first_step].access() != nullptr ? std::optional(error) : std::nullopt;
+      context.before_step = [&context, find, failure,
+                             is_open = false](const plan::Step& step) mutable {
+        if (const auto first = std::exchange(failure, std::nullopt)) throw pg::Error(*first);
+        if (is_open || step.access() == nullptr || !step.access()->is_same_session(*context.home))
+          return;
+        find(false);
+        is_open = true;
+      };
     }
-    const auto code = run_steps(context, plan, {first_step, options_->goes_on_after_failure});
+  }
+
+  ExitCode end(Context& context, Ending ending) {
+    auto& journal = context.journal;
     last_lines_ = context.aftermath;
-    outcome_.is_resumable = store.is_saved();
-    if (store.is_saved()) {
-      if (!context.needs_giving_up) {
-        last_lines_.push_back("To resume the job:  " +
-                              command_without_secrets(*options_, context.secrets));
-      }
+    if (ending.is_over && ending.code != ExitCode::Failed && launch::stop_request()) {
+      log_.say(outcome_.failure.emplace(stopped_when_done));
+      ending = {};
+    }
+    if (ending.is_over) {
+      leave_or_forget(context, ending.code);
+      return ending.code;
+    }
+    if (storage_) storage_->stop_retrying();
+    outcome_.is_resumable = journal.state().has_progress();
+    try {
+      steering_.clean_up(Seconds(10), [&] { journal.suspend(); });
+    } catch (const Stopped&) {
+      // What is stored already is safe to go on from.
+    }
+    const auto command = command_without_secrets(*options_, context.secrets);
+    if (outcome_.is_resumable) {
+      if (!context.needs_giving_up) last_lines_.push_back("To resume the job:  " + command);
       last_lines_.push_back("To give it up:      " + context.give_up_command);
     } else if (!last_lines_.empty() && !context.needs_giving_up) {
-      last_lines_.push_back("To run it again:    " +
-                            command_without_secrets(*options_, context.secrets));
+      last_lines_.push_back("To run it again:    " + command);
     }
-    return code;
+    return ExitCode::Failed;
+  }
+
+  void leave_or_forget(Context& context, ExitCode code) {
+    bool is_left = false;
+    for (const auto& step : context.journal.state().steps) {
+      if (!step.is_half_done()) continue;
+      is_left = true;
+      log_.say(
+          fmt::format("Step {} is left half done, with {} rows committed. Running it again on the "
+                      "same input finishes it. For other input, first remove them and run: {}",
+                      step.name, step.counts.applied, context.give_up_command));
+    }
+    if (is_left) return context.journal.leave_half_done();
+    outcome_.forget_run = [job = shared_from_this(), &context, code] {
+      if (code != ExitCode::Failed && launch::stop_request()) {
+        context.log.say(Failure(stopped_when_done));
+        return false;
+      }
+      forget(context);
+      return true;
+    };
+  }
+
+  // If the database cannot be told, the job has still done its work, and must not be run again.
+  static void forget(Context& context) {
+    std::string trouble = "the job was told to stop";
+    try {
+      return context.steering.clean_up(std::chrono::minutes(10), [&] { context.journal.forget(); });
+    } catch (const Failure& failure) {
+      trouble = failure.what();
+    } catch (const Stopped&) {
+    }
+    const uint64_t run = context.journal.state().run;
+    context.state_file.mark_abandoned(run);
+    context.log.say(
+        fmt::format("warning: the database may still have this run as unfinished, since {}; before "
+                    "the job runs "
+                    "from another machine, run: {}",
+                    trouble, run::give_up_command(context.database, run)));
   }
 
   const JobOptions* options_;
@@ -318,12 +464,20 @@ class Job {
   state::Registration registration_;
   Steering steering_;
   JobOutcome outcome_{.id = id_, .is_rehearsal = options_->is_rehearsal};
+  std::optional<journal::StateFile> state_file_;
+  std::optional<journal::Journal> journal_;
+  std::optional<Stage> stage_;
+  std::optional<Database> database_;
+  std::optional<launch::WorkerPool> workers_;
+  std::optional<metrics::Metrics> metrics_;
+  std::unique_ptr<Context> context_;
+  std::optional<DatabaseStorage> storage_;
   bool is_compiled_ = false;
   std::vector<std::string> last_lines_;
 };
 
 }  // namespace
 
-JobOutcome run_job(const JobOptions& options) { return Job(options).run(); }
+JobOutcome run_job(const JobOptions& options) { return std::make_shared<Job>(options)->run(); }
 
 }  // namespace convoy::run

@@ -39,6 +39,8 @@ struct JobOptions {
   std::string program;  // With its arguments, the command as typed.
   std::vector<std::string> arguments;
   bool is_rehearsal = false;
+  std::string work_schema;
+  bool accepts_missing_rows = false;
   bool always_warns_of_rejects = false;  // Whatever the script's RejectExitCode is.
   bool has_standard_output = true;       // For rows. It has not if the report goes there.
 

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "common/hash.h"
+#include "coordinator/journal/state_file.h"
 #include "coordinator/script/secrets.h"
-#include "coordinator/state/job_store.h"
 
 namespace convoy::run {
 namespace {
@@ -45,8 +45,8 @@ std::string unnamed_job_key(const std::string& login, const script::Source& scri
                             const plan::JobPlan& plan) {
   std::set<std::string> targets;
   for (const auto& step : plan.steps) targets.insert(step.identity.begin(), step.identity.end());
-  return state::unnamed_key(login,
-                            path_of(script) + '\n' + join({targets.begin(), targets.end()}, "\n"));
+  return journal::unnamed_key(
+      login, path_of(script) + '\n' + join({targets.begin(), targets.end()}, "\n"));
 }
 
 std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
@@ -55,11 +55,27 @@ std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
   const auto mark = mark_of(script);
   std::vector<std::string> mended;
   for (const auto& [other, run] : unnamed_runs) {
-    if (state::is_left_half_done(other)) continue;
     if (other == key || run.mended_key == key) return other;
     if (is_mended(run, mark, plan)) mended.push_back(other);
   }
   return mended.size() == 1 ? mended[0] : key;
+}
+
+bool is_known_by_its_input(const plan::JobPlan& plan) {
+  const auto* transfer = std::get_if<plan::Transfer>(&plan.steps.at(0).work);
+  const auto reads_files = [](const plan::Source& source) {
+    const auto* input = std::get_if<plan::FileInput>(&source.input);
+    if (input == nullptr || input->archiving || input->is_local) return false;
+    // Two readers of one named pipe would each get pieces of it.
+    const auto path = std::filesystem::path(input->directory) / input->name;
+    std::error_code missing;
+    return path.string().starts_with("/dev/") || !std::filesystem::is_fifo(path, missing);
+  };
+  return plan.steps.size() == 1 && transfer != nullptr && !transfer->sources.empty() &&
+         std::ranges::all_of(transfer->sources, reads_files) &&
+         std::ranges::all_of(transfer->targets, [](const plan::Target& target) {
+           return std::holds_alternative<plan::TableOutput>(target.output);
+         });
 }
 
 }  // namespace convoy::run

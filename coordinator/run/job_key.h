@@ -19,4 +19,8 @@ std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
                             const std::string& key, const script::Source& script,
                             const plan::JobPlan& plan);
 
+// Whether the job only loads files into tables, so that a copy of it with other input is another
+// job, and may run at the same time.
+bool is_known_by_its_input(const plan::JobPlan& plan);
+
 }  // namespace convoy::run

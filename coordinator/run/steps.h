@@ -4,8 +4,12 @@
 
 namespace convoy::run {
 
-// Runs the steps that are not yet done, and returns the highest of their exit codes. The job's
-// state is left behind only if there is something to resume.
-ExitCode run_steps(Context& context, const plan::JobPlan& plan, StepChoice choice);
+struct Ending {
+  ExitCode code = ExitCode::Failed;  // The highest of the steps'.
+  bool is_over = false;              // No step is left to run.
+};
+
+// Runs the steps that are not yet done.
+Ending run_steps(Context& context, const plan::JobPlan& plan, StepChoice choice);
 
 }  // namespace convoy::run

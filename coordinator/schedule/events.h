@@ -82,13 +82,14 @@ struct Settings {
   // The bad rows of these have no place to go, and count as damage to their file.
   std::set<uint32_t> strict_sources;
   std::set<uint32_t> strict_targets;
+  bool is_one_session = false;  // A target's ledger or work table can take no more.
 
   const Input& input(uint32_t file) const { return inputs.at(file - first_file); }
   bool has_checkpoints() const { return is_repeatable && !is_pass; }
 
   // Files and Streams need their rows in order, and a query's rows need to be committed at once.
   bool needs_one_session() const {
-    return has(TargetKind::Files) || has(TargetKind::Stream) ||
+    return is_one_session || has(TargetKind::Files) || has(TargetKind::Stream) ||
            (!is_repeatable && path == Path::Direct);
   }
   bool has(TargetKind kind) const {

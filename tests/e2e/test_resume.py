@@ -41,7 +41,7 @@ def test_the_first_uncommitted_record_may_be_mended(half_done):
     (lambda job: job.script(load("$INSERTER", reader="SkipRows = 1")), "SkipRows has changed"),
     (lambda job: job.script(load("$INSERTER", target="LogTable = 'other'")), "the LogTable has changed"),
     (lambda job: job.sql("DROP TABLE t; CREATE TABLE t (id int, v text)"), "the table t has changed"),
-    (lambda job: job.sql("DELETE FROM t WHERE id > 10"), "and it has 10 now"),
+    (lambda job: job.sql("DELETE FROM t WHERE id > 10"), "and 10 of them are still there"),
     (lambda job: job.sql(f"DROP TABLE {(job.tables() - {'t'}).pop()}"), "is gone"),
 ], ids=range(8))
 def test_committed_work_that_no_longer_matches_is_refused(half_done, change, named):
@@ -52,24 +52,22 @@ def test_committed_work_that_no_longer_matches_is_refused(half_done, change, nam
     assert half_done.value("SELECT count(*) FROM t") == before
 
 
-def test_a_run_whose_state_is_elsewhere_is_refused_until_given_up(half_done):
-    elsewhere = half_done.environment | {"CONVOY_HOME": str(half_done.folder / "far")}
-    half_done.run("night", code=12, environment=elsewhere).says("another, unfinished run")
+def test_a_run_that_is_given_up_is_not_taken_over(half_done):
     half_done.command("twbrmcp", "night").says("Gave up 1")
-    half_done.sql("TRUNCATE t")
     half_done.run("night")
-    half_done.assert_each_once(ROWS)
+    assert half_done.value("SELECT count(*) FROM t") == half_done.committed + ROWS
+    assert half_done.sql("SELECT FROM pg_largeobject_metadata") == []
     assert half_done.tables() == {"t"}
 
 
 def test_a_step_left_half_done_by_n_is_not_loaded_twice(half_done):
     half_done.write("in.txt", numbered(1, ROWS) + "x|bad\n")
     half_done.run("-n", "night", code=12).says(f"left half done, with {half_done.committed} rows committed")
+    half_done.write("in.txt", numbered(2, ROWS))
+    half_done.run("night", code=12).says(f"has left {half_done.committed:,} rows in t")
     half_done.write("in.txt", numbered(1, ROWS))
-    half_done.run("night", code=12).says("another, unfinished run")
-    half_done.sql("TRUNCATE t")
-    half_done.command("twbrmcp", "night")
-    half_done.run("night")
+    half_done.run("night").says("Taking over")
+    assert not list((half_done.folder / "home/checkpoints").iterdir())
     half_done.assert_each_once(ROWS)
 
 
@@ -142,9 +140,8 @@ def test_mending_it_in_a_variable_does_not_insert_an_earlier_step_again(job):
     job.sql("CREATE TABLE t (id int); CREATE TABLE b (id int)")
     job.write("in.txt", "1\n")
     job.script(load("$INSERTER"), load().replace("$INSERT 't'", "$INSERT"))
-    key = job.run("-u", "LoadTargetTable='bb'", code=12).out.split()[-1]
-    job.run("-u", "LoadTargetTable='b'", code=12).says(f"resume it by adding -j {key}")
-    job.run("-u", "LoadTargetTable='b'", "-j", key)
+    job.run("-u", "LoadTargetTable='bb'", code=12)
+    job.run("-u", "LoadTargetTable='b'").says("s1 was done by an earlier run")
     assert job.sql("TABLE t") == job.sql("TABLE b") == [(1,)]
 
 

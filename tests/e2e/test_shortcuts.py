@@ -156,7 +156,7 @@ def half_applied(stock):
     """The job was killed between its commits: a row lock held them all up while one backend was frozen."""
     stock.write("whole.txt", stock.read("in.txt"))
     upsert(stock)
-    finished = "SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction' AND query ~ 'SET changes'"
+    finished = "SELECT pid FROM pg_stat_activity WHERE state = 'idle in transaction' AND query ~ 'changes, xids'"
     with stock.server.connect() as connection:
         connection.cursor().execute("BEGIN; SELECT FROM t WHERE id = 2 FOR UPDATE")
         run = stock.start("night")

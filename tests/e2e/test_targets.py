@@ -142,7 +142,7 @@ def test_missing_tables_and_privileges_are_named(job):
                      "CREATE TABLE shut.t (id int); GRANT INSERT ON shut.t TO loader")
     job.load("1\n", code=12, table="thiers").says("3807: Object 'thiers' does not exist", "did you mean theirs?")
     job.load("1\n", code=12, table="theirs").says("lacks the INSERT privilege")
-    job.load("1\n", code=12, table="shut.t", operator="$INSERTER").says("needs the CREATE privilege")
+    job.load("1\n", code=12, table="shut.t", operator="$INSERTER", target="LogTable = 'shut.ledger'").says("needs the CREATE privilege")
     job.load("1\n", table="shut.t", operator="$INSERTER", target="LogTable = 'public.ledger'")
     assert job.server.admin("TABLE shut.t") == [(1,)]
 

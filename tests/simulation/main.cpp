@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "common/text.h"
+#include "tests/simulation/journal_order.h"
 #include "tests/simulation/simulate.h"
 
 int main(int argc, char** argv) {
@@ -16,7 +17,7 @@ int main(int argc, char** argv) {
   int64_t failed = 0;
   for (int64_t seed = *first; seed < *first + *count; ++seed) {
     try {
-      faults += simulation::simulate(seed);
+      faults += simulation::simulate(seed) + simulation::simulate_journal(seed);
     } catch (const std::exception& error) {
       if (++failed <= 10) fmt::print("seed {}: {}\n", seed, error.what());
     }

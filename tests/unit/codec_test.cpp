@@ -6,6 +6,7 @@
 #include "common/messages/control.h"
 #include "common/messages/members.h"
 #include "common/messages/state.h"
+#include "coordinator/journal/state_format.h"
 
 namespace convoy::test {
 namespace {
@@ -62,6 +63,7 @@ TEST(Codec, EveryMessageFitsItsSchema) {
   expect_round_trip<Downstream>();
   expect_round_trip<Upstream>();
   expect_round_trip<JobState>();
+  expect_round_trip<LedgerRecord>();
 }
 
 TEST(Codec, ReadsJobStateOfFormat1) {
@@ -78,6 +80,15 @@ TEST(Codec, ReadsJobStateOfFormat1) {
   EXPECT_EQ(state.steps[3].groups_done, 1);
   EXPECT_EQ(state.steps[3].fingerprints.at(1),
             (Fingerprint{"statement group 1", hash_bytes("SELECT 1\n")}));
+}
+
+TEST(Codec, JobStateOfFormat1StillNamesItsLedger) {
+  const auto state =
+      journal::decode_state(read_file("tests/stored/format-1/half-done/night.state"), "night");
+  EXPECT_EQ(state.format, state_format);
+  EXPECT_EQ(state.ledger_mark, "5d85d443");
+  EXPECT_EQ(state.first_key, "night");
+  EXPECT_TRUE(state.steps.at(0).is_half_done());
 }
 
 TEST(Codec, RefusesWhatIsCutShort) {

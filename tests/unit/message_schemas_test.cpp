@@ -94,6 +94,7 @@ TEST(MessageSchemas, HaveTheNamesOfTheStructsInTheSameOrder) {
   EXPECT_THAT((Comparison::differences<Downstream, proto::Downstream>()), IsEmpty());
   EXPECT_THAT((Comparison::differences<Upstream, proto::Upstream>()), IsEmpty());
   EXPECT_THAT((Comparison::differences<JobState, proto::JobState>()), IsEmpty());
+  EXPECT_THAT((Comparison::differences<LedgerRecord, proto::LedgerRecord>()), IsEmpty());
 }
 
 struct SwappedStretch {

@@ -235,6 +235,7 @@ class Application {
       const int64_t inserted = session_->run(insert_from + " " + rows).affected();
       counts.applied += inserted;
       if (target_->filters_rows) counts.filtered += range.rows - inserted;
+      session_->run(std::string(pg::note_xids_sql));
       return;
     }
     // RETURNING cannot name the source's columns. Rows pass through an INSERT one at a time, so a
@@ -254,6 +255,7 @@ class Application {
             : "an earlier row has"));
     counts.applied += result.front().integer(0);
     counts.violations += result.front().integer(1);
+    session_->run(std::string(pg::note_xids_sql));
   }
 
   bool lacks_parent(const pg::Error& error) const {

@@ -26,6 +26,10 @@ class TableSink final : public Sink {
 
  private:
   Written apply_stream(Applier& applier, const Counts& so_far);
+  void name_staged_files();
+  void keep_rejects(const Split& split, const std::vector<Reject>& rejects);
+  void keep_applied_rejects(const Counts& counts);
+  bool has_own_tables() const { return plan_->tables.ledger_object == 0; }
   void write_rows(Batch& batch, std::string_view rows, const FindOrigins& find_origins);
   void write_rejects(const Split& split, const std::vector<Reject>& rejects);
 
@@ -37,7 +41,7 @@ class TableSink final : public Sink {
   std::vector<pg::RebuiltIndex> dropped_indexes_;
   int error_parts_ = 0;  // Of the current split.
   std::optional<Applier> stream_;
-  // Of the splits that a Stream has yet to apply.
+  // Of the splits that are yet to be applied, unless a ledger table has them.
   FilePaths paths_;
   std::optional<pg::LedgerEntry> last_;
 };

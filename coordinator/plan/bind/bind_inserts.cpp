@@ -156,7 +156,7 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
     throw Failure(table.name + " is neither a table nor a view");
   }
   const bool appends = inserts.existing_rows == ExistingRows::Keep;
-  check_privileges(session, table, table.is_set || (appends ? table.has_key : !is_inserter));
+  check_privileges(session, table, table.is_set || (!appends && !is_inserter));
   plan.target.existing_rows = inserts.existing_rows;
   if (plan.target.replaces()) check_replaceable(session, table);
   plan.target.table = table.sql();

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/hash.h"
 #include "coordinator/run/context/log_on.h"
 
 namespace convoy::run {
@@ -28,56 +27,6 @@ void Context::retry(const plan::Speaker& speaker, const std::function<bool()>& h
       steering.sleep(*pause);
     }
   }
-}
-
-void Context::persist(const plan::Speaker& speaker, const plan::Access& access,
-                      const std::function<void(pg::Connection&)>& work) const {
-  retry(
-      speaker, [&] { return database.has_reached(access); }, [&] { work(database.open(access)); });
-}
-
-namespace {
-
-// Calls `found` for each unlogged target in this database that is now empty.
-void for_empty_targets(const Context& context, const plan::Access& access,
-                       const std::function<void(StepState&, bool crashed)>& found) {
-  for (auto& step : context.store.state().steps) {
-    const auto& [table, crash_mark] = step.unlogged;
-    if (table.empty() || step.fingerprints[0].hash != hash_bytes(access.describe_place())) continue;
-    auto& session = context.database.session();
-    const bool exists = !session.run("SELECT to_regclass($1)", {table}).front().is_null(0);
-    if (!exists || session.run(fmt::format("SELECT FROM {} LIMIT 1", table)).empty()) {
-      found(step, exists && context.database.crash_mark() != crash_mark);
-    }
-  }
-}
-
-}  // namespace
-
-void Context::check_unlogged_targets(const plan::Access& access) const {
-  for_empty_targets(*this, access, [&](const StepState& step, bool crashed) {
-    if (!crashed) return;
-    throw DeadEnd(
-        fmt::format(
-            "a crash of the server has emptied the unlogged table {}, which step {} had loaded",
-            step.unlogged.table, step.name),
-        fmt::format("start the job over after {}, or pass that step over with -s if its rows are "
-                    "no longer needed",
-                    give_up_command));
-  });
-}
-
-void Context::forget_emptied_targets(const plan::Access& access) const {
-  const auto& steps = store.state().steps;
-  if (std::all_of(steps.begin(), steps.end(),
-                  [](const StepState& step) { return step.unlogged.table.empty(); })) {
-    return;
-  }
-  persist({"Job"}, access, [&](pg::Connection&) {
-    for_empty_targets(*this, access, [](StepState& step, bool crashed) {
-      if (!crashed) step.unlogged = {};
-    });
-  });
 }
 
 DeadEnd Context::cannot_resume(const std::string& problem) const {

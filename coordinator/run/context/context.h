@@ -2,12 +2,14 @@
 
 #include <functional>
 
+#include "coordinator/journal/state_file.h"
 #include "coordinator/launch/worker_pool.h"
 #include "coordinator/metrics/metrics.h"
 #include "coordinator/run/context/database.h"
 #include "coordinator/run/context/dead_end.h"
 #include "coordinator/run/context/outcome.h"
-#include "coordinator/state/job_store.h"
+#include "coordinator/run/context/pipe_spool.h"
+#include "coordinator/run/context/steering.h"
 
 namespace convoy::run {
 
@@ -19,9 +21,10 @@ struct StepChoice {
 // What the steps of a running job share.
 struct Context {
   log::JobLog& log;
-  state::JobStore& store;
+  journal::Journal& journal;
+  journal::StateFile& state_file;
   Steering& steering;
-  Database& database;
+  Database& database;  // Its session is that of `home`.
   launch::WorkerPool& workers;
   metrics::Metrics& metrics;
   JobOutcome& outcome;  // With an entry for each step.
@@ -33,6 +36,16 @@ struct Context {
   std::string give_up_command;
   std::vector<std::string> secrets;  // Of all steps; none is empty.
   uint64_t expected_records = 0;     // If the input has been counted.
+  std::string work_schema;           // For Convoy's own tables; empty for that of each target.
+  bool accepts_missing_rows = false;
+  std::string rejects_path;  // For the bad rows of steps that have no error tables.
+  // The job's first logon that writes. Its database has the journal.
+  std::optional<plan::Access> home;
+  bool is_resumed = false;
+  // By step and path. Those that were read to tell which run this is wait here for their step.
+  std::map<std::pair<std::string, std::string>, PipeSpool> pipes;
+  // Before a step that has work to do. Its failure is the step's.
+  std::function<void(const plan::Step&)> before_step;
   uint64_t last_attempt = 0;
   bool needs_giving_up = false;        // Running the job again as it is would only fail again.
   std::vector<std::string> aftermath;  // What a failed step has left, for the job's last lines.
@@ -56,6 +69,14 @@ struct Context {
                speaker.name, text);
   }
 
+  // Opens it unless it is open.
+  PipeSpool& pipe(const std::string& step, const std::string& path) {
+    return pipes.try_emplace({step, path}, path, state_file.scratch_folder()).first->second;
+  }
+  void close_pipes(const std::string& step) {
+    std::erase_if(pipes, [&](const auto& entry) { return entry.first.first == step; });
+  }
+
   // Where the files are. Throws Failure.
   std::vector<Sighting> run_errand(schedule::HostId host, const Errand& errand) const {
     return workers.run_errand(host, errand, [this] { steering.check(); });
@@ -66,14 +87,6 @@ struct Context {
   // unless `has_reached` holds.
   void retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
              const std::function<void()>& work) const;
-  // The same, on an open session of `database`.
-  void persist(const plan::Speaker& speaker, const plan::Access& access,
-               const std::function<void(pg::Connection&)>& work) const;
-
-  // Throws if a crash of the server has emptied an unlogged table that an earlier step has filled.
-  void check_unlogged_targets(const plan::Access& access) const;
-  // Those that the job itself has emptied need no more watching.
-  void forget_emptied_targets(const plan::Access& access) const;
 
   // That committed work no longer matches the job.
   DeadEnd cannot_resume(const std::string& problem) const;

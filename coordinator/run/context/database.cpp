@@ -10,8 +10,6 @@
 namespace convoy::run {
 namespace {
 
-// A killed job's backend takes a moment to notice.
-constexpr Seconds lock_patience{1};
 constexpr Seconds fence_patience{60};
 constexpr Seconds slow_fence{3};
 
@@ -21,6 +19,7 @@ constexpr std::string_view members = R"(
       AND (classid::bigint << 32 | objid::bigint) = $1)";
 
 uint64_t key_of(const std::string& name) { return hash_bytes("convoy " + name); }
+uint64_t key_of_run(uint64_t run) { return key_of("run " + to_hex(run)); }
 
 }  // namespace
 
@@ -29,15 +28,27 @@ pg::Connection Database::log_on(const Logon& logon, const plan::Tenacity& tenaci
   return run::log_on(
       logon,
       {tenacity.limit, tenacity.longest_pause, tenacity.covers_unreachable && has_reached(access_)},
-      steering_->waiting());
+      waiting_);
 }
 
-bool Database::try_lock(uint64_t key) {
-  for (const auto deadline = steady_now() + lock_patience; steady_now() < deadline;
-       steering_->sleep(Milliseconds(50))) {
+bool Database::try_lock(uint64_t key, Milliseconds patience) {
+  for (const auto deadline = steady_now() + patience;; waiting_.sleep(Milliseconds(50))) {
     if (session().run("SELECT pg_try_advisory_lock($1)", {key}).front().flag(0)) return true;
+    if (steady_now() >= deadline) return false;
   }
-  return false;
+}
+
+std::shared_ptr<void> Database::borrow_lock(uint64_t key, Milliseconds patience) {
+  if (!try_lock(key, patience)) return nullptr;
+  return {this, [this, key](void*) {
+            try {
+              if (session_ && session_->is_idle()) {
+                session_->run("SELECT pg_advisory_unlock($1)", {key});
+              }
+            } catch (...) {
+              session_.reset();  // That lets go of it too.
+            }
+          }};
 }
 
 pg::Connection& Database::open(const plan::Access& access) {
@@ -53,15 +64,17 @@ pg::Connection& Database::open(const plan::Access& access) {
   try {
     reached_.insert(access.describe_place());
     // A lost network may have left this seat's last session there.
-    const uint64_t seat_key = identity_.run + 1 + identity_.seat;
-    end_members(seat_key);
-    fence();
-    pg::join_run(opened, seat_key);
-    if (identity_.seat == 0 && !try_lock(key_of("job " + identity_.job_key))) {
+    end_members(seat_key());
+    pg::join_run(opened, seat_key());
+    if (identity_.seat == 0 &&
+        (!try_lock(key_of_run(identity_.run)) ||
+         (!identity_.job_key.empty() && !try_lock(key_of("job " + identity_.job_key))))) {
       throw Failure(
-          fmt::format("job {} is already running in this database, perhaps from another machine",
-                      identity_.job_key));
+          fmt::format("{} is already running in this database, perhaps from another machine",
+                      identity_.job_key.empty() ? "this job" : "job " + identity_.job_key));
     }
+    if (on_open) on_open();
+    fence();
     if (!access.working_database.empty()) {
       catalog::use_database(opened, access.working_database, missing_schema());
     }
@@ -72,7 +85,7 @@ pg::Connection& Database::open(const plan::Access& access) {
       resolved_.settings.push_back({row.text(0), row.text(1)});
     }
     // `watch_locks` bounds the workers' waits.
-    if (steering_->waiting().lock_timeout) resolved_.settings.push_back({"lock_timeout", "0"});
+    if (waiting_.lock_timeout) resolved_.settings.push_back({"lock_timeout", "0"});
     // Constants are read here and parsed by the workers.
     opened.run("SET DateStyle = ISO");
   } catch (...) {
@@ -82,6 +95,23 @@ pg::Connection& Database::open(const plan::Access& access) {
   return opened;
 }
 
+void Database::change_run(uint64_t run, uint64_t owner) {
+  identity_.run = run;
+  identity_.owner = owner;
+  session().run("SELECT pg_advisory_lock($1), pg_advisory_lock_shared($2)",
+                {key_of_run(run), seat_key()});
+  fence();
+}
+
+std::string Database::place() {
+  return session()
+      .run(
+          "SELECT concat(oid, ' ', extract(epoch FROM pg_postmaster_start_time())) FROM "
+          "pg_database WHERE datname = current_database()")
+      .front()
+      .text(0);
+}
+
 bool Database::is_local() const {
   const auto host = std::ranges::find(resolved_.parameters, "host", &Setting::name);
   const auto name = host == resolved_.parameters.end() ? "/" : host->value;
@@ -89,7 +119,7 @@ bool Database::is_local() const {
 }
 
 pg::Connection Database::open_member() {
-  auto member = log_on_again(resolved_, steering_->waiting(), [this] { return idle_session(); });
+  auto member = log_on_again(resolved_, waiting_, [this] { return idle_session(); });
   pg::join_run(member, identity_.run);
   return member;
 }
@@ -129,7 +159,7 @@ void Database::fence() {
 }
 
 void Database::end_members(uint64_t key) {
-  for (const auto start = steady_now();; steering_->sleep(Milliseconds(5))) {
+  for (const auto start = steady_now();; waiting_.sleep(Milliseconds(5))) {
     const auto left = session().run(std::string(members), {key});
     if (left.empty()) return;
     const auto name =
@@ -177,6 +207,18 @@ size_t Database::count_members() {
       .integer(0);
 }
 
+std::shared_ptr<void> Database::claim_run(uint64_t run, Milliseconds patience) {
+  // Jobs that look at one run take turns, or each could take the other for its coordinator.
+  const auto turn = borrow_lock(key_of_run(run) + 1, std::chrono::hours(24));
+  const auto claim = borrow_lock(key_of_run(run), patience);
+  if (!claim) return nullptr;
+  return std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<void>>>(turn, claim);
+}
+
+std::shared_ptr<void> Database::borrow_name(const std::string& name) {
+  return borrow_lock(key_of(name), {});
+}
+
 bool Database::claim_name(const std::string& name) {
   const uint64_t key = key_of(name);
   if (!claimed_.contains(key) && !try_lock(key)) return false;
@@ -187,6 +229,12 @@ bool Database::claim_name(const std::string& name) {
 void Database::share_name(const std::string& name) {
   if (shared_.insert(key_of(name)).second) {
     session().run("SELECT pg_advisory_lock_shared($1)", {key_of(name)});
+  }
+}
+
+void Database::unshare_name(const std::string& name) {
+  if (shared_.erase(key_of(name)) > 0) {
+    session().run("SELECT pg_advisory_unlock_shared($1)", {key_of(name)});
   }
 }
 

@@ -4,37 +4,43 @@
 #include <set>
 
 #include "coordinator/catalog/names.h"
-#include "coordinator/log/job_log.h"
 #include "coordinator/plan/job_plan.h"
 #include "coordinator/run/context/lock_watch.h"
-#include "coordinator/run/context/steering.h"
 
 namespace convoy::run {
 
-// The coordinator's own session. Its advisory locks say that the job is running, and which attempt
-// is the current one. It stays open from step to step while their logons are the same.
+// The coordinator's own session. Its advisory locks say that the job and its run are alive, and
+// which attempt is the current one.
 class Database {
  public:
+  // A killed job's backend takes up to a second to notice.
+  static constexpr Milliseconds lock_patience{1500};
+
   struct Identity {
-    std::string job_key;
+    std::string job_key;  // Empty if the job may run several times at once, on other inputs.
     uint64_t run = 0;
+    uint64_t owner = 0;                           // As in JobState.
     std::optional<std::vector<Setting>> sandbox;  // Replaces every logon.
     uint32_t seat = 0;  // Tells apart the sessions that one coordinator has open together.
-    // In a rehearsal, gives the sessions in place of a logon.
+    // Gives the sessions in place of a logon, in a rehearsal and outside any job.
     std::function<pg::Connection&(const plan::Access&)> lend;
   };
-  Database(Identity identity, Steering& steering, log::JobLog& log)
-      : identity_(std::move(identity)), steering_(&steering), log_(&log) {}
+  Database(Identity identity, Waiting waiting)
+      : identity_(std::move(identity)), waiting_(std::move(waiting)) {}
 
   // For a step that needs a further database. `seat` is not 0.
   Database fellow(uint32_t seat) const {
-    return {{identity_.job_key, identity_.run, identity_.sandbox, seat, identity_.lend},
-            *steering_,
-            *log_};
+    return {{identity_.job_key, identity_.run, identity_.owner, identity_.sandbox, seat,
+             identity_.lend},
+            waiting_};
   }
 
   // Opens the session unless it is open, well, and for this same access.
   pg::Connection& open(const plan::Access& access);
+  // Called whenever it has been opened anew, before it acts for the run. May throw.
+  std::function<void()> on_open;
+  // Goes on for another run, which is new or has been claimed.
+  void change_run(uint64_t run, uint64_t owner);
   // As `open` left it.
   pg::Connection& session() { return lent_ != nullptr ? *lent_ : session_.value(); }
   // Whether this access has worked before, so that a failure to log on is worth a restart.
@@ -56,12 +62,16 @@ class Database {
     return identity_.sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave;
   }
 
+  // Tells databases apart, however they are named.
+  std::string place();
   // Changes when the server recovers from a crash, because it then discards its statistics.
   std::string crash_mark();
 
   // Ends the sessions that do the work of this run, and waits until they are gone. After it,
   // whatever they were committing has either happened or never will.
   void fence();
+  // The same for another run, which has been claimed.
+  void fence(uint64_t run) { end_members(run); }
   // Fences, and returns the lock by which sessions know the new attempt.
   uint64_t begin_attempt();
   // Whether sessions of this run wait for each other, which would last for ever: none commits
@@ -77,7 +87,13 @@ class Database {
 
   // Holds a name until `release_names`. False if another job has it.
   bool claim_name(const std::string& name);
+  // Keeps a run that has no coordinator from getting another, until the result is destroyed. Null
+  // if it has one.
+  std::shared_ptr<void> claim_run(uint64_t run, Milliseconds patience);
+  // The same for a name, which the job may hold already.
+  std::shared_ptr<void> borrow_name(const std::string& name);
   void share_name(const std::string& name);
+  void unshare_name(const std::string& name);
   // For the current transaction. False if any other job shares the name.
   bool is_alone_with(const std::string& name);
   void release_names();
@@ -85,12 +101,13 @@ class Database {
  private:
   pg::Connection log_on(const Logon& logon, const plan::Tenacity& tenacity);
   pg::Connection* idle_session() { return session_ && session_->is_idle() ? &*session_ : nullptr; }
-  bool try_lock(uint64_t key);
+  bool try_lock(uint64_t key, Milliseconds patience = lock_patience);
+  std::shared_ptr<void> borrow_lock(uint64_t key, Milliseconds patience);
+  uint64_t seat_key() const { return identity_.owner + 1 + identity_.seat; }
   void end_members(uint64_t key);
 
   Identity identity_;
-  Steering* steering_;
-  log::JobLog* log_;
+  Waiting waiting_;
   std::optional<pg::Connection> session_;
   pg::Connection* lent_ = nullptr;
   plan::Access access_;
@@ -99,7 +116,7 @@ class Database {
   std::optional<uint64_t> attempt_lock_;
   std::set<uint64_t> claimed_;
   std::set<uint64_t> shared_;
-  LockWatch lock_watch_{steering_->waiting()};
+  LockWatch lock_watch_{waiting_};
   Pace lock_watch_pace_{Seconds(1)};
 };
 

@@ -63,4 +63,9 @@ std::vector<HostFile> list_host_files(const Context& context, const plan::Source
   return files;
 }
 
+FileStamp with_host(const std::vector<std::string>& host_names, HostFile file) {
+  file.stamp.path = schedule::on_host(host_names.at(file.host), file.stamp.path);
+  return file.stamp;
+}
+
 }  // namespace convoy::run

@@ -18,4 +18,7 @@ struct HostFile {
 // or if two hosts have the very same file.
 std::vector<HostFile> list_host_files(const Context& context, const plan::Source& reader);
 
+// As the job's state has it.
+FileStamp with_host(const std::vector<std::string>& host_names, HostFile file);
+
 }  // namespace convoy::run

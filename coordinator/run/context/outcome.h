@@ -2,6 +2,7 @@
 
 // What a job has done. The closing summary and the JSON report are both made from this.
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,9 @@ struct JobOutcome {
   double seconds = 0;
   std::optional<Failure> failure;
   std::vector<StepOutcome> steps;
+  // Of a job that is over: makes it so that running the job again starts a new run. It is the last
+  // thing for the process to do. False if a signal has come first, so that the run is kept.
+  std::function<bool()> forget_run;
   std::optional<ExitCode> chosen_exit_code;  // By --reject-exit-code, in place of 4. Any number.
 
   ExitCode exit_code() const { return chosen_exit_code.value_or(code); }

@@ -6,6 +6,8 @@
 #include <array>
 
 #include "common/hash.h"
+#include "common/hint.h"
+#include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/run/context/error_tables.h"
 
@@ -17,7 +19,12 @@ constexpr size_t longest_name = 63;
 
 std::string mark_of(OwnTable kind) {
   constexpr std::array names{"ledger", "work table", "error table 1", "error table 2"};
-  return fmt::format("{}{}, format 1", mark_start, names.at(static_cast<size_t>(kind)));
+  return fmt::format("{}{}, format {}", mark_start, names.at(static_cast<size_t>(kind)),
+                     kind == OwnTable::Ledger ? 2 : 1);
+}
+
+bool is_ledger_of_format_1(std::string_view comment) {
+  return comment == std::string(mark_start) + "ledger, format 1";
 }
 
 std::optional<std::string> comment_of(pg::Connection& session, const std::string& table) {
@@ -69,7 +76,8 @@ void add_missing_columns(pg::Connection& session, const ErrorTable& table) {
           fmt::format(
               "the error table {} has rows of an earlier job, in which column {} was {} and not {}",
               table.name, column.name, found->type.name, column.type.name),
-          "rename or drop it, or name another as ErrorTable2");
+          hint_for_each("rename or drop it, or name another as ErrorTable2",
+                        "rename or drop it, or give --work-schema"));
     }
   }
   if (additions.empty()) return;
@@ -124,6 +132,11 @@ catalog::Relation place_own_table(pg::Connection& session,
 bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind) {
   const auto comment = comment_of(session, table);
   if (!comment || *comment == mark_of(kind)) return comment.has_value();
+  if (kind == OwnTable::Ledger && is_ledger_of_format_1(*comment)) {
+    session.run(fmt::format("ALTER TABLE {0} {1}; COMMENT ON TABLE {0} IS {2}", table,
+                            pg::ledger_migration, pg::quote_literal(mark_of(kind))));
+    return true;
+  }
   const auto* attribute = kind == OwnTable::Rejects      ? "ErrorTable1"
                           : kind == OwnTable::Violations ? "ErrorTable2"
                                                          : "LogTable";
@@ -131,7 +144,29 @@ bool own_table_exists(pg::Connection& session, const std::string& table, OwnTabl
                            ? fmt::format("is of another kind or format ({})", *comment)
                            : "Convoy did not make it";
   throw Failure(fmt::format("the table {} exists, but {}", table, problem),
-                fmt::format("drop or rename it, or name another as {}", attribute));
+                hint_for_each(fmt::format("drop or rename it, or name another as {}", attribute),
+                              "drop or rename it, or give --work-schema"));
+}
+
+std::vector<std::string> find_ledgers(pg::Connection& session, const catalog::Relation& target,
+                                      const std::string& other_schema) {
+  const auto name = lower(target.name);
+  const auto numbered = fitted(name, "_ledger_01234567");
+  std::vector<std::string> ledgers;
+  for (const auto& row : session.run(
+           "SELECT nspname, relname FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace "
+           "WHERE (relname = $1 OR relname BETWEEN ($2 || '00000000')::name AND ($2 || 'g')::name) "
+           "AND nspname IN ($3, $4) AND pg_has_role(relowner, 'USAGE') "
+           "AND starts_with(obj_description(c.oid, 'pg_class'), $5)",
+           {fitted(name, "_ledger"), numbered.substr(0, numbered.size() - 8), target.schema,
+            other_schema, std::string(mark_start) + "ledger"})) {
+    ledgers.push_back(catalog::Relation{.schema = row.text(0), .name = row.text(1)}.sql());
+  }
+  return ledgers;
+}
+
+bool is_ledger(pg::Connection& session, const std::string& table) {
+  return comment_of(session, table).value_or("").starts_with(std::string(mark_start) + "ledger");
 }
 
 bool is_error_table(const catalog::Relation& relation) {
@@ -150,8 +185,7 @@ void create_own_table(pg::Connection& session, const std::string& table, OwnTabl
     throw pg::Error({"42501",
                      fmt::format("{}: making the table {} needs the CREATE privilege on its schema",
                                  error.fields.message, table),
-                     "grant it, or set LogTable, ErrorTable1 and ErrorTable2 to names in a schema "
-                     "where the role has it"});
+                     "grant it, or name a schema where the role has it with --work-schema"});
   }
 }
 
@@ -193,7 +227,11 @@ void drop_own_tables(Database& database, TargetResult& lists) {
   forget_missing();
   if (!lists.scratch_tables.empty()) drop_if_free(session, join(lists.scratch_tables));
   forget_missing();
+  // A ledger that kept its rows would look like that of an unfinished run.
+  for (const auto& table : lists.scratch_tables) session.run("DELETE FROM " + table);
   for (const auto& table : lists.error_tables) {
+    // First, so that of jobs that end together, the last finds itself alone.
+    database.unshare_name(table);
     if (is_own(table)) drop_if_empty(database, table);
   }
   lists.error_tables.clear();
@@ -201,13 +239,6 @@ void drop_own_tables(Database& database, TargetResult& lists) {
     if (is_own(table)) session.run("DELETE FROM " + table);
   }
   lists.kept_tables.clear();
-}
-
-void drop_own_tables(Database& database, StepState& step) {
-  TargetResult lists{.scratch_tables = step.scratch_tables, .error_tables = step.error_tables};
-  drop_own_tables(database, lists);
-  step.scratch_tables = std::move(lists.scratch_tables);
-  step.error_tables.clear();
 }
 
 }  // namespace convoy::run

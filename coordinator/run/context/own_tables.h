@@ -11,7 +11,12 @@ namespace convoy::run {
 enum class OwnTable : uint8_t { Ledger, Work, Rejects, Violations };
 
 // `table` is quoted and qualified. Throws Failure if the name is taken by something else.
+// Brings a ledger of an earlier format up to date.
 bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind);
+// Those that are named after the target, in its schema or the other, and that the role may change.
+std::vector<std::string> find_ledgers(pg::Connection& session, const catalog::Relation& target,
+                                      const std::string& other_schema);
+bool is_ledger(pg::Connection& session, const std::string& table);
 bool is_error_table(const catalog::Relation& relation);
 void create_own_table(pg::Connection& session, const std::string& table, OwnTable kind,
                       const std::string& definition);
@@ -33,8 +38,7 @@ void name_error_tables(pg::Connection& session, const plan::Inserts& inserts,
 void prepare_error_tables(Database& database, const TargetPlan& plan);
 
 // Drops the tables that the step has listed, of error tables only the empty ones. Scratch tables
-// that another client is using stay, and stay listed.
+// that another client is using are emptied instead, and stay listed.
 void drop_own_tables(Database& database, TargetResult& lists);
-void drop_own_tables(Database& database, StepState& step);
 
 }  // namespace convoy::run

@@ -46,7 +46,7 @@ void give_notice(const std::string& path, std::span<const Claim> claims) {
 Intake::Intake(Context& context, const plan::Step& step)
     : context_(&context),
       transfer_(&std::get<plan::Transfer>(step.work)),
-      state_(&context.store.step(step.name)),
+      state_(&context.journal.step(step.name)),
       passes_(&state_->passes) {
   const auto& sources = transfer_->sources;
   for (uint32_t i = 0; i < sources.size(); ++i) {
@@ -78,7 +78,7 @@ bool Intake::is_active() const {
 
 Contents& Intake::contents() {
   if (!contents_) {
-    contents_.emplace(context_->store.folder() + "/" + step_mark(*context_) + ".contents");
+    contents_.emplace(context_->state_file.folder() + "/" + step_mark(*context_) + ".contents");
   }
   return *contents_;
 }
@@ -262,9 +262,10 @@ std::vector<std::string> Intake::clean_up() {
   try {
     if (is_back) {
       end_pass();
-      context_->store.save();
       context_->steering.clean_up(cleanup_patience, [&] {
-        for (auto& watch : watches_) is_back &= watch.give_back();
+        context_->journal.settle_step([&] {
+          for (auto& watch : watches_) is_back &= watch.give_back();
+        });
       });
     }
   } catch (const Failure&) {

@@ -7,7 +7,7 @@
 namespace convoy::run {
 
 // The files of a step's readers that archive: claims them for a pass, and puts them away when that
-// has committed. The pass is in the step's state, which the caller saves.
+// has committed. The pass is in the step's state, which the caller hands to the journal.
 class Intake {
  public:
   Intake(Context& context, const plan::Step& step);

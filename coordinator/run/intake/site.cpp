@@ -21,7 +21,7 @@ std::string folder_name(const std::string& path) { return Location(path).parent_
 }  // namespace
 
 std::string step_mark(const Context& context) {
-  return to_hex(hash_bytes(context.store.key() + '\n' + context.log.step()));
+  return to_hex(hash_bytes(context.journal.state().first_key + '\n' + context.log.step()));
 }
 
 Site::Site(Context& context, const plan::Source& reader, uint32_t source, schedule::HostId host,
@@ -61,7 +61,7 @@ void Site::prepare() const {
 std::vector<Sighting> Site::scan() const {
   // Files that a batch scan names one by one must be there, unless this run has taken them.
   if (!archiving().vigil.is_active() && (!input().has_wildcards || input().is_list) &&
-      host_ == schedule::here && !context_->store.is_resumed()) {
+      host_ == schedule::here && !context_->is_resumed) {
     plan::list_input_files(input());
   }
   auto files = context_->run_errand(host_, {Search{patterns_, {plan::fixed_folder_of(input())}}});
@@ -114,7 +114,7 @@ std::string Site::claimed_path(const std::string& path, const std::string& round
 }
 
 std::string Site::new_round() const {
-  return to_hex(context_->store.state().run) + '-' +
+  return to_hex(context_->journal.state().run) + '-' +
          to_hex(WallClock::now().time_since_epoch().count());
 }
 
@@ -123,7 +123,7 @@ bool Site::is_own_step(const std::string& claimed_path) const {
 }
 
 bool Site::is_own_run(const std::string& claimed_path) const {
-  return folder_name(claimed_path).starts_with(to_hex(context_->store.state().run));
+  return folder_name(claimed_path).starts_with(to_hex(context_->journal.state().run));
 }
 
 bool Site::is_kept(const std::string& claimed_path) const {

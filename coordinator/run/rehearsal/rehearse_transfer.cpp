@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include "common/hash.h"
+#include "common/pg/error_rows.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
-#include "coordinator/catalog/error_rows.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/context/own_tables.h"
@@ -113,7 +113,7 @@ class TransferRehearsal {
           !file.mapping && !file.supply) {
         prepare_staging(plan.writer, "", "");
       }
-      plan.writer.staging = plan.writer.lobs.folder = context_->store.scratch_folder();
+      plan.writer.staging = plan.writer.lobs.folder = context_->state_file.scratch_folder();
     }
     for (auto& table : tables_) {
       bind(table, plan::columns_for(transfer_->targets[table.number()], rows));
@@ -146,8 +146,7 @@ class TransferRehearsal {
     if (plan.kind == TargetKind::Inserts && plan.tables.rejects.empty()) {
       plan.tables.rejects = own + "_et";
     }
-    session.run(fmt::format("CREATE TABLE {0} ({1}); ALTER TABLE {0} ADD {2}", plan.tables.ledger,
-                            pg::ledger_definition(), pg::changes_column));
+    session.run(fmt::format("CREATE TABLE {} ({})", plan.tables.ledger, pg::ledger_definition()));
     if (plan.kind != TargetKind::Stream) {
       session.run(
           fmt::format("CREATE TABLE {} ({})", plan.tables.work, pg::work_definition(plan.slots)));
@@ -176,7 +175,7 @@ class TransferRehearsal {
   std::string run_query(const schedule::Input& input) {
     const auto& query = std::get<plan::QueryInput>(transfer_->sources[input.source].input);
     auto& session = databases_.open(query.access).session();
-    File spool(context_->store.scratch_folder() + "/query", O_WRONLY | O_CREAT | O_TRUNC);
+    File spool(context_->state_file.scratch_folder() + "/query", O_WRONLY | O_CREAT | O_TRUNC);
     session.run(
         "SAVEPOINT query; SET LOCAL transaction_read_only = on; SET LOCAL IntervalStyle = "
         "postgres");
@@ -258,7 +257,7 @@ class TransferRehearsal {
       for (const auto& row : session.run(
                fmt::format("SELECT file, line, field, message FROM ({}) AS bad WHERE job = $1 "
                            "ORDER BY 1, 2 LIMIT {}",
-                           catalog::error_rows_sql(session, tables), most_listed),
+                           pg::error_rows_sql(session, tables), most_listed),
                {plan.stamp.job_id})) {
         lines.push_back(describe_reject(row.text(0), row.integer(1),
                                         {.field = row.text(2), .message = row.text(3)}));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "coordinator/run/context/database.h"
+#include "coordinator/run/context/steering.h"
 
 namespace convoy::run {
 

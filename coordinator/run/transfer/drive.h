@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include "coordinator/run/transfer/databases.h"
+#include "coordinator/run/context/databases.h"
 
 namespace convoy::run {
 

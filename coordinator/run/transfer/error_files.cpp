@@ -13,7 +13,7 @@ ErrorFiles::ErrorFiles(Context& context, const plan::Step& step, Sources& source
                        Files& files)
     : context_(&context),
       transfer_(&std::get<plan::Transfer>(step.work)),
-      state_(&context.store.step(step.name)),
+      state_(&context.journal.step(step.name)),
       sources_(&sources),
       tables_(&tables),
       files_(&files) {}
@@ -28,9 +28,9 @@ void ErrorFiles::read(uint32_t source, const TakeBytes& take) {
   }
   uint32_t first_file = tables_->first_file();
   for (uint32_t i = 0; i < source; ++i) first_file += sources_->count_inputs(i);
-  tables_->begin()->open();
-  tables_->begin()->ledger().read_error_records(first_file,
-                                                first_file + sources_->count_inputs(source), take);
+  auto& table = *tables_->begin();
+  pg::read_error_records(table.open().session(), table.plan(), first_file,
+                         first_file + sources_->count_inputs(source), take);
 }
 
 void ErrorFiles::publish() {
@@ -38,7 +38,7 @@ void ErrorFiles::publish() {
   result.error_files.clear();
   for (uint32_t i = 0; i < result.sources.size(); ++i) {
     if (!has_records(result.sources[i])) continue;
-    publish_error_file(path_of(i), context_->store.state(), *state_,
+    publish_error_file(path_of(i), context_->journal.state(), *state_,
                        [&](const TakeBytes& take) { read(i, take); });
   }
 }
@@ -65,9 +65,6 @@ void ErrorFiles::append() {
       }
     });
   }
-  // Before the ledger is cleared, after which they could not be written again.
-  state_->passes.error_files.clear();
-  context_->store.save();
 }
 
 void ErrorFiles::keep() {

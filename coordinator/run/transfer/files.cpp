@@ -13,16 +13,17 @@
 namespace convoy::run {
 
 std::string scratch_name(const Context& context, std::string_view kind, uint32_t number) {
-  return fmt::format("{}-{}", kind,
-                     to_hex(hash_bytes(fmt::format("{}\n{}\n{}", context.store.scratch_folder(),
-                                                   context.log.step(), number))));
+  return fmt::format(
+      "{}-{}", kind,
+      to_hex(hash_bytes(fmt::format("{}\n{}\n{}", context.state_file.scratch_folder(),
+                                    context.log.step(), number))));
 }
 
 TargetPlan scratch_file_plan(Context& context, const std::string& name) {
   TargetPlan plan{.kind = TargetKind::Files, .limits = {1}};
   plan.writer.format = RecordFormat::CopyText;
-  plan.writer.path = context.store.scratch_folder() + "/" + name;
-  prepare_staging(plan.writer, name, context.store.scratch_folder());
+  plan.writer.path = context.state_file.scratch_folder() + "/" + name;
+  prepare_staging(plan.writer, name, context.state_file.scratch_folder());
   return plan;
 }
 
@@ -40,7 +41,7 @@ Files::Files(Context& context, const plan::Step& step)
     const auto* input = std::get_if<plan::FileInput>(&source.input);
     if (input != nullptr && !input->error_file.empty()) paths.insert(canonical(input->error_file));
   }
-  auto& folders = context.store.step(step.name).staging_folders;
+  auto& folders = context.journal.step(step.name).staging_folders;
   for (uint32_t i = 0; i < transfer_->targets.size(); ++i) {
     const auto* output = std::get_if<plan::FileOutput>(&transfer_->targets[i].output);
     if (output == nullptr) continue;
@@ -72,7 +73,7 @@ Files::Files(Context& context, const plan::Step& step)
 
 void Files::stage(const plan::FileOutput& output, WriterPlan& writer,
                   const std::string& name) const {
-  const auto folder = context_->store.scratch_folder();
+  const auto folder = context_->state_file.scratch_folder();
   if (!output.supply) return prepare_staging(writer, name, folder);
   if (std::ranges::any_of(writer.fields,
                           [](const auto& field) { return is_by_name(field.layout.kind); })) {
@@ -112,7 +113,7 @@ std::string Files::error_records(uint32_t source) const {
   throw Failure(plans_.at(0).writer.staging + ": the malformed records are gone");
 }
 
-void Files::publish(StepResult& result) {
+void Files::publish(StepResult& result, const std::function<void()>& save) {
   for (const auto& [number, plan] : plans_) {
     const auto& target = transfer_->targets[number];
     auto& outputs = result.targets.at(number).outputs;
@@ -128,7 +129,7 @@ void Files::publish(StepResult& result) {
                                                 "to {}, which now gets all the rows again",
                                                 printable(plan.writer.path)));
     }
-    const Publisher publisher{[&] { context_->store.save(); }, [&] { context_->steering.check(); }};
+    const Publisher publisher{save, [&] { context_->steering.check(); }};
     const auto& supply = std::get<plan::FileOutput>(target.output).supply;
     if (supply) deliver(*supply, outputs, publisher);
     for (const auto& stale :

@@ -22,8 +22,8 @@ class Files {
   void prepare();
   // Where the first target has kept a source's malformed records.
   std::string error_records(uint32_t source) const;
-  // Safe to repeat.
-  void publish(StepResult& result);
+  // Safe to repeat. `save` makes the result durable.
+  void publish(StepResult& result, const std::function<void()>& save);
   void release_readers() const;
   void remove_staging() const;
 

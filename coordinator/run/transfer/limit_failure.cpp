@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/hint.h"
+
 namespace convoy::run {
 
 Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& finish) {
@@ -38,10 +40,11 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
                                                                                            true)) {
       continue;
     }
-    return Failure(fmt::format("{} of the {} rows read are rejected, so the load is given up{}",
-                               counts.bad(), counts.read, first_of(i)),
-                   "mend the cause; to load the other rows all the same, use --max-errors, or in "
-                   "a script remove ErrorPercent");
+    return Failure(
+        fmt::format("{} of the {} rows read are rejected, so the load is given up{}", counts.bad(),
+                    counts.read, first_of(i)),
+        hint_for_each("mend the cause; to load the other rows all the same, remove ErrorPercent",
+                      "mend the cause; to load the other rows all the same, use --max-errors"));
   }
   size_t number = 0;
   while (number + 1 < finish.total.targets.size() &&
@@ -60,7 +63,8 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
     return Failure(
         fmt::format("{} may be rejected, and more are{}",
                     allowed == 0 ? "no row" : fmt::format("at most {}", allowed), first_of(number)),
-        "mend the rows, or raise --max-errors (in a script, ErrorLimit)");
+        hint_for_each("mend the rows, or raise ErrorLimit",
+                      "mend the rows, or raise --max-errors"));
   }
   return reached(table->limits.rejected, target.speaker, number);
 }

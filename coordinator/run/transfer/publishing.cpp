@@ -115,7 +115,7 @@ void append(const WriterPlan& plan, Output& output, const Publisher& publisher) 
     return DeadEnd(
         printable(output.path) + ": the file changed after this job had begun to add to it",
         fmt::format("this job's rows begin at byte {}, and {} has them all: mend the file, and "
-                    "give up this run with twbrmcp",
+                    "give up this run",
                     output.starting_length, printable(output.staged_path)));
   };
   const uint64_t length = file.stamp().size;
@@ -163,7 +163,7 @@ void check_renamed(const Output& output) {
   }
   throw DeadEnd(fmt::format("{}: the rows that were to be published there are gone from {}",
                             printable(output.path), printable(output.staged_path)),
-                "check the step's other targets, and start the job over after twbrmcp");
+                "check the step's other targets, and start the job over after giving this run up");
 }
 
 // Before the records that name them.

@@ -19,7 +19,7 @@ struct SnapshotLost {
 }  // namespace
 
 std::string spool_path(const Context& context, uint32_t source) {
-  return context.store.scratch_folder() + "/" + scratch_name(context, "spool", source);
+  return context.state_file.scratch_folder() + "/" + scratch_name(context, "spool", source);
 }
 
 schedule::Finish spool_query(Context& context, Databases& databases, Sources& sources,

@@ -50,12 +50,6 @@ std::optional<schedule::HostId> unless_shared(schedule::HostId host) {
   return host == schedule::here ? std::nullopt : std::optional(host);
 }
 
-// As the job's state has it.
-FileStamp with_host(const std::vector<std::string>& host_names, HostFile file) {
-  file.stamp.path = schedule::on_host(host_names.at(file.host), file.stamp.path);
-  return file.stamp;
-}
-
 uint64_t unpacked_bytes(const FileStamp& file) {
   return file.size * (packing_of(file.path) == Packing::None ? 1 : usual_packing);
 }
@@ -66,22 +60,12 @@ std::string pipe_identity(const std::string& path) {
                                             : path;
 }
 
-// Nothing if no writer is there: the run that is resumed has drained it, and none need come again.
-std::optional<FileStamp> drain(Context& context, const std::string& path) {
-  const PipeSpool pipe(path, context.store.scratch_folder());
-  pipe.await(1, Seconds(2));
-  while (pipe.has_had_writer() && !pipe.has_ended()) context.steering.sleep(Milliseconds(10));
-  if (pipe.size() > 0) return pipe.stamp();
-  context.log.say(fmt::format(
-      "note: nothing came through {}, which a finished step has read before", printable(path)));
-  return std::nullopt;
-}
-
 }  // namespace
 
 Sources::Sources(Context& context, Databases& databases, const plan::Step& step)
     : context_(&context),
       databases_(&databases),
+      step_name_(step.name),
       transfer_(&std::get<plan::Transfer>(step.work)),
       sources_(transfer_->sources.size()) {}
 
@@ -208,11 +192,11 @@ void Sources::open_pipes() {
     for (size_t i = 0; i < source.files.size(); ++i) {
       if (!plan::is_pipe(source.files[i].path)) continue;
       source.inputs[i].origin =
-          pipes_.emplace_back(source.files[i].path, context_->store.scratch_folder()).origin();
+          pipes_.emplace_back(&context_->pipe(step_name_, source.files[i].path))->origin();
       keep_here(source.inputs[i]);
     }
   }
-  if (!pipes_.empty()) pipes_.front().await(long_pipe_bytes, pipe_patience);
+  if (!pipes_.empty()) pipes_.front()->await(long_pipe_bytes, pipe_patience);
 }
 
 void Sources::use_spool(uint32_t source, const std::string& path, SourcePlan& plan) {
@@ -249,9 +233,9 @@ uint64_t Sources::estimated_bytes() const {
     for (const auto& file : source.files) bytes += unpacked_bytes(file);
     for (const auto* claim : source.claims) bytes += unpacked_bytes(claim->claimed);
   }
-  for (const auto& pipe : pipes_) {
-    bytes +=
-        pipe.has_ended() || pipe.size() < long_pipe_bytes / 16 ? pipe.size() : long_pipe_bytes * 64;
+  for (const auto* pipe : pipes_) {
+    const uint64_t size = pipe->size();
+    bytes += pipe->has_ended() || size < long_pipe_bytes / 16 ? size : long_pipe_bytes * 64;
   }
   return bytes;
 }
@@ -267,7 +251,7 @@ std::vector<FileStamp> Sources::files() const {
   auto pipe = pipes_.begin();
   for (const auto& source : sources_) {
     for (size_t i = 0; i < source.files.size(); ++i) {
-      const auto* spool = source.inputs[i].origin.empty() ? nullptr : &*pipe++;
+      const auto* spool = source.inputs[i].origin.empty() ? nullptr : *pipe++;
       files.push_back(spool != nullptr && spool->has_ended() ? spool->stamp() : source.files[i]);
     }
   }
@@ -345,35 +329,7 @@ void Sources::check_snapshots() {
 }
 
 void Sources::watch() const {
-  for (const auto& pipe : pipes_) pipe.has_ended();
-}
-
-// A file that is gone is no loss: a later step may have moved it.
-void check_inputs_unchanged(Context& context, const StepState& stored,
-                            const plan::Transfer& transfer) {
-  std::map<std::string, FileStamp> loaded;
-  for (const auto& file : stored.inputs) loaded[file.path] = file;
-  for (const auto& source : transfer.sources) {
-    std::vector<FileStamp> files;
-    try {
-      // What an archiving reader finds now is new, and waits for the next run.
-      if (!std::holds_alternative<plan::FileInput>(source.input) || source.archiving() != nullptr) {
-        continue;
-      }
-      const auto hosts = context.workers.host_names();
-      for (const auto& file : list_host_files(context, source)) {
-        files.push_back(with_host(hosts, file));
-      }
-    } catch (const Failure&) {
-      continue;
-    }
-    for (const auto& file : files) {
-      const auto now = plan::is_pipe(file.path) ? drain(context, file.path) : file;
-      if (!now || loaded[file.path] == now) continue;
-      throw context.cannot_resume(fmt::format("{} is new or has changed since step {} finished",
-                                              printable(file.path), stored.name));
-    }
-  }
+  for (const auto* pipe : pipes_) pipe->has_ended();
 }
 
 }  // namespace convoy::run

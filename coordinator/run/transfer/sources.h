@@ -1,10 +1,8 @@
 #pragma once
 
-#include <list>
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
-#include "coordinator/run/transfer/databases.h"
-#include "coordinator/run/transfer/pipe_spool.h"
+#include "coordinator/run/context/databases.h"
 
 namespace convoy::run {
 
@@ -81,15 +79,11 @@ class Sources {
 
   Context* context_;
   Databases* databases_;
+  std::string step_name_;
   const plan::Transfer* transfer_;
   std::vector<Source> sources_;
-  std::list<PipeSpool> pipes_;
+  std::vector<const PipeSpool*> pipes_;  // The context's.
   std::map<const Database*, pg::Connection> snapshots_;
 };
-
-// The files and pipes of a finished step must be those that it read, or passing it over would pass
-// over tomorrow's data. Throws Failure.
-void check_inputs_unchanged(Context& context, const StepState& stored,
-                            const plan::Transfer& transfer);
 
 }  // namespace convoy::run

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "common/hash.h"
-#include "common/pg/quote.h"
+#include "common/pg/ledger_object.h"
+#include "coordinator/run/context/dead_end.h"
 #include "coordinator/run/context/own_tables.h"
+#include "coordinator/run/resume/dead_runs.h"
 
 namespace convoy::run {
 namespace {
@@ -31,10 +33,22 @@ Counts StepLedger::Contents::total() const {
   return counts;
 }
 
+bool StepLedger::exists() { return ledger_exists(session(), *plan_); }
+
+std::vector<pg::LedgerEntry> StepLedger::entries() {
+  return exists() ? pg::read_ledger(session(), *plan_) : std::vector<pg::LedgerEntry>();
+}
+
+void StepLedger::create() {
+  if (exists()) return;
+  is_object() ? pg::create_ledger_object(session(), plan_->tables.ledger_object)
+              : create_own_table(session(), plan_->tables.ledger, OwnTable::Ledger,
+                                 pg::ledger_definition());
+}
+
 StepLedger::Contents StepLedger::read() {
   Contents contents;
-  if (!own_table_exists(session(), plan_->tables.ledger, OwnTable::Ledger)) return contents;
-  for (auto& entry : pg::read_ledger(session(), plan_->tables.ledger)) {
+  for (auto& entry : entries()) {
     if (is_own(entry)) {
       contents.recorded.push_back({std::move(entry.split), entry.path, entry.counts});
     } else if (entry.paused) {
@@ -50,52 +64,31 @@ StepLedger::Contents StepLedger::read() {
 }
 
 bool StepLedger::is_unused() {
-  const auto& ledger = plan_->tables.ledger;
-  return !own_table_exists(session(), ledger, OwnTable::Ledger) ||
-         session().run("SELECT FROM " + ledger + " LIMIT 1").empty();
+  return is_object()
+             ? entries().empty()
+             : !exists() ||
+                   session().run("SELECT FROM " + plan_->tables.ledger + " LIMIT 1").empty();
 }
 
-// What others merely staged has changed nothing, and can be staged again.
+// Dead runs are settled before the step begins. This is for earlier steps of the run itself, which
+// -n or -s has passed over, and for a run that has come and gone while the job had no session.
 void StepLedger::clear_out_others() {
-  const auto& tables = plan_->tables;
-  const auto& store = context_->store;
-  auto others = pg::read_ledger(session(), tables.ledger);
-  std::erase_if(others, [&](const auto& entry) { return is_own(entry); });
-  // Once paused rows are applied, they are done with too.
-  if (!are_all_applied(others)) {
-    std::erase_if(
-        others, [&](const auto& entry) { return entry.paused && !store.is_abandoned(entry.run); });
-  }
-  std::set<std::pair<uint64_t, std::string>> owners;
-  std::set<std::string> files;
-  for (const auto& entry : others) {
-    if (entry.path == Path::Staged) files.insert(std::to_string(entry.split.id.file));
-    owners.emplace(entry.run, entry.step);
-    if (entry.path == Path::Staged || entry.run == plan_->stamp.run ||
-        store.is_abandoned(entry.run)) {
-      continue;
-    }
+  const auto all = entries();
+  std::set<std::pair<uint64_t, std::string>> others;
+  for (const auto& entry : all) {
+    if (is_own(entry) || entry.paused) continue;
+    others.emplace(entry.run, entry.step);
+    if (entry.path == Path::Staged || entry.run == plan_->stamp.run) continue;
     throw DeadEnd(
         fmt::format(
             "the ledger {} holds rows that another, unfinished run has committed in its step {}",
-            tables.ledger, entry.step),
-        fmt::format("finish that job where it was started, or remove its rows and give it up there "
-                    "with twbrmcp; if its state is lost, DROP TABLE {}",
-                    tables.ledger));
+            plan_->tables.ledger, entry.step),
+        fmt::format("finish that job, or remove its rows and give it up with: {}",
+                    give_up_command(*database_, entry.run)));
   }
-  if (owners.empty()) return;
-  const bool has_work_table = own_table_exists(session(), tables.work, OwnTable::Work);
-  session().begin();
-  for (const auto& [run, step] : owners) {
-    session().run(fmt::format("DELETE FROM {} WHERE run = $1 AND step = $2", tables.ledger),
-                  {run, step});
+  for (const auto& [run, step] : others) {
+    remove_entries(session(), {.tables = plan_->tables, .stamp = {run, step}});
   }
-  if (has_work_table) {
-    session().run(
-        fmt::format("DELETE FROM {} WHERE place >> {} = ANY ($1)", tables.work, pg::line_bits),
-        {pg::array_of({files.begin(), files.end()})});
-  }
-  session().commit();
 }
 
 // Staged rows can be applied only by a plan that gives their columns the same meaning.
@@ -125,6 +118,7 @@ bool StepLedger::work_table_is_whole(const std::vector<pg::LedgerEntry>& entries
 
 void StepLedger::discard_staged(uint32_t first_file) {
   const auto& tables = plan_->tables;
+  if (is_object()) return pg::discard_staged_records(session(), tables.ledger_object);
   const bool has_work_table = own_table_exists(session(), tables.work, OwnTable::Work);
   session().begin();
   session().run(
@@ -140,24 +134,17 @@ void StepLedger::discard_staged(uint32_t first_file) {
 
 StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
   const auto& tables = plan_->tables;
-  if (!own_table_exists(session(), tables.ledger, OwnTable::Ledger)) {
-    create_own_table(session(), tables.ledger, OwnTable::Ledger, pg::ledger_definition());
-  }
-  if (plan_->kind != TargetKind::Inserts &&
-      session()
-          .run("SELECT FROM pg_attribute WHERE attrelid = $1::regclass AND attname = 'changes'",
-               {tables.ledger})
-          .empty()) {
-    session().run(fmt::format("ALTER TABLE {} ADD {}", tables.ledger, pg::changes_column));
-  }
+  create();
   clear_out_others();
   auto contents = read();
-  const auto entries = pg::read_ledger(session(), tables.ledger);
-  if (are_all_applied(entries)) return contents;
-  if (!discards_staged && work_table_is_whole(entries)) return contents;
+  const auto all = pg::read_ledger(session(), *plan_);
+  if (are_all_applied(all)) return contents;
+  // Rows that were staged in a temporary table went with their session.
+  if (!is_object() && !discards_staged && work_table_is_whole(all)) return contents;
 
   discard_staged(contents.first_file);
-  if (contents.has_paused_rows && !work_table_is_whole(pg::read_ledger(session(), tables.ledger))) {
+  if (is_object()) return read();
+  if (contents.has_paused_rows && !work_table_is_whole(entries())) {
     throw Failure(
         fmt::format(
             "the rows that PauseAcq left in {} were staged for another table or other DML, or "
@@ -178,24 +165,36 @@ void StepLedger::pause() {
   const auto& tables = plan_->tables;
   session().begin();
   session().run(fmt::format("ALTER TABLE {} SET LOGGED", tables.work));
-  if (!work_table_is_whole(pg::read_ledger(session(), tables.ledger))) {
+  if (!work_table_is_whole(entries())) {
     throw Failure("a crash of the server has emptied the work table", "run the job again");
   }
   session().run(fmt::format("UPDATE {} SET paused = true", tables.ledger));
   session().commit();
 }
 
-void StepLedger::read_error_records(uint32_t first_file, uint32_t end_file,
-                                    const std::function<void(std::string_view)>& take) {
+void StepLedger::clear() { remove_entries(session(), *plan_); }
+
+void StepLedger::take(const TargetPlan& other) {
+  create();
+  const auto& ledger = plan_->tables.ledger;
   session().begin();
-  session().run(fmt::format("DECLARE records CURSOR FOR SELECT error_records FROM {} WHERE run = "
-                            "$1 AND step = $2 AND part > 0 "
-                            "AND file >= $3 AND file < $4 ORDER BY file, byte_offset, part",
-                            plan_->tables.ledger),
-                {plan_->stamp.run, plan_->stamp.step, first_file, end_file});
-  for (auto part = session().run("FETCH records"); !part.empty();
-       part = session().run("FETCH records")) {
-    take(part.front().bytes(0));
+  if (is_object()) {
+    clear();
+    pg::read_records(session(), other.tables.ledger_object, [&](const LedgerRecord& record) {
+      pg::append_record(session(), plan_->tables.ledger_object, record);
+    });
+    remove_entries(session(), other);
+  } else {
+    // What this step has staged itself would be there twice.
+    session().run(fmt::format("DELETE FROM {} WHERE (run, step) = ($1, $2)", ledger),
+                  {plan_->stamp.run, plan_->stamp.step});
+    session().run(
+        fmt::format(
+            "WITH moved AS (DELETE FROM {1} WHERE (run, step) = ($3, $4) RETURNING *) INSERT "
+            "INTO {0} SELECT entry.* FROM moved, jsonb_populate_record(NULL::{0}, to_jsonb(moved) "
+            "|| jsonb_build_object('run', $1::bigint, 'step', $2::text)) AS entry",
+            ledger, other.tables.ledger),
+        {plan_->stamp.run, plan_->stamp.step, other.stamp.run, other.stamp.step});
   }
   session().commit();
 }

@@ -33,7 +33,7 @@ StepReport::StepReport(Context& context, const plan::Transfer& transfer)
   for (const auto& target : transfer.targets) {
     record_event(target.speaker, 0, "OperatorEnter", started_);
   }
-  record_status(context.store.is_resumed() ? "RESTART" : "INITIATE", "all", 0, {});
+  record_status(context.is_resumed ? "RESTART" : "INITIATE", "all", 0, {});
 }
 
 void StepReport::record_status(std::string_view method, const std::string& instance,

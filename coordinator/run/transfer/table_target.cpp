@@ -4,8 +4,10 @@
 #include "common/hash.h"
 #include "common/pg/column_types.h"
 #include "common/pg/constraints.h"
+#include "common/pg/ledger_object.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
+#include "coordinator/log/kept_rejects.h"
 #include "coordinator/plan/bind/bind_inserts.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/changes/bind_changes.h"
@@ -13,6 +15,7 @@
 #include "coordinator/plan/rows.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/transfer/change_tables.h"
+#include "coordinator/run/transfer/tableless.h"
 
 namespace convoy::run {
 namespace {
@@ -39,7 +42,7 @@ TableTarget::TableTarget(Context& context, Databases& databases, const plan::Tar
       inserts_(std::get_if<plan::Inserts>(&output_->dml)),
       dml_(std::get_if<plan::Dml>(&output_->dml)),
       number_(number),
-      ledger_(context, *database_, plan_, dml_ != nullptr ? dml_->text : "") {}
+      ledger_(*database_, plan_, dml_ != nullptr ? dml_->text : "") {}
 
 std::vector<sql::TableName> TableTarget::named_tables() const {
   return inserts_ != nullptr ? std::vector{inserts_->table} : dml_->tables;
@@ -110,12 +113,7 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
   }
   plan_.column_types = pg::column_types(session, plan_);
   name_tables(taken);
-  place_ = session
-               .run(
-                   "SELECT concat(oid, ' ', extract(epoch FROM pg_postmaster_start_time())) FROM "
-                   "pg_database WHERE datname = current_database()")
-               .front()
-               .text(0);
+  place_ = database_->place();
 }
 
 // Several jobs may add to one table at once, but only one may fill, replace or update it.
@@ -126,21 +124,50 @@ bool TableTarget::shares_table() const {
 
 void TableTarget::name_tables(std::set<std::string>& taken) {
   auto& session = database_->session();
+  // Convoy's tables are placed as if the targets were in the work schema.
+  auto placed = tables_;
+  if (!context_->work_schema.empty()) {
+    const auto schema = catalog::require_schema(session, context_->work_schema);
+    for (auto& table : placed) table.schema = schema;
+  }
   const auto ending =
-      "_ledger" +
-      (shares_table() ? "_" + to_hex(hash_bytes(context_->store.key())).substr(0, 8) : "");
+      "_ledger" + (shares_table() ? "_" + context_->journal.state().ledger_mark : "");
   const auto ledger =
-      distinct_name(place_own_table(session, output_->log_table, tables_.at(0), ending), taken);
+      distinct_name(place_own_table(session, output_->log_table, placed.at(0), ending), taken);
   plan_.tables.ledger = ledger.sql();
   plan_.tables.work =
       distinct_name(output_->work_table
-                        ? place_own_table(session, output_->work_table, tables_[0], "")
+                        ? place_own_table(session, output_->work_table, placed[0], "")
                         : with_ending(ledger, "_work"),
                     taken)
           .sql();
   if (is(OperatorType::Stream)) plan_.tables.work = fmt::format("pg_temp.convoy_work_{}", number_);
-  if (is(OperatorType::Load)) name_error_tables(session, *inserts_, tables_[0], plan_, taken);
-  if (dml_ != nullptr) name_change_tables(session, *dml_, tables_, plan_);
+  if (is(OperatorType::Load)) name_error_tables(session, *inserts_, placed[0], plan_, taken);
+  if (dml_ != nullptr) name_change_tables(session, *dml_, placed, plan_);
+}
+
+void TableTarget::choose_ledger(const TableState* earlier) {
+  auto& session = database_->session();
+  const uint32_t object = earlier != nullptr ? earlier->ledger_object : 0;
+  if (object == 0) {
+    const bool are_chosen =
+        output_->log_table || output_->work_table || !context_->work_schema.empty() ||
+        (inserts_ != nullptr && (inserts_->error_table1 || inserts_->error_table2));
+    const auto reason = reason_for_no_tables(session, plan_, tables_[0], are_chosen);
+    if (!reason) return;
+    if (output_->pauses) {
+      throw Failure("PauseAcq needs tables of Convoy's own, but " + *reason,
+                    "leave PauseAcq out, or give --work-schema");
+    }
+    context_->say(speaker(), fmt::format("note: {}, so the rows go through one session, and Convoy "
+                                         "makes no tables of its own",
+                                         *reason));
+  }
+  use_no_tables(session, tables_[0], number_, object, plan_);
+}
+
+void TableTarget::claim_input(uint64_t hash) {
+  if (shares_table()) input_name_ = fmt::format("input {} {}", oids(), hash);
 }
 
 void TableTarget::claim() {
@@ -151,6 +178,13 @@ void TableTarget::claim() {
          .message = fmt::format("{} is already being loaded by another job.", table.name),
          .code = 2652});
   }
+  if (!input_name_.empty() && !database_->claim_name(input_name_)) {
+    throw Failure(
+        fmt::format("another running job is already loading this same input into {}",
+                    output_->describe()),
+        "if its machine is lost, the server notices within a minute; then run this job again");
+  }
+  if (!has_own_tables()) return;
   for (const auto& [attribute, table] :
        {std::pair{"LogTable", plan_.tables.ledger},
         {"WorkTable", output_->work_table ? plan_.tables.work : ""}}) {
@@ -172,40 +206,26 @@ std::vector<Fingerprint> TableTarget::fingerprints() {
     for (const auto& column : plan_.target.columns) text += " " + column.name;
     parts.push_back({"the table " + table.name, hash_bytes(text)});
   }
-  parts.push_back({"the LogTable", hash_bytes(plan_.tables.ledger)});
+  parts.push_back({std::string(ledger_part), hash_bytes(plan_.tables.ledger)});
   return parts;
 }
 
-bool TableTarget::has_ledger() {
-  return own_table_exists(database_->session(), plan_.tables.ledger, OwnTable::Ledger);
+TableState TableTarget::state() {
+  TableState state{.target = number_,
+                   .is_with_journal = database_ == &context_->database ||
+                                      (context_->journal.is_in_database() &&
+                                       place_ == databases_->open(context_->home.value()).place()),
+                   .ledger_object = plan_.tables.ledger_object};
+  for (const auto& table : tables_) state.oids.push_back(table.oid);
+  if (has_own_tables()) {
+    state.ledger = plan_.tables.ledger;
+    state.work = plan_.tables.work;
+  }
+  return state;
 }
 
-// Mending a target's name makes an unnamed job another job, which must not repeat the first's rows.
-void TableTarget::check_other_runs(const std::vector<FileStamp>& files) {
-  if (is(OperatorType::Load) && !shares_table()) return;
-  const auto target = fingerprints()[0];
-  const auto& table = tables_[0];
-  for (const auto& [key, run] : context_->store.other_unnamed_runs()) {
-    for (const auto& step : run.steps) {
-      const bool has_rows = step.may_have_committed || step.counts.applied > 0;
-      const auto shared = std::find_first_of(
-          files.begin(), files.end(), step.inputs.begin(), step.inputs.end(),
-          [](const FileStamp& a, const FileStamp& b) { return a.path == b.path; });
-      if (!has_rows || shared == files.end() ||
-          std::count(step.fingerprints.begin(), step.fingerprints.end(), target) == 0) {
-        continue;
-      }
-      if (table.may_select && count_rows(database_->session(), table, 1) == 0) return;
-      const auto otherwise =
-          state::is_left_half_done(key)
-              ? "remove those rows, and"
-              : fmt::format("if this is that job, mended, resume it by adding -j {}; otherwise",
-                            key);
-      throw DeadEnd(fmt::format("the unfinished run {} has already loaded rows of {} into {}",
-                                run.first_job_id, printable(shared->path), table.name),
-                    fmt::format("{} give it up with twbrmcp {}", otherwise, key));
-    }
-  }
+bool TableTarget::is_empty() {
+  return tables_[0].may_select && count_rows(database_->session(), tables_[0], 1) == 0;
 }
 
 void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts& earlier) {
@@ -234,6 +254,7 @@ void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts&
 }
 
 void TableTarget::prepare_error_tables(bool is_resumed) {
+  if (!has_own_tables()) return;
   if (dml_ != nullptr) return prepare_change_tables(*database_, *dml_, plan_, is_resumed);
   run::prepare_error_tables(*database_, plan_);
 }
@@ -266,14 +287,27 @@ bool TableTarget::shares_a_table(const TableTarget& other) const {
              [](const auto& a, const auto& b) { return a.oid == b.oid; }) != tables_.end();
 }
 
+void TableTarget::keep_rejects() {
+  if (has_own_tables()) return;
+  auto& session = open().session();
+  std::optional<log::RejectsWriter> file;
+  const auto database = session.run("SELECT current_database()").front().text(0);
+  pg::read_records(session, plan_.tables.ledger_object, [&](const LedgerRecord& record) {
+    if (record.rejects.empty()) return;
+    if (!file) file.emplace(context_->rejects_path, database, tables_[0].sql());
+    file->write(record.rejects);
+  });
+  if (file) file->sync();
+}
+
 void TableTarget::say_error_tables(const Counts& counts) const {
   if (output_->pauses || tables_.empty()) return;
   const auto say = [&](const std::string& text) { context_->say(speaker(), text); };
-  if (dml_ != nullptr) {
-    if (counts.rejected + counts.also_rejected + counts.violations + counts.also_violations > 0) {
-      say("the rejected and marked rows are in " + join(plan_.changes.error_tables, " or "));
-    }
+  if (counts.rejected + counts.also_rejected + counts.violations + counts.also_violations == 0)
     return;
+  if (!has_own_tables()) return say("the rejected rows are kept in " + context_->rejects_path);
+  if (dml_ != nullptr) {
+    return say("the rejected and marked rows are in " + join(plan_.changes.error_tables, " or "));
   }
   if (counts.rejected > 0) say("the rejected rows are in " + plan_.tables.rejects);
   if (counts.violations > 0) say("the rows that break a key are in " + plan_.tables.violations);
@@ -282,6 +316,7 @@ void TableTarget::say_error_tables(const Counts& counts) const {
 void TableTarget::list_tables(bool with_ledger, TargetResult& result) const {
   const auto& tables = plan_.tables;
   result.scratch_tables = result.kept_tables = result.error_tables = {};
+  if (!has_own_tables()) return;
   if (with_ledger) {
     (output_->keeps_log_table ? result.kept_tables : result.scratch_tables)
         .push_back(tables.ledger);

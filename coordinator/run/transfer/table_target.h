@@ -3,10 +3,14 @@
 #include <set>
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/plan/column.h"
-#include "coordinator/run/transfer/databases.h"
+#include "coordinator/run/context/databases.h"
 #include "coordinator/run/transfer/step_ledger.h"
 
 namespace convoy::run {
+
+// The parts of a step that may differ between a run and the one that finishes its work.
+constexpr std::string_view ledger_part = "the LogTable";
+constexpr std::string_view tolerances_part = "a size in the schema";
 
 // A target that is a table, or Update's several, from the coordinator's side. Call it only while
 // the step has no sessions.
@@ -22,14 +26,20 @@ class TableTarget {
   // Binds the DML to the catalog, and names the target's own tables, avoiding those `taken`.
   // `columns` is empty if the step has no source.
   void bind(const plan::Columns& columns, const Stamp& stamp, std::set<std::string>& taken);
+  // Once it is bound: does without tables of its own, if it has begun so or must. `earlier` is what
+  // the journal has of it, or null.
+  void choose_ledger(const TableState* earlier);
   // Keeps other jobs from its tables, for as long as the session lasts.
   void claim();
+  // Likewise keeps them from adding the same rows at the same time. Equal inputs have one `hash`.
+  void claim_input(uint64_t hash);
 
   // Of its tables as they are now, and of its ledger.
   std::vector<Fingerprint> fingerprints();
-  bool has_ledger();
-  // Throws if another unfinished run has put rows of these files into the table.
-  void check_other_runs(const std::vector<FileStamp>& files);
+  // As the journal is to have it.
+  TableState state();
+  bool has_own_tables() const { return plan_.tables.ledger_object == 0; }
+  bool is_empty();
   // Throws if the table lacks rows that the ledger has, or if Load finds other rows there than
   // those of earlier passes.
   void check_rows(const StepLedger::Contents& contents, const Counts& earlier);
@@ -39,6 +49,8 @@ class TableTarget {
   bool shares_a_table(const TableTarget& other) const;
   bool shares_sessions(const TableTarget& other) const;
 
+  // Copies the bad rows out of a ledger that is an object. Safe to repeat.
+  void keep_rejects();
   void say_error_tables(const Counts& counts) const;
   // What is to be dropped or emptied afterwards.
   void list_tables(bool with_ledger, TargetResult& result) const;
@@ -68,6 +80,7 @@ class TableTarget {
   const plan::Dml* dml_;
   uint32_t number_;
   std::string place_;  // Tells databases apart, however they are named.
+  std::string input_name_;
   std::vector<catalog::Table> tables_;
   TargetPlan plan_;
   StepLedger ledger_;

@@ -6,6 +6,11 @@
 #include "common/pg/column_types.h"
 #include "common/pg/indexes.h"
 #include "coordinator/run/context/own_tables.h"
+#include "coordinator/run/resume/committed_rows.h"
+#include "coordinator/run/resume/dead_runs.h"
+#include "coordinator/run/resume/same_input.h"
+#include "coordinator/run/resume/unlogged.h"
+#include "coordinator/run/transfer/predecessors.h"
 
 namespace convoy::run {
 namespace {
@@ -33,13 +38,13 @@ Fingerprint fingerprint_of_tolerances(const std::vector<SourcePlan>& sources) {
                     static_cast<int>(reader.missing_fields), static_cast<int>(reader.long_fields));
     for (const auto& field : reader.fields) text += fmt::format(" {}", field.max_characters);
   }
-  return {"a size in the schema", hash_bytes(text)};
+  return {std::string(tolerances_part), hash_bytes(text)};
 }
 
 }  // namespace
 
 Tables::Tables(Context& context, Databases& databases, const plan::Step& step)
-    : context_(&context), step_(&step), state_(&context.store.step(step.name)) {
+    : context_(&context), step_(&step), state_(&context.journal.step(step.name)) {
   const auto& targets = std::get<plan::Transfer>(step.work).targets;
   for (uint32_t i = 0; i < targets.size(); ++i) {
     if (std::holds_alternative<plan::TableOutput>(targets[i].output)) {
@@ -55,23 +60,50 @@ void Tables::note_missing_tables() {
   }
 }
 
-void Tables::check_resumable(const std::vector<Fingerprint>& fingerprints,
-                             const std::vector<FileStamp>& files) {
+void Tables::check_resumable(const std::vector<Fingerprint>& fingerprints) {
   for (auto& target : targets_) {
-    if (!state_->may_have_committed) {
-      target.check_other_runs(files);
-      continue;
-    }
-    const bool has_ledger = target.has_ledger();
+    if (!state_->may_have_committed) continue;
+    const bool has_ledger = target.ledger().exists();
     if (!has_ledger || target.ledger().read().has_committed()) {
       context_->check_unchanged(*state_, fingerprints);
     }
     if (!has_ledger) {
       throw context_->cannot_resume(
-          fmt::format("step {} has committed rows, and its ledger {} is gone", step_->name,
-                      target.plan().tables.ledger));
+          fmt::format("step {} has committed rows, and its ledger for {} is gone", step_->name,
+                      target.output().describe()));
     }
   }
+}
+
+void Tables::note_tables() {
+  const auto earlier = std::exchange(state_->tables, {});
+  for (auto& target : targets_) {
+    auto& table = state_->tables.emplace_back(target.state());
+    const auto before = std::ranges::find(earlier, table.oids, &TableState::oids);
+    if (before != earlier.end() && state_->may_have_committed) table.changes = before->changes;
+  }
+}
+
+void Tables::note_row_changes() {
+  auto table = state_->tables.begin();
+  for (auto& target : targets_) {
+    table->changes = count_row_changes(target.open().session(), table->oids[0]);
+    ++table;
+  }
+}
+
+// The rows of a pass are its files' business: they are archived whatever becomes of the rows.
+void Tables::check_committed_rows(TableTarget& target, TableState table) {
+  const auto contents = target.ledger().read();
+  if (!contents.has_committed() || context_->accepts_missing_rows || has_passes()) return;
+  table.xids = xids_of(target.ledger().entries(), target.plan().stamp);
+  const auto rows = find_committed_rows(target.database().session(), table, contents.total());
+  if (rows.are_all_there()) return;
+  lacks_rows_ = !rows.are_gone || contents.has_paused_rows;
+  if (lacks_rows_) throw rows_are_missing(*context_, rows);
+  context_->say(target.speaker(),
+                fmt::format("note: {}, so they are loaded again", rows.describe()));
+  target.ledger().clear();
 }
 
 // Rows of related targets must meet in one session and in order, which only staging gives.
@@ -110,37 +142,47 @@ bool Tables::is_one_commit() const {
          !has_passes();
 }
 
-bool Tables::has_passes() const {
-  return std::ranges::any_of(std::get<plan::Transfer>(step_->work).sources,
-                             &plan::Source::archiving);
-}
+bool Tables::has_passes() const { return std::get<plan::Transfer>(step_->work).archives(); }
 
 void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
   const auto& written = std::get<plan::Transfer>(step_->work).targets;
   std::set<std::string> taken;
   auto fingerprints = step_->fingerprints;
+  const auto sample = targets_.empty() ? std::nullopt : hash_of_work(*step_, files);
   for (auto& target : targets_) {
     target.bind(
         rows.sources.empty() ? plan::Columns() : plan::columns_for(written[target.number()], rows),
-        {context_->store.state().run, step_->name, context_->log.job_id()}, taken);
+        {context_->journal.state().run, step_->name, context_->log.job_id()}, taken);
+    const auto earlier = std::ranges::find(state_->tables, target.number(), &TableState::target);
+    target.choose_ledger(earlier == state_->tables.end() ? nullptr : &*earlier);
     // Checkpoints and passes would each have to go through all the hashes again.
     auto& hashes_rows = target.plan().target.hashes_rows;
     hashes_rows &= is_one_commit() && !target.output().pauses && !rows.sources.empty();
     if (hashes_rows) target.plan().path = Path::Direct;
     context_->recite(target.speaker(), "preparing target table");
+    for (auto& part : target.fingerprints()) fingerprints.push_back(std::move(part));
+    if (sample) target.claim_input(*sample);
     target.claim();
     target.database().fence();
-    for (auto& part : target.fingerprints()) fingerprints.push_back(std::move(part));
     path_ = std::max(path_, target.plan().path);
   }
   order_by_foreign_keys();
-  check_resumable(fingerprints, files);
+  check_resumable(fingerprints);
   // Last, because it may change in the middle of a load; what is only staged is then staged again.
   fingerprints.push_back(fingerprint_of_tolerances(rows.sources));
+  note_tables();
+  const bool discards_staged = state_->fingerprints != fingerprints;
+  if (state_->fingerprints.empty()) state_->fingerprints = fingerprints;
+  state_->watched = hash_of_watched(std::get<plan::Transfer>(step_->work));
+  // The journal names a ledger before it exists, so that none is ever left unknown.
+  context_->journal.begin_transfer();
   are_owned_ = true;
   bool has_committed = false;
+  auto table = state_->tables.begin();
   for (auto& target : targets_) {
-    const auto contents = target.ledger().open(path_, state_->fingerprints != fingerprints);
+    settle_dead_runs(*context_, *step_, target, fingerprints);
+    check_committed_rows(target, *table++);
+    const auto contents = target.ledger().open(path_, discards_staged);
     if (rows.sources.empty() && !contents.has_paused_rows) {
       throw Failure(
           "there are no rows to apply: the step has no SELECT, and no job with PauseAcq has left "
@@ -178,6 +220,10 @@ void Tables::after_checkpoint(const schedule::Progress& committed) {
   }
 }
 
+void Tables::keep_rejects() {
+  for (auto& target : targets_) target.keep_rejects();
+}
+
 void Tables::forget_pass() {
   for (auto& target : targets_) {
     target.open();
@@ -185,7 +231,7 @@ void Tables::forget_pass() {
     sequences_.advance(target, earlier(target));
     target.ledger().clear();
   }
-  state_->may_have_committed = had_staged_ = false;
+  had_staged_ = false;
 }
 
 void Tables::describe(schedule::Settings& settings) {
@@ -200,8 +246,11 @@ void Tables::describe(schedule::Settings& settings) {
     const auto used = earlier(target);
     plan.limits.rejected = what_is_left(target.output().limits.rejected, used.against(plan.limits));
     settings.targets.at(target.number()) = {
-        plan.kind, plan.target.keyed || plan.target.hashes_rows || plan.target.rebuilds_indexes,
+        plan.kind,
+        (plan.target.keyed && !plan.target.rejects_conflicts) || plan.target.hashes_rows ||
+            plan.target.rebuilds_indexes,
         target.output().pauses, plan.limits, target.output().error_percent};
+    settings.is_one_session |= !target.has_own_tables();
     // After a crash between their commits, the rows that are left may have to be staged again.
     const bool divides = plan.kind == TargetKind::Changes && !plan.changes.divider.empty() &&
                          settings.is_repeatable && !has_passes() && first_file_ == 0;
@@ -216,7 +265,7 @@ bool Tables::choose_to_rebuild_indexes() {
   auto& target = targets_.front();
   auto& plan = target.plan();
   plan.target.rebuilds_indexes =
-      plan.kind == TargetKind::Inserts &&
+      plan.kind == TargetKind::Inserts && !plan.target.rejects_conflicts &&
       !pg::rebuildable_indexes(target.open().session(), plan.target.table).empty();
   return plan.target.rebuilds_indexes;
 }
@@ -244,8 +293,8 @@ schedule::Prepared Tables::prepare(const schedule::Prepare& action) {
     prepared.needs_staging = plan.target.hashes_rows && target.ledger().read().has_committed();
     auto contents = target.ledger().open(prepared.needs_staging ? Path::Staged : action.path,
                                          action.discards_staged);
-    if (&database == &context_->database) {
-      context_->check_unlogged_targets(target.output().access);
+    if (&target == &targets_.front()) {
+      check_unlogged_targets(*context_, database, target.output().access);
       if (const auto& table = target.tables()[0];
           table.is_unlogged && table.may_select && plan.kind == TargetKind::Inserts) {
         unlogged_ = {table.sql(), database.crash_mark()};
@@ -277,12 +326,14 @@ bool Tables::has_fewer_sessions(size_t opened) {
 
 void Tables::complete(StepResult& result) {
   had_staged_ = true;
+  auto table = state_->tables.begin();
   for (auto& target : targets_) {
     auto& own = result.targets.at(target.number());
-    if (target.output().pauses) {
-      target.open();
-      target.ledger().pause();
-    }
+    target.open();
+    const auto entries = target.ledger().entries();
+    state_->splits = splits_of(entries, target.plan().stamp);
+    table++->xids = xids_of(entries, target.plan().stamp);
+    if (target.output().pauses) target.ledger().pause();
     sequences_.advance(target, own.counts);
     own.tallies = target.plan().changes.tallies;
     target.list_tables(!target.output().pauses, own);
@@ -308,16 +359,22 @@ void Tables::settle(bool keeps_staged, std::vector<int64_t>& applied) {
     state_->counts += contents.total();
     applied.push_back(contents.total().applied);
   }
-  context_->store.save();
+  context_->journal.settle_step([&] { drop_unneeded(all, keeps_staged); });
+}
+
+void Tables::drop_unneeded(const std::vector<StepLedger::Contents>& all, bool keeps_staged) {
   auto contents = all.begin();
   for (auto& target : targets_) {
-    if (!state_->may_have_committed && !keeps_staged && !contents->recorded.empty()) {
+    if (!state_->may_have_committed && (!keeps_staged || !target.has_own_tables()) &&
+        !contents->recorded.empty()) {
       target.ledger().discard_staged(contents->first_file);
       state_->counts = {};
     }
     ++contents;
     TargetResult lists;
-    target.list_tables(!state_->may_have_committed && target.ledger().is_unused(), lists);
+    const bool is_unused = !state_->may_have_committed && target.ledger().is_unused();
+    if (is_unused && !target.has_own_tables()) release_ledger(target.database(), target.plan());
+    target.list_tables(is_unused, lists);
     drop_own_tables(target.database(), lists);
   }
   for (auto& target : targets_) target.database().release_names();
@@ -338,6 +395,7 @@ std::vector<std::string> Tables::clean_up(bool keeps_staged) {
   }
   std::vector<std::string> lines;
   for (const auto& target : targets_) {
+    if (lacks_rows_) break;
     const auto name = target.output().describe();
     const auto* what = std::holds_alternative<plan::Dml>(target.output().dml) ? "changes" : "rows";
     const int64_t before = earlier(target).applied;

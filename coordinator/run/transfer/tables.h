@@ -27,10 +27,10 @@ class Tables {
   bool commit_as_one();
   // Whether they must be bound again.
   bool are_altered();
-  // Whether a logon names a server by a way that only this machine has.
   std::vector<TableTarget*> parents_first();
   // For a load that is worth it. If so, it must have one session.
   bool choose_to_rebuild_indexes();
+  // Whether a logon names a server by a way that only this machine has.
   bool has_local_logon();
   uint32_t first_file() const { return first_file_; }
 
@@ -39,6 +39,10 @@ class Tables {
   bool has_deadlock();
   bool has_fewer_sessions(size_t opened);
   void after_checkpoint(const schedule::Progress& committed);
+  // Before the first commit, for a resume to tell updated rows from deleted ones.
+  void note_row_changes();
+  // Before their ledgers are cleared or dropped.
+  void keep_rejects();
   // Once the files of a pass are archived.
   void forget_pass();
   // After the last commit.
@@ -51,10 +55,12 @@ class Tables {
   // Unless someone asks for a checkpoint, and to a single target.
   bool is_one_commit() const;
   bool has_passes() const;
-  void check_resumable(const std::vector<Fingerprint>& fingerprints,
-                       const std::vector<FileStamp>& files);
+  void check_resumable(const std::vector<Fingerprint>& fingerprints);
+  void note_tables();
+  void check_committed_rows(TableTarget& target, TableState table);
   void order_by_foreign_keys();
   Counts earlier(const TableTarget& target) const;
+  void drop_unneeded(const std::vector<StepLedger::Contents>& all, bool keeps_staged);
   void settle(bool keeps_staged, std::vector<int64_t>& applied);
 
   Context* context_;
@@ -66,7 +72,8 @@ class Tables {
   Path path_ = Path::Direct;
   uint32_t first_file_ = 0;
   UnloggedTarget unlogged_;
-  bool are_owned_ = false;  // Their ledgers are known to be this step's, and not yet handed on.
+  bool are_owned_ = false;   // Their ledgers are known to be this step's, and not yet handed on.
+  bool lacks_rows_ = false;  // So the ledgers do not tell what the tables hold.
   bool had_staged_ = false;
   bool is_first_attempt_ = true;
 };

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/intake/intake.h"
+#include "coordinator/run/resume/finished_steps.h"
 #include "coordinator/run/transfer/crew.h"
 #include "coordinator/run/transfer/drive.h"
 #include "coordinator/run/transfer/error_files.h"
@@ -28,15 +29,16 @@ constexpr Seconds usual_latency{1};
 
 class TransferStep {
  public:
-  TransferStep(Context& context, const plan::Step& step, const plan::Transfer& transfer)
+  TransferStep(Context& context, Databases& databases, const plan::Step& step,
+               const plan::Transfer& transfer)
       : context_(&context),
         step_(&step),
         transfer_(&transfer),
-        state_(&context.store.step(step.name)),
+        state_(&context.journal.step(step.name)),
         report_(context, transfer),
-        databases_(context, step),
-        sources_(context, databases_, step),
-        tables_(context, databases_, step),
+        databases_(&databases),
+        sources_(context, databases, step),
+        tables_(context, databases, step),
         files_(context, step),
         intake_(context, step),
         error_files_(context, step, sources_, tables_, files_),
@@ -47,7 +49,7 @@ class TransferStep {
       intake_.prepare();
       if (state_->result.is_publishing) {
         context_->check_unchanged(*state_, step_->fingerprints);
-        check_inputs_unchanged(*context_, *state_, *transfer_);
+        check_inputs_unchanged(*context_, *step_, *state_);
       } else {
         bind();
         report_.enter_acquisition();
@@ -76,11 +78,11 @@ class TransferStep {
       context_->workers.launch(worker);
     }
     report_.say_sessions("connecting sessions");
-    databases_.persist([&] { bind_plan(); });
     sources_.check_none_is_gone(*state_);
     state_->inputs = sources_.files();
+    databases_->persist([&] { bind_plan(); });
     intake_.resume();
-    context_->store.save();
+    context_->journal.begin_transfer();
     if (!cluster.hosts.empty() && tables_.has_local_logon()) {
       context_->say(tables_.begin()->speaker(),
                     "note: the server is named as local to this machine, so one worker runs here; "
@@ -98,7 +100,8 @@ class TransferStep {
     tables_.bind(rows, sources_.files());
     plan_ = {std::move(rows.sources)};
     for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
-    for (auto& source : plan_.sources) source.reader.job_id = context_->store.state().first_job_id;
+    for (auto& source : plan_.sources)
+      source.reader.job_id = context_->journal.state().first_job_id;
     for (auto& source : plan_.sources) {
       if (context_->latency) {
         source.reader.latency_ms = std::max<uint64_t>(Milliseconds(*context_->latency).count(), 1);
@@ -130,11 +133,11 @@ class TransferStep {
     const auto queries = sources_.queries(plan_);
     for (const auto& [number, plan] : queries) spools_.push_back(spool_path(*context_, number));
     const bool are_kept = has_spools();
-    databases_.persist([&] {
+    databases_->persist([&] {
       if (are_kept) return;
       sources_.prepare(queries);
       for (const auto& [number, plan] : queries) {
-        const auto finish = spool_query(*context_, databases_, sources_, number, *plan, report_);
+        const auto finish = spool_query(*context_, *databases_, sources_, number, *plan, report_);
         if (finish.reason != Reason::Done) fail(finish);
       }
     });
@@ -169,7 +172,7 @@ class TransferStep {
   schedule::Finish move_rows() {
     sources_.use_claims(state_->passes.claims);
     context_->metrics.carry_over();
-    databases_.persist([&] {
+    databases_->persist([&] {
       if (!intake_.empty() && tables_.are_altered()) bind_plan();
       // A pipe or a query could keep the table locked for any length of time.
       rebuilds_indexes_ = !sources_.has_pipe() && !sources_.has_query() &&
@@ -198,7 +201,7 @@ class TransferStep {
         .written = [&](auto worker, const auto& written) { report_.written(worker, written); },
         .has_new_rows =
             [&](const Written& written) {
-              if (!row_hashes_) row_hashes_.emplace(context_->store.scratch_folder());
+              if (!row_hashes_) row_hashes_.emplace(context_->state_file.scratch_folder());
               return row_hashes_->add(written.row_hashes);
             },
         // A later row could not be told from one that a default or a trigger has changed in the
@@ -217,7 +220,7 @@ class TransferStep {
               rates_.change(request);
               return rates_.lowest();
             }};
-    auto finish = drive(*context_, databases_, settings(), plan_, hooks);
+    auto finish = drive(*context_, *databases_, settings(), plan_, hooks);
     sources_.close();
     report_.samples(finish);
     if (finish.reason == Reason::Done) count_committed(finish.total);
@@ -242,7 +245,7 @@ class TransferStep {
   // What is wrong with the target should show now, and not when a file comes.
   void check_targets() {
     if (!intake_.is_active() || !state_->passes.claims.empty()) return;
-    databases_.persist([&] { tables_.prepare({settings().path, false}); });
+    databases_->persist([&] { tables_.prepare({settings().path, false}); });
   }
 
   void load_once() {
@@ -252,7 +255,24 @@ class TransferStep {
     for (const auto& table : tables_) {
       state_->result.targets.at(table.number()).counts = finish.total.targets[table.number()];
     }
-    complete([&] { error_files_.publish(); });
+    complete([&] {
+      error_files_.publish();
+      tables_.keep_rejects();
+    });
+  }
+
+  void finish_pass() {
+    context_->journal.finish_pass(
+        *state_, {.keep_bad_records =
+                      [&] {
+                        databases_->persist([&] {
+                          error_files_.append();
+                          tables_.keep_rejects();
+                        });
+                      },
+                  .archive = [&] { intake_.put_away(); },
+                  .clear_ledgers = [&] { databases_->persist([&] { tables_.forget_pass(); }); },
+                  .forget_claims = [&] { intake_.end_pass(); }});
   }
 
   void load_passes() {
@@ -262,17 +282,9 @@ class TransferStep {
       if (!passes.is_committed) {
         intake_.commit(move_rows().total);
         error_files_.measure();
-        context_->store.save();
       }
-      // The files go first, since the ledger is what keeps them from loading again.
-      context_->steering.clean_up(std::chrono::hours(24), [&] {
-        databases_.persist([&] { error_files_.append(); });
-        intake_.put_away();
-        databases_.persist([&] { tables_.forget_pass(); });
-      });
-      intake_.end_pass();
+      context_->steering.clean_up(std::chrono::hours(24), [&] { finish_pass(); });
       report_.end_pass();
-      context_->store.save();
     }
     auto& result = state_->result = {.sources = passes.sources};
     for (const auto& counts : passes.targets) result.targets.push_back({counts});
@@ -335,19 +347,29 @@ class TransferStep {
     }
     state_->inputs = sources_.files();
     sources_.close();
-    is_saved_ = false;
+    is_result_new_ = true;
+  }
+
+  void before_commit() {
+    // A job with one commit is hardly ever resumed, and PostgreSQL 14 is slow to give statistics.
+    const bool is_only_commit = has_input_ended_ && context_->outcome.steps.size() == 1;
+    if (!state_->may_have_committed && !is_only_commit && intake_.empty()) {
+      databases_->persist([&] { tables_.note_row_changes(); });
+    }
+    context_->journal.before_commit(*state_, std::exchange(is_result_new_, false));
   }
 
   void store(const schedule::Store& action) {
     if (tables_.empty()) return;
-    is_saved_ &= std::exchange(state_->may_have_committed, action.may_have_committed) ==
-                 action.may_have_committed;
     state_->counts = {};
     for (const auto& table : tables_) state_->counts += action.committed.targets[table.number()];
     keeps_staged_ |= action.was_asked_for;
-    // The counts are only for messages, and a Stream would have them saved many times a second.
-    if (!std::exchange(is_saved_, true) || action.was_asked_for || saving_.due()) {
-      context_->store.save();
+    if (action.precedes_commit) {
+      // A TERMINATE that comes now is for the scheduler, which lets this commit end.
+      context_->steering.clean_up(std::chrono::hours(24), [&] { before_commit(); });
+    } else if (action.was_asked_for || saving_.due()) {
+      // A Stream would have them saved many times a second.
+      context_->journal.note_counts();
     }
   }
 
@@ -369,20 +391,19 @@ class TransferStep {
     report_.enter_application();
     auto& result = state_->result;
     context_->steering.clean_up(std::chrono::hours(24), [&] {
-      databases_.persist([&] {
+      databases_->persist([&] {
         settle_error_files();
         tables_.complete(result);
       });
       if (files_.empty() && state_->passes.claims.empty()) return;
       for (auto& target : result.targets) note_times(target.outputs);
-      result.is_publishing = true;
-      context_->store.save();
+      context_->journal.begin_publishing(*state_);
     });
   }
 
   ExitCode publish() {
     auto& result = state_->result;
-    files_.publish(result);
+    context_->journal.publish([&](const auto& save) { files_.publish(result, save); });
     context_->steering.clean_up(std::chrono::hours(24), [&] {
       intake_.put_away();
       intake_.end();
@@ -392,13 +413,13 @@ class TransferStep {
     const int64_t rejects = all.bad() + all.also_rejected + all.also_violations;
     const auto code =
         rejects > 0 || state_->passes.troubles > 0 ? context_->reject_exit_code : ExitCode::Done;
-    state_->status = StepStatus::Done;
-    state_->exit_code = static_cast<uint8_t>(code);
     state_->counts = all;
-    state_->passes = {};
-    result.is_publishing = false;
-    context_->store.save();
-    remove_scratch_files();
+    context_->steering.clean_up(std::chrono::hours(24), [&] {
+      context_->journal.finish_step(*state_, static_cast<uint8_t>(code), [&] {
+        remove_scratch_files();
+        drop_ledgers(*context_, *databases_, *step_);
+      });
+    });
     say_totals(*context_, *transfer_, *state_);
     for (auto& table : tables_) table.say_error_tables(result.targets[table.number()].counts);
     report_.end(result);
@@ -414,6 +435,10 @@ class TransferStep {
   void clean_up() {
     sources_.close();
     auto& aftermath = context_->aftermath;
+    if (state_->status == StepStatus::Done) {
+      aftermath = {fmt::format("Step {} is done, and will not run again.", step_->name)};
+      return;
+    }
     files_.release_readers();
     if (state_->result.is_publishing) {
       aftermath = {fmt::format(
@@ -445,7 +470,7 @@ class TransferStep {
   const plan::Transfer* transfer_;
   StepState* state_;
   StepReport report_;
-  Databases databases_;
+  Databases* databases_;
   Sources sources_;
   Tables tables_;
   Files files_;
@@ -458,15 +483,15 @@ class TransferStep {
   bool has_input_ended_ = false;         // Likewise.
   bool rebuilds_indexes_ = false;
   bool keeps_staged_ = context_->checkpoint_interval.count() > 0;
-  bool is_saved_ = false;  // In all that matters for resuming.
+  bool is_result_new_ = false;  // Since the journal last had it.
   Pace saving_{Seconds(1)};
 };
 
 }  // namespace
 
-ExitCode run_transfer_step(Context& context, const plan::Step& step,
+ExitCode run_transfer_step(Context& context, Databases& databases, const plan::Step& step,
                            const plan::Transfer& transfer) {
-  return TransferStep(context, step, transfer).run();
+  return TransferStep(context, databases, step, transfer).run();
 }
 
 }  // namespace convoy::run

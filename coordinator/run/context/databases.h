@@ -5,8 +5,8 @@
 
 namespace convoy::run {
 
-// The coordinator's sessions during a data step, one for each way of logging on. The first table's
-// is the job's own, and outlives the step.
+// The coordinator's sessions during a step, one for each way of logging on. That of the job's home
+// outlives the step.
 class Databases {
  public:
   Databases(const Context& context, const plan::Step& step);

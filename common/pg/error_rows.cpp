@@ -1,4 +1,4 @@
-#include "coordinator/catalog/error_rows.h"
+#include "common/pg/error_rows.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 
 #include "common/pg/quote.h"
 
-namespace convoy::catalog {
+namespace convoy::pg {
 
-std::string error_rows_sql(pg::Connection& session, const std::vector<std::string>& tables) {
+std::string error_rows_sql(Connection& session, const std::vector<std::string>& tables) {
   std::vector<std::string> queries;
   for (const auto& table : tables) {
     std::set<std::string> present;
@@ -21,7 +21,7 @@ std::string error_rows_sql(pg::Connection& session, const std::vector<std::strin
       std::string list;
       for (auto name : names) {
         while (present.contains(name + '_')) name += '_';
-        if (present.contains(name)) list += fmt::format("{}::{}, ", pg::quote_name(name), type);
+        if (present.contains(name)) list += fmt::format("{}::{}, ", quote_name(name), type);
       }
       return fmt::format("coalesce({}NULL::{})", list, type);
     };
@@ -35,4 +35,4 @@ std::string error_rows_sql(pg::Connection& session, const std::vector<std::strin
   return join(queries, " UNION ALL ");
 }
 
-}  // namespace convoy::catalog
+}  // namespace convoy::pg

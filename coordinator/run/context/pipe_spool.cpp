@@ -1,4 +1,4 @@
-#include "coordinator/run/transfer/pipe_spool.h"
+#include "coordinator/run/context/pipe_spool.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>

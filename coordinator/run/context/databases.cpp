@@ -1,4 +1,4 @@
-#include "coordinator/run/transfer/databases.h"
+#include "coordinator/run/context/databases.h"
 
 #include "coordinator/run/context/log_on.h"
 
@@ -8,9 +8,7 @@ Databases::Databases(const Context& context, const plan::Step& step)
     : context_(&context), step_(&step) {}
 
 Database& Databases::of(const plan::Access& access) {
-  if (const auto* first = step_->access(); first != nullptr && first->is_same_session(access)) {
-    return context_->database;
-  }
+  if (context_->home && context_->home->is_same_session(access)) return context_->database;
   for (auto& [other, database] : others_) {
     if (other.is_same_session(access)) return database;
   }
@@ -41,7 +39,7 @@ void Databases::persist(const std::function<void()>& work) {
 }
 
 void Databases::watch_locks() {
-  if (step_->access() != nullptr) context_->database.watch_locks();
+  context_->database.watch_locks();
   for (auto& [access, database] : others_) database.watch_locks();
 }
 

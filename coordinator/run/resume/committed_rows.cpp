@@ -1,0 +1,90 @@
+#include "coordinator/run/resume/committed_rows.h"
+
+#include <fmt/core.h>
+
+#include "common/pg/quote.h"
+
+namespace convoy::run {
+namespace {
+
+// An update gives a row another xmin, just as if it had been deleted and another inserted. So does
+// an ALTER TABLE that rewrites the table. Only the statistics tell that nothing was deleted. They
+// come late and are lost in a crash, and then mostly say no.
+bool were_only_changed(pg::Connection& session, const TableState& table, int64_t unexplained) {
+  if (table.changes.updated < 0) return false;
+  const auto now = count_row_changes(session, table.oids[0]);
+  return now.deleted == table.changes.deleted && now.updated - table.changes.updated >= unexplained;
+}
+
+}  // namespace
+
+std::string CommittedRows::describe() const {
+  return fmt::format("{} rows were committed to {}, and {} of them are still there", committed,
+                     table, found);
+}
+
+DeadEnd rows_are_missing(const Context& context, const CommittedRows& rows) {
+  return DeadEnd(
+      "the job cannot be resumed: " + rows.describe(),
+      fmt::format("if they were deleted or changed on purpose, add --accept-missing-rows; to "
+                  "load them again, remove the others too and give the run up with: {}",
+                  context.give_up_command));
+}
+
+std::vector<uint32_t> xids_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp) {
+  std::vector<uint32_t> xids;
+  for (const auto& entry : entries) {
+    if (entry.run != stamp.run || entry.step != stamp.step || entry.path == Path::Staged) continue;
+    if (entry.xids.empty()) return {};
+    xids.insert(xids.end(), entry.xids.begin(), entry.xids.end());
+  }
+  return xids;
+}
+
+RowChanges count_row_changes(pg::Connection& session, uint32_t table) {
+  const auto sums = session.run(
+      "SELECT sum(pg_stat_get_tuples_updated(id)), sum(pg_stat_get_tuples_deleted(id)) FROM "
+      "(SELECT $1::oid AS id UNION SELECT relid FROM pg_partition_tree($1::oid)) AS tree",
+      {table});
+  return {sums.front().integer(0), sums.front().integer(1)};
+}
+
+CommittedRows find_committed_rows(pg::Connection& session, const TableState& table,
+                                  const Counts& counts) {
+  const bool only_inserts = counts.tallies.empty();
+  CommittedRows rows{.committed = only_inserts ? counts.applied : 0};
+  for (const auto& tally : counts.tallies) rows.committed += tally.inserted - tally.deleted;
+  rows.found = rows.committed;
+  if (table.oids.size() != 1) return rows;
+  const auto relation = session.run(
+      "SELECT oid::regclass, relkind IN ('r', 'p') AND NOT relhasrules AND NOT "
+      "row_security_active(oid) AND has_table_privilege(oid, 'SELECT') FROM pg_class WHERE oid = "
+      "$1",
+      {table.oids[0]});
+  if (relation.empty()) return {"a table that has been dropped", rows.committed, 0, true};
+  rows.table = relation.front().text(0);
+  if (rows.committed <= 0 || !relation.front().flag(1)) return rows;
+
+  // Rows of the step, any that have been written since it began, and those of an ALTER TABLE.
+  const auto counted = session.run(
+      fmt::format("SELECT count(*) FILTER (WHERE xmin = ANY ($1::xid[])), count(*), count(*) "
+                  "FILTER (WHERE xmin IN "
+                  "(SELECT xmin FROM pg_attribute WHERE attrelid = $2)) FROM {} WHERE "
+                  "(age(xmin) > (SELECT max(age(id)) FROM unnest($1::xid[]) AS id)) IS NOT TRUE",
+                  rows.table),
+      {pg::array_of(table.xids), table.oids[0]});
+  const int64_t untouched = counted.front().integer(0);
+  const int64_t recent = counted.front().integer(1);
+  const int64_t rewritten = counted.front().integer(2);
+  // Update and Stream change their own rows again, and record only where they began.
+  const bool are_traced = only_inserts && !table.xids.empty();
+  const bool are_there =
+      recent >= rows.committed &&
+      (!are_traced || untouched >= rows.committed ||
+       were_only_changed(session, table, rows.committed - untouched - rewritten));
+  if (!are_there) rows.found = are_traced ? untouched : recent;
+  rows.are_gone = only_inserts && recent == 0;
+  return rows;
+}
+
+}  // namespace convoy::run

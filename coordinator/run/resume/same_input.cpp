@@ -1,0 +1,272 @@
+#include "coordinator/run/resume/same_input.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <span>
+
+#include "common/charset.h"
+#include "common/formats/field_layout.h"
+#include "common/hash.h"
+#include "coordinator/plan/bind/input_files.h"
+#include "coordinator/run/context/host_files.h"
+#include "worker/formats/byte_stream.h"
+
+namespace convoy::run {
+namespace {
+
+constexpr Seconds writer_patience{2};
+constexpr size_t sampled_files = 8;
+constexpr size_t samples = 16;
+constexpr size_t sample_bytes = size_t{64} << 10;
+
+using Splits = std::span<const SplitMark>;
+
+// One file of a step's input.
+struct Input {
+  FileStamp stamp;
+  const ReaderPlan* reader;
+  const PipeSpool* pipe = nullptr;
+  bool can_be_read = true;  // By the coordinator, without using it up.
+};
+
+struct Listing {
+  std::vector<Input> inputs;
+  bool is_complete = true;  // So that they have the numbers that a ledger gives them.
+};
+
+Listing list_inputs(Context& context, const plan::Step& step) {
+  Listing listing;
+  const auto hosts = context.workers.host_names();
+  for (const auto& source : std::get<plan::Transfer>(step.work).sources) {
+    const auto* files = std::get_if<plan::FileInput>(&source.input);
+    // What an archiving reader finds now is new, and waits for the next run.
+    if (files == nullptr || files->archiving) {
+      listing.is_complete = false;
+      continue;
+    }
+    try {
+      for (const auto& file : list_host_files(context, source)) {
+        Input input{with_host(hosts, file), &source.reader};
+        input.can_be_read = file.host == schedule::here && files->supply.module.library.empty();
+        if (plan::is_pipe(input.stamp.path)) {
+          input.pipe = &context.pipe(step.name, input.stamp.path);
+          // The run that is resumed may have drained it, and no writer need come again.
+          input.pipe->await(1, writer_patience);
+          input.can_be_read = input.pipe->has_had_writer();
+        }
+        listing.is_complete &= input.can_be_read;
+        listing.inputs.push_back(std::move(input));
+      }
+    } catch (const Failure&) {
+      listing.is_complete = false;
+    }
+  }
+  return listing;
+}
+
+// Waits for the end of a pipe.
+FileStamp final_stamp(Context& context, const Input& input) {
+  if (input.pipe == nullptr || !input.can_be_read) return input.stamp;
+  while (!input.pipe->has_ended()) context.steering.sleep(Milliseconds(10));
+  return input.pipe->stamp();
+}
+
+// The bytes of an input as its splits count them: unpacked, and in UTF-8.
+class Content {
+ public:
+  Content(Context& context, const Input& input)
+      : context_(&context),
+        file_(open_input_file(
+            {.path = input.stamp.path, .origin = input.pipe != nullptr ? input.pipe->origin() : ""},
+            input.reader->supply, [&context] { context.steering.check(); })),
+        stream_(unpack(*file_, input.reader->format).stream) {
+    auto charset = input.reader->charset;
+    if (!is_text_file(*input.reader) || charset.empty()) return;
+    if (const auto marked = utf16_by_mark(peek(2)); charset == "UTF-16") {
+      charset = marked.empty() ? "UTF-16LE" : marked;
+    }
+    stream_ = to_utf8(std::exchange(buffer_, {}), std::move(stream_), charset, "");
+    has_ended_ = false;
+  }
+
+  // Splits must come in order.
+  bool has(const SplitMark& split) {
+    while (place_ < split.byte_offset && !is_at_end()) {
+      drop(peek(std::min<uint64_t>(split.byte_offset - place_, sample_bytes)).size());
+    }
+    const auto bytes = peek(split.bytes);
+    const bool is_same = hash_bytes(bytes) == split.hash;
+    drop(bytes.size());
+    return is_same;
+  }
+  bool is_at_end() { return peek(1).empty(); }
+
+ private:
+  std::string_view peek(size_t size) {
+    while (!has_ended_ && buffer_.size() < size) {
+      context_->steering.check();
+      has_ended_ = !stream_->read(buffer_, size - buffer_.size());
+      file_->wait();
+    }
+    return buffer_.view().substr(0, size);
+  }
+  void drop(size_t size) {
+    buffer_.drop_front(size);
+    place_ += size;
+  }
+
+  Context* context_;
+  std::unique_ptr<InputFile> file_;
+  std::unique_ptr<ByteStream> stream_;
+  Buffer buffer_;
+  uint64_t place_ = 0;
+  bool has_ended_ = false;
+};
+
+Splits splits_of_file(const std::vector<SplitMark>& splits, size_t file) {
+  return std::ranges::equal_range(splits, file, {}, &SplitMark::file);
+}
+
+// A file that cannot be read is an error, and not other input: that could load it a second time.
+bool holds(Context& context, const Input& input, Splits splits, bool nothing_follows) {
+  if (splits.empty()) return true;
+  Content content(context, input);
+  return std::ranges::all_of(splits, [&](const SplitMark& split) { return content.has(split); }) &&
+         (!nothing_follows || input.reader->most_records != unlimited || content.is_at_end());
+}
+
+bool is_stored_file(Context& context, const Input& input, const StepState& stored, size_t file) {
+  const auto splits = splits_of_file(stored.splits, file);
+  return splits.empty() ? final_stamp(context, input).size == stored.inputs[file].size
+                        : holds(context, input, splits, true);
+}
+
+}  // namespace
+
+std::vector<SplitMark> splits_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp) {
+  std::vector<SplitMark> splits;
+  uint32_t first_file = 0;
+  for (const auto& entry : entries) {
+    const auto& split = entry.split;
+    if (entry.run != stamp.run || entry.step != stamp.step) {
+      if (entry.paused && splits.empty()) first_file = split.id.file + 1;
+    } else if (!is_application(split.id)) {
+      splits.push_back({split.id.file - first_file, split.id.byte_offset, split.bytes, split.hash});
+    }
+  }
+  return splits;
+}
+
+std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
+                                           const Stamp& stamp) {
+  if (std::ranges::none_of(entries,
+                           [](const auto& entry) { return is_application(entry.split.id); })) {
+    std::erase_if(entries, [](const auto& entry) { return entry.path == Path::Staged; });
+  }
+  return splits_of(entries, stamp);
+}
+
+Likeness holds_splits(Context& context, const plan::Step& step,
+                      const std::vector<SplitMark>& splits) {
+  if (splits.empty()) return Likeness::Unknown;
+  const auto [inputs, is_complete] = list_inputs(context, step);
+  if (!is_complete) return Likeness::Unknown;
+  if (splits.back().file >= inputs.size()) return Likeness::Other;
+  for (size_t file = 0; file < inputs.size(); ++file) {
+    if (!holds(context, inputs[file], splits_of_file(splits, file), false)) return Likeness::Other;
+  }
+  return Likeness::Same;
+}
+
+Likeness is_whole_input(Context& context, const plan::Step& step, StepState& stored) {
+  if (stored.splits.empty()) return Likeness::Unknown;
+  const auto [inputs, is_complete] = list_inputs(context, step);
+  if (!is_complete) return Likeness::Unknown;
+  if (inputs.size() != stored.inputs.size()) return Likeness::Other;
+  for (size_t file = 0; file < inputs.size(); ++file) {
+    if (!is_stored_file(context, inputs[file], stored, file)) return Likeness::Other;
+  }
+  for (size_t file = 0; file < inputs.size(); ++file) {
+    stored.inputs[file] = final_stamp(context, inputs[file]);
+  }
+  return Likeness::Same;
+}
+
+std::optional<std::string> find_shared_file(Context& context, const plan::Step& step,
+                                            StepState stored) {
+  if (is_whole_input(context, step, stored) == Likeness::Same) return stored.inputs.at(0).path;
+  std::multimap<uint64_t, size_t> by_size;
+  for (size_t file = 0; file < stored.inputs.size(); ++file) {
+    if (!splits_of_file(stored.splits, file).empty())
+      by_size.emplace(stored.inputs[file].size, file);
+  }
+  for (const auto& input : list_inputs(context, step).inputs) {
+    for (auto [file, end] = by_size.equal_range(input.stamp.size); file != end; ++file) {
+      if (input.can_be_read && is_stored_file(context, input, stored, file->second)) {
+        return input.stamp.path;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_changed_file(Context& context, const plan::Step& step,
+                                             StepState& stored) {
+  std::map<std::string, FileStamp> loaded;
+  for (const auto& file : stored.inputs) loaded[file.path] = file;
+  for (const auto& input : list_inputs(context, step).inputs) {
+    const auto now = final_stamp(context, input);
+    if (input.pipe != nullptr && now.size == 0) {
+      context.log.say(
+          fmt::format("note: nothing came through {}, which a finished step has read before",
+                      printable(now.path)));
+    } else if (loaded[now.path] != now) {
+      if (is_whole_input(context, step, stored) == Likeness::Same) break;
+      return now.path;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<uint64_t> hash_of_work(const plan::Step& step, const std::vector<FileStamp>& files) {
+  std::string text;
+  for (const auto& [part, hash] : step.fingerprints)
+    text += part == plan::place_part ? "" : to_hex(hash);
+  uint64_t bytes = 0;
+  size_t sampled = 0;
+  for (auto stamp : files) {
+    std::error_code missing;
+    if (!std::filesystem::is_regular_file(stamp.path, missing)) {
+      if (plan::is_pipe(stamp.path)) return std::nullopt;
+      text += fmt::format("{} {}", stamp.path, stamp.modified_ns);
+    } else if (sampled++ < sampled_files) {
+      File file(stamp.path, O_RDONLY);
+      stamp = file.stamp();
+      const uint64_t last = stamp.size - std::min<uint64_t>(stamp.size, sample_bytes);
+      std::string block(sample_bytes, '\0');
+      for (size_t i = 0; i < (last == 0 ? 1 : samples); ++i) {
+        const size_t count = file.read_at(block.data(), block.size(), last * i / (samples - 1));
+        text += to_hex(hash_bytes({block.data(), count}));
+      }
+    }
+    bytes += stamp.size;
+    text += to_hex(stamp.size);
+  }
+  return bytes == 0 ? std::nullopt : std::optional(hash_bytes(text));
+}
+
+// Claims are stored by the paths that the script gives, so those must lead to the same files.
+uint64_t hash_of_watched(const plan::Transfer& transfer) {
+  std::string text;
+  for (const auto& source : transfer.sources) {
+    if (source.archiving() == nullptr) continue;
+    const auto& input = std::get<plan::FileInput>(source.input);
+    const auto path = std::filesystem::path(input.directory) / input.name;
+    text += fmt::format("{}\n{}\n", path.string(), std::filesystem::absolute(path).string());
+  }
+  return text.empty() ? 0 : hash_bytes(text);
+}
+
+}  // namespace convoy::run
