@@ -193,8 +193,9 @@ void read_error_records(Connection& session, const TargetPlan& plan, uint32_t fi
                         uint32_t end_file, const std::function<void(std::string_view)>& take) {
   if (plan.tables.ledger_object != 0) {
     return read_records(session, plan.tables.ledger_object, [&](const LedgerRecord& record) {
-      if (record.split.file >= first_file && record.split.file < end_file)
+      if (record.split.file >= first_file && record.split.file < end_file) {
         take(record.error_records);
+      }
     });
   }
   session.begin();

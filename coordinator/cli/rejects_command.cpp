@@ -64,8 +64,9 @@ JobNotes notes_of(const Options& options, const std::string& id) {
 std::vector<std::string> error_tables_of(const Options& options, pg::Connection& session,
                                          catalog::Table table) {
   if (run::is_error_table(table)) return {table.sql()};
-  if (options.has("work-schema"))
+  if (options.has("work-schema")) {
     table.schema = catalog::require_schema(session, options.text("work-schema"));
+  }
   std::vector<std::string> tables;
   for (const auto* ending : {"_et", "_uv"}) {
     const auto relation = run::place_own_table(session, std::nullopt, table, ending);

@@ -136,14 +136,12 @@ void Journal::give_up_step(StepState& step) {
   save();
 }
 
-bool Journal::suspend() {
-  const bool is_kept = state_.has_progress();
+void Journal::suspend() {
   try {
-    is_kept ? save() : forget();
+    state_.has_progress() ? save() : forget();
   } catch (const Failure&) {
     // What is stored already is safe to go on from; this would only have added to it.
   }
-  return is_kept;
 }
 
 void Journal::leave_half_done() {

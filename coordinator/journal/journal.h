@@ -77,8 +77,8 @@ class Journal {
   // With -n.
   void give_up_step(StepState& step);
 
-  // The job has failed. The run is kept if there is anything to resume, which this returns.
-  bool suspend();
+  // The job has failed. The run is kept if there is anything to resume.
+  void suspend();
   // The job has run its last step, but -s or -n has left one half done. Only that is remembered.
   void leave_half_done();
   // Until this returns, a retry finds the run finished; afterwards, it starts a new one.

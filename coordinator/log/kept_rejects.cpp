@@ -29,8 +29,9 @@ void scan(const std::string& path, const std::string& database, const std::strin
     if (!entry.is_object() || entry.value("format", 0) != rejects_format) {
       throw Failure(path + ": this is damaged, or was written by a later version of Convoy");
     }
-    if (entry.at("database") == database && entry.at("table") == table && !take(entry, place))
+    if (entry.at("database") == database && entry.at("table") == table && !take(entry, place)) {
       return;
+    }
   }
 }
 

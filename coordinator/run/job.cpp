@@ -10,17 +10,16 @@
 #include "common/formats/field_layout.h"
 #include "common/hash.h"
 #include "coordinator/journal/state_format.h"
-#include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/kept_rejects.h"
+#include "coordinator/run/ending.h"
 #include "coordinator/run/job_key.h"
+#include "coordinator/run/next_commands.h"
 #include "coordinator/run/rehearsal/rehearse.h"
 #include "coordinator/run/rehearsal/stage.h"
-#include "coordinator/run/resume/dead_runs.h"
 #include "coordinator/run/resume/takeover.h"
 #include "coordinator/run/steps.h"
 #include "coordinator/sandbox/sandbox.h"
-#include "coordinator/script/secrets.h"
 #include "coordinator/state/registry.h"
 #include "coordinator/version.h"
 
@@ -28,9 +27,6 @@ namespace convoy::run {
 namespace {
 
 constexpr size_t farm_logs = 30;
-// A scheduler that has sent a signal runs the job again, whatever its exit code.
-constexpr const char* stopped_when_done =
-    "the job was told to stop just as it was done; running it again repeats nothing";
 
 std::string local_time() {
   const std::time_t now = std::time(nullptr);
@@ -51,42 +47,6 @@ std::vector<std::string> secrets_of(const plan::JobPlan& plan) {
   }
   std::erase(secrets, "");
   return secrets;
-}
-
-std::string without_secret(const JobOptions& options, const std::string& argument,
-                           std::string_view before, const std::vector<std::string>& secrets) {
-  constexpr std::string_view stars = "********";
-  for (const auto& text : options.script.variables) {
-    if (!text.empty() && argument.ends_with(text)) {
-      return replace_all(argument, text, script::mask_assignments(text, secrets));
-    }
-  }
-  const auto names_secret = [](std::string_view word) {
-    return word.starts_with("--") && script::names_secret(word.substr(0, word.find('=')));
-  };
-  if (names_secret(before) && before.find('=') == std::string_view::npos) return std::string(stars);
-  if (names_secret(argument) && argument.find('=') != std::string::npos) {
-    return argument.substr(0, argument.find('=') + 1).append(stars);
-  }
-  for (const auto& secret : secrets) {
-    const bool follows_flag = argument.starts_with('-') && !argument.starts_with("--") &&
-                              argument.ends_with('p' + secret);
-    if (follows_flag || (argument == secret && before.starts_with('-') && before.ends_with('p'))) {
-      return argument.substr(0, argument.size() - secret.size()).append(stars);
-    }
-  }
-  return script::without_password(argument);
-}
-
-std::string command_without_secrets(const JobOptions& options,
-                                    const std::vector<std::string>& secrets) {
-  auto command = options.program;
-  std::string_view before;
-  for (const auto& argument : options.arguments) {
-    command += " " + launch::shell_word(without_secret(options, argument,
-                                                       std::exchange(before, argument), secrets));
-  }
-  return command;
 }
 
 size_t find_first_step(const plan::JobPlan& plan, const std::string& wanted) {
@@ -131,14 +91,6 @@ void refuse_rows_on_standard_output(const plan::JobPlan& plan) {
       }
     }
   }
-}
-
-std::string give_up_command(const std::string& key, const std::string& folder) {
-  const auto name = launch::shell_word(key);
-  const auto option = folder.empty() ? "" : " -r " + launch::shell_word(folder);
-  return log::console_style().has_teradata_name
-             ? fmt::format("twbrmcp{} {}", option, name)
-             : fmt::format("convoy job {} abandon{}", name, option);
 }
 
 std::optional<plan::Access> home_of(const plan::JobPlan& plan, size_t first_step) {
@@ -252,8 +204,9 @@ class Job : public std::enable_shared_from_this<Job> {
     context.secrets = secrets_of(plan);
     outcome_.steps = blank_outcomes(plan);
     record_layout(plan, first_id);
-    if (context.is_resumed)
+    if (context.is_resumed) {
       log_.say(fmt::format("Resuming the unfinished run that began as {}", first_id));
+    }
 
     const StepChoice choice{first_step, options_->goes_on_after_failure};
     if (options_->is_rehearsal) {
@@ -308,8 +261,9 @@ class Job : public std::enable_shared_from_this<Job> {
     state.script = mark_of(script.source());
     if (stored && key != own_key) state.mended_key = own_key;
     // A service manager starts a farm again and again. Unnamed jobs share their name.
-    if (key == name_ && plan.has_active_scan())
+    if (key == name_ && plan.has_active_scan()) {
       log::remove_old_logs(home_.logs(), name_, farm_logs);
+    }
 
     Database::Identity identity{may_run_twice(plan) ? "" : key, state.run, state.owner};
     if (options_->in_sandbox) {
@@ -380,8 +334,9 @@ class Job : public std::enable_shared_from_this<Job> {
       context.before_step = [&context, find, failure,
                              is_open = false](const plan::Step& step) mutable {
         if (const auto first = std::exchange(failure, std::nullopt)) throw pg::Error(*first);
-        if (is_open || step.access() == nullptr || !step.access()->is_same_session(*context.home))
+        if (is_open || step.access() == nullptr || !step.access()->is_same_session(*context.home)) {
           return;
+        }
         find(false);
         is_open = true;
       };
@@ -389,70 +344,22 @@ class Job : public std::enable_shared_from_this<Job> {
   }
 
   ExitCode end(Context& context, Ending ending) {
-    auto& journal = context.journal;
     last_lines_ = context.aftermath;
-    if (ending.is_over && ending.code != ExitCode::Failed && launch::stop_request()) {
-      log_.say(outcome_.failure.emplace(stopped_when_done));
-      ending = {};
-    }
-    if (ending.is_over) {
-      leave_or_forget(context, ending.code);
+    if (ending.is_over && !is_stopped_when_done(context, ending.code)) {
+      if (!leave_half_done_steps(context)) {
+        outcome_.forget_run = [job = shared_from_this(), &context, ending] {
+          if (is_stopped_when_done(context, ending.code)) return false;
+          forget_run(context);
+          return true;
+        };
+      }
       return ending.code;
     }
     if (storage_) storage_->stop_retrying();
-    outcome_.is_resumable = journal.state().has_progress();
-    try {
-      steering_.clean_up(Seconds(10), [&] { journal.suspend(); });
-    } catch (const Stopped&) {
-      // What is stored already is safe to go on from.
-    }
-    const auto command = command_without_secrets(*options_, context.secrets);
-    if (outcome_.is_resumable) {
-      if (!context.needs_giving_up) last_lines_.push_back("To resume the job:  " + command);
-      last_lines_.push_back("To give it up:      " + context.give_up_command);
-    } else if (!last_lines_.empty() && !context.needs_giving_up) {
-      last_lines_.push_back("To run it again:    " + command);
+    for (auto& line : suspend_run(context, command_without_secrets(*options_, context.secrets))) {
+      last_lines_.push_back(std::move(line));
     }
     return ExitCode::Failed;
-  }
-
-  void leave_or_forget(Context& context, ExitCode code) {
-    bool is_left = false;
-    for (const auto& step : context.journal.state().steps) {
-      if (!step.is_half_done()) continue;
-      is_left = true;
-      log_.say(
-          fmt::format("Step {} is left half done, with {} rows committed. Running it again on the "
-                      "same input finishes it. For other input, first remove them and run: {}",
-                      step.name, step.counts.applied, context.give_up_command));
-    }
-    if (is_left) return context.journal.leave_half_done();
-    outcome_.forget_run = [job = shared_from_this(), &context, code] {
-      if (code != ExitCode::Failed && launch::stop_request()) {
-        context.log.say(Failure(stopped_when_done));
-        return false;
-      }
-      forget(context);
-      return true;
-    };
-  }
-
-  // If the database cannot be told, the job has still done its work, and must not be run again.
-  static void forget(Context& context) {
-    std::string trouble = "the job was told to stop";
-    try {
-      return context.steering.clean_up(std::chrono::minutes(10), [&] { context.journal.forget(); });
-    } catch (const Failure& failure) {
-      trouble = failure.what();
-    } catch (const Stopped&) {
-    }
-    const uint64_t run = context.journal.state().run;
-    context.state_file.mark_abandoned(run);
-    context.log.say(
-        fmt::format("warning: the database may still have this run as unfinished, since {}; before "
-                    "the job runs "
-                    "from another machine, run: {}",
-                    trouble, run::give_up_command(context.database, run)));
   }
 
   const JobOptions* options_;

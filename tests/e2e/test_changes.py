@@ -179,6 +179,8 @@ def test_a_key_is_read_as_its_column_and_never_bent(job):
      "(1,10) (3,8)", (4, 4, 4)),
 ])
 def test_forms_of_statement(job, statement, table, counts):
+    if statement.startswith("MERGE INTO t USING other") and job.value("SELECT current_setting('server_version_num')::int") < 150000:
+        pytest.skip("this MERGE is the server's own, which PostgreSQL 14 lacks")
     job.sql("""CREATE TABLE t (id int PRIMARY KEY, n int DEFAULT 8); INSERT INTO t VALUES (1, 10), (3, 0);
       CREATE VIEW v AS TABLE t; CREATE TABLE other AS SELECT 1 AS id""")
     if statement.startswith("EXEC"):

@@ -345,6 +345,14 @@ def test_a_script_may_drop_all_that_its_role_owns(job):
     assert_nothing_is_left(job)
 
 
+def test_a_session_that_is_lost_between_two_saves_is_replaced(job):
+    job.sql("CREATE TABLE t (id int)")
+    end = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'convoy' AND pid <> pg_backend_pid()"
+    job.script(ddl("INS t (1)", end), ddl("INS t (2)"))
+    job.run().says("restart 1")
+    assert job.sql("TABLE t") == [(1,), (2,)]
+
+
 def test_a_backup_role_can_dump_a_database_with_an_unfinished_run(gated):
     die_half_way(gated, "try1")
     gated.server.admin("DROP ROLE IF EXISTS backup; CREATE ROLE backup LOGIN IN ROLE pg_read_all_data")

@@ -175,8 +175,9 @@ class Process {
 
   void load(Step& step, StepState& state) {
     open_ledger(step, state);
-    for (size_t split = 0; split < step.times_done.size(); ++split)
+    for (size_t split = 0; split < step.times_done.size(); ++split) {
       commit_rows(step, state, split, false);
+    }
   }
 
   // Each output is added to a file, which can be repeated only from a length that was saved first.
@@ -226,8 +227,9 @@ class Process {
   void append_bad_records(Step& step, const Passes& passes) {
     for (const auto& before : passes.error_files) {
       world_->act([&] { step.error_file.resize(before.size); });
-      for (const size_t file : step.ledger.value())
+      for (const size_t file : step.ledger.value()) {
         world_->act([&] { step.error_file.push_back(file); });
+      }
     }
   }
 

@@ -4,7 +4,9 @@
 
 namespace convoy::run {
 
-void DatabaseStorage::attach(journal::StateObject object) {
+void DatabaseStorage::attach(journal::StateObject object, uint64_t version, uint64_t owner) {
+  version_ = version;
+  owner_ = owner;
   object_ = std::move(object);
   context_->journal.keep_in(*this);
   context_->database.on_open = [this] { check_still_ours(); };
@@ -16,11 +18,12 @@ void DatabaseStorage::check_still_ours() {
   const auto& state = context_->journal.state();
   const auto object = journal::find_state_object(session, state.run);
   const auto stored = object ? journal::read_state_object(session, *object) : std::nullopt;
-  if (stored && stored->owner != state.owner) {
+  if (stored && stored->owner != state.owner &&
+      (stored->owner != owner_ || stored->version != version_)) {
     throw Failure("another job has taken this run over while this one had no session",
                   "leave it to that job");
   }
-  if ((stored ? stored->version : 0) < state.version && state.has_effects() && !is_removing_) {
+  if ((stored ? stored->version : 0) < version_ && state.has_effects() && !is_removing_) {
     throw Failure(
         "the database no longer has this run as it was",
         "another job has finished it or given it up, or the server has lost commits; check "
@@ -48,6 +51,8 @@ void DatabaseStorage::write(const JobState& state) {
       object_ = journal::write_state_object(session, {}, state);
     }
   });
+  version_ = state.version;
+  owner_ = state.owner;
 }
 
 void DatabaseStorage::remove() {

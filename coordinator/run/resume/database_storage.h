@@ -11,8 +11,9 @@ class DatabaseStorage final : public journal::Storage {
   explicit DatabaseStorage(Context& context) : context_(&context) {}
   DatabaseStorage(const DatabaseStorage&) = delete;
 
-  // From now on the journal writes to `object`, or to a new one if that has no oid.
-  void attach(journal::StateObject object);
+  // From now on the journal writes to `object`, or to a new one if that has no oid. It holds
+  // this version of the state, by this owner.
+  void attach(journal::StateObject object, uint64_t version, uint64_t owner);
   // For a job that is failing anyway.
   void stop_retrying() { retries_ = false; }
 
@@ -25,6 +26,8 @@ class DatabaseStorage final : public journal::Storage {
 
   Context* context_;
   journal::StateObject object_;
+  uint64_t version_ = 0;  // These two as the database is known to have them.
+  uint64_t owner_ = 0;
   bool retries_ = true;
   bool is_removing_ = false;
 };

@@ -90,8 +90,9 @@ size_t give_up_runs(pg::Connection& session, const Waiting& waiting, const std::
     const auto run = object.is_ours ? journal::read_state_object(session, object) : std::nullopt;
     if (!run || (!is_named && run->key != name && run->name != name)) continue;
     const auto claim = database.claim_run(object.run, Database::lock_patience);
-    if (!claim)
+    if (!claim) {
       throw Failure(fmt::format("the run that began as {} is still running", run->first_job_id));
+    }
     give_up(database, object, journal::read_state_object(session, object).value_or(*run));
     ++count;
   }

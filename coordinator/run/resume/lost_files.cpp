@@ -71,8 +71,9 @@ void forget_lost_files(Context& context, JobState& run, const plan::JobPlan& pla
     return state_of(step) == run.steps.end() || state_of(step)->status == StepStatus::Started;
   });
   auto first_local = next;
-  while (first_local != plan.steps.begin() && std::prev(first_local)->access() == nullptr)
+  while (first_local != plan.steps.begin() && std::prev(first_local)->access() == nullptr) {
     --first_local;
+  }
 
   // A command that came later may have moved a file on purpose.
   auto again = next != plan.steps.end() && lacks_input(context, *next) ? first_local : next;

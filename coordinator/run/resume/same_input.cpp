@@ -126,7 +126,8 @@ class Content {
 };
 
 Splits splits_of_file(const std::vector<SplitMark>& splits, size_t file) {
-  return std::ranges::equal_range(splits, file, {}, &SplitMark::file);
+  return {std::ranges::lower_bound(splits, file, {}, &SplitMark::file),
+          std::ranges::upper_bound(splits, file, {}, &SplitMark::file)};
 }
 
 // A file that cannot be read is an error, and not other input: that could load it a second time.
@@ -199,8 +200,9 @@ std::optional<std::string> find_shared_file(Context& context, const plan::Step& 
   if (is_whole_input(context, step, stored) == Likeness::Same) return stored.inputs.at(0).path;
   std::multimap<uint64_t, size_t> by_size;
   for (size_t file = 0; file < stored.inputs.size(); ++file) {
-    if (!splits_of_file(stored.splits, file).empty())
+    if (!splits_of_file(stored.splits, file).empty()) {
       by_size.emplace(stored.inputs[file].size, file);
+    }
   }
   for (const auto& input : list_inputs(context, step).inputs) {
     for (auto [file, end] = by_size.equal_range(input.stamp.size); file != end; ++file) {
@@ -232,8 +234,9 @@ std::optional<std::string> find_changed_file(Context& context, const plan::Step&
 
 std::optional<uint64_t> hash_of_work(const plan::Step& step, const std::vector<FileStamp>& files) {
   std::string text;
-  for (const auto& [part, hash] : step.fingerprints)
+  for (const auto& [part, hash] : step.fingerprints) {
     text += part == plan::place_part ? "" : to_hex(hash);
+  }
   uint64_t bytes = 0;
   size_t sampled = 0;
   for (auto stamp : files) {

@@ -48,8 +48,9 @@ void respell(JobState& run, const plan::JobPlan& plan, const Surroundings& here)
     const auto hashes = translation_of(*step, here, there);
     for (size_t i = 0; i < std::min(stored.fingerprints.size(), step->fingerprints.size()); ++i) {
       const uint64_t hash = step->fingerprints[i].hash;
-      if (hashes.contains(hash) && hashes.at(hash) == stored.fingerprints[i].hash)
+      if (hashes.contains(hash) && hashes.at(hash) == stored.fingerprints[i].hash) {
         stored.fingerprints[i].hash = hash;
+      }
     }
     const auto* transfer = std::get_if<plan::Transfer>(&step->work);
     for (size_t i = 0; transfer != nullptr &&
@@ -58,8 +59,9 @@ void respell(JobState& run, const plan::JobPlan& plan, const Surroundings& here)
       const auto* file = std::get_if<plan::FileOutput>(&transfer->targets[i].output);
       if (file == nullptr || !file->writer.path.starts_with(here.folder + '/')) continue;
       for (auto& output : stored.result.targets[i].outputs) {
-        if (!output.path.starts_with(here.folder + '/'))
+        if (!output.path.starts_with(here.folder + '/')) {
           output.path = in_folder(output.path, there.folder, here.folder);
+        }
       }
     }
   }

@@ -58,6 +58,11 @@ class Search {
     }
     const auto objects = journal::list_state_objects(*session_);
     auto [object, state, has_same_input] = own_run(objects);
+    uint64_t stored_owner = state.owner;
+    // Another job may have taken it over in between, and must not come back to it.
+    if (state.run == journal.state().run && state.owner != journal.state().owner) {
+      state.owner = random_number();
+    }
     std::shared_ptr<void> claim;
     if (auto dead = clear_and_choose(objects, state, claim)) {
       if (!may_change_run) {
@@ -68,6 +73,7 @@ class Search {
       }
       if (object.oid != 0) pg::remove_object(*session_, object.oid);
       object = dead->object;
+      stored_owner = dead->run.owner;
       state = take_over(std::move(dead->run));
     }
     state.key = context_->state_file.key();
@@ -79,7 +85,7 @@ class Search {
     if (state.run != journal.state().run || state.owner != journal.state().owner) {
       database_->change_run(state.run, state.owner);
     }
-    storage.attach(object);
+    storage.attach(object, state.version, stored_owner);
     if (may_change_run) return journal.replace(std::move(state));
     journal.state() = std::move(state);
   }
@@ -102,8 +108,6 @@ class Search {
         state && !state->is_over) {
       if (!stored) return {{}, std::move(*state)};
       respell(*state, *plan_, here_);
-      // Another job may have taken it over in between, and must not come back to it.
-      if (state->owner != local.owner) state->owner = random_number();
       return {*object, std::move(*state)};
     }
     if (local.has_effects()) {
@@ -213,8 +217,9 @@ class Search {
                       "one; to give it up: {}",
                       other.run.first_job_id, give_up_command(*database_, other.run.run)));
     }
-    if (other.run.key == context_->state_file.key())
+    if (other.run.key == context_->state_file.key()) {
       return give_up(*database_, other.object, other.run);
+    }
     other.run.signature = 0;
     journal::write_state_object(*session_, other.object, other.run);
   }
@@ -233,12 +238,14 @@ class Search {
                            ? journal::read_state_object(*session_, object)
                            : std::nullopt;
       if (!run || clear_if_useless({object, *run})) continue;
-      if (is_same_job(*run) && run->has_effects() && !run->is_over)
+      if (is_same_job(*run) && run->has_effects() && !run->is_over) {
         namesakes.push_back({object, *run});
-      if (Candidate candidate{object, *run}; fits(candidate))
+      }
+      if (Candidate candidate{object, *run}; fits(candidate)) {
         fitting.push_back(std::move(candidate));
+      }
     }
-    std::ranges::stable_partition(fitting, &Candidate::has_same_input);
+    std::ranges::stable_sort(fitting, std::greater(), &Candidate::has_same_input);
     const auto chosen = std::ranges::find_if(fitting, [&](const Candidate& candidate) {
       return (claim = claim_to_take_over(candidate)) != nullptr;
     });

@@ -303,8 +303,9 @@ void TableTarget::keep_rejects() {
 void TableTarget::say_error_tables(const Counts& counts) const {
   if (output_->pauses || tables_.empty()) return;
   const auto say = [&](const std::string& text) { context_->say(speaker(), text); };
-  if (counts.rejected + counts.also_rejected + counts.violations + counts.also_violations == 0)
+  if (counts.rejected + counts.also_rejected + counts.violations + counts.also_violations == 0) {
     return;
+  }
   if (!has_own_tables()) return say("the rejected rows are kept in " + context_->rejects_path);
   if (dml_ != nullptr) {
     return say("the rejected and marked rows are in " + join(plan_.changes.error_tables, " or "));

@@ -75,8 +75,9 @@ void use_no_tables(pg::Connection& session, const catalog::Table& table, uint32_
                .first->second;
   };
   auto& tables = plan.tables;
-  for (auto* name : {&tables.ledger, &tables.work, &tables.rejects, &tables.violations})
+  for (auto* name : {&tables.ledger, &tables.work, &tables.rejects, &tables.violations}) {
     make_temporary(*name);
+  }
   for (auto& name : plan.changes.error_tables) make_temporary(name);
   for (auto& target : plan.changes.targets) {
     make_temporary(target.rejects);

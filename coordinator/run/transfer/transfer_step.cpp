@@ -100,8 +100,9 @@ class TransferStep {
     tables_.bind(rows, sources_.files());
     plan_ = {std::move(rows.sources)};
     for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
-    for (auto& source : plan_.sources)
+    for (auto& source : plan_.sources) {
       source.reader.job_id = context_->journal.state().first_job_id;
+    }
     for (auto& source : plan_.sources) {
       if (context_->latency) {
         source.reader.latency_ms = std::max<uint64_t>(Milliseconds(*context_->latency).count(), 1);
