@@ -64,6 +64,8 @@ struct TableState {
   ledgerObject @5 :UInt32;
   changes @6 :RowChanges;
   xids @7 :List(UInt32);
+  name @8 :Text;
+  catalogXid @9 :UInt32;
 }
 
 enum StepStatus { started @0; done @1; givenUp @2; }
@@ -88,6 +90,7 @@ struct StepState {
   tables @17 :List(TableState);
   splits @18 :List(SplitMark);
   watched @19 :UInt64;
+  fileNames @20 :UInt64;
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }
@@ -110,6 +113,7 @@ struct JobState {
   signature @14 :UInt64;
   isOver @15 :Bool;
   folder @16 :Data;
+  isSuperseded @17 :Bool;
 }
 
 struct KeptReject {

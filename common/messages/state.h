@@ -103,6 +103,8 @@ struct TableState {
   uint32_t ledger_object = 0;
   RowChanges changes;          // When the step began.
   std::vector<uint32_t> xids;  // Those of its ledger, once the input has been loaded.
+  std::string name;            // Of the first table, to know it by if it is made anew.
+  uint32_t catalog_xid = 0;    // The xmin of its row in pg_class, when the step began.
 };
 
 enum class StepStatus : uint16_t { Started, Done, GivenUp };
@@ -131,6 +133,7 @@ struct StepState {
   std::vector<TableState> tables;
   std::vector<SplitMark> splits;  // All of its input, once that has been loaded.
   uint64_t watched = 0;           // A hash of where it takes files to archive; 0 if it takes none.
+  uint64_t file_names = 0;        // A hash of what the script calls its input files.
 
   // Whether doing the step afresh could do something a second time.
   bool has_effects() const {
@@ -163,9 +166,12 @@ struct JobState {
   uint64_t version = 0;     // How often it has been written to the database.
   std::string server;       // That database, as the job spelt it.
   std::string role;
-  uint64_t signature = 0;  // A hash of what the whole job does; 0 once a later run has begun.
-  bool is_over = false;    // It is kept only for a step that -s or -n has left half done.
+  uint64_t signature = 0;  // A hash of what the job does; 0 if only its name is to resume it.
+  bool is_over = false;    // No job resumes it; it is kept for what its steps have loaded.
   std::string folder;      // The job's working folder.
+  // Another run of the job, or a load of its tables, has come since. What its finished steps have
+  // prepared may no longer hold.
+  bool is_superseded = false;
 
   bool has_effects() const { return std::ranges::any_of(steps, &StepState::has_effects); }
   bool has_progress() const { return std::ranges::any_of(steps, &StepState::has_progress); }

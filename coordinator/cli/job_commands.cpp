@@ -24,8 +24,8 @@ const Option log_directory{"log-directory,L", "FOLDER", "Accepted, and has no ef
 const Option checkpoint_directory{"checkpoint-directory,r", "FOLDER",
                                   "The folder that the job was run with"};
 
-const Option abandon_db_option{"db", "URI",
-                               "Give the run up in this database too, wherever it was started"};
+const Option abandon_db_option{
+    "db", "URI", "Give the run up in this database too, wherever it was started", Takes::Logon};
 
 constexpr auto verbs =
     std::to_array<std::pair<std::string_view, Command>>({{"status", Command::Status},

@@ -159,8 +159,12 @@ void Journal::forget() {
 
 std::optional<JobState> reconcile(const JobState& local, const JobState* in_database) {
   if (in_database == nullptr) return local.version == 0 ? std::optional(local) : std::nullopt;
-  return local.version == in_database->version && local.owner == in_database->owner ? local
-                                                                                    : *in_database;
+  if (local.version != in_database->version || local.owner != in_database->owner) {
+    return *in_database;
+  }
+  auto state = local;
+  state.is_superseded |= in_database->is_superseded;
+  return state;
 }
 
 }  // namespace convoy::journal

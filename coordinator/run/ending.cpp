@@ -4,6 +4,7 @@
 
 #include "coordinator/launch/stop_signals.h"
 #include "coordinator/run/resume/dead_runs.h"
+#include "coordinator/run/resume/superseding.h"
 
 namespace convoy::run {
 namespace {
@@ -52,7 +53,18 @@ bool leave_half_done_steps(Context& context) {
 void forget_run(Context& context) {
   std::string trouble;
   try {
-    return context.steering.clean_up(forget_patience, [&] { context.journal.forget(); });
+    return context.steering.clean_up(forget_patience, [&] {
+      // A run that has died while this one ran.
+      if (context.journal.is_in_database() && context.outcome.steps.size() > 1) {
+        context.retry(
+            {"Job"}, [] { return true; },
+            [&] {
+              supersede_other_runs(context, journal::list_state_objects(
+                                                context.database.open(context.home.value())));
+            });
+      }
+      context.journal.forget();
+    });
   } catch (const Failure& failure) {
     trouble = failure.what();
   } catch (const Stopped&) {

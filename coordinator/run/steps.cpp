@@ -110,9 +110,6 @@ void note_outcome(Context& context, const plan::Step& step, Status status, const
 Ending run_steps(Context& context, const plan::JobPlan& plan, StepChoice choice) {
   auto& journal = context.journal;
   check_finished_steps(context, plan, choice.first);
-  for (size_t i = 0; i < choice.first; ++i) {
-    if (auto* stored = journal.find_step(plan.steps[i].name)) stored->unlogged = {};
-  }
   auto highest = ExitCode::Done;
   for (size_t i = choice.first; i < plan.steps.size(); ++i) {
     const auto& step = plan.steps[i];

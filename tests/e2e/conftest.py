@@ -115,7 +115,7 @@ class Job:
             CREATE TRIGGER gate BEFORE INSERT ON {table} FOR EACH ROW WHEN ({condition}) EXECUTE FUNCTION rig.wait()""")
 
     def at_gate(self):
-        wait_until(lambda: self.sql("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query !~ 'pg_sleep'"))
+        wait_until(lambda: self.server.admin("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND query !~ 'pg_sleep'"))
 
     def open_gate(self):
         self.sql("DELETE FROM rig.gate")

@@ -46,14 +46,15 @@ std::shared_ptr<void> Database::borrow_lock(uint64_t key, Milliseconds patience)
                 session_->run("SELECT pg_advisory_unlock($1)", {key});
               }
             } catch (...) {
-              session_.reset();  // That lets go of it too.
+              is_spoilt_ = true;
             }
           }};
 }
 
 pg::Connection& Database::open(const plan::Access& access) {
   if (identity_.lend) return *(lent_ = &identity_.lend(access));
-  if (session_ && session_->is_idle() && access.is_same_session(access_)) {
+  if (!std::exchange(is_spoilt_, false) && session_ && session_->is_idle() &&
+      access.is_same_session(access_)) {
     return *session_;
   }
   let_go();

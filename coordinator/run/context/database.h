@@ -109,6 +109,7 @@ class Database {
   Identity identity_;
   Waiting waiting_;
   std::optional<pg::Connection> session_;
+  bool is_spoilt_ = false;  // It may hold a lock that it should not, so `open` replaces it.
   pg::Connection* lent_ = nullptr;
   plan::Access access_;
   Logon resolved_;

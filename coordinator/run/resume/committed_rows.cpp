@@ -19,16 +19,27 @@ bool were_only_changed(pg::Connection& session, const TableState& table, int64_t
 }  // namespace
 
 std::string CommittedRows::describe() const {
-  return fmt::format("{} rows were committed to {}, and {} of them are still there", committed,
-                     table, found);
+  return fmt::format("{} rows were committed to {}, and {}", committed, table,
+                     are_counted ? fmt::format("{} of them are still there", found)
+                                 : "it has since been emptied, altered or made anew");
 }
 
 DeadEnd rows_are_missing(const Context& context, const CommittedRows& rows) {
   return DeadEnd(
       "the job cannot be resumed: " + rows.describe(),
-      fmt::format("if they were deleted or changed on purpose, add --accept-missing-rows; to "
-                  "load them again, remove the others too and give the run up with: {}",
-                  context.give_up_command));
+      fmt::format(
+          "to load them again, remove any that are left and give the run up with: {}; to "
+          "go on with whatever the table holds now, {}add --accept-missing-rows",
+          context.give_up_command,
+          context.journal.state().is_superseded ? "which another job has written to, " : ""));
+}
+
+void warn_if_uncounted(const Context& context, const CommittedRows& rows) {
+  if (rows.are_counted) return;
+  context.log.say(
+      fmt::format("note: the role cannot count the rows of {}, so the {} committed before are "
+                  "taken to be there",
+                  rows.table, rows.committed));
 }
 
 std::vector<uint32_t> xids_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp) {
@@ -39,6 +50,11 @@ std::vector<uint32_t> xids_of(const std::vector<pg::LedgerEntry>& entries, const
     xids.insert(xids.end(), entry.xids.begin(), entry.xids.end());
   }
   return xids;
+}
+
+uint32_t catalog_xid_of(pg::Connection& session, uint32_t table) {
+  const auto rows = session.run("SELECT xmin::text::bigint FROM pg_class WHERE oid = $1", {table});
+  return rows.empty() ? 0 : static_cast<uint32_t>(rows.front().integer(0));
 }
 
 RowChanges count_row_changes(pg::Connection& session, uint32_t table) {
@@ -56,14 +72,36 @@ CommittedRows find_committed_rows(pg::Connection& session, const TableState& tab
   for (const auto& tally : counts.tallies) rows.committed += tally.inserted - tally.deleted;
   rows.found = rows.committed;
   if (table.oids.size() != 1) return rows;
+  // A copy that has taken the table's name may have its rows too.
   const auto relation = session.run(
-      "SELECT oid::regclass, relkind IN ('r', 'p') AND NOT relhasrules AND NOT "
-      "row_security_active(oid) AND has_table_privilege(oid, 'SELECT') FROM pg_class WHERE oid = "
-      "$1",
-      {table.oids[0]});
-  if (relation.empty()) return {"a table that has been dropped", rows.committed, 0, true};
+      "SELECT oid::regclass, oid, relkind IN ('r', 'p') AND NOT relhasrules, NOT "
+      "row_security_active(oid) AND has_table_privilege(oid, 'SELECT'), (SELECT "
+      "sum(pg_relation_size(id)) = 0 FROM (SELECT oid UNION SELECT relid FROM "
+      "pg_partition_tree(oid)) AS tree(id)) FROM pg_class WHERE oid = "
+      "coalesce(to_regclass(nullif($2, '')), $1::oid)",
+      {table.oids[0], table.name});
+  if (relation.empty()) {
+    return {.table = "a table that has been dropped",
+            .committed = rows.committed,
+            .is_empty = true,
+            .are_gone = true};
+  }
   rows.table = relation.front().text(0);
-  if (rows.committed <= 0 || !relation.front().flag(1)) return rows;
+  const bool is_same_table = relation.front().integer(1) == table.oids[0];
+  const bool holds_its_rows = relation.front().flag(2);
+  const bool is_readable = holds_its_rows && relation.front().flag(3);
+  const bool is_unaltered =
+      table.catalog_xid == 0 || catalog_xid_of(session, table.oids[0]) == table.catalog_xid;
+  rows.is_empty = is_readable
+                      ? session.run(fmt::format("SELECT FROM {} LIMIT 1", rows.table)).empty()
+                      : holds_its_rows && relation.front().flag(4);
+  rows.are_gone = rows.is_empty && only_inserts;
+  if (rows.committed <= 0) return rows;
+  if (!is_readable || !is_same_table) {
+    rows.are_counted = false;
+    if (holds_its_rows && (rows.is_empty || !is_unaltered)) rows.found = 0;
+    return rows;
+  }
 
   // Rows of the step, any that have been written since it began, and those of an ALTER TABLE.
   const auto counted = session.run(
@@ -83,7 +121,8 @@ CommittedRows find_committed_rows(pg::Connection& session, const TableState& tab
       (!are_traced || untouched >= rows.committed ||
        were_only_changed(session, table, rows.committed - untouched - rewritten));
   if (!are_there) rows.found = are_traced ? untouched : recent;
-  rows.are_gone = only_inserts && recent == 0;
+  // In a database that was restored from a dump, the transactions' numbers mean nothing.
+  rows.are_gone |= only_inserts && recent == 0 && is_unaltered;
   return rows;
 }
 

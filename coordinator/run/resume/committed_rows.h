@@ -11,7 +11,9 @@ namespace convoy::run {
 struct CommittedRows {
   std::string table;
   int64_t committed = 0;
-  int64_t found = 0;      // All of them, if the table cannot be looked at.
+  int64_t found = 0;  // All of them, if they cannot be counted and nothing speaks against it.
+  bool are_counted = true;
+  bool is_empty = false;  // The table is, or it has been dropped.
   bool are_gone = false;  // They were only inserted, and none of them can be there in any form.
 
   bool are_all_there() const { return found >= committed; }
@@ -19,9 +21,11 @@ struct CommittedRows {
 };
 
 DeadEnd rows_are_missing(const Context& context, const CommittedRows& rows);
+void warn_if_uncounted(const Context& context, const CommittedRows& rows);
 
 // None unless all the entries that have changed the target have theirs.
 std::vector<uint32_t> xids_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp);
+uint32_t catalog_xid_of(pg::Connection& session, uint32_t table);
 RowChanges count_row_changes(pg::Connection& session, uint32_t table);
 // `table` has the xids, and `counts` are of the step's rows so far.
 CommittedRows find_committed_rows(pg::Connection& session, const TableState& table,

@@ -38,7 +38,9 @@ void check_rows(Context& context, Steps::const_iterator step, Steps::const_itera
   if (context.accepts_missing_rows || stored.watched != 0) return;
   Databases databases(context, *step);
   for (const auto& table : stored.tables) {
-    if (has_later_work(context, step, end, table)) continue;
+    if (!context.journal.state().is_superseded && has_later_work(context, step, end, table)) {
+      continue;
+    }
     databases.persist([&] {
       const auto& access = access_of(*step, table.target);
       auto& database = databases.open(access);
@@ -46,6 +48,7 @@ void check_rows(Context& context, Steps::const_iterator step, Steps::const_itera
       const auto rows = find_committed_rows(database.session(), table,
                                             stored.result.targets.at(table.target).counts);
       if (!rows.are_all_there()) throw rows_are_missing(context, rows);
+      warn_if_uncounted(context, rows);
     });
   }
 }
@@ -76,6 +79,13 @@ void for_leftovers(Context& context, Databases& databases, const plan::Step& ste
 }  // namespace
 
 void check_inputs_unchanged(Context& context, const plan::Step& step, StepState& stored) {
+  if (!names_same_files(step, stored)) {
+    if (const auto problem = find_missing_file(context, step)) {
+      throw context.cannot_resume(
+          fmt::format("step {} has finished with other files than it now names, and {}",
+                      stored.name, *problem));
+    }
+  }
   if (const auto path = find_changed_file(context, step, stored)) {
     throw context.cannot_resume(fmt::format("{} is new or has changed since step {} finished",
                                             printable(*path), stored.name));
@@ -106,6 +116,7 @@ void check_finished_steps(Context& context, const plan::JobPlan& plan, size_t fi
           std::holds_alternative<plan::Ddl>(step->work) ? "statement groups" : "commands"));
     }
   }
+  context.journal.state().is_superseded = false;
 }
 
 void drop_ledgers(Context& context, Databases& databases, const plan::Step& step) {

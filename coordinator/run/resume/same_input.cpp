@@ -34,6 +34,7 @@ struct Input {
 struct Listing {
   std::vector<Input> inputs;
   bool is_complete = true;  // So that they have the numbers that a ledger gives them.
+  std::optional<std::string> missing;
 };
 
 Listing list_inputs(Context& context, const plan::Step& step) {
@@ -55,11 +56,15 @@ Listing list_inputs(Context& context, const plan::Step& step) {
           // The run that is resumed may have drained it, and no writer need come again.
           input.pipe->await(1, writer_patience);
           input.can_be_read = input.pipe->has_had_writer();
+          if (!input.can_be_read) {
+            listing.missing = "no writer has opened " + printable(input.stamp.path);
+          }
         }
         listing.is_complete &= input.can_be_read;
         listing.inputs.push_back(std::move(input));
       }
-    } catch (const Failure&) {
+    } catch (const Failure& failure) {
+      listing.missing = failure.what();
       listing.is_complete = false;
     }
   }
@@ -92,14 +97,14 @@ class Content {
   }
 
   // Splits must come in order.
-  bool has(const SplitMark& split) {
+  uint64_t hash_in_place_of(const SplitMark& split) {
     while (place_ < split.byte_offset && !is_at_end()) {
       drop(peek(std::min<uint64_t>(split.byte_offset - place_, sample_bytes)).size());
     }
     const auto bytes = peek(split.bytes);
-    const bool is_same = hash_bytes(bytes) == split.hash;
+    const uint64_t hash = hash_bytes(bytes);
     drop(bytes.size());
-    return is_same;
+    return hash;
   }
   bool is_at_end() { return peek(1).empty(); }
 
@@ -134,7 +139,10 @@ Splits splits_of_file(const std::vector<SplitMark>& splits, size_t file) {
 bool holds(Context& context, const Input& input, Splits splits, bool nothing_follows) {
   if (splits.empty()) return true;
   Content content(context, input);
-  return std::ranges::all_of(splits, [&](const SplitMark& split) { return content.has(split); }) &&
+  return std::ranges::all_of(splits,
+                             [&](const SplitMark& split) {
+                               return content.hash_in_place_of(split) == split.hash;
+                             }) &&
          (!nothing_follows || input.reader->most_records != unlimited || content.is_at_end());
 }
 
@@ -170,11 +178,11 @@ std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
 }
 
 Likeness holds_splits(Context& context, const plan::Step& step,
-                      const std::vector<SplitMark>& splits) {
+                      const std::vector<SplitMark>& splits, size_t files) {
   if (splits.empty()) return Likeness::Unknown;
-  const auto [inputs, is_complete] = list_inputs(context, step);
+  const auto [inputs, is_complete, missing] = list_inputs(context, step);
   if (!is_complete) return Likeness::Unknown;
-  if (splits.back().file >= inputs.size()) return Likeness::Other;
+  if (splits.back().file >= inputs.size() || inputs.size() < files) return Likeness::Other;
   for (size_t file = 0; file < inputs.size(); ++file) {
     if (!holds(context, inputs[file], splits_of_file(splits, file), false)) return Likeness::Other;
   }
@@ -182,8 +190,12 @@ Likeness holds_splits(Context& context, const plan::Step& step,
 }
 
 Likeness is_whole_input(Context& context, const plan::Step& step, StepState& stored) {
-  if (stored.splits.empty()) return Likeness::Unknown;
-  const auto [inputs, is_complete] = list_inputs(context, step);
+  const auto& sources = stored.result.sources;
+  const bool was_empty = !sources.empty() && std::ranges::all_of(sources, [](const auto& source) {
+    return source.counts.read == 0;
+  });
+  if (stored.splits.empty() && !was_empty) return Likeness::Unknown;
+  const auto [inputs, is_complete, missing] = list_inputs(context, step);
   if (!is_complete) return Likeness::Unknown;
   if (inputs.size() != stored.inputs.size()) return Likeness::Other;
   for (size_t file = 0; file < inputs.size(); ++file) {
@@ -192,22 +204,29 @@ Likeness is_whole_input(Context& context, const plan::Step& step, StepState& sto
   for (size_t file = 0; file < inputs.size(); ++file) {
     stored.inputs[file] = final_stamp(context, inputs[file]);
   }
+  stored.file_names = hash_of_file_names(step);
   return Likeness::Same;
 }
 
 std::optional<std::string> find_shared_file(Context& context, const plan::Step& step,
                                             StepState stored) {
   if (is_whole_input(context, step, stored) == Likeness::Same) return stored.inputs.at(0).path;
-  std::multimap<uint64_t, size_t> by_size;
+  // Files may all have one size, so they are looked up by their first split too.
+  using Place = std::pair<uint64_t, uint64_t>;
+  std::map<uint64_t, std::map<Place, std::multimap<uint64_t, size_t>>> by_size;
   for (size_t file = 0; file < stored.inputs.size(); ++file) {
-    if (!splits_of_file(stored.splits, file).empty()) {
-      by_size.emplace(stored.inputs[file].size, file);
-    }
+    const auto splits = splits_of_file(stored.splits, file);
+    if (splits.empty()) continue;
+    const auto& first = splits.front();
+    by_size[stored.inputs[file].size][{first.byte_offset, first.bytes}].emplace(first.hash, file);
   }
   for (const auto& input : list_inputs(context, step).inputs) {
-    for (auto [file, end] = by_size.equal_range(input.stamp.size); file != end; ++file) {
-      if (input.can_be_read && is_stored_file(context, input, stored, file->second)) {
-        return input.stamp.path;
+    if (!input.can_be_read) continue;
+    for (const auto& [place, by_hash] : by_size[input.stamp.size]) {
+      const uint64_t hash =
+          Content(context, input).hash_in_place_of({0, place.first, place.second});
+      for (auto [file, end] = by_hash.equal_range(hash); file != end; ++file) {
+        if (is_stored_file(context, input, stored, file->second)) return input.stamp.path;
       }
     }
   }
@@ -230,6 +249,27 @@ std::optional<std::string> find_changed_file(Context& context, const plan::Step&
     }
   }
   return std::nullopt;
+}
+
+std::optional<std::string> find_missing_file(Context& context, const plan::Step& step) {
+  return list_inputs(context, step).missing;
+}
+
+uint64_t hash_of_file_names(const plan::Step& step) {
+  std::string text;
+  for (const auto& source : std::get<plan::Transfer>(step.work).sources) {
+    const auto* input = std::get_if<plan::FileInput>(&source.input);
+    if (input == nullptr) continue;
+    const auto path = std::filesystem::path(input->directory) / input->name;
+    text +=
+        fmt::format("{}\n{}\n", path.lexically_proximate(std::filesystem::current_path()).string(),
+                    join(input->later_names));
+  }
+  return hash_bytes(text);
+}
+
+bool names_same_files(const plan::Step& step, const StepState& stored) {
+  return stored.file_names == 0 || stored.file_names == hash_of_file_names(step);
 }
 
 std::optional<uint64_t> hash_of_work(const plan::Step& step, const std::vector<FileStamp>& files) {

@@ -18,9 +18,9 @@ std::vector<SplitMark> splits_of(const std::vector<pg::LedgerEntry>& entries, co
 std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
                                            const Stamp& stamp);
 
-// Whether the input has each of the splits in its place. It may have more.
+// Whether the input has each of the splits in its place, and at least so many files.
 Likeness holds_splits(Context& context, const plan::Step& step,
-                      const std::vector<SplitMark>& splits);
+                      const std::vector<SplitMark>& splits, size_t files);
 // Whether it is all that the stored step has read, and no more. If so, that takes on its names.
 Likeness is_whole_input(Context& context, const plan::Step& step, StepState& stored);
 // The path of a file of the input that the stored step has read too.
@@ -31,6 +31,12 @@ std::optional<std::string> find_shared_file(Context& context, const plan::Step& 
 // would pass over tomorrow's data. A file that is gone is no loss: a later step may have moved it.
 std::optional<std::string> find_changed_file(Context& context, const plan::Step& step,
                                              StepState& stored);
+
+// Says which of the step's files is not there, or is a named pipe that no writer has opened.
+std::optional<std::string> find_missing_file(Context& context, const plan::Step& step);
+// A missing file has only its name to be known by.
+uint64_t hash_of_file_names(const plan::Step& step);
+bool names_same_files(const plan::Step& step, const StepState& stored);
 
 // Equal for steps that do the same with equal files, and unlikely to be for others. It reads only a
 // little of them. Nothing if there is a pipe among them, or they are empty.

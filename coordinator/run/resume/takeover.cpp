@@ -10,6 +10,7 @@
 #include "coordinator/run/resume/dead_runs.h"
 #include "coordinator/run/resume/lost_files.h"
 #include "coordinator/run/resume/same_input.h"
+#include "coordinator/run/resume/superseding.h"
 #include "coordinator/run/resume/surroundings.h"
 
 namespace convoy::run {
@@ -24,6 +25,18 @@ const plan::Step* step_like(const StepState& stored, const plan::JobPlan& plan) 
   return ours == step->fingerprints.end() || (theirs == stored.fingerprints.end() && !must_be_whole)
              ? &*step
              : nullptr;
+}
+
+// Whether a step of the run may have made, moved or removed the input files of `step`.
+bool handles_files_of(const JobState& run, const plan::JobPlan& plan, const plan::Step& step) {
+  return std::ranges::any_of(plan.steps, [&](const plan::Step& other) {
+    if (std::ranges::count(run.steps, other.name, &StepState::name) == 0) return false;
+    const auto* transfer = std::get_if<plan::Transfer>(&other.work);
+    if (transfer == nullptr) return std::holds_alternative<plan::Commands>(other.work);
+    return &other < &step && std::ranges::any_of(transfer->targets, [](const auto& target) {
+      return std::holds_alternative<plan::FileOutput>(target.output);
+    });
+  });
 }
 
 struct Candidate {
@@ -57,7 +70,9 @@ class Search {
           "note: the role may not write a large object, so only this machine can resume the job");
     }
     const auto objects = journal::list_state_objects(*session_);
-    auto [object, state, has_same_input] = own_run(objects);
+    auto own = own_run(objects);
+    auto& object = own.object;
+    auto& state = own.run;
     uint64_t stored_owner = state.owner;
     // Another job may have taken it over in between, and must not come back to it.
     if (state.run == journal.state().run && state.owner != journal.state().owner) {
@@ -86,8 +101,19 @@ class Search {
       database_->change_run(state.run, state.owner);
     }
     storage.attach(object, state.version, stored_owner);
-    if (may_change_run) return journal.replace(std::move(state));
-    journal.state() = std::move(state);
+    // No job waits for its turn at one run while it holds another.
+    claim.reset();
+    if (may_change_run) {
+      journal.replace(std::move(state));
+    } else {
+      journal.state() = std::move(state);
+    }
+    for (const auto& other : supersede_other_runs(*context_, objects)) {
+      context_->log.say(
+          fmt::format("note: the run of this job that began as {} is unfinished, and is not this "
+                      "one; to give it up: {}",
+                      other.first_job_id, give_up_command(*database_, other.run)));
+    }
   }
 
  private:
@@ -121,17 +147,26 @@ class Search {
   }
 
   bool is_same_job(const JobState& run) const {
-    return run.key == context_->state_file.key() ||
-           (run.signature == signature_ && run.role == role_);
+    return has_our_key(run) || (run.signature == signature_ && run.role == role_);
   }
+  bool has_our_key(const JobState& run) const { return run.key == context_->state_file.key(); }
 
-  Likeness compare_input(const JobState& run, StepState& stored, const plan::Step& step) {
+  Likeness compare_input(const JobState& run, StepState& stored, const plan::JobPlan& plan,
+                         const plan::Step& step) {
     const uint64_t watched = hash_of_watched(std::get<plan::Transfer>(step.work));
     if (watched != 0 || stored.watched != 0) {
       return watched == stored.watched ? Likeness::Same : Likeness::Other;
     }
     if (stored.status == StepStatus::Done || stored.result.is_publishing) {
+      // Otherwise this is most likely another day's job, whose file has not come yet.
+      if (find_missing_file(*context_, step)) {
+        const bool is_explained = names_same_files(step, stored) &&
+                                  (has_our_key(run) || handles_files_of(run, plan, step));
+        return is_explained ? Likeness::Unknown : Likeness::Other;
+      }
       const auto likeness = is_whole_input(*context_, step, stored);
+      // One empty file is like any other.
+      if (likeness == Likeness::Same && stored.splits.empty()) return Likeness::Unknown;
       // Files that are only converted may be written again; see `forget_lost_files`.
       const bool has_changed = likeness == Likeness::Unknown && step.access() != nullptr &&
                                find_changed_file(*context_, step, stored);
@@ -146,8 +181,10 @@ class Search {
           session_->run("SELECT FROM pg_class WHERE oid = $1", {table.oids.at(0)}).empty()) {
         return Likeness::Other;
       }
-      likeness = std::min(
-          likeness, holds_splits(*context_, step, committed_splits_of(*entries, ledger.stamp)));
+      const auto held = holds_splits(*context_, step, committed_splits_of(*entries, ledger.stamp),
+                                     has_our_key(run) ? 0 : stored.inputs.size());
+      if (held == Likeness::Other) return held;
+      if (held == Likeness::Same) likeness = held;
     }
     return likeness;
   }
@@ -161,7 +198,7 @@ class Search {
     };
     // The same words may name other tables for another role.
     if (run.is_over || !run.has_progress() || !std::ranges::all_of(run.steps, has_step) ||
-        (run.role != role_ && run.key != context_->state_file.key())) {
+        (run.role != role_ && !has_our_key(run))) {
       return false;
     }
     const auto plan = (*compile_)(run.first_job_id);
@@ -174,7 +211,7 @@ class Search {
       if (std::holds_alternative<plan::Transfer>(step->work)) transfers.emplace_back(&stored, step);
     }
     for (const auto& [stored, step] : transfers) {
-      const auto likeness = compare_input(run, *stored, *step);
+      const auto likeness = compare_input(run, *stored, plan, *step);
       if (likeness == Likeness::Other) return false;
       candidate.has_same_input |= likeness == Likeness::Same;
     }
@@ -182,46 +219,16 @@ class Search {
   }
 
   // True if nothing is left of it.
-  bool clear_if_useless(const Candidate& other) {
+  bool clear_if_useless(Candidate other) {
     const bool is_useless =
         context_->state_file.is_abandoned(other.run.run) ||
         (!other.run.has_progress() && std::ranges::all_of(other.run.steps, [](const auto& step) {
           return step.tables.empty();
         }));
-    const auto claim = is_useless ? claim_unchanged(other, {}) : nullptr;
+    const auto claim =
+        is_useless ? claim_dead_run(*context_, other.object, other.run, {}) : nullptr;
     if (claim) give_up(*database_, other.object, other.run);
     return is_useless;
-  }
-
-  // Null if the run is alive, or has got on since its state was read.
-  std::shared_ptr<void> claim_unchanged(const Candidate& other, Milliseconds patience) {
-    auto claim = database_->claim_run(other.run.run, patience);
-    const auto now = claim ? journal::read_state_object(*session_, other.object) : std::nullopt;
-    const bool is_dead =
-        now && now->version == other.run.version && !context_->state_file.is_running_here(*now);
-    return is_dead ? claim : nullptr;
-  }
-
-  // Once this job has run, what a dead run's statements have prepared no longer holds. With no
-  // input to know its own retry by, such a run is left to its own name.
-  void supersede(Candidate& other) {
-    const auto claim = claim_unchanged(other, {});
-    if (!claim) return;
-    // The step itself speaks of a table that is half loaded.
-    if (!other.object.half_loaded.empty()) return;
-    if (std::ranges::any_of(other.run.steps, [](const StepState& step) {
-          return !step.splits.empty() || step.watched != 0 || step.is_half_done();
-        })) {
-      return context_->log.say(
-          fmt::format("note: the run of this job that began as {} is unfinished, and is not this "
-                      "one; to give it up: {}",
-                      other.run.first_job_id, give_up_command(*database_, other.run.run)));
-    }
-    if (other.run.key == context_->state_file.key()) {
-      return give_up(*database_, other.object, other.run);
-    }
-    other.run.signature = 0;
-    journal::write_state_object(*session_, other.object, other.run);
   }
 
   std::optional<Candidate> clear_and_choose(const std::vector<journal::StateObject>& objects,
@@ -232,37 +239,33 @@ class Search {
     });
     if (has_begun) return std::nullopt;
     std::vector<Candidate> fitting;
-    std::vector<Candidate> namesakes;
     for (const auto& object : objects) {
       const auto run = object.is_ours && object.run != own.run
                            ? journal::read_state_object(*session_, object)
                            : std::nullopt;
       if (!run || clear_if_useless({object, *run})) continue;
-      if (is_same_job(*run) && run->has_effects() && !run->is_over) {
-        namesakes.push_back({object, *run});
-      }
       if (Candidate candidate{object, *run}; fits(candidate)) {
         fitting.push_back(std::move(candidate));
       }
     }
     std::ranges::stable_sort(fitting, std::greater(), &Candidate::has_same_input);
-    const auto chosen = std::ranges::find_if(fitting, [&](const Candidate& candidate) {
+    const auto chosen = std::ranges::find_if(fitting, [&](Candidate& candidate) {
       return (claim = claim_to_take_over(candidate)) != nullptr;
     });
-    for (auto& other : namesakes) {
-      if (chosen == fitting.end() || other.run.run != chosen->run.run) supersede(other);
-    }
     return chosen == fitting.end() ? std::nullopt : std::optional(std::move(*chosen));
   }
 
-  std::shared_ptr<void> claim_to_take_over(const Candidate& candidate) {
+  std::shared_ptr<void> claim_to_take_over(Candidate& candidate) {
     const auto& steps = candidate.run.steps;
-    // Any number of farms may watch one folder, and only a later step is at stake in a wait.
+    // Any number of farms may watch one folder, so a live one is no twin.
     const bool is_twin =
         candidate.has_same_input &&
         std::ranges::all_of(steps, [](const auto& step) { return step.watched == 0; });
+    // A run that was killed just now holds its lock for a moment longer. Waiting for that pays only
+    // if work would otherwise be done twice.
     const bool is_patient = candidate.has_same_input || plan_->steps.size() > 1;
-    auto claim = claim_unchanged(candidate, is_patient ? Database::lock_patience : Milliseconds(0));
+    auto claim = claim_dead_run(*context_, candidate.object, candidate.run,
+                                is_patient ? Database::lock_patience : Milliseconds(0));
     if (claim || !is_twin) return claim;
     throw Failure(
         fmt::format("this input is already being loaded by the running job {}",

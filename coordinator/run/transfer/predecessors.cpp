@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/pg/large_object.h"
+#include "common/pg/quote.h"
 #include "coordinator/log/console.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/resume/committed_rows.h"
@@ -14,10 +15,12 @@ namespace {
 
 using Entries = std::vector<pg::LedgerEntry>;
 
-bool do_the_same(std::vector<Fingerprint> a, std::vector<Fingerprint> b) {
+// A query's rows depend on where it runs. Files are known by their content instead.
+bool do_the_same(std::vector<Fingerprint> a, std::vector<Fingerprint> b, bool reads_query = false) {
   for (auto* parts : {&a, &b}) {
-    std::erase_if(*parts, [](const Fingerprint& fingerprint) {
-      return is_one_of(fingerprint.part, {plan::place_part, ledger_part, tolerances_part});
+    std::erase_if(*parts, [&](const Fingerprint& fingerprint) {
+      return is_one_of(fingerprint.part, {ledger_part, tolerances_part}) ||
+             (fingerprint.part == plan::place_part && !reads_query);
     });
   }
   return a == b;
@@ -66,12 +69,20 @@ class Predecessors {
   }
 
  private:
+  // A partition's rows are its parents' too.
   bool is_target(const std::vector<uint32_t>& oids) const {
-    return std::ranges::find_first_of(oids, own_.oids) != oids.end();
+    return !oids.empty() &&
+           !session_
+                ->run(
+                    "SELECT FROM unnest($1::oid[]) AS a, unnest($2::oid[]) AS b WHERE a = b OR a "
+                    "IN (SELECT "
+                    "pg_partition_ancestors(b)) OR b IN (SELECT pg_partition_ancestors(a))",
+                    {pg::array_of(oids), pg::array_of(own_.oids)})
+                .empty();
   }
   bool concerns_target(const TableState& table) const {
-    return table.is_with_journal &&
-           (is_target(table.oids) || (!table.ledger.empty() && table.ledger == own_.ledger));
+    return table.is_with_journal && (table.name == own_.name || is_target(table.oids) ||
+                                     (!table.ledger.empty() && table.ledger == own_.ledger));
   }
   std::string table_name() const { return target_->output().describe(); }
 
@@ -96,9 +107,11 @@ class Predecessors {
       }
       return;
     }
+    const bool was_superseded = job->is_superseded;
     std::set<Verdict> verdicts;
     for (auto& step : job->steps) {
       const size_t gone = std::erase_if(step.tables, [&](const TableState& table) {
+        job->is_superseded |= step.status == StepStatus::Done && concerns_target(table);
         const auto verdict = concerns_target(table) || is_dropped(table)
                                  ? judge({job->run, step.name, table, &*job, &step})
                                  : Verdict::Stays;
@@ -109,7 +122,11 @@ class Predecessors {
       if (gone > 0 && step.tables.empty()) step = {step.name};
     }
     verdicts.erase(Verdict::Stays);
-    if (!verdicts.empty()) rewrite(object, *job, verdicts.contains(Verdict::IsTakenOver));
+    if (!verdicts.empty()) {
+      rewrite(object, *job, verdicts.contains(Verdict::IsTakenOver));
+    } else if (job->is_superseded != was_superseded) {
+      journal::write_state_object(*session_, object, *job);
+    }
   }
 
   // Its ledger may be named after a table that has since been made anew.
@@ -122,7 +139,15 @@ class Predecessors {
     const bool has_ledgers = std::ranges::any_of(job.steps, [](const StepState& step) {
       return step.status != StepStatus::Done && !step.tables.empty();
     });
-    if (has_ledgers || (job.has_progress() && !is_taken_over)) {
+    // Its retry cannot know whether this step was finished, and must not repeat the other loads.
+    if (is_taken_over && std::ranges::any_of(job.steps, [](const StepState& step) {
+          return step.status == StepStatus::Done && !step.tables.empty();
+        })) {
+      job.is_over = true;
+    } else if (is_taken_over && !has_ledgers) {
+      job.steps.clear();
+    }
+    if (has_ledgers || job.has_progress()) {
       ++job.version;
       journal::write_state_object(*session_, object, job);
     } else {
@@ -170,7 +195,8 @@ class Predecessors {
   Verdict judge(Remains remains) {
     database_->fence(remains.run);
     const auto ledger = remains.ledger();
-    const auto all = read_ledger_if_any(*session_, ledger).value_or(Entries());
+    const auto found = read_ledger_if_any(*session_, ledger);
+    const auto all = found.value_or(Entries());
     Entries entries;
     std::ranges::copy_if(all, std::back_inserter(entries), [&](const auto& entry) {
       return entry.run == remains.run && entry.step == remains.step;
@@ -181,11 +207,17 @@ class Predecessors {
     const auto* state = remains.state;
     if (state != nullptr && state->status == StepStatus::Done) {
       if (has_committed) clear(remains);
-      check_not_repeated(remains);
+      if (concerns_target(remains.table)) check_not_repeated(remains);
       return Verdict::Stays;
     }
     // A farm's files are out of every other job's sight, and only its own retry finds them.
     if (state != nullptr && state->watched != 0) return Verdict::Stays;
+    if (!found && state != nullptr && state->may_have_committed &&
+        !find_committed_rows(*session_, remains.table, {}).is_empty) {
+      return stand_in_way(
+          remains, fmt::format("may have left rows in {}, and its ledger is gone", table_name()),
+          "");
+    }
     if (!has_committed) {
       // If another of its targets has rows, its retry will want this ledger too.
       const bool is_needed =
@@ -196,12 +228,19 @@ class Predecessors {
     Counts counts;
     for (const auto& entry : entries) counts += entry.counts;
     remains.table.xids = xids_of(entries, ledger.stamp);
-    if (find_committed_rows(*session_, remains.table, counts).are_gone) return clear(remains);
+    const auto rows = find_committed_rows(*session_, remains.table, counts);
+    if (rows.are_gone || rows.is_empty) return clear(remains);
     if (has_begun_) return Verdict::Stays;
+    const auto has_left =
+        fmt::format("has left {} in {}", log::counted(counts.applied, "row"), table_name());
+    if (remains.table.name == own_.name && remains.table.oids[0] != own_.oids[0]) {
+      return stand_in_way(remains, has_left + ", which has since been made anew", "");
+    }
 
     const bool is_same_work = state == nullptr || do_the_same(state->fingerprints, *fingerprints_);
     if (is_same_work && target_->ledger().can_take(ledger) &&
-        holds_splits(*context_, *step_, committed_splits_of(all, ledger.stamp)) == Likeness::Same) {
+        holds_splits(*context_, *step_, committed_splits_of(all, ledger.stamp),
+                     state != nullptr ? state->inputs.size() : 0) == Likeness::Same) {
       context_->say(target_->speaker(),
                     fmt::format("Taking over {}, which has committed {} of this input",
                                 describe(remains), log::counted(counts.applied, "row")));
@@ -210,14 +249,21 @@ class Predecessors {
       clear(remains);
       return Verdict::IsTakenOver;
     }
-    obstacle_.emplace(
-        fmt::format("{} has left {} in {}, {}", describe(remains),
-                    log::counted(counts.applied, "row"), table_name(),
-                    is_same_work ? "from other input" : "by another script or command"),
-        fmt::format(
-            "to finish it, run its job again on what it read from {}; to give it up, remove those "
-            "rows if they are not wanted, and run: {}",
-            entries[0].split.path, how_to_give_up(remains)));
+    return stand_in_way(
+        remains,
+        has_left + (is_same_work ? ", from other input" : ", by another script or command"),
+        fmt::format("to finish it, run its job again on what it read from {}; ",
+                    entries[0].split.path));
+  }
+
+  Verdict stand_in_way(const Remains& remains, const std::string& problem,
+                       const std::string& how_to_finish) {
+    if (concerns_target(remains.table) || remains.job == nullptr) {
+      obstacle_.emplace(
+          describe(remains) + ' ' + problem,
+          fmt::format("{}to give it up, remove those rows if they are not wanted, and run: {}",
+                      how_to_finish, how_to_give_up(remains)));
+    }
     return Verdict::Stays;
   }
 
@@ -225,10 +271,11 @@ class Predecessors {
   // done.
   void check_not_repeated(const Remains& remains) {
     const auto& state = *remains.state;
-    if (has_begun_ || !do_the_same(state.fingerprints, *fingerprints_)) return;
+    const bool reads_query = state.inputs.empty() && state.watched == 0;
+    if (has_begun_ || !do_the_same(state.fingerprints, *fingerprints_, reads_query)) return;
     const auto& counts = state.result.targets.at(remains.table.target).counts;
-    const auto file =
-        counts.applied > 0 ? find_shared_file(*context_, *step_, state) : std::nullopt;
+    if (counts.applied == 0) return;
+    const auto file = reads_query ? "this query" : find_shared_file(*context_, *step_, state);
     if (!file || target_->is_empty() ||
         find_committed_rows(*session_, remains.table, counts).are_gone) {
       return;

@@ -179,6 +179,8 @@ void TableTarget::claim() {
          .code = 2652});
   }
   if (!input_name_.empty() && !database_->claim_name(input_name_)) {
+    // That job goes on loading after this one's earlier steps.
+    context_->journal.state().signature = 0;
     throw Failure(
         fmt::format("another running job is already loading this same input into {}",
                     output_->describe()),
@@ -210,12 +212,21 @@ std::vector<Fingerprint> TableTarget::fingerprints() {
   return parts;
 }
 
+// Whether the session that keeps the journal can read and drop this target's ledger.
+bool TableTarget::is_with_journal() {
+  if (database_ == &context_->database) return true;
+  if (!context_->journal.is_in_database()) return false;
+  auto& home = databases_->open(context_->home.value());
+  if (place_ != home.place()) return false;
+  const auto role = database_->session().run("SELECT current_user").front().text(0);
+  return home.session().run("SELECT pg_has_role($1::name, 'USAGE')", {role}).front().flag(0);
+}
+
 TableState TableTarget::state() {
   TableState state{.target = number_,
-                   .is_with_journal = database_ == &context_->database ||
-                                      (context_->journal.is_in_database() &&
-                                       place_ == databases_->open(context_->home.value()).place()),
-                   .ledger_object = plan_.tables.ledger_object};
+                   .is_with_journal = is_with_journal(),
+                   .ledger_object = plan_.tables.ledger_object,
+                   .name = tables_.at(0).sql()};
   for (const auto& table : tables_) state.oids.push_back(table.oid);
   if (has_own_tables()) {
     state.ledger = plan_.tables.ledger;
@@ -234,8 +245,9 @@ void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts&
   auto& session = database_->session();
   const int64_t applied = contents.total().applied;
   const bool shows_its_rows = table.kind != 'v' && !table.has_rules && !table.has_row_security;
-  if (const int64_t present =
-          shows_its_rows && applied > 0 ? count_rows(session, table, applied) : applied;
+  if (const int64_t present = shows_its_rows && applied > 0 && !context_->accepts_missing_rows
+                                  ? count_rows(session, table, applied)
+                                  : applied;
       present < applied) {
     throw context_->cannot_resume(fmt::format(
         "{} rows were committed to {}, and it has {} now{}", applied, table.name, present,

@@ -66,6 +66,7 @@ class TableTarget {
  private:
   bool is(plan::OperatorType type) const { return target_->speaker.type == type; }
   bool shares_table() const;
+  bool is_with_journal();
   std::string oids() const;
   std::vector<sql::TableName> named_tables() const;
   plan::Columns paused_columns();

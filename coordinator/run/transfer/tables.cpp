@@ -80,7 +80,12 @@ void Tables::note_tables() {
   for (auto& target : targets_) {
     auto& table = state_->tables.emplace_back(target.state());
     const auto before = std::ranges::find(earlier, table.oids, &TableState::oids);
-    if (before != earlier.end() && state_->may_have_committed) table.changes = before->changes;
+    if (before != earlier.end() && state_->may_have_committed) {
+      table.changes = before->changes;
+      table.catalog_xid = before->catalog_xid;
+    } else {
+      table.catalog_xid = catalog_xid_of(target.database().session(), table.oids[0]);
+    }
   }
 }
 
@@ -98,7 +103,7 @@ void Tables::check_committed_rows(TableTarget& target, TableState table) {
   if (!contents.has_committed() || context_->accepts_missing_rows || has_passes()) return;
   table.xids = xids_of(target.ledger().entries(), target.plan().stamp);
   const auto rows = find_committed_rows(target.database().session(), table, contents.total());
-  if (rows.are_all_there()) return;
+  if (rows.are_all_there()) return warn_if_uncounted(*context_, rows);
   lacks_rows_ = !rows.are_gone || contents.has_paused_rows;
   if (lacks_rows_) throw rows_are_missing(*context_, rows);
   context_->say(target.speaker(),

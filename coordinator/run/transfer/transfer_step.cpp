@@ -6,6 +6,7 @@
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/intake/intake.h"
 #include "coordinator/run/resume/finished_steps.h"
+#include "coordinator/run/resume/same_input.h"
 #include "coordinator/run/transfer/crew.h"
 #include "coordinator/run/transfer/drive.h"
 #include "coordinator/run/transfer/error_files.h"
@@ -80,6 +81,7 @@ class TransferStep {
     report_.say_sessions("connecting sessions");
     sources_.check_none_is_gone(*state_);
     state_->inputs = sources_.files();
+    state_->file_names = hash_of_file_names(*step_);
     databases_->persist([&] { bind_plan(); });
     intake_.resume();
     context_->journal.begin_transfer();
