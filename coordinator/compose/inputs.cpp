@@ -6,12 +6,14 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <future>
 #include <set>
 
 #include "common/errands/search.h"
 #include "common/hash.h"
 #include "common/s3/client.h"
 #include "common/text.h"
+#include "coordinator/log/console.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/plan/layout/aws_settings.h"
 
@@ -47,6 +49,19 @@ std::vector<std::string> expand(const std::string& argument) {
   return paths;
 }
 
+// Opening a named pipe takes until a writer has opened it too.
+Descriptor open_pipe(const std::string& path) {
+  auto opened = std::async(std::launch::async, [&] {
+    Descriptor pipe(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (pipe.get() < 0) throw file_failure(path, "open");
+    return pipe;
+  });
+  if (opened.wait_for(std::chrono::seconds(3)) == std::future_status::timeout) {
+    log::warn("Waiting for a writer to open " + printable(path));
+  }
+  return opened.get();
+}
+
 }  // namespace
 
 Inputs::Inputs(const std::vector<std::string>& arguments, const std::string& spool_folder) {
@@ -77,8 +92,7 @@ void Inputs::spool(const std::string& path, const std::string& folder) {
       ::access(path.c_str(), R_OK) == 0) {
     return;
   }
-  const Descriptor pipe(is_stdin ? ::dup(STDIN_FILENO)
-                                 : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const auto pipe = is_stdin ? Descriptor(::dup(STDIN_FILENO)) : open_pipe(path);
   if (pipe.get() < 0) throw file_failure(path, "open");
   auto& file =
       spools_.emplace_back(folder + "/spool-" + to_hex(random_number()), O_RDWR | O_CREAT | O_EXCL);

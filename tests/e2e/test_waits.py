@@ -1,5 +1,6 @@
 """Waits for locks, and for a server that is full."""
 
+import os
 import time
 from contextlib import closing, contextmanager
 
@@ -135,3 +136,15 @@ def test_an_export_makes_do_with_one_reader(job):
     limit_connections(job, 3)
     assert "restart" not in job.convoy("export", "big", "out.csv", "--workers", "3").out
     assert job.read("out.csv").count(b"\n") == 100_001
+
+
+@pytest.mark.parametrize("command", ["tbuild", "convoy"])
+def test_a_wait_for_the_writer_of_a_named_pipe_is_named(job, command):
+    job.sql("CREATE TABLE t (id int, v text)")
+    os.mkfifo(job.folder / "in.txt")
+    job.script(load())
+    run = job.start() if command == "tbuild" else job.start("load", "in.txt", "t", "--header", "no", command="convoy")
+    wait_until(lambda: "Waiting for a writer to open in.txt" in run.out)
+    job.write("in.txt", "1|a\n")
+    run.finish()
+    job.assert_each_once(1)

@@ -17,6 +17,8 @@ class PipeSpool {
 
   // For Scan.
   std::string origin() const;
+  const std::string& path() const { return path_; }
+  double age() const { return clock_.seconds(); }
   uint64_t size() const { return size_; }
   bool has_had_writer() const { return has_had_writer_; }
   // Throws if the copying has failed.
@@ -30,6 +32,7 @@ class PipeSpool {
   void copy(const std::stop_token& stop);
 
   std::string path_;
+  Stopwatch clock_;
   Descriptor pipe_;
   File spool_;
   std::atomic<uint64_t> size_ = 0;

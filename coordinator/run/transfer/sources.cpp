@@ -15,6 +15,7 @@
 namespace convoy::run {
 namespace {
 
+constexpr double named_wait = 3;  // Seconds.
 constexpr uint64_t usual_packing = 4;
 // A pipe that gives this much at once, or is slow to end, may be of any size.
 constexpr uint64_t long_pipe_bytes = uint64_t{16} << 20;
@@ -261,6 +262,11 @@ std::vector<FileStamp> Sources::files() const {
 void Sources::check_none_is_gone(const StepState& stored) const {
   std::set<std::string> paths;
   for (const auto& file : files()) paths.insert(file.path);
+  // A retry in another folder has them all under new paths.
+  const bool are_renamed = paths.size() >= stored.inputs.size() &&
+                           std::ranges::none_of(stored.inputs, [&](const auto& file) {
+                             return paths.contains(file.path);
+                           });
   for (const auto& file : stored.inputs) {
     if (paths.contains(file.path)) continue;
     const auto host = file.path.substr(0, file.path.find(':') + 1);
@@ -271,6 +277,7 @@ void Sources::check_none_is_gone(const StepState& stored) const {
           printable(file.path) +
           " was among the step's files, and that host is not named or has none now");
     }
+    if (are_renamed) continue;
     context_->log.say(fmt::format("note: {} was among the files of step {}, and is no longer",
                                   printable(file.path), stored.name));
   }
@@ -328,8 +335,13 @@ void Sources::check_snapshots() {
   for (auto& [database, session] : snapshots_) session.run("SELECT");
 }
 
-void Sources::watch() const {
-  for (const auto* pipe : pipes_) pipe->has_ended();
+void Sources::watch() {
+  for (const auto* pipe : pipes_) {
+    if (!pipe->has_ended() && !pipe->has_had_writer() && pipe->age() > named_wait &&
+        awaited_.insert(pipe).second) {
+      context_->log.say("Waiting for a writer to open " + printable(pipe->path()));
+    }
+  }
 }
 
 }  // namespace convoy::run

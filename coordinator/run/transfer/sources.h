@@ -62,7 +62,7 @@ class Sources {
   // Throws if the session of one is lost.
   void check_snapshots();
   // Throws if a pipe can no longer be copied.
-  void watch() const;
+  void watch();
   void close() { snapshots_.clear(); }
 
  private:
@@ -83,6 +83,7 @@ class Sources {
   const plan::Transfer* transfer_;
   std::vector<Source> sources_;
   std::vector<const PipeSpool*> pipes_;  // The context's.
+  std::set<const PipeSpool*> awaited_;   // Those whose wait has been named.
   std::map<const Database*, pg::Connection> snapshots_;
 };
 
