@@ -70,7 +70,8 @@ bool Scene::attempt(const std::function<void()>& work) {
     return true;
   } catch (const pg::Error& error) {
     // Class 54 is a limit of the server's, such as that on the entries of a select list.
-    if (!error.refuses_row() && !is_one_of(error.fields.sqlstate.substr(0, 2), {"42", "0A", "54"})) {
+    if (!error.refuses_row() &&
+        !is_one_of(error.fields.sqlstate.substr(0, 2), {"42", "0A", "54"})) {
       throw;
     }
     session->run("ROLLBACK TO faster; RELEASE faster");
