@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -130,3 +131,24 @@ def test_a_wait_for_a_lock_is_stopped(table):
         wait_until(lambda: table.sql("SELECT FROM pg_locks WHERE NOT granted"))
         stop(run)
     assert table.sql("TABLE t") == []
+
+
+def test_terminate_commits_though_it_comes_while_the_coordinator_asks_the_server(table):
+    table.gate("NEW.id = 3000")
+    table.write("in.txt", numbered(1, 14000))
+    table.script(load("$INSERTER", target="MaxSessions = 1"))
+    run = table.start()
+    table.at_gate()
+    [(backend,)] = table.sql("SELECT pid FROM pg_stat_activity WHERE application_name = 'convoy' ORDER BY backend_start LIMIT 1")
+    os.kill(backend, signal.SIGSTOP)
+    try:
+        time.sleep(0.5)  # Its next look at the sessions is then under way.
+        asked = table.start(run.id, "JOB", "TERMINATE", command="twbcmd")
+        time.sleep(0.5)
+    finally:
+        os.kill(backend, signal.SIGCONT)
+    wait_until(lambda: run.process.poll() is not None or "stopping" in table.command("twbcmd", run.id, "JOB", "STATUS").out)
+    table.open_gate()
+    asked.finish()
+    run.finish(12)
+    assert 3000 <= table.value("SELECT count(*) FROM t") < 14000

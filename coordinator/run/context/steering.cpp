@@ -13,6 +13,8 @@ namespace {
 
 constexpr Milliseconds look_interval{50};
 
+Milliseconds grace_of(Command stop) { return Milliseconds(stop == Command::Kill ? 200 : 5000); }
+
 bool stops(Command command) { return command == Command::Terminate || command == Command::Kill; }
 
 }  // namespace
@@ -82,10 +84,12 @@ void Steering::end(const std::string& outcome) {
 void Steering::check() {
   receive();
   if (launch::has_been_stopping_for(launch::clean_up_time)) throw Stopped();
-  if (cleanup_deadline_ ? steady_now() >= *cleanup_deadline_
-                        : std::any_of(waiting_.begin(), waiting_.end(), [](const Pending& pending) {
-                            return stops(pending.command);
-                          })) {
+  if (cleanup_deadline_
+          ? steady_now() >= *cleanup_deadline_
+          : std::any_of(waiting_.begin(), waiting_.end(), [&](const Pending& pending) {
+              return stops(pending.command) &&
+                     (!lets_finish_ || steady_now() >= pending.time + grace_of(pending.command));
+            })) {
     throw Stopped();
   }
 }
@@ -105,6 +109,12 @@ void Steering::sleep(Milliseconds duration) {
   for (const auto end = steady_now() + duration; steady_now() < end; check()) {
     Socket::wait({&socket_}, {}, std::min(duration, look_interval));
   }
+}
+
+void Steering::let_finish(const std::function<void()>& work) {
+  lets_finish_ = true;
+  const std::shared_ptr<void> on_leaving(nullptr, [&](auto) { lets_finish_ = false; });
+  work();
 }
 
 void Steering::clean_up(Milliseconds patience, const std::function<void()>& work) {

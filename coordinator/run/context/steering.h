@@ -35,6 +35,9 @@ class Steering {
   // Runs `work` though the job is to stop: `check` throws only after `patience`, or when the
   // time that a signal or Kill leaves is up. A clean-up inside another ends no later than that one.
   void clean_up(Milliseconds patience, const std::function<void()>& work);
+  // Runs a query that is usually quick, and gives it a moment to end if the job is to stop.
+  // Breaking it off would cost the session, and with that the last commit.
+  void let_finish(const std::function<void()>& work);
 
   // For the job's sessions. It refers to this object.
   const Waiting& waiting() const { return while_waiting_; }
@@ -50,11 +53,13 @@ class Steering {
   struct Pending {
     Command command;
     std::string peer;  // Empty for a signal.
+    Milliseconds time = steady_now();
   };
 
   void receive();
   void reply(const std::string& peer, const Reply& message);
 
+  bool lets_finish_ = false;
   Socket socket_;
   Waiting while_waiting_;
   std::deque<Pending> waiting_;

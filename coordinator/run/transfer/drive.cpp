@@ -60,7 +60,7 @@ class Driver {
       if (const auto rate = std::exchange(rate_, std::nullopt)) feed(*rate);
       // A silent server must not use up the little time that a signal leaves.
       if (scheduler_.has_begun_workers() && !launch::stop_request() && watch.due()) {
-        watch_sessions();
+        context_->steering.let_finish([&] { watch_sessions(); });
       }
       if (finish_) return *finish_;
       hooks_->progress(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
