@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "common/failure.h"
+#include "common/hex.h"
 #include "common/odbc/driver.h"
 #include "common/text.h"
 
@@ -27,14 +28,6 @@ std::string shortest(std::string_view digits) {
   }
   const auto text = fmt::format("{}", number);
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
-}
-
-std::string from_hex(std::string_view digits) {
-  std::string bytes;
-  for (size_t i = 0; i + 1 < digits.size(); i += 2) {
-    bytes += static_cast<char>(hex_value(digits[i]) * 16 + hex_value(digits[i + 1]));
-  }
-  return bytes;
 }
 
 class SqliteDriver final : public Driver {

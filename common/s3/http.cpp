@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "common/hash.h"
+#include "common/hex.h"
 #include "common/s3/credential_process.h"
 #include "common/text.h"
 
@@ -275,12 +276,7 @@ std::unique_ptr<Http> make_http(S3Access access, std::function<void()> while_wai
 // The MD5 of their MD5s, and their number.
 std::string tag_of_whole(const std::vector<std::string>& tags) {
   std::string digests;
-  for (const auto& tag : tags) {
-    const auto digits = replace_all(tag, "\"", "");
-    for (size_t i = 0; i + 1 < digits.size(); i += 2) {
-      digests += static_cast<char>(hex_value(digits[i]) * 16 + hex_value(digits[i + 1]));
-    }
-  }
+  for (const auto& tag : tags) digests += from_hex(replace_all(tag, "\"", ""));
   std::array<char, 16> digest{};
   EVP_Digest(digests.data(), digests.size(), reinterpret_cast<unsigned char*>(digest.data()),
              nullptr, EVP_md5(), nullptr);

@@ -7,6 +7,7 @@
 #include "common/hash.h"
 #include "common/pg/large_object.h"
 #include "coordinator/journal/state_format.h"
+#include "coordinator/run/resume/committed_rows.h"
 #include "coordinator/run/resume/dead_runs.h"
 #include "coordinator/run/resume/lost_files.h"
 #include "coordinator/run/resume/same_input.h"
@@ -177,10 +178,7 @@ class Search {
       if (!table.is_with_journal || !stored.may_have_committed) continue;
       const auto ledger = ledger_plan(run.run, stored.name, table);
       const auto entries = read_ledger_if_any(*session_, ledger);
-      if (!entries ||
-          session_->run("SELECT FROM pg_class WHERE oid = $1", {table.oids.at(0)}).empty()) {
-        return Likeness::Other;
-      }
+      if (!entries || catalog_xid_of(*session_, table.oids.at(0)) == 0) return Likeness::Other;
       const auto held = holds_splits(*context_, step, committed_splits_of(*entries, ledger.stamp),
                                      has_our_key(run) ? 0 : stored.inputs.size());
       if (held == Likeness::Other) return held;

@@ -111,8 +111,9 @@ class Predecessors {
     std::set<Verdict> verdicts;
     for (auto& step : job->steps) {
       const size_t gone = std::erase_if(step.tables, [&](const TableState& table) {
-        job->is_superseded |= step.status == StepStatus::Done && concerns_target(table);
-        const auto verdict = concerns_target(table) || is_dropped(table)
+        const bool is_concerned = concerns_target(table);
+        job->is_superseded |= step.status == StepStatus::Done && is_concerned;
+        const auto verdict = is_concerned || is_dropped(table)
                                  ? judge({job->run, step.name, table, &*job, &step})
                                  : Verdict::Stays;
         if (verdict == Verdict::Stays) in_journals_.insert(table.ledger);
@@ -131,8 +132,7 @@ class Predecessors {
 
   // Its ledger may be named after a table that has since been made anew.
   bool is_dropped(const TableState& table) const {
-    return table.is_with_journal &&
-           session_->run("SELECT FROM pg_class WHERE oid = $1", {table.oids.at(0)}).empty();
+    return table.is_with_journal && catalog_xid_of(*session_, table.oids.at(0)) == 0;
   }
 
   void rewrite(const journal::StateObject& object, JobState& job, bool is_taken_over) {
