@@ -10,6 +10,7 @@
 #include <set>
 #include <span>
 
+#include "common/split_text.h"
 #include "common/text.h"
 
 namespace convoy {
@@ -18,19 +19,6 @@ namespace {
 using Parts = std::vector<std::string>;
 
 constexpr std::string_view globstar = "**";
-
-// An absolute path starts with an empty part, and one that ends in '/' ends with one.
-Parts parts_of(std::string_view path) {
-  Parts parts(1);
-  for (const char c : path) {
-    if (c == '/') {
-      parts.emplace_back();
-    } else {
-      parts.back() += c;
-    }
-  }
-  return parts;
-}
 
 // Why each folder cannot be listed. glob(3) has no other way to tell its caller.
 thread_local std::map<std::string, std::string> unlisted_folders;
@@ -73,7 +61,7 @@ std::vector<std::string> expand(const std::string& pattern) {
   // Patterns for the folders that the parts so far have led to.
   std::set<std::string> starts{""};
   std::string rest;
-  for (const auto& part : parts_of(pattern)) {
+  for (const auto& part : split_text(pattern, '/')) {
     if (part != globstar) {
       rest += part + '/';
       continue;
@@ -133,11 +121,11 @@ std::optional<std::string> literal_of(std::string_view pattern) {
 }
 
 bool has_globstar(std::string_view pattern) {
-  return std::ranges::count(parts_of(with_file_part(std::string(pattern))), globstar) > 0;
+  return std::ranges::count(split_text(with_file_part(std::string(pattern)), '/'), globstar) > 0;
 }
 
 std::string without_globstars(std::string_view pattern) {
-  auto parts = parts_of(pattern);
+  auto parts = split_text(pattern, '/');
   std::erase(parts, globstar);
   return join(parts, "/");
 }
@@ -164,7 +152,7 @@ std::vector<std::string> matching_paths(const std::string& pattern,
 }
 
 bool matches_path(const std::string& pattern, std::string_view path, DotFiles dot_files) {
-  return matches_parts(parts_of(with_file_part(pattern)), parts_of(path),
+  return matches_parts(split_text(with_file_part(pattern), '/'), split_text(path, '/'),
                        dot_files == DotFiles::Hidden ? FNM_PERIOD : 0);
 }
 

@@ -3,29 +3,15 @@
 #include <algorithm>
 #include <map>
 
+#include "common/split_text.h"
 #include "common/text.h"
 
 namespace convoy::pg {
-namespace {
-
-std::vector<std::string> items_of(std::string_view list) {
-  std::vector<std::string> items(1);
-  for (const char c : list) {
-    if (c == ',') {
-      items.emplace_back();
-    } else {
-      items.back() += c;
-    }
-  }
-  return items;
-}
-
-}  // namespace
 
 bool remove_host(std::vector<Setting>& parameters, std::string_view host, std::string_view port) {
   std::map<std::string, std::vector<std::string>> lists;
   for (const auto& [name, value] : parameters) {
-    if (is_one_of(name, {"host", "hostaddr", "port"})) lists[name] = items_of(value);
+    if (is_one_of(name, {"host", "hostaddr", "port"})) lists[name] = split_text(value, ',');
   }
   // One port may stand for all the hosts.
   const auto item = [&](const std::string& name, size_t index) {

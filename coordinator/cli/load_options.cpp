@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/formats/field_layout.h"
+#include "common/split_text.h"
 #include "coordinator/cli/one_line.h"
 
 namespace convoy::cli {
@@ -14,11 +15,7 @@ namespace {
 std::vector<std::string> list_of(const Options& options, const std::string& name) {
   std::vector<std::string> items;
   for (const auto& text : options.all(name)) {
-    for (size_t at = 0; at <= text.size();) {
-      const size_t end = std::min(text.find(',', at), text.size());
-      items.emplace_back(trim(std::string_view(text).substr(at, end - at)));
-      at = end + 1;
-    }
+    for (const auto& item : split_text(text, ',')) items.emplace_back(trim(item));
   }
   return items;
 }
