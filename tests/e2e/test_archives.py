@@ -170,6 +170,8 @@ def test_members_are_picked_by_name_or_wildcard(job):
     assert taken(job) == ["(1,a)", "(2,b)", "(4,d)"]
     job.convoy("load", "*/a.csv", "t", code=8).says("no file matches")
     job.convoy("load", "d.zip/z.csv", "t", code=12).says("d.zip/z.csv: the archive has no such member", "it has a.csv, sub/b.csv")
+    job.write("six.zip", zip_of(dict.fromkeys("abcdef", "")))
+    job.convoy("load", "six.zip/z", "t", code=12).says("it has a, b, c, d, e and others\n")
     job.convoy("load", "d.zip/a.csv", "./d.zip/./a.csv", "t", code=8).says("named twice")
     job.convoy("load", "job.tpt/a.csv", "t", code=12).says("job.tpt is neither a folder nor a zip or tar file")
 

@@ -7,14 +7,13 @@
 #include "common/failure.h"
 #include "common/formats/names.h"
 #include "common/hint.h"
+#include "common/short_list.h"
 #include "common/text.h"
 
 namespace convoy {
 namespace {
 
 using Names = std::vector<std::string>;
-
-constexpr size_t most_shown = 5;
 
 // Fields without a name have only their order to go by.
 Names with_numbered_gaps(Names names) {
@@ -23,14 +22,6 @@ Names with_numbered_gaps(Names names) {
     if (name.empty()) name = fmt::format("(no name {})", ++gaps);
   }
   return names;
-}
-
-std::string listed(const Names& names) {
-  Names shown;
-  for (size_t i = 0; i < std::min(names.size(), most_shown); ++i) {
-    shown.push_back(show_value(names[i]));
-  }
-  return join(shown) + (names.size() > most_shown ? " and others" : "");
 }
 
 }  // namespace
@@ -92,8 +83,10 @@ std::vector<int32_t> place_fields(Names names, const ReaderPlan& plan, const std
   }
   if (unknown.empty() && lacking.empty()) return places;
   Names problems;
-  if (!lacking.empty()) problems.push_back("lacks " + listed(lacking));
-  if (!unknown.empty()) problems.push_back(fmt::format("has the unknown {}", listed(unknown)));
+  if (!lacking.empty()) problems.push_back("lacks " + short_list(lacking, show_value));
+  if (!unknown.empty()) {
+    problems.push_back(fmt::format("has the unknown {}", short_list(unknown, show_value)));
+  }
   throw Failure(
       fmt::format("{}: the header {}", place, join(problems, ", and ")),
       hint_for_each("HeaderNames lists the names that each file must have, and IgnoreNames those "

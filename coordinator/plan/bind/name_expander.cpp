@@ -9,6 +9,7 @@
 #include "common/errands/search.h"
 #include "common/errands/wildcards.h"
 #include "common/s3/client.h"
+#include "common/short_list.h"
 #include "worker/input/archive_members.h"
 
 namespace convoy::plan {
@@ -31,14 +32,10 @@ std::shared_ptr<const ArchiveListing> listing_of(const NameExpander& expander,
 }
 
 Failure no_such_member(const std::string& path, const ArchiveListing& listing) {
-  constexpr size_t most_shown = 5;
-  std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(listing.members.size(), most_shown); ++i) {
-    names.push_back(printable(listing.members[i].name));
-  }
-  if (listing.members.size() > most_shown) names.emplace_back("...");
+  const auto names =
+      short_list(listing.members, [](const Member& member) { return printable(member.name); });
   return Failure(printable(path) + ": the archive has no such member",
-                 names.empty() ? "" : "it has " + join(names));
+                 names.empty() ? "" : "it has " + names);
 }
 
 FileStamp stamp_of(const std::string& path, const Member& member, int64_t modified_ns) {
