@@ -11,8 +11,9 @@ from conftest import export, reader, to_file
 MARK = b"\xef\xbb\xbf"
 QUERY = """SELECT -5 AS "-5", '=1+1' AS "@note", 'Zoë' AS name"""
 WRITTEN = MARK + "'-5,'@note,name\n-5,'=1+1,Zoë\n".encode()
-FORMULAS = ["=1+1", "+44 20", "-5", "@SUM(A1)", "\t=1", "\r=1", "\n=1", "＝1", "＋1", "－1", "＠a", "-", '=1+2";=1+2', "=a||b"]
-HARMLESS = ["a=1", "2024-01-31", "'=1", " x", "Ａ", '"=1"', "a,=1"]
+FORMULAS = ["=1+1", "+44 20", "-5", "@SUM(A1)", "\t=1", "\r=1", "\n=1", "＝1", "＋1", "－1", "＠a", "-", '=1+2";=1+2', "=a||b",
+            " =1+1", "   -5", " \t=1", " ＝1", "\u00a0@a", "\u3000 \v\f+1"]
+HARMLESS = ["a=1", "2024-01-31", "'=1", " x", "  ", " a =1", "\u00a0x", "Ａ", '"=1"', "a,=1"]
 
 
 def excel(job, source, *options):

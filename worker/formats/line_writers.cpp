@@ -6,6 +6,7 @@
 
 #include "common/failure.h"
 #include "common/hot.h"
+#include "common/take.h"
 #include "worker/convert/copy_rows.h"
 
 namespace convoy {
@@ -40,6 +41,9 @@ ByteClasses classes_of(std::string_view marks) {
 // OWASP's list. A spreadsheet may skip the white space, and in East Asia takes the wide forms too.
 constexpr auto formula_starts = std::to_array<std::string_view>(
     {"=", "+", "-", "@", "\t", "\r", "\n", "\uFF1D", "\uFF0B", "\uFF0D", "\uFF20"});
+// A spreadsheet may trim these as it imports a value, and so uncover a formula.
+constexpr auto trimmed_blanks =
+    std::to_array<std::string_view>({" ", "\v", "\f", "\u00A0", "\u3000"});
 // A spreadsheet may split at these besides the delimiter, and so start a cell inside a value.
 constexpr std::string_view spreadsheet_delimiters = ",;\t";
 
@@ -48,6 +52,9 @@ bool looks_like_formula(std::string_view text, const SchemaField& field) {
   if (is_number(field.type.kind) &&
       text.find_first_not_of("0123456789.eE+-") == std::string_view::npos) {
     return false;
+  }
+  while (std::ranges::any_of(trimmed_blanks,
+                             [&](std::string_view blank) { return take(text, blank); })) {
   }
   return std::any_of(formula_starts.begin(), formula_starts.end(),
                      [&](std::string_view start) { return text.starts_with(start); });
