@@ -10,6 +10,7 @@
 
 #include "common/file.h"
 #include "common/messages/codec.h"
+#include "common/pg/error.h"
 #include "worker/modules/pour.h"
 #include "worker/worker.h"
 
@@ -62,6 +63,9 @@ int pour(const std::vector<std::string>& words) {
 
 int main(int argc, char** argv) {
   if (argc == 5 && std::string_view(argv[1]) == "pour") return convoy::pour({argv, argv + argc});
+  if (argc == 2 && argv[1] == convoy::pg::hide_error_numbers_option) {
+    convoy::pg::hide_error_numbers();
+  }
   // Splits and batches are a few MB and short-lived: reusing them saves a page fault per 4 KB.
   // Larger blocks go back to the system, and one arena keeps the threads from each hoarding some.
   mallopt(M_MMAP_THRESHOLD, 10 << 20);

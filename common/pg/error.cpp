@@ -67,12 +67,12 @@ Error::Fields completed(Error::Fields fields) {
   return fields;
 }
 
-constexpr std::string_view number_label = "RDBMS error ";
+bool shows_error_numbers = true;
 
 std::string describe(const Error::Fields& fields) {
   if (fields.sqlstate.starts_with("08")) return fields.message;
-  return fmt::format("{}{}: {} (SQLSTATE {})", number_label, fields.code, fields.message,
-                     fields.sqlstate);
+  const auto label = shows_error_numbers ? fmt::format("RDBMS error {}: ", fields.code) : "";
+  return fmt::format("{}{} (SQLSTATE {})", label, fields.message, fields.sqlstate);
 }
 
 }  // namespace
@@ -107,19 +107,9 @@ int32_t error_code(std::string_view sqlstate) {
   return 9999;
 }
 
-std::string without_error_numbers(std::string text) {
-  for (size_t at = text.find(number_label); at != std::string::npos;
-       at = text.find(number_label, at)) {
-    const size_t end =
-        std::min(text.find_first_not_of("0123456789", at + number_label.size()), text.size());
-    if (text.compare(end, 2, ": ") == 0) {
-      text.erase(at, end + 2 - at);
-    } else {
-      at = end;
-    }
-  }
-  return text;
-}
+void hide_error_numbers() { shows_error_numbers = false; }
+
+bool are_error_numbers_hidden() { return !shows_error_numbers; }
 
 bool is_listed(const Error& error, const std::vector<std::string>& error_list) {
   const auto& fields = error.fields;

@@ -41,9 +41,12 @@ class Error : public Failure {
 
 // Teradata's error number for a SQLSTATE; 9999 where it has none.
 int32_t error_code(std::string_view sqlstate);
-// Any text, with Teradata's number taken out of each Error's message in it. A message that has come
-// from a worker is only text.
-std::string without_error_numbers(std::string text);
+// From then on, the message of an Error in this process does not start with Teradata's number. Call
+// it before any thread starts.
+void hide_error_numbers();
+bool are_error_numbers_hidden();
+// The argument that has a worker do the same.
+constexpr std::string_view hide_error_numbers_option = "--hide-error-numbers";
 // Whether an ErrorList, of Teradata numbers and SQLSTATEs, covers the error.
 bool is_listed(const Error& error, const std::vector<std::string>& error_list);
 

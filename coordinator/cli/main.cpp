@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "common/pg/error.h"
 #include "common/text.h"
 #include "coordinator/cli/commands.h"
 #include "coordinator/log/console.h"
@@ -42,6 +43,7 @@ ExitCode dispatch(const std::vector<std::string>& words) {
       log::console_style().has_teradata_name = tool.link == first;
       if (is_one_of(first, {"load", "export", "rejects", "wizard"})) {
         log::console_style().audience = Audience::OneLine;
+        pg::hide_error_numbers();
       }
       return tool.run({&tool, "convoy " + first, {words.begin() + 2, words.end()}});
     }

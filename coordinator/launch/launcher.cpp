@@ -9,6 +9,7 @@
 
 #include "common/environment.h"
 #include "common/messages/codec.h"
+#include "common/pg/error.h"
 #include "common/text.h"
 
 namespace convoy::launch {
@@ -84,6 +85,8 @@ WorkerProcess::WorkerProcess(const Bootstrap& bootstrap, const Cluster& cluster,
 }
 
 void WorkerProcess::start(Command command, const Bootstrap& bootstrap) {
+  // The worker's program is the last word of every launcher's command.
+  if (pg::are_error_numbers_hidden()) command.arguments.emplace_back(pg::hide_error_numbers_option);
   const auto bytes = encode(bootstrap);
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) throw file_failure("convoy-worker", "start");

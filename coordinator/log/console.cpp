@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "common/environment.h"
-#include "common/pg/error.h"
 #include "common/text.h"
 #include "coordinator/script/logon_text.h"
 
@@ -36,8 +35,7 @@ void write(FILE* stream, const std::string& text, bool is_progress) {
 
 std::string as_shown(const std::string& line) {
   const auto& style = console_style();
-  auto text = script::mask_passwords(line) + '\n';
-  if (style.audience == Audience::OneLine) text = pg::without_error_numbers(std::move(text));
+  const auto text = script::mask_passwords(line) + '\n';
   return style.query_operator.empty() ? text : replace_all(text, style.query_operator, "query");
 }
 

@@ -61,6 +61,17 @@ def test_errors_are_plain_and_go_to_standard_error(job):
     assert "wants a password" in err and not out and not re.search(TPT, err)
 
 
+def test_only_a_script_gets_error_numbers_and_the_words_of_the_server_are_kept(job):
+    job.sql("""CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS
+               $$ BEGIN RAISE 'upstream said RDBMS error 7: no' USING ERRCODE = 'XX000'; END $$;
+               CREATE TRIGGER fail BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fail()""")
+    message = "upstream said RDBMS error 7: no (SQLSTATE XX000)"
+    _, err = streams(job, "convoy", "load", "good.csv", "t", code=12)
+    assert message in err and "9999:" not in err
+    out, _ = streams(job, "tbuild", "-f", "job.tpt", code=12)
+    assert f"RDBMS error 9999: {message}" in out
+
+
 def test_teradata_names_keep_one_stream_and_convoy_run_does_not(job):
     for command in [["tbuild"], ["convoy", "tbuild"]]:
         out, err = streams(job, *command, "-f", "missing.tpt", code=12)
