@@ -217,13 +217,56 @@ def test_a_damaged_archive_loads_nothing(job):
                     lzma.compress(tar)[:-4], bz2.compress(tar)[:-4], zstd(tar)[:-2]]:
         job.load(content, code=12).says("in.txt", "data is cut off")
     zipped = zip_of(members)
-    for content in [flipped(tar, 0), flipped(tar, 1024), tar[:1024] + bytes(512) + tar[1536:], flipped(gzip.compress(tar), -6),
+    for content in [flipped(tar, 0), flipped(tar, 1024), flipped(gzip.compress(tar), -6),
                     flipped(zipped, zipped.index(b"PK\1\2") - 20)]:
         job.load(content, code=12).says("in.txt", "data cannot be read")
     job.load(zipped[:-30], code=12).says("in.txt: this is not a whole zip file")
     assert taken(job) == []
-    job.load(tar + tar_of({"c": "101|c\n"}))
-    job.assert_each_once(101)
+
+
+def zeroed(data, start, end):
+    return data[:start] + bytes(end - start) + data[end:]
+
+
+def gnu_tar(job, *arguments):
+    subprocess.run(["tar", "-c", *arguments], cwd=job.folder, check=True, stdin=subprocess.DEVNULL, capture_output=True)
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_a_zeroed_tar_member_cannot_be_told_from_joined_files_so_both_are_refused(job, compress):
+    first, last = {"a": "1|a\n"}, {"c": "3|c\n"}
+    small, record, large = (tar_of(first | {"b": "2|b\n" * rows} | last) for rows in [1, 2176, 128_000])
+    joined = tar_of(first) + tar_of(last)
+    assert zeroed(record, 1024, 10240).rstrip(b"\0") == joined.rstrip(b"\0")
+    for content in [zeroed(small, 1024, 1536), zeroed(small, 1024, 2048), zeroed(large, 1024, 513_536), joined]:
+        job.load(compress(content), code=12).says("in.txt: the tar data goes on after the zeros at byte 1024",
+                                                  "overwritten with zeros, or tar files were joined", "--ignore-zeros")
+    job.write("d.tar", compress(zeroed(small, 0, 1024)))
+    job.convoy("load", "d.tar", "t", code=12).says("goes on after the zeros at byte 0")
+    job.load(compress(large[:1024].ljust(len(large), b"\0")), code=12).says(
+        "in.txt: the tar data ends with 521216 bytes of zeros", "last members were overwritten")
+    assert taken(job) == []
+
+
+@pytest.mark.parametrize("blocking_factor", [1, 7, 20, 64, 126, 2048])
+def test_the_padding_of_a_tar_file_is_no_damage(job, blocking_factor):
+    job.write("a", "1|a\n")
+    job.write("b", "2|b\n3|c\n")
+    gnu_tar(job, "-b", str(blocking_factor), "-f", "d.tar", "a", "b")
+    job.load(job.read("d.tar"))
+    assert taken(job) == ROWS
+
+
+@pytest.mark.parametrize("options", [["--format=gnu"], ["--format=gnu", "--label=sales"], ["--format=pax"], ["--format=pax", "--label=sales"]], ids=" ".join)
+def test_no_volume_of_a_multi_volume_tar_loads_alone(job, options):
+    job.write("a", numbered(1, 30_000))
+    kilobytes = len(job.read("a")) * 2 // 5 // 10240 * 10
+    gnu_tar(job, *options, "-M", "-L", str(kilobytes), "-f", "1.tar", "-f", "2.tar", "-f", "3.tar", "a")
+    job.load(job.read("1.tar"), code=12).says("in.txt: the tar data is cut off")
+    for content in [job.read("2.tar"), job.read("3.tar"), gzip.compress(job.read("3.tar"))]:
+        job.load(content, code=12).says("in.txt: this is a later volume of a multi-volume tar archive", "tar -x -M")
+    job.load(job.read("1.tar") + job.read("2.tar") + job.read("3.tar"), code=12).says("in.txt: the tar data")
+    assert taken(job) == []
 
 
 def test_a_zip_file_whose_list_leaves_members_out_loads_nothing(job):

@@ -53,6 +53,7 @@ bool open_zip(InputFile& file, LibarchiveReader& reader) {
 ArchiveCursor::ArchiveCursor(InputFile& file, Container container)
     : file_(&file),
       format_(container.archive),
+      tar_check_(file.name()),
       reader_(file, format_ == ArchiveFormat::Zip ? "zip" : "tar",
               container.compression == Compression::None
                   ? nullptr
@@ -63,9 +64,9 @@ ArchiveCursor::ArchiveCursor(InputFile& file, Container container)
                   "fetch it again, or wait until it has been written");
   }
   archive_read_support_format_tar(reader_.handle());
-  // Otherwise a block of zeros would hide all that follows it, with the checksum of the
-  // compression.
-  archive_read_set_format_option(reader_.handle(), "tar", "read_concatenated_archives", "1");
+  reader_.on_block = [this](uint64_t byte_offset, std::string_view bytes) {
+    tar_check_.see(byte_offset, bytes);
+  };
   if (!reader_.open()) throw reader_.damage();
 }
 
@@ -89,11 +90,11 @@ bool ArchiveCursor::next() {
     return true;
   }
   if (format_ == ArchiveFormat::Zip) check_zip_end(*file_, archive_file_count(reader_.handle()));
-  // libarchive does not miss the zeros at the end, though only they show that no member is lost.
-  if (format_ == ArchiveFormat::Tar &&
-      archive_filter_bytes(reader_.handle(), 0) - archive_read_header_position(reader_.handle()) <
-          static_cast<int64_t>(tar_block_bytes)) {
-    throw DamagedInput::cut_off(file_->name(), "tar");
+  if (format_ == ArchiveFormat::Tar) {
+    tar_check_.end_members_at(archive_read_header_position(reader_.handle()));
+    // This also reaches the checksum of the compression.
+    reader_.read_to_end();
+    tar_check_.finish();
   }
   return false;
 }

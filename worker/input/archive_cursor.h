@@ -5,10 +5,9 @@
 
 #include "common/formats/container.h"
 #include "worker/input/libarchive_reader.h"
+#include "worker/input/tar_check.h"
 
 namespace convoy {
-
-constexpr size_t tar_block_bytes = 512;
 
 // A file inside an archive.
 struct Member {
@@ -47,6 +46,7 @@ class ArchiveCursor {
 
   InputFile* file_;
   ArchiveFormat format_;
+  TarCheck tar_check_;
   LibarchiveReader reader_;
   std::unordered_set<size_t> passed_;  // Hashes of names.
   Member member_;

@@ -90,6 +90,10 @@ bool LibarchiveReader::has_used_all() {
   return rest.size() == 0;
 }
 
+void LibarchiveReader::read_to_end() {
+  for (const void* bytes = nullptr; !has_reached_end_;) read_block(&bytes);
+}
+
 int64_t LibarchiveReader::read_block(const void** bytes) {
   block_.truncate(0);
   for (bool goes_on = true; goes_on && block_.size() == 0; file_->wait()) {
@@ -97,6 +101,7 @@ int64_t LibarchiveReader::read_block(const void** bytes) {
     goes_on = decompressed_ ? decompressed_->read(block_, block_bytes)
                             : file_->read(byte_offset_, block_bytes, block_);
   }
+  if (on_block) on_block(byte_offset_, block_.view());
   *bytes = block_.data();
   byte_offset_ += block_.size();
   has_reached_end_ = block_.size() == 0;

@@ -34,9 +34,13 @@ class LibarchiveReader {
   DamagedInput damage() const;
   // Whether libarchive has used all of the file.
   bool has_used_all();
+  // Reads the blocks that libarchive has left, once it has given its last entry.
+  void read_to_end();
 
   // Is called before each block is read, and may throw.
   std::function<void()> while_reading;
+  // Is given each block before libarchive is, and may throw.
+  std::function<void(uint64_t byte_offset, std::string_view bytes)> on_block;
 
  private:
   int64_t read_block(const void** bytes);
