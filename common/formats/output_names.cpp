@@ -8,25 +8,27 @@
 
 namespace convoy {
 
-Packing packing_of(std::string_view path) {
+OutputCompression output_compression_of(std::string_view path) {
   const auto [compression, archive] = container_by_name(path);
   if (archive != ArchiveFormat::None) {
-    return archive == ArchiveFormat::Zip ? Packing::Zip : Packing::None;
+    return archive == ArchiveFormat::Zip ? OutputCompression::Zip : OutputCompression::None;
   }
-  if (compression == Compression::Gzip) return Packing::Gzip;
-  return compression == Compression::Zstd ? Packing::Zstd : Packing::None;
+  if (compression == Compression::Gzip) return OutputCompression::Gzip;
+  return compression == Compression::Zstd ? OutputCompression::Zstd : OutputCompression::None;
 }
 
 bool names_unwritable_format(std::string_view path) {
-  return packing_of(path) == Packing::None && container_by_name(path) != Container();
+  return output_compression_of(path) == OutputCompression::None &&
+         container_by_name(path) != Container();
 }
 
-std::string_view without_packing(std::string_view path) {
-  return packing_of(path) == Packing::None ? path : path.substr(0, path.rfind('.'));
+std::string_view without_compression_ending(std::string_view path) {
+  return output_compression_of(path) == OutputCompression::None ? path
+                                                                : path.substr(0, path.rfind('.'));
 }
 
 std::string output_path(const WriterPlan& plan, uint32_t instance, uint32_t part) {
-  std::string path(without_packing(plan.path));
+  std::string path(without_compression_ending(plan.path));
   const auto ending = plan.path.substr(path.size());
   if (plan.max_file_bytes != unlimited) {
     const size_t extension = std::filesystem::path(path).extension().string().size();

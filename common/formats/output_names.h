@@ -9,11 +9,11 @@
 namespace convoy {
 
 // How a writer compresses a file.
-enum class Packing : uint8_t { None, Gzip, Zstd, Zip };
+enum class OutputCompression : uint8_t { None, Gzip, Zstd, Zip };
 
 // By the name's ending.
-Packing packing_of(std::string_view path);
-std::string_view without_packing(std::string_view path);
+OutputCompression output_compression_of(std::string_view path);
+std::string_view without_compression_ending(std::string_view path);
 // Whether the ending is that of a format which Convoy only reads, such as .xz or .tar.gz.
 bool names_unwritable_format(std::string_view path);
 

@@ -113,7 +113,7 @@ Tool export_tool() {
            {"excel", nullptr,
             "For a spreadsheet: add a byte order mark, and put ' before text that starts like a "
             "formula"}}),
-      {{"Export a table, packed", "convoy export sales sales.csv.gz"},
+      {{"Export a table, compressed", "convoy export sales sales.csv.gz"},
        {"Export for a spreadsheet", "convoy export sales sales.csv --excel"},
        {"Export a query as JSON Lines",
         "convoy export 'SELECT * FROM sales WHERE qty > 9' big.jsonl"}},

@@ -36,7 +36,8 @@ std::string json_query(const std::string& from) {
 
 void ExportRequest::aim_at(std::string file) {
   path = std::move(file);
-  const auto ending = lower(std::filesystem::path(without_packing(path)).extension().string());
+  const auto ending =
+      lower(std::filesystem::path(without_compression_ending(path)).extension().string());
   if (names_unwritable_format(path)) {
     throw usage_failure(printable(path) + ": convoy export cannot write bzip2, xz or tar files",
                         std::string(formats_hint));

@@ -1,4 +1,4 @@
-// Where bytes come from and go to: pipes, packed files, parts, and publishing.
+// Where bytes come from and go to: pipes, compressed files, parts, and publishing.
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
@@ -287,9 +287,10 @@ TEST(Publishing, StagedRowsThatAreGoneDoNotPassForPublished) {
 }
 
 TEST(Publishing, NothingIsAddedThatWouldSpoilAFile) {
-  for (const auto& [bytes, message] : {std::pair{"\x1F\x8B\x08x"s, "not packed as its name says"},
-                                       {"\xFF\xFEx\0"s, "the file is in UTF-16LE"},
-                                       {"a\n\x1A"s, "Ctrl-Z"}}) {
+  for (const auto& [bytes, message] :
+       {std::pair{"\x1F\x8B\x08x"s, "not compressed as its name says"},
+        {"\xFF\xFEx\0"s, "the file is in UTF-16LE"},
+        {"a\n\x1A"s, "Ctrl-Z"}}) {
     Export made("a");
     made.plan.appends = true;
     made.folder.write("a", bytes);
@@ -300,7 +301,7 @@ TEST(Publishing, NothingIsAddedThatWouldSpoilAFile) {
 TEST(Publishing, AppendingToAPackedFileEndsItsLastLine) {
   Export made("a.gz");
   made.plan.appends = true;
-  Packer old(made.plan.path, "a.gz", Packing::Gzip);
+  Compressor old(made.plan.path, "a.gz", OutputCompression::Gzip);
   old.write("old");
   old.finish();
   made.write({{"a"}});

@@ -26,8 +26,8 @@ bool has_bytes(const std::string& path) {
   return !is_stream(path) && fs::file_size(path, error) > 0 && !error;
 }
 
-// The last few unpacked bytes, which only reading all of them can find.
-std::string unpacked_end(const std::string& path, RecordFormat format) {
+// The last few decompressed bytes, which only reading all of them can find.
+std::string decompressed_end(const std::string& path, RecordFormat format) {
   const auto file = open_input_file({.path = path});
   const auto stream = open_decompressed(*file, format).stream;
   Buffer end;
@@ -37,16 +37,17 @@ std::string unpacked_end(const std::string& path, RecordFormat format) {
   return std::string(end.view());
 }
 
-// A zip member cannot be left and taken up again, so it is packed when all of it is there.
+// A zip member cannot be left and taken up again, so it is compressed when all of it is there.
 void zip(Output& output) {
   File plain(output.staged_path, O_RDONLY);
   output.staged_path += ".zip";
   ::unlink(output.staged_path.c_str());
-  Packer packer(output.staged_path, output.path, Packing::Zip, plain.stamp().size);
+  Compressor compressor(output.staged_path, output.path, OutputCompression::Zip,
+                        plain.stamp().size);
   Buffer block;
   char* const bytes = block.room(block_bytes);
-  while (const size_t count = plain.read(bytes, block_bytes)) packer.write({bytes, count});
-  packer.finish();
+  while (const size_t count = plain.read(bytes, block_bytes)) compressor.write({bytes, count});
+  compressor.finish();
   ::unlink(plain.path().c_str());
 }
 
@@ -55,7 +56,7 @@ void zip(Output& output) {
 OutputFiles::OutputFiles(const WriterPlan& plan, std::string token)
     : plan_(&plan),
       token_(std::move(token)),
-      packing_(packing_of(plan.path)),
+      compression_(output_compression_of(plan.path)),
       instances_(plan.instances) {
   for (uint32_t index = 0; index < plan.instances; ++index) start_part(index);
 }
@@ -70,8 +71,8 @@ std::string OutputFiles::lead_of(const Output& output) const {
            (plan_->has_header ? header_of(*plan_) : "");
   }
   // The last line of a plain file is seen to when it is published.
-  if (packing_ == Packing::None) return "";
-  const auto end = unpacked_end(output.path, plan_->format);
+  if (compression_ == OutputCompression::None) return "";
+  const auto end = decompressed_end(output.path, plan_->format);
   return lacks_line_end(end, charset) ? in_charset("\n", charset) : "";
 }
 
@@ -90,19 +91,20 @@ void OutputFiles::start_part(uint32_t index) {
 }
 
 void OutputFiles::close() {
-  if (packer_) packer_->finish();
-  packer_.reset();
+  if (compressor_) compressor_->finish();
+  compressor_.reset();
 }
 
 void OutputFiles::append(Instance& instance, std::string_view bytes) {
-  if (!packer_ || open_output_ != instance.output) {
+  if (!compressor_ || open_output_ != instance.output) {
     close();
     open_output_ = instance.output;
     const auto& output = outputs_[open_output_];
-    packer_.emplace(output.staged_path, output.path,
-                    packing_ == Packing::Zip ? Packing::None : packing_);
+    compressor_.emplace(
+        output.staged_path, output.path,
+        compression_ == OutputCompression::Zip ? OutputCompression::None : compression_);
   }
-  packer_.value().write(bytes);
+  compressor_.value().write(bytes);
   instance.bytes += bytes.size();
 }
 
@@ -146,7 +148,7 @@ void OutputFiles::write(std::string_view records, std::span<const uint32_t> reco
 std::vector<Output> OutputFiles::seal() {
   close();
   for (auto& output : outputs_) {
-    if (packing_ == Packing::Zip) zip(output);
+    if (compression_ == OutputCompression::Zip) zip(output);
     if (::fsync(File(output.staged_path, O_RDONLY).fd()) != 0) {
       throw file_failure(output.path, "write");
     }

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "worker/output/packer.h"
+#include "worker/output/compressor.h"
 
 namespace convoy {
 
@@ -35,12 +35,12 @@ class OutputFiles {
 
   const WriterPlan* plan_;
   std::string token_;
-  Packing packing_;
+  OutputCompression compression_;
   std::vector<Output> outputs_;
   std::vector<Instance> instances_;
   uint32_t turn_ = 0;
   uint64_t turn_bytes_ = 0;
-  std::optional<Packer> packer_;
+  std::optional<Compressor> compressor_;
   size_t open_output_ = 0;
 };
 

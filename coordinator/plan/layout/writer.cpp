@@ -96,7 +96,8 @@ WriterPlan compile_writer(const Operator& writer, const std::string& charset,
     throw attributes.error("FileName", "names a bzip2, xz or tar file, which Convoy cannot write",
                            "end it in .gz, .zst or .zip, or in none of these for a plain file");
   }
-  if (plan.appends && packing_of(plan.path) == Packing::Zip && plan.max_file_bytes == unlimited) {
+  if (plan.appends && output_compression_of(plan.path) == OutputCompression::Zip &&
+      plan.max_file_bytes == unlimited) {
     throw attributes.error("OpenMode", "cannot be WriteAppend for a zip file",
                            "a file that ends in .gz or .zst can be added to");
   }

@@ -91,7 +91,9 @@ void replace(const std::string& staged_path, const std::string& path,
 }
 
 std::string missing_line_end(const WriterPlan& plan, const Output& output, File& file) {
-  if (!is_text_file(plan) || packing_of(output.path) != Packing::None) return "";
+  if (!is_text_file(plan) || output_compression_of(output.path) != OutputCompression::None) {
+    return "";
+  }
   std::string end(std::min<uint64_t>(output.starting_length, 4), '\0');
   file.read_at(end.data(), end.size(), output.starting_length - end.size());
   return lacks_line_end(end, plan.charset) ? in_charset("\n", plan.charset) : "";

@@ -35,14 +35,15 @@ void check_appendable(const WriterPlan& plan, const std::string& path) {
   const auto refuse = [&](std::string_view problem, const std::string& hint) {
     return Failure(fmt::format("{}: cannot append: {}", printable(path), problem), hint);
   };
-  const auto packing = start.starts_with("\x1F\x8B\x08") ? Packing::Gzip
-                       : start == "\x28\xB5\x2F\xFD"     ? Packing::Zstd
-                       : start == "PK\3\4"               ? Packing::Zip
-                                                         : Packing::None;
-  if (size > 0 && packing != packing_of(path)) {
-    throw refuse("the file is not packed as its name says", "rename it, or write to another file");
+  const auto compression = start.starts_with("\x1F\x8B\x08") ? OutputCompression::Gzip
+                           : start == "\x28\xB5\x2F\xFD"     ? OutputCompression::Zstd
+                           : start == "PK\3\4"               ? OutputCompression::Zip
+                                                             : OutputCompression::None;
+  if (size > 0 && compression != output_compression_of(path)) {
+    throw refuse("the file is not compressed as its name says",
+                 "rename it, or write to another file");
   }
-  if (size == 0 || packing != Packing::None || !is_text_file(plan)) return;
+  if (size == 0 || compression != OutputCompression::None || !is_text_file(plan)) return;
   const auto marked = charset_by_mark(start);
   const auto written = plan.charset.empty() ? "UTF-8" : ordered_charset(plan.charset);
   if (!marked.empty() && marked != written) {

@@ -12,10 +12,11 @@ namespace convoy {
 
 // Adds bytes to the end of a file: as they are, as one more gzip or zstd member, or as the one
 // member of a zip file.
-class Packer {
+class Compressor {
  public:
   // `shown_path` is the file's final path, which names it in messages and a zip file's member.
-  Packer(const std::string& path, std::string shown_path, Packing packing, uint64_t zip_bytes = 0);
+  Compressor(const std::string& path, std::string shown_path, OutputCompression compression,
+             uint64_t zip_bytes = 0);
 
   void write(std::string_view bytes);
   // Once, after the last write.
@@ -23,7 +24,7 @@ class Packer {
 
  private:
   struct Abandon {
-    void operator()(archive* packed) const;
+    void operator()(archive* handle) const;
   };
   void check(bool succeeded) const;
 
