@@ -75,6 +75,7 @@ struct Tidying {
   rejectsMalformed @5 :Bool;
   skipsHeaders @6 :Bool;
   totalsLabel @7 :Data;
+  skipsComments @8 :Bool;
 }
 struct HeaderPlan { names @0 :List(Data); rows @1 :UInt64; hasRowNames @2 :Bool; }
 struct JsonPlan {

@@ -218,6 +218,18 @@ std::string words_of(std::string_view name) {
 
 std::string key_of(std::string_view name) { return replace_all(words_of(name), "_", ""); }
 
+bool loses_meaning(std::string_view field, std::string_view column) {
+  const bool is_cut = !words_of(field).empty() && !plain_name(field).ends_with(words_of(field));
+  return column == plain_name(field) && (is_cut || !symbols_of(field).empty());
+}
+
+bool are_rivals(std::string_view one, std::string_view other) {
+  if (plain_name(one) != plain_name(other)) return false;
+  const auto ours = symbols_of(one);
+  const auto theirs = symbols_of(other);
+  return words_of(one) != words_of(other) || (ours != theirs && !ours.empty() && !theirs.empty());
+}
+
 Names tidy_names(const Names& names) {
   auto chosen = mapped(names, plain_name);
   tell_apart(names, spelt_name, chosen);

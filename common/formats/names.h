@@ -18,6 +18,13 @@ std::string words_of(std::string_view name);
 // Price $ beside Price € becomes price_dollar.
 std::vector<std::string> tidy_names(const std::vector<std::string>& names);
 
+// Whether a column of this name could as well have been made for another field: one with another
+// symbol, or with another end after the 63 bytes that a name can have.
+bool loses_meaning(std::string_view field, std::string_view column);
+// Whether two names are those of different fields, although a new column for either alone would
+// have the same name. Price $ and Price € are.
+bool are_rivals(std::string_view one, std::string_view other);
+
 // Price $ may fill the column price, but it is another field than Price.
 enum class Symbols : bool { MayBeDropped, MustAgree };
 

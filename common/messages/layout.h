@@ -146,6 +146,7 @@ struct Tidying {
   bool rejects_malformed = false;  // So that they go to the target's error table.
   bool skips_headers = false;      // Records that have the header's names for their values.
   std::string totals_label;        // A record whose first value is this one is rejected.
+  bool skips_comments = false;     // Records that start with # and a blank.
 };
 
 // How the fields of each delimited file are found by name. Its header is the last rows that are

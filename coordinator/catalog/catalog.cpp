@@ -191,7 +191,7 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
           'nextval(' || quote_literal(pg_get_serial_sequence(attrelid::regclass::text, attname)) || ')' END, 'NULL'),
         (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
          FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1),
-        CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END
+        CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END, col_description(attrelid, attnum)
       FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
       LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum), LATERAL {}
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
@@ -199,7 +199,8 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
                                      {relation.oid, std::string(sql::format_mark)})) {
     const bool is_uppercase = row.text(9) == sql::uppercase_format;
     columns.push_back({row.text(4), type_of(row), row.flag(5), row.flag(6), row.flag(7),
-                       row.text(8), is_uppercase ? "" : row.text(9), is_uppercase, row.text(10)});
+                       row.text(8), is_uppercase ? "" : row.text(9), is_uppercase, row.text(10),
+                       row.text(11)});
   }
   return columns;
 }

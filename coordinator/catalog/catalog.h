@@ -30,6 +30,7 @@ struct Column {
   std::string format;
   bool is_uppercase = false;
   std::string collation;  // Quoted, unless it is the default.
+  std::string comment;
 };
 
 struct Table : Relation {

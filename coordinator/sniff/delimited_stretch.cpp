@@ -121,6 +121,7 @@ class DelimitedStretch {
         continue;
       }
       for (const size_t i : wanted_) findings.fields[i].add(*record.fields[i], place);
+      if (layout_->grid.is_shifted(record.text)) stretch_.shifted_rows.add(0, record.text, place);
       stretch_.least_used = std::min(stretch_.least_used, used_width(record));
       if (!tidies_ || bytes.end() - record.text.end() > near_end) continue;
       stretch_.totals.reset();
@@ -134,8 +135,6 @@ class DelimitedStretch {
 
  private:
   static constexpr ptrdiff_t near_end = 4096;
-  // In a split. The reader is told each one's text.
-  static constexpr size_t most_comments = 100;
 
   bool is_skipped(const Record& record, const Place& place) {
     auto& skipped = stretch_.findings.skipped;
@@ -144,10 +143,9 @@ class DelimitedStretch {
       ++skipped.blank;
     } else if (std::ranges::count(tidying.skipped_records, record.text) > 0) {
       ++(used_width(record) == 0 ? skipped.blank : skipped.titles);
-    } else if (layout_->may_have_comments && record.text.starts_with("# ") &&
-               stretch_.skipped_texts.size() < most_comments) {
+    } else if (layout_->may_have_comments && is_comment(record)) {
       ++skipped.titles;
-      stretch_.skipped_texts.emplace(record.text);
+      stretch_.has_comments = true;
     } else if (tidies_ && !layout_->repeatable.empty() && header_.is(record, place)) {
       ++skipped.repeated_headers;
       stretch_.skipped_texts.emplace(record.text);
@@ -185,6 +183,15 @@ class DelimitedStretch {
     if (is_merged) stretch_.merged_records.add(0, record.text, place);
   }
 
+  // A word where the other records have numbers or dates.
+  bool has_misfit(const Record& record) const {
+    const auto& hold_values = layout_->hold_values;
+    for (size_t i = 0; i < std::min(record.fields.size(), hold_values.size()); ++i) {
+      if (hold_values[i] && cell_of(*record.fields[i]) == Cell::Word) return true;
+    }
+    return false;
+  }
+
   void add_malformed(const Record& record, const Place& place) {
     auto& findings = stretch_.findings;
     findings.add_malformed(place, record.problem);
@@ -197,6 +204,7 @@ class DelimitedStretch {
     ++findings.odd_ends;
     // It may have lost a field, or have a separator in the middle of a sentence.
     const bool may_be_shifted =
+        has_misfit(record) ||
         (record.field_count < layout_->width + plan_.trailing_delimiters &&
          used_width(record) < layout_->width) ||
         (!plan_.dialect.trim_leading && std::ranges::any_of(record.fields, [](const Value& field) {

@@ -58,6 +58,29 @@ bool explains(const Trial& trial, const Trial& other, bool counts_prose) {
   return trial.regular_rows * 3 >= trial.counted_rows * 2 && unexplained * 10 < trial.regular_rows;
 }
 
+// Logs write 10:00:01,123 INFO, where the comma is the decimal mark of the seconds.
+bool splits_seconds(const Trial& trial, const SampleRow& row) {
+  for (size_t i = 1; trial.dialect.delimiter == "," && i < row.width(); ++i) {
+    const std::string_view before = row.fields[i - 1];
+    const std::string_view after = row.fields[i];
+    if (!row.are_quoted[i] && before.size() >= 8 && before[before.size() - 3] == ':' &&
+        before[before.size() - 6] == ':' && is_value(before.substr(before.size() - 8)) &&
+        after.size() > 3 && std::ranges::all_of(after.substr(0, 3), is_digit) &&
+        std::string_view(" \t]|;:").find(after[3]) != std::string_view::npos) {
+      return true;
+    }
+  }
+  return false;
+}
+
+// Whether its commas are no separators, since most rows have one in a time, and no header has one.
+bool splits_times(const Trial& trial) {
+  const auto splits = [&](const SampleRow& row) { return splits_seconds(trial, row); };
+  const auto& top = trial.rows[trial.top];
+  return (splits(top) || top.width() == 1) &&
+         static_cast<size_t>(std::ranges::count_if(trial.rows, splits)) * 2 >= trial.regular_rows;
+}
+
 Answer answer_for(const Trial& trial) {
   return {"--delimiter", delimiter_name(trial.dialect),
           trial.width == 1 ? "the file has a single column"
@@ -118,7 +141,7 @@ class DialectSearch {
 
   // Whether the separator parts fields, and is not just in some values of a single column.
   bool divides(const Trial& trial, const Trial& alone) const {
-    if (trial.width == 1 || trial.counted_rows == 0) return false;
+    if (trial.width == 1 || trial.counted_rows == 0 || splits_times(trial)) return false;
     // One that only ends each line may leave another in the single field before it.
     const auto is_only_end = [](const SampleRow& row) { return row.used_width() <= 1; };
     if (trial.dialect.delimiter != "," && std::ranges::all_of(trial.rows, is_only_end) &&

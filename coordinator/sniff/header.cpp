@@ -36,7 +36,10 @@ class HeaderSearch {
       return naming_.index;
     }
     const auto header = find_unnamed();
-    if (header) check_second_row(*header);
+    if (header) {
+      check_second_row(*header);
+      check_fuller_header(*header);
+    }
     return header;
   }
 
@@ -171,6 +174,17 @@ class HeaderSearch {
     }
   }
 
+  // The details above a table may be padded to its width, and so pass for a header with gaps.
+  void check_fuller_header(size_t header) const {
+    const auto& rows = *rows_;
+    for (size_t i = header + 2; !declared_->skipped_rows && i < rows.end(); ++i) {
+      if (rows[i].filled() > rows[header].filled() && !has_value(rows[i]) &&
+          rows.judge().count_misfits(i) > 1) {
+        throw doubt_titles(i);
+      }
+    }
+  }
+
   // As data, a second row of the header would turn a new table's numbers into text. A table that
   // has numbers or dates rejects it by itself.
   void check_second_row(size_t header) const {
@@ -221,6 +235,9 @@ void find_header(const std::string& path, const Trial& trial, size_t first,
   layout.is_header_unsure = search.is_unsure();
   layout.skipped_rows = data;
   layout.width = top.width();
+  for (size_t column = 0; column < top.width(); ++column) {
+    layout.hold_values.push_back(top.judge().is_typed(column, header.value_or(top.top())));
+  }
   layout.may_have_comments = !declared.keeps_all_rows &&
                              (top.judge().is_typed(0, top.top()) ||
                               (top.top() < rows.size() && rows[top.top()].text.starts_with("# ")));

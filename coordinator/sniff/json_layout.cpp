@@ -141,7 +141,11 @@ class JsonSearch {
 
   [[noreturn]] void refuse_object(std::string_view text) const {
     std::vector<Answer> answers;
-    for (const auto& array : outline_of(text).arrays) {
+    // The records are most often at the top, and what lies deeper describes them.
+    auto arrays = outline_of(text).arrays;
+    std::ranges::stable_sort(arrays, {},
+                             [](const auto& path) { return std::ranges::count(path, '.'); });
+    for (const auto& array : arrays) {
       if (!array.empty()) {
         answers.push_back({"--json-path", array, "each object in that array is a row"});
       }

@@ -30,6 +30,15 @@ Readings shown_by(const Case& field) {
                                                                                              : 0;
 }
 
+// 173.329 and 790: decimals would be all of one length, or of many. One number with a point among
+// several without one shows nothing.
+bool may_be_counts(const Evidence& seen) {
+  const auto& votes = seen.marks();
+  return seen[OpenComma] == 0 && seen[Hundreds] > 0 && seen[Thousands] == 0 &&
+         votes.only(by_point, by_comma) == 0 &&
+         votes.total() >= std::min<int64_t>(seen[Hundreds], 2);
+}
+
 class NumberJudge {
  public:
   NumberJudge(const std::vector<Case>& cases, const Dialect& dialect)
@@ -39,6 +48,7 @@ class NumberJudge {
       if (mark == by_point && point_ == nullptr) point_ = &field;
       commas_ += mark == by_comma ? 1 : 0;
       shows_comma_ |= mark == by_comma && !may_be_lists(field);
+      has_counts_ |= may_be_counts(*field.seen);
       has_stray_comma_ |= field.seen->marks().only(by_comma, by_point) > 0;
     }
   }
@@ -114,11 +124,8 @@ class NumberJudge {
     if (field.gives_way(votes, votes.best(either_mark))) return 0;
     const bool is_conflict =
         votes.only(by_point, by_comma) > 0 && votes.only(by_comma, by_point) > 0;
-    // 173.329 and 790: decimals would be all of one length, or of many. A few numbers with a point
-    // among many without one show nothing.
     const auto& seen = *field.seen;
-    const bool has_counts = seen[OpenComma] == 0 && seen[Hundreds] > 0 && seen[Thousands] == 0 &&
-                            votes.only(by_point, by_comma) == 0 && votes.total() >= seen[Hundreds];
+    const bool has_counts = may_be_counts(seen) || (has_counts_ && point_ == nullptr);
     if (!is_conflict && (point_ != nullptr ? !shows_comma_ && !has_counts : shows_comma_)) {
       return point_ != nullptr ? by_point : by_comma;
     }
@@ -158,6 +165,7 @@ class NumberJudge {
   bool shows_comma_ = false;     // One of those is sure enough to speak for others.
   size_t commas_ = 0;            // The columns that show decimal commas.
   bool has_stray_comma_ = false;
+  bool has_counts_ = false;
 };
 
 }  // namespace

@@ -95,7 +95,9 @@ Labels find_labels(const SampleRows& rows, size_t index) {
     return is_frame ? Labels::Certain : Labels::Possible;
   }
   if (stands_over_others(rows, index, is_year)) {
-    const bool is_series = start ? values >= 2 : values >= 3 && is_in_order(row);
+    const bool is_series =
+        values >= 2 &&
+        (start || (is_in_order(row) && (values >= 3 || stands_over_others(rows, index, is_whole))));
     return is_series && has_corner ? Labels::Certain : Labels::Possible;
   }
   if (stands_over_others(rows, index, is_date)) {

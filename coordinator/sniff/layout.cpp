@@ -104,6 +104,9 @@ void find_delimited_layout(const std::string& path, const Sample& sample, const 
   settle_backslashes(path, find_backslashes(sample.text, 1, reader.dialect), declared, reader);
   find_header(path, trial, first, declared, expected, layout);
   find_padding(sample, declared, layout);
+  if (reader.dialect.merges_delimiters && !declared.keeps_all_rows) {
+    layout.grid = Grid(trial.rows, layout.skipped_rows - layout.header.size(), layout.width);
+  }
   // Whether quotes span lines is left to the whole file, unless that would change the skipped rows.
   const auto skipped =
       std::span(trial.rows).first(std::min<size_t>(layout.skipped_rows, trial.rows.size()));
@@ -150,7 +153,7 @@ bool Layout::has_form_of(const Layout& other) const {
 
 bool Layout::is_like(const Layout& other) const {
   return has_form_of(other) && width == other.width && header_text() == other.header_text() &&
-         marked_charset == other.marked_charset &&
+         marked_charset == other.marked_charset && may_have_comments == other.may_have_comments &&
          reader.tidying.rejected_records == other.reader.tidying.rejected_records;
 }
 

@@ -2,7 +2,7 @@
 
 // How a file is laid out, as far as its start shows.
 
-#include "coordinator/sniff/sample.h"
+#include "coordinator/sniff/grid.h"
 
 namespace convoy::sniff {
 
@@ -29,6 +29,8 @@ struct Layout {
   // The file starts with a comment, or each record with a number or a date. So a line that starts
   // with # and a blank is no record.
   bool may_have_comments = false;
+  std::vector<bool> hold_values;  // For each field, whether it has mostly numbers or dates.
+  Grid grid;
   std::string totals_label;  // Of a last row that adds up.
 
   bool is_json() const { return reader.format == RecordFormat::JsonLines; }

@@ -159,7 +159,16 @@ Role RowJudge::role_of(size_t index) const {
     // Sample,400,450 has a column's name where the rows below have a sample's.
     const bool has_corner = is_header_word(row.fields[0]) &&
                             std::ranges::none_of(texts_below(index, 0), is_header_word);
-    return misfits > 0 || labels == Labels::Possible || has_corner ? Role::Unsure : Role::Data;
+    // A header that is repeated may have a line's number or time, as each record has.
+    std::set<std::string_view> words;
+    for (size_t column = 0; column < std::min(row.width(), width_); ++column) {
+      if (row.cell(column) == Cell::Word && is_typed(column, index)) {
+        words.insert(row.fields[column]);
+      }
+    }
+    return misfits > 0 || words.size() > values || labels == Labels::Possible || has_corner
+               ? Role::Unsure
+               : Role::Data;
   }
   if (misfits > row.count(Cell::Missing)) return Role::Header;
   const auto role = role_of_words(index);

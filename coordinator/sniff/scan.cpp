@@ -66,6 +66,7 @@ class FileScan {
       if (!layout_->is_json() && revise(all)) continue;
       auto& skipped = layout_->reader.tidying.skipped_records;
       skipped.insert(skipped.end(), all.skipped_texts.begin(), all.skipped_texts.end());
+      layout_->reader.tidying.skips_comments = all.has_comments;
       count_rows_above(all.findings.skipped);
       return std::move(all.findings);
     }
@@ -134,6 +135,13 @@ class FileScan {
       return true;
     }
     check_quotes(all);
+    if (all.shifted_rows[0] > 0) {
+      const auto& [place, value] = all.shifted_rows.first();
+      throw OpenQuestions(fmt::format("{}: {} is out of line, as if one value were empty and "
+                                      "another had a blank in it; if so, put both in quotes",
+                                      place, value),
+                          {{"--keep-all-rows", "", "each word is one field, wherever it stands"}});
+    }
     // A record with an odd end may have a separator in a value, which has pushed the rest to the
     // right. It would then truly end sooner than it seems to, so this is safe if no good one does.
     if (all.findings.odd_ends > 0 && all.least_used != SIZE_MAX &&

@@ -90,6 +90,7 @@ Sniffed sniff_all(const std::vector<std::string>& paths, const Sniffer& sniffer)
 }  // namespace
 
 void add_tidying(Tidying& tidying, const Tidying& other) {
+  tidying.skips_comments |= other.skips_comments;
   for (const auto texts :
        {&Tidying::null_texts, &Tidying::skipped_records, &Tidying::rejected_records}) {
     for (const auto& text : other.*texts) {

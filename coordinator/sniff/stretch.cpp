@@ -10,6 +10,8 @@ Stretch& Stretch::operator+=(const Stretch& later) {
   findings += later.findings;
   backslashes += later.backslashes;
   skipped_texts.insert(later.skipped_texts.begin(), later.skipped_texts.end());
+  has_comments |= later.has_comments;
+  shifted_rows += later.shifted_rows;
   sound_long_records += later.sound_long_records;
   damaged_long_records += later.damaged_long_records;
   merged_records += later.merged_records;

@@ -16,7 +16,9 @@ namespace convoy::sniff {
 struct Stretch {
   Findings findings;
   Backslashes backslashes;
-  std::set<std::string> skipped_texts;  // Of repeated headers and of comments.
+  std::set<std::string> skipped_texts;  // Of repeated headers.
+  bool has_comments = false;
+  Tally<1> shifted_rows;  // Among aligned columns.
 
   // Records of several lines.
   int64_t sound_long_records = 0;

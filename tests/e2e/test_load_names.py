@@ -16,6 +16,33 @@ def test_names_that_are_alike_keep_their_columns(job, one, other):
     assert job.texts("TABLE t") == ["(1,10,20)", "(2,11,21)", "(3,,22)"]
 
 
+@pytest.mark.parametrize("one, other", [("Price $", "Price €"), ("x" * 70 + "a", "x" * 70 + "b"), ("it's \\ %", "it's \\ $")])
+@pytest.mark.parametrize("is_kept", [False, True])
+def test_a_column_remembers_the_field_that_its_name_does_not_show(job, one, other, is_kept):
+    job.write("in.csv", f"k,{one}\n1,10\n")
+    if is_kept:
+        keep_script(job, "in.csv", "t", "--create")
+        job.run()
+    else:
+        job.convoy("load", "in.csv", "t", "--create")
+    column = list(types_of(job))[1]
+    load(job, f"k,{other}\n2,20\n", code=8).says("--rename", "--ignore")
+    load(job, f"{other},k,{one}\n21,2,11\n")
+    load(job, f"k,{other}\n3,22\n", "--rename", f"{other}={column}")
+    load(job, f"k,{column}\n4,13\n")
+    assert job.texts("TABLE t") == ["(1,10)", "(2,11)", "(3,22)", "(4,13)"]
+
+
+def test_rival_fields_in_separate_files_do_not_share_a_column(job):
+    job.write("a.csv", "k,Price $\n1,10\n")
+    job.write("b.csv", "k,Price €\n2,20\n")
+    job.convoy("load", "a.csv", "b.csv", "t", "--create", code=8).says("price_dollar", "price_euro")
+    job.sql("CREATE TABLE t (k int, price int)")
+    job.convoy("load", "a.csv", "b.csv", "t", code=8).says('both "Price $" in a.csv and "Price €" in b.csv')
+    job.convoy("load", "a.csv", "b.csv", "t", "--rename", "Price €=price")
+    assert job.texts("TABLE t") == ["(1,10)", "(2,20)"]
+
+
 def test_columns_that_only_order_tells_apart_are_not_filled(job):
     job.sql("CREATE TABLE t (price int, price_2 int)")
     load(job, "Price €,Price $\n1,2\n", code=8).says("may mean the column price", "--rename")

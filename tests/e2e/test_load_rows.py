@@ -22,6 +22,7 @@ from test_load_files import load, types_of
     ("firm,rank,rev\nShell,1,10\nBP,2,20\nTotal,3,55\n", "firm rank rev", ["(Shell,1,10)", "(BP,2,20)", "(Total,3,55)"]),
     ('"name","age"\n"3","Ann",31\n"7","Bo",44\n', "column1 name age", ["(3,Ann,31)", "(7,Bo,44)"]),
     ("Land,2019,2020,2021\nNO,1.5,2.5,3.5\n", "land _2019 _2020 _2021", ["(NO,1.5,2.5,3.5)"]),
+    ("Gebiet,2001,2020\nNord,1.5,2.5\nSüd,3.5,4.5\n", "gebiet _2001 _2020", ["(Nord,1.5,2.5)", "(Süd,3.5,4.5)"]),
     ("1998, 9.5\n1999, 7.25\n", "column1 column2", ["(1998,9.5)", "(1999,7.25)"]),
     (",1,2\n1,50,2\n2,3,44\n", "column1 _1 _2", ["(1,50,2)", "(2,3,44)"]),
     ("Kommune,2020-03-03,2020-03-04\nBergen,0,1\n", "kommune _2020_03_03 _2020_03_04", ["(Bergen,0,1)"]),
@@ -72,6 +73,9 @@ def test_files_that_need_no_option(job, content, names, rows):
     ("Time,Q1\nSeconds,Your age?\n510,22-24\n423,40-44\n", "--header 2", "time_seconds q1_your_age", ["(510,22-24)", "(423,40-44)"]),
     ("Price,Close\nTicker,AB\nDate,\n2020-01-02,7.5\n", "--header 3", "price_ticker_date close_ab", ["(2020-01-02,7.5)"]),
     ("town,people\nA,173.329\nB,790\n", "--decimal-mark ,", "town people", ["(A,173329)", "(B,790)"]),
+    ("n,m\n5.827,1\n20,2.271\n2.021,3\n24,4\n231,5\n", "--decimal-mark ,", "n m", ["(5827,1)", "(20,2271)", "(2021,3)", "(24,4)", "(231,5)"]),
+    ("Bank: A;From: May;To: June;\nRest;;;7,50\nDay;Text;In;Out\n22/02/2024;a;1,50;\n23/02/2024;b;;2,50\n24/02/2024;c;3,50;4,50\n", "--skip 2", "day text in out", ["(2024-02-22,a,1.50,)", "(2024-02-23,b,,2.50)", "(2024-02-24,c,3.50,4.50)"]),
+    ("1;gas;heat\n2;96;159\n3;gas;heat\n4;97;155\n5;98;157\n", "--header yes", "_1 gas heat", ["(2,96,159)", "(3,gas,heat)", "(4,97,155)", "(5,98,157)"]),
     ("Ann,Oslo\nBo,Rome\n", "--header no", "column1 column2", ["(Ann,Oslo)", "(Bo,Rome)"]),
     ("Full name\nAnn Lee\nBo Chan\n", "--delimiter none", "full_name", ['("Ann Lee")', '("Bo Chan")']),
     ("name age\nAnn 5\nBo 6\n", "--delimiter ' '", "name age", ["(Ann,5)", "(Bo,6)"]),
@@ -125,6 +129,37 @@ def test_a_row_that_a_separator_may_have_shifted_is_rejected(job):
         assert job.texts("SELECT DISTINCT * FROM t ORDER BY 1") == ["(1,Ann,)", "(3,Bo,x)"]
     load(job, "id,name,note\n1,Ann,\n2,Bo,x,,\n3\n", "--mode", "replace", "--drop-surplus", "--pad-rows")
     assert job.texts("TABLE t") == ["(1,Ann,)", "(2,Bo,x)", "(3,,)"]
+
+
+def test_a_word_among_numbers_shows_that_a_row_has_shifted(job):
+    load(job, "id,name,qty\n1,Ann,5\n2,Smith,Al,\n3,Bo,6\n4,Cy,7\n", "--create", code=4).says("in.csv:3")
+    assert job.texts("TABLE t") == ["(1,Ann,5)", "(3,Bo,6)", "(4,Cy,7)"]
+
+
+@pytest.mark.parametrize("odd", ["New York           7.5      1", "Rome               7.5    1 b", "           New  7.5 x       1"])
+def test_a_row_that_is_out_of_line_is_asked_about(job, odd):
+    content = "city       pop     area  rank\n" + "Oslo       700     45.5     2\n" * 5 + odd + "\n"
+    load(job, content, "--create", code=8).says("in.csv:7", "out of line")
+    load(job, content, "--create", "--keep-all-rows")
+    assert job.value("SELECT count(*) FROM t") == 6
+
+
+def test_a_value_that_is_too_wide_for_its_column_only_pushes_the_others(job):
+    load(job, "city  pop  area\n" + "Oslo  700  45.5\n" * 5 + "Copenhagen 600 8.5\nUlm 1 2.0\n", "--create")
+    assert job.texts("SELECT DISTINCT * FROM t ORDER BY 1") == ["(Copenhagen,600,8.5)", "(Oslo,700,45.5)", "(Ulm,1,2.0)"]
+
+
+def test_the_comma_in_a_time_is_no_separator(job):
+    lines = [f"2024-01-02 10:00:0{n},12{n} INFO {text}" for n, text in enumerate(["up", "took a while", "down"])]
+    content = "".join(line + "\n" for line in lines)
+    assert "--delimiter ," not in load(job, content, "--create", code=8).says("--delimiter none").out
+    load(job, content.replace(" INFO ", "|INFO|"), "--create")
+    assert job.texts("SELECT column3 FROM t") == ["(up)", '("took a while")', "(down)"]
+
+
+def test_any_number_of_comments_is_skipped(job):
+    load(job, "a,b\n" + "".join(f"{n},1\n# paused, {n}\n" for n in range(300)), "--create")
+    assert job.value("SELECT count(*) FROM t") == job.value("SELECT sum(b) FROM t") == 300
 
 
 def test_what_copy_writes_loads_back(job):

@@ -40,6 +40,7 @@ class TidyingReader final : public RecordReader {
       if (!reader_->next(record)) return false;
     } while ((tidying_->skips_blank_rows && is_blank_row(record, plan_->dialect)) ||
              is_among(tidying_->skipped_records, record) ||
+             (tidying_->skips_comments && is_comment(record)) ||
              (tidying_->skips_headers && is_header(record)));
     if (is_among(tidying_->rejected_records, record) ||
         (!tidying_->totals_label.empty() && label_of(record.fields) == tidying_->totals_label)) {
@@ -135,7 +136,7 @@ std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const
   const auto& tidying = plan.tidying;
   if (tidying.spellings.empty() && !tidying.skips_blank_rows && tidying.skipped_records.empty() &&
       tidying.rejected_records.empty() && !tidying.rejects_malformed && !tidying.skips_headers &&
-      tidying.totals_label.empty()) {
+      tidying.totals_label.empty() && !tidying.skips_comments) {
     return reader;
   }
   return std::make_unique<TidyingReader>(std::move(reader), plan);

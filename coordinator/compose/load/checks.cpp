@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "common/formats/names.h"
 #include "coordinator/log/console.h"
 
 namespace convoy::compose {
@@ -130,6 +131,28 @@ void check_order(const LoadPlan& plan) {
                     "tells those apart",
                     printable(feed.group.paths[0]), printable(unnamed->group.paths[0])),
         "name the fields with --columns, or load the files separately");
+  }
+}
+
+void check_rivals(const LoadPlan& plan, const LoadRequest& request) {
+  std::map<size_t, std::map<std::string, std::string>>
+      sources;  // Of each column: fields and files.
+  for (const auto& feed : plan.feeds) {
+    for (size_t i = 0; i < feed.columns.size(); ++i) {
+      const auto& field = feed.names[i];
+      const auto column = feed.columns[i];
+      if (!column || request.renames.contains(field) ||
+          !sources[*column].emplace(field, feed.group.paths[0]).second) {
+        continue;
+      }
+      for (const auto& [other, path] : sources[*column]) {
+        if (!are_rivals(field, other)) continue;
+        throw usage_failure(fmt::format("both {} in {} and {} in {} would fill the column {}",
+                                        show_value(other), printable(path), show_value(field),
+                                        printable(feed.group.paths[0]), plan.columns[*column].name),
+                            "say where each goes with --rename FIELD=COLUMN");
+      }
+    }
   }
 }
 

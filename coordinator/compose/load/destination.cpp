@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "common/formats/names.h"
+#include "common/take.h"
 
 namespace convoy::compose {
 namespace {
@@ -59,7 +61,21 @@ std::optional<T> value_for(const ByColumn<T>& values, const std::string& column,
   return values.contains("") ? std::optional(values.at("")) : std::nullopt;
 }
 
+constexpr std::string_view origin_start = "Made by Convoy: the field ";
+constexpr std::string_view origin_end = ", format 1";
+
+std::optional<std::string_view> origin_of(const catalog::Column& column) {
+  std::string_view text = column.comment;
+  if (!take(text, origin_start) || !text.ends_with(origin_end)) return std::nullopt;
+  return text.substr(0, text.size() - origin_end.size());
+}
+
 }  // namespace
+
+std::string origin_comment(const std::string& field, const std::string& column) {
+  return loses_meaning(field, column) ? fmt::format("{}{}{}", origin_start, trim(field), origin_end)
+                                      : "";
+}
 
 Destination::Destination(pg::Connection& session, const LoadRequest& request)
     : request_(&request), name_(request.table) {
@@ -84,6 +100,14 @@ Destination::Destination(pg::Connection& session, const LoadRequest& request)
   if (const auto& column = request.declared.json.object_field; !column.empty() && types_.empty()) {
     types_[column] = {TypeKind::Other, -1, "jsonb"};
   }
+}
+
+void Destination::know_fields(const std::vector<Feed>& feeds) {
+  std::set<std::string> fields;
+  for (const auto& feed : feeds) fields.insert(feed.names.begin(), feed.names.end());
+  std::ranges::copy_if(fields, std::back_inserter(vague_fields_), [&](const std::string& field) {
+    return loses_meaning(field, tidy_names({field})[0]);
+  });
 }
 
 void Destination::adopt(std::vector<catalog::Column> columns) {
@@ -149,7 +173,14 @@ Names Destination::wanted_names(Names names) const {
     if (is_ignored[i]) names[i].clear();
   }
   // A field with no name goes to the column that a new table would have for it, such as column3.
-  const auto tidy = tidy_names(names);
+  auto with_rivals = names;
+  std::ranges::copy_if(
+      vague_fields_, std::back_inserter(with_rivals), [&](const std::string& field) {
+        return std::ranges::count(given, field) == 0 &&
+               std::ranges::any_of(names,
+                                   [&](const auto& name) { return are_rivals(name, field); });
+      });
+  const auto tidy = tidy_names(with_rivals);
   for (size_t i = 0; i < names.size(); ++i) {
     if (!is_ignored[i] && (is_new_ || trim(names[i]).empty())) names[i] = tidy[i];
   }
@@ -157,7 +188,14 @@ Names Destination::wanted_names(Names names) const {
 }
 
 std::vector<std::optional<size_t>> Destination::columns_of(const Names& names) const {
-  const auto wanted = wanted_names(names);
+  auto wanted = wanted_names(names);
+  for (const auto& column : columns_) {
+    const auto origin = origin_of(column);
+    if (is_new_ || !origin) continue;
+    std::ranges::replace_if(
+        wanted, [&](const auto& name) { return name != column.name && are_rivals(name, *origin); },
+        "");
+  }
   Names kept;
   std::ranges::copy_if(wanted, std::back_inserter(kept),
                        [](const auto& name) { return !name.empty(); });

@@ -8,6 +8,9 @@ namespace convoy::compose {
 
 using Names = std::vector<std::string>;
 
+// The comment that tells later loads which field a column was made for. Empty if its name does.
+std::string origin_comment(const std::string& field, const std::string& column);
+
 class Destination {
  public:
   // Looks the table up. The request must outlive this. Throws Failure.
@@ -19,6 +22,8 @@ class Destination {
   // Those that take values.
   const std::vector<catalog::Column>& columns() const { return columns_; }
   const Names& column_names() const { return column_names_; }
+  // Tells a new table of the fields of all files, which may need names that tell them apart.
+  void know_fields(const std::vector<Feed>& feeds);
   // Gives a new table its columns.
   void adopt(std::vector<catalog::Column> columns);
 
@@ -49,6 +54,7 @@ class Destination {
   std::vector<catalog::Column> columns_;
   Names column_names_;
   ByColumn<ValueType> types_;
+  Names vague_fields_;  // Those of a new table whose plain names lose some of their meaning.
 };
 
 }  // namespace convoy::compose

@@ -25,7 +25,8 @@ bool take_in(Feed& feed, const Feed& other) {
   if (layout.totals_label.empty()) layout.totals_label = theirs.totals_label;
   layout.titles.insert(layout.titles.end(), theirs.titles.begin(), theirs.titles.end());
   sniff::add_tidying(layout.reader.tidying, theirs.reader.tidying);
-  return true;
+  layout.may_have_comments &= theirs.may_have_comments;
+  return layout.may_have_comments || !layout.reader.tidying.skips_comments;
 }
 
 // 15 Mar 2024 does not show how a later file's 03/04/2024 is read, nor 5 € how 1.250 € is.

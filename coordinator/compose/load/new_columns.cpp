@@ -16,6 +16,7 @@ constexpr size_t most_row_bytes = 8160 - 24 - most_columns / 8;
 struct Candidate {
   sniff::Target target;
   sniff::Evidence seen;
+  std::string field;
 };
 
 // About as many bytes as a value takes up in its row. Text and numeric are most often short.
@@ -62,7 +63,7 @@ std::vector<Candidate> candidates_of(const std::vector<Feed>& feeds,
         continue;
       }
       const auto [entry, is_new] = places.try_emplace(targets[i].column, candidates.size());
-      if (is_new) candidates.push_back({targets[i], sniff::Evidence()});
+      if (is_new) candidates.push_back({targets[i], sniff::Evidence(), feed.names[i]});
       candidates[entry->second].seen += seen;
     }
   }
@@ -75,7 +76,7 @@ void check_counts_of_time(const std::vector<Candidate>& candidates,
   Names found;
   bool is_wanted = false;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const auto& [target, seen] = candidates[i];
+    const auto& [target, seen, field] = candidates[i];
     const auto& declared = target.declared;
     if (!declared.dates || !sniff::is_count_of_time(*declared.dates)) continue;
     if (declared.names_column || (target.type && is_temporal(target.type->kind))) return;
@@ -107,9 +108,10 @@ std::vector<catalog::Column> choose_columns(const std::vector<Feed>& feeds,
   }
   std::vector<catalog::Column> columns;
   size_t row_bytes = 0;
-  for (const auto& [target, seen] : candidates) {
+  for (const auto& [target, seen, field] : candidates) {
     columns.push_back(
         {target.column, target.type ? *target.type : sniff::type_for(seen, target.declared)});
+    columns.back().comment = origin_comment(field, target.column);
     row_bytes += bytes_of(columns.back().type);
   }
   for (size_t i = 0; row_bytes > most_row_bytes && i < columns.size(); ++i) {

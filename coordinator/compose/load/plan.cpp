@@ -21,7 +21,10 @@ class Planner {
   LoadPlan run() {
     auto doubts = read_files();
     check_records(plan_, *request_, destination_);
-    if (plan_.creates) destination_.adopt(choose_columns(plan_.feeds, destination_));
+    if (plan_.creates) {
+      destination_.know_fields(plan_.feeds);
+      destination_.adopt(choose_columns(plan_.feeds, destination_));
+    }
     plan_.columns = destination_.columns();
     if (plan_.feeds.empty()) add_empty_feed();
     for (auto& feed : plan_.feeds) feed.columns = destination_.columns_of(feed.names);
@@ -29,6 +32,7 @@ class Planner {
     ask_what_is_open(plan_, *request_, destination_, std::move(doubts));
     find_filled();
     check_order(plan_);
+    check_rivals(plan_, *request_);
     find_key();
     find_optional();
     for (auto& feed : plan_.feeds) choose_notations(feed);

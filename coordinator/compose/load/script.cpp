@@ -156,6 +156,7 @@ std::string producer_of(const Feed& feed, const ReaderPlan& reader, const std::s
   producer.set_list("Spellings", spellings);
   producer.set_list("NullText", tidying.null_texts);
   if (tidying.skips_blank_rows) producer.set("SkipBlankRows", "Yes");
+  if (tidying.skips_comments) producer.set("SkipComments", "Yes");
   producer.set_list("SkipRecords", tidying.skipped_records);
   producer.set_list("RejectRecords", tidying.rejected_records);
   if (tidying.skips_headers) producer.set("SkipRepeatedHeaders", "Yes");
@@ -210,8 +211,14 @@ std::string create_table_sql(const LoadPlan& plan) {
   }
   for (const size_t i : plan.key) key.push_back(plan.columns[i].name);
   if (!key.empty()) parts.push_back(fmt::format("PRIMARY KEY ({})", pg::quote_names(key)));
-  return fmt::format("CREATE TABLE {} (\n      {});", sql_name(plan.table),
-                     join(parts, ",\n      "));
+  auto sql =
+      fmt::format("CREATE TABLE {} (\n      {});", sql_name(plan.table), join(parts, ",\n      "));
+  for (const auto& column : plan.columns) {
+    if (column.comment.empty()) continue;
+    sql += fmt::format("\n      COMMENT ON COLUMN {}.{} IS {};", sql_name(plan.table),
+                       pg::quote_name(column.name), pg::quote_literal(column.comment));
+  }
+  return sql;
 }
 
 std::string load_script(const LoadPlan& plan, const LoadRequest& request) {

@@ -59,7 +59,8 @@ Tidying compile_tidying(const Attributes& attributes, RecordFormat format) {
       .rejected_records = texts_of(attributes, "RejectRecords"),
       .rejects_malformed = attributes.is_on("RejectMalformed"),
       .skips_headers = attributes.is_on("SkipRepeatedHeaders"),
-      .totals_label = attributes.text("TotalsLabel")};
+      .totals_label = attributes.text("TotalsLabel"),
+      .skips_comments = attributes.is_on("SkipComments")};
   std::erase(tidying.null_texts, "");
   if (!tidying.null_texts.empty() && format != RecordFormat::Delimited) {
     throw attributes.error("NullText", "is only for delimited files");
@@ -126,6 +127,7 @@ std::string describe_tidying(const ReaderPlan& plan) {
   const auto& tidying = plan.tidying;
   auto text = join(tidying.null_texts, "\n") + join(tidying.skipped_records, "\n") +
               join(plan.json.keys, "\n") + (tidying.skips_blank_rows ? " blank" : "") +
+              (tidying.skips_comments ? " comments" : "") +
               (plan.dialect.quotes_span_lines ? "" : " lines") +
               (plan.format == RecordFormat::JsonLines ? " json" : "");
   for (const auto& [field, notation] : tidying.spellings) {

@@ -175,6 +175,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"PipeLabel", reader, List, "", "Convoy's own: for each FileName, what messages and error tables call it if it is a pipe."},
     {"NullText", reader, List, "", "Convoy's own: an unquoted field with one of these texts is NULL. Two quote marks make an empty quoted field NULL."},
     {"SkipBlankRows", reader, Switch, "No", "Convoy's own: Yes passes over delimited records that have only delimiters and blanks."},
+    {"SkipComments", reader, Switch, "No", "Convoy's own: Yes passes over records that start with # and a blank."},
     {"SkipRecords", reader, List, "", "Convoy's own: records with just this text are passed over, such as a repeated header."},
     {"RejectRecords", reader, List, "", "Convoy's own: records with just this text are rejected, such as a row of totals."},
     {"SkipRepeatedHeaders", reader, Switch, "No", "Convoy's own: Yes passes over records whose values are the HeaderNames."},
