@@ -224,10 +224,10 @@ bool loses_meaning(std::string_view field, std::string_view column) {
 }
 
 bool are_rivals(std::string_view one, std::string_view other) {
-  if (plain_name(one) != plain_name(other)) return false;
+  if (key_of(one) != key_of(other)) return plain_name(one) == plain_name(other);
   const auto ours = symbols_of(one);
   const auto theirs = symbols_of(other);
-  return words_of(one) != words_of(other) || (ours != theirs && !ours.empty() && !theirs.empty());
+  return ours != theirs && !ours.empty() && !theirs.empty();
 }
 
 Names tidy_names(const Names& names) {

@@ -21,8 +21,8 @@ std::vector<std::string> tidy_names(const std::vector<std::string>& names);
 // Whether a column of this name could as well have been made for another field: one with another
 // symbol, or with another end after the 63 bytes that a name can have.
 bool loses_meaning(std::string_view field, std::string_view column);
-// Whether two names are those of different fields, although a new column for either alone would
-// have the same name. Price $ and Price € are.
+// Whether two names are those of different fields, although each would fill a column that was made
+// for the other alone. Price $ and Price € are.
 bool are_rivals(std::string_view one, std::string_view other);
 
 // Price $ may fill the column price, but it is another field than Price.

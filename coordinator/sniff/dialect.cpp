@@ -63,6 +63,8 @@ bool splits_seconds(const Trial& trial, const SampleRow& row) {
   for (size_t i = 1; trial.dialect.delimiter == "," && i < row.width(); ++i) {
     const std::string_view before = row.fields[i - 1];
     const std::string_view after = row.fields[i];
+    // A time that a comma starts is ended by one too.
+    if (i > 1 && is_value(before)) continue;
     if (!row.are_quoted[i] && before.size() >= 8 && before[before.size() - 3] == ':' &&
         before[before.size() - 6] == ':' && is_value(before.substr(before.size() - 8)) &&
         after.size() > 3 && std::ranges::all_of(after.substr(0, 3), is_digit) &&
@@ -76,8 +78,13 @@ bool splits_seconds(const Trial& trial, const SampleRow& row) {
 // Whether its commas are no separators, since most rows have one in a time, and no header has one.
 bool splits_times(const Trial& trial) {
   const auto splits = [&](const SampleRow& row) { return splits_seconds(trial, row); };
-  const auto& top = trial.rows[trial.top];
-  return (splits(top) || top.width() == 1) &&
+  const auto top = trial.rows.begin() + static_cast<ptrdiff_t>(trial.top);
+  const auto first =
+      std::find_if(top, trial.rows.end(), [](const SampleRow& row) { return row.width() > 1; });
+  if (first == trial.rows.end()) return false;
+  const bool may_be_header =
+      first == top || (first->width() == trial.width && first->count(Cell::Value) == 0);
+  return (splits(*first) || !may_be_header) &&
          static_cast<size_t>(std::ranges::count_if(trial.rows, splits)) * 2 >= trial.regular_rows;
 }
 

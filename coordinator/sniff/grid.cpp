@@ -36,6 +36,15 @@ std::optional<size_t> shared_edge(const std::vector<std::vector<Word>>& rows, si
                                                                  : std::nullopt;
 }
 
+// The same few blanks before each word but the first are a separator, and leave no room for an
+// empty value.
+bool is_evenly_spaced(const std::vector<Word>& words) {
+  if (words.size() < 3 || words[0].left > 0) return false;
+  const size_t gap = words[1].left - words[0].right;
+  const auto is_other_gap = [&](Word one, Word next) { return next.left - one.right != gap; };
+  return gap > 1 && std::ranges::adjacent_find(words, is_other_gap) == words.end();
+}
+
 }  // namespace
 
 Grid::Grid(const SampleRows& rows, size_t first, size_t width) {
@@ -54,7 +63,7 @@ Grid::Grid(const SampleRows& rows, size_t first, size_t width) {
 bool Grid::is_shifted(std::string_view row) const {
   if (columns_.empty()) return false;
   const auto words = words_in(row);
-  if (words.size() != columns_.size()) return false;
+  if (words.size() != columns_.size() || is_evenly_spaced(words)) return false;
   const auto stands_in = [&](size_t word, size_t column) {
     return columns_[column].left == words[word].left || columns_[column].right == words[word].right;
   };

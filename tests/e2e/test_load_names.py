@@ -33,6 +33,35 @@ def test_a_column_remembers_the_field_that_its_name_does_not_show(job, one, othe
     assert job.texts("TABLE t") == ["(1,10)", "(2,11)", "(3,22)", "(4,13)"]
 
 
+def test_a_header_of_nothing_but_rivals_does_not_fill_by_position(job):
+    load(job, "Price $,Cost $\n1,10\n", "--create")
+    load(job, "Cost €,Price €\n20,2\n", code=8).says('no column "Cost €"', "--rename")
+    load(job, "Cost €,Price €\n20,2\n", "--rename", "Cost €=cost", "--rename", "Price €=price")
+    assert job.texts("TABLE t") == ["(1,10)", "(2,20)"]
+
+
+def test_a_rival_is_known_however_it_is_spaced(job):
+    load(job, "k,Unit Price $\n1,10\n", "--create")
+    load(job, "k,UnitPrice€\n2,20\n", code=8).says("--rename")
+    load(job, "k,UnitPrice$\n2,11\n")
+    assert job.texts("TABLE t") == ["(1,10)", "(2,11)"]
+
+
+@pytest.mark.parametrize("change", ["ALTER TABLE t ADD price_euro int", "ALTER TABLE t RENAME price TO price_dollar; ALTER TABLE t ADD price int"])
+def test_a_rival_fills_a_column_that_was_added_for_it(job, change):
+    load(job, "k,Price $\n1,10\n", "--create")
+    job.sql(change)
+    load(job, "k,Price €\n2,20\n")
+    assert job.texts("TABLE t") == ["(1,10,)", "(2,,20)"]
+
+
+def test_a_symbol_is_remembered_from_any_of_the_files(job):
+    job.write("a.csv", "k,Price\n1,10\n")
+    job.write("b.csv", "k,Price $\n2,11\n")
+    job.convoy("load", "a.csv", "b.csv", "t", "--create")
+    load(job, "k,Price €\n3,20\n", code=8).says("--rename")
+
+
 def test_rival_fields_in_separate_files_do_not_share_a_column(job):
     job.write("a.csv", "k,Price $\n1,10\n")
     job.write("b.csv", "k,Price €\n2,20\n")

@@ -157,6 +157,17 @@ def test_the_comma_in_a_time_is_no_separator(job):
     assert job.texts("SELECT column3 FROM t") == ["(up)", '("took a while")', "(down)"]
 
 
+def test_a_comma_after_a_time_may_be_a_separator_where_the_file_shows_it(job):
+    load(job, "1,10:00:01,200|300,3\n2,10:00:02,404|100,4\n", "--create", code=8).says("two separators fit every row")
+    load(job, "Report\ntime,status,path\n" + "10:00:01,200 OK,/a\n" * 5, "--create")
+    assert list(types_of(job)) == ["time", "status", "path"]
+
+
+def test_two_blanks_between_all_fields_do_not_align_them(job):
+    load(job, "x  y  z\n" + "1  2  3\n" * 5 + "1000  5  6\n", "--create", "--delimiter", "blanks")
+    assert job.value("SELECT sum(x) FROM t") == 1005
+
+
 def test_any_number_of_comments_is_skipped(job):
     load(job, "a,b\n" + "".join(f"{n},1\n# paused, {n}\n" for n in range(300)), "--create")
     assert job.value("SELECT count(*) FROM t") == job.value("SELECT sum(b) FROM t") == 300

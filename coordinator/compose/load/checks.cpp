@@ -135,8 +135,8 @@ void check_order(const LoadPlan& plan) {
 }
 
 void check_rivals(const LoadPlan& plan, const LoadRequest& request) {
-  std::map<size_t, std::map<std::string, std::string>>
-      sources;  // Of each column: fields and files.
+  // For each column, the fields that fill it and a file that has each.
+  std::map<size_t, std::map<std::string, std::string>> sources;
   for (const auto& feed : plan.feeds) {
     for (size_t i = 0; i < feed.columns.size(); ++i) {
       const auto& field = feed.names[i];

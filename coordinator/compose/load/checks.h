@@ -11,9 +11,9 @@ void check_records(const LoadPlan& plan, const LoadRequest& request,
                    const Destination& destination);
 // Where only their order tells fields apart, it must be the same in all files.
 void check_order(const LoadPlan& plan);
-// That a column has some valid values, and one currency.
 // That Price $ in one file and Price € in another do not fill one column.
 void check_rivals(const LoadPlan& plan, const LoadRequest& request);
+// That a column has some valid values, and one currency.
 void check_values(const LoadPlan& plan, const LoadRequest& request, const Destination& destination);
 
 // What to try about the commonest kind of malformed record. Empty if there is nothing particular.

@@ -112,7 +112,23 @@ void Destination::know_fields(const std::vector<Feed>& feeds) {
 
 void Destination::adopt(std::vector<catalog::Column> columns) {
   columns_ = std::move(columns);
-  for (const auto& column : columns_) column_names_.push_back(column.name);
+  for (const auto& column : columns_) {
+    if (!is_new_ && origin_of(column)) {
+      columns_with_origins_.emplace(key_of(column.name), column_names_.size());
+    }
+    column_names_.push_back(column.name);
+  }
+}
+
+// The column that has this field's name, but was made for a rival of it.
+std::optional<size_t> Destination::column_of_rival(const std::string& field) const {
+  if (columns_with_origins_.empty()) return std::nullopt;
+  const auto [first, last] = columns_with_origins_.equal_range(key_of(tidy_names({field})[0]));
+  for (auto entry = first; entry != last; ++entry) {
+    const auto& column = columns_[entry->second];
+    if (field != column.name && are_rivals(field, origin_of(column).value())) return entry->second;
+  }
+  return std::nullopt;
 }
 
 sniff::Expected Destination::expected() const {
@@ -135,8 +151,11 @@ Names Destination::names_of(const sniff::Layout& layout, const Names& keys) cons
   }
   auto names = request_->declared.names.empty() ? layout.names : request_->declared.names;
   const auto has_column = [&] {
+    // A header of rivals must not fill by position the columns that it may not fill by name.
+    const auto is_rival = [&](const auto& name) { return column_of_rival(name).has_value(); };
     return !names.empty() &&
-           std::ranges::any_of(columns_of(names), &std::optional<size_t>::has_value);
+           (std::ranges::any_of(columns_of(names), &std::optional<size_t>::has_value) ||
+            std::ranges::any_of(names, is_rival));
   };
   if (request_->declared.names.empty() && !is_new_ && !has_column()) {
     names = request_->mode == Mode::Delete && layout.width < column_names_.size() ? key_names()
@@ -172,7 +191,6 @@ Names Destination::wanted_names(Names names) const {
   for (size_t i = 0; i < names.size(); ++i) {
     if (is_ignored[i]) names[i].clear();
   }
-  // A field with no name goes to the column that a new table would have for it, such as column3.
   auto with_rivals = names;
   std::ranges::copy_if(
       vague_fields_, std::back_inserter(with_rivals), [&](const std::string& field) {
@@ -180,6 +198,7 @@ Names Destination::wanted_names(Names names) const {
                std::ranges::any_of(names,
                                    [&](const auto& name) { return are_rivals(name, field); });
       });
+  // A field with no name goes to the column that a new table would have for it, such as column3.
   const auto tidy = tidy_names(with_rivals);
   for (size_t i = 0; i < names.size(); ++i) {
     if (!is_ignored[i] && (is_new_ || trim(names[i]).empty())) names[i] = tidy[i];
@@ -189,12 +208,14 @@ Names Destination::wanted_names(Names names) const {
 
 std::vector<std::optional<size_t>> Destination::columns_of(const Names& names) const {
   auto wanted = wanted_names(names);
-  for (const auto& column : columns_) {
-    const auto origin = origin_of(column);
-    if (is_new_ || !origin) continue;
-    std::ranges::replace_if(
-        wanted, [&](const auto& name) { return name != column.name && are_rivals(name, *origin); },
-        "");
+  for (auto& name : wanted) {
+    const auto barred = column_of_rival(name);
+    if (!barred) continue;
+    // It may have a column of its own, such as price_euro.
+    auto others = column_names_;
+    others.erase(others.begin() + static_cast<ptrdiff_t>(*barred));
+    const auto own = match_names({name}, others)[0];
+    name = own ? others[*own] : "";
   }
   Names kept;
   std::ranges::copy_if(wanted, std::back_inserter(kept),

@@ -44,6 +44,7 @@ class Destination {
   size_t column_named(const std::string& name, std::string_view option) const;
 
  private:
+  std::optional<size_t> column_of_rival(const std::string& field) const;
   Names wanted_names(Names names) const;
   sniff::DeclaredNotation declared_for(const std::string& column, const Names& columns) const;
 
@@ -53,6 +54,7 @@ class Destination {
   catalog::Table table_;
   std::vector<catalog::Column> columns_;
   Names column_names_;
+  std::multimap<std::string, size_t> columns_with_origins_;  // By the keys of their names.
   ByColumn<ValueType> types_;
   Names vague_fields_;  // Those of a new table whose plain names lose some of their meaning.
 };

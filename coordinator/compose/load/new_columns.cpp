@@ -64,7 +64,12 @@ std::vector<Candidate> candidates_of(const std::vector<Feed>& feeds,
       }
       const auto [entry, is_new] = places.try_emplace(targets[i].column, candidates.size());
       if (is_new) candidates.push_back({targets[i], sniff::Evidence(), feed.names[i]});
-      candidates[entry->second].seen += seen;
+      auto& candidate = candidates[entry->second];
+      candidate.seen += seen;
+      // Of Price in one file and Price $ in the next, it is the latter that must be remembered.
+      if (origin_comment(candidate.field, targets[i].column).empty()) {
+        candidate.field = feed.names[i];
+      }
     }
   }
   return candidates;
