@@ -35,6 +35,7 @@ struct Counts {
   alsoRejected @9 :Int64;
   alsoViolations @10 :Int64;
   tallies @11 :List(Tally);
+  cutValues @12 :Int64;
 }
 struct Sample { file @0 :UInt32; line @1 :UInt64; text @2 :Text; }
 

@@ -32,6 +32,7 @@ struct Change {
   marks @14 :Marks;
   fields @15 :List(Text);
   onConflict @16 :Text;
+  onlyMatches @17 :Bool;
 }
 
 struct TableColumn {

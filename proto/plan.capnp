@@ -68,6 +68,8 @@ struct Limits { rejected @0 :UInt64; countsViolations @1 :Bool; }
 enum Path { direct @0; staged @1; }
 enum TargetKind { inserts @0; changes @1; stream @2; files @3; }
 
+struct Conversions { isTeradata @0 :Bool; roundsToEven @1 :Bool; isLossy @2 :Bool; }
+
 struct TargetPlan {
   kind @0 :TargetKind;
   logon @1 :Logon;
@@ -83,6 +85,7 @@ struct TargetPlan {
   writer @11 :Layout.WriterPlan;
   columnTypes @12 :List(Setting);
   blamesFiles @13 :Bool;
+  conversions @14 :Conversions;
 }
 
 enum SourceKind { files @0; query @1; odbc @2; }
@@ -98,6 +101,7 @@ struct SourcePlan {
   condition @5 :Expression;
   columns @6 :List(Expression);
   filter @7 :FilterPlan;
+  conversions @8 :Conversions;
 }
 
 struct StepPlan {

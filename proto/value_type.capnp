@@ -8,4 +8,11 @@ enum TypeKind {
   other @0; bool @1; int2 @2; int4 @3; int8 @4; float4 @5; float8 @6; numeric @7; date @8;
   time @9; timestamp @10; timestampTz @11; text @12; uuid @13; bytea @14;
 }
-struct ValueType { kind @0 :TypeKind; modifier @1 :Int32; name @2 :Text; blankIsNull @3 :Bool; }
+enum Equality { exact @0; ignoresBlanks @1; ignoresCase @2; }
+struct ValueType {
+  kind @0 :TypeKind;
+  modifier @1 :Int32;
+  name @2 :Text;
+  blankIsNull @3 :Bool;
+  equality @4 :Equality;
+}

@@ -63,6 +63,9 @@ class DateFormat {
 // 9(3) becomes 999. (I) and (F), the type's own digit counts, are left as one.
 std::string expand_repeats(std::string_view phrase);
 
+// Whether the commas among the digits before a point all mark thousands: 1,5 is not 15.
+bool is_well_grouped(std::string_view whole);
+
 class NumberFormat {
  public:
   // Throws Failure if `phrase` is not a number format.
@@ -73,6 +76,9 @@ class NumberFormat {
   bool is_plain() const;
 
  private:
+  bool rewrite_unzoned(std::string_view text, std::string& plain) const;
+
+  bool zoned_ = false;  // The last digit carries the sign.
   bool grouped_ = false;
   bool currency_ = false;
   bool trailing_sign_ = false;

@@ -13,7 +13,11 @@ size_t count_digits(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return is_digit(c) || c == 'Z'; });
 }
 
-// Commas count only where they mark thousands: 1,5 is not 15.
+// The digits from 0 to 9 with a plus, and then with a minus.
+constexpr std::string_view zoned_digits = "{ABCDEFGHI}JKLMNOPQR";
+
+}  // namespace
+
 bool is_well_grouped(std::string_view whole) {
   if (whole.find(',') == std::string_view::npos) return true;
   for (size_t i = 0; i < whole.size(); ++i) {
@@ -21,8 +25,6 @@ bool is_well_grouped(std::string_view whole) {
   }
   return whole[0] != ',';
 }
-
-}  // namespace
 
 std::string expand_repeats(std::string_view phrase) {
   std::string expanded;
@@ -40,15 +42,20 @@ std::string expand_repeats(std::string_view phrase) {
 }
 
 NumberFormat::NumberFormat(std::string_view phrase) {
-  const auto picture = expand_repeats(upper(phrase));
+  auto picture = expand_repeats(upper(phrase));
+  // COBOL writes the S first, and Teradata last.
+  zoned_ = picture.starts_with('S') || picture.ends_with('S');
+  if (zoned_) picture.erase(picture.starts_with('S') ? 0 : picture.size() - 1, 1);
   const size_t last_digit = picture.find_last_of("9Z");
   const size_t point = picture.find('V');
   const bool sized_by_type = upper(phrase).find("(F)") != std::string::npos;
-  if (picture.empty() || picture.find_first_not_of("9Z+-$,.GDVEB/:%") != std::string::npos ||
+  const auto* const known = zoned_ ? "9ZV" : "9Z+-$,.GDVEB/:%";
+  if (picture.empty() || picture.find_first_not_of(known) != std::string::npos ||
       (point != std::string::npos && sized_by_type)) {
     throw Failure(fmt::format("FORMAT {} is not supported for a number", show_value(phrase)),
-                  "use 9, Z, +, -, $, G, D, V, E, B and separators", ExitCode::Failed,
-                  FailureKind::Unsupported);
+                  zoned_ ? "beside S, use only 9, Z and V"
+                         : "use 9, Z, +, -, $, G, D, V, S, E, B and separators",
+                  ExitCode::Failed, FailureKind::Unsupported);
   }
   const size_t first_digit = picture.find_first_of("9Z");
   for (size_t i = 0; i < picture.size(); ++i) {
@@ -66,10 +73,24 @@ NumberFormat::NumberFormat(std::string_view phrase) {
 }
 
 bool NumberFormat::is_plain() const {
-  return !grouped_ && !currency_ && !trailing_sign_ && implied_decimals_ == 0 && inserted_.empty();
+  return !zoned_ && !grouped_ && !currency_ && !trailing_sign_ && implied_decimals_ == 0 &&
+         inserted_.empty();
 }
 
 bool NumberFormat::rewrite(std::string_view text, std::string& plain) const {
+  if (!zoned_ || text.empty()) return rewrite_unzoned(text, plain);
+  const size_t zone = zoned_digits.find(text.back());
+  if (zone == std::string_view::npos) {
+    // An E is a digit here, and never starts an exponent.
+    return text.find_first_not_of("0123456789+-. ") == std::string_view::npos &&
+           !text.ends_with('-') && !text.ends_with('+') && rewrite_unzoned(text, plain);
+  }
+  text.remove_suffix(1);
+  if (!std::all_of(text.begin(), text.end(), is_digit)) return false;
+  return rewrite_unzoned(fmt::format("{}{}{}", zone < 10 ? "" : "-", text, zone % 10), plain);
+}
+
+bool NumberFormat::rewrite_unzoned(std::string_view text, std::string& plain) const {
   plain.clear();
   const auto take_sign = [&] {
     if (!plain.empty() || !(text.starts_with('-') || text.starts_with('+'))) return;

@@ -65,7 +65,8 @@ struct Change {
   bool seeks_twins = false;          // It could make a row that is identical to another.
   Marks marks;
   std::vector<std::string> fields;
-  std::string on_conflict;  // If the upsert is the same as its INSERT with this clause.
+  std::string on_conflict;    // If the upsert is the same as its INSERT with this clause.
+  bool only_matches = false;  // The condition is `matches`, each by its column's own equality.
 };
 
 struct TableColumn {

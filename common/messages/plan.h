@@ -161,6 +161,13 @@ enum class TargetKind : uint16_t {
   Files
 };
 
+// How text becomes a value of another type, or of a smaller size. The defaults are PostgreSQL's.
+struct Conversions {
+  bool is_teradata = false;  // A number may be written as 1,200.00 or 15.00- or $5.
+  bool rounds_to_even = false;
+  bool is_lossy = false;  // Long text and fractions of integers are cut, and a blank number is 0.
+};
+
 struct TargetPlan {
   TargetKind kind = TargetKind::Inserts;
   Logon logon;
@@ -178,6 +185,7 @@ struct TargetPlan {
   std::vector<Setting> column_types;  // As they were when it was bound.
   // Whether a refused row costs its whole file, so that the first of each file is to be found.
   bool blames_files = false;
+  Conversions conversions;
 };
 
 enum class SourceKind : uint16_t { Files, Query, Odbc };
@@ -198,6 +206,7 @@ struct SourcePlan {
   Expression condition{.operation = Operation::Literal, .text = std::string(truth)};
   std::vector<Expression> columns;  // Make a row of a record. Empty if its fields are the row.
   FilterPlan filter;
+  Conversions conversions;
 };
 
 // Every row of every source goes to every target.

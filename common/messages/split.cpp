@@ -17,6 +17,7 @@ Counts& Counts::operator+=(const Counts& other) {
   logged += other.logged;
   also_rejected += other.also_rejected;
   also_violations += other.also_violations;
+  cut_values += other.cut_values;
   tallies.resize(std::max(tallies.size(), other.tallies.size()));
   for (size_t i = 0; i < other.tallies.size(); ++i) tallies[i] += other.tallies[i];
   return *this;

@@ -85,6 +85,7 @@ struct Counts {
   int64_t also_rejected = 0;
   int64_t also_violations = 0;
   std::vector<Tally> tallies;  // Of Update and Stream, as ChangePlan labels them.
+  int64_t cut_values = 0;      // By LossyConversions.
 
   Counts& operator+=(const Counts& other);
   bool operator==(const Counts&) const = default;

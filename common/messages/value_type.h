@@ -36,12 +36,20 @@ constexpr bool is_temporal(TypeKind kind) {
   return kind >= TypeKind::Date && kind <= TypeKind::TimestampTz;
 }
 
+// When two texts count as the same. Each is looser than the one before it.
+enum class Equality : uint16_t {
+  Exact,
+  IgnoresBlanks,  // At their ends, as a CASESPECIFIC column does.
+  IgnoresCase,    // And those blanks too.
+};
+
 // A PostgreSQL type; for a domain, the type beneath it.
 struct ValueType {
   TypeKind kind = TypeKind::Other;
   int32_t modifier = -1;  // PostgreSQL's typmod.
   std::string name;       // As written in SQL, with the modifier.
   bool blank_is_null = false;
+  Equality equality = Equality::Exact;
 };
 
 }  // namespace convoy

@@ -429,6 +429,8 @@ Description Connection::describe(const std::string& sql,
     description.columns.push_back(PQftype(result, i));
     description.column_names.emplace_back(PQfname(result, i));
     description.column_modifiers.push_back(PQfmod(result, i));
+    description.origin_tables.push_back(PQftable(result, i));
+    description.origin_columns.push_back(PQftablecol(result, i));
   }
   return description;
 }

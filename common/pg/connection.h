@@ -70,6 +70,9 @@ struct Description {
   std::vector<uint32_t> columns;
   std::vector<std::string> column_names;
   std::vector<int32_t> column_modifiers;
+  // The table or view, and the number of its column, that each column shows as it stands; or 0.
+  std::vector<uint32_t> origin_tables;
+  std::vector<int32_t> origin_columns;
 };
 
 // A statement in a pipeline: one that was prepared, with its parameter, or else SQL.

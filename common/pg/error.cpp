@@ -85,8 +85,11 @@ bool Error::refuses_row() const {
   const auto state_class = std::string_view(fields.sqlstate).substr(0, 2);
   // These two mean that the COPY stream itself is broken.
   if (is_one_of(fields.sqlstate, {"22P03", "22P04"})) return false;
-  // 54000 is a row or a key that is too large to store.
-  if (is_one_of(state_class, {"22", "23", "44", "P0"}) || fields.sqlstate == "54000") return true;
+  // 54000 is a row or a key that is too large to store. In class 21, a join or a subquery has found
+  // too many rows for it.
+  if (is_one_of(state_class, {"21", "22", "23", "44", "P0"}) || fields.sqlstate == "54000") {
+    return true;
+  }
   return fields.raised && !is_one_of(state_class, {"08", "40", "53", "55", "57", "58", "XX"});
 }
 

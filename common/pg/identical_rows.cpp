@@ -6,10 +6,25 @@
 
 namespace convoy::pg {
 
+std::string comparable(const std::string& sql, Equality equality) {
+  return equality == Equality::Exact ? sql : "(" + index_element(sql, equality) + ")";
+}
+
+std::string index_element(const std::string& column, Equality equality) {
+  switch (equality) {
+    case Equality::IgnoresCase: return fmt::format("upper(rtrim({})) COLLATE \"C\"", column);
+    case Equality::IgnoresBlanks: return fmt::format("rtrim({}) COLLATE \"C\"", column);
+    default: return column;
+  }
+}
+
 void RowValue::add(const std::string& sql, const ValueType& type) {
   // Types such as json have no equality, and others (box, citext) one that is looser than identity.
   if (type.kind == TypeKind::Other) {
     values_.push_back(fmt::format("({})::text COLLATE \"C\"", sql));
+  } else if (type.equality != Equality::Exact) {
+    // Upper case depends on the collation, which a stored value has and a staged one lacks.
+    values_.push_back(comparable(fmt::format("({}) COLLATE \"default\"", sql), type.equality));
   } else {
     values_.push_back(type.kind == TypeKind::Text ? fmt::format("({}) COLLATE \"C\"", sql) : sql);
   }

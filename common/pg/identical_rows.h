@@ -1,6 +1,7 @@
 #pragma once
 
-// SQL for finding identical rows, in which NULL matches NULL.
+// SQL for finding identical rows, in which NULL matches NULL and text matches by its type's
+// `equality`.
 
 #include <string>
 #include <vector>
@@ -8,6 +9,12 @@
 #include "common/messages/plan.h"
 
 namespace convoy::pg {
+
+// An operand that is equal for all texts that count as the same, and that an index on a script's
+// text column can serve: (upper(rtrim(x)) COLLATE "C"). Under Exact it is `sql` itself.
+std::string comparable(const std::string& sql, Equality equality);
+// The same for a quoted column, as CREATE INDEX and ON CONFLICT list it.
+std::string index_element(const std::string& column, Equality equality);
 
 class RowValue {
  public:

@@ -2,13 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "common/pg/index_shapes.h"
+
 namespace convoy::pg {
 namespace {
 
-// An expression may refuse a row, which must then cost that row alone. Triggers and logical
-// decoding would see the table without its key. A repeated key must be met before a missing parent.
+// Triggers and logical decoding would see the table without its key. A repeated key must be met
+// before a missing parent.
 constexpr std::string_view candidates = R"(
-    SELECT indexrelid::regclass, pg_get_indexdef(indexrelid), quote_ident(conname), indisprimary
+    SELECT indexrelid::regclass, pg_get_indexdef(indexrelid), quote_ident(conname), indisprimary,
+      indexprs IS NULL AND indpred IS NULL, indrelid, indexrelid
     FROM pg_index JOIN pg_class i ON i.oid = indexrelid JOIN pg_class t ON t.oid = indrelid
       LEFT JOIN pg_constraint k ON conindid = indexrelid AND conrelid = indrelid AND contype IN ('p', 'u')
     WHERE indrelid = $1::regclass AND t.relkind = 'r' AND NOT t.relispartition AND NOT t.relhassubclass
@@ -23,17 +28,27 @@ constexpr std::string_view candidates = R"(
                                    UNION ALL SELECT 'pg_constraint'::regclass, oid FROM pg_constraint WHERE conrelid = indrelid))
       AND i.relam = (SELECT oid FROM pg_am WHERE amname = 'btree') AND i.reltablespace = 0
       AND indisvalid AND indimmediate AND NOT indisexclusion AND NOT indisclustered AND NOT indisreplident
-      AND indexprs IS NULL AND indpred IS NULL AND coalesce(conname = i.relname, true)
+      AND coalesce(conname = i.relname, true)
       AND NOT EXISTS (SELECT FROM pg_description WHERE objoid IN (indexrelid, k.oid))
       AND NOT EXISTS (SELECT FROM pg_depend WHERE refobjid IN (indexrelid, k.oid) AND objid <> indexrelid)
       AND NOT EXISTS (SELECT FROM pg_depend WHERE objid IN (indexrelid, k.oid) AND deptype IN ('e', 'x'))
-    ORDER BY indexrelid)";
+    ORDER BY i.oid)";
+
+// Any other expression or predicate may refuse a row, which must then cost that row alone.
+bool takes_every_row(Connection& session, int64_t table, int64_t index) {
+  return std::ranges::any_of(describe_indexes(session, static_cast<uint32_t>(table)),
+                             [&](const IndexShape& shape) {
+                               return shape.oid == index && shape.has_known_parts() &&
+                                      (!shape.is_partial || shape.is_for_nulls);
+                             });
+}
 
 }  // namespace
 
 std::vector<RebuiltIndex> rebuildable_indexes(Connection& session, const std::string& table) {
   std::vector<RebuiltIndex> indexes;
   for (const auto& row : session.run(std::string(candidates), {table})) {
+    if (!row.flag(4) && !takes_every_row(session, row.integer(5), row.integer(6))) continue;
     if (row.is_null(2)) {
       indexes.push_back({"DROP INDEX " + row.text(0), row.text(1)});
       continue;

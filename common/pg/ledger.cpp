@@ -93,6 +93,7 @@ std::string ledger_definition() {
          "paused boolean DEFAULT false, " +
          replace_all(count_columns, ",", " bigint,") +
          " bigint, error_records bytea, changes bigint[], xids bigint[], "
+         "cut_values bigint DEFAULT 0, "
          "PRIMARY KEY (run, step, file, byte_offset, part)";
 }
 
@@ -110,11 +111,11 @@ void write_ledger(Connection& session, const TargetPlan& plan, const Split& spli
                           xids});
   }
   session.run(
-      fmt::format(
-          "INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
-          "hash, bytes, direct, {}, changes, xids) VALUES ($1, $2, $3, $4, 0, $5, $6, $7, $8, $9, "
-          "$10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21)",
-          plan.tables.ledger, count_columns),
+      fmt::format("INSERT INTO {} (run, step, file, byte_offset, part, target, path, first_line, "
+                  "hash, bytes, direct, {}, changes, xids, cut_values) VALUES ($1, $2, $3, $4, 0, "
+                  "$5, $6, $7, $8, $9, "
+                  "$10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)",
+                  plan.tables.ledger, count_columns),
       {plan.stamp.run,    plan.stamp.step,
        split.id.file,     split.id.byte_offset,
        plan.target.table, printable(split.path),
@@ -125,7 +126,7 @@ void write_ledger(Connection& session, const TargetPlan& plan, const Split& spli
        counts.malformed,  counts.filtered,
        counts.duplicates, counts.staged,
        counts.logged,     array_of_changes(counts),
-       array_of(xids)});
+       array_of(xids),    counts.cut_values});
 }
 
 void write_error_records(Connection& session, const TargetPlan& plan, SplitId split, int part,
@@ -168,7 +169,7 @@ std::vector<LedgerEntry> read_ledger(Connection& session, const TargetPlan& plan
   std::vector<LedgerEntry> entries;
   for (const auto& row : session.run(fmt::format(
            "SELECT run, step, file, byte_offset, path, first_line, hash, direct, paused, "
-           "{}, bytes, changes, xids FROM {} WHERE part = 0 ORDER BY file, byte_offset",
+           "{}, bytes, changes, xids, cut_values FROM {} WHERE part = 0 ORDER BY file, byte_offset",
            count_columns, plan.tables.ledger))) {
     const auto number = [&](int column) { return static_cast<uint64_t>(row.integer(column)); };
     entries.push_back({.run = number(0),
@@ -185,6 +186,7 @@ std::vector<LedgerEntry> read_ledger(Connection& session, const TargetPlan& plan
                                   row.integer(16), row.integer(17)},
                        .xids = xids_in(row.text(20))});
     read_changes(numbers_in(row.text(19)), entries.back().counts);
+    entries.back().counts.cut_values = row.integer(21);
   }
   return entries;
 }

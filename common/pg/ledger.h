@@ -25,9 +25,10 @@ struct LedgerEntry {
 };
 
 std::string ledger_definition();
-// The ALTER TABLE actions that bring a ledger of format 1 up to date.
+// The ALTER TABLE actions that bring a ledger of format 1 or 2 up to date.
 constexpr std::string_view ledger_migration =
-    "ADD IF NOT EXISTS changes bigint[], ADD IF NOT EXISTS xids bigint[]";
+    "ADD IF NOT EXISTS changes bigint[], ADD IF NOT EXISTS xids bigint[], "
+    "ADD IF NOT EXISTS cut_values bigint DEFAULT 0";
 
 // To run under each savepoint that has inserted rows into a target. Only pg_locks shows a
 // subtransaction's id. The setting carries it to `write_ledger`, and is undone with the savepoint.

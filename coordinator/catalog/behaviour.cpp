@@ -1,8 +1,12 @@
 #include "coordinator/catalog/behaviour.h"
 
-#include "common/pg/constraints.h"
-
 #include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "common/pg/constraints.h"
+#include "common/pg/index_shapes.h"
 
 namespace convoy::catalog {
 namespace {
@@ -16,30 +20,70 @@ pg::Result about(pg::Connection& session, const Table& table, std::string_view q
   return session.run(fmt::format("{} {}", tree, query), {table.oid});
 }
 
-void describe_indexes(pg::Connection& session, const Table& table, Behaviour& behaviour) {
-  int64_t last = 0;
+std::map<int64_t, Names> inputs_by_index(pg::Connection& session, const Table& table) {
+  std::map<int64_t, Names> inputs;
   for (const auto& row : about(session, table, R"(
-      SELECT indexrelid, relname, indisunique OR indisexclusion, attname, place IS NOT NULL,
-        plain, indrelid = $1 AND indisvalid AND indpred IS NULL AND indexprs IS NULL AND
-          bool_and(plain OR place IS NULL) OVER (PARTITION BY indexrelid), NOT indimmediate
-      FROM pg_index JOIN tree ON id = indrelid JOIN pg_class c ON c.oid = indexrelid
-      JOIN pg_attribute ON attrelid = indrelid AND attnum > 0,
-      array_position((indkey::int2[])[:indnkeyatts - 1], attnum) AS place,
-      LATERAL (SELECT COALESCE(indisunique AND NOT indisexclusion AND indcollation[place - 1] = attcollation AND
-        pg_get_indexdef(indexrelid) !~ 'NULLS NOT DISTINCT', false)) AS kind(plain)
-      WHERE NOT relispartition AND (place IS NOT NULL OR EXISTS (
+      SELECT indexrelid, attname FROM pg_index JOIN tree ON id = indrelid
+      JOIN pg_attribute ON attrelid = indrelid AND attnum > 0 AND NOT attisdropped
+      WHERE (indisunique OR indisexclusion) AND (attnum = ANY ((indkey::int2[])[:indnkeyatts - 1]) OR EXISTS (
         SELECT FROM pg_depend WHERE (objid, refobjid, refobjsubid) = (indexrelid, indrelid, attnum))
-        OR indisexclusion AND indexprs IS NOT NULL)
-      ORDER BY NOT indisprimary, indexrelid)")) {
-    if (row.flag(4)) behaviour.indexed.insert(row.text(3));
-    if (!row.flag(2)) continue;
-    auto& indexes = behaviour.unique_indexes;
-    if (std::exchange(last, row.integer(0)) != row.integer(0)) {
-      indexes.push_back(
-          {.name = row.text(1), .is_exact = row.flag(6), .is_deferrable = row.flag(7)});
+        OR indisexclusion AND indexprs IS NOT NULL))")) {
+    inputs[row.integer(0)].insert(row.text(1));
+  }
+  return inputs;
+}
+
+// Nothing for an unknown expression, or for a column that only a child has.
+std::optional<Equality> equality_of_column(const Table& table, const pg::IndexPart& part) {
+  const auto column = std::ranges::find(table.columns, part.column, &Column::name);
+  return column == table.columns.end() ? std::nullopt : std::optional(column->type.equality);
+}
+
+UniqueIndex unique_index(const Table& table, const pg::IndexShape& shape) {
+  UniqueIndex index{
+      .name = shape.name, .is_exact = shape.is_key(), .is_deferrable = shape.is_deferrable};
+  for (const auto& part : shape.parts) {
+    const auto equality = equality_of_column(table, part);
+    const bool tells_apart = shape.is_unique && !shape.has_nulls_not_distinct &&
+                             !shape.is_for_nulls && !part.has_other_collation &&
+                             part.equality <= equality;
+    if (tells_apart) index.columns.insert(part.column);
+    index.is_exact &= tells_apart && part.equality == equality;
+  }
+  return index;
+}
+
+// Whether the key refuses every row that `other` does, as a case-blind key does beside the plain
+// index of its PRIMARY KEY constraint.
+bool makes_redundant(const UniqueIndex& key, const UniqueIndex& other) {
+  return key.is_exact && !key.is_deferrable && !other.is_exact && !other.is_deferrable &&
+         std::ranges::includes(other.columns, key.columns);
+}
+
+void describe_indexes(pg::Connection& session, const Table& table, Behaviour& behaviour) {
+  const auto shapes = pg::describe_indexes(session, table.oid);
+  auto inputs = inputs_by_index(session, table);
+  std::vector<UniqueIndex> indexes;
+  std::set<std::string> second_indexes;
+  for (const auto& shape : shapes) {
+    for (const auto& part : shape.parts) {
+      if (part.equality == equality_of_column(table, part)) behaviour.indexed.insert(part.column);
     }
-    indexes.back().inputs.insert(row.text(3));
-    if (row.flag(5)) indexes.back().columns.insert(row.text(3));
+    if (!shape.is_unique && !shape.is_exclusion) continue;
+    auto& index = indexes.emplace_back(unique_index(table, shape));
+    index.inputs = inputs[shape.oid];
+    for (const auto& other : shapes) {
+      if (!index.is_exact || !other.completes(shape)) continue;
+      index.nulls_index = other.name;
+      second_indexes.insert(other.name);
+    }
+  }
+  for (const auto& index : indexes) {
+    if (!second_indexes.contains(index.name) && std::ranges::none_of(indexes, [&](const auto& key) {
+          return makes_redundant(key, index);
+        })) {
+      behaviour.unique_indexes.push_back(index);
+    }
   }
 }
 

@@ -7,18 +7,19 @@
 
 namespace convoy::catalog {
 
-// A unique or exclusion index.
+// A unique or exclusion index. Its columns are equal or differ by their own `equality`.
 struct UniqueIndex {
   std::string name;
   Names columns;          // Rows that differ in one of these, or have NULL there, do not conflict.
   Names inputs;           // All the columns that it depends on.
   bool is_exact = false;  // Rows that are equal in `columns` do conflict.
   bool is_deferrable = false;
+  std::string nulls_index;  // Of an exact index: a second one, by which NULLs conflict too.
 };
 
 struct Behaviour {
   std::vector<UniqueIndex> unique_indexes;
-  Names indexed;               // Columns.
+  Names indexed;               // Columns whose equality an index serves.
   std::vector<RowRule> rules;  // Its CHECK constraints, partition bounds and foreign keys.
   Names referenced;            // The columns that foreign keys point to.
   Names set_by_triggers;

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "common/pg/constraints.h"
+#include "common/pg/index_shapes.h"
 #include "common/pg/quote.h"
 #include "coordinator/sql/marks.h"
 
@@ -56,18 +58,98 @@ std::vector<std::string> first_column(const pg::Result& result) {
   return values;
 }
 
-void describe_keys(pg::Connection& session, Table& table) {
-  int64_t last = 0;
-  for (const auto& row : session.run(R"(
-      SELECT indexrelid, attname, indisprimary FROM pg_index
-      JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY ((indkey::int2[])[:indnkeyatts - 1])
-      WHERE indrelid = $1 AND indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL
-      ORDER BY NOT indisprimary, indexrelid)",
-                                     {table.oid})) {
-    if (std::exchange(last, row.integer(0)) != row.integer(0)) table.keys.emplace_back();
-    table.keys.back().push_back(row.text(1));
-    if (row.flag(2)) table.primary_key.push_back(row.text(1));
+// For each column of a unique index, the loosest equality by which such an index compares it.
+using KeyEqualities = std::map<std::string, Equality>;
+
+KeyEqualities key_equalities(pg::Connection& session, uint32_t table) {
+  KeyEqualities found;
+  for (const auto& index : pg::describe_indexes(session, table)) {
+    if (!index.is_unique) continue;
+    for (const auto& part : index.parts) {
+      auto& equality = found[part.column];
+      equality = std::max(equality, part.equality);
+    }
   }
+  return found;
+}
+
+// A view's column that shows a table's column as it stands is compared as that one is. The view's
+// stored query notes each origin, after those of the queries in its FROM.
+KeyEqualities key_equalities_through_view(pg::Connection& session, uint32_t view) {
+  KeyEqualities found;
+  std::map<uint32_t, KeyEqualities> by_table;
+  for (const auto& row : session.run(R"(
+      WITH RECURSIVE shown(name, id, number) AS (
+        SELECT attname, attrelid, attnum FROM pg_attribute WHERE attrelid = $1 AND attcollation <> 0
+        UNION SELECT name, origin.* FROM shown, LATERAL (
+          SELECT entry[1]::oid, entry[2]::int2 FROM pg_rewrite, regexp_matches(ev_action::text, ' :resno ' || number ||
+            ' :resname (?:\\.|[^ \\])+ :ressortgroupref \d+ :resorigtbl (\d+) :resorigcol (\d+) ', 'g')
+            WITH ORDINALITY AS entries(entry, place)
+          WHERE ev_class = id AND ev_type = '1' ORDER BY place DESC LIMIT 1) AS origin)
+      SELECT name, id, attname FROM shown JOIN pg_attribute ON (attrelid, attnum) = (id, number)
+      JOIN pg_class c ON c.oid = id WHERE relkind IN ('r', 'p'))",
+                                     {view})) {
+    const auto table = static_cast<uint32_t>(row.integer(1));
+    if (!by_table.contains(table)) by_table[table] = key_equalities(session, table);
+    const auto origin = by_table[table].find(row.text(2));
+    if (origin != by_table[table].end()) found[row.text(0)] = origin->second;
+  }
+  return found;
+}
+
+// A unique index says which texts differ, whatever the column declares.
+void obey_keys(pg::Connection& session, const Relation& relation, std::vector<Column>& columns) {
+  const auto is_exact = [](const Column& column) {
+    return column.type.equality == Equality::Exact;
+  };
+  if (std::ranges::all_of(columns, is_exact)) return;
+  const auto by_keys = relation.kind == 'v' ? key_equalities_through_view(session, relation.oid)
+                                            : key_equalities(session, relation.oid);
+  for (auto& column : columns) {
+    const auto found = by_keys.find(column.name);
+    if (is_exact(column) || found == by_keys.end()) continue;
+    column.type.equality = found->second;
+    column.is_in_text_key = !is_exact(column);
+  }
+}
+
+void add_key(std::vector<std::vector<std::string>>& keys, const std::vector<std::string>& key) {
+  if (std::ranges::none_of(keys, [&](const auto& other) {
+        return std::is_permutation(key.begin(), key.end(), other.begin(), other.end());
+      })) {
+    keys.push_back(key);
+  }
+}
+
+void describe_keys(pg::Connection& session, Table& table) {
+  const auto indexes = pg::describe_indexes(session, table.oid);
+  for (const auto& index : indexes) {
+    if (!index.is_key()) continue;
+    std::vector<std::string> key;
+    bool is_loose_enough = true;
+    bool has_nulls = false;
+    for (const auto& column : table.columns) {
+      const auto part = std::ranges::find(index.parts, column.name, &pg::IndexPart::column);
+      if (part == index.parts.end()) continue;
+      key.push_back(column.name);
+      is_loose_enough &= part->equality >= column.type.equality;
+      has_nulls |= !column.not_null;
+    }
+    if (index.is_primary) table.primary_key = key;
+    if (!is_loose_enough || key.size() < index.parts.size()) continue;
+    add_key(table.keys, key);
+    if (!has_nulls || index.has_nulls_not_distinct ||
+        std::ranges::any_of(indexes, [&](const auto& other) { return other.completes(index); })) {
+      add_key(table.null_safe_keys, key);
+    }
+  }
+  for (auto* keys : {&table.keys, &table.null_safe_keys}) {
+    std::stable_partition(keys->begin(), keys->end(),
+                          [&](const auto& key) { return key == table.primary_key; });
+  }
+}
+
+void describe_self_references(pg::Connection& session, Table& table) {
   for (const auto& row : session.run(fmt::format(R"(
       SELECT conname, child.attname, parent.attname, {}
       FROM pg_constraint k, unnest(conkey, confkey) AS pair(child, parent), pg_attribute child, pg_attribute parent
@@ -191,8 +273,9 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
           'nextval(' || quote_literal(pg_get_serial_sequence(attrelid::regclass::text, attname)) || ')' END, 'NULL'),
         (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
          FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1),
-        CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END, col_description(attrelid, attnum)
-      FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+        CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END, col_description(attrelid, attnum),
+        collisdeterministic, collname = 'POSIX'
+      FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_collation l ON l.oid = attcollation
       LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum), LATERAL {}
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
                                                  base_type("atttypid", "atttypmod")),
@@ -201,7 +284,11 @@ std::vector<Column> describe_columns(pg::Connection& session, const Relation& re
     columns.push_back({row.text(4), type_of(row), row.flag(5), row.flag(6), row.flag(7),
                        row.text(8), is_uppercase ? "" : row.text(9), is_uppercase, row.text(10),
                        row.text(11)});
+    if (auto& type = columns.back().type; type.kind == TypeKind::Text && row.flag(12)) {
+      type.equality = row.flag(13) ? Equality::IgnoresBlanks : Equality::IgnoresCase;
+    }
   }
+  obey_keys(session, relation, columns);
   return columns;
 }
 
@@ -228,8 +315,24 @@ Table describe_table(pg::Connection& session, const Relation& relation) {
               row.flag(6), row.flag(7),
               row.flag(8), row.flag(9),
               row.flag(10)};
-  if (table.has_key) describe_keys(session, table);
+  if (table.has_key) {
+    describe_keys(session, table);
+    describe_self_references(session, table);
+  }
   return table;
+}
+
+void apply_settings(Table& table, const sql::Settings& settings) {
+  if (table.is_set) return;
+  for (auto& column : table.columns) {
+    if (column.is_in_text_key) continue;
+    auto& equality = column.type.equality;
+    if (settings.is_postgres) {
+      equality = Equality::Exact;
+    } else if (settings.is_case_specific && !table.has_primary_index) {
+      equality = std::min(equality, Equality::IgnoresBlanks);
+    }
+  }
 }
 
 ValueType describe_type(pg::Connection& session, uint32_t oid, int32_t modifier) {

@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "common/pg/connection.h"
-#include "coordinator/sql/node.h"
+#include "coordinator/sql/parse/token.h"
+#include "coordinator/sql/settings.h"
 
 namespace convoy::catalog {
 
@@ -31,6 +32,7 @@ struct Column {
   bool is_uppercase = false;
   std::string collation;  // Quoted, unless it is the default.
   std::string comment;
+  bool is_in_text_key = false;  // A unique index compares it by `pg::comparable`.
 };
 
 struct Table : Relation {
@@ -47,7 +49,10 @@ struct Table : Relation {
   bool may_select = false;
   bool is_unlogged = false;
   bool has_relatives = false;  // It is a partition, or may have partitions or other children.
-  std::vector<std::vector<std::string>> keys;  // Those on plain columns, over all rows.
+  // No two rows are the same in all the columns of a key, each by its `equality`, unless one of
+  // them is NULL. The primary key comes first.
+  std::vector<std::vector<std::string>> keys;
+  std::vector<std::vector<std::string>> null_safe_keys;  // Those on which NULLs collide too.
   std::vector<SelfReference> self_references;
   std::vector<std::string> primary_key;
 
@@ -69,6 +74,9 @@ std::optional<std::string> nearest_table(pg::Connection& session, const sql::Tab
 std::optional<Relation> find_relation(pg::Connection& session, const sql::TableName& name);
 std::vector<Column> describe_columns(pg::Connection& session, const Relation& relation);
 Table describe_table(pg::Connection& session, const Relation& relation);
+// A table is described as Teradata's factory settings see it. This makes its text columns as strict
+// as the job's settings ask, and as its keys and marks allow.
+void apply_settings(Table& table, const sql::Settings& settings);
 ValueType describe_type(pg::Connection& session, uint32_t oid, int32_t modifier = -1);
 
 }  // namespace convoy::catalog

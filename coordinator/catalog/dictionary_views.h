@@ -5,6 +5,6 @@
 namespace convoy::catalog {
 
 // Replaces each DBC or SYS_CALENDAR view by its query, unless a real table has the name.
-void inline_dictionary_views(pg::Connection& session, sql::Nodes& statement);
+void inline_dictionary_views(pg::Connection& session, sql::Tokens& statement);
 
 }  // namespace convoy::catalog

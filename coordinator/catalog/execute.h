@@ -1,13 +1,26 @@
 #pragma once
 
 #include "coordinator/catalog/names.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/bind/catalog.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::catalog {
 
-// Runs a translated statement with Teradata's meaning: names ignore case, a database is a schema,
-// and a SET table takes no identical rows.
-void execute(pg::Connection& session, sql::Statement statement, MissingSchema missing_schema);
+// Compiles a statement against the catalog as it is now, and runs it. Throws pg::Error, which may
+// be an sql::BindError, or sql::Error.
+void execute(pg::Connection& session, const sql::Statement& statement,
+             MissingSchema missing_schema);
+
+// Who runs a query. Only this session has its instances of global temporary tables.
+enum class Reader : bool { ThisSession, OtherSessions };
+
+struct CompiledQuery {
+  std::string sql;
+  std::vector<sql::Column> columns;  // As the binder types them. None if it passes through.
+};
+// A query of either dialect as PostgreSQL's SQL. These throw as `execute` does.
+CompiledQuery compile_query(pg::Connection& session, const sql::Statement& query, Reader reader);
+std::string query_sql(pg::Connection& session, const sql::Statement& query);
 
 // Makes a schema the only one searched, so that no DROP can reach a namesake in another.
 void use_database(pg::Connection& session, const std::string& name, MissingSchema missing_schema);

@@ -4,8 +4,8 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/catalog/roles.h"
-#include "coordinator/sql/access.h"
 #include "coordinator/sql/dictionary.h"
+#include "coordinator/sql/parse/access.h"
 
 namespace convoy::catalog {
 namespace {

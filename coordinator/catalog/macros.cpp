@@ -2,17 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "common/pg/quote.h"
-#include "coordinator/sql/macro.h"
-#include "coordinator/sql/postgres_parser.h"
+#include "coordinator/sql/parse/macro.h"
+#include "coordinator/sql/parse/postgres_parser.h"
 
 namespace convoy::catalog {
 namespace {
 
 constexpr int max_depth = 16;
-constexpr size_t max_nodes = 200'000;
+constexpr size_t max_tokens = 200'000;
 constexpr std::string_view signature = "(convoy_macro regproc)";
 
 std::optional<Relation> find_macro(pg::Connection& session, const sql::TableName& name) {
@@ -35,21 +36,21 @@ Relation require_macro(pg::Connection& session, const sql::TableName& name) {
                    .code = 3824});
 }
 
-void point_at(sql::Nodes& nodes, size_t byte_offset) {
-  for (auto& node : nodes) {
-    node.byte_offset = byte_offset;
-    point_at(node.children, byte_offset);
+void point_at(sql::Tokens& tokens, size_t byte_offset) {
+  for (auto& token : tokens) {
+    token.byte_offset = byte_offset;
+    point_at(token.children, byte_offset);
   }
 }
 
 struct Expansion {
   void add(sql::Span statement, int depth) {
     const size_t at = statement[0].byte_offset;
-    node_count += sql::count_nodes(statement);
-    if (depth > max_depth || node_count > max_nodes) {
+    token_count += sql::count_tokens(statement);
+    if (depth > max_depth || token_count > max_tokens) {
       throw sql::Error(at,
                        fmt::format("macros are nested more than {} deep, or expand past {} tokens",
-                                   max_depth, max_nodes),
+                                   max_depth, max_tokens),
                        "see whether one of them runs itself");
     }
     if (depth > 0 && !sql::is_exec(statement)) {
@@ -59,9 +60,9 @@ struct Expansion {
     const auto exec = sql::read_exec(statement);
     const auto function = require_macro(*session, sql::table_name(exec.name));
     auto definition =
-        sql::parse(session->run(fmt::format("SELECT {}(convoy_macro => NULL)", function.sql()))
-                       .front()
-                       .text(0));
+        sql::tokenize(session->run(fmt::format("SELECT {}(convoy_macro => NULL)", function.sql()))
+                          .front()
+                          .text(0));
     point_at(definition, at);
     for (auto& inner : sql::bind_arguments(sql::read_macro(definition), exec.arguments)) {
       point_at(inner, at);
@@ -70,69 +71,112 @@ struct Expansion {
   }
 
   pg::Connection* session;
-  std::vector<sql::Nodes> statements;
-  size_t node_count = 0;
+  std::vector<sql::Tokens> statements;
+  size_t token_count = 0;
 };
 
 // By the byte offset of each name that has none.
 using Schemas = std::map<size_t, std::string>;
 
+// The names that WITH gives to queries, as in `name (columns) AS (...)`, at every depth.
+void find_query_names(sql::Span tokens, std::set<std::string>& names) {
+  for (sql::Cursor cursor(tokens); !cursor.done();) {
+    const auto& token = cursor.take()[0];
+    find_query_names(token.children, names);
+    const size_t list = cursor.peek(1).is_parentheses() ? 1 : 0;
+    if ((token.is_any({"WITH", "RECURSIVE"}) || token.is(",")) && cursor.peek().is_name() &&
+        cursor.peek(1 + list).is("AS") && cursor.peek(2 + list).is_parentheses()) {
+      names.insert(lower(cursor.peek().text));
+    }
+  }
+}
+
+// The names in a parsed statement that may mean a table that exists already.
+std::vector<const sql::Token*> table_tokens(const sql::Statement& statement) {
+  std::set<std::string> own_names;
+  find_query_names(statement.tokens, own_names);
+  // In `UPDATE x FROM sales x`, the target is an alias.
+  std::optional<size_t> inserted;
+  if (const auto* change = statement.as<sql::Change>()) {
+    if (change->kind == sql::Change::Kind::Insert) inserted = change->target.at;
+    for (const auto& source : change->sources) {
+      if (!same_word(source.alias, source.name.name)) own_names.insert(lower(source.alias));
+    }
+  }
+  std::vector<sql::Printed> printed;
+  sql::print(statement.tokens, &printed);
+  std::vector<const sql::Token*> tokens;
+  for (const auto& [offset, token] : printed) {
+    if (token->is_name() && std::ranges::count(statement.table_places, token->byte_offset) > 0 &&
+        (token->byte_offset == inserted || !own_names.contains(lower(token->text)))) {
+      tokens.push_back(token);
+    }
+  }
+  return tokens;
+}
+
 // As in Teradata, a name means what it meant when the macro was made, whoever runs it from where.
-Schemas find_schemas(pg::Connection& session, const sql::Macro& macro) {
+Schemas find_schemas(pg::Connection& session, const sql::Macro& macro,
+                     const sql::Settings& settings) {
   Schemas schemas;
-  const auto note = [&](const sql::Node& name, const std::optional<Relation>& found) {
+  const auto note = [&](const sql::Token& name, const std::optional<Relation>& found) {
     if (found && !found->schema.starts_with("pg_")) schemas[name.byte_offset] = found->schema;
   };
-  for (const auto& statement : sql::translate_body(macro)) {
+  for (const auto& statement : sql::parse_body(macro, settings)) {
     if (statement.kind == sql::Statement::Kind::UseDatabase) break;
     if (statement.kind == sql::Statement::Kind::Exec) {
-      const auto name = sql::read_exec(statement.nodes).name;
+      const auto name = sql::read_exec(statement.tokens).name;
       note(name[0], find_macro(session, {"", name[0].text}));
     }
+    for (const auto* token : table_tokens(statement)) {
+      note(*token, find_relation(session, {"", token->text}));
+    }
+    if (statement.kind != sql::Statement::Kind::Postgres) continue;
     std::vector<sql::Printed> printed;
-    const auto places = sql::find_names(sql::print(statement.nodes, &printed));
-    for (const auto& [offset, node] : printed) {
+    const auto places = sql::find_names(sql::print(statement.tokens, &printed));
+    for (const auto& [offset, token] : printed) {
       if (places.written_tables.contains(offset) ||
-          (places.tables.contains(offset) && !places.queries.contains(lower(node->text)))) {
-        note(*node, find_relation(session, {"", node->text}));
+          (places.tables.contains(offset) && !places.queries.contains(lower(token->text)))) {
+        note(*token, find_relation(session, {"", token->text}));
       }
     }
   }
   return schemas;
 }
 
-sql::Nodes qualified(sql::Span nodes, const Schemas& schemas) {
-  sql::Nodes out;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const auto schema = schemas.find(nodes[i].byte_offset);
-    if (schema != schemas.end() && (i + 1 == nodes.size() || !nodes[i + 1].is("."))) {
+sql::Tokens qualified(sql::Span tokens, const Schemas& schemas) {
+  sql::Tokens out;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const auto schema = schemas.find(tokens[i].byte_offset);
+    if (schema != schemas.end() && (i + 1 == tokens.size() || !tokens[i + 1].is("."))) {
       sql::append(out, sql::compose(pg::quote_name(schema->second) + ".", {}, 0));
     }
-    out.push_back(nodes[i]);
-    out.back().children = qualified(nodes[i].children, schemas);
+    out.push_back(tokens[i]);
+    out.back().children = qualified(tokens[i].children, schemas);
   }
   return out;
 }
 
 }  // namespace
 
-std::vector<sql::Nodes> expand_macro(pg::Connection& session, sql::Span exec) {
+std::vector<sql::Tokens> expand_macro(pg::Connection& session, sql::Span exec) {
   Expansion expansion{&session};
   expansion.add(exec, 0);
   return std::move(expansion.statements);
 }
 
-void create_macro(pg::Connection& session, sql::Span definition, MissingSchema missing_schema) {
-  // Parsed afresh, so that each node has a place of its own.
-  const auto nodes = sql::parse(sql::print(definition));
-  const auto macro = sql::read_macro(nodes);
+void create_macro(pg::Connection& session, sql::Span definition, const sql::Settings& settings,
+                  MissingSchema missing_schema) {
+  // Parsed afresh, so that each token has a place of its own.
+  const auto tokens = sql::tokenize(sql::print(definition));
+  const auto macro = sql::read_macro(tokens);
   const auto name = sql::table_name(macro.name);
   auto function = pg::quote_name(lower(name.name));
   if (!name.schema.empty()) {
     if (missing_schema == MissingSchema::Create) create_missing_schema(session, name.schema);
     function = pg::quote_name(require_schema(session, name.schema)) + "." + function;
   }
-  const auto text = sql::print(qualified(nodes, find_schemas(session, macro)));
+  const auto text = sql::print(qualified(tokens, find_schemas(session, macro, settings)));
   try {
     session.run(fmt::format("CREATE {} FUNCTION {}{} RETURNS text LANGUAGE sql STABLE AS {}",
                             macro.replaces ? "OR REPLACE" : "", function, signature,

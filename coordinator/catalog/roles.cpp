@@ -4,7 +4,7 @@
 
 #include "common/pg/password.h"
 #include "common/pg/quote.h"
-#include "coordinator/sql/access.h"
+#include "coordinator/sql/parse/access.h"
 
 namespace convoy::catalog {
 namespace {
@@ -122,7 +122,7 @@ std::string require_role(pg::Connection& session, const std::string& name) {
 }
 
 void change_role(pg::Connection& session, const sql::Statement& statement) {
-  const auto change = sql::read_role_change(statement.nodes);
+  const auto change = sql::read_role_change(statement.tokens);
   const auto name = change.sort == Sort::Profile ? profile_role(change.name) : change.name;
   if (change.action == Action::Drop) return drop(session, change, name);
   if (change.action == Action::Create) {

@@ -3,7 +3,7 @@
 // Teradata's users, roles and profiles are all roles here.
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::catalog {
 

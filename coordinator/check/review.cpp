@@ -6,8 +6,6 @@
 #include <filesystem>
 
 #include "common/pg/quote.h"
-#include "coordinator/script/secrets.h"
-#include "coordinator/sql/casts.h"
 
 namespace convoy::check {
 namespace {
@@ -39,151 +37,6 @@ bool may_blame_stand_in(const Failure& failure) {
          (is_in_string && (position->before + position->after).find('@') != std::string::npos);
 }
 
-std::string without_secrets(std::string text, const plan::Step& step) {
-  text = script::mask_sql(text);
-  for (const auto& secret : step.secrets) {
-    if (!secret.empty()) text = replace_all(text, pg::quote_literal(secret), "'***'");
-  }
-  return text;
-}
-
-// A worker reads such a value by itself, so the SQL that could do the same is beside the point.
-sql::Nodes with_plain_casts(sql::Span nodes) {
-  sql::Nodes result;
-  for (auto node : nodes) {
-    node.children = with_plain_casts(node.children);
-    if (node.kind != sql::Node::Kind::Cast || !sql::has_fields(node.children)) {
-      result.push_back(std::move(node));
-      continue;
-    }
-    const auto format = node.text.empty() ? "" : " FORMAT " + pg::quote_literal(node.text);
-    sql::append(result, sql::compose(fmt::format("CAST($1 AS {}{})", node.type.name, format),
-                                     {node.children}, node.byte_offset));
-  }
-  return result;
-}
-
-std::string show(const sql::Statement& statement) {
-  using enum sql::Statement::Kind;
-  auto text = sql::print(sql::lower_casts(with_plain_casts(statement.nodes)));
-  if (statement.kind == Plain) return text;
-  if (statement.kind == UseDatabase) return "SET search_path = " + text;
-  const auto* start = statement.kind == DropIndex        ? "DROP INDEX ON "
-                      : statement.kind == DropMacro      ? "DROP MACRO "
-                      : statement.kind == DeleteDatabase ? "DELETE DATABASE "
-                                                         : "";
-  return fmt::format("/* translated when it runs, by what the catalog holds */ {}{}", start, text);
-}
-
-class StepReviewer {
- public:
-  explicit StepReviewer(const plan::Step& step)
-      : step_(&step), review_{.name = step.name, .notes = step.notes} {}
-
-  StepReview run() {
-    std::visit([&](const auto& work) { add(work); }, step_->work);
-    for (auto& sql : review_.sql) sql = without_secrets(sql, *step_);
-    return std::move(review_);
-  }
-
- private:
-  void add_differences(const script::Text& text) {
-    for (auto& difference : differences_in(text)) {
-      review_.differences.push_back(std::move(difference));
-    }
-  }
-
-  void add(const plan::Ddl& ddl) {
-    review_.work = "DDL";
-    for (const auto& group : ddl.groups) {
-      for (const auto& statement : group.statements) review_.sql.push_back(show(statement));
-      if (!group.is_malformed) {
-        std::ranges::for_each(group.texts, [&](const auto& text) { add_differences(text); });
-      }
-    }
-  }
-
-  void add(const plan::Commands& commands) {
-    review_.work = fmt::format("OS Command, {} to run", commands.lines.size());
-  }
-
-  void add_dml(const script::Text& text, const std::string& table) {
-    if (sql::parse(text.value).size() < 3 || text.value == table) {
-      review_.sql.push_back(
-          fmt::format("INSERT INTO {} (each column from the field of its name)", table));
-      return;
-    }
-    add_differences(text);
-    const auto nodes = sql::parse(text.value);
-    for (const auto written : sql::split(nodes, ";")) {
-      try {
-        for (const auto& statement : sql::translate_with_fields(written)) {
-          review_.sql.push_back(show(statement));
-        }
-      } catch (const sql::Error&) {
-        // The operator takes such a form apart by itself.
-        review_.sql.push_back(sql::print(written));
-      }
-    }
-  }
-
-  void add(const plan::TableOutput& table) {
-    if (const auto* inserts = std::get_if<plan::Inserts>(&table.dml)) {
-      for (const auto& [text, insert] : inserts->statements) {
-        add_dml(insert.values.empty() ? script::Text() : text, table.describe());
-      }
-      return;
-    }
-    const script::Text* last = nullptr;
-    for (const auto& group : std::get<plan::Dml>(table.dml).groups) {
-      for (const auto& entry : group.entries) {
-        if (last == nullptr || last->value != entry.source.value) {
-          add_dml(entry.source, entry.statement.table.describe());
-        }
-        last = &entry.source;
-      }
-    }
-  }
-
-  void add(const plan::Transfer& transfer) {
-    std::vector<std::string> sources;
-    std::vector<std::string> targets;
-    for (const auto& source : transfer.sources) {
-      const auto* files = std::get_if<plan::FileInput>(&source.input);
-      sources.push_back(files != nullptr ? printable(files->name)
-                                         : std::string(plan::name_of(source.speaker.type)));
-      const auto* query = std::get_if<plan::QueryInput>(&source.input);
-      if (query == nullptr || source.speaker.name.empty()) continue;
-      for (const auto& select : query->selects) review_.sql.push_back(sql::print(select));
-      add_differences(query->statement);
-    }
-    for (const auto& target : transfer.targets) {
-      targets.push_back(
-          fmt::format("{} ({})", target.describe(), plan::name_of(target.speaker.type)));
-      const auto* table = std::get_if<plan::TableOutput>(&target.output);
-      if (table == nullptr) continue;
-      add(*table);
-      if (std::ranges::any_of(transfer.sources,
-                              [](const auto& source) { return is_made_of_text(source); })) {
-        review_.differences.push_back(
-            {target.location.describe(),
-             "text that is too long, or has a fraction for an integer, is rejected and "
-             "not cut; blank text for a number is NULL and not 0"});
-      }
-    }
-    review_.work =
-        fmt::format("{} to {}", sources.empty() ? "paused rows" : join(sources), join(targets));
-  }
-
-  static bool is_made_of_text(const plan::Source& source) {
-    return source.reader.format == RecordFormat::Delimited ||
-           source.reader.format == RecordFormat::Text;
-  }
-
-  const plan::Step* step_;
-  StepReview review_;
-};
-
 bool is_job_script(const std::string& path, const std::string& charset) {
   try {
     script::Lexer lexer(script::read_source(path, Kind::Variables, charset));
@@ -202,7 +55,8 @@ bool is_job_script(const std::string& path, const std::string& charset) {
 
 }  // namespace
 
-Review review_script(const run::ScriptOptions& options, const state::Home& home) {
+Review review_script(const run::ScriptOptions& options, const state::Home& home,
+                     DeclaredCatalog& catalog) {
   Review review{options.path, options.variable_files};
   auto trial = options;
   auto& missing = review.missing_variables;
@@ -211,8 +65,12 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home)
       if (!trial.generated) {
         trial.generated = script::read_source(options.path, Kind::Script, options.charset);
       }
-      for (const auto& step : run::ScriptInput(trial, home, ignores_logons).compile().steps) {
-        review.steps.push_back(StepReviewer(step).run());
+      const auto job = run::ScriptInput(trial, home, ignores_logons).compile();
+      // Stand-ins would give tables wrong names.
+      if (!missing.empty()) break;
+      for (const auto& step : job.steps) {
+        review.steps.push_back(review_step(step, catalog));
+        if (!review.failure) review.failure = review.steps.back().failure;
       }
       break;
     } catch (const script::MissingVariable& lack) {
@@ -232,7 +90,6 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home)
       review.failure = failure;
     }
   }
-  if (!missing.empty()) review.steps.clear();
   review.verdict = review.failure    ? Review::Verdict::Fails
                    : missing.empty() ? Review::Verdict::Runs
                                      : Review::Verdict::NeedsVariables;

@@ -1,19 +1,11 @@
 #pragma once
 
-// What can be said of a script without running it, and without a database.
+// What can be said of a script without running it.
 
-#include "coordinator/check/differences.h"
+#include "coordinator/check/step_review.h"
 #include "coordinator/run/script_input.h"
 
 namespace convoy::check {
-
-struct StepReview {
-  std::string name;
-  std::string work;
-  std::vector<std::string> sql;  // As PostgreSQL gets it, with :field for each bound value.
-  std::vector<std::string> notes;
-  std::vector<Difference> differences;
-};
 
 struct Review {
   enum class Verdict : uint8_t { Runs, NeedsVariables, Fails };
@@ -26,7 +18,9 @@ struct Review {
   std::vector<StepReview> steps;
 };
 
-Review review_script(const run::ScriptOptions& options, const state::Home& home);
+// Binds the script's SQL with `catalog`, and adds to it the tables that the script declares.
+Review review_script(const run::ScriptOptions& options, const state::Home& home,
+                     DeclaredCatalog& catalog);
 
 // The job scripts in a folder and those below it, by name, whatever their endings.
 std::vector<std::string> scripts_in(const std::string& folder, const std::string& charset);

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "coordinator/check/review.h"
+#include "coordinator/cli/one_line.h"
 #include "coordinator/cli/run_options.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
@@ -32,7 +33,7 @@ std::string reason_of(const Review& review) {
   return first_line(review.failure->what());
 }
 
-void print_whole(const Review& review) {
+void print_whole(const Review& review, bool has_database) {
   for (const auto& step : review.steps) {
     fmt::print("Step {}: {}\n", step.name, step.work);
     for (const auto& sql : step.sql) fmt::print("  {};\n", replace_all(sql, "\n", "\n  "));
@@ -49,9 +50,9 @@ void print_whole(const Review& review) {
   fmt::print(
       "{} {}{}{}\n", printable(review.path), name_of(review.verdict),
       review.variable_files.empty() ? "" : ", with " + printable(join(review.variable_files)),
-      review.verdict == Verdict::Runs
-          ? ". Its tables, files and logons are not checked; --dry-run does that."
-          : ".");
+      review.verdict != Verdict::Runs ? "."
+      : has_database ? ". Its files and logons are not checked; --dry-run does that."
+                     : ". Its tables, files and logons are not checked; --dry-run does that.");
 }
 
 std::string remarks_on(const Review& review) {
@@ -116,14 +117,34 @@ Json json_of(const Review& review) {
   return json;
 }
 
-Review review_of(run::ScriptOptions script, const std::string& path, const state::Home& home) {
+Review review_of(run::ScriptOptions script, const std::string& path, const state::Home& home,
+                 check::DeclaredCatalog& catalog) {
   script.path = path;
-  auto review = check::review_script(script, home);
+  auto review = check::review_script(script, home, catalog);
   const auto beside =
       review.missing_variables.empty() ? std::nullopt : check::variables_beside(path);
   if (!beside) return review;
   script.variable_files.insert(script.variable_files.begin(), *beside);
-  return check::review_script(script, home);
+  return check::review_script(script, home, catalog);
+}
+
+// Each script knows the tables that the others declare.
+std::vector<Review> review_all(const run::ScriptOptions& script,
+                               const std::vector<std::string>& paths, const state::Home& home,
+                               pg::Connection* session) {
+  check::DeclaredCatalog shared(session);
+  for (size_t i = 0; paths.size() > 1 && i < paths.size(); ++i) {
+    check::DeclaredCatalog own;
+    // A pipe can be read only once.
+    if (std::filesystem::is_regular_file(paths[i])) review_of(script, paths[i], home, own);
+    shared.add_tables_of(own);
+  }
+  std::vector<Review> reviews;
+  for (const auto& path : paths) {
+    auto catalog = shared;
+    reviews.push_back(review_of(script, path, home, catalog));
+  }
+  return reviews;
 }
 
 ExitCode check_command(const Invocation& invocation) {
@@ -135,23 +156,28 @@ ExitCode check_command(const Invocation& invocation) {
   }
   const auto script = script_of(*options);
   const state::Home home({});
-  std::vector<Review> reviews;
+  std::vector<std::string> scripts;
   bool lists = paths.size() > 1;
   for (const auto& path : paths) {
     const bool is_folder = std::filesystem::is_directory(path);
     lists |= is_folder;
     for (const auto& each :
          is_folder ? check::scripts_in(path, script.charset) : std::vector{path}) {
-      reviews.push_back(review_of(script, each, home));
+      scripts.push_back(each);
     }
   }
-  if (reviews.empty()) throw usage_failure("no file there has a DEFINE JOB");
+  if (scripts.empty()) throw usage_failure("no file there has a DEFINE JOB");
+  std::optional<pg::Connection> session;
+  if (options->has("db")) {
+    session.emplace(log_on(*options)).run("SET default_transaction_read_only = on");
+  }
+  const auto reviews = review_all(script, scripts, home, session ? &*session : nullptr);
   if (options->has("json")) {
     Json json{{"format", 1}, {"scripts", Json::array()}};
     for (const auto& review : reviews) json["scripts"].push_back(json_of(review));
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
   } else {
-    lists ? print_table(reviews) : print_whole(reviews[0]);
+    lists ? print_table(reviews) : print_whole(reviews[0], session.has_value());
   }
   return std::ranges::count(reviews, Verdict::Runs, &Review::verdict) == std::ssize(reviews)
              ? ExitCode::Done
@@ -161,20 +187,24 @@ ExitCode check_command(const Invocation& invocation) {
 }  // namespace
 
 Tool check_tool() {
-  return {"check",
-          "",
-          "Tell which scripts will run, without running them",
-          "SCRIPT|FOLDER... [OPTION]...",
-          "For one script, prints its steps, the SQL that PostgreSQL would get, the attributes "
-          "that have "
-          "no effect, and each place where the meaning could differ from Teradata's. For a folder, "
-          "prints a table of which scripts will run, and why the others will not. It needs no "
-          "database, "
-          "and exits with 8 unless all will run.",
-          with_script_options({{"json", nullptr, "Print all of that as JSON"}}, Takes::Several),
-          {{"Look through all your scripts", "convoy check jobs/"},
-           {"Read one closely", "convoy check -f load.tpt -v jobvars.txt"}},
-          check_command};
+  return {
+      "check",
+      "",
+      "Tell which scripts will run, without running them",
+      "SCRIPT|FOLDER... [OPTION]...",
+      "For one script, prints its steps, the SQL that PostgreSQL would get, the attributes "
+      "that have "
+      "no effect, and each statement that keeps PostgreSQL's meaning. For a folder, prints a table "
+      "of which scripts will run, and why the others will not. Names and types are checked against "
+      "the tables that the scripts create, and with --db against the database too. It exits with 8 "
+      "unless all will run.",
+      with_script_options(
+          {{"db", "URI", "Also check names, functions and types in this database", Takes::Logon},
+           {"json", nullptr, "Print all of that as JSON"}},
+          Takes::Several),
+      {{"Look through all your scripts", "convoy check jobs/"},
+       {"Read one closely", "convoy check -f load.tpt -v jobvars.txt"}},
+      check_command};
 }
 
 }  // namespace convoy::cli

@@ -7,7 +7,7 @@
 
 #include "common/formats/names.h"
 #include "common/s3/client.h"
-#include "coordinator/catalog/names.h"
+#include "coordinator/catalog/execute.h"
 #include "coordinator/cli/load_options.h"
 #include "coordinator/cli/load_questions.h"
 #include "coordinator/cli/one_line.h"
@@ -20,7 +20,7 @@
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/script/secrets.h"
 #include "coordinator/sniff/question.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::cli {
 namespace {
@@ -246,10 +246,12 @@ class Wizard {
     return insist([&] {
       compose::ExportRequest request{ask("Table or query")};
       std::vector<Words> rows(1);
-      for (auto& statement : sql::translate(compose::query_of(request.source))) {
-        catalog::resolve_names(session, statement.nodes);
-        const auto query = fmt::format("SELECT * FROM ({}) AS previewed LIMIT {}",
-                                       sql::print(statement.nodes), preview_rows);
+      for (const auto& statement :
+           sql::parse_statements(compose::query_of(request.source), {.is_postgres = true})) {
+        const auto query = fmt::format(
+            "SELECT * FROM ({}) AS previewed LIMIT {}",
+            catalog::compile_query(session, statement, catalog::Reader::OtherSessions).sql,
+            preview_rows);
         session.run("SET default_transaction_read_only = on");
         rows = {session.describe(query, {}).column_names};
         for (const auto& row : session.run(query)) {

@@ -6,7 +6,7 @@
 
 #include "common/formats/output_names.h"
 #include "coordinator/compose/script_text.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::compose {
 namespace {
@@ -61,9 +61,9 @@ std::string export_script(const ExportRequest& request) {
   writer.set("FileName", request.path);
   if (request.writes_json) {
     if (table.empty()) {
-      const auto statements = sql::translate(query);
+      const auto statements = sql::parse_statements(query, {.is_postgres = true});
       if (statements.size() != 1) throw usage_failure("JSON Lines are written from one query");
-      if (const auto nodes = sql::parse(query); nodes.back().is(";")) {
+      if (const auto nodes = sql::tokenize(query); nodes.back().is(";")) {
         query.resize(nodes.back().byte_offset);
       }
     }
@@ -79,7 +79,8 @@ std::string export_script(const ExportRequest& request) {
   reader.set("SelectStmt", query);
   return job_text(
       "convoy_export", request.charset,
-      step_text("export_rows", {"APPLY TO " + writer.str(), "SELECT * FROM " + reader.str()}));
+      std::string(postgres_dialect) +
+          step_text("export_rows", {"APPLY TO " + writer.str(), "SELECT * FROM " + reader.str()}));
 }
 
 }  // namespace convoy::compose

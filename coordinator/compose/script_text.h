@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/messages/layout.h"
-#include "coordinator/sql/node.h"
+#include "coordinator/sql/parse/token.h"
 
 namespace convoy::compose {
 
@@ -46,6 +46,9 @@ class OperatorText {
 };
 
 // The whole script. `charset` is empty for UTF-8.
+// Starts the body of a one-line command's job, whose SQL is PostgreSQL's.
+constexpr std::string_view postgres_dialect = "  SET SQLDialect = 'PostgreSQL';\n\n";
+
 std::string job_text(std::string_view name, const std::string& charset, const std::string& body);
 std::string step_text(std::string_view name, const std::vector<std::string>& lines);
 

@@ -8,7 +8,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/compose/script_text.h"
 #include "coordinator/script/token_stream.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::compose {
 namespace {
@@ -37,7 +37,7 @@ Pairs read_strictly(const script::SourcePtr& file) {
     const auto value = script::variable_value(environment, name, 0);
     if (!value || value->items.empty()) continue;
     pairs.emplace_back(name, value->items[0].value);
-    if (lower(name).ends_with("stmt")) sql::parse(pairs.back().second);
+    if (lower(name).ends_with("stmt")) sql::tokenize(pairs.back().second);
   }
   return pairs;
 }
@@ -70,7 +70,7 @@ bool has_valid_sql(const Pairs& pairs) {
   try {
     for (const auto& [name, value] : pairs) {
       if (lower(name).ends_with("selectstmt")) {
-        sql::translate(value);
+        sql::parse_statements(value, {});
       } else if (value.find("''") != std::string::npos) {
         return false;
       }

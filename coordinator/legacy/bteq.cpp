@@ -49,8 +49,13 @@ class Bteq final : public Parser {
       read_error_level(rest);
       return true;
     }
-    if (rest.accept({"SESSION", "TRANSACTION", "ANSI"})) {
-      throw statement.refusal("the transaction mode ANSI");
+    if (rest.accept({"SESSION", "TRANSACTION", "ANSI"}) ||
+        rest.accept({"SESSION", "TRANS", "ANSI"})) {
+      if (job_->has_steps() && !job_->is_ansi) {
+        throw statement.refusal("a change of the transaction mode after some SQL");
+      }
+      job_->is_ansi = true;
+      return true;
     }
     // They shape reports or tune sessions.
     return rest.accept_any({"QUIET", "WIDTH", "ECHOREQ", "ERROROUT", "TIMEMSG", "TITLEDASHES",

@@ -10,7 +10,7 @@
 #include "coordinator/legacy/parser.h"
 #include "coordinator/legacy/phrases.h"
 #include "coordinator/legacy/reader.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::legacy {
 namespace {
@@ -284,11 +284,11 @@ std::string read_sql(Statement& statement) {
   }
   auto text = statement.rest();
   try {
-    sql::translate(text);
+    sql::parse_statements(text, {});
   } catch (const sql::Error& error) {
     throw statement.error_at(error.byte_offset, error.what(), error.hint, error.kind);
   }
-  return as_teradata(text);
+  return text;
 }
 
 Utility utility_of(const script::Source& source) {

@@ -1,35 +1,12 @@
 // FastExport.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "common/text.h"
 #include "coordinator/legacy/parser.h"
 #include "coordinator/legacy/phrases.h"
-#include "coordinator/sql/node.h"
 
 namespace convoy::legacy {
 namespace {
-
-// Text with no size is padded to a great width, which would move every column after it.
-std::string with_sized_constants(std::string query) {
-  const auto nodes = sql::parse(query);
-  bool is_in_list = false;
-  size_t added = 0;
-  for (size_t i = 1; i < nodes.size(); ++i) {
-    const auto& before = nodes[i - 1];
-    is_in_list = before.is_any({"SEL", "SELECT"}) || (is_in_list && !before.is("FROM"));
-    const auto text = nodes[i].string_value();
-    const bool is_item = (before.is(",") || before.is_any({"SEL", "SELECT", "DISTINCT", "ALL"}) ||
-                          (i > 1 && nodes[i - 2].is("TOP"))) &&
-                         (i + 1 == nodes.size() || nodes[i + 1].is(",") || nodes[i + 1].is_name());
-    if (!is_in_list || !is_item || !text || text->empty()) continue;
-    const auto cast = fmt::format("CAST({} AS CHAR({}))", nodes[i].text, count_characters(*text));
-    query.replace(nodes[i].byte_offset + added, nodes[i].text.size(), cast);
-    added += cast.size() - nodes[i].text.size();
-  }
-  return query;
-}
 
 class Exports final : public Parser {
  public:
@@ -45,9 +22,6 @@ class Exports final : public Parser {
     } else if (begun_ && statement.accept({"END", "EXPORT"})) {
       if (queries_.empty() || writing_.empty()) {
         throw statement.error("an export needs an EXPORT command and a SELECT");
-      }
-      if (std::ranges::count(writing_, Attributes::value_type("Format", "Text")) > 0) {
-        for (auto& query : queries_) query = with_sized_constants(query);
       }
       job_->add_export(join(std::exchange(queries_, {}), ";\n") + ';', std::exchange(reading_, {}),
                        std::exchange(writing_, {}));

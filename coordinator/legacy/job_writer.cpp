@@ -214,7 +214,8 @@ Conversion JobWriter::finish(std::string_view name) {
   const auto interval = checkpoint_seconds_ ? fmt::format("  SET CHECKPOINT INTERVAL {} SECONDS;\n",
                                                           *checkpoint_seconds_)
                                             : "";
-  return {compose::job_text(name, charset, interval + definitions_ + body_), variables};
+  const auto* mode = is_ansi ? "  SET SessionMode = 'ANSI';\n" : "";
+  return {compose::job_text(name, charset, interval + mode + definitions_ + body_), variables};
 }
 
 }  // namespace convoy::legacy

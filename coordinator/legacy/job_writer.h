@@ -13,6 +13,7 @@ class JobWriter {
   std::vector<std::string> forgiven_errors;
   bool drop_needs_table = false;
 
+  bool is_ansi = false;
   std::string charset;
   std::map<std::string, std::string> variables;
 

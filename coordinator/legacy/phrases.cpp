@@ -6,7 +6,7 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/compose/script_text.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/token.h"
 
 namespace convoy::legacy {
 namespace {
@@ -52,35 +52,6 @@ std::string read_term(Statement& statement) {
   auto name = pg::quote_name(statement.name());
   if (statement.is_at({"("})) throw statement.refusal("a function in a condition");
   return name;
-}
-
-// Unlike SELECT, the other verbs can be names too.
-const sql::Node* first_verb(sql::Span nodes, bool is_nested) {
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const bool is_action = !is_nested && (i == 0 || nodes[i - 1].is("THEN") ||
-                                          (nodes[0].is("WITH") && nodes[i - 1].is_parentheses()));
-    const bool is_name = i > 0 && nodes[i - 1].is(".");
-    if ((nodes[i].is("SELECT") && !is_name) ||
-        (is_action && nodes[i].is_any({"INSERT", "UPDATE", "DELETE"}))) {
-      return &nodes[i];
-    }
-    if (const auto* inner = first_verb(nodes[i].children, true)) return inner;
-  }
-  return nullptr;
-}
-
-// Of a query, DML, or a view or table that is made by a query.
-const sql::Node* verb_to_shorten(sql::Span statement) {
-  sql::Cursor cursor(statement);
-  const bool creates = cursor.accept({"CREATE"});
-  cursor.accept({"OR", "REPLACE"});
-  while (creates && cursor.accept_any({"SET", "MULTISET", "VOLATILE", "RECURSIVE"})) {
-  }
-  const bool has_query =
-      creates ? cursor.peek().is_any({"VIEW", "TABLE"})
-              : cursor.peek().is_parentheses() ||
-                    cursor.peek().is_any({"SELECT", "WITH", "INSERT", "UPDATE", "DELETE", "MERGE"});
-  return has_query ? first_verb(statement, false) : nullptr;
 }
 
 }  // namespace
@@ -231,22 +202,6 @@ bool is_at_dml(Statement& statement) {
                                                   "MERGE", "EXEC", "EXECUTE"});
 }
 
-std::string as_teradata(std::string text) {
-  const auto nodes = sql::parse(text);
-  std::vector<sql::Span> statements{nodes};
-  sql::Cursor head(nodes);
-  const bool creates = head.accept_any({"CREATE", "REPLACE"});
-  if ((head.accept({"CM"}) || (creates && head.accept({"MACRO"}))) &&
-      nodes.back().is_parentheses()) {
-    statements = sql::split(nodes.back().children, ";");
-  }
-  for (const auto statement : std::vector(statements.rbegin(), statements.rend())) {
-    const auto* verb = verb_to_shorten(statement);
-    if (verb != nullptr) text.erase(verb->byte_offset + 3, verb->text.size() - 3);
-  }
-  return text;
-}
-
 std::string read_dml(Statement& statement, std::string* wildcard_table) {
   if (auto rest = statement; rest.accept_any({"INS", "INSERT"})) {
     rest.accept("INTO");
@@ -259,11 +214,11 @@ std::string read_dml(Statement& statement, std::string* wildcard_table) {
   }
   const auto text = statement.rest();
   try {
-    sql::parse(text);
+    sql::tokenize(text);
   } catch (const sql::Error& error) {
     throw statement.error_at(error.byte_offset, error.what(), error.hint, error.kind);
   }
-  return compose::string_of(as_teradata(text) + ';');
+  return compose::string_of(text + ';');
 }
 
 }  // namespace convoy::legacy

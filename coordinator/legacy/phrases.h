@@ -25,9 +25,6 @@ bool accept_session_option(Statement& statement, Attributes& attributes);
 // An INSERT, UPDATE or the like, as a job script has it. The table of `INSERT INTO t.*` goes to
 // `wildcard_table`.
 std::string read_dml(Statement& statement, std::string* wildcard_table = nullptr);
-// A query, DML or macro with its verbs in short, which gives it Teradata's meaning where PostgreSQL
-// has another.
-std::string as_teradata(std::string text);
 bool is_at_dml(Statement& statement);
 
 // Replaces any earlier value.

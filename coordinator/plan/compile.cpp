@@ -239,6 +239,28 @@ ExitCode reject_exit_code(script::Environment& environment) {
   return code == 0 ? ExitCode::Done : ExitCode::Warning;
 }
 
+// Whether a job variable has the value `other`, and not `usual` or none.
+bool is_chosen(script::Environment& environment, const std::string& name, std::string_view usual,
+               std::string_view other) {
+  const auto value = script::variable_value(environment, name, environment.variables.version());
+  if (!value) return false;
+  const auto text = value->items.size() == 1 ? trim(value->items[0].value) : "";
+  if (!is_one_of(text, {usual, other})) {
+    throw error_at(value->location, fmt::format("{} must be '{}' or '{}'", name, usual, other));
+  }
+  return same_word(text, other);
+}
+
+sql::Settings sql_settings(script::Environment& environment) {
+  const bool is_ansi = is_chosen(environment, "SessionMode", "Teradata", "ANSI");
+  return {.is_postgres = is_chosen(environment, "SQLDialect", "Teradata", "PostgreSQL"),
+          .is_case_specific = is_chosen(environment, "DefaultCaseSpec", "No", "Yes") || is_ansi,
+          .rounds_halves_up = is_chosen(environment, "RoundHalfwayMagUp", "No", "Yes"),
+          .has_default_index = !is_chosen(environment, "PrimaryIndexDefault", "P", "N"),
+          .is_lossy = is_chosen(environment, "LossyConversions", "No", "Yes") && !is_ansi,
+          .is_ansi = is_ansi};
+}
+
 }  // namespace
 
 JobPlan compile(const script::Job& job, script::Environment& environment,
@@ -246,9 +268,11 @@ JobPlan compile(const script::Job& job, script::Environment& environment,
   JobPlan plan{.checkpoint_interval = job.checkpoint_interval,
                .reject_exit_code = reject_exit_code(environment)};
   const auto charset = charset_of(job);
+  const auto settings = sql_settings(environment);
   for (const auto& step : job.steps) {
     plan.steps.push_back(
-        StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}}).run());
+        StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}, settings})
+            .run());
   }
   return plan;
 }

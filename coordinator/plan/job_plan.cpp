@@ -66,4 +66,12 @@ bool JobPlan::has_active_scan() const {
   });
 }
 
+script::Location location_of(const Failure& error, const script::Text& text,
+                             const sql::Statement& statement) {
+  size_t at = 0;
+  if (const auto* unbound = dynamic_cast<const sql::BindError*>(&error)) at = unbound->byte_offset;
+  if (const auto* refused = dynamic_cast<const sql::Error*>(&error)) at = refused->byte_offset;
+  return text.location(std::clamp(at, statement.at(), std::max(statement.at(), text.value.size())));
+}
+
 }  // namespace convoy::plan

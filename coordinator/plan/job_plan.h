@@ -15,8 +15,8 @@
 #include "coordinator/plan/operators/attribute_table.h"
 #include "coordinator/plan/values/within.h"
 #include "coordinator/script/syntax.h"
-#include "coordinator/sql/insert.h"
-#include "coordinator/sql/statement.h"
+#include "coordinator/sql/parse/statement.h"
+#include "coordinator/sql/settings.h"
 
 namespace convoy::plan {
 
@@ -56,12 +56,26 @@ struct Access {
   }
 };
 
+// Where a statement has failed: at the token that the error names, or else at its start.
+script::Location location_of(const Failure& error, const script::Text& text,
+                             const sql::Statement& statement);
+
 struct DdlGroup {
   script::Location location;
   std::vector<sql::Statement> statements;
-  std::vector<script::Location> locations;  // Of each statement.
-  std::vector<script::Text> texts;          // As the script has them.
-  bool is_malformed = false;                // And the ErrorList forgives that.
+  std::vector<script::Text> texts;   // As the script has them.
+  std::vector<size_t> text_numbers;  // Of each statement.
+  bool is_malformed = false;         // And the ErrorList forgives that.
+
+  const script::Text& text_of(size_t statement) const {
+    return texts.at(text_numbers.at(statement));
+  }
+  // Past the last statement, it is the commit that has failed.
+  script::Location location_of(const Failure& error, size_t statement) const {
+    return statement < statements.size()
+               ? plan::location_of(error, text_of(statement), statements[statement])
+               : location;
+  }
 };
 
 struct Ddl {
@@ -69,6 +83,7 @@ struct Ddl {
   Access access;
   std::vector<std::string> error_list;
   std::vector<DdlGroup> groups;
+  sql::Settings settings;
 };
 
 struct Commands {
@@ -125,7 +140,7 @@ struct FileInput {
 struct QueryInput {
   Access access;
   script::Text statement;
-  std::vector<sql::Nodes> selects;
+  sql::Statements selects;
   std::optional<uint32_t> max_sessions;
   uint64_t most_rows = unlimited;
   bool yields_text = false;
@@ -156,6 +171,7 @@ struct Source {
   uint64_t malformed_limit = 1;
   std::optional<Filter> filter;
   std::string step_name;
+  sql::Settings settings;
 
   // Null unless it is a reader that archives its files.
   const Archiving* archiving() const {
@@ -166,7 +182,7 @@ struct Source {
 
 struct InsertStatement {
   script::Text text;
-  sql::Insert insert;  // Without values if they are to be generated.
+  sql::Statement insert;
 };
 
 // The DML of Load and Inserter.
@@ -200,6 +216,7 @@ struct TableOutput {
   uint32_t min_sessions = 1;
   std::optional<uint32_t> max_sessions;
   Pacing pacing;  // Of a Stream.
+  sql::Settings settings;
 
   // The tables as the script names them.
   std::string describe() const;
@@ -257,7 +274,8 @@ struct Step {
   // The databases, tables and such that it works on, as far as they tell one job of a script from
   // another.
   std::set<std::string> identity;
-  std::vector<std::string> output_texts;  // Of the fingerprints that have a file's absolute path.
+  std::vector<std::string> dialect_notes;  // Whole console lines too.
+  std::vector<std::string> output_texts;   // Of the fingerprints that have a file's absolute path.
 
   // Consumers first.
   std::vector<const Speaker*> speakers() const;

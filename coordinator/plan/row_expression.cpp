@@ -4,130 +4,132 @@
 
 #include "coordinator/catalog/catalog.h"
 #include "coordinator/plan/layout/schema.h"
-#include "coordinator/plan/values/padding.h"
-#include "coordinator/plan/values/worker_value.h"
+#include "coordinator/plan/values/fields.h"
+#include "coordinator/sql/bind/bind.h"
+#include "coordinator/sql/emit/client.h"
+#include "coordinator/sql/emit/worker.h"
+#include "coordinator/sql/parse/parser.h"
 
 namespace convoy::plan {
 namespace {
 
-using Kind = script::Expression::Kind;
+using Written = script::Expression;
+using Kind = sql::Expression::Kind;
+using sql::list_of;
 
-// In the order in which one gives way to the next where the results of a CASE differ.
-enum class Yield : uint8_t { Null, Integer, Decimal, Text, Truth };
-
-struct Bound {
-  Expression expression;
-  Yield yield;
-  ValueType type;  // Of a column.
-
-  bool is_number() const { return yield == Yield::Integer || yield == Yield::Decimal; }
-};
-
-Yield yield_of(const ValueType& type) {
-  if (is_integer(type.kind)) return Yield::Integer;
-  return is_number(type.kind) ? Yield::Decimal : Yield::Text;
-}
-
-class Binder {
+// Gives a script's expression to the SQL binder, as a syntax tree whose positions are numbers of
+// the script's own.
+class RowBinder {
  public:
-  explicit Binder(const Columns& columns) : columns_(&columns) {}
+  explicit RowBinder(const Columns& columns) : columns_(&columns) {}
 
-  Bound condition(const script::Expression& written) const {
-    auto bound = any(written);
-    if (bound.yield != Yield::Truth) {
-      throw script::error_at(written.text.location(), "expected a condition, such as a comparison");
+  std::pair<Expression, Type> run(const Written& written, bool is_condition) {
+    sql::Catalog none;
+    sql::Context context{&none, {.is_case_specific = true}};
+    context.fields = Fields(*columns_).typed(context.settings);
+    for (size_t i = 0; i < columns_->size(); ++i) {
+      const auto& declared = (*columns_)[i].type;
+      if (declared.kind != TypeKind::Text) context.fields[i].type = Type::of(declared);
     }
-    return bound;
-  }
-
-  Bound value(const script::Expression& written) const {
-    auto bound = any(written);
-    if (bound.yield == Yield::Truth) {
-      throw script::error_at(written.text.location(), "expected a value, not a condition");
+    try {
+      const auto tree = sql::bind_value(checked(written, is_condition), context);
+      return {sql::to_client(tree), tree.type};
+    } catch (const sql::Error& error) {
+      throw script::error_at(places_.at(error.byte_offset), error, ExitCode::Usage);
     }
-    return bound;
   }
 
  private:
-  Bound any(const script::Expression& written) const {
+  static bool is_test(const Written& written) {
+    return written.kind == Written::Kind::Operation &&
+           !is_one_of(written.text.value, {"+", "-", "*", "/", "||"});
+  }
+
+  sql::Expression checked(const Written& written, bool is_condition) {
+    if (is_test(written) == is_condition) return tree_of(written);
+    throw script::error_at(written.text.location(),
+                           is_condition ? "expected a condition, such as a comparison"
+                                        : "expected a value, not a condition");
+  }
+
+  sql::Expression tree_of(const Written& written) {
+    const size_t at = places_.size();
+    places_.push_back(written.text.location());
     const auto& text = written.text.value;
+    const bool is_logic =
+        written.kind == Written::Kind::Operation && is_one_of(text, {"AND", "OR", "NOT"});
+    std::vector<sql::Expression> operands;
+    for (size_t i = 0; i < written.operands.size(); ++i) {
+      const bool is_when =
+          written.kind == Written::Kind::Case && i % 2 == 0 && i + 1 < written.operands.size();
+      operands.push_back(checked(written.operands[i], is_logic || is_when));
+    }
     switch (written.kind) {
-      case Kind::Column: {
-        const size_t index = find_column(written.text, *columns_);
-        return {{Operation::Field, {}, text, static_cast<int64_t>(index)},
-                yield_of((*columns_)[index].type),
-                (*columns_)[index].type};
-      }
-      case Kind::Number:
-        return {{Operation::Literal, {}, text},
-                std::all_of(text.begin(), text.end(), is_digit) ? Yield::Integer : Yield::Decimal};
-      case Kind::String: return {{Operation::Literal, {}, text}, Yield::Text};
-      case Kind::Null:
-        return {{}, written.type ? yield_of(value_type_of(*written.type)) : Yield::Null};
-      case Kind::Case: return choice(written.operands);
-      case Kind::Operation: break;
+      case Written::Kind::Column:
+        return sql::make(Kind::Field, at,
+                         (*columns_)[find_column(written.text, *columns_)].field.name);
+      case Written::Kind::Number: return sql::make(Kind::Number, at, text);
+      case Written::Kind::String: return sql::make(Kind::String, at, text);
+      case Written::Kind::Null: return null_of(written, at);
+      case Written::Kind::Case: return sql::make(Kind::Case, at, "", std::move(operands));
+      case Written::Kind::Operation: break;
     }
-    if (is_one_of(text, {"AND", "OR", "NOT"})) return logic(text, written.operands);
+    if (is_logic) {
+      return sql::make(text == "AND"  ? Kind::And
+                       : text == "OR" ? Kind::Or
+                                      : Kind::Not,
+                       at, "", std::move(operands));
+    }
+    if (text == "||") return sql::make(Kind::Concat, at, "", std::move(operands));
     if (text.starts_with("IS")) {
-      auto test = wrap(Operation::IsNull, value(written.operands[0]).expression);
-      return {text == "IS NULL" ? std::move(test) : wrap(Operation::Not, std::move(test)),
-              Yield::Truth};
+      auto test = sql::make(Kind::Is, at, "NULL", std::move(operands));
+      return text == "IS NULL" ? std::move(test)
+                               : sql::make(Kind::Not, at, "", list_of(std::move(test)));
     }
-    return operation(text, written.operands);
+    if (is_test(written)) return sql::make(Kind::Compare, at, text, std::move(operands));
+    if (operands.size() == 1) operands.insert(operands.begin(), sql::make(Kind::Number, at, "0"));
+    return folded(std::move(operands), text, at);
   }
 
-  Bound logic(const std::string& word, const std::vector<script::Expression>& operands) const {
-    Expression result{word == "AND"  ? Operation::And
-                      : word == "OR" ? Operation::Or
-                                     : Operation::Not};
-    for (const auto& operand : operands) result.operands.push_back(condition(operand).expression);
-    return {std::move(result), Yield::Truth};
+  static sql::Expression null_of(const Written& written, size_t at) {
+    auto null = sql::make(Kind::Null, at);
+    if (!written.type || value_type_of(*written.type).name.empty()) return null;
+    auto cast = sql::make(Kind::Cast, at, "", list_of(std::move(null)));
+    cast.spec = std::make_shared<const sql::TypeSpec>(
+        sql::TypeSpec{Type::of(value_type_of(*written.type))});
+    return cast;
   }
 
-  Bound choice(const std::vector<script::Expression>& operands) const {
-    Bound result{{Operation::Case}, Yield::Null};
-    for (size_t i = 0; i < operands.size(); ++i) {
-      const bool is_result = i % 2 == 1 || i + 1 == operands.size();
-      auto operand = is_result ? value(operands[i]) : condition(operands[i]);
-      if (is_result) result.yield = std::max(result.yield, operand.yield);
-      result.expression.operands.push_back(std::move(operand.expression));
+  // A script's operation takes any number of operands, from left to right.
+  static sql::Expression folded(std::vector<sql::Expression> operands, const std::string& sign,
+                                size_t at) {
+    auto result = std::move(operands[0]);
+    for (size_t i = 1; i < operands.size(); ++i) {
+      result =
+          sql::make(Kind::Arithmetic, at, sign, list_of(std::move(result), std::move(operands[i])));
     }
     return result;
   }
 
-  // Text that meets a number is read as one.
-  Bound operation(const std::string& sign, const std::vector<script::Expression>& operands) const {
-    Expression result{.text = sign};
-    bool has_number = false;
-    bool is_whole = true;
-    ValueType temporal;
-    if (operands.size() == 1) result.operands.push_back({Operation::Literal, {}, "0"});
-    for (const auto& written : operands) {
-      auto operand = value(written);
-      if (sign != "||" && operand.type.name.starts_with("interval")) {
-        throw script::error_at(written.text.location(),
-                               "an interval cannot be compared or computed with here",
-                               "do that in SQL");
-      }
-      if (is_temporal(operand.type.kind)) temporal = operand.type;
-      has_number |= operand.is_number();
-      is_whole &= operand.yield <= Yield::Integer;
-      const bool is_followed = sign == "||" && &written != &operands.back();
-      result.operands.push_back(is_followed ? with_padding(std::move(operand.expression), *columns_)
-                                            : std::move(operand.expression));
-    }
-    if (is_one_of(sign, {"+", "-", "*", "/"})) {
-      result.operation = Operation::Calculate;
-      result.type.kind = is_whole ? TypeKind::Int8 : TypeKind::Numeric;
-      return {std::move(result), yield_of({is_whole ? TypeKind::Int8 : TypeKind::Numeric})};
-    }
-    result.operation = sign == "||" ? Operation::Concat : Operation::Compare;
-    result.type = has_number ? ValueType{TypeKind::Numeric} : temporal;
-    return {std::move(result), sign == "||" ? Yield::Text : Yield::Truth};
-  }
-
   const Columns* columns_;
+  std::vector<script::Location> places_;
 };
+
+// The fewest characters that the value can have, if it is not NULL.
+int64_t least_length(const Expression& value) {
+  switch (value.operation) {
+    case Operation::Null: return INT64_MAX;
+    case Operation::Literal: return static_cast<int64_t>(count_characters(value.text));
+    case Operation::Pad: return value.length;
+    case Operation::Case: break;
+    default: return 0;
+  }
+  int64_t least = least_length(value.operands.back());
+  for (size_t i = 1; i < value.operands.size(); i += 2) {
+    least = std::min(least, least_length(value.operands[i]));
+  }
+  return least;
+}
 
 }  // namespace
 
@@ -140,34 +142,36 @@ size_t find_column(const script::Text& name, const Columns& columns) {
 }
 
 Expression bind_condition(const script::Expression& condition, const Columns& columns) {
-  return Binder(columns).condition(condition).expression;
+  return RowBinder(columns).run(condition, true).first;
 }
 
 Expression bind_value(const script::Expression& value, const Columns& columns, Column& result) {
-  auto bound = Binder(columns).value(value);
+  auto [code, own] = RowBinder(columns).run(value, false);
+  if (own.is(Type::Kind::Char)) result.width = own.length < 0 ? Column::uneven : own.length;
+  result.least_length = least_length(code);
   auto& type = result.type;
   if (!result.declared) {
-    type =
-        bound.is_number() ? ValueType{TypeKind::Numeric, -1, "numeric", true} : result.field.type;
+    type = own.is_number() ? Type::decimal().value_type() : result.field.type;
     result.field.type = type;
-    return std::move(bound.expression);
+    return std::move(code);
   }
-  if (!is_number(type.kind)) return std::move(bound.expression);
-  if (bound.yield == Yield::Text) {
+  if (!is_number(type.kind)) return std::move(code);
+  if (own.is_known() && !own.is_number()) {
     throw script::error_at(value.text.location(),
                            fmt::format("column {} is declared as {}, but this value is text",
                                        result.field.name, result.declared->name));
   }
   result.field.type = type;
-  if (type.kind == TypeKind::Numeric && type.modifier >= 0) {
-    bound.expression = wrap(Operation::Round, std::move(bound.expression));
-    bound.expression.index = (type.modifier - 4) & 0x7FF;
+  if (const auto declared = Type::of(type);
+      declared.is(Type::Kind::Decimal) && declared.scale >= 0) {
+    code = sql::wrap(Operation::Round, std::move(code));
+    code.index = declared.scale;
   }
-  return wrap(Operation::Check, std::move(bound.expression), result.field.name, type);
+  return sql::wrap(Operation::Check, std::move(code), result.field.name, type);
 }
 
 std::string describe(const script::Expression& expression) {
-  if (expression.kind == Kind::Column) return lower(expression.text.value);
+  if (expression.kind == Written::Kind::Column) return lower(expression.text.value);
   auto text = fmt::format("({}:{}", static_cast<int>(expression.kind), expression.text.value);
   for (const auto& operand : expression.operands) text += " " + describe(operand);
   return text + ')';

@@ -7,8 +7,8 @@
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
-#include "coordinator/plan/values/padding.h"
-#include "coordinator/plan/values/worker_value.h"
+#include "coordinator/plan/values/char_width.h"
+#include "coordinator/sql/emit/worker.h"
 
 namespace convoy::plan {
 namespace {
@@ -56,7 +56,7 @@ Expression field_at(size_t index, const Source& source, const Columns& record) {
   if (odbc == nullptr || !odbc->cuts_text || type.kind != TypeKind::Text || type.modifier < 0) {
     return field;
   }
-  auto cut = wrap(Operation::Substring, std::move(field));
+  auto cut = sql::wrap(Operation::Substring, std::move(field));
   cut.index = 1;
   cut.length = type.modifier - 4;
   return cut;
@@ -81,7 +81,6 @@ Columns project(const Source& source, const Columns& record, const Transfer& tra
     } else {
       plan.columns.push_back(
           bind_value(value, record, row.emplace_back(derived_column(name, transfer))));
-      measure(plan.columns.back(), record, row.back());
     }
   }
   return row;
@@ -152,6 +151,7 @@ Rows bind_rows(const Transfer& transfer, const std::vector<Columns>& records) {
     auto record = records.at(rows.sources.size());
     auto& plan = rows.sources.emplace_back(
         SourcePlan{static_cast<SourceKind>(source.input.index()), source.reader});
+    plan.conversions = source.settings.conversions();
     for (const auto& column : record) plan.reader.fields.push_back(column.field);
     if (plan.kind == SourceKind::Files) check_fields(plan.reader);
     if (const auto* query = std::get_if<QueryInput>(&source.input)) {
@@ -223,12 +223,13 @@ void adapt_fields(const Columns& columns, Expression& value, const ValueType& ty
   const auto& column = columns.at(value.index);
   const auto& field = column.field;
   if (column.is_padded && type.kind == TypeKind::Text && !type.name.starts_with("character(")) {
-    value = wrap(Operation::TrimTrailing, std::move(value), " ");
+    value = sql::wrap(Operation::TrimTrailing, std::move(value), " ");
   } else if (is_temporal(type.kind) && field.type.kind == TypeKind::Text &&
              !field.format_out.empty()) {
-    value = wrap(Operation::Format, std::move(value), field.format_out,
-                 {DateFormat(field.format_out).has_date() ? TypeKind::Timestamp : TypeKind::Time,
-                  -1, type.name});
+    value =
+        sql::wrap(Operation::Format, std::move(value), field.format_out,
+                  {DateFormat(field.format_out).has_date() ? TypeKind::Timestamp : TypeKind::Time,
+                   -1, type.name});
   } else if (type.kind == TypeKind::Date && is_integer(field.type.kind)) {
     // Teradata's integer dates count from 1900, and 19000000 more is a date in ISO's short form.
     value = {Operation::Calculate, {std::move(value), {Operation::Literal, {}, "19000000"}}, "+"};

@@ -6,6 +6,7 @@
 #include "coordinator/plan/archiving.h"
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/row_expression.h"
+#include "coordinator/plan/statements.h"
 #include "coordinator/script/secrets.h"
 
 namespace convoy::plan {
@@ -66,19 +67,18 @@ FileInput compile_files(const Operator& reader, const NamedSupply& named) {
           .supply = named.supply};
 }
 
-std::vector<sql::Nodes> compile_selects(const script::Text& text) {
-  std::vector<sql::Nodes> selects;
-  for (auto& statement : within(text, [&] { return sql::translate(text.value); })) {
-    const auto& first = statement.nodes.at(0);
-    if (statement.kind != sql::Statement::Kind::Plain ||
-        (!first.is_any({"SELECT", "WITH", "VALUES", "TABLE"}) && !first.is_parentheses())) {
-      throw script::error_at(text.location(first.byte_offset), "SelectStmt takes only queries",
-                             "run other statements in a DDL step");
+sql::Statements compile_selects(StepDraft& draft, const script::Text& text) {
+  auto selects = within(text, [&] {
+    const auto tokens = sql::tokenize(text.value);
+    if (const auto fields = sql::fields_in(tokens); !fields.empty()) {
+      throw sql::Error(fields[0]->byte_offset, "a query has no fields to fill in");
     }
-    if (sql::has_fields(statement.nodes)) {
-      throw script::error_at(text.location(), "a query has no fields to fill in");
-    }
-    selects.push_back(std::move(statement.nodes));
+    return compile_statements(text, draft.settings, draft.step);
+  });
+  for (const auto& statement : selects) {
+    if (statement.is_query()) continue;
+    throw script::error_at(text.location(statement.at()), "SelectStmt takes only queries",
+                           "run other statements in a DDL step");
   }
   if (selects.empty()) throw script::error_at(text.location(), "SelectStmt holds no query");
   return selects;
@@ -87,7 +87,7 @@ std::vector<sql::Nodes> compile_selects(const script::Text& text) {
 QueryInput compile_query(StepDraft& draft, const Operator& producer) {
   const auto& attributes = producer.attributes;
   const auto statement = attributes.source("SelectStmt");
-  QueryInput query{draft.access_of(producer), statement, compile_selects(statement)};
+  QueryInput query{draft.access_of(producer), statement, compile_selects(draft, statement)};
   if (const uint64_t most = attributes.count("MaxSessions").value_or(0); most > 0) {
     if (most < producer.instances) {
       throw attributes.error("MaxSessions", "is less than the number of instances");
@@ -195,6 +195,7 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
       .items = query.items,
       .where = query.where,
       .step_name = draft.step.name};
+  source.settings = draft.settings;
   if (source.schema.kind == script::Schema::Kind::QueryOfOperator) {
     take_operator_query(draft, source);
   }
@@ -246,7 +247,8 @@ Filter compile_filter(StepDraft& draft, const script::Reference& via) {
 }
 
 Source single_row(const Access& access) {
-  return {.input = QueryInput{.access = access, .selects = {sql::parse("SELECT 1")}},
+  return {.input = QueryInput{.access = access,
+                              .selects = sql::parse_statements("SELECT 1", {.is_postgres = true})},
           .reader = {.format = RecordFormat::CopyText}};
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/pg/error.h"
+#include "coordinator/plan/statements.h"
 
 namespace convoy::plan {
 namespace {
@@ -21,7 +22,7 @@ void note_names(Step& step, const std::string& place, sql::Span nodes, const scr
     } else if (node.is_name() &&
                !text.is_verbatim(
                    node.byte_offset,
-                   node.text.size() + (node.kind == sql::Node::Kind::QuotedName ? 1 : 0))) {
+                   node.text.size() + (node.kind == sql::Token::Kind::QuotedName ? 1 : 0))) {
       step.identity.insert(place + " " + lower(node.text));
     }
   }
@@ -34,10 +35,10 @@ void add_statements(Step& step, const script::Statement& statement, Ddl& ddl) {
     throw error_at(text.location(), "$INSERT needs rows, and the DDL operator has none");
   }
   try {
-    note_names(step, ddl.access.describe_place(), sql::parse(text.value), text);
-    for (auto& translated : sql::translate(text.value)) {
-      group.locations.push_back(text.location(translated.nodes[0].byte_offset));
-      group.statements.push_back(std::move(translated));
+    note_names(step, ddl.access.describe_place(), sql::tokenize(text.value), text);
+    for (auto& compiled : compile_statements(text, ddl.settings, step)) {
+      group.text_numbers.push_back(group.texts.size());
+      group.statements.push_back(std::move(compiled));
     }
   } catch (const sql::Error& error) {
     if (!error.is_syntax || !pg::is_listed(pg::Error({"42601"}), ddl.error_list)) {
@@ -53,7 +54,9 @@ Ddl compile_ddl(StepDraft& draft, const script::Clause& clause, const Operator& 
   if (clause.branches.empty() || clause.branches[0].condition) {
     throw error_at(clause.location, consumer.name + " needs SQL to apply", "write APPLY ('...')");
   }
-  Ddl ddl{.access = draft.access_of(consumer), .error_list = consumer.attributes.list("ErrorList")};
+  Ddl ddl{.access = draft.access_of(consumer),
+          .error_list = consumer.attributes.list("ErrorList"),
+          .settings = draft.settings};
   std::vector<script::Text> all;
   for (const auto& written : clause.branches[0].groups) {
     ddl.groups.push_back({written.statements[0].sql.location()});

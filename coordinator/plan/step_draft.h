@@ -12,6 +12,7 @@ struct StepDraft {
   const LogonContext* logons;
   std::string charset;  // Of the job's files.
   Step step;
+  sql::Settings settings;
 
   Operator use(const script::Reference& reference);
   void note(const Operator& about, std::string_view text);

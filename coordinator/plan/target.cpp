@@ -7,9 +7,7 @@
 #include "common/s3/client.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
-#include "coordinator/plan/values/worker_value.h"
-#include "coordinator/sql/casts.h"
-#include "coordinator/sql/postgres_parser.h"
+#include "coordinator/plan/values/statements.h"
 
 namespace convoy::plan {
 namespace {
@@ -25,27 +23,48 @@ std::optional<sql::TableName> table_attribute(const Attributes& attributes, std:
   return within(text, [&] { return sql::parse_table_name(text.value); });
 }
 
-sql::TableName compile_statement(const script::Statement& written, const Operator& consumer,
-                                 const std::optional<script::Text>& default_table,
-                                 InsertStatement& statement) {
-  const auto& text = written.sql;
-  statement.text = text;
-  if (written.generated_insert) {
-    if (auto declared = table_attribute(consumer.attributes, "TargetTable");
-        declared && text.value.empty()) {
-      return *declared;
-    }
-    const auto name = text.value.empty() ? default_table.value_or(text) : text;
-    if (name.value.empty()) throw consumer.lacks("TargetTable");
-    return within(name, [&] { return sql::parse_table_name(name.value); });
+void note_dialect(StepDraft& draft, const Operator& consumer, const sql::Statement& statement) {
+  if (const auto note = statement.dialect_note(); !note.empty()) draft.note(consumer, note);
+}
+
+sql::TableName generated_target(const script::Text& text, const Operator& consumer,
+                                const std::optional<script::Text>& default_table) {
+  if (auto declared = table_attribute(consumer.attributes, "TargetTable");
+      declared && text.value.empty()) {
+    return *declared;
   }
-  statement.insert = within(text, [&] { return sql::parse_load_insert(text.value); });
-  if (statement.insert.values.empty() &&
+  const auto name = text.value.empty() ? default_table.value_or(text) : text;
+  if (name.value.empty()) throw consumer.lacks("TargetTable");
+  return within(name, [&] { return sql::parse_table_name(name.value); });
+}
+
+sql::Statement parse_insert(std::string_view text, const sql::Settings& settings) {
+  const auto tokens = sql::tokenize(text);
+  const auto parts = sql::split_statements(tokens);
+  if (parts.size() == 1 && parts[0][0].is_any({"INSERT", "INS"})) {
+    auto statement = parse_dml(parts[0], settings);
+    const auto& insert = std::get<sql::Change>(*statement.syntax);
+    if (!insert.query && !insert.has_postgres_clause()) return statement;
+  }
+  throw sql::Error(parts.empty() ? 0 : parts.back()[0].byte_offset,
+                   "this operator takes exactly one INSERT, of one row of values",
+                   "write INSERT INTO table (a, b) VALUES (:a, :b)");
+}
+
+InsertStatement compile_statement(const script::Statement& written, const Operator& consumer,
+                                  const std::optional<script::Text>& default_table,
+                                  const sql::Settings& settings) {
+  const auto& text = written.sql;
+  if (written.generated_insert) {
+    return {text, generated_insert(generated_target(text, consumer, default_table), settings)};
+  }
+  auto insert = within(text, [&] { return parse_insert(text.value, settings); });
+  if (is_generated(insert) &&
       (consumer.type != OperatorType::Load || !consumer.attributes.is_on("WildcardInsert"))) {
     throw error_at(text.location(), "the INSERT has no values",
                    "list them, write $INSERT, or set WildcardInsert = 'Y' on a Load operator");
   }
-  return sql::table_name(statement.insert.table);
+  return {text, std::move(insert)};
 }
 
 void settle_table(StepDraft& draft, const Operator& consumer, sql::TableName& table) {
@@ -77,9 +96,13 @@ Inserts compile_inserts(StepDraft& draft, const script::Clause& clause, const Op
     for (const auto& option : groups[0].options) {
       draft.note(consumer, option.words.value + " has no effect on this operator");
     }
-    auto table = compile_statement(groups[0].statements[0], consumer, default_table,
-                                   inserts.statements.emplace_back());
+    inserts.statements.push_back(
+        compile_statement(groups[0].statements[0], consumer, default_table, draft.settings));
+    auto& insert = inserts.statements.back().insert;
+    note_dialect(draft, consumer, insert);
+    auto table = targets_of(insert)[0];
     settle_table(draft, consumer, table);
+    give_schema(table, insert);
     if (inserts.statements.size() > 1 && !same_word(table.describe(), inserts.table.describe())) {
       throw error_at(location, consumer.name + " loads one table",
                      "give each table an APPLY of its own, or use the Update operator");
@@ -162,8 +185,11 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
   if (type == OperatorType::Load || type == OperatorType::Inserter) {
     table.dml = compile_inserts(draft, clause, consumer, default_table);
   } else {
-    if (table.dml.emplace<Dml>(compile_dml(clause, consumer, default_table)).deletes_once) {
-      table.limits.rejected = 1;
+    const auto& dml =
+        table.dml.emplace<Dml>(compile_dml(clause, consumer, default_table, draft.settings));
+    if (dml.deletes_once) table.limits.rejected = 1;
+    for (const auto& group : dml.groups) {
+      for (const auto& entry : group.entries) note_dialect(draft, consumer, entry.statement);
     }
   }
   return table;
@@ -224,7 +250,8 @@ Target compile_target(StepDraft& draft, const script::Clause& clause,
             ? compile_file(draft, consumer, selector)
             : FileOutput{{.format = RecordFormat::CopyText}, compile_mapping(consumer.attributes)};
   } else {
-    target.output = compile_table(draft, clause, reference, consumer);
+    target.output.emplace<TableOutput>(compile_table(draft, clause, reference, consumer)).settings =
+        draft.settings;
     for (const auto& branch : clause.branches) {
       for (const auto& group : branch.groups) {
         for (const auto& statement : group.statements) {
@@ -264,19 +291,9 @@ void identify_target(StepDraft& draft, const Target& target) {
 }
 
 void check_dml(const TableOutput& table, const Fields* fields) {
-  if (const auto* dml = std::get_if<Dml>(&table.dml)) {
-    if (fields != nullptr) check_fields(*dml, *fields);
-    return;
-  }
+  if (const auto* dml = std::get_if<Dml>(&table.dml)) return check_statements(*dml, fields);
   for (const auto& statement : std::get<Inserts>(table.dml).statements) {
-    within(statement.text, [&] {
-      for (const auto& value : statement.insert.values) {
-        if (fields != nullptr) fields->check(value);
-        const auto checked = sql::lower_casts(with_null_fields(value));
-        sql::check_syntax(
-            sql::compose("INSERT INTO t VALUES ($1)", {checked}, value.back().byte_offset));
-      }
-    });
+    within(statement.text, [&] { check_statement(statement.insert, fields); });
   }
 }
 

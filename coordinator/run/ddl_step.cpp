@@ -7,10 +7,11 @@
 #include <algorithm>
 
 #include "coordinator/catalog/execute.h"
+#include "coordinator/catalog/global_temporary.h"
 #include "coordinator/journal/state_object.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/resume/unlogged.h"
-#include "coordinator/sql/volatile_tables.h"
+#include "coordinator/sql/parse/volatile_tables.h"
 
 namespace convoy::run {
 namespace {
@@ -77,8 +78,12 @@ class DdlStep {
     drop_own_tables(*database_, lists);
   }
 
-  // The groups that made the lost session's volatile tables run again, if they did nothing else.
+  // The groups that made the lost session's volatile tables, or filled its global temporary ones,
+  // run again if they did nothing else.
   void recover_volatile_tables() {
+    if (state_->groups_done == 0) return;
+    const auto names = catalog::tables_with_session_rows(database_->session());
+    const sql::VolatileTables global_tables(names.begin(), names.end());
     sql::VolatileTables tables;
     std::optional<size_t> first;
     bool can_repeat = true;
@@ -86,6 +91,7 @@ class DdlStep {
       for (const auto& statement : ddl_->groups[i].statements) {
         if (i < state_->groups_done) {
           sql::note_volatile_table(statement, tables);
+          sql::note_session_rows(statement, global_tables, tables);
           if (!first && !tables.empty()) first = i;
         } else if (const auto name = sql::find_mention(statement, tables); name && first) {
           if (can_repeat) return settle(*first);
@@ -191,7 +197,7 @@ class DdlStep {
     try {
       execute(session, group, statement);
     } catch (const sql::Error& error) {
-      throw script::error_at(group.locations.at(statement), error, ExitCode::Failed);
+      throw script::error_at(group.location_of(error, statement), error, ExitCode::Failed);
     } catch (const pg::Error& error) {
       // The group has committed, and it is the journal that has failed.
       if (state_->groups_done > index) throw;
@@ -207,8 +213,7 @@ class DdlStep {
       say(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));
       if (!is_listed) {
         throw script::error_at(
-            statement < group.locations.size() ? group.locations[statement] : group.location,
-            error.what(),
+            group.location_of(error, statement), error.what(),
             error.hint.empty()
                 ? fmt::format("if that is expected, add '{}' to the ErrorList",
                               error.fields.code == 9999 ? error.fields.sqlstate

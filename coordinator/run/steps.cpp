@@ -40,6 +40,7 @@ void begin_step(Context& context, const plan::Step& step) {
     notify(context, *speaker, plan::Notify::Level::Low, "start");
   }
   for (const auto& note : step.notes) context.log.say(note);
+  for (const auto& note : step.dialect_notes) context.log.say(note);
 }
 
 ExitCode run_step(Context& context, const plan::Step& step) {

@@ -30,28 +30,27 @@ constexpr auto views = std::to_array<View>({
         o.kind::char AS tablekind, 'N'::char AS protectiontype, 'NN'::char(2) AS journalflag,
         pg_get_userbyid(o.relowner)::text AS creatorname, o.request AS requesttext, o.remark AS commentstring,
         NULL::timestamp(0) AS createtimestamp, NULL::text AS lastaltername, NULL::timestamp(0) AS lastaltertimestamp,
-        o.multiset::char AS checkopt
+        o.multiset::char AS checkopt, COALESCE(o.on_commit, 'N')::char AS commitopt
       FROM (
         SELECT c.relnamespace, c.relname, c.relowner, obj_description(c.oid, 'pg_class') AS remark,
           CASE WHEN c.relkind IN ('v', 'm') THEN 'V' ELSE 'T' END AS kind, pg_get_viewdef(c.oid) AS request,
           CASE WHEN EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.conrelid = c.oid AND k.conname = 'convoy_set')
             THEN 'N' ELSE 'Y' END AS multiset,
+          (SELECT substring(pg_get_constraintdef(k.oid), 'ON COMMIT (.)') FROM pg_catalog.pg_constraint k
+           WHERE k.conrelid = c.oid AND k.conname = 'convoy_global_temporary_table_holds_no_rows') AS on_commit,
           has_table_privilege(c.oid, 'SELECT, INSERT, UPDATE, DELETE') AS usable
         FROM {relations}
         UNION ALL
         SELECT p.pronamespace, p.proname, p.proowner, obj_description(p.oid, 'pg_proc'),
           CASE WHEN p.proargnames = '{{convoy_macro}}' THEN 'M' WHEN p.prokind = 'p' THEN 'P' ELSE 'F' END,
           CASE WHEN p.proargnames = '{{convoy_macro}}' THEN replace(substring(p.prosrc, '''(.*)'''), '''''', '''') END,
-          NULL, has_function_privilege(p.oid, 'EXECUTE')
-        FROM pg_catalog.pg_proc p) o
+          NULL, NULL, has_function_privilege(p.oid, 'EXECUTE')
+        FROM pg_catalog.pg_proc p WHERE p.proname !~ '^convoy_waiting_') o
       JOIN pg_catalog.pg_namespace n ON n.oid = o.relnamespace WHERE {own})",
      "o.usable"},
     {"Columns", R"(
       SELECT n.nspname::text AS databasename, c.relname::text AS tablename, a.attname::text AS columnname,
-        (SELECT substring(pg_get_constraintdef(k.oid), '''(.*?)''') FROM pg_catalog.pg_constraint k
-         WHERE k.conrelid = c.oid AND k.conname ~ '^convoy_format_' AND k.conkey = ARRAY[a.attnum]
-           AND pg_get_constraintdef(k.oid) !~ '''(PERIOD|UPPERCASE)''' LIMIT 1) AS columnformat,
-        NULL::text AS columntitle, COALESCE(m.code, 'UT')::char(2) AS columntype,
+        marks.format AS columnformat, NULL::text AS columntitle, COALESCE(m.code, 'UT')::char(2) AS columntype,
         COALESCE(m.bytes, CASE WHEN m.code = 'D' THEN
             CASE WHEN d.digits <= 2 THEN 1 WHEN d.digits <= 4 THEN 2 WHEN d.digits <= 9 THEN 4 WHEN d.digits <= 18 THEN 8 ELSE 16 END
           WHEN m.code IN ('CF', 'CV') THEN NULLIF(a.atttypmod, -1) - 4 END) AS columnlength,
@@ -62,7 +61,11 @@ constexpr auto views = std::to_array<View>({
         CASE WHEN d.digits IS NOT NULL THEN (a.atttypmod - 4) & 2047
           WHEN m.code IN ('AT', 'TZ', 'TS', 'SZ') THEN COALESCE(NULLIF(a.atttypmod, -1), 6) END::smallint AS decimalfractionaldigits,
         (a.attnum + 1024)::smallint AS columnid,
-        CASE WHEN m.code IN ('CF', 'CV', 'CO') THEN 'C' ELSE 'N' END::char AS uppercaseflag,
+        CASE WHEN m.code IN ('CF', 'CV', 'CO') AND (a.attcollation = 'pg_catalog."POSIX"'::regcollation OR EXISTS (
+            SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = c.oid AND i.indisunique AND i.indpred IS NULL
+              AND a.attnum = ANY ((i.indkey::int2[])[:i.indnkeyatts - 1])))
+          THEN CASE WHEN marks.is_uppercase THEN 'B' ELSE 'C' END
+          WHEN marks.is_uppercase THEN 'U' ELSE 'N' END::char AS uppercaseflag,
         CASE WHEN m.code IN ('CF', 'CV', 'CO') THEN 1 ELSE 0 END::smallint AS chartype,
         CASE a.attidentity WHEN 'a' THEN 'GA' WHEN 'd' THEN 'GD' END::char(2) AS idcoltype,
         pg_get_userbyid(c.relowner)::text AS creatorname
@@ -70,13 +73,20 @@ constexpr auto views = std::to_array<View>({
       JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
       JOIN pg_catalog.pg_type y ON y.oid = a.atttypid
       CROSS JOIN LATERAL (SELECT CASE WHEN y.typname = 'numeric' THEN (NULLIF(a.atttypmod, -1) - 4) >> 16 END) d(digits)
-      LEFT JOIN (VALUES ('bool', 'I1', 1), ('int2', 'I2', 2), ('int4', 'I', 4), ('int8', 'I8', 8), ('numeric', 'D', NULL),
+      CROSS JOIN LATERAL (
+        SELECT min(s.phrase) FILTER (WHERE s.phrase NOT IN ('PERIOD', 'UPPERCASE')), bool_or(s.phrase = 'UPPERCASE'),
+          bool_or(k.conname ~ '^convoy_byteint_')
+        FROM pg_catalog.pg_constraint k CROSS JOIN LATERAL (SELECT CASE WHEN k.conname ~ '^convoy_(format|display)_' THEN
+          replace(substring(pg_get_constraintdef(k.oid), '''((?:[^'']|'''')*)'''), '''''', '''') END) s(phrase)
+        WHERE k.conrelid = c.oid AND k.conkey = ARRAY[a.attnum]) marks(format, is_uppercase, is_byteint)
+      LEFT JOIN (VALUES ('byteint', 'I1', 1), ('bool', 'I1', 1), ('int2', 'I2', 2), ('int4', 'I', 4), ('int8', 'I8', 8), ('numeric', 'D', NULL),
           ('number', 'N', 18), ('float4', 'F', 8), ('float8', 'F', 8), ('bpchar', 'CF', NULL), ('varchar', 'CV', NULL),
           ('text', 'CO', NULL), ('bytea', 'BV', NULL), ('date', 'DA', 4), ('time', 'AT', 15), ('timetz', 'TZ', 21),
           ('timestamp', 'TS', 26), ('timestamptz', 'SZ', 32), ('interval', 'DS', 21), ('json', 'JN', NULL),
           ('jsonb', 'JN', NULL), ('xml', 'XM', NULL), ('daterange', 'PD', 8), ('tsrange', 'PS', 20), ('tstzrange', 'PM', 24))
         m(typname, code, bytes)
-        ON m.typname = CASE WHEN y.typname = 'numeric' AND d.digits IS NULL THEN 'number' ELSE y.typname::text END
+        ON m.typname = CASE WHEN y.typname = 'numeric' AND d.digits IS NULL THEN 'number'
+          WHEN y.typname = 'int2' AND marks.is_byteint THEN 'byteint' ELSE y.typname::text END
       WHERE {own})",
      may_use_table},
     {"Databases", R"(
@@ -88,7 +98,41 @@ constexpr auto views = std::to_array<View>({
       FROM (SELECT * FROM pg_catalog.pg_namespace n WHERE {own}) n
       FULL JOIN (SELECT * FROM pg_catalog.pg_roles u WHERE u.rolcanlogin) r ON r.rolname = n.nspname WHERE true)",
      "(has_schema_privilege(n.oid, 'USAGE') OR r.rolname = CURRENT_USER)"},
-    {"Indices", R"(
+    // A user's id is its role's, so that it joins with DBQLogTbl.
+    {"Dbase", R"(
+      SELECT COALESCE(n.nspname, r.rolname)::text AS databasename, upper(COALESCE(n.nspname, r.rolname)::text) AS databasenamei,
+        oidsend(COALESCE(r.oid, n.oid)) AS databaseid, oidsend(n.nspowner) AS ownerid,
+        pg_get_userbyid(n.nspowner)::text AS ownername, pg_get_userbyid(n.nspowner)::text AS creatorname,
+        NULL::text AS accountname, CASE WHEN r.oid IS NULL THEN 'D' ELSE 'U' END::char AS rowtype,
+        NULL::float8 AS permspace, NULL::float8 AS spoolspace, NULL::float8 AS tempspace,
+        COALESCE(obj_description(n.oid, 'pg_namespace'), shobj_description(r.oid, 'pg_authid')) AS commentstring,
+        NULL::timestamp(0) AS createtimestamp
+      FROM (SELECT * FROM pg_catalog.pg_namespace n WHERE {own}) n
+      FULL JOIN (SELECT * FROM pg_catalog.pg_roles u WHERE u.rolcanlogin) r ON r.rolname = n.nspname WHERE true)"},
+    // PostgreSQL keeps no log that SQL can read, only the latest statement of each open session.
+    {"DBQLogTbl", R"(
+      SELECT oidsend(s.usesysid) AS userid, s.usename::text AS username, s.pid AS sessionid,
+        s.backend_start::timestamp(2) AS logondatetime, s.application_name AS appid, host(s.client_addr) AS clientaddr,
+        s.query_start::timestamp(2) AS starttime,
+        CASE WHEN s.state <> 'active' THEN s.state_change END::timestamp(2) AS firstresptime,
+        s.query AS querytext, CURRENT_TIMESTAMP::timestamp(2) AS collecttimestamp
+      FROM pg_catalog.pg_stat_activity s
+      WHERE s.datname = current_database() AND s.backend_type = 'client backend' AND s.query_start IS NOT NULL)"},
+    // As in Teradata, StatsId 0 is the summary of a table.
+    {"Stats", R"(
+      SELECT n.nspname::text AS databasename, c.relname::text AS tablename, s.columnname, s.statsid,
+        NULL::text AS statsname, c.reltuples::float8 AS rowcount, s.uniquevaluecount, s.nullcount,
+        GREATEST(pg_stat_get_last_analyze_time(c.oid), pg_stat_get_last_autoanalyze_time(c.oid))::timestamp(0) AS lastcollecttimestamp
+      FROM {relations} CROSS JOIN LATERAL (
+        SELECT NULL::text, 0, NULL::float8, NULL::float8
+        UNION ALL SELECT t.attname::text, a.attnum,
+          round(CASE WHEN t.n_distinct < 0 THEN -t.n_distinct * c.reltuples ELSE t.n_distinct END), round(t.null_frac * c.reltuples)
+        FROM pg_catalog.pg_stats t JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attname = t.attname
+        WHERE t.schemaname = n.nspname AND t.tablename = c.relname AND t.inherited = (c.relkind = 'p'))
+        s(columnname, statsid, uniquevaluecount, nullcount)
+      WHERE {own} AND c.relkind <> 'v' AND c.reltuples >= 0)",
+     may_use_table},
+    {"Indices", R"sql(
       SELECT n.nspname::text AS databasename, c.relname::text AS tablename,
         (4 * dense_rank() OVER (PARTITION BY c.oid ORDER BY i.indexrelid))::smallint AS indexnumber,
         CASE WHEN i.indisprimary THEN 'K' WHEN EXISTS (SELECT FROM pg_catalog.pg_constraint k
@@ -97,8 +141,10 @@ constexpr auto views = std::to_array<View>({
         a.attname::text AS columnname, e.place::smallint AS columnposition
       FROM {relations} JOIN pg_catalog.pg_index i ON i.indrelid = c.oid JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid
       CROSS JOIN LATERAL unnest(i.indkey::int2[]) WITH ORDINALITY e(attnum, place)
-      JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND a.attnum = e.attnum
-      WHERE {own} AND e.place <= i.indnkeyatts)",
+      JOIN pg_catalog.pg_attribute a ON a.attrelid = c.oid AND (a.attnum = e.attnum OR e.attnum = 0 AND
+        quote_ident(a.attname) = substring(pg_get_indexdef(i.indexrelid, e.place::integer, true),
+          '^[(]*(?:upper[(])?rtrim[(]("(?:[^"]|"")+"|[^:(),"]+)(?:::text)?[)]'))
+      WHERE {own} AND e.place <= i.indnkeyatts AND NOT (x.relname ~ '_nulls$' AND i.indpred IS NOT NULL))sql",
      may_use_table},
     {"TableSize", R"(
       SELECT 0::smallint AS vproc, n.nspname::text AS databasename, NULL::text AS accountname, c.relname::text AS tablename,
@@ -181,29 +227,6 @@ std::optional<std::string> dictionary_query(const TableName& view) {
            fmt::format(" AND {}", is_one_of(suffix, {"X", "VX"}) ? each.accessible : "true");
   }
   return std::nullopt;
-}
-
-bool is_dictionary_text(std::string_view column) {
-  return is_one_of(column, {"DatabaseName", "TableName", "ColumnName", "IndexName", "UserName",
-                            "RoleName", "ProfileName", "CreatorName", "OwnerName", "Grantee",
-                            "DefaultDatabase", "InfoKey", "TableKind", "ColumnType", "DBKind"});
-}
-
-// Left to the server, they would be missing tables, which nearly every ErrorList forgives.
-void check_dictionary_names(Span nodes) {
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const auto& node = nodes[i];
-    check_dictionary_names(node.children);
-    if (node.kind != Node::Kind::Word || !is_dictionary_schema(node.text) ||
-        i + 2 >= nodes.size() || !nodes[i + 1].is(".") ||
-        dictionary_query({node.text, nodes[i + 2].text})) {
-      continue;
-    }
-    throw unsupported(
-        node.byte_offset,
-        fmt::format("Teradata's {}.{} is not supported", upper(node.text), nodes[i + 2].text),
-        "docs/sql.md lists the views; put the name in double quotes if it is a schema of your own");
-  }
 }
 
 }  // namespace convoy::sql

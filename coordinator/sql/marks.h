@@ -11,6 +11,10 @@ constexpr std::string_view set_mark = "convoy_set";
 constexpr std::string_view primary_index_mark = "convoy_primary_index";
 // Followed by a hash of the column's name. The FORMAT is the first string in the condition.
 constexpr std::string_view format_mark = "convoy_format_";
+// The same, for a FORMAT that only says how values are printed.
+constexpr std::string_view display_mark = "convoy_display_";
+// Followed by the same hash. This one is a real check, of the range of a BYTEINT.
+constexpr std::string_view byteint_mark = "convoy_byteint_";
 
 // In place of a FORMAT: the column stores its text in upper case.
 constexpr std::string_view uppercase_format = "UPPERCASE";

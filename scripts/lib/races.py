@@ -49,6 +49,7 @@ FILES = {
     "bad-quantities.txt": (selected(quantity=f"CASE WHEN {BAD_QUANTITY} THEN 0 ELSE quantity END"), TEXT),
     "good-quantities.txt": (selected(f"NOT ({BAD_QUANTITY})"), TEXT),
     "spelt.txt": (selected(shipdate="to_char(shipdate, 'DD/MM/YYYY')", remark="' ' || remark"), TEXT),
+    "keyed.txt": (selected(remark="md5(orderkey || '-' || linenumber)"), TEXT),
     "changes.txt": (selected("linenumber = 1", instruction="'CHANGED'"), TEXT),
     "some-changes.txt": (selected("linenumber = 1", instruction="CASE WHEN partkey % 3 = 0 THEN 'CHANGED' ELSE instruction::text END"), TEXT),
 }
@@ -100,6 +101,16 @@ def upsert_by_hand(file: str) -> Contender:
         ON CONFLICT ({', '.join(KEY)}) DO UPDATE SET {', '.join(f'{column} = excluded.{column}' for column in VALUES)}" """,))
 
 
+def ddl(name: str, statement: str, options: str = "", before: str = "") -> Contender:
+    quoted = statement.replace("'", "''")
+    return job(name, f"APPLY '{quoted}' TO OPERATOR ($DDL)", options, before)
+
+
+def in_both_dialects(statement: str) -> list[Contender]:
+    return [ddl("PostgreSQL's dialect", statement, POSTGRES), ddl("Convoy", statement)]
+
+
+POSTGRES = "-u \"SQLDialect = 'PostgreSQL'\""
 PSQL = copy("psql \\copy", "rows.txt")
 CONVOY = load("Convoy")
 PGLOADER = Contender("pgloader", (
@@ -109,6 +120,15 @@ HALF_FULL = f"CREATE TABLE t AS SELECT * FROM source WHERE {FIRST_HALF}; ALTER T
 COMPUTED = {"shipdate": ":shipdate (DATE, FORMAT ''DD/MM/YYYY'')", "remark": "TRIM(:remark)"}
 EXPORT = "SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = 'SELECT * FROM source'))"
 WITH_EXTRAS = f"CREATE TABLE t ({COLUMNS}, origin char(3), loaded timestamp)"
+
+# Ten sales for each customer. No two names differ only in case, so both dialects give one result.
+SALES = """CREATE TABLE IF NOT EXISTS customers AS SELECT ('Name ' || left(md5(n::text), 16))::varchar(30) AS customer, n % 50 AS region
+    FROM generate_series(0, {rows} / 10) n;
+    CREATE TABLE IF NOT EXISTS sales AS SELECT ('Name ' || left(md5((n % ({rows} / 10 + 1))::text), 16))::varchar(30) AS customer, n % 100 AS amount
+    FROM generate_series(1, {rows}) n;
+    ANALYZE customers, sales; CREATE TABLE t (groups bigint, total bigint)"""
+SET_TABLE = "CREATE TABLE t AS TABLE source; ALTER TABLE t ADD CONSTRAINT convoy_set CHECK (true); ANALYZE t"
+NEW_ROW = "0, 1, 1, 1, 1, 1, 0, 0, 'A', 'F', DATE '1995-01-01', DATE '1995-01-31', DATE '1995-02-15', 'NONE', 'AIR', 'new'"
 
 RACES = [
     Race("Plain load", [
@@ -149,5 +169,22 @@ RACES = [
     Race("0.1% refused by a CHECK", [
         load("a clean load", "good-quantities.txt"), load("Convoy", "bad-quantities.txt", exit_code=4),
     ], f"CREATE TABLE t ({COLUMNS}, CHECK (quantity > 0))"),
+    Race("Case-blind join", in_both_dialects(
+        "INSERT INTO t SELECT COUNT(*), SUM(amount + region) FROM sales JOIN customers ON sales.customer = customers.customer"),
+        SALES, "TABLE t"),
+    Race("Case-blind GROUP BY", in_both_dialects(
+        "INSERT INTO t SELECT COUNT(*), MAX(total) FROM (SELECT customer, SUM(amount) AS total FROM sales GROUP BY customer) AS totals"),
+        SALES, "TABLE t"),
+    Race("Case-blind key", [
+        load("a plain key", "keyed.txt", before="CREATE UNIQUE INDEX ON t (remark)"),
+        load("Convoy", "keyed.txt", before='CREATE UNIQUE INDEX ON t ((upper(rtrim(remark)) COLLATE "C"))'),
+    ], f"CREATE TABLE t ({COLUMNS}); ALTER TABLE t ALTER remark SET NOT NULL"),
+    Race("One INSERT into a SET table", [
+        ddl("one scan", f"INSERT INTO t SELECT {NEW_ROW} WHERE NOT EXISTS (SELECT 1 FROM t WHERE orderkey = 0)", POSTGRES,
+            "ALTER TABLE t DROP CONSTRAINT convoy_set"),
+        ddl("Convoy", f"INSERT INTO t VALUES ({NEW_ROW})"),
+        ddl("Convoy with an index", f"INSERT INTO t VALUES ({NEW_ROW})", before="CREATE INDEX ON t (orderkey)"),
+        ddl("no scan", f"INSERT INTO t VALUES ({NEW_ROW})", before="ALTER TABLE t DROP CONSTRAINT convoy_set"),
+    ], SET_TABLE, others=[("Convoy with an index", "no scan")]),
     Race("Fewer rows", [CONVOY, load("a tenth of them", "tenth.txt"), load("ten rows", "ten.txt")], result=""),
 ]

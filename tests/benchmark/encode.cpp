@@ -22,6 +22,7 @@ StepPlan lineitem_plan(const std::string& delimiter, bool is_quoted) {
   const auto money = number(TypeKind::Numeric, (15 << 16 | 2) + 4);
   const auto date = number(TypeKind::Date);
   StepPlan plan{{SourcePlan()}, {}, {TargetPlan()}};
+  plan.targets[0].conversions = {.is_teradata = true, .rounds_to_even = true};
   auto& reader = plan.sources[0].reader;
   reader.dialect = {.delimiter = delimiter, .quoting = is_quoted ? Quoting::Optional : Quoting::No};
   for (const auto& type :

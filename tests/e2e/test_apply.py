@@ -30,7 +30,7 @@ def test_where(job, where, kept):
 
 @pytest.mark.parametrize("item, values", [
     ("n / 3 AS money", "3.33,3.00,,-0.83"),
-    ("n * 0.125 + id AS money", "2.25,3.13,,3.69"),
+    ("n * 0.125 + id AS money", "2.25,3.12,,3.69"),
     ("7 / 2 AS whole", "3,3,3,3"),
     ("n / 4 AS undeclared", "2.5,2.25,,-0.625"),
     ("v || '-long' AS label", "a-long,b -long,,A-long"),
@@ -181,7 +181,7 @@ def test_dates_and_times_compare_as_such(job):
     job.script(f"{to_file()} {query} WHERE ts = d AND ts <= '2020-01-01' AND d > '2019-12-31 23:59' AND z = '2020-01-01 05:30+05:30' AND f > 0;")
     assert job.run().totals("Rows Written") == (1,)
     job.script(f"{to_file()} {query} WHERE d > '01/02/2019';")
-    job.run(code=12).says("cannot be compared")
+    job.run(code=12).says("the order of day, month and year in '01/02/2019' is not known")
 
 
 def test_no_file_is_written_twice(job):
@@ -215,7 +215,7 @@ def test_joining_pads_a_char_to_its_widest_source_and_never_cuts_it(job):
 @pytest.mark.parametrize("first, second, joined", [
     ("a", "'ZZZZ' AS a", "AB  .;ZZZZ."), ("CAST(NULL AS CHAR(4)) AS a", "a", "AB  ."),
     ("CASE WHEN a = 'AB' THEN a ELSE 'none' END AS a", "a", "AB  .;AB  ."),
-    ("a", "'Z' AS a", None), ("CASE WHEN a = 'AB' THEN a ELSE 'Z' END AS a", "'Z' AS a", None),
+    ("a", "'Z' AS a", None), ("CASE WHEN a = 'AB' THEN a ELSE 'Z' END AS a", "'Z' AS a", "AB  .;Z."),
 ])
 def test_joining_needs_one_width_for_all_rows(job, first, second, joined):
     job.sql("CREATE TABLE t (v text)")
@@ -235,4 +235,4 @@ def test_a_querys_char_keeps_its_padding_in_workers_and_on_the_server(job):
     job.write("job.tpt", """DEFINE JOB j (APPLY 'INS t (:a || ''.'', LOWER(:a) || ''.'', NULLIF(:a, ''AB''), :a)' TO OPERATOR ($LOAD)
       SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = 'SELECT a FROM s')););""")
     job.run()
-    assert job.sql("TABLE t") == [("AB  .", "ab  .", None, "AB")]
+    assert job.sql("TABLE t") == [("AB  .", "ab  .", None, "AB  ")]

@@ -11,9 +11,9 @@ def test_one_script(job):
                load(insert="INS t (:id, :d (DATE, FORMAT 'DD/MM/YYYY'))", fields="id,d", target="AmpCheck = 'None', ErrorLimt = 1"),
                to_file() + export("SELECT v FROM t WHERE v = 'a' ORDER BY 1") + ";")
     run = job.convoy("check", "job.tpt").says(
-        "Step s2: in.txt to t (Load)", "CREATE TABLE t (id smallint", "CAST(:d AS date FORMAT 'DD/MM/YYYY')", "AmpCheck has no effect",
-        "did you mean ErrorLimit?", "keeps identical rows", "NOT CASESPECIFIC has no effect", "job.tpt:5:", "collation", "NULL sorts last",
-        "job.tpt will run")
+        "Step s2: in.txt to t (Load)", 'CREATE TABLE t ("id" smallint', "VALUES (CAST(:id AS smallint), ",
+        "CAST(:d AS date FORMAT 'DD/MM/YYYY')", "AmpCheck has no effect", "did you mean ErrorLimit?", "convoy_set",
+        'ORDER BY (upper(rtrim("t"."v")) COLLATE "C") NULLS FIRST', "job.tpt will run")
     assert "hidden" not in run.out
 
 

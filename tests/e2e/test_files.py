@@ -29,6 +29,8 @@ def test_a_table_comes_back_through_generated_schemas(job, layout):
     file = f"FileName = 'out', Format = '{layout}', IndicatorMode = 'Y', QuotedData = 'Optional'"
     job.script(export("SELECT * FROM a", file), read(file))
     job.run()
+    if layout == "Text":  # Its fields are all CHAR, which keeps its padding in a VARCHAR.
+        job.sql("UPDATE a SET v = rpad(v, 3)")
     assert job.texts("SELECT * FROM t ORDER BY id") == job.texts("SELECT * FROM a ORDER BY id")
 
 

@@ -17,4 +17,4 @@ def test_a_postfix_cast_of_fields(job):
     job.load("1.5|2.5|2024|0229|1\n", fields="a,b,y,md,n",
              insert="""INS t (:a + :b (INTEGER), :y || :md (DATE, FORMAT 'YYYYMMDD'),
                (:y || :md (DATE, FORMAT 'YYYYMMDD')) + (:n (INTEGER)), :y (INTEGER) || :md (INTEGER))""")
-    assert job.texts("TABLE t") == ["(4,2024-02-29,2024-03-01,2024229)"]
+    assert job.texts("TABLE t") == [f'(4,2024-02-29,2024-03-01,"{2024:11}{229:11}")']

@@ -97,7 +97,7 @@ class CommitCutter:
             sink.shutdown(socket.SHUT_RDWR)
 
 
-@pytest.mark.parametrize("step, written", [(load("$INSERTER"), b"COPY"), (ddl("INS t (1)"), b"INSERT INTO t")], ids=["load", "ddl"])
+@pytest.mark.parametrize("step, written", [(load("$INSERTER"), b"COPY"), (ddl("INS t (1)"), b"INSERT INTO public.t")], ids=["load", "ddl"])
 def test_a_commit_with_an_unknown_outcome_is_settled_from_the_ledger(job, step, written):
     job.sql("CREATE TABLE t (id int)")
     job.write("in.txt", "1\n")

@@ -212,6 +212,8 @@ def test_what_is_exported_loads_again(job):
     assert job.read("o.csv").startswith(b'id,"a,b",f,at,tags,j,raw,ok\n1,"x,""y""\r\nz",NaN,')
     assert json.loads(gzip.decompress(job.read("o.jsonl.gz")).splitlines()[0])["tags"] == ["a", "b c", None]
     assert job.output("convoy", "export", "SEL TOP 1 id FROM t ORDER BY id DESC;", "-", "--format", "jsonl") == b'{"id":3}\n'
+    locking = 'LOCKING ROW FOR ACCESS SEL id, ZEROIFNULL(id) n FROM t WHERE id > 1 ORDER BY 1 DESC'
+    assert job.output("convoy", "export", locking, "-", "--format", "jsonl") == b'{"id":3,"n":3}\n{"id":2,"n":2}\n'
     assert job.output("convoy", "export", "SELECT id FROM t WHERE false", "-") == b"id\n"
     assert job.output("convoy", "export", "SELECT 1 / 0", "-", code=12) == b""
     job.convoy("export", "t", "o.csv.xz", code=8)

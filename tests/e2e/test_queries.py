@@ -108,11 +108,12 @@ def test_values_cross_between_databases_unchanged(job):
     assert job.sql(text.format("t"), database="other") == job.sql(text.format("src"))
 
 
-def test_padding_is_dropped_on_the_way_to_a_varchar(job):
-    job.sql("CREATE TABLE t (v varchar(9), c char(3))")
-    job.script(f"""{to_table('INS t (:a, :a)')} {export("SEL 'x'::char(3) AS a")};""")
-    job.run()
-    assert job.sql("SELECT v, c::varchar FROM t") == [("x", "x")]
+@pytest.mark.parametrize("dialect, stored", [("Teradata", "x  "), ("PostgreSQL", "x")])
+def test_padding_on_the_way_to_a_varchar(job, dialect, stored):
+    job.sql("CREATE TABLE t (v varchar(9), c char(3), k varchar(9) UNIQUE)")
+    job.script(f"""{to_table('INS t (:a, :a, :a)')} {export("SEL 'x'::char(3) AS a")};""")
+    job.run("-u", f"SQLDialect = '{dialect}'")
+    assert job.sql("SELECT v, c::varchar, k FROM t") == [(stored, "x", "x")]
 
 
 @pytest.mark.parametrize("victim", ["worker", "coordinator", "source session"])

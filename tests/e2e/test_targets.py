@@ -38,8 +38,8 @@ def test_the_first_row_wins_its_key_whatever_the_sessions(job, key, sessions):
 
 
 @pytest.mark.parametrize("definition, operator, kept", [
-    ("CREATE TABLE t (id INT, v JSON)", "$LOAD", 4),
-    ("CREATE TABLE t (id INT UNIQUE, v JSON)", "$LOAD", 2),
+    ("CREATE TABLE t (id INT, v JSON)", "$LOAD", 2),
+    ("CREATE MULTISET TABLE t (id INT, v JSON) NO PRIMARY INDEX", "$LOAD", 4),
     ("CREATE MULTISET TABLE t (id INT, v JSON) PRIMARY INDEX (id)", "$LOAD", 2),
     ("CREATE MULTISET TABLE t (id INT, v JSON) PRIMARY INDEX (id)", "$INSERTER", 4),
     ("CREATE SET TABLE t (id INT, v JSON)", "$INSERTER", 2),
@@ -50,6 +50,13 @@ def test_identical_rows(job, definition, operator, kept):
     job.script(ddl(definition), load(operator, fields="id,v"))
     assert job.run().totals("Rows Applied") == (kept,)
     assert job.value("SELECT count(*) FROM t") == kept
+
+
+def test_nulls_collide_in_a_key_and_identical_rows_are_still_dropped(job):
+    job.write("in.txt", "|{}\n|{}\n|[]\n|[]\n")
+    job.script(ddl("CREATE TABLE t (id INT UNIQUE, v JSON)"), load(fields="id,v"))
+    assert job.run(code=4).totals("Rows Applied", "Rows in Error Table 2", "Duplicate Rows") == (1, 1, 2)
+    assert job.texts("TABLE t") == ["(,{})"]
 
 
 def test_inserter_compares_with_the_rows_that_a_set_table_has(job):

@@ -130,16 +130,16 @@ def test_fixed_width_text_keeps_its_padding(job, old):
 
 
 @pytest.mark.parametrize("value, joined", [
-    (":a || :b", "AB  CD"), (":c", "AB  CD"), ("TRIM(:a) || :b", "ABCD"), ("UPPER(:a) || :b || '.'", "AB  CD  ."),
-    ("CAST(:a AS CHAR(5)) || '.'", "AB   ."), ("SUBSTR(:a, 2, 2) || :b", "B CD"), ("(:a || :b) || '.'", "AB  CD  ."),
-    ("COALESCE(NULLIF(:a, 'AB'), :b) || '.'", "CD  ."), (":a || INITCAP(:b)", "AB  Cd"),
+    (":a || :b", "AB  CD  "), (":c", "AB  CD  "), ("TRIM(:a) || :b", "ABCD  "), ("UPPER(:a) || :b || '.'", "AB  CD  ."),
+    ("CAST(:a AS CHAR(5)) || '.'", "AB   ."), ("SUBSTR(:a, 2, 2) || :b", "B CD  "), ("(:a || :b) || '.'", "AB  CD  ."),
+    ("COALESCE(NULLIF(:a, 'AB'), :b) || '.'", "CD  ."), (":a || INITCAP(:b)", "AB  Cd  "),
     (":c || '.'", "AB  CD  ."), (":d || '.'", "AB  ."), ("CAST(CHARS(:a) + 1 AS CHAR(3)) || '.'", "5  ."),
-    ("CASE WHEN :a = 'AB' THEN :a ELSE :b END || '.'", "AB  ."), ("CASE WHEN 1 = 1 THEN (:a) || INITCAP(:b) END", "AB  Cd"),
+    ("CASE WHEN :a = 'AB' THEN :a ELSE :b END || '.'", "AB  ."), ("CASE WHEN 1 = 1 THEN (:a) || INITCAP(:b) END", "AB  Cd  "),
     ("COALESCE(SUBSTR(LOWER(:a), 1, 3), 'x') || '.'", "ab ."), ("(SELECT 'found' WHERE 'AB' = :a) || '.'", "found."),
     ("NULLIF(UPPER(:a), 'zz') || '.'", "AB  ."), ("COALESCE(NULLIF(UPPER(:a), 'AB') || '.', 'null')", "null"),
     ("NULLIF(SUBSTR(:a, 1, 3), 'zz') || '.'", "AB ."), ("TRIM(LEADING FROM UPPER(:a)) || '.'", "AB  ."),
     ("OTRANSLATE(:a, 'A', 'x') || '.'", "xB  ."), ("LEFT(:a, 3) || '.'", "AB ."), ("RIGHT(:a, 3) || '.'", "B  ."),
-    ("OREPLACE(:a, ' ', '0')", "AB00"), ("OREPLACE(:a, 'A', 'x')", "xB"), ("INDEX(:a, ' ')", "3"), ("CHARS(TRIM(:a))", "2"),
+    ("OREPLACE(:a, ' ', '0')", "AB00"), ("OREPLACE(:a, 'A', 'x')", "xB  "), ("INDEX(:a, ' ')", "3"), ("CHARS(TRIM(:a))", "2"),
     ("COALESCE(NULLIF(:a, 'AB  '), 'null')", "null"), ("COALESCE(NULLIF(UPPER(:a), 'AB '), 'null')", "null"),
     ("CASE WHEN SUBSTR(:a, 3, 2) = '  ' AND 'AB ' = :a AND :b IN ('x', 'CD ') AND NOT :b <> 'CD  ' THEN 'y' END", "y"),
     ("POSITION(' ' IN :a)", "3"), ("POSITION(' ' IN (:a))", "3"), ("CASE WHEN 'AB ' IN (:a) THEN 'y' END", "y"),
@@ -158,8 +158,11 @@ def test_a_char_field_has_its_padding_where_that_counts(job, old, value, joined)
 @pytest.mark.parametrize("statement, joined", [
     ("UPDATE t SET v = COALESCE(:a, c) || '.' WHERE id = 1", "AB  ."), ("UPDATE t SET v = COALESCE(c, :a) || '.' WHERE id = 1", "x   ."),
     ("UPDATE t SET v = CASE WHEN id = 1 THEN :a ELSE c END || '.' WHERE id = 1", "AB  ."),
-    ("UPDATE t SET v = OREPLACE(c, 'x', 'y') || LTRIM(c) || :a WHERE id = 1", "y   x   AB"),
-    ("MERGE INTO t USING VALUES (1, :a, :ab) AS s (i, a, b) ON t.id = s.i WHEN MATCHED AND t.id > 0 THEN UPDATE SET v = s.a || s.b || '.'", "AB  CD  ."),
+    ("UPDATE t SET v = OREPLACE(c, 'x', 'y') || LTRIM(c) || :a WHERE id = 1", "y   x   AB  "),
+    ("MERGE INTO t USING VALUES (1, :a, :ab) AS s (i, a, b) ON t.id = s.i WHEN MATCHED THEN UPDATE SET v = s.a || s.b || '.'", "AB  CD  ."),
+    ("MERGE INTO t USING (SELECT id, :a, :ab FROM t) AS s (i, a, b) ON t.id = s.i WHEN MATCHED THEN UPDATE SET v = s.a || s.b || '.'", "AB  CD  ."),
+    # Only PostgreSQL has WHEN MATCHED AND, and there || drops the padding.
+    ("MERGE INTO t USING VALUES (1, :a, :ab) AS s (i, a, b) ON t.id = s.i WHEN MATCHED AND t.id > 0 THEN UPDATE SET v = s.a || s.b || '.'", "ABCD."),
     ("UPDATE t SET v = :ab || '.' WHERE id = 1", "CD  ."),
 ])
 def test_padding_holds_beside_a_tables_own_char(job, old, statement, joined):
@@ -180,15 +183,17 @@ def test_maxerror_ends_bteq_at_a_rejected_row(job, old):
 
 def test_teradatas_meanings_hold_in_every_kind_of_statement(job, old):
     value = "CAST(1.7 AS INTEGER)"
-    old("bteq", f"""CREATE TABLE t AS (SELECT {value} AS id) WITH DATA;
+    old("bteq", f"""CREATE MULTISET TABLE t AS (SELECT {value} AS id) WITH DATA;
       MERGE INTO t USING VALUES (9) AS s (k) ON t.id = s.k WHEN NOT MATCHED THEN INSERT VALUES ({value});
       REPLACE MACRO m AS (INSERT INTO t VALUES ({value}); INSERT INTO t SELECT {value};);
       EXEC m;
       CREATE VIEW v AS SELECT {value} AS id;
-      CREATE OR REPLACE VIEW w (del, update) AS SELECT {value}, 2;
+      REPLACE VIEW w (del, update) AS SELECT {value}, 2;
       CREATE RECURSIVE VIEW r (id) AS SELECT {value};
       CREATE TABLE u (id, delete) AS (SELECT {value}, 2) WITH DATA;
       CREATE MACRO n AS (CREATE TABLE k (a int PRIMARY KEY, b int REFERENCES k (a) ON DELETE CASCADE););
       INSERT INTO t SELECT * FROM v UNION ALL SELECT del FROM w UNION ALL SELECT id FROM r UNION ALL SELECT id FROM u;""").finish()
     assert job.value("SELECT string_agg(id::text, '') FROM t") == "1" * 8
     assert job.sql('SELECT "update", "delete" FROM w, u') == [(2, 2)]
+    old("bteq", f"CREATE OR REPLACE VIEW v AS SELECT {value} AS id;").finish().says('Teradata has no "CREATE OR REPLACE" there')
+    assert job.value("TABLE v") == 2

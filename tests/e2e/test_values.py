@@ -15,13 +15,13 @@ CASES = [
     ("text", "COALESCE(NULLIF(TRIM(:a), '?'), 'none')", " ? ", "none"),
     ("text", "COALESCE(:a, 0)", "007", "007"),
     ("int", "OREPLACE(:a, ',', '') (INTEGER)", "1,200.0", "1200"),
-    ("text", "CAST(:a AS VARCHAR(3))", "abcd", REJECT),
+    ("text", "CAST(:a AS VARCHAR(3))", "abcd", "abc"),
     ("bigint", "CAST(:a AS BYTEINT)", "40000", REJECT),
     ("date", ":a (DATE, FORMAT 'DD.MM.YYYY')", "29.02.2024", "2024-02-29"),
     ("date", ":a (FORMAT 'YYYYMMDD')", "2024-02-29", REJECT),
     ("numeric(9,2)", ":a (DECIMAL(9,2), FORMAT '$ZZZ,ZZ9.99')", "$1,234.5", "1234.50"),
     ("date", "DATE '2024-03-01' - 1", "x", "2024-02-29"),
-    ("int", "9.5", "x", REJECT),
+    ("int", "9.5", "x", "9"),
     ("int DEFAULT 7", "DEFAULT", "x", "7"),
     ("jsonb", ":a", '{"a":\t1}', '{"a": 1}'),
     ("jsonb", ":a", "{", REJECT),
@@ -37,7 +37,7 @@ CASES = [
     ("numeric(18,2)", "ABS(:a)", "-1234567890123456.78", "1234567890123456.78"),
     ("int", "ROUND(:a) + TRUNC(:a)", "2.5", "5"),
     ("int", "CASE WHEN :a IS NULL THEN 0 ELSE 1 END", "x", "1"),
-    ("text", "CAST(UPPER(:a) AS VARCHAR(3))", "abcd", REJECT),
+    ("text", "CAST(UPPER(:a) AS VARCHAR(3))", "abcd", "ABC"),
     ("int", "CAST(ZEROIFNULL(:a) AS INTEGER)", "9.5", REJECT),
     ("int", "CAST(UPPER(:a) AS INTEGER)", "12.0", "12"),
     ("date", "CAST(UPPER(:a) AS DATE)", "01/02/03", REJECT),
@@ -84,9 +84,10 @@ def test_each_value(job):
         steps.append(load(insert=f"INS t{n} (:id, {value})", fields="id,a", file=f"{n}.txt"))
     job.script(*steps)
     job.run(code=4)
-    for n, (kind, value, text, expected) in enumerate(CASES):
-        stored = job.sql(f"SELECT v::text FROM t{n}")
-        assert stored == ([] if expected is REJECT else [(expected,)]), (kind, value, text)
+    stored = [job.sql(f"SELECT v::text FROM t{n}") for n in range(len(CASES))]
+    wrong = [(case, rows) for case, rows in zip(CASES, stored) if rows != ([] if case[3] is REJECT else [(case[3],)])]
+    assert not wrong, "\n".join(map(str, wrong))
+    for n, (_, _, text, expected) in enumerate(CASES):
         if expected is REJECT:
             assert job.value(f"SELECT convert_from(dataparcel, 'UTF8') FROM t{n}_et") == f"1|{text}"
 

@@ -25,7 +25,6 @@ def test_check_passes_over_a_missing_wallet_and_nothing_else(job):
 
 @pytest.mark.parametrize("statement, expected", [
     ("'HELP TABLE ' || @Table", "will not run"),
-    ("'CREATE MULTISET GLOBAL TEMPORARY TABLE ' || @Table || ' (a INT)'", "will not run"),
     ("'SEL (' || @Rest", "needs variables"),
     ("'SEL (''not supported'' ' || @Rest", "needs variables"),
     (f"'SEL (1, {'1 + ' * 40}' || @Rest", "needs variables")])
@@ -70,7 +69,7 @@ def german(german_server, tmp_path):
     ("SET log_statement = 'all'", "needs the SET privilege"),
     ("CREATE TABLE shut.t (a INT)", "USAGE and CREATE on a schema"),
     ("DELETE FROM theirs", "needs the DELETE privilege"),
-    ("DROP TABLE t", "empty the table instead"),
+    ("DROP TABLE IF EXISTS t", "empty the table instead"),
     ("SEL 1 FROM t WHERE v = '03/04/05' AND d = '01/02/03'", "year in '01/02/03' is not known")])
 def test_hints_in_another_language(german, statement, hint):
     german.server.admin("CREATE SCHEMA shut; CREATE TABLE theirs (a int)")

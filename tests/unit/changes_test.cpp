@@ -49,7 +49,7 @@ class Bench {
       clause.branches.push_back({.groups = {{.statements = {{script::Text(text, {})}}}}});
     }
     const auto dml =
-        plan::compile_dml(clause, {.type = type, .attributes = plan::Attributes(type)}, {});
+        plan::compile_dml(clause, {.type = type, .attributes = plan::Attributes(type)}, {}, {});
     plan_.kind = type == OperatorType::Stream ? TargetKind::Stream : TargetKind::Changes;
     plan_.branch = {Operation::Field};
     plan_.tables.work = "pg_temp.work";
@@ -152,6 +152,31 @@ Feed draw_feed(std::mt19937& random, size_t rows, size_t branches, unsigned keys
   return feed;
 }
 
+// Numbers become texts, of which 1 to 4 differ only in case and trailing blanks, and so on.
+Feed with_texts(Feed feed) {
+  for (auto& row : feed) {
+    for (auto* value : {&row[1], &row[3]}) {
+      if (value->empty()) continue;
+      const int number = std::stoi(*value) + 3;
+      *value =
+          fmt::format("{}{}{}", number % 2 == 0 ? "k" : "K", number / 4, number % 4 < 2 ? "" : " ");
+    }
+  }
+  return feed;
+}
+
+// The two indexes that a script's key has.
+std::string text_key(const std::vector<std::string>& parts, const std::string& has_null) {
+  return fmt::format(
+      "; CREATE UNIQUE INDEX ON t (({})); CREATE UNIQUE INDEX ON t ((ARRAY[{}])) WHERE {}",
+      join(parts, "), ("), join(parts, "]), (ARRAY["), has_null);
+}
+
+const std::string blind_id = R"(upper(rtrim(id)) COLLATE "C")";
+const std::string blind_u = R"(upper(rtrim(u)) COLLATE "C")";
+const std::string texts = "(id varchar(9), n int CHECK (n >= 0), u varchar(9)";
+const std::string overwrite = "UPD t SET n = :n, u = :u WHERE id = :id ELSE " + insert;
+
 struct Case {
   std::string name;
   std::string tables;
@@ -205,6 +230,46 @@ const std::vector<Case> cases = {
      1},
     {"Children", "(id int PRIMARY KEY, n int, u int); CREATE TABLE child (id int REFERENCES t)",
      Method::Rounds},
+    {"TextKey", texts + ")" + text_key({blind_id}, "id IS NULL"), Method::Fold, usual, true},
+    {"TextKeyOfSet",
+     texts + is_set + ")" + text_key({blind_id}, "id IS NULL"),
+     Method::Fold,
+     {overwrite},
+     true},
+    {"TextPrimaryKey",
+     texts + ", PRIMARY KEY (id)); CREATE UNIQUE INDEX ON t ((" + blind_id + "))",
+     Method::Fold,
+     {overwrite, remove, "UPD t SET id = :id, n = :n WHERE id = :id"}},
+    {"TextWithoutKey", "(id varchar(9), n int, u varchar(9)" + is_set + ")", Method::Fold, usual,
+     true},
+    {"TextInserts", texts + is_set + ")", Method::Fold, {insert}},
+    {"TextWiderKey", texts + ")" + text_key({blind_id, blind_u}, "id IS NULL OR u IS NULL"),
+     Method::Fold, usual, true},
+    {"TextSecondKey",
+     texts + ")" + text_key({blind_id}, "id IS NULL") + text_key({blind_u}, "u IS NULL"),
+     Method::Fold, usual, true},
+    {"TextCaseSpecific",
+     R"((id char(5) COLLATE "POSIX", n int, u text))" +
+         text_key({R"(rtrim(id) COLLATE "C")"}, "id IS NULL"),
+     Method::Fold, usual, true},
+    {"TextPlainBesideKey",
+     texts + ", UNIQUE (u))" + text_key({blind_id, blind_u}, "id IS NULL OR u IS NULL"),
+     Method::Rounds},
+    {"TextIdleBranch",
+     texts + ")" + text_key({blind_id, blind_u}, "id IS NULL OR u IS NULL"),
+     Method::Fold,
+     {"UPD t SET n = n + :n WHERE id = :id AND u = :u", insert, remove},
+     true,
+     1},
+    {"TextAudit",
+     texts + ")" + text_key({blind_id}, "id IS NULL") +
+         trigger("AFTER", "INSERT INTO audit VALUES (new.n)"),
+     Method::Rounds},
+    {"CollidingNulls", "(id int, n int, u int)" + text_key({"id"}, "id IS NULL"), Method::Fold,
+     usual, true},
+    {"SecondKeyWithCollidingNulls",
+     "(id int PRIMARY KEY, n int, u int)" + text_key({"u"}, "u IS NULL"), Method::Fold, usual,
+     true},
 };
 
 class SetWise : public testing::TestWithParam<size_t> {};
@@ -219,9 +284,13 @@ TEST_P(SetWise, GivesWhatRowByRowGives) {
     std::mt19937 random(seed + 100 * GetParam());
     const unsigned keys = std::array{2, 10, 200}.at(seed % 3);
     const unsigned values = std::array{2, 12, 500}.at(seed / 3 % 3);
-    const auto stored = draw_feed(random, 10, 1, keys, values);
-    const auto feed = draw_feed(random, 4 + random() % 80,
-                                tried.statements.size() - tried.idle_branches, keys, values);
+    auto stored = draw_feed(random, 10, 1, keys, values);
+    auto feed = draw_feed(random, 4 + random() % 80, tried.statements.size() - tried.idle_branches,
+                          keys, values);
+    if (tried.name.starts_with("Text")) {
+      stored = with_texts(stored);
+      feed = with_texts(feed);
+    }
     const auto expected = bench.apply(stored, feed, Method::RowByRow);
     ASSERT_EQ(bench.apply(stored, feed, tried.method), expected);
     ASSERT_FALSE(bench.used_pipeline && tried.method == Method::Fold && !tried.needs_pipeline);
@@ -360,6 +429,25 @@ TEST(Changes, DoNotFoldAKeyWithManyRowsAndManyChanges) {
     const auto expected = bench.apply(stored, feed, Method::RowByRow);
     EXPECT_EQ(bench.apply(stored, feed, Method::Fold), expected);
     EXPECT_EQ(bench.used_pipeline, deletes);
+  }
+}
+
+TEST(Changes, KeepTheFastMethodsOnATextKey) {
+  for (const auto& tables : {texts + is_set + ")", texts + ", UNIQUE (id))"}) {
+    Bench bench(tables + text_key({blind_id}, "id IS NULL"), {overwrite});
+    EXPECT_NE(bench.changes().changes[0].on_conflict, "");
+    EXPECT_NE(bench.changes().divider, "");
+    const Feed stored{{"0", "a", "1", ""}, {"0", "", "1", ""}};
+    Feed feed{{"0", "A ", "2", ""}, {"0", "b", "2", ""}, {"0", "c", "2", ""}, {"0", "d", "2", ""}};
+    const auto expected = bench.apply(stored, feed, Method::RowByRow);
+    EXPECT_EQ(bench.apply(stored, feed, Method::Fold), expected);
+    EXPECT_FALSE(bench.used_pipeline);
+    // The only NULL of the input meets the stored one, as its twin and as a violation.
+    for (const auto* n : {"1", "2"}) {
+      feed.back() = {"0", "", n, ""};
+      EXPECT_EQ(bench.apply(stored, feed, Method::Fold),
+                bench.apply(stored, feed, Method::RowByRow));
+    }
   }
 }
 

@@ -16,6 +16,8 @@ TEST(CharacterSets, AreKnownByTheirWholeNames) {
                                         {"latin1", "LATIN1"},
                                         {"LATIN1252", "CP1252"},
                                         {"LATIN1252_3A0", "CP1252"},
+                                        {"ebcdic", "IBM1047"},
+                                        {"EBCDIC037_0E", "IBM037"},
                                         {"Shift_JIS", "SHIFT_JIS"},
                                         {"ISO_8859-2", "ISO_8859-2"}}) {
     EXPECT_EQ(iconv_name(name), converter) << name;

@@ -14,12 +14,18 @@ const std::string refused = "(refused)";
 
 class Column {
  public:
-  explicit Column(const std::string& type, const std::string& zone = "UTC")
+  explicit Column(const std::string& type, const std::string& zone = "UTC",
+                  Conversions conversions = {})
       : session_(Logon{.settings = {{"TimeZone", zone}, {"DateStyle", "ISO, YMD"}}}) {
     session_.run("CREATE TEMP TABLE t (v " + type + ")");
     plan_.slots = {
         {"v", {Operation::Field}, catalog::require_table(session_, {"", "t"}).columns[0].type}};
     plan_.session_is_utc = zone == "UTC";
+    plan_.conversions = conversions;
+  }
+
+  std::string compute(const std::string& sql, const std::string& text) {
+    return session_.run("SELECT " + sql, {text}).front().text(0);
   }
 
   std::string by_server(std::string_view text) {
@@ -170,6 +176,84 @@ TEST(Encoder, Numerics) {
     expect_agreement(
         column, [] { return number(between(0, 3) == 0 ? 30 : between(3, 9)); }, trimmed);
   }
+}
+
+// Rich in halves, and in nines that carry.
+std::string valid_number() {
+  return one_of({"", "-", "+"}) + some_of({"0", "1", "2", "9", "9"}, 3) + one_of({"0", "1", "9"}) +
+         "." + some_of({"0", "2", "5", "9", "9"}, 3) + one_of({"", "5", "5", "500", "501", "49"}) +
+         one_of({"", "", "", "e1", "e-1", "E-4", "e+2"});
+}
+
+TEST(Encoder, HalvesGoToTheEvenDigit) {
+  for (const int scale : {0, 2, 3}) {
+    Column column(fmt::format("numeric({},{})", scale + 3, scale), "UTC",
+                  {.is_teradata = true, .rounds_to_even = true});
+    const auto sql = fmt::format(
+        "CASE WHEN abs(v * 1e{0} % 2) = 0.5 THEN trunc(v, {0}) ELSE round(v, {0}) END "
+        "FROM CAST($1 AS numeric) AS v",
+        scale);
+    expect_agreement(column, valid_number, [&](const std::string& text) {
+      return text == " " ? "" : column.compute(sql, text);
+    });
+  }
+}
+
+TEST(Encoder, HalvesGoUpAsOnTheServer) {
+  Column column("numeric(5,2)", "UTC", {.is_teradata = true});
+  expect_agreement(column, valid_number, trimmed);
+}
+
+TEST(Encoder, FractionsAreCutTowardsZero) {
+  Column column("smallint", "UTC", {.is_teradata = true, .is_lossy = true});
+  expect_agreement(column, valid_number, [&](const std::string& text) {
+    return text == " " ? "0" : column.compute("trunc($1::numeric)", text);
+  });
+}
+
+TEST(Encoder, LongTextIsCutAsByACast) {
+  for (const std::string type : {"varchar(4)", "char(4)"}) {
+    Column column(type, "UTC", {.is_teradata = true, .is_lossy = true});
+    expect_agreement(
+        column,
+        [] {
+          return some_of({"a", " ", "é", "語", "\\", "\t"}, 8);
+        },
+        [&](const std::string& text) { return column.compute("$1::text::" + type, text); });
+  }
+}
+
+TEST(Encoder, NumbersThatTheServerPrintsWithMarksKeepTheirValues) {
+  for (const char* type : {"bigint", "numeric", "numeric(12,2)", "double precision"}) {
+    Column column(type, "UTC", {.is_teradata = true, .rounds_to_even = true});
+    std::string plain;
+    const auto draw = [&] {
+      plain = one_of({"", "-"}) + "1" + digits(8) + one_of({".00", ".00", ".25"});
+      const auto picture = one_of({"999,999,990.00MI", "S999,999,990.00", "SG$999,999,990.00",
+                                   "FM$999,999,990.00", "FM999999990.00S"});
+      return column.compute(fmt::format("to_char($1::numeric, '{}')", picture), plain);
+    };
+    expect_agreement(column, draw, [&](const std::string& /*text*/) {
+      const bool is_whole = type == std::string("bigint") && plain.ends_with(".00");
+      return is_whole ? plain.substr(0, plain.size() - 3) : plain;
+    });
+  }
+}
+
+TEST(Encoder, AnExactCheckNeitherRoundsNorCuts) {
+  const auto check = [](const ValueType& type, const std::string& text) {
+    const Expression expression{.operation = Operation::Check,
+                                .operands = {{Operation::Literal, {}, text}},
+                                .index = exact_check,
+                                .type = type};
+    Evaluator evaluator(expression, {true, true, true});
+    std::optional<Cause> refusal;
+    const auto value = evaluator.evaluate({}, refusal);
+    return refusal ? refused : std::string(*value);
+  };
+  EXPECT_EQ(check({TypeKind::Numeric, (7 << 16 | 2) + 4, "", true}, "1,001.125-"), "-1001.125");
+  EXPECT_EQ(check({TypeKind::Int4, -1, "", true}, "9.5"), refused);
+  EXPECT_EQ(check({TypeKind::Text, 3 + 4}, "abcd"), refused);
 }
 
 TEST(Encoder, Floats) {

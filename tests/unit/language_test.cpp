@@ -26,7 +26,7 @@ std::string outline(const plan::Step& step) {
   if (const auto* ddl = std::get_if<plan::Ddl>(&step.work)) {
     for (const auto& entry : ddl->error_list) text += " ignore " + entry;
     for (const auto& group : ddl->groups) {
-      for (const auto& statement : group.statements) text += "\n  " + sql::print(statement.nodes);
+      for (const auto& statement : group.statements) text += "\n  " + sql::print(statement.tokens);
     }
   } else if (const auto* transfer = std::get_if<plan::Transfer>(&step.work)) {
     for (const auto& target : transfer->targets) {
@@ -70,9 +70,19 @@ void run_sql_cases(const std::string& file) {
   run_cases(file, [&](const std::string& input) {
     if (!session.is_idle()) session.run("ROLLBACK");
     session.begin();
-    std::vector<sql::Statement> statements;
     try {
-      statements = sql::translate(input);
+      auto statements = sql::parse_statements(input, {});
+      const auto query = statements.back();
+      statements.pop_back();
+      for (const auto& statement : statements) {
+        catalog::execute(session, statement, catalog::MissingSchema::Leave);
+      }
+      std::string rows;
+      for (const auto& row : session.run(fmt::format("SELECT ROW(result.*) FROM ({}) AS result",
+                                                     catalog::query_sql(session, query)))) {
+        rows += row.text(0) + '\n';
+      }
+      return rows;
     } catch (const sql::Error& error) {
       return fmt::format(
           "at {}: {}",
@@ -80,22 +90,11 @@ void run_sql_cases(const std::string& file) {
                        input.find_first_of(" ;\n", error.byte_offset) - error.byte_offset),
           error.what());
     }
-    auto query = statements.back().nodes;
-    statements.pop_back();
-    for (const auto& statement : statements) {
-      catalog::execute(session, statement, catalog::MissingSchema::Leave);
-    }
-    catalog::resolve_names(session, query);
-    std::string rows;
-    for (const auto& row :
-         session.run(fmt::format("SELECT ROW(result.*) FROM ({}) AS result", sql::print(query)))) {
-      rows += row.text(0) + '\n';
-    }
-    return rows;
   });
 }
 
 TEST(Cases, Sql) { run_sql_cases("sql.txt"); }
+TEST(Cases, SqlRules) { run_sql_cases("sql_rules.txt"); }
 TEST(Cases, SqlMacros) { run_sql_cases("sql_macros.txt"); }
 
 // The first line is a type and a FORMAT; each other is a text.
@@ -145,8 +144,10 @@ TEST(Limits, DeepOrHugeScriptsAreRefused) {
            {where(repeated("NOT ", 100'000)), "nested more than 100 deep"},
            {where(repeated("a + a - ", 50'000)), "nested more than 100 deep"},
            {ddl("SELECT " + repeated("(", 100'000)), "nested more than 100 deep"},
-           {ddl("SELECT 1" + repeated(" + 1", 100'000)), "longer than the limit of 4000 tokens"},
-           {ddl("SEL 1" + repeated(" (INTEGER)", 100)), "casts follow each other"},
+           {ddl("SELECT 1" + repeated(" + 1", 100'000)), "nested more than 250 deep"},
+           {ddl("SELECT " + repeated("NOT ", 100'000) + "1"), "nested more than 250 deep"},
+           {ddl("DO 1" + repeated(" + 1", 100'000)), "longer than the limit of 4000 tokens"},
+           {ddl("SEL 1" + repeated(" (INTEGER)", 1000)), "nested more than 250 deep"},
            {"DEFINE JOB j (SET a = 'xx';" + repeated("SET a = @a || @a;", 60) + ");",
             "expands past the limit"},
            {"a = @b, b = @a\n---\nDEFINE JOB @a ();", "nested more than 16 deep"}}) {

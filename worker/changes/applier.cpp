@@ -196,19 +196,18 @@ class Applier::Work {
       }
     };
     if (!scene_.attempt(list_others)) return false;
-    const bool may_have_entangled = listed > 0;
-    if (would_number_out_of_order(table, listed > 0) || !scene_.attempt(apply_singles)) {
-      list("NOT convoy_recurs AND convoy_turn > 0");
+    const bool has_recurrence = listed > 0;
+    if (would_number_out_of_order(table, has_recurrence) || !scene_.attempt(apply_singles)) {
+      // Even where no key recurs, an INSERT with NULL in its key may have turn 0.
+      list(has_recurrence ? "NOT convoy_recurs AND convoy_turn > 0" : "true");
     }
     if (listed == 0) return true;
-    if (may_have_entangled) {
+    if (has_recurrence) {
       scene_.attempt([&] { changes::set_crowds_apart(scene_, table, turns); });
     }
     const bool folded = scene_.attempt([&] { changes::fold(scene_, table, turns); });
-    if (!folded || may_have_entangled) {
-      runner_.run_in_order(
-          fmt::format("SELECT * FROM {} WHERE convoy_turn = 0 OR {}", turns, !folded));
-    }
+    runner_.run_in_order(
+        fmt::format("SELECT * FROM {} WHERE convoy_turn = 0 OR {}", turns, !folded));
     return true;
   }
 

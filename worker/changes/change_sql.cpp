@@ -6,6 +6,7 @@
 
 #include "common/pg/quote.h"
 #include "common/pg/work_table.h"
+#include "worker/changes/keys.h"
 #include "worker/changes/outcomes.h"
 
 namespace convoy::changes {
@@ -303,15 +304,17 @@ pg::RowValue row_value(const ChangedTable& table, const std::string& row) {
 // The equalities add nothing for a SET table, but let its indexes be used.
 std::string is_twin(const ChangedTable& table, const std::string& row) {
   auto condition = row_value(table, stored_row).identical_to(row_value(table, row));
+  const bool nulls_collide = has_colliding_nulls(table, table.twin_key);
   for (const auto& column : table.columns) {
     const bool is_key = std::find(table.twin_key.begin(), table.twin_key.end(), column.name) !=
                         table.twin_key.end();
     const bool helps = table.is_set && column.is_indexed && column.type.kind != TypeKind::Other;
     if (column.generated || (!is_key && !helps)) continue;
-    const auto stored = fmt::format("{}.{}", stored_row, quote_name(column.name));
-    const auto given = row + "." + quote_name(column.name);
+    const auto stored = compared_column(stored_row, column);
+    const auto given = pg::comparable(row + "." + quote_name(column.name) + column.collation,
+                                      column.type.equality);
     condition +=
-        is_key || column.not_null
+        (is_key && !nulls_collide) || column.not_null
             ? fmt::format(" AND {} = {}", stored, given)
             : fmt::format(" AND ({0} = {1} OR {0} IS NULL AND {1} IS NULL)", stored, given);
   }

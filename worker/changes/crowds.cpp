@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "common/pg/quote.h"
+#include "common/text.h"
+#include "worker/changes/keys.h"
 #include "worker/changes/turns.h"
 
 namespace convoy::changes {
@@ -14,10 +15,6 @@ namespace {
 constexpr int smallest_crowd = 100;
 // A scan passes this many rows while a fold looks at one.
 constexpr int scan_advantage = 10;
-
-std::string stored_column(const std::string& name) {
-  return fmt::format("{}.{}", stored_row, pg::quote_name(name));
-}
 
 bool has(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
@@ -32,7 +29,7 @@ const ColumnValue* fixed_value(const Change& change, const std::string& column) 
 
 // A unique index that is not contested must go on covering the key.
 bool may_join_key(const ChangedTable& table, const TableColumn& column) {
-  return !column.generated && !has(table.key, stored_column(column.name)) &&
+  return !column.generated && !has(table.key, compared_column(stored_row, column)) &&
          std::all_of(table.unique_keys.begin(), table.unique_keys.end(), [&](const auto& key) {
            return has(key.columns, column.name) ||
                   std::any_of(table.contested.begin(), table.contested.end(),
@@ -42,8 +39,9 @@ bool may_join_key(const ChangedTable& table, const TableColumn& column) {
 
 bool is_unique(const ChangedTable& table) {
   return std::any_of(table.unique_keys.begin(), table.unique_keys.end(), [&](const auto& key) {
-    return std::all_of(key.columns.begin(), key.columns.end(),
-                       [&](const auto& name) { return has(table.key, stored_column(name)); });
+    return std::all_of(key.columns.begin(), key.columns.end(), [&](const auto& name) {
+      return has(table.key, compared_column(stored_row, column_named(table, name)));
+    });
   });
 }
 
@@ -89,12 +87,11 @@ void widen_keys(ChangePlan& plan, const std::set<uint32_t>& busy_branches) {
           })) {
         continue;
       }
-      table.key.push_back(stored_column(column.name));
+      table.key.push_back(compared_column(stored_row, column));
       for (auto& change : plan.changes) {
         if (change.table != number) continue;
         const auto* value = fixed_value(change, column.name);
-        change.key.push_back(fmt::format("CAST({} AS {}){}", value != nullptr ? value->sql : "NULL",
-                                         column.type.name, column.collation));
+        change.key.push_back(compared_value(value != nullptr ? value->sql : "NULL", column));
       }
     }
   }

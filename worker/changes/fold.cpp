@@ -7,6 +7,7 @@
 #include "common/pg/quote.h"
 #include "worker/changes/change_sql.h"
 #include "worker/changes/fold_program.h"
+#include "worker/changes/keys.h"
 #include "worker/changes/outcomes.h"
 #include "worker/changes/turns.h"
 
@@ -175,13 +176,13 @@ class Folder {
         continue;
       }
       add(key.columns,
-          conflict_if(fmt::format("EXISTS (SELECT FROM {} AS convoy_other WHERE ({}) = ({}) AND "
-                                  "ROW({}) IS DISTINCT FROM ROW({}))",
-                                  table_->name, columns_of("convoy_other", key.columns),
-                                  columns_of("convoy_new", key.columns),
-                                  replace_all(stored_key, stored_row, "convoy_other"),
-                                  replace_all(stored_key, stored_row, "convoy_new")),
-                      key));
+          conflict_if(
+              fmt::format("EXISTS (SELECT FROM {} AS convoy_other WHERE {} AND "
+                          "ROW({}) IS DISTINCT FROM ROW({}))",
+                          table_->name, conflict_in(*table_, key, "convoy_other", "convoy_new"),
+                          replace_all(stored_key, stored_row, "convoy_other"),
+                          replace_all(stored_key, stored_row, "convoy_new")),
+              key));
     }
     for (const auto& rule : table_->rules) {
       if (!rule.columns.empty()) {
@@ -195,9 +196,7 @@ class Folder {
   std::string insert(const Change& change) const {
     std::string key_checks;
     for (const auto& key : table_->unique_keys) {
-      key_checks += conflict_if(fmt::format("({}) = ({})", columns_of(stored_row, key.columns),
-                                            columns_of("convoy_new", key.columns)),
-                                key);
+      key_checks += conflict_if(conflict_in(*table_, key, stored_row, "convoy_new"), key);
     }
     return fmt::format(
         insert_work, fmt::arg("assignments", assignments(change)),
@@ -217,8 +216,11 @@ class Folder {
     };
     std::string key_checks;
     for (const auto& key : table_->unique_keys) {
-      const auto values = columns_of("convoy_other", key.columns);
-      key_checks += conflict_if(repeats(values, fmt::format("num_nulls({}) = 0", values)), key);
+      const auto is_held =
+          fmt::format("num_nulls({}) {} 0", columns_of("convoy_other", key.columns),
+                      is_for_nulls(*table_, key.name) ? ">" : "=");
+      key_checks += conflict_if(
+          repeats(compared_columns(*table_, "convoy_other", key.columns), is_held), key);
     }
     const auto code = fmt::format("CONTINUE WHEN ({}) IS NOT TRUE; convoy_new := convoy_old; {}",
                                   change.condition, assignments(change));

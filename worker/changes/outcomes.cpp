@@ -111,11 +111,16 @@ void Outcomes::flush() {
 }
 
 void Outcomes::refuse(const Operation& operation, const pg::Error& error) {
-  const auto* value = find_value(scene_->change(operation.step).values, error.fields.column);
+  const auto& change = scene_->change(operation.step);
+  const auto* value = find_value(change.values, error.fields.column);
+  const bool has_two_sources =
+      error.fields.sqlstate == "21000" && change.verb == Verb::Update && !change.sources.empty();
   add(operation, {error.is_conflict() ? conflict_fate(*scene_, operation.step) : Fate::Rejected,
                   false,
                   {value != nullptr ? server_text_(value->field) : "", error.fields.sqlstate,
-                   error.fields.code, server_text_(error.fields.message)}});
+                   has_two_sources ? 7547 : error.fields.code,
+                   has_two_sources ? "Target row updated by multiple source rows."
+                                   : server_text_(error.fields.message)}});
 }
 
 void Outcomes::count(Counts& counts) {

@@ -4,7 +4,8 @@
 
 #include <algorithm>
 
-#include "common/pg/quote.h"
+#include "common/text.h"
+#include "worker/changes/keys.h"
 
 namespace convoy::changes {
 namespace {
@@ -55,10 +56,13 @@ class Turns {
     for (const auto& keys : entangled_) {
       queries.push_back(fmt::format("SELECT NULL, NULL, NULL, * FROM ({}) AS keys", keys));
     }
+    const bool nulls_collide = std::ranges::any_of(
+        table_->unique_keys, [&](const ColumnSet& key) { return is_for_nulls(*table_, key.name); });
+    const bool may_meet =
+        !table_->key.empty() && (table_->is_set || nulls_collide || !entangled_.empty());
     std::string inserts = "false";
     for (const size_t step : steps_) {
       const auto& change = scene_->change(step);
-      const bool may_meet = !table_->key.empty() && (table_->is_set || !entangled_.empty());
       if (may_meet && (change.verb == Verb::Insert || change.inserts_if_missing)) {
         inserts += fmt::format(" OR convoy_step = {}", step);
       }
@@ -104,26 +108,22 @@ class Turns {
   std::optional<std::string> claim(const Change& change, const ColumnSet& set) const {
     std::vector<std::string> values;
     for (const auto& name : set.columns) {
-      const auto& column = *std::find_if(table_->columns.begin(), table_->columns.end(),
-                                         [&](const auto& other) { return other.name == name; });
+      const auto& column = column_named(*table_, name);
       const auto* value = find_value(change.values, name);
       if (value != nullptr ? !value->is_given : change.verb != Verb::Insert || column.varies) {
         return std::nullopt;
       }
-      values.push_back(value != nullptr ? value->sql : column.default_sql);
+      values.push_back(compared_value(value != nullptr ? value->sql : column.default_sql, column));
     }
     return join(values);
   }
 
   // The keys that hold or claim a value which another key holds or claims too.
   std::string contesting_keys(const ColumnSet& set) const {
-    std::vector<std::string> held;
-    for (const auto& name : set.columns) {
-      held.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
-    }
-    std::vector queries{fmt::format(
-        "SELECT {0}, {1} FROM {2} AS {3} WHERE ({0}) IN (SELECT {4} FROM {5})", join(table_->key),
-        join(held), table_->name, stored_row, keys_, keyed(operations()))};
+    const auto held = compared_columns(*table_, stored_row, set.columns);
+    std::vector queries{
+        fmt::format("SELECT {0}, {1} FROM {2} AS {3} WHERE ({0}) IN (SELECT {4} FROM {5})",
+                    join(table_->key), held, table_->name, stored_row, keys_, keyed(operations()))};
     for (const size_t step : steps_) {
       for (size_t part = step; part <= step + (scene_->change(step).inserts_if_missing ? 1 : 0);
            ++part) {
@@ -132,14 +132,15 @@ class Turns {
         }
       }
     }
-    const auto values = numbered("convoy_u", held.size());
+    const auto values = numbered("convoy_u", set.columns.size());
     return fmt::format(
         "SELECT {0} FROM (SELECT {0}, min(ROW({0})::text COLLATE \"C\") OVER alike <> "
         "max(ROW({0})::text COLLATE \"C\") "
         "OVER alike AS shared FROM ({1}) AS claims({0}, {2}) WHERE NOT {3} WINDOW alike AS "
         "(PARTITION BY {2})) "
         "AS claims WHERE shared",
-        keys_, union_of(queries), join(values), any_null(values));
+        keys_, union_of(queries), join(values),
+        is_for_nulls(*table_, set.name) ? "false" : any_null(values));
   }
 
   const Scene* scene_;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "common/hash.h"
+#include "worker/convert/case_blind.h"
 #include "worker/convert/encoder.h"
 
 namespace convoy {
@@ -38,7 +39,10 @@ bool RowHasher::add(const ValueType& type, const std::string_view* bytes) {
     case TypeKind::Date: canonical_.append({value.data(), 4}); return true;
     case TypeKind::Int8: canonical_.append({value.data(), 8}); return true;
     case TypeKind::Numeric: return add_numeric(value, type.modifier);
-    case TypeKind::Text: value = value.substr(0, value.find_last_not_of(' ') + 1); break;
+    case TypeKind::Text:
+      value = value.substr(0, value.find_last_not_of(' ') + 1);
+      if (type.equality == Equality::IgnoresCase) return append_case_blind(value, canonical_);
+      break;
     case TypeKind::Float4:
     case TypeKind::Float8: {
       // Zeros and NaNs of either sign are equal, and NaNs differ in their other bits too.

@@ -5,8 +5,8 @@
 
 namespace convoy {
 
-// Hashes rows so that any two which the server would store as identical get the same hash. So if
-// no two hashes are equal, no two rows are.
+// Hashes rows so that any two which the server would find identical once stored, by each
+// column's equality, get the same hash. So if no two hashes are equal, no two rows are.
 class RowHasher {
  public:
   explicit RowHasher(bool session_is_utc) : session_is_utc_(session_is_utc) {}

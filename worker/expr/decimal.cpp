@@ -109,8 +109,4 @@ std::optional<std::string> calculate(std::string_view a, char sign, std::string_
   return print(quotient);
 }
 
-std::string round_decimal(std::string_view text, int decimals) {
-  return print(rounded(value_of(text), decimals));
-}
-
 }  // namespace convoy

@@ -17,7 +17,5 @@ int compare_decimals(std::string_view a, std::string_view b);
 // `is_whole`, and otherwise has 38 decimals unless fewer are exact.
 std::optional<std::string> calculate(std::string_view a, char sign, std::string_view b,
                                      bool is_whole);
-// Halves go away from zero, as in PostgreSQL.
-std::string round_decimal(std::string_view text, int decimals);
 
 }  // namespace convoy

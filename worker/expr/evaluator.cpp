@@ -74,12 +74,30 @@ int compare_times(std::string_view a, std::string_view b, const ValueType& type,
 
 }  // namespace
 
-Evaluator::Evaluator(const Expression& expression) : expression_(&expression) {
-  for (const auto& operand : expression.operands) operands_.emplace_back(operand);
+Evaluator::Evaluator(const Expression& expression, Conversions conversions)
+    : expression_(&expression), conversions_(conversions) {
+  for (const auto& operand : expression.operands) operands_.emplace_back(operand, conversions);
+  if (expression.operation == Operation::Check) {
+    converter_.emplace(expression.type,
+                       expression.index == exact_check ? Conversions() : conversions, false);
+  }
   if (expression.operation == Operation::Format ||
       expression.operation == Operation::ColumnFormat) {
     format_.emplace(expression.text, expression.type.kind);
   }
+}
+
+bool Evaluator::take_cuts_of_all() {
+  bool has_cut = std::exchange(has_cut_, false);
+  if (converter_) has_cut |= converter_->take_cut();
+  for (auto& operand : operands_) has_cut |= operand.take_cuts_of_all();
+  return has_cut;
+}
+
+Value Evaluator::blank_number() {
+  if (!conversions_.is_lossy) return std::nullopt;
+  has_cut_ = true;
+  return {"0"};
 }
 
 Value Evaluator::evaluate(std::span<const Value> fields, std::optional<Cause>& refusal) {
@@ -150,9 +168,15 @@ Value Evaluator::concatenate(std::span<const Value> fields, std::optional<Cause>
 
 Value Evaluator::number(size_t operand, std::span<const Value> fields,
                         std::optional<Cause>& refusal) {
-  const auto value = without_blanks(operands_[operand].evaluate(fields, refusal), true);
-  if (refusal) return std::nullopt;
-  if (!value || is_decimal(*value)) return value;
+  const auto text = operands_[operand].evaluate(fields, refusal);
+  if (!text || refusal) return std::nullopt;
+  const auto value = without_blanks(text, true);
+  if (!value) return expression_->operation == Operation::Compare ? value : blank_number();
+  if (is_decimal(*value)) return value;
+  auto& plain = operands_[operand].plain_;
+  if (conversions_.is_teradata && remove_number_marks(*value, plain) && is_decimal(plain)) {
+    return {plain};
+  }
   // Past every float.
   if (expression_->operation == Operation::Compare &&
       is_one_of(*value, {"Infinity", "-Infinity"})) {
@@ -205,9 +229,10 @@ Value Evaluator::choose(std::span<const Value> fields, std::optional<Cause>& ref
 Value Evaluator::compute(std::span<const Value> fields, std::optional<Cause>& refusal) {
   const auto first = number(0, fields, refusal);
   if (!first) return std::nullopt;
-  scratch_ = expression_->operation == Operation::Round
-                 ? round_decimal(*first, static_cast<int>(expression_->index))
-                 : std::string(*first);
+  scratch_ = *first;
+  if (expression_->operation == Operation::Round) {
+    rescale(*first, static_cast<int>(expression_->index), rounding_of(conversions_), scratch_);
+  }
   for (size_t i = 1; i < operands_.size(); ++i) {
     const auto next = number(i, fields, refusal);
     if (!next) return std::nullopt;
@@ -226,23 +251,34 @@ Value Evaluator::compute(std::span<const Value> fields, std::optional<Cause>& re
 
 Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {
   const auto& type = expression_->type;
-  const auto value = without_blanks(text, type.blank_is_null);
+  if (!converter_) return text;
+  const auto value = converter_->prepare(text);
   if (!value) return value;
-  scratch_.resize(value->size() + encoder_slack);
-  char* out = scratch_.data();
-  const auto verdict = encoder_for(type.kind, false)(*value, type.modifier, out);
+  text = *value;
+  if (expression_->index == exact_check && conversions_.is_teradata && is_number(type.kind) &&
+      remove_number_marks(*value, scratch_)) {
+    text = scratch_;
+  }
+  std::span<char> bytes;
+  const auto verdict = converter_->encode(text, encoded_, bytes);
   if (verdict != Verdict::Ok && verdict != Verdict::AskServer) {
-    refusal = explain(verdict, type, *value);
+    refusal = converter_->explain(verdict, *value);
     refusal->field = expression_->text;
   }
   const bool limited = type.kind == TypeKind::Text && type.modifier >= 0;
-  return limited ? first_characters(*value, type.modifier - 4) : value;
+  return limited ? first_characters(text, type.modifier - 4) : text;
 }
 
 Value Evaluator::reformat(std::string_view text, std::optional<Cause>& refusal) {
   text = trim(text);
-  if (text.empty()) return std::nullopt;
+  const bool is_numeric = is_number(expression_->type.kind);
+  if (text.empty()) return is_numeric ? blank_number() : Value();
   if (format_ && format_->rewrite(text, scratch_)) return {scratch_};
+  // The implied point of 99V99 holds for 0425- too, which would otherwise pass on as -425.
+  if (std::string plain; format_ && is_numeric && conversions_.is_teradata &&
+                         remove_number_marks(text, plain) && format_->rewrite(plain, scratch_)) {
+    return {scratch_};
+  }
   if (expression_->operation == Operation::Format) {
     refusal = explain(Verdict::Invalid, expression_->type, text);
     refusal->message =

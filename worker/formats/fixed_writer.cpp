@@ -4,10 +4,10 @@
 
 namespace convoy {
 
-FixedWriter::FixedWriter(const WriterPlan& plan)
+FixedWriter::FixedWriter(const WriterPlan& plan, Conversions conversions)
     : format_(plan.format),
       fields_(plan.fields),
-      codec_(plan.charset),
+      codec_(plan.charset, conversions),
       has_indicators_(plan.has_indicators),
       header_(length_bytes(format_) + (has_indicators_ ? (fields_.size() + 7) / 8 : 0), '\0'),
       line_end_(is_formatted(format_) ? "\n" : "") {

@@ -8,7 +8,7 @@ namespace convoy {
 // Text and the binary formats.
 class FixedWriter final : public FormatWriter {
  public:
-  explicit FixedWriter(const WriterPlan& plan);
+  FixedWriter(const WriterPlan& plan, Conversions conversions);
 
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
 

@@ -45,7 +45,7 @@ class RecordWriter::Derived {
   std::vector<Buffer> texts_;
 };
 
-RecordWriter::RecordWriter(const WriterPlan& plan) {
+RecordWriter::RecordWriter(const WriterPlan& plan, Conversions conversions) {
   if (plan.format == RecordFormat::CopyText) {
     format_ = std::make_unique<CopyTextWriter>();
     return;
@@ -53,7 +53,7 @@ RecordWriter::RecordWriter(const WriterPlan& plan) {
   if (plan.format == RecordFormat::Delimited) {
     format_ = std::make_unique<DelimitedWriter>(plan);
   } else {
-    format_ = std::make_unique<FixedWriter>(plan);
+    format_ = std::make_unique<FixedWriter>(plan, conversions);
   }
   if (std::any_of(plan.fields.begin(), plan.fields.end(), [](const SchemaField& field) {
         return is_vardate(field) || is_by_name(field.layout.kind);

@@ -24,7 +24,7 @@ class FormatWriter {
 // Turns rows of PostgreSQL's text into the bytes of a file. The plan must outlive it.
 class RecordWriter {
  public:
-  explicit RecordWriter(const WriterPlan& plan);
+  explicit RecordWriter(const WriterPlan& plan, Conversions conversions = {});
   RecordWriter(RecordWriter&&) noexcept;
   ~RecordWriter();
 

@@ -40,10 +40,10 @@ Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
       bytes_(std::move(bytes)),
       reader_(make_reader(*source_, split_.field_places)),
       projection_(plan.sources[split_.source]),
-      branch_(target_->branch),
+      branch_(target_->branch, target_->conversions),
       encoder_(*target_, plan.columns, source_->charset),
       format_(encoder_.usual_format()) {
-  if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer);
+  if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer, target_->conversions);
   if (encoder_.hasher() != nullptr && split_.lines > most_hashed_lines) {
     throw AttemptFailure(FaultKind::Collision, "the rows are too short to be worth hashing");
   }
@@ -138,6 +138,7 @@ bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBa
   switch (encoder_.encode(input, format_, out.rows)) {
     case RowEncoder::Outcome::Encoded:
       ++out.batch.rows;
+      out.batch.counts.cut_values += projection_.cut_values() + encoder_.cut_values();
       out.origins.add(record_);
       out.bytes += origin_bytes;
       if (const auto* hasher = encoder_.hasher()) {
@@ -166,6 +167,7 @@ void Batcher::add_to_file(std::span<const Value> row, RecordWriter& writer, Enco
   const auto end = static_cast<uint32_t>(out.rows.size());
   out.batch.record_ends.append(reinterpret_cast<const char*>(&end), sizeof end);
   ++out.batch.rows;
+  out.batch.counts.cut_values += projection_.cut_values();
   out.bytes += sizeof end;
 }
 

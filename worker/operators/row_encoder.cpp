@@ -31,10 +31,10 @@ Cause cause_of(const char* sqlstate, std::string message) {
 RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, std::string charset)
     : plan_(&plan), names_(std::move(names)), charset_(std::move(charset)) {
   for (const auto& slot : plan.slots) {
-    columns_.push_back({&slot, encoder_for(slot.type.kind, plan.session_is_utc),
-                        Evaluator(slot.value),
+    columns_.push_back({&slot, Converter(slot.type, plan.conversions, plan.session_is_utc),
+                        Evaluator(slot.value, plan.conversions),
                         slot.value.operation == Operation::Field ? slot.value.index : -1,
-                        slot.type.modifier, slot.type.blank_is_null, slot.branch});
+                        slot.branch});
     collect_fields(slot.value, columns_.back().used_fields);
     usual_columns_.push_back({usual::Encoder(slot.type),
                               slot.branch < 0 ? columns_.back().field : -1,
@@ -61,6 +61,7 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
   const size_t start = out.size();
   const bool staged = plan_->path == Path::Staged;
   auto outcome = Outcome::Encoded;
+  cut_values_ = 0;
   if (hasher_) hasher_->start();
   if (format == CopyFormat::Binary) {
     append_big_endian(out, static_cast<int16_t>(columns_.size() + (staged ? 2 : 0)));
@@ -122,9 +123,11 @@ RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
       continue;
     }
     const size_t before = out.size();
+    const int cut_before = cut_values_;
     const auto outcome = encode_column<CopyFormat::Binary>(column, input, out);
     if (outcome != Outcome::Encoded) return outcome;
-    if (column.used_fields.empty() && column.branch < 0) {
+    // A constant that is cut counts in every row.
+    if (column.used_fields.empty() && column.branch < 0 && cut_values_ == cut_before) {
       column.constant = out.view().substr(before);
     }
   }
@@ -135,6 +138,16 @@ RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
 
 template <CopyFormat Format>
 RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input, Buffer& out) {
+  const auto outcome = encode_value<Format>(column, input, out);
+  if (plan_->conversions.is_lossy) {
+    const bool has_expression_cut = column.evaluator.take_cut();
+    if (column.converter.take_cut() || has_expression_cut) ++cut_values_;
+  }
+  return outcome;
+}
+
+template <CopyFormat Format>
+RowEncoder::Outcome RowEncoder::encode_value(Column& column, const Input& input, Buffer& out) {
   constexpr std::string_view null = Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t";
   if (column.branch >= 0 && column.branch != input.branch) {
     out.append(null);
@@ -147,7 +160,7 @@ RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input
     value = column.evaluator.evaluate(input.fields, refusal_);
     if (refusal_) return reject(column, take_cause());
   }
-  value = without_blanks(value, column.blank_is_null);
+  value = column.converter.prepare(value);
   if (!value) {
     if (column.slot->on_null == OnNull::Reject) {
       return reject(column, cause_of("23502", "no value for a NOT NULL column"));
@@ -163,28 +176,28 @@ RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input
   }
 
   // Text goes through the encoder too, so that both formats refuse the same values.
-  const auto text = *value;
-  char* start = out.room(text.size() + encoder_slack + 4);
-  char* end = start + 4;
-  const auto verdict = column.encoder(text, column.modifier, end);
+  auto text = *value;
+  std::span<char> encoded;
+  const auto verdict = column.converter.encode(text, out, encoded);
+  const std::string_view bytes(encoded.data(), encoded.size());
   if (verdict != Verdict::Ok) [[unlikely]] {
     if (verdict != Verdict::AskServer) {
-      return reject(column, explain(verdict, column.slot->type, text));
+      return reject(column, column.converter.explain(verdict, *value));
     }
     if (Format == CopyFormat::Binary) return Outcome::NeedsText;
   }
   if (Format == CopyFormat::Text && hasher_) {
-    const std::string_view bytes(start + 4, end);
     if (!hasher_->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr)) {
       return Outcome::NeedsStaging;
     }
   }
   if constexpr (Format == CopyFormat::Binary) {
-    out.grow(end - start);
-    put_big_endian(start, static_cast<int32_t>(end - start - 4));
+    char* length = encoded.data() - Converter::length_bytes;
+    put_big_endian(length, static_cast<int32_t>(bytes.size()));
+    out.grow(Converter::length_bytes + bytes.size());
   } else {
     if (is_integer(column.slot->type.kind)) {
-      out.append(std::to_string(read_big_endian({start + 4, end})));  // The server refuses 12.0.
+      out.append(std::to_string(read_big_endian(bytes)));  // The server refuses 12.0.
     } else {
       append_copy_text(out, text);
     }

@@ -37,17 +37,17 @@ class RowEncoder {
   Outcome encode(const Input& input, CopyFormat format, Buffer& out);
   // After the outcome Encoded. Null unless the target wants its rows hashed.
   const RowHasher* hasher() const { return hasher_ ? &*hasher_ : nullptr; }
+  // After the outcome Encoded: how many of the row's values LossyConversions has changed.
+  int cut_values() const { return cut_values_; }
   // After the outcome Rejected.
   Cause take_cause() { return *std::exchange(refusal_, std::nullopt); }
 
  private:
   struct Column {
     const Slot* slot;
-    Encoder encoder;
+    Converter converter;
     Evaluator evaluator;
     int64_t field;  // If the value is a field as it stands, else -1.
-    int32_t modifier;
-    bool blank_is_null;
     int32_t branch;
     std::vector<int64_t> used_fields;
     std::string constant;  // In binary form, once it has been encoded.
@@ -64,6 +64,8 @@ class RowEncoder {
   Outcome encode_binary(const Input& input, Buffer& out);
   template <CopyFormat Format>
   Outcome encode_column(Column& column, const Input& input, Buffer& out);
+  template <CopyFormat Format>
+  Outcome encode_value(Column& column, const Input& input, Buffer& out);
   Outcome reject(const Column& column, Cause cause);
   bool refuse_unstorable(const Column& column, std::span<const Value> fields);
 
@@ -73,6 +75,7 @@ class RowEncoder {
   std::vector<std::string> names_;
   std::string charset_;
   CopyFormat usual_format_ = CopyFormat::Binary;
+  int cut_values_ = 0;
   std::optional<Cause> refusal_;
   std::optional<RowHasher> hasher_;
   std::optional<pg::WorkLayout> wide_layout_;  // Only if it has arrays.

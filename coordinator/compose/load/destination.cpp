@@ -13,10 +13,10 @@ namespace {
 
 // The server spells the name, so that none of the user's text goes into SQL unread.
 ValueType type_named(pg::Connection& session, const std::string& text) {
-  const auto nodes = sql::parse(text);
-  const bool is_name = std::ranges::all_of(nodes, [](const sql::Node& node) {
+  const auto nodes = sql::tokenize(text);
+  const bool is_name = std::ranges::all_of(nodes, [](const sql::Token& node) {
     return node.is_name() || node.is(".") ||
-           (node.kind == sql::Node::Kind::Group && sql::count_nodes(node.children) <= 3);
+           (node.kind == sql::Token::Kind::Group && sql::count_tokens(node.children) <= 3);
   });
   try {
     if (is_name && !session.run("SELECT to_regtype($1)", {text}).front().is_null(0)) {

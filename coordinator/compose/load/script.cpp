@@ -250,7 +250,8 @@ std::string load_script(const LoadPlan& plan, const LoadRequest& request) {
                       {"APPLY (" + string_of(create_table_sql(plan)) + ')', "TO OPERATOR ($DDL)"}) +
             '\n';
   }
-  return job_text("convoy_load", plan.charset, body + step_text("load_rows", lines));
+  return job_text("convoy_load", plan.charset,
+                  std::string(postgres_dialect) + body + step_text("load_rows", lines));
 }
 
 }  // namespace convoy::compose

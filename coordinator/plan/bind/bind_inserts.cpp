@@ -7,8 +7,11 @@
 #include "common/pg/constraints.h"
 #include "common/pg/work_table.h"
 #include "coordinator/catalog/foreign_tables.h"
-#include "coordinator/plan/values/assignments.h"
+#include "coordinator/catalog/global_temporary.h"
+#include "coordinator/catalog/live_catalog.h"
 #include "coordinator/plan/values/bind_values.h"
+#include "coordinator/plan/values/statements.h"
+#include "coordinator/sql/emit/postgres.h"
 
 namespace convoy::plan {
 namespace {
@@ -22,19 +25,19 @@ std::optional<size_t> place_of(const Insertion& target, const std::string& name)
 
 // A key that identical rows are sure to collide on lets them be noticed on the direct path.
 bool guard_by_key(const catalog::Table& table, TargetPlan& plan) {
-  for (const auto& key : table.keys) {
-    if (!std::all_of(key.begin(), key.end(),
-                     [&](const auto& name) { return place_of(plan.target, name).has_value(); })) {
-      continue;
+  const auto is_given = [&](const std::vector<std::string>& key) {
+    return std::ranges::all_of(
+        key, [&](const auto& name) { return place_of(plan.target, name).has_value(); });
+  };
+  if (std::ranges::any_of(table.null_safe_keys, is_given)) return true;
+  const auto key = std::ranges::find_if(table.keys, is_given);
+  if (key == table.keys.end()) return false;
+  for (const auto& name : *key) {
+    if (!table.find(name)->not_null) {
+      plan.slots[place_of(plan.target, name).value_or(0)].on_null = OnNull::Restage;
     }
-    for (const auto& name : key) {
-      if (!table.find(name)->not_null) {
-        plan.slots[place_of(plan.target, name).value_or(0)].on_null = OnNull::Restage;
-      }
-    }
-    return true;
   }
-  return false;
+  return true;
 }
 
 void choose_path(const catalog::Table& table, bool is_inserter, TargetPlan& plan) {
@@ -68,6 +71,9 @@ void choose_path(const catalog::Table& table, bool is_inserter, TargetPlan& plan
   // The rows of the input are then all that the table has.
   target.hashes_rows =
       may_copy && !direct && !is_inserter && target.existing_rows == ExistingRows::Refuse;
+  for (size_t i = 0; target.hashes_rows && i < target.columns.size(); ++i) {
+    plan.slots[i].type.equality = target.columns[i].type.equality;
+  }
 
   for (const auto& column : target.columns) {
     if (target.filters_rows || !table.find(column.name)->not_null) continue;
@@ -104,17 +110,51 @@ void check_replaceable(pg::Connection& session, const catalog::Table& table) {
   if (table.kind == 'v') throw Failure(table.name + " is a view, and its rows cannot be replaced");
 }
 
+// Computed once for the step, so that every row gets the same CURRENT_TIMESTAMP.
+Expression constant_of(pg::Connection& session, const std::string& column,
+                       const sql::Bound& value) {
+  try {
+    const auto result =
+        session.run(fmt::format("SELECT CAST({} AS text)", sql::to_postgres(value)));
+    if (result.front().is_null(0)) return {};
+    return {.operation = Operation::Literal, .text = result.front().text(0)};
+  } catch (const pg::Error& error) {
+    if (error.fault_kind() != FaultKind::Fatal) throw;
+    throw sql::Error(value.at, fmt::format("the value for column {}: {}", column, error.what()),
+                     error.hint);
+  }
+}
+
+void add_column(pg::Connection& session, const catalog::Column& column, const sql::Bound& value,
+                bool numbers_nulls, TargetPlan& plan) {
+  ValueBinder binder(plan.slots, ValueBinder::Use::Load);
+  auto slot = binder.by_worker(column, value);
+  if (!slot && !value.has_fields && !value.is_volatile) {
+    slot = binder.add_slot({column.name, constant_of(session, column.name, value), column.type});
+  }
+  plan.target.computed |= !slot;
+  auto sql = slot ? *slot : binder.by_server(value);
+  if (numbers_nulls) {
+    if (slot) plan.slots.back().on_null = OnNull::Restage;
+    sql = fmt::format("COALESCE({}, {})", sql, column.default_sql);
+  }
+  plan.target.columns.push_back(
+      {column.name, column.type, std::move(sql), sql::first_field(value)});
+}
+
 void bind_statement(pg::Connection& session, const catalog::Table& table,
                     const InsertStatement& statement, const Fields& fields,
-                    bool uses_column_formats, TargetPlan& plan) {
+                    const TableOutput& output, TargetPlan& plan) {
   const auto bind = [&] {
-    ValueBinder binder(session, fields, uses_column_formats, plan);
-    const auto& insert = statement.insert;
-    for (const auto& [column, value] : insert.values.empty() ? generate_assignments(table, fields)
-                                                             : written_assignments(table, insert)) {
-      binder.bind(*column, column->is_uppercase ? sql::compose("upper(CAST(($1) AS text))", {value},
-                                                               value[0].byte_offset)
-                                                : value);
+    catalog::LiveCatalog live(session, output.settings);
+    live.make_no_instances();
+    const auto changes = bind_dml(statement.insert, live, fields, output.uses_column_formats);
+    for (const auto& [column, value, subscript] : changes.at(0).values) {
+      if (is_default(value)) continue;
+      // In Teradata, a NULL for an identity column asks for a number.
+      const bool numbers_nulls =
+          column->is_identity && value.has_fields && !statement.insert.settings.is_postgres;
+      add_column(session, *table.find(column->name), value, numbers_nulls, plan);
     }
     if (plan.target.columns.empty()) throw sql::Error(0, "the INSERT gives no column a value");
   };
@@ -151,7 +191,9 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
                             const Fields& fields, TargetPlan& plan) {
   const auto& inserts = std::get<Inserts>(output.dml);
   auto table = catalog::require_table(session, inserts.table);
+  catalog::apply_settings(table, output.settings);
   catalog::refuse_foreign_target(session, table);
+  catalog::refuse_global_temporary_target(session, table);
   if (std::string_view("rpv").find(table.kind) == std::string_view::npos) {
     throw Failure(table.name + " is neither a table nor a view");
   }
@@ -161,11 +203,10 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
   if (plan.target.replaces()) check_replaceable(session, table);
   plan.target.table = table.sql();
   const auto blank = plan;
-  bind_statement(session, table, inserts.statements[0], fields, output.uses_column_formats, plan);
+  bind_statement(session, table, inserts.statements[0], fields, output, plan);
   for (size_t i = 1; i < inserts.statements.size(); ++i) {
     auto branch = blank;
-    bind_statement(session, table, inserts.statements[i], fields, output.uses_column_formats,
-                   branch);
+    bind_statement(session, table, inserts.statements[i], fields, output, branch);
     add_branch(std::move(branch), i, inserts.statements[i].text, plan);
   }
   choose_path(table, is_inserter, plan);

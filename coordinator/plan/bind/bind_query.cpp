@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/pg/quote.h"
-#include "coordinator/catalog/names.h"
+#include "coordinator/catalog/execute.h"
 
 namespace convoy::plan {
 namespace {
@@ -26,7 +26,7 @@ struct TableScan {
 
 // Each session would read a clock of its own.
 bool reads_clock(sql::Span nodes) {
-  return std::any_of(nodes.begin(), nodes.end(), [](const sql::Node& node) {
+  return std::any_of(nodes.begin(), nodes.end(), [](const sql::Token& node) {
     return node.is_any({"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME",
                         "LOCALTIMESTAMP", "now", "transaction_timestamp", "statement_timestamp",
                         "age"}) ||
@@ -36,7 +36,7 @@ bool reads_clock(sql::Span nodes) {
 }
 
 std::optional<TableScan> read_table_scan(sql::Span query) {
-  const bool has_other_clause = std::any_of(query.begin(), query.end(), [](const sql::Node& node) {
+  const bool has_other_clause = std::any_of(query.begin(), query.end(), [](const sql::Token& node) {
     return node.is_any({"GROUP", "HAVING", "WINDOW", "ORDER", "LIMIT", "OFFSET", "FETCH", "FOR",
                         "UNION", "INTERSECT", "EXCEPT", "INTO"});
   });
@@ -99,8 +99,8 @@ bool add_ranges(pg::Connection& session, const TableScan& scan, const Json& expl
   return true;
 }
 
-void add_parts(pg::Connection& session, sql::Span select, bool may_divide, BoundQuery& bound) {
-  const auto text = sql::print(select);
+void add_parts(pg::Connection& session, const std::string& text, bool may_divide,
+               BoundQuery& bound) {
   const auto explained = Json::parse(session
                                          .run("SET LOCAL max_parallel_workers_per_gather = 0; SET "
                                               "LOCAL jit = off; EXPLAIN (VERBOSE, FORMAT JSON) " +
@@ -109,18 +109,26 @@ void add_parts(pg::Connection& session, sql::Span select, bool may_divide, Bound
                                          .text(0))[0]["Plan"];
   bound.estimated_bytes += static_cast<uint64_t>(
       std::min(explained["Plan Rows"].get<double>() * explained["Plan Width"].get<double>(), 1e15));
+  const auto select = may_divide ? sql::tokenize(text) : sql::Tokens();
   const auto scan = may_divide ? read_table_scan(select) : std::nullopt;
   if (!scan || !add_ranges(session, *scan, explained, bound)) bound.parts.push_back({"", text});
 }
 
-}  // namespace
-
-Columns describe_query(pg::Connection& session, sql::Span query) {
-  const auto description = session.describe(sql::print(query), {});
+Columns describe_compiled(pg::Connection& session, const catalog::CompiledQuery& query) {
+  const auto description = session.describe(query.sql, {});
   Columns columns;
   for (size_t i = 0; i < description.columns.size(); ++i) {
     auto type =
         catalog::describe_type(session, description.columns[i], description.column_modifiers[i]);
+    // The server knows no size for a literal or a computed text, and a fixed-width record needs
+    // one.
+    if (type.kind == TypeKind::Text && type.modifier < 0 &&
+        query.columns.size() == description.columns.size()) {
+      if (const auto& bound = query.columns[i].type; bound.is_text() && bound.length > 0) {
+        type = bound.value_type();
+        type.equality = Equality::Exact;
+      }
+    }
     Column column{.field = {description.column_names[i]},
                   .is_padded = type.name.starts_with("character(") || type.name == "bpchar"};
     // Another database need not have a type that a user has made.
@@ -134,14 +142,31 @@ Columns describe_query(pg::Connection& session, sql::Span query) {
   return columns;
 }
 
+catalog::CompiledQuery compile_select(pg::Connection& session, const script::Text& text,
+                                      const sql::Statement& select) {
+  try {
+    return catalog::compile_query(session, select, catalog::Reader::OtherSessions);
+  } catch (const sql::BindError& error) {
+    throw script::error_at(location_of(error, text, select), error, ExitCode::Failed);
+  } catch (const sql::Error& error) {
+    throw script::error_at(location_of(error, text, select), error, ExitCode::Failed);
+  }
+}
+
+}  // namespace
+
+Columns describe_query(pg::Connection& session, const sql::Statement& query) {
+  return describe_compiled(session,
+                           catalog::compile_query(session, query, catalog::Reader::OtherSessions));
+}
+
 BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
   BoundQuery bound;
-  for (auto select : query.selects) {
-    within(
-        query.statement, [&] { catalog::resolve_names(session, select); }, ExitCode::Failed);
-    auto columns = describe_query(session, select);
+  for (const auto& select : query.selects) {
+    const auto compiled = compile_select(session, query.statement, select);
+    auto columns = describe_compiled(session, compiled);
     if (columns.empty() || (!bound.columns.empty() && columns.size() != bound.columns.size())) {
-      throw script::error_at(query.statement.location(select[0].byte_offset),
+      throw script::error_at(query.statement.location(select.at()),
                              fmt::format("this query has {} columns", columns.size()),
                              "all the queries need the same columns, and at least one",
                              ExitCode::Failed);
@@ -152,7 +177,7 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
       }
     }
     if (bound.columns.empty()) bound.columns = std::move(columns);
-    add_parts(session, select, query.max_sessions != 1, bound);
+    add_parts(session, compiled.sql, query.max_sessions != 1, bound);
   }
   for (auto& part : bound.parts) {
     if (query.most_rows != unlimited) {

@@ -22,7 +22,7 @@ struct BoundQuery {
 
 // Throws Failure.
 BoundQuery bind_query(pg::Connection& session, const QueryInput& query);
-// Of a query whose names have been resolved.
-Columns describe_query(pg::Connection& session, sql::Span query);
+// The columns of a query of a script. Throws pg::Error or sql::Error.
+Columns describe_query(pg::Connection& session, const sql::Statement& query);
 
 }  // namespace convoy::plan

@@ -7,27 +7,28 @@
 #include "coordinator/catalog/names.h"
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
-#include "coordinator/plan/values/padding.h"
+#include "coordinator/plan/values/char_width.h"
 
 namespace convoy::plan {
 namespace {
 
-Columns describe_schema(pg::Connection& session, const script::Schema& schema) {
+Columns describe_schema(pg::Connection& session, const script::Schema& schema,
+                        const sql::Settings& settings) {
   const auto& text = schema.text;
   if (schema.kind == script::Schema::Kind::Table) {
     return columns_of(catalog::require_table(
         session, within(text, [&] { return sql::parse_table_name(text.value); })));
   }
-  auto statements = within(text, [&] { return sql::translate(text.value); });
+  const auto statements = within(text, [&] { return sql::parse_statements(text.value, settings); });
   if (statements.empty()) throw script::error_at(text.location(), "a schema needs a SELECT");
-  catalog::resolve_names(session, statements[0].nodes);
-  return describe_query(session, statements[0].nodes);
+  return within(
+      text, [&] { return describe_query(session, statements[0]); }, ExitCode::Failed);
 }
 
 Columns find_schema(const Source& source, const OpenSession& open) {
   for (size_t i = 0;; ++i) {
     try {
-      return describe_schema(open(source.schema_places.at(i)), source.schema);
+      return describe_schema(open(source.schema_places.at(i)), source.schema, source.settings);
     } catch (const pg::Error& error) {
       if (i + 1 == source.schema_places.size() ||
           !is_one_of(error.fields.sqlstate, {"42P01", "3F000"})) {

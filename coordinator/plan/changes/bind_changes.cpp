@@ -5,35 +5,40 @@
 #include <algorithm>
 
 #include "coordinator/catalog/foreign_tables.h"
+#include "coordinator/catalog/global_temporary.h"
+#include "coordinator/catalog/live_catalog.h"
 #include "coordinator/catalog/macros.h"
 #include "coordinator/plan/changes/bind_statement.h"
 #include "coordinator/plan/changes/method.h"
+#include "coordinator/plan/values/statements.h"
 
 namespace convoy::plan {
 namespace {
 
 DmlGroup without_macros(pg::Connection& session, const Dml& dml, const DmlGroup& group) {
   DmlGroup expanded{.branch = group.branch, .options = group.options};
-  for (uint32_t number = 0; number < group.entries.size(); ++number) {
-    const auto& entry = group.entries[number];
+  for (const auto& entry : group.entries) {
     const size_t first = expanded.entries.size();
-    if (entry.macro_call.empty()) {
-      expanded.entries.emplace_back(entry).number = number;
+    if (!entry.is_exec()) {
+      expanded.entries.push_back(entry);
       continue;
     }
     within(
         entry.source,
         [&] {
-          const auto statements = catalog::expand_macro(session, entry.macro_call);
+          const auto statements = catalog::expand_macro(session, entry.statement.tokens);
           if (statements.empty()) {
-            throw sql::Error(entry.macro_call[0].byte_offset, "the macro is empty");
+            throw sql::Error(entry.statement.at(), "the macro is empty");
           }
           for (const auto& statement : statements) {
             add_statement(dml, entry.source, statement, expanded);
           }
         },
         ExitCode::Failed);
-    for (size_t i = first; i < expanded.entries.size(); ++i) expanded.entries[i].number = number;
+    for (size_t i = first; i < expanded.entries.size(); ++i) {
+      expanded.entries[i].is_from_macro = true;
+      expanded.entries[i].continues_request = i > first;
+    }
   }
   join_upsert(expanded);
   return expanded;
@@ -53,35 +58,50 @@ void check_privilege(pg::Connection& session, const catalog::Table& table,
                    fmt::format("GRANT {} ON {} TO {}", privilege, table.sql(), role)});
 }
 
+Verb verb_of(sql::Change::Kind kind) {
+  if (kind == sql::Change::Kind::Insert) return Verb::Insert;
+  return kind == sql::Change::Kind::Update ? Verb::Update : Verb::Delete;
+}
+
 class ChangeBinder {
  public:
-  ChangeBinder(const BindingContext& context, const Dml& dml)
-      : context_(context), dml_(&dml), plan_(&context.plan->changes) {}
+  ChangeBinder(pg::Connection& session, const Dml& dml, const Fields& fields,
+               bool uses_column_formats, TargetPlan& target)
+      : session_(&session),
+        dml_(&dml),
+        fields_(&fields),
+        uses_column_formats_(uses_column_formats),
+        target_(&target),
+        plan_(&target.changes),
+        catalog_(session, dml.settings) {
+    catalog_.make_no_instances();
+  }
 
   std::vector<catalog::Table> run() {
-    auto& session = *context_.session;
+    auto& session = *session_;
     *plan_ = {.deletes_once = dml_->deletes_once,
               .start_time = session.run("SELECT to_json(now()) #>> '{}'").front().text(0)};
-    context_.plan->slots = {
-        {.value = context_.plan->branch, .type = {TypeKind::Int2, -1, "smallint", true}}};
+    target_->slots = {{.value = target_->branch, .type = {TypeKind::Int2, -1, "smallint", true}}};
     for (uint32_t number = 0; number < dml_->groups.size(); ++number) {
       const auto group = without_macros(session, *dml_, dml_->groups[number]);
-      for (uint32_t i = 0; i < group.entries.size(); ++i) {
+      for (const auto& entry : group.entries) {
         within(
-            group.entries[i].source, [&] { add_change(group, number, i); }, ExitCode::Failed);
+            entry.source, [&] { add_entry(group, number, entry); }, ExitCode::Failed);
       }
     }
-    choose_methods(session, tables_, words_read_, *context_.plan);
+    choose_methods(session, tables_, words_read_, *target_);
     return std::move(tables_);
   }
 
  private:
   uint32_t table_number(const sql::TableName& name) {
-    auto table = catalog::require_table(*context_.session, name);
+    auto table = catalog::require_table(*session_, name);
     for (uint32_t i = 0; i < tables_.size(); ++i) {
       if (tables_[i].oid == table.oid) return i;
     }
-    catalog::refuse_foreign_target(*context_.session, table);
+    catalog::apply_settings(table, dml_->settings);
+    catalog::refuse_foreign_target(*session_, table);
+    catalog::refuse_global_temporary_target(*session_, table);
     if (std::string_view("rpv").find(table.kind) == std::string_view::npos) {
       throw Failure(table.name + " is neither a table nor a view");
     }
@@ -107,39 +127,55 @@ class ChangeBinder {
     return static_cast<uint32_t>(plan_->tallies.size() - 1);
   }
 
-  void add_change(const DmlGroup& group, uint32_t group_number, uint32_t number) {
-    const auto& statement = group.entries[number].statement;
-    const uint32_t index = table_number(statement.table);
-    const auto& table = tables_[index];
-    if (number > 0 && plan_->changes.back().inserts_if_missing &&
-        plan_->changes.back().table != index) {
-      throw sql::Error(statement.byte_offset,
-                       "an upsert's UPDATE and INSERT must name the same table");
-    }
-    auto& session = *context_.session;
-    if (statement.whole.empty()) {
-      check_privilege(
-          session, table,
-          std::array{"INSERT", "UPDATE", "DELETE"}.at(static_cast<size_t>(statement.verb)));
-    }
-    if (!statement.condition.empty() || table.is_set) check_privilege(session, table, "SELECT");
-
-    Change change{.verb = statement.verb,
-                  .branch = group.branch,
-                  .number = group.entries[number].number,
-                  .table = index,
-                  .tally = tally_number(group_number, index, statement.table),
-                  .inserts_if_missing = statement.inserts_if_missing,
-                  .marks = marks_of(*dml_, group, statement)};
-    const bool has_branches = dml_->groups.back().branch > 0;
-    bind_statement(context_, table, statement,
-                   has_branches ? static_cast<int32_t>(group.branch) : -1, change, words_read_);
-    plan_->changes.push_back(std::move(change));
+  // Its number in the group. The statements of one EXEC share theirs.
+  uint32_t next_number(uint32_t group, bool continues_request) const {
+    const auto& changes = plan_->changes;
+    if (changes.empty() || plan_->tallies[changes.back().tally].group != group) return 0;
+    return changes.back().number + (continues_request ? 0 : 1);
   }
 
-  BindingContext context_;
+  void add_entry(const DmlGroup& group, uint32_t group_number, const DmlGroup::Entry& entry) {
+    const auto& statement = entry.statement;
+    const auto names = targets_of(statement);
+    const uint32_t index = table_number(names[0]);
+    const auto& changes = plan_->changes;
+    if (table_number(names.back()) != index ||
+        (!changes.empty() && changes.back().inserts_if_missing && changes.back().table != index)) {
+      throw sql::Error(start_of(statement),
+                       "an upsert's UPDATE and INSERT must name the same table");
+    }
+    const auto& table = tables_[index];
+    const bool has_branches = dml_->groups.back().branch > 0;
+    const auto parts = bind_dml(statement, catalog_, *fields_, uses_column_formats_);
+    for (const auto& part : parts) {
+      const bool continues = &part == parts.data() ? entry.continues_request : entry.is_from_macro;
+      Change change{.verb = verb_of(part.kind),
+                    .branch = group.branch,
+                    .number = next_number(group_number, continues),
+                    .table = index,
+                    .tally = tally_number(group_number, index, names[0]),
+                    .inserts_if_missing = part.inserts_if_missing || entry.inserts_if_missing};
+      change.marks = marks_of(*dml_, group, change);
+      if (!part.whole) {
+        check_privilege(
+            *session_, table,
+            std::array{"INSERT", "UPDATE", "DELETE"}.at(static_cast<size_t>(change.verb)));
+      }
+      if (!part.conditions.empty() || table.is_set) check_privilege(*session_, table, "SELECT");
+      fill_change(part, table, statement.settings,
+                  has_branches ? static_cast<int32_t>(group.branch) : -1, target_->slots, change);
+      words_read_.insert(words_read_.end(), part.words_read.begin(), part.words_read.end());
+      plan_->changes.push_back(std::move(change));
+    }
+  }
+
+  pg::Connection* session_;
   const Dml* dml_;
+  const Fields* fields_;
+  bool uses_column_formats_;
+  TargetPlan* target_;
   ChangePlan* plan_;
+  catalog::LiveCatalog catalog_;
   std::vector<catalog::Table> tables_;
   std::vector<std::string> words_read_;
 };
@@ -147,15 +183,15 @@ class ChangeBinder {
 }  // namespace
 
 catalog::Table first_table(pg::Connection& session, const Dml& dml) {
-  return catalog::require_table(
-      session, without_macros(session, dml, dml.groups.at(0)).entries.at(0).statement.table);
+  const auto group = without_macros(session, dml, dml.groups.at(0));
+  return catalog::require_table(session, targets_of(group.entries.at(0).statement)[0]);
 }
 
 std::vector<catalog::Table> bind_changes(pg::Connection& session, const Dml& dml,
                                          const Fields& fields, bool uses_column_formats,
                                          TargetPlan& plan) {
   if (dml.deletes_once) check_delete_task(dml);
-  return ChangeBinder({&session, &fields, uses_column_formats, &plan}, dml).run();
+  return ChangeBinder(session, dml, fields, uses_column_formats, plan).run();
 }
 
 }  // namespace convoy::plan

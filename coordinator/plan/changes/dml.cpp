@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "coordinator/plan/values/worker_value.h"
-#include "coordinator/sql/casts.h"
-#include "coordinator/sql/postgres_parser.h"
+#include "coordinator/plan/values/statements.h"
 
 namespace convoy::plan {
 namespace {
@@ -31,46 +29,38 @@ Dml::Names names_in(const Attributes& attributes, std::string_view attribute) {
   return names;
 }
 
-void give_schema(const Dml& dml, DmlStatement& statement) {
+sql::Statement in_declared_schema(const Dml& dml, sql::Statement statement) {
   for (const auto& declared : dml.declared) {
-    if (!declared || !statement.table.schema.empty() || declared->schema.empty() ||
-        !same_word(declared->name, statement.table.name)) {
-      continue;
+    if (declared) give_schema(*declared, statement);
+  }
+  return statement;
+}
+
+// What the group's statements do, in order. An upsert does two things, and an EXEC counts as one.
+std::vector<std::optional<sql::Change::Kind>> actions_of(const DmlGroup& group) {
+  std::vector<std::optional<sql::Change::Kind>> actions;
+  for (const auto& entry : group.entries) {
+    if (const auto* change = entry.statement.as<sql::Change>()) {
+      actions.emplace_back(change->kind);
+      if (change->otherwise) actions.emplace_back(change->otherwise->kind);
+    } else if (const auto* merge = entry.statement.as<sql::Merge>()) {
+      for (const auto& action : merge->actions) {
+        if (action.change) actions.emplace_back(action.change->kind);
+      }
+    } else {
+      actions.emplace_back();
     }
-    statement.table.schema = declared->schema;
-    auto& nodes = statement.whole;
-    if (nodes.empty()) continue;
-    const auto name = std::find_if(nodes.begin() + 1, nodes.end(), [&](const sql::Node& node) {
-      return same_word(node.text, declared->name);
-    });
-    nodes.insert(name, {{sql::Node::Kind::QuotedName, declared->schema, statement.byte_offset},
-                        {sql::Node::Kind::Symbol, ".", statement.byte_offset}});
   }
-}
-
-// Each piece of a statement, with a pattern that makes a whole statement of it.
-std::vector<std::pair<sql::Span, const char*>> pieces_of(const DmlStatement& statement) {
-  std::vector<std::pair<sql::Span, const char*>> pieces{{statement.query, "$1"},
-                                                        {statement.sources, "SELECT FROM $1"},
-                                                        {statement.condition, "SELECT WHERE $1"},
-                                                        {statement.whole, "$1"}};
-  for (const auto* list : {&statement.assigned, &statement.row}) {
-    for (const auto& value : list->values) pieces.emplace_back(value, "INSERT INTO t VALUES ($1)");
-  }
-  std::erase_if(pieces, [](const auto& piece) { return piece.first.empty(); });
-  return pieces;
-}
-
-bool has_macros(const DmlGroup& group) {
-  return std::any_of(group.entries.begin(), group.entries.end(),
-                     [](const auto& entry) { return !entry.macro_call.empty(); });
+  return actions;
 }
 
 class DmlCompiler {
  public:
-  DmlCompiler(const Operator& consumer, const std::optional<script::Text>& default_table)
+  DmlCompiler(const Operator& consumer, const std::optional<script::Text>& default_table,
+              const sql::Settings& settings)
       : consumer_(&consumer), default_table_(&default_table) {
     const auto& attributes = consumer.attributes;
+    dml_.settings = settings;
     dml_.is_stream = consumer.type == OperatorType::Stream;
     dml_.declared = names_in(attributes, "TargetTable");
     dml_.error_tables1 = names_in(attributes, dml_.is_stream ? "ErrorTable" : "ErrorTable1");
@@ -91,7 +81,7 @@ class DmlCompiler {
       size_t statements = 0;
       for (const auto& group : clause.branches[branch].groups) {
         dml_.groups.push_back(compile_group(group, branch));
-        statements += dml_.groups.back().entries.size();
+        statements += actions_of(dml_.groups.back()).size();
       }
       dml_.statements_per_row =
           std::max(dml_.statements_per_row, static_cast<uint32_t>(statements));
@@ -107,9 +97,10 @@ class DmlCompiler {
     dml_.text += fmt::format("branch {}\n", branch);
     for (const auto& statement : written.statements) {
       if (statement.generated_insert) {
-        group.entries.push_back({statement.sql, {.table = insert_table(statement.sql)}});
-        give_schema(dml_, group.entries.back().statement);
-        dml_.text += "$INSERT " + lower(group.entries.back().statement.table.describe());
+        auto insert =
+            in_declared_schema(dml_, generated_insert(insert_table(statement.sql), dml_.settings));
+        dml_.text += "$INSERT " + lower(targets_of(insert)[0].describe());
+        group.entries.push_back({statement.sql, std::move(insert)});
       } else {
         within(statement.sql, [&] { add_text(statement.sql, group); });
         dml_.text += statement.sql.value;
@@ -117,7 +108,7 @@ class DmlCompiler {
       dml_.text += '\n';
     }
     for (const auto& option : group.options) dml_.text += option.words.value + '\n';
-    if (!has_macros(group)) join_upsert(group);
+    if (std::ranges::none_of(group.entries, &DmlGroup::Entry::is_exec)) join_upsert(group);
     for (const auto& entry : group.entries) note_table(entry);
     return group;
   }
@@ -132,9 +123,8 @@ class DmlCompiler {
   }
 
   void add_text(const script::Text& text, DmlGroup& group) const {
-    const auto nodes = sql::parse(text.value);
-    auto statements = sql::split(nodes, ";");
-    std::erase_if(statements, [](sql::Span statement) { return statement.empty(); });
+    const auto tokens = sql::tokenize(text.value);
+    const auto statements = sql::split_statements(tokens);
     if (statements.empty()) throw sql::Error(0, "the statement is empty");
     for (const auto statement : statements) {
       const bool is_macro = statement[0].is_any({"EXEC", "EXECUTE"});
@@ -144,7 +134,8 @@ class DmlCompiler {
                          "use the Stream operator, or INSERT FOR MISSING UPDATE ROWS");
       }
       if (is_macro) {
-        group.entries.push_back({text, {}, {statement.begin(), statement.end()}});
+        group.entries.push_back(
+            {text, {{statement.begin(), statement.end()}, sql::Statement::Kind::Exec}});
       } else {
         add_statement(dml_, text, statement, group);
       }
@@ -152,9 +143,9 @@ class DmlCompiler {
   }
 
   void note_table(const DmlGroup::Entry& entry) {
-    const auto& table = entry.statement.table;
-    if (!entry.macro_call.empty() ||
-        std::any_of(dml_.tables.begin(), dml_.tables.end(), [&](const sql::TableName& known) {
+    if (entry.is_exec()) return;
+    const auto table = targets_of(entry.statement)[0];
+    if (std::any_of(dml_.tables.begin(), dml_.tables.end(), [&](const sql::TableName& known) {
           return same_word(known.describe(), table.describe());
         })) {
       return;
@@ -162,7 +153,7 @@ class DmlCompiler {
     dml_.tables.push_back(table);
     if (const size_t most = dml_.is_stream ? most_stream_tables : most_update_tables;
         dml_.tables.size() > most) {
-      throw error_at(entry.source.location(entry.statement.byte_offset),
+      throw error_at(entry.source.location(start_of(entry.statement)),
                      fmt::format("{} changes at most {} tables", consumer_->name, most),
                      "divide them among several steps");
     }
@@ -192,21 +183,19 @@ class DmlCompiler {
 }  // namespace
 
 Dml compile_dml(const script::Clause& clause, const Operator& consumer,
-                const std::optional<script::Text>& default_table) {
-  return DmlCompiler(consumer, default_table).run(clause);
+                const std::optional<script::Text>& default_table, const sql::Settings& settings) {
+  return DmlCompiler(consumer, default_table, settings).run(clause);
 }
 
-void check_fields(const Dml& dml, const Fields& fields) {
+void check_statements(const Dml& dml, const Fields* fields) {
   for (const auto& group : dml.groups) {
     for (const auto& entry : group.entries) {
-      within(entry.source, [&] {
-        fields.check(entry.macro_call);
-        for (const auto& piece : pieces_of(entry.statement)) fields.check(piece.first);
-      });
+      within(entry.source, [&] { check_statement(entry.statement, fields); });
     }
+    if (fields == nullptr) continue;
     for (const auto& option : group.options) {
       for (const auto& name : option.columns) {
-        within(name, [&] { fields.require({sql::Node::Kind::Field, name.value}); });
+        within(name, [&] { fields->require({sql::Token::Kind::Field, name.value}); });
       }
     }
   }
@@ -214,44 +203,38 @@ void check_fields(const Dml& dml, const Fields& fields) {
 
 void check_delete_task(const Dml& dml) {
   const auto& last = dml.groups.back().entries.back();
-  if (dml.groups.size() > 1 || dml.groups[0].entries.size() > 1 ||
-      last.statement.verb != Verb::Delete) {
-    throw error_at(last.source.location(last.statement.byte_offset),
+  const auto* change = last.statement.as<sql::Change>();
+  if (dml.groups.size() > 1 || dml.groups[0].entries.size() > 1 || change == nullptr ||
+      change->kind != sql::Change::Kind::Delete) {
+    throw error_at(last.source.location(start_of(last.statement)),
                    "a delete task takes exactly one DELETE");
   }
 }
 
 void add_statement(const Dml& dml, const script::Text& source, sql::Span written, DmlGroup& group) {
-  for (auto& statement : read_dml_statement(written)) {
-    for (const auto& [nodes, pattern] : pieces_of(statement)) {
-      const auto checked = sql::lower_casts(with_null_fields(nodes));
-      sql::check_syntax(sql::compose(pattern, {checked}, nodes.back().byte_offset));
-    }
-    give_schema(dml, statement);
-    group.entries.push_back({source, std::move(statement)});
-  }
+  group.entries.push_back({source, in_declared_schema(dml, parse_dml(written, dml.settings))});
 }
 
 void join_upsert(DmlGroup& group) {
-  auto& entries = group.entries;
+  const auto actions = actions_of(group);
   for (const auto& option : group.options) {
     if (option.words.value != upsert_option) continue;
-    if (entries.size() != 2 || entries[0].statement.verb != Verb::Update ||
-        entries[1].statement.verb != Verb::Insert) {
+    if (actions.size() != 2 || actions[0] != sql::Change::Kind::Update ||
+        actions[1] != sql::Change::Kind::Insert) {
       throw error_at(option.words.location(),
                      "INSERT FOR MISSING UPDATE ROWS needs a group of one UPDATE, then one INSERT",
                      "write APPLY ('UPDATE ...;', 'INSERT ...;') INSERT FOR MISSING UPDATE ROWS");
     }
-    entries[0].statement.inserts_if_missing = true;
+    group.entries[0].inserts_if_missing = group.entries.size() == 2;
   }
 }
 
-Marks marks_of(const Dml& dml, const DmlGroup& group, const DmlStatement& statement) {
-  Marks marks{.missing = !statement.inserts_if_missing, .extra = dml.is_stream};
+Marks marks_of(const Dml& dml, const DmlGroup& group, const Change& change) {
+  Marks marks{.missing = !change.inserts_if_missing, .extra = dml.is_stream};
   const std::map<std::string_view, bool*> switches{
       {"DUPLICATE", &marks.duplicate}, {"MISSING", &marks.missing}, {"EXTRA", &marks.extra}};
   const auto* verb =
-      std::array{" INSERT", " UPDATE", " DELETE"}.at(static_cast<size_t>(statement.verb));
+      std::array{" INSERT", " UPDATE", " DELETE"}.at(static_cast<size_t>(change.verb));
   for (const auto& option : group.options) {
     const auto& words = option.words.value;
     for (const auto& [name, mark] : switches) {

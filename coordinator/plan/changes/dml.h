@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "coordinator/plan/changes/dml_statement.h"
 #include "coordinator/plan/operators/operators.h"
+#include "coordinator/sql/parse/statement.h"
 
 namespace convoy::plan {
 
@@ -14,9 +14,12 @@ class Fields;
 struct DmlGroup {
   struct Entry {
     script::Text source;
-    DmlStatement statement;
-    sql::Nodes macro_call;  // In place of the statement: an EXEC, which the catalog expands.
-    uint32_t number = 0;    // Once that is done: its place in the group, or its EXEC's.
+    sql::Statement statement;         // A change, a MERGE, or an EXEC for the catalog to expand.
+    bool inserts_if_missing = false;  // By the next entry.
+    bool is_from_macro = false;
+    bool continues_request = false;  // It comes from the same EXEC as the entry before it.
+
+    bool is_exec() const { return statement.kind == sql::Statement::Kind::Exec; }
   };
 
   uint32_t branch = 0;
@@ -38,12 +41,14 @@ struct Dml {
   Names error_tables1;  // Or Stream's one table.
   Names error_tables2;
   bool appends_errors = true;
+  sql::Settings settings;
 };
 
 // `default_table` is the variable TargetTable. Throws Failure.
 Dml compile_dml(const script::Clause& clause, const Operator& consumer,
-                const std::optional<script::Text>& default_table);
-void check_fields(const Dml& dml, const Fields& fields);
+                const std::optional<script::Text>& default_table, const sql::Settings& settings);
+// As far as can be without a database. `fields` is null if they are not yet known.
+void check_statements(const Dml& dml, const Fields* fields);
 // For whoever sets `deletes_once`.
 void check_delete_task(const Dml& dml);
 
@@ -51,6 +56,6 @@ void check_delete_task(const Dml& dml);
 void add_statement(const Dml& dml, const script::Text& source, sql::Span written, DmlGroup& group);
 // Once the group holds no macro calls: joins the statements of INSERT FOR MISSING UPDATE ROWS.
 void join_upsert(DmlGroup& group);
-Marks marks_of(const Dml& dml, const DmlGroup& group, const DmlStatement& statement);
+Marks marks_of(const Dml& dml, const DmlGroup& group, const Change& change);
 
 }  // namespace convoy::plan

@@ -40,13 +40,14 @@ class Chooser {
     catalog::TableUse use{table_};
     for (const auto* change : changes_) {
       use.deletes |= change->verb == Verb::Delete;
-      if (change->verb == Verb::Update) use.updated.merge(written_by(*change));
+      if (change->verb == Verb::Update) use.updated.merge(respelled_by(*change));
     }
     return use;
   }
 
   void run(bool keeps_order) {
     describe();
+    list_unique_keys();
     for (auto* change : changes_) change->seeks_twins = seeks_twins(*change);
     for (size_t i = 0; i < changes_.size(); ++i) {
       if (changes_[i]->inserts_if_missing && rules_out_twins(*changes_[i], *changes_[i + 1])) {
@@ -64,7 +65,7 @@ class Chooser {
         !behaviour_.referenced.empty() && any_change([&](const Change& change) {
           return change.verb == Verb::Delete ||
                  (change.verb == Verb::Update &&
-                  overlap(written_by(change), behaviour_.referenced));
+                  overlap(respelled_by(change), behaviour_.referenced));
         });
     const bool joins = any_change([](const Change& change) { return !change.sources.empty(); });
     const bool folds = knows_indexes_ && !behaviour_.has_triggers &&
@@ -87,11 +88,12 @@ class Chooser {
     std::map<uint32_t, std::string> by_branch;
     for (const auto& name : key_) {
       for (const auto& [branch, slot] : slots_with(name, slots)) {
+        const auto value = pg::comparable(layout.value(slot), table_->find(name)->type.equality);
         auto& hash = by_branch.try_emplace(branch, "0").first->second;
         hash = is_integer(slots[slot].type.kind)
-                   ? fmt::format("hashint8extended(COALESCE({} >> {}, 0), {})", layout.value(slot),
-                                 blurred_bits, hash)
-                   : fmt::format("hash_array_extended(ARRAY[{}], {})", layout.value(slot), hash);
+                   ? fmt::format("hashint8extended(COALESCE({} >> {}, 0), {})", value, blurred_bits,
+                                 hash)
+                   : fmt::format("hash_array_extended(ARRAY[{}], {})", value, hash);
       }
     }
     std::string cases;
@@ -144,7 +146,10 @@ class Chooser {
   std::map<uint32_t, size_t> slots_with(const std::string& name,
                                         const std::vector<Slot>& slots) const {
     const auto& column = *table_->find(name);
-    if (column.type.kind == TypeKind::Other || !column.collation.empty()) return {};
+    // A slot lacks the column's collation, which may have its own idea of case or of equality.
+    const bool needs_collation =
+        !column.collation.empty() && column.type.equality != Equality::IgnoresBlanks;
+    if (column.type.kind == TypeKind::Other || needs_collation) return {};
     std::map<uint32_t, size_t> found;
     for (const auto* change : changes_) {
       size_t slot = 0;
@@ -163,16 +168,21 @@ class Chooser {
   std::string on_conflict(const Change& update, const Change& insert) const {
     Names matched;
     for (const auto& match : update.matches) matched.insert(match.column);
+    // The server refuses a twin with a NULL in a key whose NULLs collide, and a fold takes over.
     const auto is_arbiter = [&](const catalog::UniqueIndex& index) {
-      return index.columns == matched;
+      return index.columns == matched &&
+             (rules_out_twins(update, insert) || !index.nulls_index.empty());
     };
     const auto& indexes = behaviour_.unique_indexes;
-    if (table_->kind != 'r' || update.marks.missing || update.seeks_twins || insert.seeks_twins ||
-        may_draw(insert) || !rules_out_twins(update, insert) ||
-        std::ranges::none_of(indexes, is_arbiter) ||
+    if (table_->kind != 'r' || update.marks.missing || update.seeks_twins || may_draw(insert) ||
+        !matches_inserted_row(update, insert) || std::ranges::none_of(indexes, is_arbiter) ||
         !std::ranges::all_of(
             indexes, [](const auto& index) { return index.is_exact && !index.is_deferrable; })) {
       return "";
+    }
+    std::vector<std::string> arbiter;
+    for (const auto& name : matched) {
+      arbiter.push_back(pg::index_element(pg::quote_name(name), table_->find(name)->type.equality));
     }
     std::vector<std::string> items;
     std::vector<std::string> held;
@@ -187,7 +197,7 @@ class Chooser {
     }
     return fmt::format(
         "ON CONFLICT ({}) DO UPDATE SET {} WHERE ROW({})::record *<> ROW({})::record",
-        pg::quote_names({matched.begin(), matched.end()}), join(items), join(held), join(given));
+        join(arbiter), join(items), join(held), join(given));
   }
 
   void describe() {
@@ -200,7 +210,8 @@ class Chooser {
     target_->is_set = table_->is_set;
     target_->filters_rows = behaviour_.filters_rows;
     target_->sees_statements = behaviour_.sees_statements;
-    if (!table_->is_set && !table_->keys.empty()) target_->twin_key = table_->keys[0];
+    const auto& keys = table_->null_safe_keys.empty() ? table_->keys : table_->null_safe_keys;
+    if (!table_->is_set && !keys.empty()) target_->twin_key = keys[0];
   }
 
   // The columns whose values the statement decides. An INSERT leaves those that number the rows to
@@ -220,6 +231,20 @@ class Chooser {
       }
     }
     return names;
+  }
+
+  // Those, and the columns in which it may put 'ABC' in place of 'abc'. A foreign key and a plain
+  // index take that for a change.
+  Names respelled_by(const Change& change) const {
+    auto names = written_by(change);
+    for (const auto& value : change.values) {
+      if (table_->find(value.column)->type.equality != Equality::Exact) names.insert(value.column);
+    }
+    return names;
+  }
+
+  Names written_into(const catalog::UniqueIndex& index, const Change& change) const {
+    return index.is_exact ? written_by(change) : respelled_by(change);
   }
 
   // What the statement puts into a column, if the input row alone decides it.
@@ -255,17 +280,25 @@ class Chooser {
     return !numbers_rows(change) && (table_->is_set || !target_->twin_key.empty());
   }
 
-  // Whether the UPDATE of an upsert would have found any twin of the row that its INSERT makes.
+  // Whether the UPDATE of an upsert looks for just the values that its INSERT gives.
+  bool matches_inserted_row(const Change& update, const Change& insert) const {
+    return update.sources.empty() && update.only_matches &&
+           std::ranges::all_of(update.matches, [&](const ColumnValue& match) {
+             return given_value(insert, match.column) == match.sql;
+           });
+  }
+
+  // Whether it would have found any twin of the row that its INSERT makes.
   bool rules_out_twins(const Change& update, const Change& insert) const {
-    const auto& matches = update.matches;
-    return update.sources.empty() &&
-           sql::parse(update.condition).size() + 1 == matches.size() * 2 &&
-           std::all_of(matches.begin(), matches.end(), [&](const ColumnValue& match) {
-             const auto& key = target_->twin_key;
-             const bool null_has_no_twin =
-                 table_->find(match.column)->not_null ||
-                 std::find(key.begin(), key.end(), match.column) != key.end();
-             return null_has_no_twin && given_value(insert, match.column) == match.sql;
+    const Names key(target_->twin_key.begin(), target_->twin_key.end());
+    const bool nulls_collide =
+        std::ranges::any_of(behaviour_.unique_indexes, [&](const catalog::UniqueIndex& index) {
+          return index.columns == key && !index.nulls_index.empty();
+        });
+    return matches_inserted_row(update, insert) &&
+           std::ranges::all_of(update.matches, [&](const ColumnValue& match) {
+             return table_->find(match.column)->not_null ||
+                    (key.contains(match.column) && !nulls_collide);
            });
   }
 
@@ -290,12 +323,14 @@ class Chooser {
     for (const auto& name : key_) {
       const auto& column = *std::find_if(target_->columns.begin(), target_->columns.end(),
                                          [&](const auto& other) { return other.name == name; });
-      target_->key.push_back(fmt::format("{}.{}", stored_row, pg::quote_name(name)));
+      target_->key.push_back(pg::comparable(fmt::format("{}.{}", stored_row, pg::quote_name(name)),
+                                            column.type.equality));
       // The cast may make two keys into one, which only keeps more changes in order.
       for (auto* change : changes_) {
-        change->key.push_back(fmt::format("CAST({} AS {}){}",
-                                          fixed_value(*change, name).value_or(""), column.type.name,
-                                          column.collation));
+        change->key.push_back(
+            pg::comparable(fmt::format("CAST({} AS {}){}", fixed_value(*change, name).value_or(""),
+                                       column.type.name, column.collation),
+                           column.type.equality));
       }
     }
     return !key_.empty();
@@ -321,32 +356,43 @@ class Chooser {
     return !is_empty;
   }
 
+  // An INSERT that leaves a column to its sequence conflicts with no other.
+  bool may_conflict_in(const catalog::UniqueIndex& index) const {
+    return any_change([&](const Change& change) {
+      const auto written = written_into(index, change);
+      return overlap(written, index.inputs) &&
+             (change.verb != Verb::Insert || includes(written, index.columns));
+    });
+  }
+
+  // Workers know a key's second index by its columns, which are listed for the second time.
+  void list_unique_keys() {
+    auto& keys = target_->unique_keys;
+    for (const auto& index : behaviour_.unique_indexes) {
+      if (!may_conflict_in(index)) continue;
+      const std::vector columns(index.columns.begin(), index.columns.end());
+      const auto listed = std::ranges::count(keys, columns, &ColumnSet::columns);
+      if (listed == 0) keys.push_back({index.name, columns});
+      if (listed < 2 && !index.nulls_index.empty()) keys.push_back({index.nulls_index, columns});
+    }
+  }
+
   // An index that does not cover the key lets changes to different keys conflict. Those changes can
   // be found beforehand, if the input gives their values.
   bool place_indexes() {
     for (const auto& index : behaviour_.unique_indexes) {
-      const auto touches = [&](const Change& change) {
-        return overlap(written_by(change), index.inputs);
-      };
-      // An INSERT that leaves a column to its sequence conflicts with no other.
-      if (!any_change([&](const Change& change) {
-            return touches(change) &&
-                   (change.verb != Verb::Insert || includes(written_by(change), index.columns));
-          })) {
-        continue;
-      }
+      if (!may_conflict_in(index)) continue;
       knows_indexes_ &= index.is_exact;
-      const std::vector columns(index.columns.begin(), index.columns.end());
-      target_->unique_keys.push_back({index.name, columns});
       if (!key_.empty() && includes(index.columns, key_)) continue;
-      ColumnSet contested{index.name, columns};
-      std::erase_if(contested.columns, [&](const std::string& name) {
+      std::vector columns(index.columns.begin(), index.columns.end());
+      std::erase_if(columns, [&](const std::string& name) {
         return any_change([&](const Change& change) {
-          return overlap(written_by(change), index.columns) && !given_value(change, name);
+          return overlap(written_into(index, change), index.columns) && !given_value(change, name);
         });
       });
-      if (contested.columns.empty() || target_->key.empty()) return false;
-      target_->contested.push_back(std::move(contested));
+      if (columns.empty() || target_->key.empty()) return false;
+      target_->contested.push_back({index.name, columns});
+      if (!index.nulls_index.empty()) target_->contested.push_back({index.nulls_index, columns});
     }
     return true;
   }

@@ -37,6 +37,8 @@ constexpr auto character_sets = std::to_array<std::pair<std::string_view, std::s
     {"TCHINESE950", "CP950"},
     {"HANGULKSC5601", "EUC-KR"},
     {"HANGUL949", "CP949"},
+    // Teradata's own page is none of IBM's. It agrees with 1047 on all of printable ASCII but |.
+    {"EBCDIC", "IBM1047"},
     {"EBCDIC037", "IBM037"},
     {"EBCDIC273", "IBM273"},
     {"EBCDIC277", "IBM277"},

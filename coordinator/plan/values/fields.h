@@ -4,6 +4,7 @@
 
 #include "coordinator/plan/column.h"
 #include "coordinator/plan/values/within.h"
+#include "coordinator/sql/bind/bind.h"
 
 namespace convoy::plan {
 
@@ -14,19 +15,15 @@ class Fields {
 
   std::optional<size_t> find(const std::string& name) const;
   // The field's place in the record. Throws sql::Error.
-  size_t require(const sql::Node& field) const;
+  size_t require(const sql::Token& field) const;
   void check(sql::Span value) const;
 
-  const ValueType& type_at(size_t place) const { return columns_.at(place).field.type; }
-  const Columns& columns() const { return columns_; }
-  const std::vector<std::string>& names() const { return names_; }
+  // For the binder, in the order of the record.
+  std::vector<sql::Field> typed(const sql::Settings& settings) const;
 
  private:
   Columns columns_;
   std::vector<std::string> names_;
 };
-
-// The fields of a value, in order.
-std::vector<const sql::Node*> fields_in(sql::Span value);
 
 }  // namespace convoy::plan

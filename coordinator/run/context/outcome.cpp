@@ -71,7 +71,8 @@ std::string describe(const TargetOutcome& target, bool is_rehearsal) {
                               {counts.filtered, "filtered"},
                               {counts.staged, "staged"}});
   return text + (changes.empty() ? "" : " (" + changes + ")") +
-         (others.empty() ? "" : ", " + others);
+         (others.empty() ? "" : ", " + others) +
+         (counts.cut_values == 0 ? "" : "; " + log::counted(counts.cut_values, "value") + " cut");
 }
 
 void mask_passwords(Json& json) {
@@ -95,11 +96,13 @@ Json json_of(const StepOutcome& step) {
             {"status", statuses.at(static_cast<size_t>(step.status))},
             {"seconds", rounded(step.seconds)},
             {"rows", json_of(rows_of(step))},
+            {"cut_values", rows_of(step).cut_values},
             {"bottleneck", bottleneck ? Json(bottleneck->name) : Json()},
             {"targets", Json::array()}};
   for (const auto& target : step.targets) {
-    auto& entry =
-        json["targets"].emplace_back(Json{{"name", target.name}, {"rows", json_of(target.counts)}});
+    auto& entry = json["targets"].emplace_back(Json{{"name", target.name},
+                                                    {"rows", json_of(target.counts)},
+                                                    {"cut_values", target.counts.cut_values}});
     if (!target.counts.tallies.empty()) {
       const auto [inserted, updated, deleted] = tally_of(target.counts);
       entry["changes"] = {{"inserted", inserted}, {"updated", updated}, {"deleted", deleted}};
@@ -143,6 +146,7 @@ std::string report_of(const JobOutcome& job) {
             {"seconds", rounded(job.seconds)},
             {"error", job.failure ? Json(job.failure->what()) : Json()},
             {"rows", json_of(job.rows())},
+            {"cut_values", job.rows().cut_values},
             {"steps", Json::array()}};
   for (const auto& step : job.steps) json["steps"].push_back(json_of(step));
   if (!job.decisions.empty()) json.update(Json::parse(job.decisions));

@@ -20,11 +20,12 @@ constexpr size_t longest_name = 63;
 std::string mark_of(OwnTable kind) {
   constexpr std::array names{"ledger", "work table", "error table 1", "error table 2"};
   return fmt::format("{}{}, format {}", mark_start, names.at(static_cast<size_t>(kind)),
-                     kind == OwnTable::Ledger ? 2 : 1);
+                     kind == OwnTable::Ledger ? 3 : 1);
 }
 
-bool is_ledger_of_format_1(std::string_view comment) {
-  return comment == std::string(mark_start) + "ledger, format 1";
+bool is_older_ledger(std::string_view comment) {
+  return comment == std::string(mark_start) + "ledger, format 1" ||
+         comment == std::string(mark_start) + "ledger, format 2";
 }
 
 std::optional<std::string> comment_of(pg::Connection& session, const std::string& table) {
@@ -132,7 +133,7 @@ catalog::Relation place_own_table(pg::Connection& session,
 bool own_table_exists(pg::Connection& session, const std::string& table, OwnTable kind) {
   const auto comment = comment_of(session, table);
   if (!comment || *comment == mark_of(kind)) return comment.has_value();
-  if (kind == OwnTable::Ledger && is_ledger_of_format_1(*comment)) {
+  if (kind == OwnTable::Ledger && is_older_ledger(*comment)) {
     session.run(fmt::format("ALTER TABLE {0} {1}; COMMENT ON TABLE {0} IS {2}", table,
                             pg::ledger_migration, pg::quote_literal(mark_of(kind))));
     return true;

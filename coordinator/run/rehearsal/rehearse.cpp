@@ -7,7 +7,6 @@
 #include "coordinator/catalog/execute.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/rehearsal/rehearse_transfer.h"
-#include "coordinator/sql/casts.h"
 
 namespace convoy::run {
 namespace {
@@ -16,18 +15,20 @@ using Status = StepOutcome::Status;
 
 void rehearse_statement(Context& context, Stage& stage, pg::Connection& session,
                         const sql::Statement& statement) {
-  const auto& first = statement.nodes.at(0);
-  const bool is_plain = statement.kind == sql::Statement::Kind::Plain;
-  if (is_plain && first.is_any({"BEGIN", "START", "COMMIT", "END"})) return;
-  if (is_plain && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"})) {
+  const auto& first = statement.tokens.at(0);
+  const bool passes_through = statement.kind == sql::Statement::Kind::Postgres;
+  if (passes_through && first.is_any({"BEGIN", "START", "COMMIT", "END"})) return;
+  // Teradata's ABORT with a message or a condition is a check on the data, and is run.
+  const bool is_bare = statement.tokens.size() == 1 || statement.tokens.back().is("WORK");
+  if ((passes_through || is_bare) && first.is_any({"ROLLBACK", "ABORT", "PREPARE", "COPY"})) {
     throw CannotRehearse{"a rollback would not undo it"};
   }
   const bool only_defines =
       first.is_any({"DROP", "ANALYZE", "GRANT", "COMMENT"}) ||
-      (first.is("CREATE") && std::ranges::any_of(statement.nodes, [](const sql::Node& node) {
+      (first.is("CREATE") && std::ranges::any_of(statement.tokens, [](const sql::Token& node) {
          return node.is_any({"FUNCTION", "PROCEDURE", "MACRO"});
        }));
-  if (!only_defines) stage.shield_sequences(session, sql::print(sql::lower_casts(statement.nodes)));
+  if (!only_defines) stage.shield_sequences(session, sql::print(statement.tokens));
   catalog::execute(session, statement, context.database.missing_schema());
 }
 
@@ -36,9 +37,7 @@ void rehearse_group(Context& context, Stage& stage, pg::Connection& session, con
   if (group.is_malformed) return;
   size_t statement = 0;
   const auto failure = [&](const Failure& cause) {
-    return script::error_at(
-        statement < group.locations.size() ? group.locations[statement] : group.location, cause,
-        ExitCode::Failed);
+    return script::error_at(group.location_of(cause, statement), cause, ExitCode::Failed);
   };
   const auto undo = [&] { session.run("ROLLBACK TO convoy_group"); };
   session.run("SAVEPOINT convoy_group; SET CONSTRAINTS ALL DEFERRED");
@@ -68,6 +67,7 @@ class Rehearsal {
 
   ExitCode run(const plan::Step& step, StepOutcome& outcome) {
     for (const auto& note : step.notes) context_->log.say(note);
+    for (const auto& note : step.dialect_notes) context_->log.say(note);
     const auto* transfer = std::get_if<plan::Transfer>(&step.work);
     auto code = ExitCode::Done;
     try {

@@ -109,7 +109,8 @@ class TransferRehearsal {
       auto& plan =
           plan_.targets[i] = {.kind = TargetKind::Files,
                               .branch = plan::bind_branch(target, columns),
-                              .writer = plan::bind_writer(target, columns, transfer_->types)};
+                              .writer = plan::bind_writer(target, columns, transfer_->types),
+                              .conversions = rows.sources.at(0).conversions};
       if (const auto& file = std::get<plan::FileOutput>(target.output);
           !file.mapping && !file.supply) {
         prepare_staging(plan.writer, "", "");

@@ -50,8 +50,11 @@ Files::Files(Context& context, const plan::Step& step)
       plans_[i] = scratch_file_plan(context, name);
       continue;
     }
-    auto& writer =
-        (plans_[i] = {.kind = TargetKind::Files, .limits = {1}, .writer = output->writer}).writer;
+    plans_[i] = {.kind = TargetKind::Files,
+                 .limits = {1},
+                 .writer = output->writer,
+                 .conversions = transfer_->sources.at(0).settings.conversions()};
+    auto& writer = plans_[i].writer;
     if (output->supply && output->supply->s3.is_in_parts) {
       check_no_later_parts(output->supply->s3, writer.path, [&] { context.steering.check(); });
     }

@@ -76,14 +76,19 @@ plan::Columns TableTarget::paused_columns() {
   if (!target_->schema.columns.empty()) {
     return plan::declared_columns(target_->schema, RecordFormat::Delimited, "");
   }
-  std::vector<sql::Nodes> statements;
-  if (dml_ != nullptr) statements.push_back(sql::parse(dml_->text));
+  std::vector<sql::Tokens> statements;
+  if (dml_ != nullptr) statements.push_back(sql::tokenize(dml_->text));
   for (size_t i = 0; inserts_ != nullptr && i < inserts_->statements.size(); ++i) {
-    for (const auto& value : inserts_->statements[i].insert.values) statements.push_back(value);
+    statements.push_back(inserts_->statements[i].insert.tokens);
   }
   plan::Columns columns;
   for (const auto& statement : statements) {
-    for (const auto* field : plan::fields_in(statement)) columns.push_back({{field->text}});
+    for (const auto* field : sql::fields_in(statement)) {
+      const auto is_named = [&](const auto& other) {
+        return same_word(other.field.name, field->text);
+      };
+      if (std::ranges::none_of(columns, is_named)) columns.push_back({{field->text}});
+    }
   }
   return columns.empty() ? plan::columns_of(first_table()) : columns;
 }
@@ -96,7 +101,8 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
            .limits = output_->limits,
            .path = Path::Staged,
            .session_is_utc = is_one_of(session.run("SHOW timezone").front().text(0),
-                                       {"UTC", "Etc/UTC", "GMT", "Etc/GMT"})};
+                                       {"UTC", "Etc/UTC", "GMT", "Etc/GMT"}),
+           .conversions = output_->settings.conversions()};
   if (!columns.empty()) plan_.branch = plan::bind_branch(*target_, columns);
   if (inserts_ != nullptr) {
     tables_ = {plan::bind_inserts(session, *output_, is(OperatorType::Inserter), fields, plan_)};

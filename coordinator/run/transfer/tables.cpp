@@ -37,6 +37,7 @@ Fingerprint fingerprint_of_tolerances(const std::vector<SourcePlan>& sources) {
         fmt::format("{} {} {}", static_cast<int>(reader.excess_fields),
                     static_cast<int>(reader.missing_fields), static_cast<int>(reader.long_fields));
     for (const auto& field : reader.fields) text += fmt::format(" {}", field.max_characters);
+    if (source.conversions.is_lossy) text += " lossy";
   }
   return {std::string(tolerances_part), hash_bytes(text)};
 }

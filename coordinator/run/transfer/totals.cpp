@@ -70,6 +70,7 @@ void say_table(const Lines& lines, OperatorType type, const plan::TableOutput& t
     lines.total("Duplicate Rows", counts.duplicates);
   }
   if (counts.filtered != 0) lines.total("Rows Filtered", counts.filtered);
+  if (counts.cut_values != 0) lines.total("Values Cut", counts.cut_values);
   if (!table.pauses) return;
   lines.total("Rows Staged", counts.staged);
   lines.say(
@@ -86,6 +87,7 @@ void say_files(const Lines& lines, const plan::Target& target, const TargetResul
   }
   lines.total(is_writer ? "Rows Written" : "Rows Received", result.counts.applied);
   if (result.counts.filtered != 0) lines.total("Rows Filtered", result.counts.filtered);
+  if (result.counts.cut_values != 0) lines.total("Values Cut", result.counts.cut_values);
   if (is_writer) lines.say(fmt::format("Total files processed: {}.", result.outputs.size()));
 }
 

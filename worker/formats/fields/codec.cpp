@@ -5,6 +5,7 @@
 #include <array>
 
 #include "common/pg/error.h"
+#include "worker/convert/number_text.h"
 #include "worker/formats/fields/intervals.h"
 #include "worker/formats/fields/moments.h"
 #include "worker/formats/fields/numbers.h"
@@ -84,8 +85,10 @@ Cause refusal(const SchemaField& field, std::string sqlstate, std::string messag
   return {field.name, std::move(sqlstate), code, std::move(message)};
 }
 
-FieldCodec::FieldCodec(const std::string& charset)
-    : charset_name_(charset), blank_(in_charset(" ", charset)) {
+FieldCodec::FieldCodec(const std::string& charset, Conversions conversions)
+    : charset_name_(charset),
+      blank_(in_charset(" ", charset)),
+      rounds_to_even_(conversions.rounds_to_even) {
   if (!charset.empty()) charset_.emplace(ordered_charset(charset));
 }
 
@@ -139,7 +142,10 @@ std::optional<Cause> FieldCodec::append_data(const SchemaField& field, std::stri
   const auto kind = field.layout.kind;
   if (auto* const encoder = coders_of(kind).encode) {
     plain_.truncate(0);
-    const auto verdict = encoder(text, field.layout, is_padded(kind) ? plain_ : out);
+    const auto value = rounds_to_even_ && kind == FieldKind::Decimal
+                           ? round_excess(text, field.layout.scale, Rounding::HalfToEven, rounded_)
+                           : text;
+    const auto verdict = encoder(value, field.layout, is_padded(kind) ? plain_ : out);
     if (verdict != Verdict::Ok) return unfit(field, verdict, show_value(text));
     if (!is_padded(kind)) return std::nullopt;
     text = plain_.view();

@@ -34,7 +34,7 @@ Cause refusal(const SchemaField& field, std::string sqlstate, std::string messag
 
 class FieldCodec {
  public:
-  explicit FieldCodec(const std::string& charset);
+  explicit FieldCodec(const std::string& charset, Conversions conversions = {});
 
   // `value` points into `bytes` or `scratch`.
   std::optional<Cause> decode(const SchemaField& field, std::string_view bytes, Buffer& scratch,
@@ -52,7 +52,9 @@ class FieldCodec {
   std::string charset_name_;
   std::optional<Charset> charset_;
   std::string blank_;
+  bool rounds_to_even_;
   Buffer plain_;
+  std::string rounded_;
 };
 
 }  // namespace convoy
