@@ -68,6 +68,10 @@ struct Expression {
   ValueType type;
 };
 
+// The `index` of a Check that never rounds or cuts, whatever the Conversions. A key needs that: in
+// WHERE k = :k, a field that was cut to the size of k would find another row.
+constexpr int64_t exact_check = 1;
+
 enum class OnNull : uint16_t {
   Keep,
   Reject,

@@ -40,6 +40,8 @@ struct Type {
   Equality equality = Equality::IgnoresCase;
   bool is_uppercase = false;
   bool has_default_collation = false;
+  // Teradata's NUMBER: its size limits what it stores, and not what is computed from it.
+  bool has_floating_point = false;
 
   static Type integer(int32_t digits = 10);
   static Type decimal(int32_t digits = any, int32_t decimals = any) {
@@ -54,6 +56,7 @@ struct Type {
 
   bool is(Kind wanted) const { return kind == wanted; }
   bool is_exact_number() const { return is(Kind::Integer) || is(Kind::Decimal); }
+  bool has_fixed_point() const { return is_exact_number() && length >= 0 && !has_floating_point; }
   bool is_number() const { return is_exact_number() || is(Kind::Float); }
   bool is_text() const { return is(Kind::Char) || is(Kind::Varchar); }
   bool is_timestamp() const { return is(Kind::Timestamp) || is(Kind::TimestampTz); }

@@ -41,6 +41,37 @@ bool is_meant(const pg::IndexShape& shape, const Relation& table, const sql::Ind
          });
 }
 
+// A key goes with the indexes that make it case-blind, and make its NULLs collide.
+void drop_constraint(pg::Connection& session, const Relation& table, const std::string& name) {
+  const auto as_key = sql::index_name(table.name, name);
+  const bool is_key = !session
+                           .run("SELECT FROM pg_constraint WHERE conrelid = $1 AND conname = $2",
+                                {table.oid, as_key})
+                           .empty();
+  session.run(fmt::format("ALTER TABLE {} DROP CONSTRAINT {}", table.sql(),
+                          pg::quote_name(is_key ? as_key : lower(name))));
+  if (!is_key) return;
+  const auto folded = sql::index_name(table.name, sql::key_name(name));
+  for (const auto& index : pg::describe_indexes(session, table.oid)) {
+    if (index.name != folded && index.name != sql::null_index_name(folded)) continue;
+    session.run(
+        fmt::format("DROP INDEX {}.{}", pg::quote_name(table.schema), pg::quote_name(index.name)));
+  }
+}
+
+// The names of indexes start with their table's, and must be free for a new table of that name.
+void rename_indexes(pg::Connection& session, const Relation& table, const std::string& new_name) {
+  for (const auto& index : pg::describe_indexes(session, table.oid)) {
+    if (!index.is_own || !index.name.starts_with(table.name + '_')) continue;
+    const auto name =
+        pg::quote_name(sql::index_name(new_name, index.name.substr(table.name.size() + 1)));
+    const auto schema = pg::quote_name(table.schema) + '.';
+    if (!session.run("SELECT to_regclass($1)", {schema + name}).front().is_null(0)) continue;
+    session.run(
+        fmt::format("ALTER INDEX {}{} RENAME TO {}", schema, pg::quote_name(index.name), name));
+  }
+}
+
 }  // namespace
 
 int64_t run_command(pg::Connection& session, const sql::Command& command) {
@@ -95,6 +126,7 @@ void create_view(pg::Connection& session, const sql::CreateView& view,
 void alter_table(pg::Connection& session, const sql::AlterTable& table,
                  const sql::Compiled& compiled) {
   const auto relation = require_relation(session, table.name);
+  for (const auto& name : table.dropped_constraints) drop_constraint(session, relation, name);
   for (const auto& command : compiled.commands) {
     if (command.outcome == sql::Command::Outcome::Any) {
       alter_under_views(session, relation, command.sql);
@@ -115,6 +147,7 @@ void drop_or_rename(pg::Connection& session, const sql::Removal& removal) {
   }
   if (removal.new_name.empty()) return drop_relation(session, relation);
   rename_relation(session, relation, lower(removal.new_name));
+  if (!is_view) rename_indexes(session, relation, lower(removal.new_name));
 }
 
 // The index that makes a key's NULLs collide goes with the key.

@@ -85,15 +85,18 @@ void LiveCatalog::add_columns(Entry& entry) {
       SELECT attname, attnum, attidentity <> '',
         (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
          FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1),
-        EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $3))
+        EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $3)),
+        EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $4))
       FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
-      {entry.description.oid, std::string(sql::display_mark), std::string(sql::byteint_mark)});
+      {entry.description.oid, std::string(sql::display_mark), std::string(sql::byteint_mark),
+       std::string(sql::number_mark)});
   for (const auto& row : rows) {
     const auto* column = entry.description.find(row.text(0));
     if (column == nullptr) continue;
     auto type = row.flag(4) && column->type.kind == TypeKind::Int2 ? Type::integer(3)
                                                                    : Type::of(column->type);
     type.format = format_of(*column, type, row.text(3));
+    type.has_floating_point = row.flag(5);
     type.is_uppercase = column->is_uppercase;
     type.has_default_collation = type.is_text() && column->collation.empty();
     entry.column_numbers.push_back(row.integer(1));

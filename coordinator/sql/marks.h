@@ -13,6 +13,8 @@ constexpr std::string_view primary_index_mark = "convoy_primary_index";
 constexpr std::string_view format_mark = "convoy_format_";
 // The same, for a FORMAT that only says how values are printed.
 constexpr std::string_view display_mark = "convoy_display_";
+// Followed by the same hash. The column is a NUMBER, and not a DECIMAL.
+constexpr std::string_view number_mark = "convoy_number_";
 // Followed by the same hash. This one is a real check, of the range of a BYTEINT.
 constexpr std::string_view byteint_mark = "convoy_byteint_";
 

@@ -22,7 +22,7 @@ TEST(Sql, APlainQueryStaysAScanOfItsTable) {
   session.run("CREATE TEMP TABLE t (a int, d date)");
   const auto query = sql::parse_statements("SEL a, d AS made FROM t WHERE d > DATE - 7", {}).at(0);
   const auto tokens = sql::tokenize(catalog::query_sql(session, query));
-  EXPECT_EQ(sql::split(tokens, "FROM").at(1)[0].kind, sql::Token::Kind::QuotedName);
+  EXPECT_TRUE(sql::split(tokens, "FROM").at(1)[0].is_name());
 }
 
 TEST(Sql, AColumnsRulesShowThroughViews) {

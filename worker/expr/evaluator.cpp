@@ -158,12 +158,15 @@ Value Evaluator::transform(std::string_view text, std::optional<Cause>& refusal)
 
 Value Evaluator::concatenate(std::span<const Value> fields, std::optional<Cause>& refusal) {
   scratch_.clear();
+  bool is_null = false;
+  // As on the server, an operand that fails refuses the row even beside a NULL.
   for (auto& operand : operands_) {
     const auto value = operand.evaluate(fields, refusal);
-    if (!value) return std::nullopt;
-    scratch_ += *value;
+    if (refusal) return std::nullopt;
+    is_null |= !value;
+    if (value) scratch_ += *value;
   }
-  return {scratch_};
+  return is_null ? Value() : Value(scratch_);
 }
 
 Value Evaluator::number(size_t operand, std::span<const Value> fields,
@@ -228,14 +231,15 @@ Value Evaluator::choose(std::span<const Value> fields, std::optional<Cause>& ref
 
 Value Evaluator::compute(std::span<const Value> fields, std::optional<Cause>& refusal) {
   const auto first = number(0, fields, refusal);
-  if (!first) return std::nullopt;
-  scratch_ = *first;
-  if (expression_->operation == Operation::Round) {
+  bool is_null = !first;
+  if (first) scratch_ = *first;
+  if (first && expression_->operation == Operation::Round) {
     rescale(*first, static_cast<int>(expression_->index), rounding_of(conversions_), scratch_);
   }
-  for (size_t i = 1; i < operands_.size(); ++i) {
+  for (size_t i = 1; i < operands_.size() && !refusal; ++i) {
     const auto next = number(i, fields, refusal);
-    if (!next) return std::nullopt;
+    is_null |= !next;
+    if (is_null || !next) continue;
     auto result =
         calculate(scratch_, expression_->text[0], *next, is_integer(expression_->type.kind));
     if (!result || !is_decimal(*result)) {
@@ -246,7 +250,7 @@ Value Evaluator::compute(std::span<const Value> fields, std::optional<Cause>& re
     }
     scratch_ = std::move(*result);
   }
-  return {scratch_};
+  return is_null ? Value() : Value(scratch_);
 }
 
 Value Evaluator::check(std::string_view text, std::optional<Cause>& refusal) {

@@ -10,10 +10,6 @@
 
 namespace convoy {
 
-// The `index` of a Check that never rounds or cuts, whatever the Conversions. A key needs that: in
-// WHERE k = :k, a field that was cut to the size of k would find another row.
-constexpr int64_t exact_check = 1;
-
 // Computes one expression for record after record. The expression must outlive it.
 class Evaluator {
  public:

@@ -209,7 +209,11 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
     bind_statement(session, table, inserts.statements[i], fields, output, branch);
     add_branch(std::move(branch), i, inserts.statements[i].text, plan);
   }
+  // An identity column's NULL sends the rows to the staged path, where the server numbers it.
+  const bool numbers_nulls = std::ranges::any_of(
+      plan.slots, [](const Slot& slot) { return slot.on_null == OnNull::Restage; });
   choose_path(table, is_inserter, plan);
+  plan.target.computed |= numbers_nulls;
   return table;
 }
 

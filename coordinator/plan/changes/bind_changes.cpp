@@ -15,6 +15,17 @@
 namespace convoy::plan {
 namespace {
 
+// A NULL field asks an identity column for a value.
+void number_null_fields(const sql::BoundChange& bound, Change& change) {
+  for (const auto& [column, value, subscript] : bound.values) {
+    const auto given = std::ranges::find(change.values, column->name, &ColumnValue::column);
+    if (!column->is_identity || !value.has_fields || given == change.values.end()) continue;
+    given->sql = fmt::format("CAST(COALESCE({}, {}) AS {})", given->sql, column->default_sql,
+                             column->type.sql());
+    given->is_given = false;
+  }
+}
+
 DmlGroup without_macros(pg::Connection& session, const Dml& dml, const DmlGroup& group) {
   DmlGroup expanded{.branch = group.branch, .options = group.options};
   for (const auto& entry : group.entries) {
@@ -164,6 +175,11 @@ class ChangeBinder {
       if (!part.conditions.empty() || table.is_set) check_privilege(*session_, table, "SELECT");
       fill_change(part, table, statement.settings,
                   has_branches ? static_cast<int32_t>(group.branch) : -1, target_->slots, change);
+      // As in Teradata, an upsert takes its identity column's values from the input.
+      const bool ends_upsert = !changes.empty() && changes.back().inserts_if_missing;
+      if (change.verb == Verb::Insert && !ends_upsert && !statement.settings.is_postgres) {
+        number_null_fields(part, change);
+      }
       words_read_.insert(words_read_.end(), part.words_read.begin(), part.words_read.end());
       plan_->changes.push_back(std::move(change));
     }

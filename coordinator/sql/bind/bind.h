@@ -86,6 +86,8 @@ Compiled compile(const Syntax& syntax, const Context& context);
 
 // Index names belong to a table in Teradata, and to a schema in PostgreSQL.
 std::string index_name(const std::string& table, const std::string& name);
+// Of the case-blind index that goes with a named constraint, as its table calls it.
+std::string key_name(const std::string& constraint);
 // That of the index which makes the NULLs of a key collide.
 std::string null_index_name(const std::string& index);
 

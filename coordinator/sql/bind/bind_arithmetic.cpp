@@ -16,7 +16,7 @@ bool has_whole_days(const Type& interval) {
 }
 
 Type decimal_result(const Type& left, char sign, const Type& right) {
-  if (left.length < 0 || right.length < 0) return Type::decimal();
+  if (!left.has_fixed_point() || !right.has_fixed_point()) return Type::decimal();
   const int32_t scale = sign == '*' ? left.scale + right.scale : std::max(left.scale, right.scale);
   const int32_t digits =
       sign == '*' ? left.length + right.length
@@ -110,6 +110,14 @@ Bound Binder::calculate(Bound left, const std::string& sign, Bound right, size_t
     if (type.is(Kind::Date)) type.kind = Kind::Timestamp;
     auto sum = pattern(text, std::move(type), list_of(std::move(left), std::move(right)));
     return stays_date ? convert(std::move(sum), {Kind::Date}) : std::move(sum);
+  }
+  if (sign == "*" && right.type.is(Kind::Interval)) std::swap(left, right);
+  // The result has the interval's own fields, so half of three days is one day.
+  if (left.type.is(Kind::Interval) &&
+      (adds ? left.type.name == right.type.name : right.type.is_number())) {
+    auto type = left.type.plain();
+    const auto fields = fmt::format("CAST({} AS {})", text, type.name);
+    return pattern(fields, std::move(type), list_of(std::move(left), std::move(right)));
   }
   if (sign == "-" && left.type.is(Kind::Date) && right.type.is(Kind::Date)) {
     return pattern(text, Type::integer(), list_of(std::move(left), std::move(right)));

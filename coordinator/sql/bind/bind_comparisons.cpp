@@ -112,6 +112,9 @@ Equality Binder::align(const std::vector<Bound*>& values, bool is_equality) {
     if (has_number && (value->type.is(Kind::Date) || value->type.is(Kind::Time))) {
       *value = as_number(std::move(*value));
     }
+    if (has_number && value->type.is(Kind::Interval)) {
+      *value = convert(std::move(*value), Type::decimal());
+    }
     if (has_date && value->type.is_timestamp()) *value = convert(std::move(*value), {Kind::Date});
   }
   return Equality::Exact;

@@ -83,7 +83,7 @@ Type wider_number(Type one, const Type& other) {
     one.bytes = std::max(one.bytes, other.bytes);
     return one;
   }
-  if (one.length < 0 || other.length < 0) return Type::decimal();
+  if (!one.has_fixed_point() || !other.has_fixed_point()) return Type::decimal();
   const int32_t scale = std::max(one.scale, other.scale);
   return Type::decimal(std::max(one.length - one.scale, other.length - other.scale) + scale, scale);
 }
@@ -192,7 +192,7 @@ Type Binder::resolve(const TypeSpec& spec, size_t at) {
       throw BindError(at, error.fields);
     }
   }
-  if (type.is(Kind::Decimal) && type.length < 0 && type.name.empty() && is_teradata()) {
+  if (type.is(Kind::Decimal) && type.length < 0 && !type.has_floating_point && is_teradata()) {
     type = Type::decimal(5, 0);
   }
   if (type.is(Kind::Integer) && !is_teradata()) type.length = std::max(type.length, 5);

@@ -26,6 +26,15 @@ bool is_count(const Bound& value) {
          value.text.size() < 10;
 }
 
+// A word's edge is \b in Teradata's patterns. PostgreSQL's take that for a backspace.
+void translate_word_edges(std::string& expression) {
+  for (size_t i = 0; i + 1 < expression.size(); ++i) {
+    if (expression[i] != '\\') continue;
+    auto& escaped = expression[++i];
+    escaped = escaped == 'b' ? 'y' : escaped == 'B' ? 'Y' : escaped;
+  }
+}
+
 }  // namespace
 
 Bound Binder::make_volatile(Bound value) const {
@@ -372,6 +381,10 @@ Bound Binder::call(const Expression& written) {
     return server_call(written);
   }
   auto arguments = values(written.operands);
+  if (name.starts_with("REGEXP_") && arguments.size() > 1 &&
+      arguments[1].is(Bound::Kind::Literal) && is_teradata()) {
+    translate_word_edges(arguments[1].text);
+  }
   if (auto found = choosing_call(name, arguments)) return std::move(*found);
   if (auto found = date_call(name, arguments, written.at)) return std::move(*found);
   if (auto found = period_call(name, arguments, written.at)) return std::move(*found);

@@ -160,7 +160,11 @@ BoundQuery Binder::set_operation(const Query& written) {
     for (auto& sample : samples) {
       sample = samples[0].type.is_number() ? as_number(std::move(sample)) : std::move(sample);
     }
-    types.push_back(unite(pointers_to(samples)));
+    const auto first = samples[0].type;
+    auto& type = types.emplace_back(unite(pointers_to(samples)));
+    if (first.is(Kind::Char) && type.length == first.length && is_teradata()) {
+      type.kind = Kind::Char;
+    }
   }
   for (auto& side : sides) {
     if (!is_known) side.columns.clear();

@@ -136,9 +136,6 @@ Compiled compile_alteration(const AlterTable& written, const Context& context) {
     return table.table().is_open ? lower(column.text) : table.require_column(column).name;
   };
   std::vector<std::string> actions;
-  for (const auto& name : written.dropped_constraints) {
-    actions.push_back("DROP CONSTRAINT " + pg::quote_name(lower(name)));
-  }
   for (const auto& column : written.dropped_columns) {
     actions.push_back("DROP " + pg::quote_name(name_of(column)));
   }

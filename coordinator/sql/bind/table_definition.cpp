@@ -81,6 +81,8 @@ std::string index_name(const std::string& table, const std::string& name) {
   return std::string(first_characters(whole, 12)) + "_" + to_hex(hash_bytes(whole)).substr(0, 12);
 }
 
+std::string key_name(const std::string& constraint) { return constraint + "_key"; }
+
 std::string null_index_name(const std::string& index) { return index_name(index, "nulls"); }
 
 const Column& TableDefinition::require_column(const Token& name) const {
@@ -121,6 +123,10 @@ std::string TableDefinition::add_column(const ColumnDefinition& written, Type ty
   if (column.type.is(Kind::Integer) && column.type.length == 3 && column.type.bytes == 2) {
     parts.push_back(fmt::format("CONSTRAINT {} CHECK ({} * CAST(256 AS smallint) <> 1)",
                                 mark_name(byteint_mark, column), parts[0]));
+  }
+  if (column.type.has_floating_point && column.type.length >= 0) {
+    parts.push_back(fmt::format("CONSTRAINT {} CHECK (true OR {} IS NULL)",
+                                mark_name(number_mark, column), parts[0]));
   }
   table_.columns.push_back(std::move(column));
   std::erase(parts, "");
@@ -199,9 +205,13 @@ std::vector<std::string> TableDefinition::add_foreign_key(const Constraint& writ
 }
 
 std::vector<std::string> TableDefinition::add_constraint(const Constraint& written) {
-  const auto start = fmt::format(
-      "ALTER TABLE {} ADD {}", table_.sql(),
-      written.name.empty() ? "" : "CONSTRAINT " + quote_name(lower(written.name)) + ' ');
+  const bool has_index =
+      written.kind == Constraint::Kind::Unique || written.kind == Constraint::Kind::PrimaryKey;
+  const auto own_name = has_index && binder_->is_teradata() ? index_name(table_.name, written.name)
+                                                            : lower(written.name);
+  const auto start =
+      fmt::format("ALTER TABLE {} ADD {}", table_.sql(),
+                  written.name.empty() ? "" : "CONSTRAINT " + quote_name(own_name) + ' ');
   if (written.kind == Constraint::Kind::ForeignKey) return add_foreign_key(written, start);
   if (written.kind == Constraint::Kind::Check) {
     const Binder::Entered row(*binder_);
@@ -218,7 +228,7 @@ std::vector<std::string> TableDefinition::add_constraint(const Constraint& writt
   }
   table_.plain_keys.push_back(key);
   auto statements =
-      add_index({true, written.name.empty() ? "" : written.name + "_key", written.columns});
+      add_index({true, written.name.empty() ? "" : key_name(written.name), written.columns});
   statements.insert(
       statements.begin(),
       fmt::format("{}{} ({})", start, is_primary ? "PRIMARY KEY" : "UNIQUE", pg::quote_names(key)));

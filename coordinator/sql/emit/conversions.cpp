@@ -13,6 +13,48 @@ Fragment cast(const Fragment& value, const Type& to) {
   return fill("CAST($1 AS $2)", {value, to.sql()});
 }
 
+// Of an interval with one field.
+std::string_view count_pattern(const std::string& interval) {
+  if (interval == "interval year") return "extract(year FROM $1)";
+  if (interval == "interval month") return "(extract(year FROM $1) * 12 + extract(month FROM $1))";
+  if (interval == "interval day") return "extract(day FROM $1)";
+  if (interval == "interval hour") return "div(extract(epoch FROM $1), 3600)";
+  if (interval == "interval minute") return "div(extract(epoch FROM $1), 60)";
+  return interval.starts_with("interval second") ? "extract(epoch FROM $1)" : "$1";
+}
+
+// As in Teradata's literals: 3, 1-06 or -2 04:30.
+std::string interval_pattern(const std::string& name) {
+  const size_t to = name.find(" to ");
+  const size_t size = name.find('(');
+  const char digits = size == std::string::npos ? '6' : name[size + 1];
+  if (to == std::string::npos) {
+    return fmt::format("CAST(round({}, {}) AS text)", count_pattern(name),
+                       name.starts_with("interval second") ? digits : '0');
+  }
+  const std::string sign = "CASE WHEN $1 < INTERVAL '0' THEN '-' ELSE '' END";
+  if (name.ends_with("month")) {
+    return fmt::format(
+        "({} || abs(extract(year FROM $1)) || to_char(abs(extract(month FROM $1)), 'FM\"-\"00'))",
+        sign);
+  }
+  std::string picture = " HH24";
+  if (!name.ends_with("hour")) picture += ":MI";
+  if (name.find("second") != std::string::npos) {
+    picture += digits == '0' ? ":SS" : fmt::format(":SS.FF{}", digits);
+  }
+  const int seconds = name.starts_with("interval day")    ? 86400
+                      : name.starts_with("interval hour") ? 3600
+                                                          : 60;
+  return fmt::format(
+      "({0} || div(abs(extract(epoch FROM $1)), {1}) || to_char(make_interval(secs => "
+      "abs(extract(epoch FROM $1)) % {1}), '{2}'))",
+      sign, seconds,
+      picture.substr(seconds == 86400  ? 0
+                     : seconds == 3600 ? 5
+                                       : 8));
+}
+
 Fragment as_text(Fragment value, const Type& from, const Type& to, const Conversion& how) {
   if (from.is_number()) {
     // Cut to fewer characters than its type can fill, a number would leave only its blanks.
@@ -21,6 +63,8 @@ Fragment as_text(Fragment value, const Type& from, const Type& to, const Convers
     value = number_as_text(value, from, printing);
   } else if (from.is_temporal()) {
     value = moment_as_text(value, from, how);
+  } else if (from.is(Kind::Interval) && from.name != "interval" && how.is_teradata) {
+    value = fill(interval_pattern(from.name), {value});
   } else if (from.is(Kind::Char) && to.is(Kind::Varchar) && how.is_teradata) {
     value =
         fill(from.length < 0 ? "textin(bpcharout($1))" : fmt::format("rpad($1, {})", from.length),
@@ -39,16 +83,6 @@ Fragment as_text(Fragment value, const Type& from, const Type& to, const Convers
   return fill(fmt::format("pg_catalog.{0}(CAST($1 AS {0}), {1}, false)",
                           to.is(Kind::Char) ? "bpchar" : "varchar", to.value_type().modifier),
               {value});
-}
-
-// Of an interval with one field.
-std::string_view count_pattern(const std::string& interval) {
-  if (interval == "interval year") return "extract(year FROM $1)";
-  if (interval == "interval month") return "(extract(year FROM $1) * 12 + extract(month FROM $1))";
-  if (interval == "interval day") return "extract(day FROM $1)";
-  if (interval == "interval hour") return "div(extract(epoch FROM $1), 3600)";
-  if (interval == "interval minute") return "div(extract(epoch FROM $1), 60)";
-  return interval.starts_with("interval second") ? "extract(epoch FROM $1)" : "$1";
 }
 
 Fragment as_number(Fragment value, Type from, const Type& to, const Conversion& how) {

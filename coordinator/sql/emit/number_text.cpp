@@ -127,7 +127,7 @@ Fragment number_as_text(const Fragment& number, const Type& from, const Conversi
         {text});
     return how.keeps_blanks ? text : fill("btrim($1)", {text});
   }
-  if (from.length < 0) return fill("CAST(trim_scale($1) AS text)", {number});
+  if (!from.has_fixed_point()) return fill("CAST(trim_scale($1) AS text)", {number});
   // Each type has a FORMAT of its own: -(10)9 for an INTEGER, and --(I).9(F) for a DECIMAL.
   const bool has_point = from.is(Type::Kind::Decimal);
   if (has_point) {

@@ -6,7 +6,6 @@
 
 #include "common/formats/format_phrase.h"
 #include "coordinator/sql/parse/token.h"
-#include "worker/expr/evaluator.h"
 
 namespace convoy::sql {
 namespace {

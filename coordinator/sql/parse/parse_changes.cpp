@@ -32,10 +32,11 @@ void add_sources(TableReference table, Change& change) {
                      : std::move(*table.expression);
 }
 
-bool is_in_join(const TableReference& table, const std::string& name) {
+// Under an alias, the table is another copy of the target if the statement also uses its own name.
+bool is_in_join(const TableReference& table, const std::string& name, bool is_named) {
   return std::ranges::any_of(table.operands, [&](const TableReference& side) {
-    return same_word(side.visible_name(), name) || same_word(side.name.name, name) ||
-           is_in_join(side, name);
+    return same_word(side.visible_name(), name) || (!is_named && same_word(side.name.name, name)) ||
+           is_in_join(side, name, is_named);
   });
 }
 
@@ -66,8 +67,10 @@ void find_target_in_sources(Change& change) {
     found = std::ranges::find_if(sources, is_same_table);
   }
   if (found == sources.end()) {
-    if (std::ranges::any_of(sources,
-                            [&](const auto& table) { return is_in_join(table, written.name); })) {
+    if (std::ranges::any_of(sources, [&](const auto& table) {
+          return is_in_join(table, change.target.visible_name(),
+                            is_named || !change.target.alias.empty());
+        })) {
       throw unsupported(change.target.at, "the table to change cannot be a part of an outer join");
     }
     return;

@@ -1,6 +1,7 @@
 // Literals, names, calls and the other things that operators join.
 #include <fmt/core.h>
 
+#include "common/split_text.h"
 #include "coordinator/sql/functions.h"
 #include "coordinator/sql/parse/parser.h"
 
@@ -14,6 +15,44 @@ Expression typed(size_t at, std::string text, Type type) {
   auto made = make(Kind::Literal, at, std::move(text));
   made.spec = std::make_shared<const TypeSpec>(TypeSpec{std::move(type)});
   return made;
+}
+
+Expression moment_literal(size_t at, std::string_view word, const std::string& text) {
+  if (same_word(word, "DATE")) return typed(at, text, {Type::Kind::Date});
+  const size_t zone = text.find_first_of("+-", std::min(text.find(':'), text.size()));
+  const size_t point = text.find('.');
+  const auto digits = point == std::string::npos ? 0 : std::min(zone, text.size()) - point - 1;
+  const auto scale = static_cast<int32_t>(std::min<size_t>(digits, 6));
+  const bool has_zone = zone != std::string::npos;
+  if (same_word(word, "TIME")) {
+    return typed(
+        at, text,
+        has_zone ? Type::other("time with time zone") : Type{Type::Kind::Time, Type::any, scale});
+  }
+  return typed(at, text,
+               {has_zone ? Type::Kind::TimestampTz : Type::Kind::Timestamp, Type::any, scale});
+}
+
+// PERIOD '(2024-01-01, 2024-02-01)' is the call with those two values.
+Expression period_literal(size_t at, std::string_view text) {
+  text = trim(text);
+  if (!text.starts_with('(') || !text.ends_with(')')) {
+    throw Error(at, "a period's bounds go in parentheses, as in '(2024-01-01, 2024-02-01)'");
+  }
+  const auto list = replace_all(std::string(text.substr(1, text.size() - 2)), " - ", ",");
+  std::vector<Expression> bounds;
+  for (const auto& part : split_text(list, ',')) {
+    const std::string bound(trim(part));
+    if (same_word(bound, "UNTIL_CHANGED")) {
+      bounds.emplace_back(make(Kind::Name, at)).path = {bound};
+    } else {
+      bounds.push_back(
+          moment_literal(at, bound.find(':') == std::string::npos ? "DATE" : "TIMESTAMP", bound));
+    }
+  }
+  auto call = make(Kind::Call, at, "", std::move(bounds));
+  call.path = {"PERIOD"};
+  return call;
 }
 
 // Whether `name (DATE)` passes today's date to a function, and does not cast a column.
@@ -99,21 +138,11 @@ std::optional<Expression> Parser::literal() {
     in_.take(2);
     return make(Kind::String, start, *after);
   }
-  if (!after || !token.is_any({"DATE", "TIME", "TIMESTAMP"})) return std::nullopt;
+  if (!after || !token.is_any({"DATE", "TIME", "TIMESTAMP", "PERIOD"})) return std::nullopt;
   in_.take(2);
-  if (token.is("DATE")) return typed(start, *after, {Type::Kind::Date});
-  const size_t zone = after->find_first_of("+-", std::min(after->find(':'), after->size()));
-  const size_t point = after->find('.');
-  const auto digits = point == std::string::npos ? 0 : std::min(zone, after->size()) - point - 1;
-  const auto scale = static_cast<int32_t>(std::min<size_t>(digits, 6));
-  const bool has_zone = zone != std::string::npos;
-  if (token.is("TIME")) {
-    return typed(
-        start, *after,
-        has_zone ? Type::other("time with time zone") : Type{Type::Kind::Time, Type::any, scale});
-  }
-  return typed(start, *after,
-               {has_zone ? Type::Kind::TimestampTz : Type::Kind::Timestamp, Type::any, scale});
+  has_teradata_name_ |= token.is("PERIOD");
+  return token.is("PERIOD") ? period_literal(start, *after)
+                            : moment_literal(start, token.text, *after);
 }
 
 Expression Parser::parenthesized() {
@@ -320,8 +349,10 @@ Expression Parser::call(Expression named) {
       return expression();
     });
   }
-  if (in_.peek().is("OVER") && is_one_of(named.path.back(), {"MEDIAN", "PERCENTILE_CONT", "PERCENTILE_DISC"})) {
-    throw unsupported(at(), upper(named.path.back()) + " is not supported with OVER", "join a grouped query instead");
+  if (in_.peek().is("OVER") &&
+      is_one_of(named.path.back(), {"MEDIAN", "PERCENTILE_CONT", "PERCENTILE_DISC"})) {
+    throw unsupported(at(), upper(named.path.back()) + " is not supported with OVER",
+                      "join a grouped query instead");
   }
   if (in_.accept({"OVER"})) options.window = inside([&] { return window(); });
   has_teradata_name_ |=

@@ -81,7 +81,7 @@ std::optional<Type> Parser::number_type() {
       throw Error(start, "a decimal needs 1 to 1000 digits, and no more than that after its point");
     }
   }
-  found.name = is_number ? "number" : "";
+  found.has_floating_point = is_number;
   return found;
 }
 
