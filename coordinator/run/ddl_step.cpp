@@ -8,6 +8,7 @@
 
 #include "coordinator/catalog/execute.h"
 #include "coordinator/catalog/global_temporary.h"
+#include "coordinator/catalog/planner.h"
 #include "coordinator/journal/state_object.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/resume/unlogged.h"
@@ -117,7 +118,7 @@ class DdlStep {
     settle_doubt();
     recover_volatile_tables();
     check_unlogged_targets(*context_, *database_, ddl_->access);
-    auto session = database_->open_member();
+    auto session = database_->open_member(catalog::planner_settings(ddl_->settings));
     for (size_t i = 0; i < ddl_->groups.size(); ++i) {
       const auto& group = ddl_->groups[i];
       if (i < state_->groups_done) {

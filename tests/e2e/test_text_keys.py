@@ -130,3 +130,13 @@ def test_the_one_line_command_finds_and_obeys_the_key(job, constraint):
         job.write("in.csv", "k,n\n" + rows)
         job.convoy("load", "in.csv", "t", "--mode", mode)
         assert job.sql("SELECT * FROM t ORDER BY k") == expected
+
+
+@pytest.mark.parametrize("dialect, expected", [("Teradata", "off"), ("PostgreSQL", "on")])
+def test_joins_on_case_blind_text_are_kept_from_sorting(job, dialect, expected):
+    job.sql("CREATE TABLE t (setting text)")
+    query = "SELECT current_setting('enable_mergejoin')"
+    job.script(ddl("INSERT INTO t " + query), to_file() + export(query))
+    job.run("-u", f"SQLDialect = '{dialect}'")
+    assert job.value("TABLE t") == expected
+    assert job.read("out.txt") == f"{expected}\n".encode()

@@ -119,8 +119,10 @@ bool Database::is_local() const {
   return name.starts_with('/') || name.starts_with("127.") || is_one_of(name, {"localhost", "::1"});
 }
 
-pg::Connection Database::open_member() {
-  auto member = log_on_again(resolved_, waiting_, [this] { return idle_session(); });
+pg::Connection Database::open_member(const std::vector<Setting>& settings) {
+  auto logon = resolved_;
+  logon.settings.insert(logon.settings.end(), settings.begin(), settings.end());
+  auto member = log_on_again(logon, waiting_, [this] { return idle_session(); });
   pg::join_run(member, identity_.run);
   return member;
 }

@@ -49,7 +49,7 @@ class Database {
   }
   // Another session of this run, for the coordinator itself. If the server is full, the caller must
   // `let_go` before it waits.
-  pg::Connection open_member();
+  pg::Connection open_member(const std::vector<Setting>& settings = {});
   // Closes the session, with the same effect as losing it.
   void let_go();
   // Of the access that was opened last.

@@ -7,6 +7,7 @@
 #include "common/formats/container.h"
 #include "common/odbc/query.h"
 #include "common/pg/membership.h"
+#include "coordinator/catalog/planner.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/context/host_files.h"
@@ -327,6 +328,8 @@ void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {
     settings.insert(
         settings.end(),
         {{"DateStyle", "ISO"}, {"IntervalStyle", "postgres"}, {"synchronize_seqscans", "off"}});
+    std::ranges::copy(catalog::planner_settings(transfer_->sources[number].settings),
+                      std::back_inserter(settings));
     settings.push_back({pg::reader_key_setting, pg::Parameter(database->reader_key()).value});
     // Whoever waits for that lock makes the readers wait too, and only starting over ends that.
     if (!sources_[number].query.ranged_tables.empty()) {
