@@ -60,8 +60,8 @@ const sql::TableName* table_written_by(const sql::Statement& statement) {
                                                                         : nullptr;
 }
 
-void run_tree(pg::Connection& session, const sql::Statement& statement,
-              MissingSchema missing_schema) {
+// False if the statement defines nothing.
+bool run_definition(pg::Connection& session, const sql::Statement& statement, MissingSchema missing_schema) {
   const auto prepare_schema = [&](const sql::TableName& name) {
     if (missing_schema == MissingSchema::Create && !name.schema.empty()) {
       create_missing_schema(session, name.schema);
@@ -73,22 +73,26 @@ void run_tree(pg::Connection& session, const sql::Statement& statement,
   };
   if (const auto* removal = statement.as<sql::Removal>()) {
     prepare_schema(removal->name);
-    return drop_or_rename(session, *removal);
-  }
-  if (const auto* drop = statement.as<sql::DropIndex>()) return drop_index(session, *drop);
-  if (const auto* table = statement.as<sql::CreateTable>()) {
+    drop_or_rename(session, *removal);
+  } else if (const auto* drop = statement.as<sql::DropIndex>()) {
+    drop_index(session, *drop);
+  } else if (const auto* table = statement.as<sql::CreateTable>()) {
     prepare_schema(table->name);
-    return create_table(session, *table, compile());
-  }
-  if (const auto* view = statement.as<sql::CreateView>()) {
+    create_table(session, *table, compile());
+  } else if (const auto* view = statement.as<sql::CreateView>()) {
     prepare_schema(view->name);
     catalog.make_no_instances();
-    return create_view(session, *view, compile());
+    create_view(session, *view, compile());
+  } else if (const auto* altered = statement.as<sql::AlterTable>()) {
+    alter_table(session, *altered, compile());
+  } else {
+    return false;
   }
-  if (const auto* table = statement.as<sql::AlterTable>()) {
-    return alter_table(session, *table, compile());
-  }
-  const auto compiled = compile();
+  return true;
+}
+
+Executed run_commands(pg::Connection& session, const sql::Statement& statement, LiveCatalog& catalog) {
+  const auto compiled = sql::compile(*statement.syntax, {&catalog, statement.settings});
   if (const auto* name = table_written_by(statement)) {
     if (const auto* table = catalog.find_description(*name)) refuse_foreign_target(session, *table);
   }
@@ -100,15 +104,18 @@ void run_tree(pg::Connection& session, const sql::Statement& statement,
       run_command(session, command);
     }
   }
+  return {changed_rows};
 }
 
-void run_with_hints(pg::Connection& session, const sql::Statement& statement,
-                    MissingSchema missing_schema) {
+Executed run_with_hints(pg::Connection& session, const sql::Statement& statement,
+                        MissingSchema missing_schema, LiveCatalog* known) {
   try {
-    if (statement.kind == sql::Statement::Kind::Tree) {
-      return run_tree(session, statement, missing_schema);
+    if (statement.kind == sql::Statement::Kind::Postgres) {
+      return {pass_through(session, statement.tokens, missing_schema)};
     }
-    pass_through(session, statement.tokens, missing_schema);
+    if (run_definition(session, statement, missing_schema)) return {};
+    LiveCatalog fresh(session, statement.settings, missing_schema);
+    return run_commands(session, statement, known != nullptr ? *known : fresh);
   } catch (const pg::Error& error) {
     auto fields = error.fields;
     fields.hint = hint_for(error.fields, statement);
@@ -141,7 +148,10 @@ bool is_prepared(pg::Connection& session, sql::Span exec) {
 }
 
 void run_exec(pg::Connection& session, const sql::Statement& exec, MissingSchema missing_schema) {
-  if (is_prepared(session, exec.tokens)) return pass_through(session, exec.tokens, missing_schema);
+  if (is_prepared(session, exec.tokens)) {
+ pass_through(session, exec.tokens, missing_schema);
+ return;
+}
   for (const auto& written : expand_macro(session, exec.tokens)) {
     for (const auto& statement : sql::parse_statement(written, exec.settings)) {
       execute(session, statement, missing_schema);
@@ -157,24 +167,25 @@ void use_database(pg::Connection& session, const std::string& name, MissingSchem
               {pg::quote_name(require_schema(session, name))});
 }
 
-void execute(pg::Connection& session, const sql::Statement& statement,
-             MissingSchema missing_schema) {
+Executed execute(pg::Connection& session, const sql::Statement& statement,
+                 MissingSchema missing_schema, LiveCatalog* known) {
   using Kind = sql::Statement::Kind;
   const auto& tokens = statement.tokens;
   switch (statement.kind) {
     case Kind::Postgres:
-    case Kind::Tree: return run_with_hints(session, statement, missing_schema);
-    case Kind::UseDatabase: return use_database(session, tokens[0].text, missing_schema);
-    case Kind::CreateMacro:
-      return create_macro(session, tokens, statement.settings, missing_schema);
-    case Kind::DropMacro: return drop_macro(session, sql::table_name(tokens));
-    case Kind::Exec: return run_exec(session, statement, missing_schema);
-    case Kind::DeleteDatabase: return delete_database(session, tokens[0].text);
-    case Kind::ChangeRole: return change_role(session, statement);
-    case Kind::Grant: return change_rights(session, tokens, missing_schema);
-    case Kind::Give: return give_database(session, tokens[1].text, tokens[3].text);
-    case Kind::LogQueries: return log_queries(session, tokens);
+    case Kind::Tree: return run_with_hints(session, statement, missing_schema, known);
+    case Kind::UseDatabase: use_database(session, tokens[0].text, missing_schema); break;
+    case Kind::CreateMacro: create_macro(session, tokens, statement.settings, missing_schema); break;
+    case Kind::DropMacro: drop_macro(session, sql::table_name(tokens)); break;
+    case Kind::Exec: run_exec(session, statement, missing_schema); break;
+    case Kind::DeleteDatabase: delete_database(session, tokens[0].text); break;
+    case Kind::ChangeRole: change_role(session, statement); break;
+    case Kind::Grant: change_rights(session, tokens, missing_schema); break;
+    case Kind::Give: give_database(session, tokens[1].text, tokens[3].text); break;
+    case Kind::LogQueries: log_queries(session, tokens); break;
+    default: break;
   }
+  return {};
 }
 
 CompiledQuery compile_query(pg::Connection& session, const sql::Statement& query, Reader reader) {

@@ -6,10 +6,7 @@
 
 namespace convoy::catalog {
 
-// Compiles a statement against the catalog as it is now, and runs it. Throws pg::Error, which may
-// be an sql::BindError, or sql::Error.
-void execute(pg::Connection& session, const sql::Statement& statement,
-             MissingSchema missing_schema);
+class LiveCatalog;
 
 // Who runs a query. Only this session has its instances of global temporary tables.
 enum class Reader : bool { ThisSession, OtherSessions };
@@ -18,6 +15,18 @@ struct CompiledQuery {
   std::string sql;
   std::vector<sql::Column> columns;  // As the binder types them. None if it passes through.
 };
+
+struct Executed {
+  int64_t rows = 0;  // That it has changed.
+  // What a CALL, a HELP or a SHOW returns. Run them in the statement's own transaction.
+  std::vector<CompiledQuery> answers;
+};
+// Compiles a statement against the catalog as it is now, and runs it. `known` may be what earlier
+// statements have learnt, if no definition has changed since. Throws pg::Error, which may be an
+// sql::BindError, or sql::Error.
+Executed execute(pg::Connection& session, const sql::Statement& statement,
+                 MissingSchema missing_schema, LiveCatalog* known = nullptr);
+
 // A query of either dialect as PostgreSQL's SQL. These throw as `execute` does.
 CompiledQuery compile_query(pg::Connection& session, const sql::Statement& query, Reader reader);
 std::string query_sql(pg::Connection& session, const sql::Statement& query);

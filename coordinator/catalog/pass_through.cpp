@@ -21,10 +21,10 @@ pg::RowValue row_value(const std::vector<const Column*>& columns,
   return value;
 }
 
-// Teradata silently leaves identical rows out of an INSERT ... SELECT. False for other statements.
-bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& table) {
+// Teradata silently leaves identical rows out of an INSERT ... SELECT. Returns the rows that it has added, and nothing for other statements.
+std::optional<int64_t> insert_new_rows(pg::Connection& session, sql::Span statement, const Table& table) {
   sql::Cursor cursor(statement);
-  if (!cursor.accept({"INSERT", "INTO"})) return false;
+  if (!cursor.accept({"INSERT", "INTO"})) return std::nullopt;
   cursor.dotted_name("a table");
   std::vector<const Column*> columns;
   const auto& list = cursor.peek().children;
@@ -40,7 +40,7 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
       std::any_of(query.begin(), query.end(), [](const sql::Token& node) {
         return node.is_any({"CONFLICT", "RETURNING"});
       })) {
-    return false;
+    return std::nullopt;
   }
   if (columns.empty()) {
     columns = table.insertable_columns();
@@ -63,19 +63,19 @@ bool insert_new_rows(pg::Connection& session, sql::Span statement, const Table& 
   }
   for (const auto* column : table.insertable_columns()) {
     if (std::find(columns.begin(), columns.end(), column) != columns.end()) continue;
-    if (column->varies) return false;
+    if (column->varies) return std::nullopt;
     target.defaulted.push_back({column->name, column->type, column->default_sql});
   }
   const auto value = row_value(columns);
-  session.run(fmt::format(
+  const auto added = session.run(fmt::format(
       "CREATE TEMP TABLE convoy_given ({0}); INSERT INTO pg_temp.convoy_given {1}; {7}"
       "INSERT INTO {2} ({3}) {4} SELECT DISTINCT ON ({5}) * FROM pg_temp.convoy_given AS given "
-      "WHERE NOT {6};"
-      "DROP TABLE pg_temp.convoy_given",
+      "WHERE NOT {6}",
       join(definitions), sql::print(query), target.table, pg::quote_names(names),
       overriding ? "OVERRIDING SYSTEM VALUE" : "", value.distinct_on(),
       pg::in_target(target, value), raising));
-  return true;
+  session.run("DROP TABLE pg_temp.convoy_given");
+  return added.affected();
 }
 
 // With a key that cannot be NULL, the server keeps identical rows out by itself.
@@ -126,7 +126,7 @@ void adopt_waiting_views(pg::Connection& session, sql::Span statement) {
 
 }  // namespace
 
-void pass_through(pg::Connection& session, sql::Tokens statement, MissingSchema missing_schema) {
+int64_t pass_through(pg::Connection& session, sql::Tokens statement, MissingSchema missing_schema) {
   const bool uses_rows =
       statement[0].is_any({"INSERT", "UPDATE", "DELETE", "MERGE", "SELECT", "WITH", "TRUNCATE"});
   std::vector<Table> written;
@@ -134,14 +134,16 @@ void pass_through(pg::Connection& session, sql::Tokens statement, MissingSchema 
                                             uses_rows ? Instances::Use : Instances::Ignore)) {
     const auto& table = written.emplace_back(describe_table(session, relation));
     refuse_foreign_target(session, table);
-    if (table.is_set && insert_new_rows(session, statement, table)) return;
+    const auto added = table.is_set ? insert_new_rows(session, statement, table) : std::nullopt;
+    if (added) return *added;
   }
-  session.run(sql::print(statement));
+  const int64_t rows = session.run(sql::print(statement)).affected();
   adopt_waiting_views(session, statement);
   for (const auto& table : written) {
     raise_case(session, table);
     if (table.is_set && needs_checking(table)) refuse_identical_rows(session, table);
   }
+  return rows;
 }
 
 }  // namespace convoy::catalog

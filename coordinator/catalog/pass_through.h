@@ -7,6 +7,7 @@
 
 namespace convoy::catalog {
 
-void pass_through(pg::Connection& session, sql::Tokens statement, MissingSchema missing_schema);
+// Returns the rows that it has changed.
+int64_t pass_through(pg::Connection& session, sql::Tokens statement, MissingSchema missing_schema);
 
 }  // namespace convoy::catalog

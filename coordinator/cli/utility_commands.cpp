@@ -7,7 +7,7 @@
 #include "common/hash.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/compose/script_text.h"
-#include "coordinator/legacy/convert.h"
+#include "coordinator/frontends/legacy/convert.h"
 #include "coordinator/log/console.h"
 
 namespace convoy::cli {

@@ -1,6 +1,7 @@
 #include "coordinator/run/script_input.h"
 
 #include "coordinator/plan/compile.h"
+#include "coordinator/script/build.h"
 #include "coordinator/script/parser.h"
 
 namespace convoy::run {
@@ -10,6 +11,7 @@ using Kind = script::Source::Kind;
 ScriptInput::ScriptInput(const ScriptOptions& options, const state::Home& home, bool ignores_logons)
     : source_(options.generated ? options.generated
                                 : script::read_source(options.path, Kind::Script, options.charset)),
+      job_(options.job),
       environment_{.charset = options.charset, .template_folders = home.template_folders()},
       logons_{home.wallet(), ignores_logons} {
   auto& variables = environment_.variables;
@@ -26,7 +28,14 @@ ScriptInput::ScriptInput(const ScriptOptions& options, const state::Home& home, 
   for (const auto& source : options.own_variables) variables.read(source);
 }
 
+plan::JobPlan ScriptInput::compile(const script::Job& job, const std::string& job_id) const {
+  auto environment = environment_;
+  environment.job_id = job_id;
+  return plan::compile(script::with_variables(job, environment), environment, logons_);
+}
+
 plan::JobPlan ScriptInput::compile(const std::string& job_id) const {
+  if (job_) return compile(*job_, job_id);
   auto environment = environment_;
   environment.job_id = job_id;
   return plan::compile(script::parse_job(source_, environment), environment, logons_);

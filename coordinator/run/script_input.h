@@ -14,6 +14,8 @@ struct ScriptOptions {
   std::vector<std::string> variables;  // As given to -u.
   // In place of `path`, from a command that writes its own script.
   script::SourcePtr generated;
+  // From a front end that builds the job. `generated` is then the text that it was built from.
+  std::shared_ptr<const script::Job> job;
   std::vector<script::SourcePtr> own_variables;  // These override the others.
   bool reads_global_variables = true;
 };
@@ -26,10 +28,13 @@ class ScriptInput {
 
   // By default with a job id that is the same each time, since table names may be made from it.
   plan::JobPlan compile(const std::string& job_id = "job-0") const;
+  // Another job that its front end has built, with the same variables.
+  plan::JobPlan compile(const script::Job& job, const std::string& job_id) const;
   const script::Source& source() const { return *source_; }
 
  private:
   script::SourcePtr source_;
+  std::shared_ptr<const script::Job> job_;
   script::Environment environment_;
   plan::LogonContext logons_;
 };

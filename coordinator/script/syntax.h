@@ -141,6 +141,8 @@ struct Job {
   std::optional<std::chrono::seconds> checkpoint_interval;
   Definitions definitions;
   std::vector<Step> steps;
+  // Of job variables, as SET gives them. Only in a job that a front end has built.
+  std::vector<std::pair<std::string, Text>> defaults;
 };
 
 }  // namespace convoy::script

@@ -6,7 +6,7 @@
 #include "common/messages/state.h"
 #include "coordinator/check/declared_catalog.h"
 #include "coordinator/launch/process.h"
-#include "coordinator/legacy/convert.h"
+#include "coordinator/frontends/legacy/convert.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/script/parser.h"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "coordinator/legacy/convert.h"
+#include "coordinator/frontends/legacy/convert.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/script/parser.h"
 #include "tests/support/cases.h"

@@ -21,6 +21,7 @@ struct Column {
   bool is_in_key = false;
   std::string default_sql = "NULL";
   std::string base_name;  // In a view, the column of `Table::base` that it shows as it stands.
+  std::optional<std::string> title;  // In a report, if it is not the name.
 };
 
 struct Table {

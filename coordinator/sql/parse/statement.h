@@ -21,6 +21,14 @@ struct Statement {
     Grant,
     Give,
     LogQueries,
+    CreateProcedure,  // `tokens` is the statement as written.
+    DropProcedure,    // `tokens` is its name.
+    Describe,         // HELP or SHOW. `tokens` is the statement as written.
+    // These four have no effect in `catalog::execute`. Whoever runs the request acts on them.
+    BeginTransaction,
+    EndTransaction,
+    Commit,
+    Rollback,
   };
 
   Tokens tokens;

@@ -18,6 +18,7 @@ struct TypeSpec {
   std::optional<bool> is_case_specific;
   bool is_uppercase = false;
   std::string named;
+  std::optional<std::string> title;
 };
 
 struct Query;

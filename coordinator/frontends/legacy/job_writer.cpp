@@ -1,4 +1,4 @@
-#include "coordinator/legacy/job_writer.h"
+#include "coordinator/frontends/legacy/job_writer.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/compose/script_text.h"
-#include "coordinator/legacy/phrases.h"
+#include "coordinator/frontends/legacy/phrases.h"
 
 namespace convoy::legacy {
 namespace {

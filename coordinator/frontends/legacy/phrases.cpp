@@ -1,4 +1,4 @@
-#include "coordinator/legacy/phrases.h"
+#include "coordinator/frontends/legacy/phrases.h"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 // The parts of commands that several utilities share. Each takes what it reads.
 
-#include "coordinator/legacy/task.h"
+#include "coordinator/frontends/legacy/task.h"
 
 namespace convoy::legacy {
 

@@ -1,7 +1,7 @@
 // BTEQ, as far as it imports.
 #include "common/text.h"
-#include "coordinator/legacy/parser.h"
-#include "coordinator/legacy/phrases.h"
+#include "coordinator/frontends/legacy/parser.h"
+#include "coordinator/frontends/legacy/phrases.h"
 
 namespace convoy::legacy {
 namespace {

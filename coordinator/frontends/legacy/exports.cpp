@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "common/text.h"
-#include "coordinator/legacy/parser.h"
-#include "coordinator/legacy/phrases.h"
+#include "coordinator/frontends/legacy/parser.h"
+#include "coordinator/frontends/legacy/phrases.h"
 
 namespace convoy::legacy {
 namespace {

@@ -2,7 +2,7 @@
 
 // What the utilities' commands come to, whichever way each spells it.
 
-#include "coordinator/legacy/statement.h"
+#include "coordinator/frontends/legacy/statement.h"
 
 namespace convoy::legacy {
 

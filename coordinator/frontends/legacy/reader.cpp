@@ -1,4 +1,4 @@
-#include "coordinator/legacy/reader.h"
+#include "coordinator/frontends/legacy/reader.h"
 
 #include <fmt/core.h>
 

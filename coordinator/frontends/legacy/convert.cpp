@@ -1,5 +1,5 @@
 // What all the utilities have: logons, SQL, and the commands that steer the reading of a script.
-#include "coordinator/legacy/convert.h"
+#include "coordinator/frontends/legacy/convert.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,9 @@
 #include <array>
 
 #include "common/environment.h"
-#include "coordinator/legacy/parser.h"
-#include "coordinator/legacy/phrases.h"
-#include "coordinator/legacy/reader.h"
+#include "coordinator/frontends/legacy/parser.h"
+#include "coordinator/frontends/legacy/phrases.h"
+#include "coordinator/frontends/legacy/reader.h"
 #include "coordinator/sql/parse/statement.h"
 
 namespace convoy::legacy {

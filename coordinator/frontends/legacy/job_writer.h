@@ -1,7 +1,7 @@
 #pragma once
 
-#include "coordinator/legacy/convert.h"
-#include "coordinator/legacy/task.h"
+#include "coordinator/frontends/legacy/convert.h"
+#include "coordinator/frontends/legacy/task.h"
 
 namespace convoy::legacy {
 

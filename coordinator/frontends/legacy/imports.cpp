@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 
 #include "common/text.h"
-#include "coordinator/legacy/layouts.h"
-#include "coordinator/legacy/parser.h"
-#include "coordinator/legacy/phrases.h"
+#include "coordinator/frontends/legacy/layouts.h"
+#include "coordinator/frontends/legacy/parser.h"
+#include "coordinator/frontends/legacy/phrases.h"
 
 namespace convoy::legacy {
 namespace {

@@ -1,4 +1,4 @@
-#include "coordinator/legacy/statement.h"
+#include "coordinator/frontends/legacy/statement.h"
 
 #include <fmt/core.h>
 

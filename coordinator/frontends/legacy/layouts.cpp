@@ -1,11 +1,11 @@
-#include "coordinator/legacy/layouts.h"
+#include "coordinator/frontends/legacy/layouts.h"
 
 #include <fmt/core.h>
 
 #include <map>
 
 #include "common/text.h"
-#include "coordinator/legacy/phrases.h"
+#include "coordinator/frontends/legacy/phrases.h"
 
 namespace convoy::legacy {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coordinator/legacy/task.h"
+#include "coordinator/frontends/legacy/task.h"
 
 namespace convoy::legacy {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "coordinator/legacy/convert.h"
-#include "coordinator/legacy/statement.h"
+#include "coordinator/frontends/legacy/convert.h"
+#include "coordinator/frontends/legacy/statement.h"
 
 namespace convoy::legacy {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "coordinator/legacy/job_writer.h"
+#include "coordinator/frontends/legacy/job_writer.h"
 
 namespace convoy::legacy {
 
