@@ -6,6 +6,22 @@
 
 namespace convoy::script {
 
+enum class Precedence : uint8_t {
+  None,
+  Or,
+  And,
+  Not,
+  Comparison,
+  Concatenation,
+  Sum,
+  Product,
+  Sign,
+  Operand
+};
+
+// None if the word is no operator between two operands.
+Precedence precedence_of_infix(std::string_view word);
+
 ColumnType parse_column_type(TokenStream& tokens);
 // ATTRIBUTES (...), if it is there.
 std::vector<Attribute> parse_attributes(TokenStream& tokens);

@@ -7,18 +7,11 @@ namespace convoy::script {
 namespace {
 
 using Kind = Expression::Kind;
-
-enum Precedence : uint8_t { None, Or, And, Not, Comparison, Concatenation, Sum, Product, Sign };
+using enum Precedence;
 
 Precedence precedence_of(const Token& token) {
-  if (token.kind != Token::Kind::Word && token.kind != Token::Kind::Symbol) return None;
-  const auto& text = token.text.value;
-  if (token.is("OR")) return Or;
-  if (token.is("AND")) return And;
-  if (is_one_of(text, {"=", "<>", "!=", "^=", "<", "<=", ">", ">=", "IS"})) return Comparison;
-  if (text == "||") return Concatenation;
-  if (text == "+" || text == "-") return Sum;
-  return text == "*" || text == "/" ? Product : None;
+  const bool is_bare = token.kind == Token::Kind::Word || token.kind == Token::Kind::Symbol;
+  return is_bare ? precedence_of_infix(token.text.value) : None;
 }
 
 Expression operation(std::string name, const Location& location, Expression first) {
@@ -104,6 +97,15 @@ Expression parse_above(TokenStream& tokens, Precedence floor, int depth) {
 }
 
 }  // namespace
+
+Precedence precedence_of_infix(std::string_view word) {
+  if (same_word(word, "OR")) return Or;
+  if (same_word(word, "AND")) return And;
+  if (is_one_of(word, {"=", "<>", "!=", "^=", "<", "<=", ">", ">=", "IS"})) return Comparison;
+  if (word == "||") return Concatenation;
+  if (word == "+" || word == "-") return Sum;
+  return word == "*" || word == "/" ? Product : None;
+}
 
 Expression parse_expression(TokenStream& tokens) { return parse_above(tokens, None, 0); }
 
