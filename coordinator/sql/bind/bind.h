@@ -14,12 +14,24 @@ struct Field {
   Type type;
 };
 
+// What the statements of a procedure see besides their tables.
+class Variables {
+ public:
+  virtual ~Variables() = default;
+
+  // By its name, which may follow that of a block or of a FOR loop's row.
+  virtual std::optional<Bound> find(const std::vector<std::string>& path) = 0;
+  // The SQL for the time at which the statement began. Nothing if the server's own will do.
+  virtual std::optional<std::string> clock() = 0;
+};
+
 struct Context {
   Catalog* catalog = nullptr;
   Settings settings;
   std::vector<Field> fields;
   bool has_any_field = false;     // The input is not known, so any other name is a field of text.
   bool uses_date_formats = true;  // Those of columns, for reading fields.
+  Variables* variables = nullptr;
 };
 
 // Of fields and constants alone.

@@ -44,6 +44,8 @@ class Parser {
   const std::vector<size_t>& table_places() const { return table_places_; }
 
  private:
+  friend class ProcedureParser;
+
   // Counts the parser's own recursion, which brackets alone do not bound.
   class Descent {
    public:

@@ -291,7 +291,14 @@ struct Invocation {
   Expression value;
 };
 
+struct Procedure;  // See procedure.h.
+
+struct CreateProcedure {
+  std::shared_ptr<const Procedure> procedure;
+  std::string source;  // As written, with its comments.
+};
+
 using Syntax = std::variant<Query, Change, Merge, CreateTable, AlterTable, DropIndex, CreateView,
-                            Removal, Abort, Invocation>;
+                            Removal, Abort, Invocation, CreateProcedure>;
 
 }  // namespace convoy::sql
