@@ -91,6 +91,7 @@ struct StepState {
   splits @18 :List(SplitMark);
   watched @19 :UInt64;
   fileNames @20 :UInt64;
+  lastCode @21 :Int32;
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }
@@ -114,6 +115,7 @@ struct JobState {
   isOver @15 :Bool;
   folder @16 :Data;
   isSuperseded @17 :Bool;
+  began @18 :Int64;
 }
 
 struct KeptReject {

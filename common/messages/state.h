@@ -134,6 +134,8 @@ struct StepState {
   std::vector<SplitMark> splits;  // All of its input, once that has been loaded.
   uint64_t watched = 0;           // A hash of where it takes files to archive; 0 if it takes none.
   uint64_t file_names = 0;        // A hash of what the script calls its input files.
+  // The error of its last statement group, or the exit code of its last command.
+  int32_t last_code = 0;
 
   // Whether doing the step afresh could do something a second time.
   bool has_effects() const {
@@ -172,6 +174,7 @@ struct JobState {
   // Another run of the job, or a load of its tables, has come since. What its finished steps have
   // prepared may no longer hold.
   bool is_superseded = false;
+  int64_t began = 0;  // In Unix time. A utility's &SYSDATE has this value for the whole run.
 
   bool has_effects() const { return std::ranges::any_of(steps, &StepState::has_effects); }
   bool has_progress() const { return std::ranges::any_of(steps, &StepState::has_progress); }

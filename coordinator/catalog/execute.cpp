@@ -143,12 +143,6 @@ void delete_database(pg::Connection& session, const std::string& name) {
   }
 }
 
-bool is_prepared(pg::Connection& session, sql::Span exec) {
-  const auto name = exec[1].kind == sql::Token::Kind::Word ? lower(exec[1].text) : exec[1].text;
-  return exec[0].is("EXECUTE") &&
-         !session.run("SELECT FROM pg_prepared_statements WHERE name = $1", {name}).empty();
-}
-
 void run_exec(pg::Connection& session, const sql::Statement& exec, MissingSchema missing_schema) {
   if (is_prepared(session, exec.tokens)) {
     pass_through(session, exec.tokens, missing_schema);

@@ -159,6 +159,12 @@ sql::Tokens qualified(sql::Span tokens, const Schemas& schemas) {
 
 }  // namespace
 
+bool is_prepared(pg::Connection& session, sql::Span exec) {
+  const auto name = exec[1].kind == sql::Token::Kind::Word ? lower(exec[1].text) : exec[1].text;
+  return exec[0].is("EXECUTE") &&
+         !session.run("SELECT FROM pg_prepared_statements WHERE name = $1", {name}).empty();
+}
+
 std::vector<sql::Tokens> expand_macro(pg::Connection& session, sql::Span exec) {
   Expansion expansion{&session};
   expansion.add(exec, 0);

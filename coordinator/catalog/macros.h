@@ -17,4 +17,7 @@ void create_macro(pg::Connection& session, sql::Span definition, const sql::Sett
                   MissingSchema missing_schema);
 void drop_macro(pg::Connection& session, const sql::TableName& name);
 
+// Whether an EXECUTE is PostgreSQL's, of a statement that the session has prepared.
+bool is_prepared(pg::Connection& session, sql::Span exec);
+
 }  // namespace convoy::catalog

@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "common/pg/quote.h"
+#include "coordinator/check/utility_review.h"
 
 namespace convoy::check {
 namespace {
 
-namespace fs = std::filesystem;
 using Kind = script::Source::Kind;
 
 constexpr size_t most_missing = 200;
@@ -37,45 +36,33 @@ bool may_blame_stand_in(const Failure& failure) {
          (is_in_string && (position->before + position->after).find('@') != std::string::npos);
 }
 
-bool is_job_script(const std::string& path, const std::string& charset) {
-  try {
-    script::Lexer lexer(script::read_source(path, Kind::Variables, charset));
-    auto last = lexer.next();
-    const bool may_be = last.kind == script::Token::Kind::Variable ||
-                        is_one_of(last.text.value, {"DEFINE", "USING", "INCLUDE", "SET"});
-    while (may_be && last.kind != script::Token::Kind::End) {
-      auto token = lexer.next();
-      if (std::exchange(last, token).is("DEFINE") && token.is("JOB")) return true;
-    }
-  } catch (const Failure&) {
-    // Too large, unreadable or no text: its name decides.
-  }
-  return lower(path).ends_with(".tpt");
-}
-
-}  // namespace
-
-Review review_script(const run::ScriptOptions& options, const state::Home& home,
-                     DeclaredCatalog& catalog) {
-  Review review{options.path, options.variable_files};
+Review review_job(const FoundScript& found, const run::ScriptOptions& options, const state::Home& home,
+                  DeclaredCatalog& catalog) {
+  Review review{found.label, "tpt", options.variable_files};
   auto trial = options;
+  trial.generated = found.source;
+  auto& obstacles = review.obstacles;
   auto& missing = review.missing_variables;
-  for (bool ignores_logons = false; !review.failure;) {
+  for (bool ignores_logons = false; obstacles.empty();) {
     try {
       if (!trial.generated) {
-        trial.generated = script::read_source(options.path, Kind::Script, options.charset);
+        trial.generated = script::read_source(found.path, Kind::Script, options.charset);
       }
-      const auto job = run::ScriptInput(trial, home, ignores_logons).compile();
+      const auto job = run::ScriptInput(trial, home, ignores_logons).compile_all([&](const Failure& failure) {
+        if (failure.kind == FailureKind::Wallet && !ignores_logons) throw failure;
+        if (missing.empty() || !may_blame_stand_in(failure)) obstacles.push_back(failure);
+      });
       // Stand-ins would give tables wrong names.
       if (!missing.empty()) break;
       for (const auto& step : job.steps) {
         review.steps.push_back(review_step(step, catalog));
-        if (!review.failure) review.failure = review.steps.back().failure;
+        std::ranges::copy(review.steps.back().failures, std::back_inserter(obstacles));
       }
       break;
     } catch (const script::MissingVariable& lack) {
-      if (lack.variable.empty()) review.failure = lack;
-      if (review.failure || std::ranges::count(missing, lack.variable) > 0 ||
+      obstacles.clear();
+      if (lack.variable.empty()) obstacles.push_back(lack);
+      if (!obstacles.empty() || std::ranges::count(missing, lack.variable) > 0 ||
           missing.size() == most_missing) {
         break;
       }
@@ -84,58 +71,41 @@ Review review_script(const run::ScriptOptions& options, const state::Home& home,
           std::string(stand_in_source),
           pg::quote_name(lack.variable) + " = " + stand_in_for(lack.variable), Kind::Variables}));
     } catch (const Failure& failure) {
+      obstacles.clear();
       // The secrets file may be on another machine.
       if (failure.kind == FailureKind::Wallet && !std::exchange(ignores_logons, true)) continue;
       if (!missing.empty() && may_blame_stand_in(failure)) break;
-      review.failure = failure;
+      obstacles.push_back(failure);
     }
   }
-  review.verdict = review.failure    ? Review::Verdict::Fails
-                   : missing.empty() ? Review::Verdict::Runs
-                                     : Review::Verdict::NeedsVariables;
   return review;
 }
 
-std::vector<std::string> scripts_in(const std::string& folder, const std::string& charset) {
-  std::vector<std::string> paths;
-  for (fs::recursive_directory_iterator
-           entry(folder, fs::directory_options::skip_permission_denied),
-       end;
-       entry != end; ++entry) {
-    std::error_code ignored;
-    if (entry->path().filename().string().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (entry->is_regular_file(ignored) &&
-               entry->file_size(ignored) <= uintmax_t{16} << 20 &&
-               is_job_script(entry->path(), charset)) {
-      paths.push_back(entry->path().lexically_normal());
-    }
-  }
-  std::ranges::sort(paths);
-  return paths;
+}  // namespace
+
+Review review_script(const FoundScript& found, run::ScriptOptions options, const state::Home& home, DeclaredCatalog& catalog) {
+  if (found.utility) return review_utility(found, options, home, catalog);
+  auto review = review_job(found, options, home, catalog);
+  const auto beside = review.missing_variables.empty() ? std::nullopt : variables_beside(found.path);
+  if (!beside) return review;
+  options.variable_files.insert(options.variable_files.begin(), *beside);
+  return review_job(found, options, home, catalog);
 }
 
-std::optional<std::string> variables_beside(const std::string& script) {
-  const fs::path path(script);
-  const auto stem = lower(path.stem().string());
-  std::vector<std::string> own;
-  std::vector<std::string> general;
-  std::error_code ignored;
-  for (const auto& entry :
-       fs::directory_iterator(path.has_parent_path() ? path.parent_path() : ".", ignored)) {
-    const auto name = lower(entry.path().filename().string());
-    if (entry.path().filename() == path.filename()) continue;
-    const auto rest = name.starts_with(stem) ? name.substr(stem.size()) : "";
-    for (const auto* word : {"var", "jobvar", "jv", "param"}) {
-      if (rest.size() > 1 && !is_letter(rest[0]) && !is_digit(rest[0]) &&
-          rest.substr(1).starts_with(word)) {
-        own.push_back(entry.path().lexically_normal());
-      }
-    }
-    if (name.starts_with("jobvar")) general.push_back(entry.path().lexically_normal());
+std::string problem_of(const Failure& obstacle) {
+  const std::string text = obstacle.position ? obstacle.position->problem : obstacle.what();
+  return text.substr(0, text.find('\n'));
+}
+
+std::vector<RankedObstacle> rank_obstacles(const std::vector<Review>& reviews) {
+  std::map<std::string, std::set<const Review*>> blocked;
+  for (const auto& review : reviews) {
+    for (const auto& obstacle : review.obstacles) blocked[problem_of(obstacle)].insert(&review);
   }
-  const auto& found = own.empty() ? general : own;
-  return found.size() == 1 ? std::optional(found[0]) : std::nullopt;
+  std::vector<RankedObstacle> ranking;
+  for (const auto& [problem, scripts] : blocked) ranking.push_back({problem, scripts.size()});
+  std::ranges::stable_sort(ranking, std::greater(), &RankedObstacle::scripts);
+  return ranking;
 }
 
 }  // namespace convoy::check

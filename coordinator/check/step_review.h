@@ -17,7 +17,7 @@ struct StepReview {
   std::vector<std::string> sql;  // As PostgreSQL gets it, with :field for each bound value.
   std::vector<std::string> notes;
   std::vector<Difference> differences;
-  std::optional<Failure> failure;  // The first that the binder finds and no ErrorList forgives.
+  std::vector<Failure> failures;  // Those that the binder finds and no ErrorList forgives.
 };
 
 // Binds the step's SQL, and adds the tables that it declares to `catalog`.

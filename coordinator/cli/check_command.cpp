@@ -23,14 +23,21 @@ std::string_view name_of(Verdict verdict) {
   return names.at(static_cast<size_t>(verdict));
 }
 
-std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
-
 // In one line.
 std::string reason_of(const Review& review) {
-  if (!review.failure) {
+  if (review.obstacles.empty()) {
     return review.missing_variables.empty() ? "" : "no value for " + join(review.missing_variables);
   }
-  return first_line(review.failure->what());
+  const std::string text = review.obstacles[0].what();
+  return text.substr(0, text.find('\n'));
+}
+
+std::string remark_on(const Failure& obstacle, const Review& review) {
+  const auto* position = obstacle.position.get();
+  const auto problem = check::problem_of(obstacle);
+  if (position == nullptr) return problem;
+  const auto file = review.path.starts_with(position->file) ? "line " : printable(position->file) + ':';
+  return fmt::format("{}{}:{}: {}", file, position->line, position->column, problem);
 }
 
 void print_whole(const Review& review, bool has_database) {
@@ -43,25 +50,24 @@ void print_whole(const Review& review, bool has_database) {
     }
     fmt::print("\n");
   }
-  if (review.failure) fmt::print("{}\n", log::describe(*review.failure));
+  for (const auto& obstacle : review.obstacles) fmt::print("{}\n", log::describe(obstacle));
   if (!review.missing_variables.empty()) {
-    fmt::print("Give these a value with -v or -u: {}\n", join(review.missing_variables));
+    fmt::print("Give these a value{}: {}\n", review.kind == "tpt" ? " with -v or -u" : "", join(review.missing_variables));
   }
   fmt::print(
-      "{} {}{}{}\n", printable(review.path), name_of(review.verdict),
+      "{} {}{}{}\n", printable(review.path), name_of(review.verdict()),
       review.variable_files.empty() ? "" : ", with " + printable(join(review.variable_files)),
-      review.verdict != Verdict::Runs ? "."
+      review.verdict() != Verdict::Runs ? "."
       : has_database ? ". Its files and logons are not checked; --dry-run does that."
                      : ". Its tables, files and logons are not checked; --dry-run does that.");
 }
 
-std::string remarks_on(const Review& review) {
-  if (review.verdict != Verdict::Runs) {
-    const auto* position = review.failure ? review.failure->position.get() : nullptr;
-    if (position == nullptr || position->file != review.path) return reason_of(review);
-    return fmt::format("line {}:{}: {}", position->line, position->column,
-                       first_line(position->problem));
-  }
+// A line for each obstacle.
+std::string remarks_on(const Review& review, size_t indent) {
+  std::vector<std::string> lines;
+  for (const auto& obstacle : review.obstacles) lines.push_back(remark_on(obstacle, review));
+  if (!lines.empty()) return join(lines, '\n' + std::string(indent, ' '));
+  if (review.verdict() != Verdict::Runs) return reason_of(review);
   int64_t notes = 0;
   int64_t differences = 0;
   for (const auto& step : review.steps) {
@@ -84,26 +90,37 @@ void print_table(const std::vector<Review>& reviews) {
   for (const auto& review : reviews) {
     width = std::max(width, count_characters(printable(review.path)));
   }
-  fmt::print("{:<{}}  {:<15}  {}\n", "Script", width, "Verdict", "Remarks");
+  fmt::print("{:<{}}  {:<8}  {:<15}  {}\n", "Script", width, "Kind", "Verdict", "Remarks");
   for (const auto& review : reviews) {
-    fmt::print("{:<{}}  {:<15}  {}\n", printable(review.path), width, name_of(review.verdict),
-               remarks_on(review));
-    ++counts.at(static_cast<size_t>(review.verdict));
+    fmt::print("{:<{}}  {:<8}  {:<15}  {}\n", printable(review.path), width, review.kind, name_of(review.verdict()),
+               remarks_on(review, width + 29));
+    ++counts.at(static_cast<size_t>(review.verdict()));
   }
   fmt::print(
       "\nOf {}: {} will run, {} lack variables, {} will not run. convoy check SCRIPT says more.\n",
       log::counted(std::ssize(reviews), "script"), counts[0], counts[1], counts[2]);
+  const auto ranking = check::rank_obstacles(reviews);
+  if (!ranking.empty()) fmt::print("\nScripts  Obstacle\n");
+  for (const auto& [problem, scripts] : ranking) fmt::print("{:>7}  {}\n", scripts, problem);
 }
 
 Json json_of(const Review& review) {
+  const auto hint_of = [](const Failure& obstacle) { return Json(wording_for(Audience::Script, obstacle.hint)); };
   Json json{{"path", review.path},
-            {"runs", review.verdict == Verdict::Runs},
-            {"verdict", name_of(review.verdict)},
-            {"reason", review.verdict == Verdict::Runs ? Json() : Json(reason_of(review))},
-            {"hint", review.failure ? Json(review.failure->hint) : Json()},
+            {"runs", review.verdict() == Verdict::Runs},
+            {"verdict", name_of(review.verdict())},
+            {"reason", review.verdict() == Verdict::Runs ? Json() : Json(reason_of(review))},
+            {"hint", review.obstacles.empty() ? Json() : hint_of(review.obstacles[0])},
+            {"kind", review.kind},
+            {"obstacles", Json::array()},
             {"variable_files", review.variable_files},
             {"missing_variables", review.missing_variables},
             {"steps", Json::array()}};
+  for (const auto& obstacle : review.obstacles) {
+    const auto* position = obstacle.position.get();
+    json["obstacles"].push_back({{"place", position == nullptr ? Json() : Json(fmt::format("{}:{}:{}", position->file, position->line, position->column))},
+                                 {"problem", check::problem_of(obstacle)}, {"hint", hint_of(obstacle)}});
+  }
   for (const auto& step : review.steps) {
     auto& entry = json["steps"].emplace_back(Json{{"name", step.name},
                                                   {"work", step.work},
@@ -117,32 +134,19 @@ Json json_of(const Review& review) {
   return json;
 }
 
-Review review_of(run::ScriptOptions script, const std::string& path, const state::Home& home,
-                 check::DeclaredCatalog& catalog) {
-  script.path = path;
-  auto review = check::review_script(script, home, catalog);
-  const auto beside =
-      review.missing_variables.empty() ? std::nullopt : check::variables_beside(path);
-  if (!beside) return review;
-  script.variable_files.insert(script.variable_files.begin(), *beside);
-  return check::review_script(script, home, catalog);
-}
-
 // Each script knows the tables that the others declare.
-std::vector<Review> review_all(const run::ScriptOptions& script,
-                               const std::vector<std::string>& paths, const state::Home& home,
-                               pg::Connection* session) {
+std::vector<Review> review_all(const run::ScriptOptions& options, const std::vector<check::FoundScript>& scripts,
+                               const state::Home& home, pg::Connection* session) {
   check::DeclaredCatalog shared(session);
-  for (size_t i = 0; paths.size() > 1 && i < paths.size(); ++i) {
+  for (size_t i = 0; scripts.size() > 1 && i < scripts.size(); ++i) {
     check::DeclaredCatalog own;
-    // A pipe can be read only once.
-    if (std::filesystem::is_regular_file(paths[i])) review_of(script, paths[i], home, own);
+    check::review_script(scripts[i], options, home, own);
     shared.add_tables_of(own);
   }
   std::vector<Review> reviews;
-  for (const auto& path : paths) {
+  for (const auto& script : scripts) {
     auto catalog = shared;
-    reviews.push_back(review_of(script, path, home, catalog));
+    reviews.push_back(check::review_script(script, options, home, catalog));
   }
   return reviews;
 }
@@ -156,17 +160,18 @@ ExitCode check_command(const Invocation& invocation) {
   }
   const auto script = script_of(*options);
   const state::Home home({});
-  std::vector<std::string> scripts;
+  std::vector<check::FoundScript> scripts;
   bool lists = paths.size() > 1;
   for (const auto& path : paths) {
     const bool is_folder = std::filesystem::is_directory(path);
     lists |= is_folder;
     for (const auto& each :
-         is_folder ? check::scripts_in(path, script.charset) : std::vector{path}) {
+         is_folder ? check::scripts_in(path, script.charset) : check::scripts_of(path, script.charset)) {
       scripts.push_back(each);
     }
   }
-  if (scripts.empty()) throw usage_failure("no file there has a DEFINE JOB");
+  if (scripts.empty()) throw usage_failure("no file there is a script of TPT, BTEQ or an older utility");
+  lists |= scripts.size() > 1;
   std::optional<pg::Connection> session;
   if (options->has("db")) {
     session.emplace(log_on(*options)).run("SET default_transaction_read_only = on");
@@ -175,6 +180,8 @@ ExitCode check_command(const Invocation& invocation) {
   if (options->has("json")) {
     Json json{{"format", 1}, {"scripts", Json::array()}};
     for (const auto& review : reviews) json["scripts"].push_back(json_of(review));
+    json["obstacles"] = Json::array();
+    for (const auto& [problem, count] : check::rank_obstacles(reviews)) json["obstacles"].push_back({{"problem", problem}, {"scripts", count}});
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
   } else {
     lists ? print_table(reviews) : print_whole(reviews[0], session.has_value());
@@ -195,7 +202,7 @@ Tool check_tool() {
       "For one script, prints its steps, the SQL that PostgreSQL would get, the attributes "
       "that have "
       "no effect, and each statement that keeps PostgreSQL's meaning. For a folder, prints a table "
-      "of which scripts will run, and why the others will not. Names and types are checked against "
+      "of which scripts will run, all that keeps the others from running, and those obstacles ranked. It takes TPT, BTEQ, the older utilities, and their here-documents in shell scripts. Names and types are checked against "
       "the tables that the scripts create, and with --db against the database too. It exits with 8 "
       "unless all will run.",
       with_script_options(

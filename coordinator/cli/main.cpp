@@ -28,19 +28,24 @@ void print_overview() {
       "  convoy check jobs/\n  convoy load --help\n");
 }
 
+void use_teradata_name(const Tool& tool) {
+  log::console_style().has_teradata_name = true;
+  log::console_style().warns_on_standard_output = tool.link != "bteq";
+}
+
 ExitCode dispatch(const std::vector<std::string>& words) {
   const std::string program = std::filesystem::path(words.at(0)).filename();
   const auto first = words.size() > 1 ? words[1] : "--help";
   std::vector<std::string> known;
   for (const auto& tool : all_tools()) {
     if (tool.link != program) continue;
-    log::console_style().has_teradata_name = true;
+    use_teradata_name(tool);
     return tool.run({&tool, program, {words.begin() + 1, words.end()}});
   }
   if (first == "help" && words.size() > 2) return dispatch({words[0], words[2], "--help"});
   for (const auto& tool : all_tools()) {
     if (!first.empty() && (tool.subcommand == first || tool.link == first)) {
-      log::console_style().has_teradata_name = tool.link == first;
+      if (tool.link == first) use_teradata_name(tool);
       if (is_one_of(first, {"load", "export", "rejects", "wizard"})) {
         log::console_style().audience = Audience::OneLine;
         pg::hide_error_numbers();

@@ -4,11 +4,20 @@
 
 #include <array>
 
+#include <filesystem>
+#include <iostream>
+#include <map>
+
 #include "common/hash.h"
 #include "coordinator/cli/one_line.h"
-#include "coordinator/compose/script_text.h"
-#include "coordinator/frontends/legacy/convert.h"
+#include "coordinator/frontends/legacy/totals.h"
+#include "coordinator/frontends/utilities.h"
 #include "coordinator/log/console.h"
+#include "coordinator/log/job_log.h"
+#include "coordinator/run/bteq/bteq.h"
+#include "coordinator/run/prediction.h"
+#include "coordinator/script/print.h"
+#include "coordinator/version.h"
 
 namespace convoy::cli {
 namespace {
@@ -17,6 +26,7 @@ using Kind = script::Source::Kind;
 
 constexpr Option charset_option{"charset,c", "NAME",
                                 "The encoding of the data, such as UTF8 or LATIN1252_0A"};
+constexpr Option io_encoding_option{"io-encoding,e", "NAME", "The same as -i"};
 constexpr Option encoding_option{"script-encoding,i", "NAME", "That of the script, such as UTF16"};
 
 struct About {
@@ -31,77 +41,120 @@ constexpr auto utilities =
                           {"mload", "Run a MultiLoad script", "mload -c UTF8 < changes.ml"},
                           {"tpump", "Run a TPump script", "tpump < feed.tp"},
                           {"fexp", "Run a FastExport script", "fexp < extract.fx"},
-                          {"bteq", "Run a BTEQ script that imports", "bteq < import.btq"}});
+                          {"bteq", "Run a BTEQ script", "bteq < nightly.btq"}});
 
-legacy::Request request_of(const Options& options, const std::string& path) {
-  const auto encoding = charset_of(options, "script-encoding");
+// A script is read several times, and a pipe can be read only once.
+legacy::Script script_by(const Options& options) {
+  const auto encoding = charset_of(options, options.has("io-encoding") ? "io-encoding" : "script-encoding");
   // Checked here, because the script may name another in its place.
   charset_of(options, "charset");
-  const auto read = [encoding](const std::string& file) {
-    return script::read_source(file, Kind::Script, encoding);
-  };
-  return {.source = path == "-"
-                        ? generated_source("standard input", read("/dev/stdin")->text, Kind::Script)
-                        : read(path),
-          .charset = options.text("charset"),
-          .read_file = read};
+  const auto pipes = std::make_shared<std::map<std::string, script::SourcePtr>>();
+  return {.charset = options.text("charset"), .read_file = [encoding, pipes](const std::string& path) {
+            if (pipes->contains(path)) return pipes->at(path);
+            auto source = script::read_source(path, Kind::Script, encoding);
+            if (!std::filesystem::is_regular_file(path)) pipes->emplace(path, source);
+            return source;
+          }};
 }
 
-run::JobOutcome run_utility(const Options& options) {
-  const auto& invocation = options.invocation();
-  if (::isatty(STDIN_FILENO) != 0) {
-    throw options.misuse("the script must come on standard input, as in: " + invocation.command +
-                         " < script");
-  }
-  auto request = request_of(options, "-");
-  request.utility = static_cast<legacy::Utility>(
-      std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
-  request.first_command =
-      options.has("run") ? options.text("run") : join(options.operands(0, SIZE_MAX), " ");
-  const auto [text, variables] = legacy::convert(request);
-  if (text.empty()) {
-    log::warn("note: the script has nothing to run");
-    return {ExitCode::Done};
-  }
-  std::string assignments;
-  for (const auto& [name, value] : variables) {
-    assignments += fmt::format("{} = {}\n", name, compose::string_of(value));
-  }
+script::SourcePtr standard_input(std::string text) {
+  return std::make_shared<const script::Source>(script::Source{"standard input", std::move(text)});
+}
+
+std::optional<std::string> prompt(bool goes_on) {
+  if (!goes_on) log::print(" BTEQ -- Enter your SQL request or BTEQ command:");
+  std::string line;
+  return std::getline(std::cin, line) ? std::optional(line + '\n') : std::nullopt;
+}
+
+// Standard input has no path to tell one script from another. Its steps do, as they would be on one
+// fixed day and without their secrets.
+std::string identity_of(legacy::Script script) {
+  constexpr std::time_t any_day = 1'000'000'000;
+  script.hides_secrets = true;
+  std::string text;
+  for (const auto& step : run::predict_steps(*frontends::read_program(script, any_day), {})) text += script::print(*step.job);
+  return to_hex(hash_bytes(text));
+}
+
+run::JobOptions job_for(const Options& options, const legacy::Script& script) {
   auto job = job_by(options);
-  job.script = {.variables = options.all("variables"),
-                .generated = generated_source(std::string(invocation.tool->link) + " (converted)",
-                                              text, Kind::Script),
-                .own_variables = {generated_source("LOGON", assignments, Kind::Variables)}};
-  job.name = options.text("job");
+  // The plan's excerpts come from the script itself, so this stands for it only in the job's key.
+  const auto name = std::string(legacy::name_of(script.utility));
+  job.script = {.variables = options.all("variables"), .generated = std::make_shared<const script::Source>(script::Source{name})};
   // Without its arguments, which may hold a logon.
-  job.program = fmt::format("the same {} command, with the same script", invocation.tool->link);
+  job.program = fmt::format("the same {} command, with the same script", name);
   job.arguments.clear();
-  // Standard input has no path to tell one script from another.
-  job.identity = to_hex(hash_bytes(text));
+  return job;
+}
+
+run::JobOutcome run_bteq(const Options& options, const legacy::Script& script) {
+  run::BteqOptions bteq{job_for(options, script), options.number("reject-exit-code", 255), script.read_line != nullptr};
+  if (options.has("dry-run")) {
+    bteq.job.script.job = std::make_shared<const script::Job>(frontends::to_job(script));
+    return run::run_job(bteq.job);
+  }
+  try {
+    if (!bteq.is_interactive) frontends::refuse_unsupported(script);
+  } catch (const Failure& failure) {
+    throw Failure(fmt::format("{}\nNothing has run.", failure.what()), failure.hint, failure.code, failure.kind);
+  }
+  log::print(fmt::format("Convoy BTEQ {}", version()));
+  return run::run_bteq(*frontends::read_program(script, 0), bteq);
+}
+
+run::JobOutcome run_steps(const Options& options, const legacy::Script& script) {
+  auto job = job_for(options, script);
+  frontends::refuse_unsupported(script);
+  // The job outlives this call, and so has a script of its own.
+  job.script.program = [own = std::make_shared<legacy::Script>(script)](std::time_t began) { return frontends::read_program(*own, began); };
+  job.name = options.text("job");
+  job.identity = identity_of(script);
   check_job_name(job.name);
   return run::run_job(job);
 }
 
+run::JobOutcome run_utility(const Options& options, legacy::Utility utility) {
+  auto script = script_by(options);
+  script.utility = utility;
+  script.first_commands = options.has("run") ? options.text("run") : join(options.operands(0, SIZE_MAX), " ");
+  if (::isatty(STDIN_FILENO) == 0) {
+    script.source = standard_input(script.read_file("/dev/stdin")->text);
+  } else if (utility == legacy::Utility::Bteq) {
+    script.source = standard_input("");
+    script.read_line = prompt;
+  } else {
+    throw options.misuse("the script must come on standard input, as in: " + options.invocation().command + " < script");
+  }
+  return utility == legacy::Utility::Bteq ? run_bteq(options, script) : run_steps(options, script);
+}
+
 ExitCode utility_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation);
-  return options ? with_report(*options, [&] { return run_utility(*options); }) : ExitCode::Done;
+  if (!options) return ExitCode::Done;
+  const auto utility = static_cast<legacy::Utility>(std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
+  log::console_style().audience = Audience::Utility;
+  const auto say_code = [&](ExitCode code) {
+    if (utility != legacy::Utility::Bteq) log::print(legacy::return_code_line(static_cast<int>(code)));
+    return code;
+  };
+  try {
+    return say_code(with_report(*options, [&] { return run_utility(*options, utility); }));
+  } catch (const Failure& failure) {
+    log::warn(log::describe(failure));
+    return say_code(failure.code);
+  }
 }
 
 ExitCode convert_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
-  auto request = request_of(*options, options->operands(1, 1)[0]);
+  auto script = script_by(*options);
+  const auto path = options->operands(1, 1)[0];
+  script.source = path == "-" ? standard_input(script.read_file("/dev/stdin")->text) : script.read_file(path);
   const auto named = options->choice("from");
-  request.utility =
-      named ? static_cast<legacy::Utility>(*named) : legacy::utility_of(*request.source);
-  const auto [text, variables] = legacy::convert(request);
-  if (text.empty()) {
-    throw usage_failure(printable(request.source->name) + ": the script has nothing to run");
-  }
-  std::vector<std::string> names;
-  for (const auto& [name, value] : variables) names.push_back(name);
-  fmt::print("{}{}", names.empty() ? "" : fmt::format("/* Job variables: {}. */\n", join(names)),
-             text);
+  script.utility = named ? static_cast<legacy::Utility>(*named) : legacy::utility_of(*script.source);
+  fmt::print("{}", frontends::convert(script));
   return ExitCode::Done;
 }
 
@@ -115,13 +168,15 @@ std::vector<Tool> utility_tools() {
          link,
          summary,
          "[OPTION]... [COMMAND] < SCRIPT",
-         "Reads the whole script, turns it into a job script, and runs that. What Convoy does not "
-         "take is refused with its line, "
-         "before anything runs. A COMMAND comes before the script's own. If the job is "
-         "interrupted, the same script resumes it.",
+         link == "bteq"
+             ? "Runs the script from the top, in one session. What Convoy does not take is refused with its line, "
+               "before anything runs. A COMMAND comes before the script's own. On a terminal, it prompts for requests."
+             : "What Convoy does not take is refused with its line, before anything runs. A COMMAND comes before "
+               "the script's own. If the job is interrupted, the same script resumes it.",
          with_job_options(
              {charset_option,
               encoding_option,
+              io_encoding_option,
               {"run,r", "COMMAND", "The same as COMMAND, such as '.RUN FILE logon.txt'"},
               {"variables,u", "\"a='x', n=2\"", "Job variables, such as RejectExitCode=0",
                Takes::Variables},

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <ctime>
 
 #include "common/hash.h"
 #include "common/messages/codec.h"
@@ -24,7 +25,8 @@ JobState new_state(const std::string& key, const std::string& job_name, const st
           .key = key,
           .first_key = key,
           .ledger_mark = ledger_mark_of(run),
-          .owner = random_number()};
+          .owner = random_number(),
+ .began = std::time(nullptr)};
 }
 
 JobState decode_state(std::string_view bytes, const std::string& key) {

@@ -97,6 +97,15 @@ bool Process::succeeds() {
   return status_ == 0;
 }
 
+int Process::exit_code() const {
+  const int status = status_.value();
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+std::vector<std::string> shell_for_input() {
+  return {"/bin/sh", "-c", R"(convoy_command=$(cat) && exec </dev/null && eval "$convoy_command")"};
+}
+
 std::vector<std::string> user_environment(const std::vector<std::string>& secrets) {
   std::vector<std::string> entries;
   for (char** next = environ; *next != nullptr; ++next) {

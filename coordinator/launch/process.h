@@ -38,6 +38,8 @@ class Process {
   std::optional<std::string> poll() { return reap(false); }
   // Waits, and returns whether it exited with code 0.
   bool succeeds();
+  // Once it has ended: as a shell gives it in $?.
+  int exit_code() const;
 
  private:
   std::optional<std::string> reap(bool wait);
@@ -46,6 +48,9 @@ class Process {
   std::optional<int> status_;
 };
 
+// The arguments of a shell that runs its standard input as one command. A command may hold secrets,
+// and so must be no argument.
+std::vector<std::string> shell_for_input();
 // This process's environment, less whatever has one of `secrets` as its value.
 std::vector<std::string> user_environment(const std::vector<std::string>& secrets);
 // As one word that a POSIX shell takes literally.

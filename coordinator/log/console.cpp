@@ -53,7 +53,7 @@ void print(const std::string& line) {
 }
 
 void warn(const std::string& line) {
-  write(console_style().has_teradata_name ? stdout : stderr, as_shown(line), false);
+  write(console_style().warns_on_standard_output ? stdout : stderr, as_shown(line), false);
 }
 
 void show_progress(const std::string& text) {

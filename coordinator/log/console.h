@@ -12,8 +12,9 @@
 namespace convoy::log {
 
 struct ConsoleStyle {
-  // The command was run by Teradata's name for it. Its callers read standard output alone.
-  bool has_teradata_name = false;
+  bool has_teradata_name = false;  // The command was run by Teradata's name for it.
+  // The callers of those commands read standard output alone, but for BTEQ's.
+  bool warns_on_standard_output = false;
   bool is_quiet = false;
   Audience audience = Audience::Script;
   // An operator of the command's own script, which messages name as the source of a query's rows.

@@ -264,15 +264,20 @@ sql::Settings sql_settings(script::Environment& environment) {
 }  // namespace
 
 JobPlan compile(const script::Job& job, script::Environment& environment,
-                const LogonContext& logons) {
+                const LogonContext& logons, const std::function<void(const Failure&)>& on_failure) {
   JobPlan plan{.checkpoint_interval = job.checkpoint_interval,
                .reject_exit_code = reject_exit_code(environment)};
   const auto charset = charset_of(job);
   const auto settings = sql_settings(environment);
   for (const auto& step : job.steps) {
-    plan.steps.push_back(
-        StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}, settings})
-            .run());
+    try {
+      plan.steps.push_back(StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}, settings}).run());
+    } catch (const script::MissingVariable&) {
+      throw;
+    } catch (const Failure& failure) {
+      if (!on_failure) throw;
+      on_failure(failure);
+    }
   }
   return plan;
 }

@@ -84,6 +84,7 @@ struct Ddl {
   std::vector<std::string> error_list;
   std::vector<DdlGroup> groups;
   sql::Settings settings;
+  bool goes_on_after_error = false;  // As the older utilities do.
 };
 
 struct Commands {

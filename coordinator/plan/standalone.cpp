@@ -4,6 +4,7 @@
 
 #include "common/pg/error.h"
 #include "coordinator/plan/statements.h"
+#include "coordinator/sql/parse/transactions.h"
 
 namespace convoy::plan {
 namespace {
@@ -28,14 +29,17 @@ void note_names(Step& step, const std::string& place, sql::Span nodes, const scr
   }
 }
 
-void add_statements(Step& step, const script::Statement& statement, Ddl& ddl) {
+// `depth` counts the transactions that are open.
+void add_statements(Step& step, const script::Statement& statement, Ddl& ddl, int& depth) {
   const auto& text = statement.sql;
   auto& group = ddl.groups.back();
   if (statement.generated_insert) {
     throw error_at(text.location(), "$INSERT needs rows, and the DDL operator has none");
   }
   try {
-    note_names(step, ddl.access.describe_place(), sql::tokenize(text.value), text);
+    const auto tokens = sql::tokenize(text.value);
+    note_names(step, ddl.access.describe_place(), tokens, text);
+    depth = sql::depth_after(tokens, depth);
     for (auto& compiled : compile_statements(text, ddl.settings, step)) {
       group.text_numbers.push_back(group.texts.size());
       group.statements.push_back(std::move(compiled));
@@ -58,15 +62,20 @@ Ddl compile_ddl(StepDraft& draft, const script::Clause& clause, const Operator& 
           .error_list = consumer.attributes.list("ErrorList"),
           .settings = draft.settings};
   std::vector<script::Text> all;
+  int depth = 0;
+  std::string text;
   for (const auto& written : clause.branches[0].groups) {
-    ddl.groups.push_back({written.statements[0].sql.location()});
-    std::string text;
+    // The groups from a BT to its ET are one transaction, and so one group.
+    if (depth == 0) ddl.groups.push_back({written.statements[0].sql.location()});
     for (const auto& statement : written.statements) {
-      add_statements(draft.step, statement, ddl);
+      add_statements(draft.step, statement, ddl, depth);
       text += statement.sql.value + '\n';
       all.push_back(ddl.groups.back().texts.emplace_back(statement.sql));
     }
-    draft.add_fingerprint(fmt::format("statement group {}", ddl.groups.size()), text);
+    if (depth == 0) draft.add_fingerprint(fmt::format("statement group {}", ddl.groups.size()), std::exchange(text, {}));
+  }
+  if (depth > 0) {
+    throw error_at(ddl.groups.back().location, "the transaction that begins here is never ended", "add an ET to this step");
   }
   ddl.speaker = speaker_of(consumer, all);
   return ddl;

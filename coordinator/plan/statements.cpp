@@ -6,7 +6,6 @@
 #include "coordinator/sql/parse/macro.h"
 
 namespace convoy::plan {
-namespace {
 
 void bind_without_database(const sql::Statement& statement) {
   if (statement.kind == sql::Statement::Kind::CreateMacro) {
@@ -26,8 +25,6 @@ void bind_without_database(const sql::Statement& statement) {
     // It is found again when the statement runs, where an ErrorList may forgive it.
   }
 }
-
-}  // namespace
 
 sql::Statements compile_statements(const script::Text& text, const sql::Settings& settings,
                                    Step& step) {

@@ -9,10 +9,6 @@ namespace {
 
 constexpr size_t longest_line = 4096;
 
-// A command may hold secrets, so it reaches the shell on standard input and not as an argument.
-constexpr const char* shell_script =
-    R"(convoy_command=$(cat) && exec </dev/null && eval "$convoy_command")";
-
 std::string transcript_path(const Context& context) {
   return context.state_file.scratch_folder() + "/transcript";
 }
@@ -61,10 +57,10 @@ class Transcript {
 
 // How it ended, unless it ended well.
 std::optional<std::string> run_command(Context& context, const plan::Speaker& speaker,
-                                       const std::string& command) {
+                                       const std::string& command, StepState& state) {
   Transcript transcript(context, speaker);
   const auto input = launch::memory_file(command);
-  launch::Process shell({.arguments = {"/bin/sh", "-c", shell_script},
+  launch::Process shell({.arguments = launch::shell_for_input(),
                          .input = input.get(),
                          .output = transcript.fd(),
                          .errors = transcript.fd(),
@@ -74,6 +70,7 @@ std::optional<std::string> run_command(Context& context, const plan::Speaker& sp
     transcript.pass_on(false);
   }
   transcript.pass_on(true);
+  state.last_code = shell.exit_code();
   return shell.succeeds() ? std::nullopt : shell.poll();
 }
 
@@ -97,7 +94,7 @@ void run_command_step(Context& context, const plan::Step& step, const plan::Comm
     context.say(commands.speaker, fmt::format("running command {}", i + 1));
     std::optional<std::string> ending;
     if (!context.journal.run_command(state, step.fingerprints, [&] {
-          ending = run_command(context, commands.speaker, commands.lines[i].value);
+          ending = run_command(context, commands.speaker, commands.lines[i].value, state);
           return !ending || commands.ignores_errors;
         })) {
       throw Failure(fmt::format("{}: command {} {}", commands.lines[i].location().describe(), i + 1,

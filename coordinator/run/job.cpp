@@ -61,23 +61,6 @@ size_t find_first_step(const plan::JobPlan& plan, const std::string& wanted) {
   return number - 1;
 }
 
-std::vector<StepOutcome> blank_outcomes(const plan::JobPlan& plan) {
-  std::vector<StepOutcome> steps;
-  for (const auto& step : plan.steps) {
-    auto& outcome = steps.emplace_back(StepOutcome{step.name});
-    const auto* transfer = std::get_if<plan::Transfer>(&step.work);
-    if (transfer == nullptr) continue;
-    for (const auto& target : transfer->targets) {
-      outcome.targets.push_back(
-          {target.describe(), std::holds_alternative<plan::FileOutput>(target.output)});
-    }
-    outcome.reads_query = std::ranges::any_of(transfer->sources, [](const auto& source) {
-      return !std::holds_alternative<plan::FileInput>(source.input);
-    });
-  }
-  return steps;
-}
-
 void refuse_rows_on_standard_output(const plan::JobPlan& plan) {
   for (const auto& step : plan.steps) {
     const auto* transfer = std::get_if<plan::Transfer>(&step.work);
@@ -187,7 +170,7 @@ class Job : public std::enable_shared_from_this<Job> {
     is_compiled_ = true;
     if (!options_->has_standard_output) refuse_rows_on_standard_output(plan);
     const size_t first_step = find_first_step(plan, options_->first_step);
-    if (!options_->identity.empty()) plan.steps.at(0).identity.insert(options_->identity);
+    if (!options_->identity.empty() && !plan.steps.empty()) plan.steps[0].identity.insert(options_->identity);
     auto& context = start(script, plan, first_step);
     const std::shared_ptr<void> stops_workers(nullptr, [&](auto) {
       context.pipes.clear();
@@ -199,10 +182,10 @@ class Job : public std::enable_shared_from_this<Job> {
       open_journal(context, script, plan, first_step);
     }
     const auto& first_id = context.journal.state().first_job_id;
-    plan = script.compile(first_id);
+    plan = script.compile(context.journal.state());
     context.home = home_of(plan, first_step);
     context.secrets = secrets_of(plan);
-    outcome_.steps = blank_outcomes(plan);
+    for (const auto& step : plan.steps) outcome_.steps.push_back(blank_outcome(step));
     outcome_.first_id = first_id;
     record_layout(plan, first_id);
     if (context.is_resumed) {
@@ -217,7 +200,7 @@ class Job : public std::enable_shared_from_this<Job> {
       return code;
     }
     try {
-      return end(context, run_steps(context, plan, choice));
+      return end(context, run_steps(context, script, plan, choice));
     } catch (const Stopped&) {
       log_.say(outcome_.failure.emplace("the job was told to stop"));
       return end(context, {});
@@ -321,7 +304,7 @@ class Job : public std::enable_shared_from_this<Job> {
     const auto find = [this, &context, &script, plan](bool may_change_run) {
       find_run(
           context, storage_.emplace(context), plan,
-          [&](const std::string& id) { return script.compile(id); }, may_change_run);
+          [&](const JobState& run) { return script.compile(run); }, may_change_run);
     };
     try {
       find(true);
@@ -356,6 +339,7 @@ class Job : public std::enable_shared_from_this<Job> {
       }
       return ending.code;
     }
+    outcome_.chosen_exit_code.reset();
     if (storage_) storage_->stop_retrying();
     for (auto& line : suspend_run(context, command_without_secrets(*options_, context.secrets))) {
       last_lines_.push_back(std::move(line));

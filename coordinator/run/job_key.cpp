@@ -62,7 +62,8 @@ std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
 }
 
 bool is_known_by_its_input(const plan::JobPlan& plan) {
-  const auto* transfer = std::get_if<plan::Transfer>(&plan.steps.at(0).work);
+  if (plan.steps.size() != 1) return false;
+  const auto* transfer = std::get_if<plan::Transfer>(&plan.steps[0].work);
   const auto reads_files = [](const plan::Source& source) {
     const auto* input = std::get_if<plan::FileInput>(&source.input);
     if (input == nullptr || input->archiving || input->is_local) return false;
@@ -71,7 +72,7 @@ bool is_known_by_its_input(const plan::JobPlan& plan) {
     std::error_code missing;
     return path.string().starts_with("/dev/") || !std::filesystem::is_fifo(path, missing);
   };
-  return plan.steps.size() == 1 && transfer != nullptr && !transfer->sources.empty() &&
+  return transfer != nullptr && !transfer->sources.empty() &&
          std::ranges::all_of(transfer->sources, reads_files) &&
          std::ranges::all_of(transfer->targets, [](const plan::Target& target) {
            return std::holds_alternative<plan::TableOutput>(target.output);

@@ -1,6 +1,7 @@
 #include "coordinator/run/script_input.h"
 
 #include "coordinator/plan/compile.h"
+#include "coordinator/run/prediction.h"
 #include "coordinator/script/build.h"
 #include "coordinator/script/parser.h"
 
@@ -12,6 +13,7 @@ ScriptInput::ScriptInput(const ScriptOptions& options, const state::Home& home, 
     : source_(options.generated ? options.generated
                                 : script::read_source(options.path, Kind::Script, options.charset)),
       job_(options.job),
+      program_(options.program),
       environment_{.charset = options.charset, .template_folders = home.template_folders()},
       logons_{home.wallet(), ignores_logons} {
   auto& variables = environment_.variables;
@@ -34,8 +36,35 @@ plan::JobPlan ScriptInput::compile(const script::Job& job, const std::string& jo
   return plan::compile(script::with_variables(job, environment), environment, logons_);
 }
 
-plan::JobPlan ScriptInput::compile(const std::string& job_id) const {
+plan::JobPlan ScriptInput::compile(const program::RunStep& step, const std::string& job_id) const {
+  auto plan = compile(*step.job, job_id);
+  if (auto* ddl = std::get_if<plan::Ddl>(&plan.steps.at(0).work)) ddl->goes_on_after_error = step.goes_on_after_sql_error;
+  return plan;
+}
+
+plan::JobPlan ScriptInput::compile_all(const std::function<void(const Failure&)>& on_failure) const {
+  auto environment = environment_;
+  environment.job_id = "job-0";
+  return plan::compile(script::parse_job(source_, environment), environment, logons_, on_failure);
+}
+
+std::unique_ptr<program::Program> ScriptInput::read_program(const JobState& run) const {
+  return program_ ? program_(run.began > 0 ? run.began : std::time(nullptr)) : nullptr;
+}
+
+plan::JobPlan ScriptInput::compile(const JobState& run) const {
+  const auto& job_id = run.first_job_id;
   if (job_) return compile(*job_, job_id);
+  if (const auto program = read_program(run)) {
+    plan::JobPlan whole;
+    for (const auto& step : predict_steps(*program, run)) {
+      auto part = compile(step, job_id);
+      whole.steps.push_back(std::move(part.steps[0]));
+      whole.reject_exit_code = part.reject_exit_code;
+      if (part.checkpoint_interval) whole.checkpoint_interval = part.checkpoint_interval;
+    }
+    return whole;
+  }
   auto environment = environment_;
   environment.job_id = job_id;
   return plan::compile(script::parse_job(source_, environment), environment, logons_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/run/context/context.h"
+#include "coordinator/run/script_input.h"
 
 namespace convoy::run {
 
@@ -10,6 +11,9 @@ struct Ending {
 };
 
 // Runs the steps that are not yet done.
-Ending run_steps(Context& context, const plan::JobPlan& plan, StepChoice choice);
+Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan, StepChoice choice);
+
+// Of a step that has not run.
+StepOutcome blank_outcome(const plan::Step& step);
 
 }  // namespace convoy::run

@@ -6,6 +6,7 @@
 
 #include "common/charset.h"
 #include "common/file.h"
+#include "common/hint.h"
 #include "common/text.h"
 #include "coordinator/script/secrets.h"
 
@@ -74,7 +75,7 @@ SourcePtr read_source(const std::string& path, Source::Kind kind, const std::str
   if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
   if (text.find('\0') != std::string::npos) {
     throw usage_failure(path + ": the file holds NUL bytes",
-                        "if it is in UTF-16, add -e UTF16; the older utilities take -i UTF16");
+                        hint_for_each("if it is in UTF-16, add -e UTF16", "", "if it is in UTF-16, add -i UTF16"));
   }
   return std::make_shared<const Source>(Source{path, std::move(text), kind});
 }
@@ -100,6 +101,17 @@ Failure error_at(const Location& location, const Failure& cause, ExitCode code) 
   return error_at(location, cause.what(), cause.hint, code, cause.kind);
 }
 
+Failure error_on_line(const Location& location, std::string_view message, std::string hint,
+                      FailureKind kind) {
+  if (!location.source) return usage_failure(std::string(message), std::move(hint), kind);
+  const auto [line, column] = line_and_column(location);
+  const auto& file = location.source->name;
+  auto failure = usage_failure(fmt::format("{}:{}: {}", printable(file), line, message), std::move(hint), kind);
+  failure.position = std::make_shared<const FailurePosition>(
+      FailurePosition{.file = file, .line = line, .column = column, .problem = std::string(message)});
+  return failure;
+}
+
 Location Text::location(size_t byte_offset) const {
   const auto anchor = std::find_if(anchors.rbegin(), anchors.rend(),
                                    [&](const Anchor& a) { return a.byte_offset <= byte_offset; });
@@ -117,6 +129,20 @@ bool Text::is_verbatim(size_t byte_offset, size_t size) const {
     if (anchor->byte_offset <= byte_offset) break;
   }
   return true;
+}
+
+Text Text::part(size_t byte_offset, size_t size) const {
+  Text part;
+  part.value = value.substr(byte_offset, size);
+  for (const auto& anchor : anchors) {
+    if (anchor.byte_offset <= byte_offset) {
+      part.anchors = {{0, anchor.location, anchor.verbatim}};
+      if (anchor.verbatim) part.anchors[0].location.byte_offset += byte_offset - anchor.byte_offset;
+    } else if (anchor.byte_offset - byte_offset < size) {
+      part.anchors.push_back({anchor.byte_offset - byte_offset, anchor.location, anchor.verbatim});
+    }
+  }
+  return part;
 }
 
 void Text::append(const Text& other) {

@@ -36,6 +36,10 @@ Failure error_at(const Location& location, std::string_view message, std::string
 // The same, with the message, hint and kind of `cause`.
 Failure error_at(const Location& location, const Failure& cause, ExitCode code = ExitCode::Usage);
 
+// With no column and no excerpt, for a line that may hold a password of an unknown form.
+Failure error_on_line(const Location& location, std::string_view message, std::string hint = {},
+                      FailureKind kind = FailureKind::Other);
+
 // A string of the script, which remembers where each of its pieces was written.
 struct Text {
   struct Anchor {
@@ -52,6 +56,7 @@ struct Text {
   // Whether this part of the value stands in the source as it is, and came from no variable.
   bool is_verbatim(size_t byte_offset, size_t size) const;
   void append(const Text& other);
+  Text part(size_t byte_offset, size_t size) const;
 
   std::string value;
   std::vector<Anchor> anchors;

@@ -5,7 +5,8 @@
 #include "common/messages/codec.h"
 #include "common/messages/state.h"
 #include "coordinator/check/declared_catalog.h"
-#include "coordinator/frontends/legacy/convert.h"
+#include "coordinator/check/shell_text.h"
+#include "coordinator/frontends/utilities.h"
 #include "coordinator/launch/process.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/plan/rows.h"
@@ -69,12 +70,22 @@ void statements(std::string_view bytes) {
   }
 }
 
+void read_as(legacy::Utility utility, const script::SourcePtr& source) {
+  const legacy::Script script{.utility = utility, .source = source, .read_file = [&](const auto&) { return source; }};
+  frontends::refuse_unsupported(script);
+  compile(frontends::convert(script));
+}
+
 void utilities(std::string_view bytes) {
   const auto source = source_of(bytes);
-  compile(legacy::convert({.utility = legacy::utility_of(*source),
-                           .source = source,
-                           .read_file = [&](const auto&) { return source_of(bytes); }})
-              .script);
+  const auto utility = legacy::utility_of(*source);
+  read_as(utility == legacy::Utility::Bteq ? legacy::Utility::MultiLoad : utility, source);
+}
+
+void bteq(std::string_view bytes) {
+  const auto source = source_of(bytes);
+  for (const auto& document : check::here_documents(source->text)) check::with_stand_ins(document.text, true);
+  read_as(legacy::Utility::Bteq, source);
 }
 
 // Takes one of `count` choices from the front of the input.

@@ -1,7 +1,7 @@
-#include <fmt/core.h>
+#include "coordinator/frontends/utilities.h"
+
 #include <gtest/gtest.h>
 
-#include "coordinator/frontends/legacy/convert.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/script/parser.h"
 #include "tests/support/cases.h"
@@ -16,11 +16,12 @@ script::SourcePtr source_of(const std::string& text) {
 TEST(Utilities, Cases) {
   run_cases("utilities.txt", [](const std::string& input) {
     const auto source = source_of(input);
-    auto [text, variables] = legacy::convert({legacy::utility_of(*source), source});
+    const legacy::Script script{legacy::utility_of(*source), source};
+    frontends::refuse_unsupported(script);
+    auto text = frontends::convert(script);
     script::Environment environment;
     plan::compile(script::parse_job(source_of(text), environment), environment, {});
-    for (const auto& [name, value] : variables) text += fmt::format("{} is {}\n", name, value);
-    return text;
+    return text.substr(text.find('\n') + 1);
   });
 }
 

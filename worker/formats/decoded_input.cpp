@@ -43,7 +43,7 @@ void DecodedInput::settle_charset(const Scan& scan) {
                     printable(scan.path), marked, charset_),
         hint_for_each("start the script with USING CHARACTER SET " +
                           replace_all(marked.substr(0, std::string_view("UTF-16").size()), "-", ""),
-                      "leave --encoding out"),
+                      "leave --encoding out", "name the file's character set with -c"),
         ExitCode::Failed, FailureKind::WrongEncoding);
   }
   const auto source = charset_.empty() && marked != "UTF-8" ? marked : charset_;

@@ -1,18 +1,17 @@
 // FastLoad.
-#include <algorithm>
-
 #include "common/text.h"
 #include "coordinator/frontends/legacy/parser.h"
 #include "coordinator/frontends/legacy/phrases.h"
+#include "coordinator/frontends/legacy/totals.h"
 
 namespace convoy::legacy {
 namespace {
 
 class FastLoad final : public Parser {
  public:
-  explicit FastLoad(JobWriter& job) : job_(&job) {}
+  explicit FastLoad(JobBuilder& job) : job_(&job) {}
 
-  bool take(Statement& statement) override {
+  bool take(Statement& statement, const program::Status& /*status*/) override {
     // The rows are read at the INSERT, so anything after it would come too late.
     if (task_.input && !statement.is_at({"END", "SHOW"})) {
       throw statement.refusal("anything between the INSERT and END LOADING");
@@ -29,12 +28,13 @@ class FastLoad final : public Parser {
     } else if (statement.accept_any({"DEFINE", "DEF"})) {
       read_definition(statement);
     } else if (statement.accept("AXSMOD")) {
-      set(input_.attributes, "AccessModuleName", statement.path());
-      if (!statement.is_done()) set(input_.attributes, "AccessModuleInitStr", statement.string());
+      read_module(statement, input_.reader);
+    } else if (statement.accept("CHECKPOINT")) {
+      read_checkpoint(statement);
     } else if (statement.accept("CLEAR")) {
       input_.layout.fields.clear();
     } else if (statement.accept({"HELP", "TABLE"})) {
-      input_.layout.table = statement.table();
+      input_.layout.table = statement.located(statement.table());
     } else if (statement.accept("SHOW")) {
       statement.accept_any({"VERSION", "VERSIONS"});
     } else if (statement.accept({"BEGIN", "LOADING"})) {
@@ -45,7 +45,7 @@ class FastLoad final : public Parser {
       task_.applications.push_back({{{read_dml(statement, &input_.layout.table)}}});
       task_.input = input_;
       return true;
-    } else if (!accept_session_option(statement, job_->logon_attributes)) {
+    } else if (!accept_session_option(statement, job_->session) && !statement.accept({"NOTIFY", "OFF"})) {
       return false;
     }
     statement.expect_end();
@@ -55,8 +55,9 @@ class FastLoad final : public Parser {
   // Without END LOADING, a later job is to add further files.
   void finish() override {
     if (!begun_) return;
-    set(task_.attributes, "PauseAcq", "Yes");
-    end(Statement(*begun_));
+    const auto statement = *begun_;
+    set(task_.consumer, "PauseAcq", "Yes", statement);
+    end(statement);
   }
 
  private:
@@ -68,11 +69,18 @@ class FastLoad final : public Parser {
     }
   }
 
+  void read_checkpoint(Statement& statement) {
+    if (statement.number() > 0) job_->checkpoint_every(60);
+  }
+
   void read_definition(Statement& statement) {
     for (; !statement.is_done(); statement.accept(",")) {
       if (statement.is_at({"DDNAME", "INMOD"})) throw statement.unknown_option("DEFINE");
       if (statement.accept({"FILE", "="})) {
-        set(input_.attributes, "FileName", statement.path());
+        set(input_.reader, "FileName", statement.path(), statement);
+        if (!statement.is_done() && !statement.is_at({","})) {
+          throw statement.error("the file's name should end here", "put a name with a blank in quotes, and end the DEFINE with a semicolon");
+        }
       } else {
         input_.layout.fields.push_back(read_defined_field(statement));
       }
@@ -82,55 +90,46 @@ class FastLoad final : public Parser {
   void begin(Statement& statement) {
     if (begun_) throw statement.error("the load before this one has no END LOADING");
     begun_ = statement;
-    set(task_.attributes, "TargetTable", statement.table());
+    task_.consumer.name = statement.located("$LOAD");
+    set(task_.consumer, "TargetTable", statement.table(), statement);
     while (!statement.is_done()) {
       if (statement.accept("ERRORFILES")) {
-        set(task_.attributes, "ErrorTable1", statement.table());
+        set(task_.consumer, "ErrorTable1", statement.table(), statement);
         statement.accept(",");
-        set(task_.attributes, "ErrorTable2", statement.table());
+        set(task_.consumer, "ErrorTable2", statement.table(), statement);
       } else if (statement.accept("CHECKPOINT")) {
-        if (statement.number() > 0) job_->checkpoint_every(60);
+        read_checkpoint(statement);
       } else if (statement.accept("INDICATORS")) {
         input_.layout.has_indicators = true;
       } else if (statement.accept("NODROP")) {
-        set(task_.attributes, "DropErrorTable", "No");
-      } else if (!accept_session_option(statement, task_.attributes)) {
+        set(task_.consumer, "DropErrorTable", "No", statement);
+      } else if (!accept_session_option(statement, task_.consumer)) {
         throw statement.unknown_option("BEGIN LOADING");
       }
     }
   }
 
   void end(const Statement& statement) {
-    if (!begun_) throw statement.error("END LOADING has no BEGIN LOADING");
-    if (!task_.input) {
+    if (!std::exchange(begun_, std::nullopt)) throw statement.error("END LOADING has no BEGIN LOADING");
+    auto task = std::exchange(task_, {});
+    if (!task.input) {
       throw statement.refusal("a load with no INSERT",
                               "to end a paused load, give it the same INSERT and an empty file");
     }
-    auto& attributes = task_.input->attributes;
-    if (std::ranges::none_of(attributes, [](const auto& entry) {
-          return entry.first == "FileName" || entry.first == "AccessModuleName";
-        })) {
+    auto& reader = task.input->reader;
+    if (script::value_of(reader, "FileName") == nullptr && script::value_of(reader, "AccessModuleName") == nullptr) {
       throw statement.error("no DEFINE before the INSERT names a FILE");
     }
-    set(attributes, "EnableScan", "No");
-    if (is_one_of(task_.input->format, {"Delimited", "Text"})) {
-      set(attributes, "AcceptExcessColumns", "YesWithoutLog");
-    }
-    if (error_limit_ > 0) {
-      task_.attributes.insert(task_.attributes.begin(),
-                              {"ErrorLimit", std::to_string(error_limit_)});
-    }
-    job_->add_task(task_, statement);
-    task_ = {"$LOAD"};
-    input_ = {input_.format, input_.attributes};
-    std::erase_if(input_.attributes, [](const auto& entry) {
-      return entry.first == "FileName" || entry.first == "SkipRows" || entry.first == "MaxRecords";
-    });
-    begun_.reset();
+    if (is_one_of(task.input->format, {"Delimited", "Text"})) set(reader, "AcceptExcessColumns", "YesWithoutLog", statement);
+    if (error_limit_ > 0) set(task.consumer, "ErrorLimit", std::to_string(error_limit_), statement);
+    job_->add_task(task, statement);
+    job_->add(say_totals(Utility::FastLoad));
+    input_.layout = {};
+    for (const auto* attribute : {"FileName", "SkipRows", "MaxRecords"}) script::unset(input_.reader, attribute);
   }
 
-  JobWriter* job_;
-  Task task_{"$LOAD"};
+  JobBuilder* job_;
+  Task task_;
   Input input_;
   uint64_t error_limit_ = 0;
   std::optional<Statement> begun_;
@@ -138,6 +137,6 @@ class FastLoad final : public Parser {
 
 }  // namespace
 
-std::unique_ptr<Parser> fastload_parser(JobWriter& job) { return std::make_unique<FastLoad>(job); }
+std::unique_ptr<Parser> fastload_parser(JobBuilder& job) { return std::make_unique<FastLoad>(job); }
 
 }  // namespace convoy::legacy

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 
 #include "common/text.h"
 #include "coordinator/frontends/legacy/phrases.h"
@@ -19,16 +19,19 @@ bool mentions(const std::string& text, const std::string& field) {
   return false;
 }
 
-std::optional<uint64_t> bytes_of(const std::string& type) {
+bool joins(const script::Expression& value, const std::string& field, bool is_joined = false) {
+  if (value.kind == script::Expression::Kind::Column) return is_joined && same_word(value.text.value, field);
+  return std::ranges::any_of(value.operands, [&](const auto& operand) { return joins(operand, field, value.text.value == "||"); });
+}
+
+std::optional<uint64_t> bytes_of(const script::ColumnType& type) {
   static const std::map<std::string, uint64_t> sizes{{"BYTEINT", 1}, {"SMALLINT", 2},
                                                      {"INTEGER", 4}, {"BIGINT", 8},
                                                      {"FLOAT", 8},   {"ANSIDATE", 10}};
-  if (const auto found = sizes.find(type); found != sizes.end()) return found->second;
-  const size_t open = type.find('(');
-  const uint64_t size =
-      parse_integer(type.substr(open + 1, type.find_first_of(",)") - open - 1)).value_or(5);
-  if (type.starts_with("CHAR(") || type.starts_with("BYTE(")) return size;
-  if (type.starts_with("DECIMAL")) {
+  if (const auto found = sizes.find(type.name); found != sizes.end()) return found->second;
+  const uint64_t size = type.sizes.empty() ? 5 : type.sizes[0];
+  if (type.name == "CHAR" || (type.name == "BYTE" && !type.sizes.empty())) return size;
+  if (type.name == "DECIMAL") {
     return size <= 2 ? 1 : size <= 4 ? 2 : size <= 9 ? 4 : size <= 18 ? 8 : 16;
   }
   return std::nullopt;
@@ -47,8 +50,8 @@ void LayoutReader::move_to(uint64_t position, const Statement& statement) {
                             "list the fields in order, and take parts with SUBSTR in the DML");
   }
   if (position == *next_position_) return;
-  layout.fields.push_back({fmt::format("gap_at_{}", *next_position_),
-                           fmt::format("CHAR({})", position - *next_position_)});
+  layout.fields.push_back({statement.located(fmt::format("gap_at_{}", *next_position_)),
+                           script::ColumnType{"CHAR", {static_cast<int64_t>(position - *next_position_)}}});
   layout.has_gaps = true;
   next_position_ = position;
 }
@@ -57,22 +60,20 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
   const auto is_at_position = [&] {
     return statement.is_at({"*"}) || parse_integer(statement.peek());
   };
-  Field field{is_filler && is_at_position() ? fmt::format("filler_{}", layout.fields.size() + 1)
-                                            : statement.name()};
+  Field field{statement.located(is_filler && is_at_position() ? fmt::format("filler_{}", layout.fields.size() + 1) : statement.name())};
   if (!is_filler && !is_at_position()) {
-    field.value = read_condition(statement, {"NULLIF", "DROP", "KEY"}).text;
+    field.value = read_expression(statement, {"NULLIF", "DROP", "KEY"});
   } else {
     if (!statement.accept("*")) move_to(statement.number(), statement);
-    field.type = read_type(statement);
-    const auto bytes = bytes_of(field.type);
+    const auto bytes = bytes_of(field.type.emplace(read_type(statement)));
     next_position_ =
         bytes && next_position_ ? std::optional(*next_position_ + *bytes) : std::nullopt;
   }
   if (statement.accept("NULLIF")) {
-    field.null_condition = read_condition(statement, {"DROP", "KEY"}).text;
+    field.null_condition = read_expression(statement, {"DROP", "KEY"});
   }
-  if (field.type.starts_with("CHAR(") && statement.accept({"DROP", "TRAILING", "BLANKS"})) {
-    trimmed_.push_back(lower(field.name));
+  if (field.type && field.type->name == "CHAR" && statement.accept({"DROP", "TRAILING", "BLANKS"})) {
+    trimmed_.push_back(lower(field.name.value));
   }
   if (statement.is_at({"DROP"})) {
     throw statement.refusal("this DROP in a FIELD", "write TRIM in the DML");
@@ -83,14 +84,15 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
 }
 
 // A CHAR field loses its blanks in any case, but is given them back before a ||.
-void LayoutReader::check_trimmed(std::vector<std::string> texts, const Statement& where) const {
-  for (const auto& field : layout.fields) texts.push_back(field.value);
-  for (const auto& text : texts) {
-    for (const auto& name : trimmed_) {
-      if (text.find("||") != std::string::npos && mentions(lower(text), name)) {
-        throw where.refusal("|| beside a field with DROP TRAILING BLANKS",
-                            "take out the DROP, and join TRIM(TRAILING FROM :field) in the DML");
-      }
+void LayoutReader::check_trimmed(const script::Group& group, const Statement& where) const {
+  for (const auto& name : trimmed_) {
+    const auto is_in_field = [&](const Field& field) { return field.value && joins(*field.value, name); };
+    const auto is_in_sql = [&](const script::Statement& each) {
+      return each.sql.value.find("||") != std::string::npos && mentions(lower(each.sql.value), name);
+    };
+    if (std::ranges::any_of(layout.fields, is_in_field) || std::ranges::any_of(group.statements, is_in_sql)) {
+      throw where.refusal("|| beside a field with DROP TRAILING BLANKS",
+                          "take out the DROP, and join TRIM(TRAILING FROM :field) in the DML");
     }
   }
 }
@@ -98,16 +100,67 @@ void LayoutReader::check_trimmed(std::vector<std::string> texts, const Statement
 bool LayoutReader::take(Statement& statement) {
   const auto word = statement.accept_any({"FIELD", "FILLER", "TABLE"});
   if (!word) return false;
-  if (!layout.table.empty() || (word == "TABLE" && !layout.fields.empty())) {
+  if (!layout.table.value.empty() || (word == "TABLE" && !layout.fields.empty())) {
     throw statement.refusal("TABLE beside other fields", "list all the fields");
   }
   if (word == "TABLE") {
-    layout.table = statement.table();
+    layout.table = statement.located(statement.table());
     statement.expect_end();
   } else {
     read_field(statement, word == "FILLER");
   }
   return true;
+}
+
+bool Layouts::take(Statement& statement) {
+  if (open_ != nullptr && open_->take(statement)) return true;
+  open_ = nullptr;
+  if (!statement.accept("LAYOUT")) return false;
+  open_ = &(named_[upper(statement.name())] = {});
+  open_->layout.has_indicators = statement.accept("INDICATORS");
+  if (!statement.is_done()) throw statement.unknown_option("LAYOUT");
+  return true;
+}
+
+Task Layouts::read_import(Statement& statement, const std::function<Application()>& read_application) const {
+  Task task;
+  auto& input = task.input.emplace();
+  statement.expect("INFILE");
+  set(input.reader, "FileName", statement.path(), statement);
+  uint64_t first = 1;
+  std::optional<uint64_t> last;
+  std::optional<uint64_t> count;
+  const LayoutReader* reader = nullptr;
+  while (!statement.is_done()) {
+    if (statement.accept("FROM")) {
+      first = statement.number();
+    } else if (statement.accept("FOR")) {
+      count = statement.number();
+    } else if (statement.accept("THRU")) {
+      last = statement.number();
+    } else if (statement.accept("AXSMOD")) {
+      read_module(statement, input.reader);
+    } else if (statement.accept({"FORMAT", "VARTEXT"})) {
+      read_vartext(statement, input);
+    } else if (statement.accept("FORMAT")) {
+      input.format = read_format(statement);
+    } else if (statement.accept("LAYOUT")) {
+      const auto layout = named_.find(upper(statement.name()));
+      if (layout == named_.end()) throw statement.error("no LAYOUT has this name");
+      reader = &layout->second;
+      input.layout = reader->layout;
+    } else if (read_application && statement.accept("APPLY")) {
+      task.applications.push_back(read_application());
+    } else if (!statement.accept_any({"HOLD", "FREE"})) {
+      throw statement.unknown_option("IMPORT");
+    }
+  }
+  for (const auto& application : task.applications) {
+    if (reader != nullptr) reader->check_trimmed(application.group, statement);
+  }
+  set_records(first, count ? first + *count - 1 : last, statement, input);
+  if (is_one_of(input.format, {"Delimited", "Text"})) set(input.reader, "AcceptExcessColumns", "YesWithoutLog", statement);
+  return task;
 }
 
 }  // namespace convoy::legacy

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "coordinator/frontends/legacy/job_writer.h"
+#include "coordinator/frontends/legacy/job_builder.h"
 
 namespace convoy::legacy {
 
@@ -11,20 +11,17 @@ class Parser {
  public:
   virtual ~Parser() = default;
   // False, with nothing taken, if the statement is none of them.
-  virtual bool take(Statement& statement) = 0;
+  virtual bool take(Statement& statement, const program::Status& status) = 0;
   // At the end of the script.
   virtual void finish() = 0;
+  // Those of the last BEGIN, in its order.
+  virtual std::vector<std::string> tables() const { return {}; }
 };
 
-// The writer must outlive them.
-std::unique_ptr<Parser> fastload_parser(JobWriter& job);
+// The builder must outlive them.
+std::unique_ptr<Parser> fastload_parser(JobBuilder& job);
 // For MultiLoad or TPump.
-std::unique_ptr<Parser> import_parser(JobWriter& job, Utility utility);
-std::unique_ptr<Parser> export_parser(JobWriter& job);
-std::unique_ptr<Parser> bteq_parser(JobWriter& job);
-
-// These two take a statement that is to run as it is, and check that it can be translated.
-std::string read_sql(Statement& statement);
-bool is_at_query(Statement& statement);
+std::unique_ptr<Parser> import_parser(JobBuilder& job, Utility utility);
+std::unique_ptr<Parser> export_parser(JobBuilder& job);
 
 }  // namespace convoy::legacy

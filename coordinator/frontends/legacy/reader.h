@@ -1,47 +1,45 @@
 #pragma once
 
-#include <map>
-
-#include "coordinator/frontends/legacy/convert.h"
+#include "coordinator/frontends/legacy/script.h"
 #include "coordinator/frontends/legacy/statement.h"
 
 namespace convoy::legacy {
 
-// Cuts a script into statements, by the utility's own rules. Calls throw Failure.
+// Cuts a script into statements, by the utility's own rules. For BTEQ, a statement of SQL is a whole
+// request. The script must outlive it.
 class Reader {
  public:
-  Reader(Utility utility, script::SourcePtr source)
-      : utility_(utility), open_{{std::move(source)}} {}
+  explicit Reader(const Script& script);
 
+  // Throws Failure, and then gives up the rest of that file.
   std::optional<Statement> next();
-  // Its statements come next.
-  void include(script::SourcePtr source, const Statement& by);
-  // From now on &name stands for it.
-  void set_variable(const std::string& name, std::string value);
-  void stop() { open_.clear(); }
+  // Reads the file that `by` names. Its statements come next, from the line after those skipped.
+  // True if it takes the place of the file that names it, as in BTEQ.
+  bool include(const std::string& path, const Statement& by, uint64_t skipped_lines = 0);
 
  private:
   struct Open {
+    explicit Open(script::SourcePtr whole);
+
     script::SourcePtr source;
+    script::SourcePtr shown;  // The same with stars for its logons. Locations are in this one.
     size_t at = 0;
-    size_t line = 1;
+    bool is_run_file = false;
 
     std::string_view rest() const { return std::string_view(source->text).substr(at); }
-    void skip(size_t bytes);
-    Failure error(const std::string& problem, std::string hint = {}) const;
-    // The size of the comment that starts here, if one does.
-    size_t comment_bytes() const;
+    script::Location here() const { return {shown, at}; }
   };
 
   void skip_to_statement(Open& open) const;
-  bool ends_with_line(bool has_dot, std::string_view start) const;
   Statement cut(Open& open) const;
-  std::string with_variables(std::string_view text, const Open& start) const;
+  bool read_from_terminal();
 
-  Utility utility_;
+  const Script* script_;
   std::vector<Open> open_;
   size_t includes_ = 0;
-  std::map<std::string, std::string> variables_;
 };
+
+// Throws Failure at the statement that names it.
+script::SourcePtr read_named_file(const Script& script, const std::string& path, const Statement& by);
 
 }  // namespace convoy::legacy

@@ -13,14 +13,14 @@ bool is_word_character(char c) {
 }
 
 void Statement::skip_blanks() {
-  while (at_ < text_.size() && is_blank(text_[at_])) ++at_;
+  while (at_ < text_.value.size() && is_blank(text_.value[at_])) ++at_;
 }
 
 bool Statement::is_done() { return peek().empty(); }
 
 std::string_view Statement::peek() {
   skip_blanks();
-  const auto rest = std::string_view(text_).substr(at_);
+  const auto rest = std::string_view(text_.value).substr(at_);
   if (rest.empty()) return rest;
   size_t size = 1;
   if (rest[0] == '\'' || rest[0] == '"') {
@@ -33,7 +33,7 @@ std::string_view Statement::peek() {
            (is_word_character(rest[size]) || (is_digit(rest[0]) && rest[size] == '.'))) {
       ++size;
     }
-  } else if (is_one_of(rest.substr(0, 2), {"<>", "<=", ">=", "!=", "^=", "||"})) {
+  } else if (is_one_of(rest.substr(0, 2), {"<>", "<=", ">=", "!=", "^=", "~=", "==", "||"})) {
     size = 2;
   }
   return rest.substr(0, size);
@@ -98,19 +98,19 @@ std::string Statement::table() {
   skip_blanks();
   const size_t start = at_;
   name();
-  if (text_.compare(at_, 1, ".") == 0 && text_.compare(at_, 2, ".*") != 0) {
+  if (text_.value.compare(at_, 1, ".") == 0 && text_.value.compare(at_, 2, ".*") != 0) {
     ++at_;
     name();
   }
-  return text_.substr(start, at_ - start);
+  return text_.value.substr(start, at_ - start);
 }
 
 std::string Statement::path() {
   if (is_at_quote()) return string();
   const size_t start = at_;
-  while (at_ < text_.size() && !is_blank(text_[at_]) && text_[at_] != ',') ++at_;
+  while (at_ < text_.value.size() && !is_blank(text_.value[at_]) && text_.value[at_] != ',') ++at_;
   if (at_ == start) throw error("a file's name is expected here");
-  return text_.substr(start, at_ - start);
+  return text_.value.substr(start, at_ - start);
 }
 
 Statement Statement::parentheses() {
@@ -121,20 +121,27 @@ Statement Statement::parentheses() {
     const auto token = take();
     depth += token == "(" ? 1 : token == ")" ? -1 : 0;
   }
-  const size_t lines = std::ranges::count(std::string_view(text_).substr(0, start), '\n');
-  return {file_, line_ + lines, false, text_.substr(start, at_ - 1 - start)};
+  return {text_.part(start, at_ - 1 - start)};
 }
 
-std::string Statement::rest() {
+script::Text Statement::rest_as_text() {
   skip_blanks();
-  return std::string(trim(std::string_view(text_).substr(at_)));
+  return text_.part(at_, trim(std::string_view(text_.value).substr(at_)).size());
+}
+
+void Statement::expect_semicolon() const {
+  if (is_unended) throw error("the statement has no semicolon at its end", "is the script whole?");
 }
 
 Failure Statement::error_at(size_t ahead, const std::string& problem, std::string hint,
                             FailureKind kind) const {
-  const size_t lines = std::ranges::count(std::string_view(text_).substr(0, at_ + ahead), '\n');
-  return usage_failure(fmt::format("{}:{}: {}", printable(file_), line_ + lines, problem),
-                       std::move(hint), kind);
+  return script::error_on_line(text_.location(at_ + ahead), problem, std::move(hint), kind);
+}
+
+Failure Statement::unknown_command(std::string_view page) {
+  auto command = upper(take());
+  if (command == "SET") command += ' ' + upper(take());
+  return refusal("the command " + printable(command), fmt::format("{} lists what Convoy takes", page));
 }
 
 Failure Statement::unknown_option(std::string_view command) {

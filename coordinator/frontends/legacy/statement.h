@@ -6,16 +6,20 @@
 #include <string>
 #include <vector>
 
-#include "common/failure.h"
+#include "coordinator/script/source.h"
 
 namespace convoy::legacy {
 
 // Calls throw Failure with its place, and no excerpt, which could show a password.
 class Statement {
  public:
-  Statement(std::string file, size_t line, bool has_dot, std::string text)
-      : file_(std::move(file)), line_(line), has_dot_(has_dot), text_(std::move(text)) {}
+  // The text has blanks in place of comments, and no dot or last semicolon.
+  Statement(script::Text text, bool has_dot = false) : text_(std::move(text)), has_dot_(has_dot) {}
 
+  const script::Text& text() const { return text_; }
+  // Of what comes next.
+  script::Location location() const { return text_.location(at_); }
+  script::Text located(std::string value) const { return {std::move(value), location()}; }
   bool has_dot() const { return has_dot_; }
   bool is_done();
   // Words ignore case. It takes all of them, or none.
@@ -26,6 +30,8 @@ class Statement {
   bool is_at(std::initializer_list<std::string_view> any_of);
   void expect(std::string_view word);
   void expect_end();
+  // One that the script's end has cut short could have lost its WHERE.
+  void expect_semicolon() const;
 
   // A word, a number, a symbol, or what is in quotes, with them. Empty at the end.
   std::string_view peek();
@@ -43,7 +49,8 @@ class Statement {
   // What is between the parentheses that come next.
   Statement parentheses();
   // Leaves it in place, for `error_at`.
-  std::string rest();
+  std::string rest() { return rest_as_text().value; }
+  script::Text rest_as_text();
 
   Failure error(const std::string& problem, std::string hint = {}) const {
     return error_at(0, problem, std::move(hint));
@@ -57,15 +64,18 @@ class Statement {
   // Of the word that comes next, as an option of `command`.
   Failure unknown_option(std::string_view command);
 
-  bool shares_request = false;  // With the statement after it.
+  // `page` lists the commands.
+  Failure unknown_command(std::string_view page);
+
+  std::string shown;  // As the script has it, with stars for any logon.
+  bool is_unended = false;
+  bool is_followed_on_line = false;  // By another statement.
 
  private:
   void skip_blanks();
 
-  std::string file_;
-  size_t line_;
+  script::Text text_;
   bool has_dot_;
-  std::string text_;  // With blanks in place of comments, and no dot or semicolon.
   size_t at_ = 0;
 };
 

@@ -43,7 +43,7 @@ struct JobOutcome {
   // Of a job that is over: makes it so that running the job again starts a new run. It is the last
   // thing for the process to do. False if a signal has come first, so that the run is kept.
   std::function<bool()> forget_run;
-  std::optional<ExitCode> chosen_exit_code;  // By --reject-exit-code, in place of 4. Any number.
+  std::optional<ExitCode> chosen_exit_code;  // By the script, or by --reject-exit-code. Any number.
 
   ExitCode exit_code() const { return chosen_exit_code.value_or(code); }
   Counts rows() const;

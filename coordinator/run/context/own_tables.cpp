@@ -78,7 +78,7 @@ void add_missing_columns(pg::Connection& session, const ErrorTable& table) {
               "the error table {} has rows of an earlier job, in which column {} was {} and not {}",
               table.name, column.name, found->type.name, column.type.name),
           hint_for_each("rename or drop it, or name another as ErrorTable2",
-                        "rename or drop it, or give --work-schema"));
+                        "rename or drop it, or give --work-schema", "rename or drop it"));
     }
   }
   if (additions.empty()) return;
@@ -146,7 +146,7 @@ bool own_table_exists(pg::Connection& session, const std::string& table, OwnTabl
                            : "Convoy did not make it";
   throw Failure(fmt::format("the table {} exists, but {}", table, problem),
                 hint_for_each(fmt::format("drop or rename it, or name another as {}", attribute),
-                              "drop or rename it, or give --work-schema"));
+                              "drop or rename it, or give --work-schema", "drop or rename it"));
 }
 
 std::vector<std::string> find_ledgers(pg::Connection& session, const catalog::Relation& target,

@@ -190,16 +190,13 @@ class Search {
   // Whether all that the run has done is what this job would do.
   bool fits(Candidate& candidate) {
     auto& run = candidate.run;
-    const auto has_step = [&](const StepState& stored) {
-      return !stored.has_progress() ||
-             std::ranges::count(plan_->steps, stored.name, &plan::Step::name) > 0;
-    };
+    const auto is_planned = [&](const StepState& stored) { return std::ranges::count(plan_->steps, stored.name, &plan::Step::name) > 0; };
     // The same words may name other tables for another role.
-    if (run.is_over || !run.has_progress() || !std::ranges::all_of(run.steps, has_step) ||
+    if (run.is_over || !run.has_progress() || std::ranges::none_of(run.steps, is_planned) ||
         (run.role != role_ && !has_our_key(run))) {
       return false;
     }
-    const auto plan = (*compile_)(run.first_job_id);
+    const auto plan = (*compile_)(run);
     respell(run, plan, here_);
     std::vector<std::pair<StepState*, const plan::Step*>> transfers;
     for (auto& stored : run.steps) {
@@ -273,7 +270,7 @@ class Search {
 
   JobState take_over(JobState run) {
     context_->state_file.remove_other(run);
-    forget_lost_files(*context_, run, (*compile_)(run.first_job_id));
+    forget_lost_files(*context_, run, (*compile_)(run));
     run.owner = random_number();
     run.mended_key.clear();
     context_->is_resumed = true;

@@ -4,8 +4,8 @@
 
 namespace convoy::run {
 
-// Compiles the job with the given value of $JOBID.
-using Compile = std::function<plan::JobPlan(const std::string& job_id)>;
+// Compiles the job as that run has it, with its $JOBID.
+using Compile = std::function<plan::JobPlan(const JobState& run)>;
 
 // Logs on to the job's home, and settles which run this is: the one in the journal, as the database
 // has it; a dead run of this same job, whatever its name, folder or machine; or a new one. Then

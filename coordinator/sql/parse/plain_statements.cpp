@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/sql/parse/postgres_parser.h"
+#include "coordinator/sql/parse/transactions.h"
 
 namespace convoy::sql {
 namespace {
@@ -31,7 +32,7 @@ void refuse_unsupported(const Cursor& cursor) {
   }
 }
 
-// Each group is a transaction already, and there are no MultiLoad locks or error logs to release. A
+// Whoever runs a request acts on its BT and ET. There are no MultiLoad locks or error logs to release. A
 // join index or a hash index only makes Teradata faster.
 bool has_no_effect(Cursor cursor) {
   if (cursor.accept({"RELEASE", "MLOAD"}) || cursor.accept({"DROP", "ERROR", "TABLE"}) ||
@@ -43,12 +44,7 @@ bool has_no_effect(Cursor cursor) {
        cursor.peek(2).is("INDEX"))) {
     return true;
   }
-  if (!cursor.accept_any({"BT", "ET", "BEGIN", "END", "COMMIT"}) &&
-      !cursor.accept({"START", "TRANSACTION"})) {
-    return false;
-  }
-  cursor.accept_any({"TRANSACTION", "WORK"});
-  return cursor.done();
+  return boundary_of(cursor.rest()).has_value();
 }
 
 Result about_database(Cursor cursor) {

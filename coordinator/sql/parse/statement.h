@@ -24,11 +24,6 @@ struct Statement {
     CreateProcedure,  // `tokens` is the statement as written.
     DropProcedure,    // `tokens` is its name.
     Describe,         // HELP or SHOW. `tokens` is the statement as written.
-    // These four have no effect in `catalog::execute`. Whoever runs the request acts on them.
-    BeginTransaction,
-    EndTransaction,
-    Commit,
-    Rollback,
   };
 
   Tokens tokens;
