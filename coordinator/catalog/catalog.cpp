@@ -8,6 +8,7 @@
 #include "common/pg/constraints.h"
 #include "common/pg/index_shapes.h"
 #include "common/pg/quote.h"
+#include "coordinator/catalog/mark_text.h"
 #include "coordinator/sql/marks.h"
 
 namespace convoy::catalog {
@@ -264,22 +265,22 @@ Table require_table(pg::Connection& session, const sql::TableName& name) {
 
 std::vector<Column> describe_columns(pg::Connection& session, const Relation& relation) {
   std::vector<Column> columns;
-  for (const auto& row : session.run(fmt::format(R"(
+  for (const auto& row :
+       session.run(fmt::format(R"(
       SELECT base.*, attname, attnotnull, attgenerated <> '',
         attidentity <> '' OR EXISTS (
           SELECT FROM regexp_matches(COALESCE(adbin, typdefaultbin)::text, ':funcid (\d+)', 'g') AS called
           JOIN pg_proc p ON p.oid = called[1]::oid WHERE provolatile = 'v'),
         COALESCE(pg_get_expr(COALESCE(adbin, typdefaultbin), attrelid), CASE WHEN attidentity <> '' THEN
           'nextval(' || quote_literal(pg_get_serial_sequence(attrelid::regclass::text, attname)) || ')' END, 'NULL'),
-        (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
-         FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1),
+        {},
         CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END, col_description(attrelid, attnum),
         collisdeterministic, collname = 'POSIX'
       FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_collation l ON l.oid = attcollation
       LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum), LATERAL {}
       WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
-                                                 base_type("atttypid", "atttypmod")),
-                                     {relation.oid, std::string(sql::format_mark)})) {
+                               column_mark_text("$2"), base_type("atttypid", "atttypmod")),
+                   {relation.oid, std::string(sql::format_mark)})) {
     const bool is_uppercase = row.text(9) == sql::uppercase_format;
     columns.push_back({row.text(4), type_of(row), row.flag(5), row.flag(6), row.flag(7),
                        row.text(8), is_uppercase ? "" : row.text(9), is_uppercase, row.text(10),

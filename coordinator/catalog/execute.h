@@ -14,6 +14,8 @@ enum class Reader : bool { ThisSession, OtherSessions };
 struct CompiledQuery {
   std::string sql;
   std::vector<sql::Column> columns;  // As the binder types them. None if it passes through.
+  std::vector<sql::SummaryLine> summaries;
+  bool is_document = false;  // Its rows are the lines of one text, as those of SHOW are.
 };
 
 struct Executed {

@@ -12,17 +12,6 @@ constexpr const char* mark = "convoy_global_temporary_table_holds_no_rows";
 constexpr const char* preserve_rows = "ON COMMIT PRESERVE ROWS";
 constexpr const char* delete_rows = "ON COMMIT DELETE ROWS";
 
-// The ON COMMIT clause, or nothing for any other relation.
-std::optional<std::string> find_mark(pg::Connection& session, const Relation& relation) {
-  if (relation.kind != 'r') return std::nullopt;
-  const auto found = session.run(
-      "SELECT strpos(pg_get_constraintdef(oid), $3) > 0 FROM pg_constraint "
-      "WHERE conrelid = $1 AND conname = $2",
-      {relation.oid, mark, preserve_rows});
-  if (found.empty()) return std::nullopt;
-  return found.front().flag(0) ? preserve_rows : delete_rows;
-}
-
 // The oid tells apart tables of one name, and outlasts a RENAME. The name follows, for messages.
 std::string instance_prefix(const Relation& table) {
   return fmt::format("convoy_temp_{}_", table.oid);
@@ -102,12 +91,22 @@ void mark_global_temporary(pg::Connection& session, const Relation& table, bool 
                   table.sql(), mark, pg::quote_literal(keeps_rows ? preserve_rows : delete_rows)));
 }
 
+std::optional<std::string> on_commit_clause(pg::Connection& session, const Relation& relation) {
+  if (relation.kind != 'r') return std::nullopt;
+  const auto found = session.run(
+      "SELECT strpos(pg_get_constraintdef(oid), $3) > 0 FROM pg_constraint "
+      "WHERE conrelid = $1 AND conname = $2",
+      {relation.oid, mark, preserve_rows});
+  if (found.empty()) return std::nullopt;
+  return found.front().flag(0) ? preserve_rows : delete_rows;
+}
+
 bool is_global_temporary(pg::Connection& session, const Relation& relation) {
-  return find_mark(session, relation).has_value();
+  return on_commit_clause(session, relation).has_value();
 }
 
 Relation instance_of(pg::Connection& session, const Relation& relation) {
-  const auto on_commit = find_mark(session, relation);
+  const auto on_commit = on_commit_clause(session, relation);
   if (!on_commit) return relation;
   const auto shape = shape_of(session, relation);
   auto instance = find_instance(session, relation);

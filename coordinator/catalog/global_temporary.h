@@ -11,6 +11,8 @@ namespace convoy::catalog {
 
 // Makes an empty ordinary table global temporary. `keeps_rows` is ON COMMIT PRESERVE ROWS.
 void mark_global_temporary(pg::Connection& session, const Relation& table, bool keeps_rows);
+// Nothing for any other relation.
+std::optional<std::string> on_commit_clause(pg::Connection& session, const Relation& relation);
 bool is_global_temporary(pg::Connection& session, const Relation& relation);
 
 // The session's instance, which is made on first use. Any other relation is returned as it is.

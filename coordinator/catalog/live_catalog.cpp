@@ -1,10 +1,13 @@
 #include "coordinator/catalog/live_catalog.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "common/formats/format_phrase.h"
 #include "common/pg/index_shapes.h"
 #include "coordinator/catalog/global_temporary.h"
+#include "coordinator/catalog/mark_text.h"
 #include "coordinator/sql/dictionary.h"
 #include "coordinator/sql/marks.h"
 
@@ -81,15 +84,15 @@ const LiveCatalog::Entry* LiveCatalog::find_entry(uint32_t oid) {
 
 void LiveCatalog::add_columns(Entry& entry) {
   const auto rows = session_->run(
-      R"(
-      SELECT attname, attnum, attidentity <> '',
-        (SELECT replace(substring(pg_get_constraintdef(k.oid) FROM '''((?:[^'']|'''')*)'''), '''''', '''')
-         FROM pg_constraint k WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $2) LIMIT 1),
+      fmt::format(R"(
+      SELECT attname, attnum, attidentity <> '', {},
         EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $3)),
-        EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $4))
+        EXISTS (SELECT FROM pg_constraint WHERE conrelid = attrelid AND conkey = ARRAY[attnum] AND starts_with(conname, $4)),
+        {}
       FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
+                  column_mark_text("$2"), column_mark_text("$5")),
       {entry.description.oid, std::string(sql::display_mark), std::string(sql::byteint_mark),
-       std::string(sql::number_mark)});
+       std::string(sql::number_mark), std::string(sql::title_mark)});
   for (const auto& row : rows) {
     const auto* column = entry.description.find(row.text(0));
     if (column == nullptr) continue;
@@ -100,13 +103,15 @@ void LiveCatalog::add_columns(Entry& entry) {
     type.is_uppercase = column->is_uppercase;
     type.has_default_collation = type.is_text() && column->collation.empty();
     entry.column_numbers.push_back(row.integer(1));
-    entry.table->columns.push_back({.name = column->name,
-                                    .type = std::move(type),
-                                    .not_null = column->not_null,
-                                    .is_generated = column->generated,
-                                    .is_identity = row.flag(2),
-                                    .varies = column->varies,
-                                    .default_sql = column->default_sql});
+    entry.table->columns.push_back(
+        {.name = column->name,
+         .type = std::move(type),
+         .not_null = column->not_null,
+         .is_generated = column->generated,
+         .is_identity = row.flag(2),
+         .varies = column->varies,
+         .default_sql = column->default_sql,
+         .title = row.is_null(6) ? std::nullopt : std::optional(row.text(6))});
   }
 }
 
@@ -152,6 +157,7 @@ void LiveCatalog::inherit_from_origins(Entry& view) {
     auto& column = columns[i];
     column.type = shown.type;
     column.is_identity = shown.is_identity;
+    if (column.name == shown.name) column.title = shown.title;
     if (!is_updatable) continue;
     view.table->base = table->is_view ? table->base : table;
     column.base_name = table->is_view ? shown.base_name : shown.name;

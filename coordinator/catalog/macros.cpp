@@ -58,11 +58,7 @@ struct Expansion {
       return;
     }
     const auto exec = sql::read_exec(statement);
-    const auto function = require_macro(*session, sql::table_name(exec.name));
-    auto definition =
-        sql::tokenize(session->run(fmt::format("SELECT {}(convoy_macro => NULL)", function.sql()))
-                          .front()
-                          .text(0));
+    auto definition = sql::tokenize(macro_definition(*session, sql::table_name(exec.name)));
     point_at(definition, at);
     for (auto& inner : sql::bind_arguments(sql::read_macro(definition), exec.arguments)) {
       point_at(inner, at);
@@ -158,6 +154,13 @@ sql::Tokens qualified(sql::Span tokens, const Schemas& schemas) {
 }
 
 }  // namespace
+
+std::string macro_definition(pg::Connection& session, const sql::TableName& name) {
+  const auto function = require_macro(session, name);
+  return session.run(fmt::format("SELECT {}(convoy_macro => NULL)", function.sql()))
+      .front()
+      .text(0);
+}
 
 std::vector<sql::Tokens> expand_macro(pg::Connection& session, sql::Span exec) {
   Expansion expansion{&session};

@@ -12,6 +12,8 @@ namespace convoy::catalog {
 // the declared type, and every token points at the EXEC. Throws pg::Error, which is 3824 for a
 // missing macro, or sql::Error.
 std::vector<sql::Tokens> expand_macro(pg::Connection& session, sql::Span exec);
+// Its CREATE MACRO statement. Throws 3824 too.
+std::string macro_definition(pg::Connection& session, const sql::TableName& name);
 
 void create_macro(pg::Connection& session, sql::Span definition, const sql::Settings& settings,
                   MissingSchema missing_schema);

@@ -13,7 +13,7 @@
 
 namespace convoy::report {
 
-class Spool;
+class Output;
 
 enum class Mode : uint8_t { Report, Data, Indicators };
 
@@ -43,7 +43,7 @@ class Answer {
   void write(const std::function<void(std::string_view)>& out) const;
 
  private:
-  std::unique_ptr<Spool> spool_;
+  std::unique_ptr<Output> output_;
   int64_t rows_ = 0;
   size_t columns_ = 0;
 };

@@ -37,8 +37,8 @@ struct Style {
   ColumnSwitch folds;       // The line ends after the column.
   ColumnSwitch omits;       // The column is not printed.
   ColumnSwitch suppresses;  // A value that repeats the one above it is not printed.
-  ColumnSwitch underlines;  // Dashes follow each value.
-  ColumnSwitch skips_line;  // These three act when the column's value changes.
+  ColumnSwitch underlines;  // These four act when the column's value changes.
+  ColumnSwitch skips_line;
   ColumnSwitch skips_double;
   ColumnSwitch breaks_page;
 

@@ -5,10 +5,12 @@
 namespace convoy::script {
 namespace {
 
-void add(Reference& user, std::string_view attribute, std::optional<Value> value, std::string variable) {
+void add(Reference& user, std::string_view attribute, std::optional<Value> value,
+         std::string variable) {
   unset(user, attribute);
   const auto place = value ? value->location : user.name.location();
-  user.attributes.push_back({{std::string(attribute), place}, std::move(value), std::move(variable)});
+  user.attributes.push_back(
+      {{std::string(attribute), place}, std::move(value), std::move(variable)});
 }
 
 void look_up_variables(Reference& user, Environment& environment) {
@@ -39,12 +41,14 @@ void set_to_variable(Reference& user, std::string_view attribute, std::string va
 }
 
 void unset(Reference& user, std::string_view attribute) {
-  std::erase_if(user.attributes, [&](const Attribute& each) { return same_word(each.name.value, attribute); });
+  std::erase_if(user.attributes,
+                [&](const Attribute& each) { return same_word(each.name.value, attribute); });
 }
 
 const Text* value_of(const Reference& user, std::string_view attribute) {
   for (const auto& [name, value, variable] : user.attributes) {
-    if (same_word(name.value, attribute) && value && !value->items.empty()) return value->items.data();
+    if (same_word(name.value, attribute) && value && !value->items.empty())
+      return value->items.data();
   }
   return nullptr;
 }

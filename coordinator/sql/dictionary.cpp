@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
+#include "common/pg/quote.h"
 #include "coordinator/sql/calendar.h"
 
 namespace convoy::sql {
@@ -50,7 +52,7 @@ constexpr auto views = std::to_array<View>({
      "o.usable"},
     {"Columns", R"(
       SELECT n.nspname::text AS databasename, c.relname::text AS tablename, a.attname::text AS columnname,
-        marks.format AS columnformat, NULL::text AS columntitle, COALESCE(m.code, 'UT')::char(2) AS columntype,
+        marks.format AS columnformat, marks.title AS columntitle, COALESCE(m.code, 'UT')::char(2) AS columntype,
         COALESCE(m.bytes, CASE WHEN m.code = 'D' THEN
             CASE WHEN d.digits <= 2 THEN 1 WHEN d.digits <= 4 THEN 2 WHEN d.digits <= 9 THEN 4 WHEN d.digits <= 18 THEN 8 ELSE 16 END
           WHEN m.code IN ('CF', 'CV') THEN NULLIF(a.atttypmod, -1) - 4 END) AS columnlength,
@@ -74,11 +76,13 @@ constexpr auto views = std::to_array<View>({
       JOIN pg_catalog.pg_type y ON y.oid = a.atttypid
       CROSS JOIN LATERAL (SELECT CASE WHEN y.typname = 'numeric' THEN (NULLIF(a.atttypmod, -1) - 4) >> 16 END) d(digits)
       CROSS JOIN LATERAL (
-        SELECT min(s.phrase) FILTER (WHERE s.phrase NOT IN ('PERIOD', 'UPPERCASE')), bool_or(s.phrase = 'UPPERCASE'),
-          bool_or(k.conname ~ '^convoy_byteint_')
-        FROM pg_catalog.pg_constraint k CROSS JOIN LATERAL (SELECT CASE WHEN k.conname ~ '^convoy_(format|display)_' THEN
-          replace(substring(pg_get_constraintdef(k.oid), '''((?:[^'']|'''')*)'''), '''''', '''') END) s(phrase)
-        WHERE k.conrelid = c.oid AND k.conkey = ARRAY[a.attnum]) marks(format, is_uppercase, is_byteint)
+        SELECT min(s.phrase) FILTER (WHERE s.phrase NOT IN ('PERIOD', 'UPPERCASE') AND NOT s.is_title),
+          bool_or(s.phrase = 'UPPERCASE' AND NOT s.is_title), bool_or(k.conname ~ '^convoy_byteint_'),
+          min(s.phrase) FILTER (WHERE s.is_title)
+        FROM pg_catalog.pg_constraint k CROSS JOIN LATERAL (SELECT CASE WHEN k.conname ~ '^convoy_(format|display|title)_' THEN
+          replace(substring(pg_get_constraintdef(k.oid), '''((?:[^'']|'''')*)'''), '''''', '''') END,
+          k.conname ~ '^convoy_title_') s(phrase, is_title)
+        WHERE k.conrelid = c.oid AND k.conkey = ARRAY[a.attnum]) marks(format, is_uppercase, is_byteint, title)
       LEFT JOIN (VALUES ('byteint', 'I1', 1), ('bool', 'I1', 1), ('int2', 'I2', 2), ('int4', 'I', 4), ('int8', 'I8', 8), ('numeric', 'D', NULL),
           ('number', 'N', 18), ('float4', 'F', 8), ('float8', 'F', 8), ('bpchar', 'CF', NULL), ('varchar', 'CV', NULL),
           ('text', 'CO', NULL), ('bytea', 'BV', NULL), ('date', 'DA', 4), ('time', 'AT', 15), ('timetz', 'TZ', 21),
@@ -198,6 +202,11 @@ constexpr auto views = std::to_array<View>({
      "s.usename = CURRENT_USER"},
 });
 
+std::string query_of(const View& view, std::string_view schemas) {
+  return fmt::format(fmt::runtime(view.query), fmt::arg("relations", relations),
+                     fmt::arg("own", schemas));
+}
+
 std::string calendar_query() {
   std::string query = "SELECT calendar_date";
   for (const auto& part : calendar_parts) {
@@ -222,11 +231,15 @@ std::optional<std::string> dictionary_query(const TableName& view) {
     if (!starts_with_word(view.name, each.name)) continue;
     const auto suffix = view.name.substr(each.name.size());
     if (!is_one_of(suffix, {"", "V", "X", "VX"})) continue;
-    return fmt::format(fmt::runtime(each.query), fmt::arg("relations", relations),
-                       fmt::arg("own", own)) +
+    return query_of(each, own) +
            fmt::format(" AND {}", is_one_of(suffix, {"X", "VX"}) ? each.accessible : "true");
   }
   return std::nullopt;
+}
+
+std::string dictionary_query_in(std::string_view view, const std::string& schema) {
+  return query_of(*std::ranges::find(views, view, &View::name),
+                  "n.nspname = " + pg::quote_literal(schema));
 }
 
 }  // namespace convoy::sql

@@ -24,7 +24,7 @@ def test_check_passes_over_a_missing_wallet_and_nothing_else(job):
 
 
 @pytest.mark.parametrize("statement, expected", [
-    ("'HELP TABLE ' || @Table", "will not run"),
+    ("'HELP TRIGGER ' || @Table", "will not run"),
     ("'SEL (' || @Rest", "needs variables"),
     ("'SEL (''not supported'' ' || @Rest", "needs variables"),
     (f"'SEL (1, {'1 + ' * 40}' || @Rest", "needs variables")])
@@ -34,9 +34,9 @@ def test_check_tells_what_a_missing_variable_may_explain(job, statement, expecte
 
 
 def test_check_gives_a_line_only_for_the_script_itself(job):
-    job.script(ddl("HELP TABLE t"))
+    job.script(ddl("HELP TRIGGER t"))
     job.write("nul.tpt", b"DEFINE\0")
-    job.convoy("check", "job.tpt", "nul.tpt", code=8).says("  line 2:9: HELP is not supported", "  nul.tpt: the file holds NUL bytes")
+    job.convoy("check", "job.tpt", "nul.tpt", code=8).says("  line 2:9: HELP TRIGGER is not supported", "  nul.tpt: the file holds NUL bytes")
 
 
 def test_an_error_file_is_called_by_its_name(job):

@@ -31,6 +31,13 @@ struct BoundQuery {
 };
 BoundQuery bind_query(const Query& query, const Context& context);
 
+// A query that is a statement of its own, and so may have WITH ... BY.
+struct BoundReport {
+  BoundQuery rows;
+  std::vector<SummaryLine> summaries;
+};
+BoundReport bind_report(const Query& query, const Context& context);
+
 // An INSERT, UPDATE or DELETE in its parts, from which an operator builds statements of its own.
 struct BoundChange {
   struct Value {

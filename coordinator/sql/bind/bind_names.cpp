@@ -3,6 +3,7 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/sql/bind/binder.h"
+#include "coordinator/sql/bind/titles.h"
 
 namespace convoy::sql {
 namespace {
@@ -82,8 +83,9 @@ Range& Binder::add_range(std::string name, const std::vector<Column>& columns, b
   Range range{.alias = name.empty() ? "" : free_alias(name), .is_open = is_open};
   range.name = std::move(name);
   for (const auto& column : columns) {
-    range.columns.push_back(
-        {column.name, column_node(range.alias, column.name, column.type, scope_->depth)});
+    range.columns.push_back({column.name,
+                             column_node(range.alias, column.name, column.type, scope_->depth),
+                             column.title, column.width});
   }
   return scope_->ranges.emplace_back(std::move(range));
 }
@@ -94,6 +96,7 @@ Bound Binder::add_table(const TableReference& written, const Table& table) {
   for (auto& column : range.columns) column.value.is_stored = !table.schema.empty();
   for (size_t i = 0; i < std::min(written.columns.size(), range.columns.size()); ++i) {
     range.columns[i].name = written.columns[i];
+    range.columns[i].title.reset();
   }
   return text_node(fmt::format("{}{} AS {}", written.modifier == "ONLY" ? "ONLY " : "", table.sql(),
                                pg::quote_name(range.alias)));
@@ -235,11 +238,18 @@ void Binder::add_items(const SelectItem& written, std::vector<Output>& items) {
     auto name = lower(!written.alias.empty() ? written.alias
                       : named->path.empty()  ? ""
                                              : named->path.back());
+    const Output* shown = nullptr;
     for (const auto& range : scope_->ranges) {
       if (!written.alias.empty() || named->kind != Expression::Kind::Name) break;
-      if (const auto* column = find_output(range, *named)) name = column->name;
+      const std::span qualifier(named->path.data(), named->path.size() - 1);
+      if (!qualifier.empty() && !is_called(range, qualifier)) continue;
+      if (const auto* column = find_output(range, *named)) shown = column;
     }
-    return items.push_back({std::move(name), std::move(bound)});
+    if (shown != nullptr) name = shown->name;
+    auto title = title_of(written, shown != nullptr ? shown->title : std::nullopt);
+    const size_t width =
+        shown != nullptr && named == &value_written ? shown->width : computed_width(bound);
+    return items.push_back({std::move(name), std::move(bound), std::move(title), width});
   }
   if (!path.empty()) join_named_table(path, value_written.at);
   bool has_table = false;

@@ -25,7 +25,10 @@ void rename_columns(std::vector<Column>& columns, const std::vector<std::string>
         fmt::format("the query has {} columns, and {} are named", columns.size(), names.size()));
   }
   if (columns.empty()) columns.resize(names.size());
-  for (size_t i = 0; i < names.size(); ++i) columns[i].name = lower(names[i]);
+  for (size_t i = 0; i < names.size(); ++i) {
+    columns[i].name = lower(names[i]);
+    columns[i].title = names[i];
+  }
 }
 
 }  // namespace

@@ -188,13 +188,16 @@ BoundQuery Binder::finish(Rows rows, const Query& written) {
   const auto& select = written.select;
   std::vector<Column> columns;
   for (const auto& item : rows.items) {
-    if (!is_open(rows.items)) columns.push_back({item.name, item.value.type});
+    if (is_open(rows.items)) break;
+    columns.push_back(
+        {.name = item.name, .type = item.value.type, .title = item.title, .width = item.width});
   }
   // A derived table's column has the default collation only if it shows a column that has.
   for (size_t i = 0; i < columns.size(); ++i) {
     columns[i].type.has_default_collation &= rows.items[i].value.is(Bound::Kind::Column);
   }
-  for (auto& [name, item] : rows.items) {
+  for (auto& output : rows.items) {
+    auto& item = output.value;
     if (!keeps_types_ || scope_->depth > 0 || !is_teradata() || item.type.is(Type::Kind::Null)) {
       continue;
     }
@@ -230,6 +233,11 @@ BoundQuery Binder::finish(Rows rows, const Query& written) {
 
 BoundQuery Binder::select(const Query& written) {
   const auto& select = written.select;
+  if (!select.summaries.empty()) {
+    throw unsupported(select.summaries[0].totals[0].value.at,
+                      "WITH ... BY is supported only in a single SELECT that BTEQ prints",
+                      "use GROUP BY ROLLUP");
+  }
   Entered entered(*this);
   auto& scope = entered.scope;
   scope.joins_named_tables = true;

@@ -15,6 +15,8 @@ namespace convoy::sql {
 struct Output {
   std::string name;
   Bound value;
+  std::optional<std::string> title;  // These two are as in Column.
+  size_t width = 0;
 };
 
 // A table in FROM.

@@ -22,6 +22,13 @@ struct Column {
   std::string default_sql = "NULL";
   std::string base_name;  // In a view, the column of `Table::base` that it shows as it stands.
   std::optional<std::string> title;  // In a report, if it is not the name.
+  size_t width = 0;  // In a report, of a computed value whose type does not tell. 0 if unknown.
+};
+
+// The line of totals that a WITH clause adds to a report. Its values are extra columns of the
+// query: first the number of rows in the row's group, and then each total.
+struct SummaryLine {
+  std::vector<std::optional<size_t>> places;  // For each total, the column that it stands under.
 };
 
 struct Table {

@@ -47,7 +47,7 @@ Command compile_invocation(const Invocation& written, const Context& context) {
 
 Compiled compile(const Syntax& syntax, const Context& context) {
   if (const auto* query = std::get_if<Query>(&syntax)) {
-    return {{{to_postgres(bind_query(*query, context).tree)}}};
+    return {{{to_postgres(bind_report(*query, context).rows.tree)}}};
   }
   if (const auto* change = std::get_if<Change>(&syntax)) return {compile_change(*change, context)};
   if (const auto* merge = std::get_if<Merge>(&syntax)) return {compile_merge(*merge, context)};

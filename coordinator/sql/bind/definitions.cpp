@@ -66,6 +66,14 @@ void choose_kind(const CreateTable& written, const Settings& settings, Table& ta
                                          (written.model ? table.is_set : !settings.is_ansi));
 }
 
+// The columns are named in a string, so that dropping one of them does not drop the mark.
+std::string primary_index_condition(const CreateTable& written) {
+  if (!written.primary_index) return "true";
+  std::vector<std::string> names;
+  for (const auto& column : written.primary_index->columns) names.push_back(lower(column.text));
+  return fmt::format("true OR {} = ''", pg::quote_literal(pg::quote_names(names)));
+}
+
 }  // namespace
 
 Compiled compile_table(const CreateTable& written, const Context& context) {
@@ -100,13 +108,16 @@ Compiled compile_table(const CreateTable& written, const Context& context) {
   }
   std::vector<std::string> marks;
   for (const auto& [mark, is_wanted] : {std::pair{set_mark, table.table().is_set},
-                                        {primary_index_mark, table.table().has_primary_index}}) {
+                                        {primary_index_mark, table.table().has_primary_index},
+                                        {delete_rows_mark, is_volatile && !written.keeps_rows}}) {
     // A copy of another table comes with that table's marks.
+    if (written.model && mark == primary_index_mark && !written.has_primary_index) continue;
     if (written.model) marks.push_back(fmt::format("DROP CONSTRAINT IF EXISTS {}", mark));
     if (is_wanted) {
       (written.model ? marks : parts)
           .push_back(
-              fmt::format("{}CONSTRAINT {} CHECK (true)", written.model ? "ADD " : "", mark));
+              fmt::format("{}CONSTRAINT {} CHECK ({})", written.model ? "ADD " : "", mark,
+                          mark == primary_index_mark ? primary_index_condition(written) : "true"));
     }
   }
   const auto name = table.table().sql();

@@ -33,6 +33,11 @@ bool steers_reading(const Type& type, size_t at) {
   }
 }
 
+std::string text_constraint(std::string_view mark, const Column& column, std::string_view text) {
+  return fmt::format("CONSTRAINT {} CHECK (true OR {} = '' OR {} IS NULL)", mark_name(mark, column),
+                     pg::quote_literal(text), quote_name(column.name));
+}
+
 // Empty if the column needs none.
 std::string format_constraint(const Column& column, size_t at) {
   const auto& type = column.type;
@@ -43,10 +48,8 @@ std::string format_constraint(const Column& column, size_t at) {
                          : has_format            ? type.format
                                                  : std::string_view());
   if (text.empty()) return "";
-  return fmt::format(
-      "CONSTRAINT {} CHECK (true OR {} = '' OR {} IS NULL)",
-      mark_name(has_format && !steers_reading(type, at) ? display_mark : format_mark, column),
-      pg::quote_literal(text), quote_name(column.name));
+  return text_constraint(has_format && !steers_reading(type, at) ? display_mark : format_mark,
+                         column, text);
 }
 
 std::string type_sql(const Type& type) {
@@ -128,6 +131,8 @@ std::string TableDefinition::add_column(const ColumnDefinition& written, Type ty
     parts.push_back(fmt::format("CONSTRAINT {} CHECK (true OR {} IS NULL)",
                                 mark_name(number_mark, column), parts[0]));
   }
+  column.title = written.spec.title;
+  if (column.title) parts.push_back(text_constraint(title_mark, column, *column.title));
   table_.columns.push_back(std::move(column));
   std::erase(parts, "");
   return join(parts, " ");
@@ -165,6 +170,10 @@ std::vector<std::string> TableDefinition::change_column(const ColumnDefinition& 
     if (const auto mark = format_constraint(column, at); !mark.empty()) {
       actions.push_back("ADD " + mark);
     }
+  }
+  if (const auto& title = written.spec.title) {
+    actions.insert(actions.end(),
+                   {drop(title_mark), "ADD " + text_constraint(title_mark, column, *title)});
   }
   if (written.is_nullable) {
     actions.push_back(

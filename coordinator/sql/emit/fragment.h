@@ -36,4 +36,7 @@ Fragment moment_from_text(const Fragment& text, const Type& to, const Conversion
 Fragment number_as_text(const Fragment& number, const Type& from, const Conversion& how);
 Fragment moment_as_text(const Fragment& moment, const Type& from, const Conversion& how);
 
+// 0 for a FORMAT that cannot be printed.
+size_t number_format_width(const std::string& format, const Type& type);
+
 }  // namespace convoy::sql

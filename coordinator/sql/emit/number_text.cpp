@@ -16,11 +16,13 @@ struct Picture {
   std::string fixed = "''";     // Signs at the left edge.
   std::string floating = "''";  // The sign just before the digits.
   std::string trailing = "''";
-  std::string digits;  // For to_char.
-  size_t width = 0;    // Of the floating sign and the digits.
+  std::string digits;      // For to_char.
+  size_t width = 0;        // Of the floating sign and the digits.
+  size_t fixed_signs = 0;  // At either edge.
   size_t whole_digits = 0;
   size_t decimals = 0;
   bool has_sign = false;
+  bool has_nine = false;
   bool implies_point = false;
 };
 
@@ -31,10 +33,11 @@ std::string sign_text(char symbol, Picture& picture) {
 }
 
 std::optional<Picture> read_picture(std::string text) {
-  Picture picture;
+  Picture picture{.has_nine = text.find('9') != std::string::npos};
   const auto is_symbol = [](char c) { return c == '+' || c == '-' || c == '$'; };
   if (text.size() > 1 && (text.back() == '-' || text.back() == '+') && text.back() != text[0]) {
     picture.trailing = sign_text(text.back(), picture);
+    ++picture.fixed_signs;
     text.pop_back();
   }
   while (!text.empty() && is_symbol(text[0])) {
@@ -43,6 +46,7 @@ std::optional<Picture> read_picture(std::string text) {
     const size_t run = std::min(text.find_first_not_of({symbol, ','}), text.size());
     if (text.find(symbol) >= run) {
       picture.fixed += " || " + sign_text(symbol, picture);
+      ++picture.fixed_signs;
       continue;
     }
     picture.floating = sign_text(symbol, picture);
@@ -83,10 +87,14 @@ std::string with_own_digits(const std::string& phrase, const Type& type) {
   return text;
 }
 
-// As wide as the FORMAT is. It fails for a value that the FORMAT has no room or no sign for.
+std::optional<Picture> picture_of(const std::string& format, const Type& type) {
+  return read_picture(expand_repeats(with_own_digits(upper(format), type)));
+}
+
+// As wide as the FORMAT is. It fails for a value that the FORMAT has no room or no sign for, unless
+// the conversion gives NULL.
 Fragment printed(const Fragment& number, const Type& from, const Conversion& how) {
-  const auto text = expand_repeats(with_own_digits(upper(how.format), from));
-  const auto picture = read_picture(text);
+  const auto picture = picture_of(how.format, from);
   if (!picture) {
     throw Failure(fmt::format("printing a number by FORMAT '{}' is not supported", how.format),
                   "use 9, Z, +, -, $, V, B and separators, or to_char", ExitCode::Failed,
@@ -97,20 +105,26 @@ Fragment printed(const Fragment& number, const Type& from, const Conversion& how
       fmt::format("ltrim(to_char(abs($1) * 1e{}, {}))", picture->implies_point ? decimals : 0,
                   pg::quote_literal("FM" + picture->digits));
   // With no 9, zero is all blanks.
-  if (text.find('9') == std::string::npos) {
+  if (!picture->has_nine) {
     digits = fmt::format("CASE WHEN $1 = 0 THEN '' ELSE {} END", digits);
   }
   const bool may_be_half = from.scale < 0 || from.scale > decimals;
   return fill(
-      fmt::format("CASE WHEN abs($1) >= 1e{} {} THEN CAST($1 || $2 AS numeric)::text ELSE {} || "
+      fmt::format("CASE WHEN abs($1) >= 1e{} {} THEN {} ELSE {} || "
                   "lpad({} || {}, {}) || {} END",
-                  picture->whole_digits, picture->has_sign ? "" : "OR $1 < 0", picture->fixed,
+                  picture->whole_digits, picture->has_sign ? "" : "OR $1 < 0",
+                  how.gives_null ? "NULL" : "CAST($1 || $2 AS numeric)::text", picture->fixed,
                   picture->floating, digits, picture->width, picture->trailing),
       {rounded(fill("CAST($1 AS numeric)", {number}), decimals, how.rounds_to_even && may_be_half),
        pg::quote_literal(" does not fit FORMAT " + how.format)});
 }
 
 }  // namespace
+
+size_t number_format_width(const std::string& format, const Type& type) {
+  const auto picture = picture_of(format, type);
+  return picture ? picture->width + picture->fixed_signs : 0;
+}
 
 Fragment number_as_text(const Fragment& number, const Type& from, const Conversion& how) {
   if (!how.format.empty()) {

@@ -107,9 +107,6 @@ Query Parser::query() {
       found.row_lock += ' ' + in_.take()[0].text;
     }
   }
-  if (in_.peek().is("WITH") && !in_.peek(1).is_any({"DATA", "NO", "CHECK"})) {
-    throw unsupported(at(), "WITH ... BY is not supported", "use GROUP BY ROLLUP");
-  }
   return found;
 }
 
@@ -222,6 +219,11 @@ bool Parser::select_clause(Query& query) {
       throw unsupported(at(), "SAMPLE is supported with one number of rows, or one fraction");
     }
     found.sample = operand();
+  } else if (!in_.peek(1).is_any({"DATA", "NO", "CHECK", "LOCAL", "CASCADED"}) &&
+             in_.accept({"WITH"})) {
+    auto& summary =
+        found.summaries.emplace_back(Summary{list([&] { return SelectItem{expression()}; })});
+    if (in_.accept({"BY"})) summary.keys = sort_keys();
   } else if (in_.peek().is("EXPAND")) {
     throw unsupported(start, "EXPAND ON is not supported");
   } else {

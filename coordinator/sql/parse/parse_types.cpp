@@ -162,7 +162,11 @@ std::optional<Type> Parser::type() {
 bool Parser::type_attribute(TypeSpec& spec) {
   if (const auto text = in_.peek(1).string_value();
       text && in_.peek().is_any({"FORMAT", "TITLE"})) {
-    if (in_.take(2)[0].is("FORMAT")) spec.format = *text;
+    if (in_.take(2)[0].is("FORMAT")) {
+      spec.format = *text;
+    } else {
+      spec.title = text;
+    }
   } else if (in_.accept({"CHARACTER", "SET"}) || in_.accept({"CHAR", "SET"})) {
     if (name("a character set").is("GRAPHIC")) spec.is_case_specific = true;
   } else if (in_.peek(1).is_name() && in_.accept({"NAMED"})) {

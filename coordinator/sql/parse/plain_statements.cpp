@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/sql/parse/description.h"
 #include "coordinator/sql/parse/postgres_parser.h"
 
 namespace convoy::sql {
@@ -18,9 +19,6 @@ Result in_postgres(std::string_view pattern, const std::vector<Span>& arguments,
 void refuse_unsupported(const Cursor& cursor) {
   const auto& first = cursor.peek();
   const auto& second = cursor.peek(1);
-  if (first.is_any({"HELP", "SHOW"})) {
-    throw unsupported(first.byte_offset, upper(first.text) + " is not supported");
-  }
   if (first.is_any({"CREATE", "REPLACE"}) &&
       second.is_any({"ERROR", "PROCEDURE", "FUNCTION", "TRIGGER", "FOREIGN", "TYPE"})) {
     throw unsupported(
@@ -98,6 +96,10 @@ std::optional<Statements> plain_statement(Span tokens, const Settings& /*setting
   const Cursor cursor(tokens);
   if (has_no_effect(cursor)) return Statements();
   if (auto found = about_database(cursor)) return found;
+  if (cursor.peek().is("HELP") || (cursor.peek().is("SHOW") && !is_postgres())) {
+    read_description(tokens);
+    return Statements{{Tokens(tokens.begin(), tokens.end()), Statement::Kind::Describe}};
+  }
   if (cursor.peek().is("COLLECT")) return statistics(cursor);
   if (cursor.peek().is("COMMENT") && !is_postgres()) return comment(cursor);
   try {

@@ -122,6 +122,12 @@ struct TableReference {
   const std::string& visible_name() const { return alias.empty() ? name.name : alias; }
 };
 
+// WITH SUM(x) BY y.
+struct Summary {
+  std::vector<SelectItem> totals;
+  std::vector<SortKey> keys;
+};
+
 struct Select {
   bool is_distinct = false;
   std::vector<Expression> distinct_on;
@@ -135,6 +141,7 @@ struct Select {
   std::optional<Expression> having;
   std::optional<Expression> qualify;
   std::optional<Expression> sample;
+  std::vector<Summary> summaries;
 };
 
 struct NamedQuery {
