@@ -4,6 +4,7 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/catalog/definitions.h"
+#include "coordinator/catalog/describe.h"
 #include "coordinator/catalog/foreign_tables.h"
 #include "coordinator/catalog/grants.h"
 #include "coordinator/catalog/live_catalog.h"
@@ -181,6 +182,7 @@ Executed execute(pg::Connection& session, const sql::Statement& statement,
     case Kind::Grant: change_rights(session, tokens, missing_schema); break;
     case Kind::Give: give_database(session, tokens[1].text, tokens[3].text); break;
     case Kind::LogQueries: log_queries(session, tokens); break;
+    case Kind::Describe: return {.answers = describe(session, statement)};
     default: break;
   }
   return {};
@@ -197,8 +199,11 @@ CompiledQuery compile_query(pg::Connection& session, const sql::Statement& query
   }
   LiveCatalog catalog(session, query.settings);
   if (reader == Reader::OtherSessions) catalog.make_no_instances();
-  auto bound = sql::bind_query(*tree, {&catalog, query.settings});
-  return {sql::to_postgres(bound.tree), std::move(bound.columns)};
+  const sql::Context context{&catalog, query.settings};
+  auto [rows, summaries] = reader == Reader::ThisSession
+                               ? sql::bind_report(*tree, context)
+                               : sql::BoundReport{sql::bind_query(*tree, context)};
+  return {sql::to_postgres(rows.tree), std::move(rows.columns), std::move(summaries)};
 }
 
 std::string query_sql(pg::Connection& session, const sql::Statement& query) {

@@ -189,7 +189,7 @@ void messages(std::string_view bytes) {
 
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{{"scripts", scripts},     {"variables", variables},
-                                                 {"sql", statements},      {"utilities", utilities},
+                                                 {"sql", statements},      {"utilities", utilities}, {"bteq", bteq},
                                                  {"delimited", delimited}, {"binary", binary},
                                                  {"messages", messages}};
   return all;
