@@ -33,3 +33,26 @@ def test_a_folder(job):
         "jobs/deep/paired.tpt": ("will run", []), "jobs/good.txt": ("will run", []), "jobs/refused": ("will not run", ["Table"])}
     job.convoy("check", "jobs/bare.ctl", "jobs/deep", "-u", "Table='x'")
     job.convoy("check", "jobs/good.txt", "-u", "TdpId='127.0.0.1:port'", code=8).says("TdpId")
+
+
+def test_every_kind_of_script_with_all_its_obstacles_ranked(job):
+    (job.folder / "jobs").mkdir()
+    files = {
+        "good.txt": ".RUN FILE = /etc/absent/logon\nCT t (id INTEGER);\n.IF ERRORCODE <> 0 THEN .QUIT 8\n",
+        "bad.btq": ".LOGON h/u,hunter2\nDEL t WHERE;\n.IF ERRORCODE = 0 THEN .GOTO x\n.NOSUCH\n.LABEL x\nSEL absent FROM t;\n",
+        "templated.sql": "DELETE FROM ${schema}.u;\n",
+        "load.ctl": ".LOGTABLE l;\n.BEGIN MLOAD TABLES t;\n.LAYOUT l; .FIELD a * VARCHAR(9);\n.DML LABEL i; INS t (:a);\n"
+                    ".IMPORT INFILE x FORMAT VARTEXT LAYOUT l APPLY i;\n.END MLOAD;\n.IF &SYSRC > 4 THEN; .LOGOFF 8; .ENDIF;\n",
+        "night.sh": "#!/bin/sh\ncat <<END\nno script\nEND\nbteq >log <<-E\n\t$LOGON\n\tDEL $db.u;\n\t.QUIT $code\n\tE\nbteq <<'E'\n.NOSUCH\nE\n",
+        "two.tpt": "DEFINE JOB j (STEP a (APPLY 'DEL' TO OPERATOR ($DDL););\nSTEP b (APPLY 'DEL t' TO OPERATOR ($NOSUCH);););",
+        "notes.md": "# Logging on\n.LOGON h/u,p\n"}
+    for name, content in files.items():
+        job.write("jobs/" + name, content)
+    report = json.loads(job.output("convoy", "check", "jobs", "--json", code=8))
+    assert {each["path"]: (each["kind"], each["verdict"], [int(one["place"].split(":")[1]) for one in each["obstacles"]]) for each in report["scripts"]} == {
+        "jobs/bad.btq": ("bteq", "will not run", [2, 4, 6]), "jobs/good.txt": ("bteq", "will run", []),
+        "jobs/load.ctl": ("mload", "will run", []), "jobs/night.sh:5": ("bteq", "will run", []),
+        "jobs/night.sh:10": ("bteq", "will not run", [11]), "jobs/templated.sql": ("bteq", "needs variables", []),
+        "jobs/two.tpt": ("tpt", "will not run", [1, 2])}
+    assert report["obstacles"][0] == {"problem": "the command NOSUCH is not supported", "scripts": 2}
+    assert "hunter2" not in job.convoy("check", "jobs", code=8).says("      2  the command NOSUCH is not supported").out

@@ -27,6 +27,7 @@ def test_fastload_sets_up_its_table_and_keeps_its_rejects(job, old):
       BEGIN LOADING t ERRORFILES e1, e2; INSERT INTO t VALUES (:id, :qty); END LOADING; LOGOFF;"""
     for arguments, code in [((), 4), (("-u", "RejectExitCode=0"), 0)]:
         run = old("fastload", script, *arguments).finish(code)
+        run.says("Total Records Read              =  6", "Total Inserts Applied           =  3", "Total Duplicate Rows            =  1")
         assert job.texts("SELECT * FROM shop.t ORDER BY id") == ["(1,5.0)", "(2,)", "(4,4.0)"]
         assert job.sql("SELECT sourceline FROM shop.e1 ORDER BY 1") == [(5,), (6,)] and PASSWORD not in run.out
 
@@ -99,9 +100,64 @@ def test_bteq_goes_on_in_its_file_with_each_request(job, old):
     assert job.texts("SELECT * FROM t ORDER BY id") == ["(1,firstz)", "(2,b)", "(3,c)"]
 
 
-def test_what_is_refused_stops_the_script_before_its_first_statement(job, old):
-    run = old("bteq", "CREATE TABLE t (id INTEGER);\n.IF ERRORCODE <> 0 THEN .GOTO bad\n").finish(8).says("standard input:3: the command IF is not supported")
+@pytest.mark.parametrize("ending, message", [(".IF &SYSRC > 4 THEN;\n.ROUTE MESSAGES TO FILE x;\n.ENDIF;", "standard input:4: the command ROUTE is not supported"),
+                                             (".IF &SYSRC > 4 THEN;", "standard input:3: this IF has no ENDIF"), (".LOGOFF &SYSRCC;", "no system variable &SYSRCC")])
+def test_what_is_refused_stops_the_script_before_its_first_statement(job, old, ending, message):
+    run = old("mload", f"CREATE TABLE t (id INTEGER);\n{ending}\n").finish(8).says(message, "Highest return code encountered = '8'")
     assert not job.tables() and PASSWORD not in run.out
+
+
+def mload(dml="INS t (:id);", apply="APPLY i", file="in.txt"):
+    return f""".BEGIN MLOAD TABLES t; .LAYOUT l; .FIELD id * VARCHAR(9); .DML LABEL i; {dml}
+      .IMPORT INFILE {file} FORMAT VARTEXT LAYOUT l {apply}; .END MLOAD;"""
+
+
+@pytest.mark.parametrize("script, code", [
+    ("DROP TABLE absent; CREATE TABLE t (id INTEGER);", 0), ("DELETE FROM absent;", 4), ("DELETE FROM absent; .LOGOFF 2;", 4),
+    ("DROP TABLE absent; .LOGOFF &SYSRC;", 3807 % 256), ("DROP TABLE absent; DELETE FROM t; .LOGOFF &SYSRC;", 0),
+    (".SYSTEM 'exit 3'; .LOGOFF &SYSRC;", 3), (".SET n TO 2; .SET n TO &n * 3 + 1; .LOGOFF &n;", 7),
+    (".IF '&SYSOS' = 'MVS' THEN; .LOGOFF 1; .ELSE; .IF 1 BETWEEN 2 AND 3 THEN; .SET n TO 2; .ELSE; .SET n TO 3; .ENDIF; .ENDIF; .LOGOFF &n;", 3),
+    (".SYSTEM 'echo 5 6 > made'; .ACCEPT a, b FROM FILE made; .LOGOFF &a + &b;", 11),
+    (mload() + ".LOGOFF &SYSINSCNT * 10 + &SYSETCNT;", 21),
+])
+def test_return_codes(job, old, script, code):
+    job.sql("CREATE TABLE t (id int)")
+    job.write("in.txt", "1\nx\n2\n")
+    old("mload", script).finish(code).says(f"Highest return code encountered = '{code}'")
+
+
+def test_a_resumed_run_takes_the_path_and_the_time_that_it_began_with(job, old):
+    job.sql("CREATE TABLE t (id int); CREATE TABLE audit (line text)")
+    job.write("in.txt", "1\n2\n")
+    script = f"""DELETE FROM absent; .IF &SYSRC <> 0 THEN; INS audit ('&SYSTIME'); .ENDIF; {mload()}
+      .IF &SYSINSCNT = 2 THEN; .DISPLAY 'loaded &SYSINSCNT' TO FILE notes; {mload(file="more.txt")} .ENDIF; INS audit ('&SYSTIME');"""
+    old("mload", script).finish(12)
+    job.sql("CREATE TABLE absent (id int); SELECT pg_sleep(1)")
+    job.write("more.txt", "3\n")
+    old("mload", script).finish(4).says("Resuming", "UTY0818 Statistics for table t:")
+    job.assert_each_once(3)
+    assert (job.sql("SELECT count(*), count(DISTINCT line) FROM audit"), job.read("notes")) == ([(2, 1)], b"loaded 2\n")
+
+
+def test_an_import_may_have_many_conditions(job, old):
+    job.sql("CREATE TABLE t (id int)")
+    job.write("in.txt", "".join(f"{n}\n" for n in range(1, 31)))
+    conditions = [f"id IN ({n}, {n + 10})" for n in range(1, 10)] + ["id > 18", "id BETWEEN 9 AND 10"]
+    old("mload", mload(apply=" ".join(f"APPLY i WHERE {each}" for each in conditions))).finish()
+    assert job.sql("SELECT count(*), count(DISTINCT id), sum(id) FROM t") == [(32, 30, 465 + 9 + 19)]
+
+
+def test_fexp_runs_its_query_for_each_record_of_an_import(job, old):
+    job.sql("CREATE TABLE t AS SELECT * FROM (VALUES (1, 'a'), (2, 'it''s'), (3, 'c')) AS v (id, name)")
+    job.write("in.txt", "c\nIT'S\n")
+    old("fexp", """.BEGIN EXPORT; .LAYOUT l; .FIELD wanted * VARCHAR(9); .IMPORT INFILE in.txt FORMAT VARTEXT LAYOUT l;
+      .EXPORT OUTFILE o MODE RECORD FORMAT TEXT; SEL CAST(id AS CHAR(1)) FROM t WHERE name = :wanted; .END EXPORT;""").finish().says("2 total records written")
+    assert job.read("o") == b"3\n2\n"
+
+
+def test_a_mistake_is_shown_in_the_users_own_script(job, old):
+    run = old("mload", "\n" + mload("INS t (:misspelt);")).finish(8).says("standard input:3:", "misspelt")
+    assert "OPERATOR" not in run.out
 
 
 def test_convert_prints_a_script_without_the_logon(job):
@@ -110,15 +166,15 @@ def test_convert_prints_a_script_without_the_logon(job):
     job.write("job.tpt", job.output("convoy", "convert", "old.fx"))
     job.run("-u", f"TargetTdpId='127.0.0.1:{job.server.port}'", environment=job.environment | {"PGPORT": "1"})
     assert job.read("o") == b"\7\0\0\0" and PASSWORD.encode() not in job.read("job.tpt")
-    job.write("old.fx", ".OS rm x\n")
+    job.write("old.fx", ".IF ERRORCODE = 0 THEN .QUIT\n")
     assert job.output("convoy", "convert", "old.fx", code=8) == b""
 
 
 def test_another_script_does_not_resume_one_that_has_failed(job, old):
     job.sql("CREATE TABLE t (id int)")
-    old("bteq", "DELETE FROM t;\nINSERT INTO t SELECT * FROM missing;\n").finish(12)
+    old("mload", "DELETE FROM t;" + mload(file="missing")).finish(12)
     job.sql("INSERT INTO t VALUES (9)")
-    old("bteq", "DELETE FROM t;\nINSERT INTO t VALUES (1);\n").finish()
+    old("mload", "DELETE FROM t;\nINSERT INTO t VALUES (1);\n").finish()
     job.assert_each_once(1)
 
 
@@ -177,7 +233,7 @@ def test_padding_holds_beside_a_tables_own_char(job, old, statement, joined):
 def test_maxerror_ends_bteq_at_a_rejected_row(job, old):
     job.sql("CREATE TABLE t AS SELECT 1 AS id")
     job.write("in.txt", "x\n")
-    old("bteq", ".SET MAXERROR 1\n.IMPORT VARTEXT FILE=in.txt\nUSING (id VARCHAR(9)) INS t (:id);\nDELETE FROM t;\n").finish(12)
+    old("bteq", ".SET MAXERROR 1\n.IMPORT VARTEXT FILE=in.txt\nUSING (id VARCHAR(9)) INS t (:id);\nDELETE FROM t;\n").finish(8)
     job.assert_each_once(1)
 
 

@@ -71,7 +71,8 @@ void statements(std::string_view bytes) {
 }
 
 void read_as(legacy::Utility utility, const script::SourcePtr& source) {
-  const legacy::Script script{.utility = utility, .source = source, .read_file = [&](const auto&) { return source; }};
+  const legacy::Script script{
+      .utility = utility, .source = source, .read_file = [&](const auto&) { return source; }};
   frontends::refuse_unsupported(script);
   compile(frontends::convert(script));
 }
@@ -84,7 +85,8 @@ void utilities(std::string_view bytes) {
 
 void bteq(std::string_view bytes) {
   const auto source = source_of(bytes);
-  for (const auto& document : check::here_documents(source->text)) check::with_stand_ins(document.text, true);
+  for (const auto& document : check::here_documents(source->text))
+    check::with_stand_ins(document.text, true);
   read_as(legacy::Utility::Bteq, source);
 }
 
@@ -188,10 +190,9 @@ void messages(std::string_view bytes) {
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{{"scripts", scripts},     {"variables", variables},
-                                                 {"sql", statements},      {"utilities", utilities}, {"bteq", bteq},
-                                                 {"delimited", delimited}, {"binary", binary},
-                                                 {"messages", messages}};
+  static const std::map<std::string, Target> all{
+      {"scripts", scripts}, {"variables", variables}, {"sql", statements}, {"utilities", utilities},
+      {"bteq", bteq},       {"delimited", delimited}, {"binary", binary},  {"messages", messages}};
   return all;
 }
 
