@@ -179,7 +179,8 @@ void Printer::print_totals(std::span<const Value> values, size_t first,
     } else {
       const auto title =
           join((*fields_)[total->second].title, " ") + std::string(separator_width_, ' ');
-      lines_->add_cell(count_characters(title) <= room ? title : "", std::exchange(room, 0), true);
+      lines_->add_cell(count_characters(title) <= room ? title : "", room, true);
+      room = 0;
       add_value(total->second, values[total->second], cell.width);
       lines_->add_blanks(separator_width_);
     }
