@@ -106,8 +106,9 @@ class TablePrinter {
 
  private:
   std::string name(const std::string& text) const {
-    if (is_one_of(text, {"exclude", "minus", "period", "qualify", "sample", "sel", "set"}))
+    if (is_one_of(text, {"exclude", "minus", "period", "qualify", "sample", "sel", "set"})) {
       return pg::quote_name(text);
+    }
     return session_->run("SELECT quote_ident($1)", {text}).front().text(0);
   }
 
@@ -148,8 +149,9 @@ class TablePrinter {
   std::string default_of(const sql::Column& column) {
     if (column.is_identity) return identity(column);
     if (column.default_sql == "NULL") return {};
-    if (const auto word = session_default(column.default_sql); !word.empty())
+    if (const auto word = session_default(column.default_sql); !word.empty()) {
       return " DEFAULT " + word;
+    }
     const auto& type = column.type;
     if ((type.is_number() || type.is_text() || type.is_temporal()) &&
         has_constant_default(column)) {

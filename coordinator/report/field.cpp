@@ -62,12 +62,14 @@ Field::Field(const sql::Column& column, const std::string& column_sql, bool is_p
     title = {column.name};
     return;
   }
-  if (const auto& text = column.title ? *column.title : column.name; !text.empty())
+  if (const auto& text = column.title ? *column.title : column.name; !text.empty()) {
     title = split_at(text, "//");
+  }
   sql = sql::display_sql(column_sql, type, rounds_to_even);
   value_width = sql::display_width(type);
-  if (column.width > 0 && sql.empty() && (value_width == 0 || type.is_number()))
+  if (column.width > 0 && sql.empty() && (value_width == 0 || type.is_number())) {
     value_width = column.width;
+  }
   has_set_width = value_width > 0;
   if (sql.empty() && type.is(Kind::Float)) rewrite = Rewrite::Float;
   if (sql.empty() && type.is(Kind::Decimal)) {

@@ -19,8 +19,9 @@ std::string with_value(std::string text, std::string_view name, std::string_view
 }  // namespace
 
 Pages::Pages(const Style& style, Lines& lines) : style_(&style), lines_(&lines) {
-  if (style.has_pages && !style.footing.empty())
+  if (style.has_pages && !style.footing.empty()) {
     footing_lines_ = 1 + split_at(style.footing, "//").size();
+  }
   const auto now = fmt::localtime(std::time(nullptr));
   date_ = fmt::format("{:%y/%m/%d}", now);
   time_ = fmt::format("{:%H:%M}", now);
@@ -40,8 +41,9 @@ void Pages::print(const std::string& text) {
     const auto sections = split_at(line, "||");
     for (size_t i = 0; i < sections.size(); ++i) {
       const size_t room = style_->width - std::min(style_->width, count_characters(sections[i]));
-      if (sections.size() == 1 || i > 0)
+      if (sections.size() == 1 || i > 0) {
         lines_->move_to(i > 0 && i + 1 == sections.size() ? room : room / 2);
+      }
       lines_->add(sections[i]);
     }
     lines_->end_line();

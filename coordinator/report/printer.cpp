@@ -32,8 +32,9 @@ Printer::Printer(const Style& style, const std::vector<Field>& fields, size_t co
     if (style.has_side_titles) {
       side_title_width_ = std::max(side_title_width_, count_characters(join(fields[i].title, " ")));
     } else {
-      for (const auto& line : fields[i].title)
+      for (const auto& line : fields[i].title) {
         cell.width = std::max(cell.width, count_characters(line));
+      }
     }
     cells_.push_back(cell);
   }
@@ -98,10 +99,12 @@ bool Printer::mark_changes(std::span<const Value> values) {
     breaks_page |= style_->has_pages && style_->breaks_page.is_on(i + 1);
   }
   is_first_row_ = false;
-  if (breaks_page || pages_.is_full(blank_lines + lines_per_row_ * (underlines ? 2 : 1)))
+  if (breaks_page || pages_.is_full(blank_lines + lines_per_row_ * (underlines ? 2 : 1))) {
     return true;
-  if (underlines)
+  }
+  if (underlines) {
     each_cell(cells_, false, [&](const Cell& cell) { lines_->add_dashes(cell.width); });
+  }
   for (; blank_lines > 0; --blank_lines) lines_->end_line();
   return false;
 }

@@ -49,8 +49,9 @@ class Report final : public Output {
 
   // OFFSET keeps the server from computing a value again for each place where its FORMAT uses it.
   std::string sql() const override {
-    if (std::ranges::all_of(fields_, [](const Field& field) { return field.sql.empty(); }))
+    if (std::ranges::all_of(fields_, [](const Field& field) { return field.sql.empty(); })) {
       return query_.sql;
+    }
     std::vector<std::string> names;
     std::vector<std::string> values;
     for (const auto& field : fields_) {
@@ -162,8 +163,9 @@ class Report final : public Output {
       }
       // The totals of smaller groups come first.
       if (ended.size() > 1) std::ranges::stable_sort(ended, {}, &Groups::size);
-      for (const auto* each : ended)
+      for (const auto* each : ended) {
         printer.print_totals(values, each->size_column + 1, *each->summary);
+      }
     });
     printer.finish();
   }

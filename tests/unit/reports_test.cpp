@@ -28,8 +28,9 @@ class Script {
       if (line.starts_with('.')) {
         set({"script", 1, true, line.substr(1)});
       } else if ((request += line + '\n').ends_with(";\n")) {
-        for (const auto& each : sql::parse_statements(std::exchange(request, {}), {}))
+        for (const auto& each : sql::parse_statements(std::exchange(request, {}), {})) {
           output += run(each);
+        }
       }
     }
     return output;
@@ -62,8 +63,9 @@ class Script {
     std::string output;
     for (const auto& query : queries) {
       const report::Answer answer(session, query, style_, shape_);
-      if (shows_counts_)
+      if (shows_counts_) {
         output += fmt::format("rows: {}, columns: {}\n", answer.rows(), answer.columns());
+      }
       answer.write([&](std::string_view block) {
         EXPECT_TRUE(block.ends_with('\n'));
         output += shape_.mode == report::Mode::Report ? std::string(block) : in_hexadecimal(block);

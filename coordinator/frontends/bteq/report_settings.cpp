@@ -41,8 +41,9 @@ std::string text(Statement& in) {
     for (size_t i = 0; i < digits.size(); i += 2) {
       const int high = hex_value(digits[i]);
       const int low = hex_value(digits[i + 1]);
-      if (high < 0 || high > 7 || low < 0)
+      if (high < 0 || high > 7 || low < 0) {
         throw in.error("pairs of hexadecimal digits up to 7F are expected here");
+      }
       found += static_cast<char>(high * 16 + low);
     }
   }
@@ -126,8 +127,9 @@ Setting heading(Statement& in) {
 Setting footing(Statement& in) { return assign(&Style::footing, text_or_none(in)); }
 
 Setting form_character(Statement& in) {
-  if (!in.is_at_quote())
+  if (!in.is_at_quote()) {
     return assign(&Style::feeds_forms, in.accept_any({"ON", "OFF", "DEFAULT", "D"}) == "ON");
+  }
   if (text(in) != "\f") throw in.refusal("a FORMCHAR other than a form feed");
   return assign(&Style::feeds_forms, true);
 }

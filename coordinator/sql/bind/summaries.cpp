@@ -23,8 +23,9 @@ bool is_aggregate(const Expression& value) {
 // Gives each outermost aggregate the window. Returns the argument of the first, or null.
 const Expression* add_window(Expression& value, const Window& group) {
   if (is_aggregate(value)) {
-    if (value.options->is_distinct)
+    if (value.options->is_distinct) {
       throw unsupported(value.at, "DISTINCT is not supported in WITH ... BY");
+    }
     value.options = std::make_shared<const CallOptions>(CallOptions{.window = group});
     return value.operands.data();
   }

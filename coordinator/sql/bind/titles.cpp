@@ -131,8 +131,9 @@ std::string default_title(const Expression& value) {
     case Kind::Cast: return default_title(value.operands[0]);
     case Kind::Call: return call_title(value);
     case Kind::Subquery:
-      if (const auto& items = value.query->select.items; !items.empty())
+      if (const auto& items = value.query->select.items; !items.empty()) {
         return title_of(items[0], {});
+      }
       [[fallthrough]];
     default: return "<expression>";
   }

@@ -63,8 +63,9 @@ size_t moment_width(const Type& type) {
 }
 
 size_t number_width(const Type& type) {
-  if (const auto format = own_format(type); !format.empty())
+  if (const auto format = own_format(type); !format.empty()) {
     return number_format_width(format, type);
+  }
   if (type.is(Kind::Float)) return float_format.size();
   return type.has_fixed_point() ? type.length + (type.is(Kind::Decimal) ? 2 : 1) : 0;
 }

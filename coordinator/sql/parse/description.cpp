@@ -70,8 +70,9 @@ Description read_form(const Token& verb, Cursor& in) {
     if (!verb.is(form.verb) || !in.accept({form.object})) continue;
     if (form.kind == HelpStatistics) in.accept({"ON"});
     const auto words = in.dotted_name("a name");
-    if (form.kind == HelpDatabase && words.size() > 1)
+    if (form.kind == HelpDatabase && words.size() > 1) {
       throw syntax_error(words[1].byte_offset, "a database's name has no dot");
+    }
     return {form.kind, table_name(words)};
   }
   const auto& object = in.peek();
