@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <array>
@@ -8,15 +7,6 @@
 
 namespace convoy::api {
 namespace {
-
-std::string script_for(const std::string& query) {
-  return "DEFINE JOB pulled (DEFINE OPERATOR program TYPE DATACONNECTOR CONSUMER SCHEMA * "
-         "ATTRIBUTES (FileName = " +
-         api::quoted(channel_path) +
-         ", Format = 'Delimited', QuotedData = 'Yes', WriteHeader = 'Yes');\nAPPLY TO OPERATOR "
-         "(program) SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = " +
-         api::quoted(query) + ")););";
-}
 
 // Holds the job's state, which goes with it: the rows of an export that was given up are of no use
 // to the next.
@@ -43,10 +33,11 @@ class Exporter::State {
  public:
   State(const std::string& query, Settings settings) {
     settings.options.insert(settings.options.end(), {"-r", folder_.path()});
-    std::array<int, 2> ends{};
-    checked(::pipe2(ends.data(), O_CLOEXEC), "make a pipe");
-    channel_ = Descriptor(ends[0]);
-    job_ = std::make_unique<Job>(settings, "", script_for(query), Descriptor(ends[1]).get());
+    auto [rows, far_end] = make_pipe();
+    pipe_ = std::move(rows);
+    // The far end is closed here at once, so that the rows end when the job does.
+    job_ = std::make_unique<Job>(settings, nlohmann::json{{"export", {{"query", query}}}},
+                                 Descriptor(std::move(far_end)).get());
     for (auto& name : next().value_or(Row())) columns.push_back(name.value_or(""));
   }
 
@@ -78,7 +69,7 @@ class Exporter::State {
  private:
   std::optional<char> take() {
     while (unread_.empty()) {
-      const ssize_t count = ::read(channel_.get(), block_.data(), block_.size());
+      const ssize_t count = ::read(pipe_.get(), block_.data(), block_.size());
       if (count == 0) return std::nullopt;
       if (count > 0 || errno != EINTR) {
         unread_ = {block_.data(),
@@ -89,7 +80,7 @@ class Exporter::State {
   }
 
   PrivateFolder folder_;
-  Descriptor channel_;
+  Descriptor pipe_;
   std::unique_ptr<Job> job_;
   std::array<char, 65536> block_{};
   std::string_view unread_;

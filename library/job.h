@@ -1,48 +1,42 @@
 #pragma once
 
-#include <sys/types.h>
-
+#include <condition_variable>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <thread>
 
-#include "common/file.h"
-#include "include/convoy/convoy.h"
+#include "common/library_channel.h"
+#include "library/include/convoy/convoy.h"
+#include "library/process.h"
 
 namespace convoy::api {
-
-// The path by which a job's script names its end of the channel.
-constexpr std::string_view channel_path = "/dev/fd/3";
-
-// As a string of a job script.
-std::string quoted(std::string_view text);
-// Throws Error if the result is negative.
-int checked(int result, const char* verb);
 
 // A running `convoy run`. Destroying it stops the job, and rolls back what is not committed.
 class Job {
  public:
-  // Runs `script`, or else the file at `script_path`. Throws Error.
-  Job(const Settings& settings, const std::string& script_path, std::string_view script = {},
-      int channel = -1);
+  // `request` is the first message, less what the settings give. `rows` is the job's end of the
+  // pipe or socket for them. Throws Error, and std::invalid_argument for text that is not UTF-8.
+  Job(const Settings& settings, nlohmann::json request, int rows = -1);
   Job(const Job&) = delete;
   ~Job();
 
-  // What `convoy job` prints for this job. Nothing if that fails, or the job has no id yet.
-  std::optional<std::string> tell(const std::string& verb);
-  bool has_ended();
+  // Waits until so many records are checkpointed. False if the job has ended first.
+  bool checkpoint(int64_t records);
   // Throws Error if the job has failed.
   Result wait();
 
  private:
   void listen(const Descriptor& console, const std::function<void(std::string_view)>& on_line);
+  void take_messages();
 
-  std::string program_;
-  Descriptor report_;
-  Descriptor lifeline_;
-  Descriptor process_;  // Which cannot be mistaken for another, as an id can.
+  LibraryChannel channel_;
+  std::optional<Process> process_;
   std::mutex mutex_;
-  std::string id_;
-  std::string last_error_;
+  std::condition_variable changed_;
+  int64_t checkpointed_ = 0;  // These two under the mutex.
+  bool has_ended_ = false;
+  std::string id_;  // These two are the listener's until it has ended.
+  nlohmann::json report_;
   std::jthread listener_;
 };
 

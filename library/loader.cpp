@@ -11,25 +11,17 @@ namespace convoy::api {
 namespace {
 
 constexpr size_t block_bytes = size_t{256} << 10;
-constexpr std::array templates{"$LOAD", "$UPDATE", "$STREAM"};
+constexpr std::array operator_names{"Load", "Update", "Stream"};
 
-std::string script_for(Operator kind, const std::vector<std::string>& dml,
-                       const std::vector<std::string>& fields) {
+nlohmann::json request_for(Operator kind, const std::vector<std::string>& dml,
+                           const std::vector<std::string>& fields) {
   if (dml.empty() || fields.empty()) {
     throw std::invalid_argument("a Loader needs a statement and a field");
   }
-  std::vector<std::string> columns;
-  for (const auto& field : fields) {
-    columns.push_back('"' + replace_all(field, "\"", "\"\"") + "\" CLOB");
-  }
-  std::vector<std::string> statements;
-  for (const auto& statement : dml) statements.push_back(api::quoted(statement));
-  return "DEFINE JOB pushed (DEFINE SCHEMA fields (" + join(columns) +
-         ");\nDEFINE OPERATOR program TYPE DATACONNECTOR PRODUCER SCHEMA fields ATTRIBUTES "
-         "(FileName = " +
-         api::quoted(channel_path) + ", Format = 'Delimited', QuotedData = 'Optional');\nAPPLY (" +
-         join(statements, ",\n") + ") TO OPERATOR (" + templates.at(static_cast<size_t>(kind)) +
-         ") SELECT * FROM OPERATOR (program););";
+  return {{"load",
+           {{"operator", operator_names.at(static_cast<size_t>(kind))},
+            {"dml", dml},
+            {"fields", fields}}}};
 }
 
 // With a latency, the job takes up the last rows without waiting for more.
@@ -44,27 +36,18 @@ Settings with_latency(Settings settings) {
   return settings;
 }
 
-int64_t number_before(std::string_view words, const std::string& status) {
-  const size_t end = status.rfind(words);
-  if (end == std::string::npos) return 0;
-  const size_t start = status.rfind(' ', end - 1) + 1;
-  return parse_integer(status.substr(start, end - start)).value_or(0);
-}
-
 }  // namespace
 
 class Loader::State {
  public:
-  State(const std::string& script, size_t fields, size_t held_bytes, const Settings& settings)
+  State(nlohmann::json request, size_t fields, size_t held_bytes, const Settings& settings)
       : fields_(fields), held_bytes_(held_bytes) {
-    std::array<int, 2> ends{};
-    checked(::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
-    channel_ = Descriptor(ends[0]);
-    const Descriptor far(ends[1]);
+    auto [near, far] = make_socket_pair();
+    socket_ = std::move(near);
     // A socket that is closed with this byte unread gives its peer an error, and no end of data. So
     // a program that dies cannot be taken for one that has finished.
     checked(static_cast<int>(::write(far.get(), "", 1)), "write to a socket");
-    job_ = std::make_unique<Job>(settings, "", script, far.get());
+    job_ = std::make_unique<Job>(settings, std::move(request), far.get());
   }
 
   void put(const Row& row) {
@@ -89,22 +72,13 @@ class Loader::State {
 
   void checkpoint() {
     flush();
-    while (true) {
-      if (job_->has_ended()) fail();
-      const auto status = job_->tell("STATUS").value_or("");
-      if (number_before(" records checkpointed", status) >= rows_) return;
-      if (number_before(" records read", status) >= rows_) {
-        job_->tell("CHECKPOINT");
-      } else {
-        std::this_thread::sleep_for(std::chrono::milliseconds(200));
-      }
-    }
+    if (!job_->checkpoint(rows_)) fail();
   }
 
   Result finish() {
     flush();
     has_ended_ = true;
-    ::shutdown(channel_.get(), SHUT_WR);
+    ::shutdown(socket_.get(), SHUT_WR);
     return job_->wait();
   }
 
@@ -116,7 +90,7 @@ class Loader::State {
 
   void flush() {
     for (std::string_view rest = pending_; !rest.empty();) {
-      const ssize_t count = ::send(channel_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
+      const ssize_t count = ::send(socket_.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
       if (count < 0 && errno != EINTR) fail();
       rest.remove_prefix(std::max<ssize_t>(count, 0));
     }
@@ -125,7 +99,7 @@ class Loader::State {
 
   size_t fields_;
   size_t held_bytes_;
-  Descriptor channel_;
+  Descriptor socket_;
   std::unique_ptr<Job> job_;
   std::string pending_;
   int64_t rows_ = 0;
@@ -134,7 +108,7 @@ class Loader::State {
 
 Loader::Loader(Operator kind, const std::vector<std::string>& dml,
                const std::vector<std::string>& fields, const Settings& settings)
-    : state_(std::make_unique<State>(script_for(kind, dml, fields), fields.size(),
+    : state_(std::make_unique<State>(request_for(kind, dml, fields), fields.size(),
                                      kind == Operator::Stream ? 0 : block_bytes,
                                      with_latency(settings))) {}
 Loader::Loader(Loader&&) noexcept = default;

@@ -61,7 +61,8 @@ const sql::TableName* table_written_by(const sql::Statement& statement) {
 }
 
 // False if the statement defines nothing.
-bool run_definition(pg::Connection& session, const sql::Statement& statement, MissingSchema missing_schema) {
+bool run_definition(pg::Connection& session, const sql::Statement& statement,
+                    MissingSchema missing_schema) {
   const auto prepare_schema = [&](const sql::TableName& name) {
     if (missing_schema == MissingSchema::Create && !name.schema.empty()) {
       create_missing_schema(session, name.schema);
@@ -91,7 +92,8 @@ bool run_definition(pg::Connection& session, const sql::Statement& statement, Mi
   return true;
 }
 
-Executed run_commands(pg::Connection& session, const sql::Statement& statement, LiveCatalog& catalog) {
+Executed run_commands(pg::Connection& session, const sql::Statement& statement,
+                      LiveCatalog& catalog) {
   const auto compiled = sql::compile(*statement.syntax, {&catalog, statement.settings});
   if (const auto* name = table_written_by(statement)) {
     if (const auto* table = catalog.find_description(*name)) refuse_foreign_target(session, *table);
@@ -149,9 +151,9 @@ bool is_prepared(pg::Connection& session, sql::Span exec) {
 
 void run_exec(pg::Connection& session, const sql::Statement& exec, MissingSchema missing_schema) {
   if (is_prepared(session, exec.tokens)) {
- pass_through(session, exec.tokens, missing_schema);
- return;
-}
+    pass_through(session, exec.tokens, missing_schema);
+    return;
+  }
   for (const auto& written : expand_macro(session, exec.tokens)) {
     for (const auto& statement : sql::parse_statement(written, exec.settings)) {
       execute(session, statement, missing_schema);
@@ -175,7 +177,9 @@ Executed execute(pg::Connection& session, const sql::Statement& statement,
     case Kind::Postgres:
     case Kind::Tree: return run_with_hints(session, statement, missing_schema, known);
     case Kind::UseDatabase: use_database(session, tokens[0].text, missing_schema); break;
-    case Kind::CreateMacro: create_macro(session, tokens, statement.settings, missing_schema); break;
+    case Kind::CreateMacro:
+      create_macro(session, tokens, statement.settings, missing_schema);
+      break;
     case Kind::DropMacro: drop_macro(session, sql::table_name(tokens)); break;
     case Kind::Exec: run_exec(session, statement, missing_schema); break;
     case Kind::DeleteDatabase: delete_database(session, tokens[0].text); break;

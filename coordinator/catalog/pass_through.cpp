@@ -21,8 +21,10 @@ pg::RowValue row_value(const std::vector<const Column*>& columns,
   return value;
 }
 
-// Teradata silently leaves identical rows out of an INSERT ... SELECT. Returns the rows that it has added, and nothing for other statements.
-std::optional<int64_t> insert_new_rows(pg::Connection& session, sql::Span statement, const Table& table) {
+// Teradata silently leaves identical rows out of an INSERT ... SELECT. Returns the rows that it has
+// added, and nothing for other statements.
+std::optional<int64_t> insert_new_rows(pg::Connection& session, sql::Span statement,
+                                       const Table& table) {
   sql::Cursor cursor(statement);
   if (!cursor.accept({"INSERT", "INTO"})) return std::nullopt;
   cursor.dotted_name("a table");

@@ -5,16 +5,17 @@
 #include <filesystem>
 
 #include "coordinator/cli/one_line.h"
-#include "coordinator/compose/export.h"
+#include "coordinator/frontends/one_line/export.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/layout/writer.h"
+#include "coordinator/script/print.h"
 
 namespace convoy::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-void check_excel(const Options& options, const compose::ExportRequest& request) {
+void check_excel(const Options& options, const one_line::ExportRequest& request) {
   if (request.writes_json) {
     throw usage_failure("--excel is for CSV, and this export writes JSON Lines",
                         "leave --excel out, or write a .csv file");
@@ -30,9 +31,9 @@ void check_excel(const Options& options, const compose::ExportRequest& request) 
   }
 }
 
-compose::ExportRequest export_request(const Options& options) {
+one_line::ExportRequest export_request(const Options& options) {
   const auto& operands = options.operands(2, 2);
-  compose::ExportRequest request{operands[0]};
+  one_line::ExportRequest request{operands[0]};
   request.aim_at(operands[1]);
   if (const auto format = options.choice("format")) request.writes_json = format == 1;
   if (options.has("delimiter")) request.dialect.delimiter = delimiter_of(options);
@@ -46,8 +47,14 @@ compose::ExportRequest export_request(const Options& options) {
   return request;
 }
 
+run::JobOptions job_for(const Options& options, const one_line::ExportRequest& request) {
+  auto job = job_of(options, "Source");
+  job.script.set_job("convoy export", one_line::export_job(request));
+  return job;
+}
+
 // The job's own lines go to standard error meanwhile.
-run::JobOutcome export_to_stdout(const Options& options, compose::ExportRequest request) {
+run::JobOutcome export_to_stdout(const Options& options, one_line::ExportRequest request) {
   if (options.text("report") == "-") {
     throw usage_failure("the rows and the report cannot both go to standard output",
                         "name a file for one of them");
@@ -57,7 +64,7 @@ run::JobOutcome export_to_stdout(const Options& options, compose::ExportRequest 
   const auto folder = state::make_private_folder(state::Home({}).checkpoints() + "/export-");
   const std::shared_ptr<void> removes_folder(nullptr, [&](auto) { fs::remove_all(folder); });
   request.path = folder + "/stdout";
-  auto job = job_of(options, compose::export_script(request), "Source");
+  auto job = job_for(options, request);
   job.sums_up = run::SumsUp::Never;
   auto outcome = run::run_job(job);
   if (outcome.code != ExitCode::Done) return outcome;
@@ -75,17 +82,16 @@ run::JobOutcome run_export(const Options& options) {
   const bool is_piped = request.path == "-" || request.path == "/dev/stdout";
   if (options.has("print-script")) {
     if (is_piped) throw options.misuse("a script cannot write to standard output; name a file");
-    fmt::print("{}", compose::export_script(request));
+    fmt::print("{}", script::print(one_line::export_job(request)));
     return {ExitCode::Done};
   }
   if (std::error_code ignored; !is_piped && fs::is_directory(request.path, ignored)) {
     throw Failure(printable(request.path) + ": cannot write: it is a folder", "name a file");
   }
-  // The job would speak of a wrong --db in the terms of its script.
+  // The job would speak of a wrong --db in the terms of a script's attributes.
   log_on(options);
-  if (!options.has("verbose")) log::console_style().query_operator = compose::export_operator;
-  return is_piped ? export_to_stdout(options, request)
-                  : run::run_job(job_of(options, compose::export_script(request), "Source"));
+  if (!options.has("verbose")) log::console_style().query_operator = one_line::export_operator;
+  return is_piped ? export_to_stdout(options, request) : run::run_job(job_for(options, request));
 }
 
 ExitCode export_command(const Invocation& invocation) {

@@ -128,7 +128,8 @@ run::JobOptions job_by(const Options& options) {
   return job;
 }
 
-ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work) {
+ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work,
+                     const std::function<void(const run::JobOutcome&)>& on_outcome) {
   log::console_style().is_quiet = options.has("quiet");
   launch::exit_on_stop_signals();
   Report report(options);
@@ -146,6 +147,7 @@ ExitCode with_report(const Options& options, const std::function<run::JobOutcome
     throw;
   }
   report.write(outcome);
+  if (on_outcome) on_outcome(outcome);
   return !outcome.forget_run || outcome.forget_run() ? outcome.exit_code() : ExitCode::Failed;
 }
 

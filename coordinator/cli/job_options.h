@@ -21,7 +21,9 @@ run::JobOptions job_by(const Options& options);
 
 // Runs `work` with the console that the options ask for. Writes what it did to the file of
 // --report, also if it throws. Returns the exit code of the process, which --reject-exit-code may
-// have made another than the outcome's.
-ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work);
+// have made another than the outcome's. `on_outcome` gets what `work` returns when the report does,
+// which is before the finished run is forgotten.
+ExitCode with_report(const Options& options, const std::function<run::JobOutcome()>& work,
+                     const std::function<void(const run::JobOutcome&)>& on_outcome = {});
 
 }  // namespace convoy::cli

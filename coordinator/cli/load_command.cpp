@@ -9,17 +9,18 @@
 #include "coordinator/cli/new_table.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/cli/rejects_command.h"
-#include "coordinator/compose/inputs.h"
+#include "coordinator/frontends/one_line/inputs.h"
 #include "coordinator/launch/process.h"
 #include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
+#include "coordinator/script/print.h"
 #include "coordinator/script/secrets.h"
 
 namespace convoy::cli {
 namespace {
 
 // Two loads into one table are different jobs unless they read the same files in the same mode.
-std::string identity_of(const compose::LoadPlan& plan, const compose::LoadRequest& request,
+std::string identity_of(const one_line::LoadPlan& plan, const one_line::LoadRequest& request,
                         bool has_pipe) {
   auto text = std::to_string(static_cast<int>(request.mode));
   for (const auto& path : request.paths) {
@@ -45,9 +46,9 @@ std::string table_word(const Options& options) {
 }
 
 // A few records may not show what the whole file did, so every decision is spelt out.
-std::string replay_command(const Options& options, const compose::LoadPlan& plan,
-                           const compose::Feed& feed, const compose::LoadRequest& request) {
-  auto words = compose::reading_options(plan, feed, request);
+std::string replay_command(const Options& options, const one_line::LoadPlan& plan,
+                           const one_line::Feed& feed, const one_line::LoadRequest& request) {
+  auto words = one_line::reading_options(plan, feed, request);
   const bool has_key =
       options.has("mode") && !is_one_of(options.text("mode"), {"append", "replace"});
   for (const std::string name : {"columns", "mode", "key"}) {
@@ -89,27 +90,26 @@ bool has_lost_table(const Options& options, const SettledLoad& load,
   }
 }
 
-void print_script(compose::LoadPlan plan, const compose::LoadRequest& request,
-                  const compose::Inputs& inputs) {
+void print_script(one_line::LoadPlan plan, const one_line::LoadRequest& request,
+                  const one_line::Inputs& inputs) {
   if (plan.is_void) {
     throw usage_failure("the input is empty, so there is no layout to write a script for");
   }
-  if (!log::console_style().is_quiet) log::warn(join(compose::describe(plan, request), "\n"));
-  fmt::print("{}", compose::kept_script(std::move(plan), request, inputs.arguments()));
+  if (!log::console_style().is_quiet) log::warn(join(one_line::describe(plan, request), "\n"));
+  fmt::print("{}", script::print(one_line::kept_job(std::move(plan), request, inputs.arguments())));
 }
 
-run::JobOutcome run_plan(const Options& options, run::JobOptions job, compose::LoadPlan plan,
-                         const compose::LoadRequest& request, const compose::Inputs& inputs) {
-  for (const auto& line : compose::describe(plan, request)) {
+run::JobOutcome run_plan(const Options& options, run::JobOptions job, one_line::LoadPlan plan,
+                         const one_line::LoadRequest& request, const one_line::Inputs& inputs) {
+  for (const auto& line : one_line::describe(plan, request)) {
     log::print(line);
     job.log_entries.emplace_back("CONVOY_SNIFFER", script::mask_passwords(line));
   }
-  auto decisions = compose::report_decisions(plan, request);
-  // A real job does not make the table, so that the same command finds the same script when it
+  auto decisions = one_line::report_decisions(plan, request);
+  // A real job does not make the table, so that the same command builds the same job when it
   // resumes.
   plan.creates &= job.is_rehearsal;
-  job.script.generated = generated_source("convoy load", compose::load_script(plan, request),
-                                          script::Source::Kind::Script);
+  job.script.set_job("convoy load", one_line::load_job(plan, request));
   job.identity = identity_of(plan, request, inputs.has_pipe());
   job.expected_records = plan.records;
   for (const auto& feed : plan.feeds) {
@@ -130,21 +130,21 @@ run::JobOutcome run_plan(const Options& options, run::JobOptions job, compose::L
 run::JobOutcome load(const Options& options) {
   // A slip in an option is named before any input is read.
   load_request(options);
-  auto job = job_of(options, "", "Target");
+  auto job = job_of(options, "Target");
   if (const auto seconds = options.number("checkpoint-interval", 86400)) {
     job.checkpoint_interval = Seconds(*seconds);
   }
   const auto& operands = options.operands(2, SIZE_MAX);
   std::optional session = log_on(options);
-  const compose::Inputs inputs({operands.begin(), operands.end() - 1},
-                               state::Home({}).checkpoints());
+  const one_line::Inputs inputs({operands.begin(), operands.end() - 1},
+                                state::Home({}).checkpoints());
   const auto request = load_request(options, inputs);
   const bool may_create = request.creates && !job.is_rehearsal && !options.has("print-script");
   while (true) {
     SettledLoad load;
     try {
       load = may_create ? plan_and_create(*session, request)
-                        : SettledLoad{compose::plan_load(*session, request)};
+                        : SettledLoad{one_line::plan_load(*session, request)};
     } catch (const sniff::OpenQuestions& open) {
       throw all_questions(open, options, inputs, *session);
     }

@@ -22,7 +22,7 @@ std::vector<std::string> list_of(const Options& options, const std::string& name
 
 template <class Read>
 auto by_column(const Options& options, const std::string& name, Read read) {
-  compose::ByColumn<decltype(read(""))> values;
+  one_line::ByColumn<decltype(read(""))> values;
   for (const auto& text : options.all(name)) {
     const size_t equals = text.rfind('=');
     const auto column = equals == std::string::npos ? "" : text.substr(0, equals);
@@ -175,10 +175,10 @@ std::vector<Option> load_options() {
   };
 }
 
-compose::LoadRequest load_request(const Options& options) {
-  compose::LoadRequest request{
+one_line::LoadRequest load_request(const Options& options) {
+  one_line::LoadRequest request{
       .table = table_of(options, options.operands(2, SIZE_MAX).back()),
-      .mode = static_cast<compose::Mode>(options.choice("mode").value_or(0)),
+      .mode = static_cast<one_line::Mode>(options.choice("mode").value_or(0)),
       .key = list_of(options, "key"),
       .creates = options.has("create"),
       .allows_empty = options.has("allow-empty"),
@@ -221,14 +221,14 @@ compose::LoadRequest load_request(const Options& options) {
       .renames = renames_of(options),
       .ignored_fields = options.all("ignore")};
   const bool changes =
-      request.mode == compose::Mode::Update || request.mode == compose::Mode::Delete;
+      request.mode == one_line::Mode::Update || request.mode == one_line::Mode::Delete;
   if (request.types.contains("") || (!request.types.empty() && !request.creates)) {
     throw options.misuse("--type takes COLUMN=TYPE, and goes with --create");
   }
   if (changes && request.creates) {
     throw options.misuse("a new table has no rows to update or delete");
   }
-  if (!request.key.empty() && !changes && request.mode != compose::Mode::Upsert &&
+  if (!request.key.empty() && !changes && request.mode != one_line::Mode::Upsert &&
       !request.creates) {
     throw options.misuse("--key needs --mode upsert, update or delete");
   }

@@ -7,7 +7,7 @@ namespace convoy::cli {
 
 using sniff::OpenQuestions;
 
-compose::LoadRequest load_request(const Options& options, const compose::Inputs& inputs) {
+one_line::LoadRequest load_request(const Options& options, const one_line::Inputs& inputs) {
   auto request = load_request(options);
   request.paths = inputs.paths();
   request.declared.supply = inputs.supply();
@@ -16,7 +16,7 @@ compose::LoadRequest load_request(const Options& options, const compose::Inputs&
 }
 
 OpenQuestions all_questions(const OpenQuestions& first, const Options& options,
-                            const compose::Inputs& inputs, pg::Connection& session) {
+                            const one_line::Inputs& inputs, pg::Connection& session) {
   std::vector<sniff::Question> questions;
   auto invocation = options.invocation();
   auto& arguments = invocation.arguments;
@@ -28,7 +28,7 @@ OpenQuestions all_questions(const OpenQuestions& first, const Options& options,
     }
     if (std::exchange(open, std::nullopt)->more == OpenQuestions::More::None) break;
     try {
-      compose::plan_load(session, load_request(Options::parse(invocation).value(), inputs));
+      one_line::plan_load(session, load_request(Options::parse(invocation).value(), inputs));
     } catch (const OpenQuestions& later) {
       // One that has been answered may come again, for a file that is laid out in another way.
       const auto is_repeated = [&](const sniff::Question& one) {

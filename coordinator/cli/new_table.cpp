@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "coordinator/compose/script_text.h"
+#include "coordinator/frontends/one_line/table_names.h"
 #include "coordinator/launch/stop_signals.h"
 
 namespace convoy::cli {
@@ -14,14 +14,14 @@ bool is_name_taken(const pg::Error& error) {
 }
 
 // The new table's OID, or 0 if another load was first.
-uint32_t create_table(pg::Connection& session, const compose::LoadPlan& plan,
+uint32_t create_table(pg::Connection& session, const one_line::LoadPlan& plan,
                       const sql::TableName& as_typed) {
   // From here on a signal must leave time to drop the table again.
   launch::defer_stop_signals();
   for (bool is_last_try = false;; is_last_try = true) {
     try {
       session.begin();
-      session.run(compose::create_table_sql(plan));
+      session.run(one_line::create_table_sql(plan));
       const uint32_t oid = oid_of(session, plan.table);
       session.commit();
       return oid;
@@ -42,12 +42,12 @@ uint32_t oid_of(pg::Connection& session, const sql::TableName& table) {
   return relation ? relation->oid : 0;
 }
 
-SettledLoad plan_and_create(pg::Connection& session, const compose::LoadRequest& request) {
+SettledLoad plan_and_create(pg::Connection& session, const one_line::LoadRequest& request) {
   while (true) {
     SettledLoad load{.table_oid = oid_of(session, request.table)};
     const auto has_changed = [&] { return oid_of(session, request.table) != load.table_oid; };
     try {
-      load.plan = compose::plan_load(session, request);
+      load.plan = one_line::plan_load(session, request);
     } catch (const Failure&) {
       if (!session.is_idle() || !has_changed()) throw;
       continue;
@@ -59,7 +59,7 @@ SettledLoad plan_and_create(pg::Connection& session, const compose::LoadRequest&
 }
 
 bool drop_if_unused(pg::Connection& session, const SettledLoad& load) {
-  const auto table = compose::sql_name(load.plan.table);
+  const auto table = one_line::sql_name(load.plan.table);
   session.begin();
   session.run("SET LOCAL lock_timeout = '2s'; LOCK " + table);
   // A job that is still staging its rows holds no lock on the table, but it has a ledger.

@@ -1,15 +1,13 @@
 #include "coordinator/cli/one_line.h"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
-#include "common/pg/quote.h"
-#include "coordinator/compose/script_text.h"
+#include "coordinator/frontends/one_line/table_names.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/layout/character_set.h"
 #include "coordinator/run/context/log_on.h"
 #include "coordinator/sandbox/sandbox.h"
+#include "coordinator/script/build.h"
 #include "coordinator/sniff/declared.h"
 
 namespace convoy::cli {
@@ -63,7 +61,7 @@ sql::TableName table_of(const Options& options, const std::string& text) {
                        std::filesystem::is_regular_file(text, ignored))) {
     throw options.misuse(show_value(text) + " is a file, where the table's name should be");
   }
-  return compose::table_named(text);
+  return one_line::table_named(text);
 }
 
 std::string charset_named(const std::string& name) {
@@ -94,18 +92,13 @@ script::SourcePtr generated_source(std::string name, std::string text, script::S
       script::Source{std::move(name), std::move(text), kind});
 }
 
-run::JobOptions job_of(const Options& options, std::string script, const std::string& role) {
-  using Kind = script::Source::Kind;
+run::JobOptions job_of(const Options& options, const std::string& role) {
   if (options.has("verbose") && options.has("quiet")) {
     throw options.misuse("--quiet and --verbose cannot go together");
   }
   auto job = job_by(options);
-  job.script = {
-      .generated = generated_source(job.program, std::move(script), Kind::Script),
-      .own_variables = {generated_source(
-          "--db", fmt::format("{}TdpId = {}", role, pg::quote_literal(tdp_id_of(options))),
-          Kind::Variables)},
-      .reads_global_variables = false};
+  job.script = {.values = {{role + "TdpId", script::given_value("--db", tdp_id_of(options))}},
+                .reads_global_variables = false};
   job.name = options.text("job");
   job.is_brief = !options.has("verbose");
   job.sums_up = run::SumsUp::Always;

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the commands that write their own script have in common.
+// What the commands that build their own job have in common.
 
 #include "common/pg/connection.h"
 #include "coordinator/cli/job_options.h"
@@ -27,7 +27,7 @@ std::string charset_of(const Options& options, const std::string& option = "enco
 std::string delimiter_of(const Options& options);
 
 script::SourcePtr generated_source(std::string name, std::string text, script::Source::Kind kind);
-// For a script whose logon comes from the variables of `role`, which is Source or Target.
-run::JobOptions job_of(const Options& options, std::string script, const std::string& role);
+// All but the job itself, whose logon is to come from the variables of `role`: Source or Target.
+run::JobOptions job_of(const Options& options, const std::string& role);
 
 }  // namespace convoy::cli

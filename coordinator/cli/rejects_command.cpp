@@ -14,7 +14,7 @@
 #include "common/pg/error_rows.h"
 #include "common/pg/quote.h"
 #include "coordinator/cli/one_line.h"
-#include "coordinator/compose/script_text.h"
+#include "coordinator/frontends/one_line/table_names.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
 #include "coordinator/log/kept_rejects.h"
@@ -110,7 +110,7 @@ class Rejects {
   Rejects(const Options& options, pg::Connection& session)
       : options_(&options), session_(&session) {
     const auto table =
-        catalog::require_table(session, compose::table_named(options.operands(1, 1)[0]));
+        catalog::require_table(session, one_line::table_named(options.operands(1, 1)[0]));
     table_ = table.sql();
     database_ = session.run("SELECT current_database()").front().text(0);
     if (const auto tables = error_tables_of(options, session, table); !tables.empty()) {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "coordinator/cli/job_options.h"
+#include "coordinator/cli/library_run.h"
 #include "coordinator/cli/run_options.h"
 #include "coordinator/version.h"
 
@@ -9,21 +10,12 @@ namespace convoy::cli {
 namespace {
 
 ExitCode run_command(const Invocation& invocation) {
+  if (is_for_library(invocation)) return run_for_library(invocation);
   const auto options = Options::parse(invocation);
   if (options && options->has("version")) fmt::print("Convoy Version {}\n", version());
   if (!options || options->has("version")) return ExitCode::Done;
   if (!options->has("file")) throw options->misuse("name the job script with -f");
-  const auto& operands = options->operands(0, options->has("job") ? 0 : 1);
-  auto job = job_by_tpt_flags(*options);
-  job.script = script_of(*options);
-  job.name = operands.empty() ? options->text("job") : operands[0];
-  check_job_name(job.name);
-  job.first_step = options->text("step");
-  job.deals_in_turn = options->has("round-robin");
-  job.goes_on_after_failure = options->has("keep-going");
-  job.shows_private_logs = options->has("private-logs");
-  if (options->has("metrics")) job.metrics_address = options->text("metrics");
-  if (const auto seconds = options->number("latency", 86400)) job.latency = Seconds(*seconds);
+  const auto job = job_by_run_options(*options);
   return with_report(*options, [&] { return run::run_job(job); });
 }
 

@@ -47,4 +47,19 @@ run::ScriptOptions script_of(const Options& options) {
           .variables = options.all("variables")};
 }
 
+run::JobOptions job_by_run_options(const Options& options) {
+  const auto& operands = options.operands(0, options.has("job") ? 0 : 1);
+  auto job = job_by_tpt_flags(options);
+  job.script = script_of(options);
+  job.name = operands.empty() ? options.text("job") : operands[0];
+  check_job_name(job.name);
+  job.first_step = options.text("step");
+  job.deals_in_turn = options.has("round-robin");
+  job.goes_on_after_failure = options.has("keep-going");
+  job.shows_private_logs = options.has("private-logs");
+  if (options.has("metrics")) job.metrics_address = options.text("metrics");
+  if (const auto seconds = options.number("latency", 86400)) job.latency = Seconds(*seconds);
+  return job;
+}
+
 }  // namespace convoy::cli

@@ -15,4 +15,7 @@ std::vector<Option> with_script_options(std::vector<Option> options, Takes scrip
 // From those and -f.
 run::ScriptOptions script_of(const Options& options);
 
+// From all the options of tbuild. Throws Failure.
+run::JobOptions job_by_run_options(const Options& options);
+
 }  // namespace convoy::cli

@@ -8,11 +8,13 @@
 #include "coordinator/catalog/execute.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/cli/run_options.h"
-#include "coordinator/compose/tdload.h"
+#include "coordinator/frontends/one_line/tdload.h"
 #include "coordinator/log/console.h"
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/run/context/log_on.h"
 #include "coordinator/sandbox/sandbox.h"
+#include "coordinator/script/build.h"
+#include "coordinator/script/print.h"
 #include "coordinator/script/secrets.h"
 #include "coordinator/version.h"
 
@@ -95,6 +97,11 @@ Names take_variables(const Invocation& invocation,
   return rest;
 }
 
+script::Text option_value(const std::string& name, std::string value) {
+  return lower(name).ends_with("stmt") ? script::given_sql("--" + name, std::move(value))
+                                       : script::given_value("--" + name, std::move(value));
+}
+
 // A query's columns go by name if the target has them all, and else by position, as in Teradata.
 Names positional_columns(const run::JobOptions& job) {
   const state::Home home(job.folders);
@@ -129,7 +136,7 @@ Names positional_columns(const run::JobOptions& job) {
   return are_known || given.size() != names.size() ? Names() : names;
 }
 
-run::JobOutcome run_tdload(const Options& options, const compose::TdloadVariables& variables,
+run::JobOutcome run_tdload(const Options& options, const one_line::TdloadVariables& variables,
                            const Invocation& typed) {
   auto job = job_by_tpt_flags(options);
   const auto& operands = options.operands(0, 1);
@@ -142,22 +149,22 @@ run::JobOutcome run_tdload(const Options& options, const compose::TdloadVariable
                      variables.has("SourceFileName") ? variables.get("SourceFileName") : ".")
                      .string() +
                  variables.get("SourceTable") + variables.get("SourceSelectStmt");
-  job.script.own_variables = {
-      generated_source("tdload's variables", variables.text(), Kind::Variables)};
-  Names notes;
-  job.script.generated =
-      generated_source("tdload", compose::tdload_script(variables, {}, notes), Kind::Script);
-  for (const auto& note : notes) log::warn("note: " + note);
+  job.script.values = variables.for_job();
+  job.script.set_job("tdload", one_line::tdload_job(variables, {}));
   try {
     const auto columns = variables.has("InsertStmt") ? Names() : positional_columns(job);
-    job.script.generated =
-        generated_source("tdload", compose::tdload_script(variables, columns, notes), Kind::Script);
+    job.script.set_job("tdload", one_line::tdload_job(variables, columns));
   } catch (const Failure&) {
     // The job meets the same trouble, and then reports it as callers expect, or outwaits it.
   }
-  if (!options.has("print-script")) return run::run_job(job);
-  fmt::print("{}", job.script.generated->text);
-  return {ExitCode::Done};
+  if (options.has("print-script")) {
+    auto printed = *job.script.job;
+    printed.defaults = one_line::without_secrets(job.script.values);
+    fmt::print("{}", script::print(printed));
+    return {ExitCode::Done};
+  }
+  for (const auto& note : one_line::tdload_notes(variables)) log::warn("note: " + note);
+  return run::run_job(job);
 }
 
 ExitCode tdload_command(const Invocation& invocation) {
@@ -167,16 +174,18 @@ ExitCode tdload_command(const Invocation& invocation) {
   if (options && options->has("version")) fmt::print("Convoy Version {}\n", version());
   if (!options || options->has("version")) return ExitCode::Done;
   return with_report(*options, [&] {
-    compose::TdloadVariables variables;
+    one_line::TdloadVariables variables;
     const bool is_airflow = join(options->operands(0, 1)).starts_with("tdload_job_");
     for (const auto& path : options->all("variable-file")) {
       variables.read(script::read_source(path, Kind::Variables), is_airflow);
     }
     for (const auto& option : invocation.tool->options) {
       const auto name = long_name(option);
-      if (name != lower(name) && options->has(name)) variables.set(name, options->text(name));
+      if (name != lower(name) && options->has(name)) {
+        variables.set(name, option_value(name, options->text(name)));
+      }
     }
-    for (auto& [name, value] : given) variables.set(name, std::move(value));
+    for (auto& [name, value] : given) variables.set(name, option_value(name, std::move(value)));
     return run_tdload(*options, variables, invocation);
   });
 }
@@ -205,7 +214,7 @@ Tool tdload_tool() {
            {"CharacterSet,c", "NAME", "The encoding of the files"},
            {"variable-file,j", "FILE", "A file of job variables, which the command line overrides",
             Takes::Several},
-           {"print-script", nullptr, "Print the job script, and run nothing"},
+           {"print-script", nullptr, "Print a script that does the same, and run nothing"},
            {"version,v", nullptr, "Print the version"},
            {"TargetAccountId,a", "TEXT", "Accepted, and has no effect"},
            {"keep-script,S", nullptr, "Accepted, and has no effect"},

@@ -11,13 +11,14 @@
 #include "coordinator/cli/load_options.h"
 #include "coordinator/cli/load_questions.h"
 #include "coordinator/cli/one_line.h"
-#include "coordinator/compose/export.h"
-#include "coordinator/compose/inputs.h"
-#include "coordinator/compose/script_text.h"
+#include "coordinator/frontends/one_line/export.h"
+#include "coordinator/frontends/one_line/inputs.h"
+#include "coordinator/frontends/one_line/table_names.h"
 #include "coordinator/launch/process.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
 #include "coordinator/plan/bind/input_files.h"
+#include "coordinator/script/print.h"
 #include "coordinator/script/secrets.h"
 #include "coordinator/sniff/question.h"
 #include "coordinator/sql/parse/statement.h"
@@ -90,16 +91,16 @@ class Wizard {
     log::print(
         "This writes a job script and its variable file. Enter takes the answer in brackets.\n");
     const bool loads = choose("What is the job to do", {"load", "export"}) == "load";
-    const auto script = loads ? ask_load() : ask_export();
+    const auto job = loads ? ask_load() : ask_export();
     const auto name = insist([&] { return ask_name(); });
     const auto db = script::without_password(tdp_id_of(parsed()));
     const auto* role = loads ? "Target" : "Source";
-    File(name + ".tpt", O_WRONLY | O_CREAT | O_TRUNC, 0666).write(script);
+    File(name + ".tpt", O_WRONLY | O_CREAT | O_TRUNC, 0666).write(script::print(job));
     File(name + ".vars", O_WRONLY | O_CREAT | O_TRUNC)
         .write(
             fmt::format("/* What is empty comes from PGHOST, PGUSER, ~/.pgpass and the like. */\n"
                         "{0}TdpId        = {1}\n{0}UserName     = ''\n{0}UserPassword = ''\n",
-                        role, compose::string_of(db)));
+                        role, script::string_literal(db)));
     const auto command = fmt::format("tbuild -f {} -v {}{}", launch::shell_word(name + ".tpt"),
                                      launch::shell_word(name + ".vars"),
                                      parsed().has("sandbox") ? " --sandbox" : "");
@@ -149,7 +150,7 @@ class Wizard {
   }
 
   void ask_mode(pg::Connection& session, const std::string& name) {
-    const auto relation = catalog::find_relation(session, compose::table_named(name));
+    const auto relation = catalog::find_relation(session, one_line::table_named(name));
     if (!relation) {
       if (choose("There is no such table. Have the job make it", {"yes", "no"}) == "no") {
         throw Failure("name a table that exists");
@@ -189,14 +190,14 @@ class Wizard {
     arguments_.push_back(answers[number - 1].option + '=' + answers[number - 1].value);
   }
 
-  std::string ask_load() {
+  script::Job ask_load() {
     auto session = ask_logon();
     return insist([&] {
       const auto file = ask("File to load (wildcards are fine)");
       if (file == "-" || plan::is_pipe(file) || s3::is_object(file)) {
         throw Failure("a pipe or an object cannot be previewed; name a file");
       }
-      const compose::Inputs inputs({file}, "");
+      const one_line::Inputs inputs({file}, "");
       const auto base = fs::path(inputs.paths()[0]).filename().string();
       name_ = tidy_names({base.substr(0, base.find('.'))})[0];
       const auto table = ask("Table", name_);
@@ -206,14 +207,14 @@ class Wizard {
       for (size_t accepted = SIZE_MAX;;) {
         try {
           const auto request = load_request(parsed(), inputs);
-          auto plan = compose::plan_load(session, request);
-          log::print("\n" + join(compose::describe(plan, request), "\n") + "\n");
-          print_preview(compose::preview(plan, preview_rows));
+          auto plan = one_line::plan_load(session, request);
+          log::print("\n" + join(one_line::describe(plan, request), "\n") + "\n");
+          print_preview(one_line::preview(plan, preview_rows));
           const auto more =
               ask("\nEnter if that is right, or else an option of convoy load, such as --header no",
                   "");
           if (more.empty()) {
-            return compose::kept_script(std::move(plan), request, inputs.arguments());
+            return one_line::kept_job(std::move(plan), request, inputs.arguments());
           }
           accepted = arguments_.size();
           add_option(more);
@@ -241,13 +242,13 @@ class Wizard {
     arguments_.pop_back();
   }
 
-  std::string ask_export() {
+  script::Job ask_export() {
     auto session = ask_logon();
     return insist([&] {
-      compose::ExportRequest request{ask("Table or query")};
+      one_line::ExportRequest request{ask("Table or query")};
       std::vector<Words> rows(1);
       for (const auto& statement :
-           sql::parse_statements(compose::query_of(request.source), {.is_postgres = true})) {
+           sql::parse_statements(one_line::query_of(request.source), {.is_postgres = true})) {
         const auto query = fmt::format(
             "SELECT * FROM ({}) AS previewed LIMIT {}",
             catalog::compile_query(session, statement, catalog::Reader::OtherSessions).sql,
@@ -267,7 +268,7 @@ class Wizard {
       name_ = "export_" + base;
       request.aim_at(
           ask("File to write (.csv, .tsv or .jsonl; add .gz to pack it)", base + ".csv"));
-      return compose::export_script(request);
+      return one_line::export_job(request);
     });
   }
 

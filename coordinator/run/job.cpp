@@ -120,6 +120,8 @@ class Job : public std::enable_shared_from_this<Job> {
     log_.recite(fmt::format("Convoy Version {} 64-Bit", version()));
     log_.recite("Job log: " + log_path_);
     log_.inform(fmt::format("Job id is {}, running on {}", id_, host_name()));
+    steering_.observer = options_->observer;
+    if (options_->observer != nullptr) options_->observer->started(id_);
     auto& code = outcome_.code;
     try {
       code = compile_and_run();

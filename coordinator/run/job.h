@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/failure.h"
 #include "coordinator/launch/cluster.h"
+#include "coordinator/run/context/observer.h"
 #include "coordinator/run/context/outcome.h"
 #include "coordinator/run/script_input.h"
 
@@ -43,8 +44,9 @@ struct JobOptions {
   bool accepts_missing_rows = false;
   bool always_warns_of_rejects = false;  // Whatever the script's RejectExitCode is.
   bool has_standard_output = true;       // For rows. It has not if the report goes there.
+  Observer* observer = nullptr;
 
-  // The rest is for the commands that write their own script.
+  // The rest is for the commands that build their own job.
   std::string identity;  // What tells this unnamed job from others on the same target.
   uint64_t expected_records = 0;
   bool is_brief = false;  // TPT's routine lines go to the log alone.

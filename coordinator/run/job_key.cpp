@@ -56,7 +56,8 @@ std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
   std::vector<std::string> mended;
   for (const auto& [other, run] : unnamed_runs) {
     if (other == key || run.mended_key == key) return other;
-    if (is_mended(run, mark, plan)) mended.push_back(other);
+    // A job that was built from no text has no script to mend.
+    if (!script.text.empty() && is_mended(run, mark, plan)) mended.push_back(other);
   }
   return mended.size() == 1 ? mended[0] : key;
 }

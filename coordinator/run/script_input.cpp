@@ -8,6 +8,11 @@ namespace convoy::run {
 
 using Kind = script::Source::Kind;
 
+void ScriptOptions::set_job(std::string command, script::Job built) {
+  generated = std::make_shared<const script::Source>(script::Source{std::move(command)});
+  job = std::make_shared<const script::Job>(std::move(built));
+}
+
 ScriptInput::ScriptInput(const ScriptOptions& options, const state::Home& home, bool ignores_logons)
     : source_(options.generated ? options.generated
                                 : script::read_source(options.path, Kind::Script, options.charset)),
@@ -21,6 +26,7 @@ ScriptInput::ScriptInput(const ScriptOptions& options, const state::Home& home, 
   for (const auto& path : options.variable_files) {
     variables.read(script::read_source(path, Kind::Variables));
   }
+  for (const auto& [name, value] : options.values) variables.set(name, value);
   for (const auto& text : options.variables) {
     variables.read(
         std::make_shared<const script::Source>(script::Source{"-u", text, Kind::Variables, true}));

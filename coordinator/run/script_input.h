@@ -16,8 +16,14 @@ struct ScriptOptions {
   script::SourcePtr generated;
   // From a front end that builds the job. `generated` is then the text that it was built from.
   std::shared_ptr<const script::Job> job;
+  // Variables that a front end gives. They override the files, and -u overrides them.
+  std::vector<std::pair<std::string, script::Text>> values;
   std::vector<script::SourcePtr> own_variables;  // These override the others.
   bool reads_global_variables = true;
+
+  // For a job that is built from no text. `command` stands in for the script's path in the key of
+  // an unnamed job, so it must never change.
+  void set_job(std::string command, script::Job built);
 };
 
 // A script and its variables, read once since either may be a pipe. Calls throw Failure.

@@ -5,10 +5,12 @@
 namespace convoy::script {
 namespace {
 
-void add(Reference& user, std::string_view attribute, std::optional<Value> value, std::string variable) {
+void add(Reference& user, std::string_view attribute, std::optional<Value> value,
+         std::string variable) {
   unset(user, attribute);
   const auto place = value ? value->location : user.name.location();
-  user.attributes.push_back({{std::string(attribute), place}, std::move(value), std::move(variable)});
+  user.attributes.push_back(
+      {{std::string(attribute), place}, std::move(value), std::move(variable)});
 }
 
 void look_up_variables(Reference& user, Environment& environment) {
@@ -20,7 +22,25 @@ void look_up_variables(Reference& user, Environment& environment) {
   }
 }
 
+Location start_of_argument(std::string origin, std::string shown) {
+  return {std::make_shared<const Source>(
+      Source{.name = std::move(origin), .text = std::move(shown), .is_argument = true})};
+}
+
 }  // namespace
+
+Text own_text(std::string value) { return {std::move(value), {}}; }
+
+Text given_value(std::string origin, std::string value) {
+  return {std::move(value), start_of_argument(std::move(origin), "")};
+}
+
+Text given_sql(std::string origin, std::string sql) {
+  auto start = start_of_argument(std::move(origin), sql);
+  Text text(std::move(sql), std::move(start));
+  text.anchors[0].verbatim = true;
+  return text;
+}
 
 void set(Reference& user, std::string_view attribute, Text value) {
   auto place = value.location();
@@ -39,14 +59,23 @@ void set_to_variable(Reference& user, std::string_view attribute, std::string va
 }
 
 void unset(Reference& user, std::string_view attribute) {
-  std::erase_if(user.attributes, [&](const Attribute& each) { return same_word(each.name.value, attribute); });
+  std::erase_if(user.attributes,
+                [&](const Attribute& each) { return same_word(each.name.value, attribute); });
 }
 
 const Text* value_of(const Reference& user, std::string_view attribute) {
   for (const auto& [name, value, variable] : user.attributes) {
-    if (same_word(name.value, attribute) && value && !value->items.empty()) return value->items.data();
+    if (same_word(name.value, attribute) && value && !value->items.empty()) {
+      return value->items.data();
+    }
   }
   return nullptr;
+}
+
+Clause apply(Group group, Reference consumer) {
+  return {.location = consumer.name.location(),
+          .branches = {{.groups = {std::move(group)}}},
+          .consumers = {std::move(consumer)}};
 }
 
 Job with_variables(Job job, Environment& environment) {

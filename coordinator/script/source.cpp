@@ -18,6 +18,9 @@ size_t line_start(std::string_view text, size_t byte_offset) {
   return byte_offset == 0 ? 0 : text.find_last_of("\r\n", byte_offset - 1) + 1;
 }
 
+// Such a source is the value of an option or a variable, which is named and never shown.
+bool is_name_alone(const Source& source) { return source.is_argument && source.text.empty(); }
+
 // One column on the screen for each character.
 std::string flatten(std::string_view text) {
   return printable(replace_all(replace_all(text, "\t", " "), "\xC2\xA0", " "));
@@ -81,6 +84,7 @@ SourcePtr read_source(const std::string& path, Source::Kind kind, const std::str
 
 std::string Location::describe() const {
   if (!source) return "the job";
+  if (is_name_alone(*source)) return source->name;
   const auto [line, column] = line_and_column(*this);
   return fmt::format("{}:{}:{}", source->name, line, column);
 }
@@ -88,6 +92,10 @@ std::string Location::describe() const {
 Failure error_at(const Location& location, std::string_view message, std::string hint,
                  ExitCode code, FailureKind kind) {
   if (!location.source) return Failure(std::string(message), std::move(hint), code, kind);
+  if (is_name_alone(*location.source)) {
+    return Failure(fmt::format("{}: {}", location.describe(), message), std::move(hint), code,
+                   kind);
+  }
   auto position = std::make_shared<const FailurePosition>(position_of(location, message));
   Failure failure(fmt::format("{}: {}\n{}", location.describe(), message,
                               excerpt(position->before, position->after)),

@@ -58,6 +58,10 @@ void Variables::read(const SourcePtr& source) {
   }
 }
 
+void Variables::set(const std::string& name, const Text& value) {
+  declare(name).given = {{Kind::String, value, value.location()}};
+}
+
 void Variables::set_default(const std::string& name, Tokens value) {
   declare(name).defaults[++version_] = std::move(value);
 }

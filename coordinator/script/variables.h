@@ -15,6 +15,8 @@ class Variables {
 
   // Reads `name = value` pairs, which override all that were read or SET before or after.
   void read(const SourcePtr& source);
+  // The same for one string.
+  void set(const std::string& name, const Text& value);
   // A script's SET, which is only a default. Each one starts a new version.
   void set_default(const std::string& name, Tokens value);
   size_t version() const { return version_; }

@@ -1,5 +1,6 @@
 """The C++ library."""
 
+import json
 import os
 import subprocess
 
@@ -53,6 +54,47 @@ def test_failures_are_thrown_with_their_cause(job):
     job.script(load())
     out = drive(job, "export SELECT * FROM missing", "load INSERT t (:id, :nothing)", "put 1 100000", "load INSERT t (:id, :v)", "odd x", "finish", "run job.tpt")
     assert all(text in out for text in ["missing", "nothing", "exit 8", "ErrorLimit", "exit 12", "exit 4: 2 1 1"]), out
+
+
+def test_a_quiet_job_still_gives_its_id_its_checkpoints_and_its_report(job):
+    out = drive(job, "option --quiet", "option --report=r.json", "listen", "load INSERT t (:id, :v)", "put 1 5", "checkpoint", "put 6 9", "finish")
+    assert "checkpoint done\nput done\nexit 0: 9 9 0\njob night-" in out and "line: " not in out
+    assert json.loads(job.read("r.json"))["rows"]["applied"] == 9
+
+
+def test_console_lines_are_passed_on_and_never_interpreted(job):
+    job.script("APPLY TO OPERATOR ($OS_COMMAND ATTR (OsCmd = 'echo Error: none; kill -9 $PPID'));")
+    out = drive(job, "listen", "run job.tpt")
+    assert "line: Job id is night-" in out and "\nthe job was killed, or has crashed\nexit 12" in out, out
+
+
+@pytest.mark.parametrize("lines, message", [
+    (["load INSERT t (:id, :nothing)"], "dml[0]:1:16: "),
+    (["variable MaxSessions=many", "load INSERT t (:id, :v)"], "the variable MaxSessions: MaxSessions must be a whole number, 0 or more\nexit 8"),
+    (["option --nonsense", "load INSERT t (:id, :v)"], "convoy run has no option --nonsense\nexit 8"),
+    (["option -fjob.tpt", "load INSERT t (:id, :v)"], "a Loader or an Exporter takes no -f\nexit 8"),
+    (["program /bin/false", "load INSERT t (:id, :v)"], "ended with exit code 1 and no result"),
+])
+def test_an_error_names_the_argument(job, lines, message):
+    assert message in drive(job, *lines, "finish")
+    assert job.value("SELECT count(*) FROM t") == 0
+
+
+def test_an_error_in_a_query_has_its_position(job):
+    assert drive(job, "export SELECT nope FROM t").startswith("the query:1:8: ")
+
+
+def test_text_that_is_not_utf8_is_a_wrong_argument(job):
+    assert b"wrong argument: query is not UTF-8" in job.output(str(BIN / "convoy-drive"), given=b"export SELECT 'caf\xe9'\n")
+
+
+def test_two_programs_can_export_at_once(job):
+    job.sql("CREATE FUNCTION held() RETURNS int LANGUAGE sql AS 'SELECT 1 FROM pg_sleep(60)'")
+    first = job.start(command=str(BIN / "convoy-drive"), stdin=subprocess.PIPE)
+    first.process.stdin.write(b"export SELECT held()\n")
+    first.process.stdin.flush()
+    wait_until(lambda: job.server.admin("SELECT FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    assert drive(job, "export SELECT 2") == "1 columns\n[2]\nexit 0: 1 1 0\nexport done\n"
 
 
 @pytest.mark.skipif("CONVOY_SANITIZED" in os.environ, reason="packages are made from the release build")

@@ -22,7 +22,7 @@ def build(job, name, *edits):
         assert old in source
         source = source.replace(old, new)
     job.write(f"{name}.c", (CRASH if edits else "") + source)
-    subprocess.run(["cc", "-shared", "-fPIC", "-O2", "-Wall", "-Wextra", "-Werror", "-Wno-unused-function", "-I", ROOT / "include", f"{name}.c", "-o", f"lib{name}.so"],
+    subprocess.run(["cc", "-shared", "-fPIC", "-O2", "-Wall", "-Wextra", "-Werror", "-Wno-unused-function", "-I", ROOT / "library/include", f"{name}.c", "-o", f"lib{name}.so"],
                    cwd=job.folder, check=True)
 
 

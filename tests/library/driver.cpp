@@ -13,10 +13,17 @@ void print(const api::Result& result) {
             << rows.rejected << '\n';
 }
 
-void obey(const std::string& verb, const std::string& text, std::optional<api::Loader>& loader) {
-  const api::Settings settings{.name = "night",
-                               .variables = {{"TargetTable", "t"}, {"ErrorLimit", "3"}}};
-  if (verb == "load" || verb == "update" || verb == "stream") {
+void obey(const std::string& verb, const std::string& text, api::Settings& settings,
+          std::optional<api::Loader>& loader) {
+  if (verb == "option") {
+    settings.options.push_back(text);
+  } else if (verb == "variable") {
+    settings.variables[text.substr(0, text.find('='))] = text.substr(text.find('=') + 1);
+  } else if (verb == "program") {
+    settings.program = text;
+  } else if (verb == "listen") {
+    settings.on_line = [](std::string_view line) { std::cout << "line: " << line << '\n'; };
+  } else if (verb == "load" || verb == "update" || verb == "stream") {
     loader.emplace(verb == "load"     ? api::Operator::Load
                    : verb == "update" ? api::Operator::Update
                                       : api::Operator::Stream,
@@ -42,7 +49,9 @@ void obey(const std::string& verb, const std::string& text, std::optional<api::L
   } else if (verb == "checkpoint") {
     loader.value().checkpoint();
   } else if (verb == "finish") {
-    print(loader.value().finish());
+    const auto result = loader.value().finish();
+    print(result);
+    std::cout << "job " << result.job_id << '\n';
   } else {
     loader.reset();
   }
@@ -51,13 +60,16 @@ void obey(const std::string& verb, const std::string& text, std::optional<api::L
 }  // namespace
 
 int main() {
+  api::Settings settings{.name = "night", .variables = {{"TargetTable", "t"}, {"ErrorLimit", "3"}}};
   std::optional<api::Loader> loader;
   for (std::string verb, text; std::cin >> verb && std::getline(std::cin, text);) {
     try {
-      obey(verb, text.empty() ? text : text.substr(1), loader);
+      obey(verb, text.empty() ? text : text.substr(1), settings, loader);
     } catch (const api::Error& error) {
       std::cout << error.what() << '\n';
       print(error.result);
+    } catch (const std::invalid_argument& error) {
+      std::cout << "wrong argument: " << error.what() << '\n';
     }
     std::cout << verb << " done" << std::endl;
   }

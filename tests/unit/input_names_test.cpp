@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "coordinator/compose/inputs.h"
+#include "coordinator/frontends/one_line/inputs.h"
 #include "coordinator/plan/bind/input_files.h"
 
 namespace convoy {
@@ -44,7 +44,7 @@ TEST_F(InputNames, AShellPatternInFileNameGivesWhatTheArgumentGave) {
                                     {"\\[x].cs?", {"[x].csv"}},
                                     {"**/[!b-z*].csv", {"a.csv", "sub/a.csv"}}}) {
     const std::string text = folder / pattern;
-    const auto argument = compose::Inputs({text}, folder).arguments().at(0);
+    const auto argument = one_line::Inputs({text}, folder).arguments().at(0);
     EXPECT_EQ(argument.text, text);
     EXPECT_TRUE(argument.is_pattern);
     EXPECT_EQ(argument.paths, in_folder(names));
@@ -53,7 +53,7 @@ TEST_F(InputNames, AShellPatternInFileNameGivesWhatTheArgumentGave) {
 }
 
 TEST_F(InputNames, AFileOfThatVeryNameIsNoPattern) {
-  const compose::Inputs inputs(in_folder({"[x].csv", "[ab].csv"}), folder);
+  const one_line::Inputs inputs(in_folder({"[x].csv", "[ab].csv"}), folder);
   EXPECT_EQ(inputs.paths(), in_folder({"[x].csv", "a.csv", "b.csv"}));
   EXPECT_FALSE(inputs.arguments().at(0).is_pattern);
   EXPECT_EQ(inputs.arguments().at(1).paths, in_folder({"a.csv", "b.csv"}));

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "common/failure.h"
-#include "include/convoy/module.h"
+#include "library/include/convoy/module.h"
 
 namespace convoy {
 

@@ -81,6 +81,15 @@ void Steering::end(const std::string& outcome) {
   for (const auto& pending : std::exchange(taken_, {})) reply(pending.peer, {true, outcome});
 }
 
+void Steering::report(const RecordCounts& counts) {
+  if (observer == nullptr) return;
+  observer->progressed(counts);
+  // A checkpoint that is under way stays among the taken commands until it is done.
+  if (waiting_.empty() && taken_.empty() && observer->wants_checkpoint()) {
+    waiting_.push_back({Command::Checkpoint});
+  }
+}
+
 void Steering::check() {
   receive();
   if (launch::has_been_stopping_for(launch::clean_up_time)) throw Stopped();

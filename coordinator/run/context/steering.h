@@ -7,6 +7,7 @@
 #include "common/messages/control.h"
 #include "common/transport/socket.h"
 #include "coordinator/log/job_log.h"
+#include "coordinator/run/context/observer.h"
 #include "coordinator/run/context/waiting.h"
 
 namespace convoy::run {
@@ -26,6 +27,8 @@ class Steering {
   // Tells all who are waiting that the commands taken so far have had their effect.
   void answer();
   void end(const std::string& outcome);
+  // Tells the observer, and adds a Checkpoint to the commands if it wants one.
+  void report(const RecordCounts& counts);
 
   // For use while blocked: throws Stopped if the job is to stop, and leaves other commands waiting.
   void check();
@@ -48,6 +51,7 @@ class Steering {
   std::function<std::string()> status = [] { return "starting"; };
   // Set while a Stream runs. Throws Failure to refuse.
   std::function<void(const Request&)> change_rate;
+  Observer* observer = nullptr;
 
  private:
   struct Pending {

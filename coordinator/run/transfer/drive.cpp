@@ -64,6 +64,8 @@ class Driver {
       }
       if (finish_) return *finish_;
       hooks_->progress(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
+      context_->steering.report(
+          {scheduler_.total().targets.at(0).read, scheduler_.committed().targets.at(0).read});
       if (!std::exchange(has_launched_, false)) {
         workers.wait(context_->steering.socket(), tick_interval);
       }

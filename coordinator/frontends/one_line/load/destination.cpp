@@ -1,4 +1,4 @@
-#include "coordinator/compose/load/destination.h"
+#include "coordinator/frontends/one_line/load/destination.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "common/formats/names.h"
 #include "common/take.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 // The server spells the name, so that none of the user's text goes into SQL unread.
@@ -301,4 +301,4 @@ size_t Destination::column_named(const std::string& name, std::string_view optio
       suggest(name, column_names_, "it has " + join(column_names_)));
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

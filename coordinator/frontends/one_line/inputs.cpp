@@ -1,4 +1,4 @@
-#include "coordinator/compose/inputs.h"
+#include "coordinator/frontends/one_line/inputs.h"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -16,7 +16,7 @@
 #include "coordinator/plan/layout/aws_settings.h"
 #include "worker/input/archive_cursor.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 namespace fs = std::filesystem;
@@ -137,4 +137,4 @@ std::string Inputs::spool(const std::string& path, const std::string& folder) {
   return is_stdin ? path : fmt::format("/dev/fd/{}", file.fd());
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -9,7 +9,7 @@
 #include "common/messages/layout.h"
 #include "coordinator/plan/bind/name_expander.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 
 // The files of a one-line load, each of which can be read twice. They last as long as this does.
 class Inputs {
@@ -49,4 +49,4 @@ class Inputs {
   std::list<File> spools_;
 };
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -1,4 +1,4 @@
-#include "coordinator/compose/load/checks.h"
+#include "coordinator/frontends/one_line/load/checks.h"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include "common/formats/names.h"
 #include "coordinator/log/console.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 using Interest = sniff::Evidence::Interest;
@@ -189,4 +189,4 @@ void check_values(const LoadPlan& plan, const LoadRequest& request,
   }
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

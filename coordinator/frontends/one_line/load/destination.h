@@ -2,9 +2,9 @@
 
 // The table of a one-line load, and which of its columns each field of a file goes to.
 
-#include "coordinator/compose/load/load.h"
+#include "coordinator/frontends/one_line/load/load.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 
 using Names = std::vector<std::string>;
 
@@ -59,4 +59,4 @@ class Destination {
   Names vague_fields_;  // Those of a new table whose plain names lose some of their meaning.
 };
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "common/formats/spelling.h"
-#include "coordinator/compose/load/load.h"
+#include "coordinator/frontends/one_line/load/load.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 // False if one reader cannot read the files of both. `feed` is then of no further use.
@@ -109,15 +109,15 @@ void keep_wildcards(LoadPlan& plan, const std::vector<Inputs::Argument>& argumen
 
 }  // namespace
 
-std::string kept_script(LoadPlan plan, LoadRequest request,
-                        const std::vector<Inputs::Argument>& arguments) {
+script::Job kept_job(LoadPlan plan, LoadRequest request,
+                     const std::vector<Inputs::Argument>& arguments) {
   keep_wildcards(plan, arguments);
   for (auto& feed : plan.feeds) tidy_ahead(feed.group.layout, request.declared);
   // Later files may declare another encoding than these do, or none.
   plan.charset = request.declared.charset;
   // The script is to read the pipes themselves.
   request.declared.pipe_copies.clear();
-  return load_script(plan, request);
+  return load_job(plan, request);
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -1,10 +1,10 @@
-#include "coordinator/compose/load/new_columns.h"
+#include "coordinator/frontends/one_line/load/new_columns.h"
 
 #include <fmt/core.h>
 
 #include "coordinator/log/console.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 using Sign = sniff::Evidence::Sign;
@@ -127,4 +127,4 @@ std::vector<catalog::Column> choose_columns(const std::vector<Feed>& feeds,
   return columns;
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

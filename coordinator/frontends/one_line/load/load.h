@@ -5,10 +5,11 @@
 #include <map>
 
 #include "coordinator/catalog/catalog.h"
-#include "coordinator/compose/inputs.h"
+#include "coordinator/frontends/one_line/inputs.h"
+#include "coordinator/script/syntax.h"
 #include "coordinator/sniff/sniff.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 
 enum class Mode : uint8_t { Append, Upsert, Update, Delete, Replace };
 
@@ -76,10 +77,10 @@ std::vector<std::vector<std::string>> preview(const LoadPlan& plan, size_t rows)
 ReaderPlan reader_of(const LoadPlan& plan, const Feed& feed);
 std::string create_table_sql(const LoadPlan& plan);
 // Its logon comes from the Target variables.
-std::string load_script(const LoadPlan& plan, const LoadRequest& request);
+script::Job load_job(const LoadPlan& plan, const LoadRequest& request);
 // The same for a user to keep: it reads whatever its wildcards match when it runs. Throws Failure
 // if the files that one matches now are laid out differently.
-std::string kept_script(LoadPlan plan, LoadRequest request,
-                        const std::vector<Inputs::Argument>& arguments);
+script::Job kept_job(LoadPlan plan, LoadRequest request,
+                     const std::vector<Inputs::Argument>& arguments);
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

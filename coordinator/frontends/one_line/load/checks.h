@@ -2,9 +2,9 @@
 
 // What makes a load hopeless or unsafe before it starts. Each throws Failure.
 
-#include "coordinator/compose/load/destination.h"
+#include "coordinator/frontends/one_line/load/destination.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 
 // That the files have rows, most of which are whole and as wide as their names.
 void check_records(const LoadPlan& plan, const LoadRequest& request,
@@ -19,4 +19,4 @@ void check_values(const LoadPlan& plan, const LoadRequest& request, const Destin
 // What to try about the commonest kind of malformed record. Empty if there is nothing particular.
 std::string advice_on_malformed(const sniff::Findings& found);
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
 #include "common/formats/spelling.h"
-#include "coordinator/compose/load/load.h"
+#include "coordinator/frontends/one_line/load/load.h"
 #include "coordinator/sniff/dialect.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 class Words {
@@ -93,4 +93,4 @@ std::vector<std::string> reading_options(const LoadPlan& plan, const Feed& feed,
   return words.take();
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -1,4 +1,4 @@
-#include "coordinator/compose/load/questions.h"
+#include "coordinator/frontends/one_line/load/questions.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "common/formats/spelling.h"
 #include "coordinator/sniff/question.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 using Interest = sniff::Evidence::Interest;
@@ -173,4 +173,4 @@ void ask_what_is_open(const LoadPlan& plan, const LoadRequest& request,
   if (!questions.empty()) throw sniff::OpenQuestions(std::move(questions), more);
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

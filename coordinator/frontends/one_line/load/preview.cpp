@@ -1,8 +1,8 @@
-#include "coordinator/compose/load/load.h"
+#include "coordinator/frontends/one_line/load/load.h"
 #include "worker/formats/record_reader.h"
 #include "worker/formats/splitter.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 
 std::vector<std::vector<std::string>> preview(const LoadPlan& plan, size_t rows) {
   const auto& feed = plan.feeds.at(0);
@@ -33,4 +33,4 @@ std::vector<std::vector<std::string>> preview(const LoadPlan& plan, size_t rows)
   return table;
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

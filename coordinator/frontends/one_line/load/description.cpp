@@ -6,11 +6,11 @@
 
 #include "common/formats/names.h"
 #include "common/formats/spelling.h"
-#include "coordinator/compose/load/checks.h"
+#include "coordinator/frontends/one_line/load/checks.h"
 #include "coordinator/log/console.h"
 #include "coordinator/sniff/dialect.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -242,4 +242,4 @@ std::string report_decisions(const LoadPlan& plan, const LoadRequest& request) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "coordinator/compose/load/checks.h"
-#include "coordinator/compose/load/new_columns.h"
-#include "coordinator/compose/load/questions.h"
+#include "coordinator/frontends/one_line/load/checks.h"
+#include "coordinator/frontends/one_line/load/new_columns.h"
+#include "coordinator/frontends/one_line/load/questions.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 namespace {
 
 using Sign = sniff::Evidence::Sign;
@@ -185,4 +185,4 @@ LoadPlan plan_load(pg::Connection& session, const LoadRequest& request) {
   return Planner(session, request).run();
 }
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line

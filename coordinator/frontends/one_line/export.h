@@ -3,8 +3,9 @@
 #include <string>
 
 #include "common/messages/layout.h"
+#include "coordinator/script/syntax.h"
 
-namespace convoy::compose {
+namespace convoy::one_line {
 
 constexpr std::string_view export_operator = "$EXPORT";
 
@@ -24,6 +25,6 @@ struct ExportRequest {
 // `source` if it is a query, and else one for all of that table.
 std::string query_of(const std::string& source);
 // Its logon comes from the Source variables. Throws Failure.
-std::string export_script(const ExportRequest& request);
+script::Job export_job(const ExportRequest& request);
 
-}  // namespace convoy::compose
+}  // namespace convoy::one_line
