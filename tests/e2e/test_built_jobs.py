@@ -45,8 +45,9 @@ def table(job):
 
 
 @pytest.mark.parametrize("arguments, code, message", [
-    (["export", "SELECT id,\n  nope FROM t", "out.csv"], 12, "Error: the query:2:3: "),
-    (["export", "SELECT id,\n  nope FROM t;", "out.jsonl"], 12, "Error: the query:2:3: "),
+    (["export", "SELECT id,\n  'a FROM t", "out.csv"], 8, "Error: the query:2:3: "),
+    (["export", "SELECT nope FROM t;", "out.jsonl"], 12, 'Error: column "nope" does not exist'),
+    (["load", "in.csv", "t", "--header", "no", "--quote", "\n"], 8, "Error: --quote: "),
     (["export", "SELECT 'a", "out.jsonl"], 8, "Error: the query:1:8: "),
     (["export", "missing", "out.csv"], 12, 'Error: relation "missing" does not exist'),
     (["tdload", "-f", "in.csv", "-t", "t", "--TargetMaxSessions", "many"], 8, "Error: --TargetMaxSessions: MaxSessions must be a whole number"),
