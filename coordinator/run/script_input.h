@@ -21,8 +21,14 @@ struct ScriptOptions {
   // Or from one whose later steps depend on what the earlier ones do. It is given the time at which
   // the run began, and reads its script afresh at each call.
   std::function<std::unique_ptr<program::Program>(std::time_t began)> program;
+  // Variables that a front end gives. They override the files, and -u overrides them.
+  std::vector<std::pair<std::string, script::Text>> values;
   std::vector<script::SourcePtr> own_variables;  // These override the others.
   bool reads_global_variables = true;
+
+  // For a job that is built from no text. `command` stands in for the script's path in the key of
+  // an unnamed job, so it must never change.
+  void set_job(std::string command, script::Job built);
 };
 
 // A script and its variables, read once since either may be a pipe. Calls throw Failure.

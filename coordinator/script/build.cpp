@@ -22,7 +22,25 @@ void look_up_variables(Reference& user, Environment& environment) {
   }
 }
 
+Location start_of_argument(std::string origin, std::string shown) {
+  return {std::make_shared<const Source>(
+      Source{.name = std::move(origin), .text = std::move(shown), .is_argument = true})};
+}
+
 }  // namespace
+
+Text own_text(std::string value) { return {std::move(value), {}}; }
+
+Text given_value(std::string origin, std::string value) {
+  return {std::move(value), start_of_argument(std::move(origin), "")};
+}
+
+Text given_sql(std::string origin, std::string sql) {
+  auto start = start_of_argument(std::move(origin), sql);
+  Text text(std::move(sql), std::move(start));
+  text.anchors[0].verbatim = true;
+  return text;
+}
 
 void set(Reference& user, std::string_view attribute, Text value) {
   auto place = value.location();
@@ -47,10 +65,17 @@ void unset(Reference& user, std::string_view attribute) {
 
 const Text* value_of(const Reference& user, std::string_view attribute) {
   for (const auto& [name, value, variable] : user.attributes) {
-    if (same_word(name.value, attribute) && value && !value->items.empty())
+    if (same_word(name.value, attribute) && value && !value->items.empty()) {
       return value->items.data();
+    }
   }
   return nullptr;
+}
+
+Clause apply(Group group, Reference consumer) {
+  return {.location = consumer.name.location(),
+          .branches = {{.groups = {std::move(group)}}},
+          .consumers = {std::move(consumer)}};
 }
 
 Job with_variables(Job job, Environment& environment) {
