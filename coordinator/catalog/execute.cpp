@@ -9,6 +9,8 @@
 #include "coordinator/catalog/live_catalog.h"
 #include "coordinator/catalog/macros.h"
 #include "coordinator/catalog/pass_through.h"
+#include "coordinator/catalog/procedure_call.h"
+#include "coordinator/catalog/procedures.h"
 #include "coordinator/catalog/roles.h"
 #include "coordinator/sql/emit/postgres.h"
 
@@ -115,6 +117,7 @@ Executed run_with_hints(pg::Connection& session, const sql::Statement& statement
     if (statement.kind == sql::Statement::Kind::Postgres) {
       return {pass_through(session, statement.tokens, missing_schema)};
     }
+    if (auto called = call_procedure(session, statement)) return std::move(*called);
     if (run_definition(session, statement, missing_schema)) return {};
     LiveCatalog fresh(session, statement.settings, missing_schema);
     return run_commands(session, statement, known != nullptr ? *known : fresh);
@@ -181,6 +184,8 @@ Executed execute(pg::Connection& session, const sql::Statement& statement,
       create_macro(session, tokens, statement.settings, missing_schema);
       break;
     case Kind::DropMacro: drop_macro(session, sql::table_name(tokens)); break;
+    case Kind::CreateProcedure: create_procedure(session, statement, missing_schema); break;
+    case Kind::DropProcedure: drop_procedure(session, sql::table_name(tokens)); break;
     case Kind::Exec: run_exec(session, statement, missing_schema); break;
     case Kind::DeleteDatabase: delete_database(session, tokens[0].text); break;
     case Kind::ChangeRole: change_role(session, statement); break;

@@ -28,6 +28,11 @@ std::string instance_prefix(const Relation& table) {
   return fmt::format("convoy_temp_{}_", table.oid);
 }
 
+// The server cuts a name that is too long.
+std::string instance_name(const Relation& table) {
+  return "pg_temp." + pg::quote_name(instance_prefix(table) + table.name);
+}
+
 // Its comment is the shape of the table that it was made from.
 std::optional<Relation> find_instance(pg::Connection& session, const Relation& table) {
   const auto found = session.run(R"(
@@ -57,8 +62,7 @@ std::string shape_of(pg::Connection& session, const Relation& table) {
 
 Relation make_instance(pg::Connection& session, const Relation& table, const std::string& on_commit,
                        const std::string& shape) {
-  // The server cuts a name that is too long.
-  const auto name = "pg_temp." + pg::quote_name(instance_prefix(table) + table.name);
+  const auto name = instance_name(table);
   session.run(fmt::format(
       "CREATE TEMP TABLE {0} (LIKE {1} INCLUDING ALL EXCLUDING INDEXES EXCLUDING STATISTICS) {2};"
       "ALTER TABLE {0} DROP CONSTRAINT {3}; COMMENT ON TABLE {0} IS {4}",
@@ -127,6 +131,14 @@ Relation instance_of(pg::Connection& session, const Relation& relation) {
   copy_indexes(session, relation, *instance);
   instance->comment = relation.comment;
   return *instance;
+}
+
+std::string code_for_instance(pg::Connection& session, const Relation& table) {
+  const auto name = instance_name(table);
+  return fmt::format(
+      "IF to_regclass({0}) IS NULL THEN\nCREATE TEMP TABLE {1} (LIKE {2} INCLUDING ALL) {3};\n"
+      "ALTER TABLE {1} DROP CONSTRAINT {4};\nEND IF;\n",
+      pg::quote_literal(name), name, table.sql(), find_mark(session, table).value(), mark);
 }
 
 void drop_instance(pg::Connection& session, const Relation& relation) {

@@ -15,6 +15,8 @@ bool is_global_temporary(pg::Connection& session, const Relation& relation);
 
 // The session's instance, which is made on first use. Any other relation is returned as it is.
 Relation instance_of(pg::Connection& session, const Relation& relation);
+// PL/pgSQL that makes the instance if it is missing, for a session that is not Convoy's.
+std::string code_for_instance(pg::Connection& session, const Relation& table);
 // Does nothing if the session has none.
 void drop_instance(pg::Connection& session, const Relation& relation);
 

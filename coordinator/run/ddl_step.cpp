@@ -9,6 +9,7 @@
 #include "coordinator/catalog/execute.h"
 #include "coordinator/catalog/global_temporary.h"
 #include "coordinator/catalog/planner.h"
+#include "coordinator/catalog/procedure_call.h"
 #include "coordinator/journal/state_object.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/resume/unlogged.h"
@@ -60,6 +61,21 @@ class DdlStep {
         "check what it has done, and start the job over after " + context_->give_up_command);
   }
 
+  // A procedure commits statement by statement, so a second run could double its rows.
+  void refuse_second_call() {
+    if (state_->groups_done >= ddl_->groups.size()) return;
+    const auto& statements = ddl_->groups[state_->groups_done].statements;
+    if (statements.size() != 1 || statements[0].as<sql::Invocation>() == nullptr ||
+        !catalog::calls_procedure(database_->session(), statements[0])) {
+      return;
+    }
+    throw DeadEnd(
+        fmt::format("the CALL in statement group {} of step {} was interrupted, and may have "
+                    "committed part of its work",
+                    state_->groups_done + 1, step_->name),
+        "check what it has done, and start the job over after " + context_->give_up_command);
+  }
+
   void settle_doubt() {
     database_->fence();
     if (state_->groups_done > 0 || state_->may_have_committed) {
@@ -67,6 +83,7 @@ class DdlStep {
     }
     const auto outcome = state_->may_have_committed ? has_committed() : false;
     if (!outcome) {
+      refuse_second_call();
       say(fmt::format("note: statement group {} was interrupted, and may now run a second time",
                       state_->groups_done + 1));
     }
@@ -175,6 +192,14 @@ class DdlStep {
   void execute(pg::Connection& session, const plan::DdlGroup& group, size_t& statement) {
     if (group.is_malformed) throw pg::Error({"42601", "Syntax error."});
     const auto missing_schema = database_->missing_schema();
+    const auto run_alone = [&] {
+      context_->journal.commit_group(*state_, step_->fingerprints, 0, [&] {
+        catalog::execute(session, group.statements[0], missing_schema);
+      });
+    };
+    if (group.statements.size() == 1 && catalog::calls_procedure(session, group.statements[0])) {
+      return run_alone();
+    }
     session.begin();
     try {
       for (; statement < group.statements.size(); ++statement) {
@@ -186,9 +211,7 @@ class DdlStep {
         throw;
       }
       session.run("ROLLBACK");
-      return context_->journal.commit_group(*state_, step_->fingerprints, 0, [&] {
-        catalog::execute(session, group.statements[0], missing_schema);
-      });
+      return run_alone();
     }
     commit(session);
   }

@@ -3,6 +3,7 @@
 
 #include "coordinator/sql/bind/binder.h"
 #include "coordinator/sql/emit/postgres.h"
+#include "coordinator/sql/parse/procedure.h"
 
 namespace convoy::sql {
 namespace {
@@ -99,6 +100,10 @@ Bound Binder::string(std::string text) const {
 }
 
 Bound Binder::field(const std::string& name, size_t at) const {
+  if (context_->variables != nullptr) {
+    if (auto variable = context_->variables->find(variable_path(name))) return std::move(*variable);
+    throw Error(at, fmt::format("there is no variable {} here", printable(name)));
+  }
   const auto& fields = context_->fields;
   auto found = std::ranges::find(fields, name, &Field::name);
   if (found == fields.end()) {

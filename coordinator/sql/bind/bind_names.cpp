@@ -174,18 +174,24 @@ std::optional<Bound> Binder::session_value(const Expression& written, bool has_p
   const auto digits =
       written.operands.empty() ? std::nullopt : parse_integer(written.operands[0].text);
   const auto scale = static_cast<int32_t>(std::min<int64_t>(digits.value_or(6), 6));
+  // The server's clock stands still for a whole transaction, in which a procedure may wait.
+  const auto now = [&](std::string_view function, Type type) {
+    const auto clock = context_->variables != nullptr ? context_->variables->clock() : std::nullopt;
+    auto text = clock ? fmt::format("CAST({} AS {})", *clock, type.sql())
+                      : fmt::format("{}({})", function, type.scale);
+    return constant(std::move(text), std::move(type));
+  };
   if (word == "CURRENT_TIMESTAMP" || word == "LOCALTIMESTAMP") {
-    return constant(fmt::format("{}({})", word, scale),
-                    {word[0] == 'C' ? Kind::TimestampTz : Kind::Timestamp, Type::any, scale});
+    return now(word, {word[0] == 'C' ? Kind::TimestampTz : Kind::Timestamp, Type::any, scale});
   }
   if (word == "CURRENT_TIME" || word == "LOCALTIME") {
     const int32_t own = digits || !is_teradata() ? scale : 0;
-    return constant(fmt::format("LOCALTIME({})", own), {Kind::Time, Type::any, own});
+    return now("LOCALTIME", {Kind::Time, Type::any, own});
   }
   if (word == "CURRENT_DATE") return constant(word, {Kind::Date});
   if (has_parentheses) return std::nullopt;
   if (word == "DATE") return constant("CURRENT_DATE", {Kind::Date});
-  if (word == "TIME") return constant("LOCALTIME(0)", {Kind::Time, Type::any, 0});
+  if (word == "TIME") return now("LOCALTIME", {Kind::Time, Type::any, 0});
   if (word == "UNTIL_CHANGED") return literal("9999-12-31", {Kind::Date});
   if (word == "SESSION") return constant("pg_backend_pid()", Type::integer());
   if (is_one_of(word, {"USER", "CURRENT_USER", "SESSION_USER", "CURRENT_ROLE", "CURRENT_SCHEMA",
@@ -199,6 +205,8 @@ std::optional<Bound> Binder::session_value(const Expression& written, bool has_p
 
 Bound Binder::name(const Expression& written) {
   auto found = find_column(written);
+  // In a procedure, a column hides a variable of its name.
+  if (!found && context_->variables != nullptr) found = context_->variables->find(written.path);
   if (!found || found->type.is(Kind::Unknown)) {
     if (auto own = session_value(written, false)) return std::move(*own);
   }

@@ -4,6 +4,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/sql/bind/binder.h"
 #include "coordinator/sql/bind/definitions.h"
+#include "coordinator/sql/bind/procedure/procedure.h"
 #include "coordinator/sql/emit/postgres.h"
 
 namespace convoy::sql {
@@ -23,7 +24,15 @@ Command compile_invocation(const Invocation& written, const Context& context) {
   const auto& value = written.value;
   if (!written.sets_zone) {
     Bounds arguments;
-    for (const auto& each : value.operands) arguments.push_back(binder.value(each));
+    for (const auto& each : value.operands) {
+      try {
+        arguments.push_back(binder.value(each));
+      } catch (const BindError&) {
+        if (each.kind != Expression::Kind::Name) throw;
+        // A bare name stands for an OUT parameter. Only the server can tell whether that is one.
+        arguments.push_back(text_node(pg::quote_name(lower(each.path.back()))));
+      }
+    }
     std::vector<std::string> parts;
     for (const auto& part : value.path) {
       parts.push_back(pg::quote_name(value.is_quoted ? part : lower(part)));
@@ -59,6 +68,9 @@ Compiled compile(const Syntax& syntax, const Context& context) {
   if (const auto* abort = std::get_if<Abort>(&syntax)) return {{compile_abort(*abort, context)}};
   if (const auto* call = std::get_if<Invocation>(&syntax)) {
     return {{compile_invocation(*call, context)}};
+  }
+  if (const auto* created = std::get_if<CreateProcedure>(&syntax)) {
+    compile_procedure({.syntax = created->procedure}, context, nullptr);
   }
   return {};
 }

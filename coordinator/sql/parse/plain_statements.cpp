@@ -22,7 +22,7 @@ void refuse_unsupported(const Cursor& cursor) {
     throw unsupported(first.byte_offset, upper(first.text) + " is not supported");
   }
   if (first.is_any({"CREATE", "REPLACE"}) &&
-      second.is_any({"ERROR", "PROCEDURE", "FUNCTION", "TRIGGER", "FOREIGN", "TYPE"})) {
+      second.is_any({"ERROR", "FUNCTION", "TRIGGER", "FOREIGN", "TYPE"})) {
     throw unsupported(
         first.byte_offset,
         fmt::format("Teradata's {} {}{} is not supported", upper(first.text), upper(second.text),

@@ -7,6 +7,8 @@
 #include "coordinator/sql/parse/parser.h"
 #include "coordinator/sql/parse/plain_statements.h"
 #include "coordinator/sql/parse/postgres_parser.h"
+#include "coordinator/sql/parse/procedure.h"
+#include "coordinator/sql/parse/procedure_extent.h"
 
 namespace convoy::sql {
 namespace {
@@ -100,13 +102,15 @@ std::string Statement::dialect_note() const {
       postgres_form->kind == Token::Kind::String ? "such string" : show_value(postgres_form->text));
 }
 
-// A function's BEGIN ATOMIC body holds semicolons of its own.
+// A procedure, and a function's BEGIN ATOMIC body, hold semicolons of their own.
 std::vector<Span> split_statements(Span tokens) {
   std::vector<Span> statements;
   bool in_body = false;
   for (const auto part : split(tokens, ";")) {
-    if (part.empty()) continue;
-    if (in_body) {
+    if (part.empty() || (!statements.empty() && part.data() <= &statements.back().back())) continue;
+    if (const Span rest(part.data(), tokens.data() + tokens.size()); starts_procedure(rest)) {
+      statements.push_back(rest.first(procedure_length(rest).value_or(rest.size())));
+    } else if (in_body) {
       statements.back() = Span(statements.back().data(), part.data() + part.size());
       in_body = !part[0].is("END");
     } else {
@@ -120,7 +124,8 @@ std::vector<Span> split_statements(Span tokens) {
 
 Statements parse_statement(Span tokens, const Settings& settings, Purpose purpose) {
   const auto is_valid = [&] { return is_postgres(tokens); };
-  for (const auto& rule : {macro_statement, access_statement, plain_statement}) {
+  for (const auto& rule :
+       {procedure_statement, macro_statement, access_statement, plain_statement}) {
     auto statements = rule(tokens, settings, is_valid);
     if (!statements) continue;
     for (auto& statement : *statements) statement.settings = settings;
@@ -167,6 +172,12 @@ Statements parse_statements(std::string_view text, const Settings& settings, Pur
   Statements statements;
   for (const auto part : split_statements(tokens)) {
     for (auto& statement : parse_statement(part, settings, purpose)) {
+      if (const auto* created = statement.as<CreateProcedure>()) {
+        const auto* semicolon = part.data() + part.size();
+        const size_t end = semicolon > &tokens.back() ? text.size() : semicolon->byte_offset + 1;
+        statement.syntax = std::make_shared<const Syntax>(CreateProcedure{
+            created->procedure, std::string(text.substr(statement.at(), end - statement.at()))});
+      }
       statements.push_back(std::move(statement));
     }
   }
