@@ -4,6 +4,7 @@
 
 #include "common/pg/quote.h"
 #include "coordinator/catalog/definitions.h"
+#include "coordinator/catalog/describe.h"
 #include "coordinator/catalog/foreign_tables.h"
 #include "coordinator/catalog/grants.h"
 #include "coordinator/catalog/live_catalog.h"
@@ -146,12 +147,6 @@ void delete_database(pg::Connection& session, const std::string& name) {
   }
 }
 
-bool is_prepared(pg::Connection& session, sql::Span exec) {
-  const auto name = exec[1].kind == sql::Token::Kind::Word ? lower(exec[1].text) : exec[1].text;
-  return exec[0].is("EXECUTE") &&
-         !session.run("SELECT FROM pg_prepared_statements WHERE name = $1", {name}).empty();
-}
-
 void run_exec(pg::Connection& session, const sql::Statement& exec, MissingSchema missing_schema) {
   if (is_prepared(session, exec.tokens)) {
     pass_through(session, exec.tokens, missing_schema);
@@ -192,6 +187,7 @@ Executed execute(pg::Connection& session, const sql::Statement& statement,
     case Kind::Grant: change_rights(session, tokens, missing_schema); break;
     case Kind::Give: give_database(session, tokens[1].text, tokens[3].text); break;
     case Kind::LogQueries: log_queries(session, tokens); break;
+    case Kind::Describe: return {.answers = describe(session, statement)};
     default: break;
   }
   return {};
@@ -208,8 +204,11 @@ CompiledQuery compile_query(pg::Connection& session, const sql::Statement& query
   }
   LiveCatalog catalog(session, query.settings);
   if (reader == Reader::OtherSessions) catalog.make_no_instances();
-  auto bound = sql::bind_query(*tree, {&catalog, query.settings});
-  return {sql::to_postgres(bound.tree), std::move(bound.columns)};
+  const sql::Context context{&catalog, query.settings};
+  auto [rows, summaries] = reader == Reader::ThisSession
+                               ? sql::bind_report(*tree, context)
+                               : sql::BoundReport{sql::bind_query(*tree, context)};
+  return {sql::to_postgres(rows.tree), std::move(rows.columns), std::move(summaries)};
 }
 
 std::string query_sql(pg::Connection& session, const sql::Statement& query) {

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "coordinator/sql/parse/description.h"
 #include "coordinator/sql/parse/postgres_parser.h"
+#include "coordinator/sql/parse/transactions.h"
 
 namespace convoy::sql {
 namespace {
@@ -18,9 +20,6 @@ Result in_postgres(std::string_view pattern, const std::vector<Span>& arguments,
 void refuse_unsupported(const Cursor& cursor) {
   const auto& first = cursor.peek();
   const auto& second = cursor.peek(1);
-  if (first.is_any({"HELP", "SHOW"})) {
-    throw unsupported(first.byte_offset, upper(first.text) + " is not supported");
-  }
   if (first.is_any({"CREATE", "REPLACE"}) &&
       second.is_any({"ERROR", "FUNCTION", "TRIGGER", "FOREIGN", "TYPE"})) {
     throw unsupported(
@@ -31,7 +30,7 @@ void refuse_unsupported(const Cursor& cursor) {
   }
 }
 
-// Each group is a transaction already, and there are no MultiLoad locks or error logs to release. A
+// Whoever runs a request acts on its BT and ET. There are no MultiLoad locks or error logs to release. A
 // join index or a hash index only makes Teradata faster.
 bool has_no_effect(Cursor cursor) {
   if (cursor.accept({"RELEASE", "MLOAD"}) || cursor.accept({"DROP", "ERROR", "TABLE"}) ||
@@ -43,12 +42,7 @@ bool has_no_effect(Cursor cursor) {
        cursor.peek(2).is("INDEX"))) {
     return true;
   }
-  if (!cursor.accept_any({"BT", "ET", "BEGIN", "END", "COMMIT"}) &&
-      !cursor.accept({"START", "TRANSACTION"})) {
-    return false;
-  }
-  cursor.accept_any({"TRANSACTION", "WORK"});
-  return cursor.done();
+  return boundary_of(cursor.rest()).has_value();
 }
 
 Result about_database(Cursor cursor) {
@@ -98,6 +92,10 @@ std::optional<Statements> plain_statement(Span tokens, const Settings& /*setting
   const Cursor cursor(tokens);
   if (has_no_effect(cursor)) return Statements();
   if (auto found = about_database(cursor)) return found;
+  if (cursor.peek().is("HELP") || (cursor.peek().is("SHOW") && !is_postgres())) {
+    read_description(tokens);
+    return Statements{{Tokens(tokens.begin(), tokens.end()), Statement::Kind::Describe}};
+  }
   if (cursor.peek().is("COLLECT")) return statistics(cursor);
   if (cursor.peek().is("COMMENT") && !is_postgres()) return comment(cursor);
   try {
