@@ -108,7 +108,8 @@ Error logon_error(const PGconn* connection) {
   if (PQconnectionNeedsPassword(connection) != 0) {
     return Error({"28P01", "the server wants a password and none was given",
                   hint_for_each("set UserPassword, or put the password in ~/.pgpass",
-                                "put the password in ~/.pgpass or PGPASSWORD", "give the password in the LOGON, or put it in ~/.pgpass")});
+                                "put the password in ~/.pgpass or PGPASSWORD",
+                                "give the password in the LOGON, or put it in ~/.pgpass")});
   }
   return Error({"08001", one_line(text)});
 }

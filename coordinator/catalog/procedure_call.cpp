@@ -147,7 +147,7 @@ std::optional<Executed> call_procedure(pg::Connection& session, const sql::State
   if (call == nullptr) return std::nullopt;
   LiveLibrary library(session, statement.settings);
   const auto stored = library.find(name_in(*call), {});
-  if (!stored && !call->is_quoted)
+  if (!stored && !call->is_quoted && !same_word(call->path[0], "pg_temp"))
     throw sql::BindError(call->at, missing_procedure(name_in(*call)).fields);
   if (!stored || !stored->syntax) return std::nullopt;
   const auto& procedure = *stored->syntax;

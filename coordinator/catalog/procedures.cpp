@@ -123,6 +123,13 @@ std::optional<sql::StoredProcedure> LiveLibrary::find(const sql::TableName& name
   return found;
 }
 
+std::vector<std::string> LiveLibrary::session_path() {
+  std::vector<std::string> path;
+  for (const auto& row : session_->run("SELECT unnest(current_schemas(false))"))
+    path.push_back(row.text(0));
+  return path;
+}
+
 std::optional<std::string> LiveLibrary::evaluate(const std::string& sql) {
   const bool is_in_transaction = !session_->is_idle();
   if (is_in_transaction) session_->run("SAVEPOINT convoy_evaluate");
@@ -146,12 +153,8 @@ void create_procedure(pg::Connection& session, const sql::Statement& statement,
                       MissingSchema missing_schema) {
   const auto& written = *statement.as<sql::CreateProcedure>();
   auto name = written.procedure->name;
-  // Parsed afresh, so that its positions are those in the source that is kept.
-  sql::StoredProcedure procedure{.syntax = parse_source(written.source, statement.settings),
-                                 .source = written.source};
-  for (const auto& row : session.run("SELECT unnest(current_schemas(false))")) {
-    procedure.search_path.push_back(row.text(0));
-  }
+  sql::StoredProcedure procedure{.syntax = written.procedure, .source = written.source, .source_offset = statement.at()};
+  procedure.search_path = LiveLibrary(session, statement.settings).session_path();
   if (name.schema.empty() && procedure.search_path.empty()) {
     throw pg::Error({"3F000", "no schema has been selected to create in"});
   }
@@ -171,16 +174,7 @@ void create_procedure(pg::Connection& session, const sql::Statement& statement,
   LiveCatalog catalog(session, settings);
   LiveLibrary library(session, settings);
   library.unfinished = procedure;
-  sql::Routine routine;
-  try {
-    routine = sql::compile_procedure(procedure, {&catalog, settings}, &library);
-  } catch (sql::Error& error) {
-    error.byte_offset += statement.at();
-    throw;
-  } catch (sql::BindError& error) {
-    error.byte_offset += statement.at();
-    throw;
-  }
+  auto routine = sql::compile_procedure(procedure, {&catalog, settings}, &library);
   routine.body =
       fmt::format("{}{}{}\n{}", heading, format_version,
                   as_comment(fmt::format("\nDATABASE {};\n{}",

@@ -17,6 +17,7 @@ class LiveLibrary : public sql::ProcedureLibrary {
   // With no search path, the session's own is used.
   std::optional<sql::StoredProcedure> find(const sql::TableName& name,
                                            const std::vector<std::string>& search_path) override;
+  std::vector<std::string> session_path() override;
   std::optional<std::string> evaluate(const std::string& sql) override;
   std::string instance_code(const sql::Table& definition) override;
 

@@ -36,8 +36,8 @@ bool may_blame_stand_in(const Failure& failure) {
          (is_in_string && (position->before + position->after).find('@') != std::string::npos);
 }
 
-Review review_job(const FoundScript& found, const run::ScriptOptions& options, const state::Home& home,
-                  DeclaredCatalog& catalog) {
+Review review_job(const FoundScript& found, const run::ScriptOptions& options,
+                  const state::Home& home, DeclaredCatalog& catalog) {
   Review review{found.label, "tpt", options.variable_files};
   auto trial = options;
   trial.generated = found.source;
@@ -48,10 +48,11 @@ Review review_job(const FoundScript& found, const run::ScriptOptions& options, c
       if (!trial.generated) {
         trial.generated = script::read_source(found.path, Kind::Script, options.charset);
       }
-      const auto job = run::ScriptInput(trial, home, ignores_logons).compile_all([&](const Failure& failure) {
-        if (failure.kind == FailureKind::Wallet && !ignores_logons) throw failure;
-        if (missing.empty() || !may_blame_stand_in(failure)) obstacles.push_back(failure);
-      });
+      const auto job =
+          run::ScriptInput(trial, home, ignores_logons).compile_all([&](const Failure& failure) {
+            if (failure.kind == FailureKind::Wallet && !ignores_logons) throw failure;
+            if (missing.empty() || !may_blame_stand_in(failure)) obstacles.push_back(failure);
+          });
       // Stand-ins would give tables wrong names.
       if (!missing.empty()) break;
       for (const auto& step : job.steps) {
@@ -83,10 +84,12 @@ Review review_job(const FoundScript& found, const run::ScriptOptions& options, c
 
 }  // namespace
 
-Review review_script(const FoundScript& found, run::ScriptOptions options, const state::Home& home, DeclaredCatalog& catalog) {
+Review review_script(const FoundScript& found, run::ScriptOptions options, const state::Home& home,
+                     DeclaredCatalog& catalog) {
   if (found.utility) return review_utility(found, options, home, catalog);
   auto review = review_job(found, options, home, catalog);
-  const auto beside = review.missing_variables.empty() ? std::nullopt : variables_beside(found.path);
+  const auto beside =
+      review.missing_variables.empty() ? std::nullopt : variables_beside(found.path);
   if (!beside) return review;
   options.variable_files.insert(options.variable_files.begin(), *beside);
   return review_job(found, options, home, catalog);

@@ -19,7 +19,8 @@ using Kind = script::Source::Kind;
 using legacy::Utility;
 
 script::SourcePtr source_of(std::string name, std::string text, Kind kind = Kind::Script) {
-  return std::make_shared<const script::Source>(script::Source{std::move(name), std::move(text), kind});
+  return std::make_shared<const script::Source>(
+      script::Source{std::move(name), std::move(text), kind});
 }
 
 bool is_job_script(const script::Source& source) {
@@ -42,7 +43,10 @@ bool has_command_line(std::string_view text) {
   for (; !text.empty(); text.remove_prefix(std::min(legacy::line_bytes(text) + 1, text.size()))) {
     const auto line = trim(text.substr(0, legacy::line_bytes(text)));
     if (starts_with_word(line, "BEGIN LOADING") ||
-        (line.starts_with('.') && is_one_of(legacy::first_word(line.substr(1)), {"LOGON", "LOGOFF", "LOGTABLE", "RUN", "IF", "QUIT", "EXIT", "SET", "BEGIN", "IMPORT", "EXPORT", "COMPILE"}))) {
+        (line.starts_with('.') &&
+         is_one_of(legacy::first_word(line.substr(1)),
+                   {"LOGON", "LOGOFF", "LOGTABLE", "RUN", "IF", "QUIT", "EXIT", "SET", "BEGIN",
+                    "IMPORT", "EXPORT", "COMPILE"}))) {
       return true;
     }
   }
@@ -53,23 +57,30 @@ bool has_command_line(std::string_view text) {
 bool is_utility_script(const script::SourcePtr& source) {
   if (!has_command_line(source->text)) return false;
   try {
-    const legacy::Script script{.source = source_of(source->name, with_stand_ins(source->text, true).text)};
+    const legacy::Script script{
+        .source = source_of(source->name, with_stand_ins(source->text, true).text)};
     auto first = legacy::Reader(script).next();
     return first && (first->has_dot() || legacy::is_at_sql(*first) ||
-                     first->is_at({"SESSIONS", "ERRLIMIT", "TENACITY", "SLEEP", "DEFINE", "LOGMECH", "DATEFORM"}));
+                     first->is_at({"SESSIONS", "ERRLIMIT", "TENACITY", "SLEEP", "DEFINE", "LOGMECH",
+                                   "DATEFORM"}));
   } catch (const Failure&) {
     return false;
   }
 }
 
 std::optional<Utility> utility_named_in(std::string_view command) {
-  for (; !command.empty(); command.remove_prefix(std::max<size_t>(legacy::first_word(command).size(), 1))) {
+  for (; !command.empty();
+       command.remove_prefix(std::max<size_t>(legacy::first_word(command).size(), 1))) {
     const auto word = legacy::first_word(command);
-    for (const auto utility : {Utility::FastLoad, Utility::MultiLoad, Utility::TPump, Utility::FastExport, Utility::Bteq}) {
+    for (const auto utility : {Utility::FastLoad, Utility::MultiLoad, Utility::TPump,
+                               Utility::FastExport, Utility::Bteq}) {
       const auto after = command.substr(word.size(), 1);
-      if (word == legacy::name_of(utility) && (after == " " || after == "\t" || after == "<")) return utility;
+      if (word == legacy::name_of(utility) && (after == " " || after == "\t" || after == "<"))
+        return utility;
     }
-    if (is_one_of(word, {"cat", "echo", "mail", "mailx"}) && command.find('|') == std::string_view::npos) break;
+    if (is_one_of(word, {"cat", "echo", "mail", "mailx"}) &&
+        command.find('|') == std::string_view::npos)
+      break;
   }
   return std::nullopt;
 }
@@ -77,8 +88,9 @@ std::optional<Utility> utility_named_in(std::string_view command) {
 std::vector<FoundScript> here_scripts(const script::Source& shell) {
   std::vector<FoundScript> scripts;
   for (auto& document : here_documents(shell.text)) {
-    FoundScript found{shell.name, fmt::format("{}:{}", shell.name, document.line), source_of(shell.name, document.text),
-                      utility_named_in(document.command), document.expands};
+    FoundScript found{shell.name, fmt::format("{}:{}", shell.name, document.line),
+                      source_of(shell.name, document.text), utility_named_in(document.command),
+                      document.expands};
     if (!found.utility && is_job_script(*found.source)) {
       found.source = source_of(shell.name, with_stand_ins(document.text, document.expands).text);
     } else if (!found.utility && is_utility_script(found.source)) {
@@ -93,13 +105,19 @@ std::vector<FoundScript> here_scripts(const script::Source& shell) {
 
 std::vector<FoundScript> known_scripts(const FoundScript& file) {
   const auto ending = fs::path(file.path).extension().string();
-  const bool is_named_for_utility = is_one_of(ending, {".btq", ".bteq", ".sql", ".ddl", ".spl", ".fl", ".fld", ".fload", ".fastload", ".ml", ".mld", ".mload", ".fx", ".fexp", ".tpump"});
-  if (!file.source) return same_word(ending, ".tpt") || is_named_for_utility ? std::vector{file} : std::vector<FoundScript>();
+  const bool is_named_for_utility =
+      is_one_of(ending, {".btq", ".bteq", ".sql", ".ddl", ".spl", ".fl", ".fld", ".fload",
+                         ".fastload", ".ml", ".mld", ".mload", ".fx", ".fexp", ".tpump"});
+  if (!file.source)
+    return same_word(ending, ".tpt") || is_named_for_utility ? std::vector{file}
+                                                             : std::vector<FoundScript>();
   if (is_job_script(*file.source)) return {file};
-  if (file.source->text.starts_with("#!") || is_one_of(ending, {".sh", ".ksh", ".bash"})) return here_scripts(*file.source);
+  if (file.source->text.starts_with("#!") || is_one_of(ending, {".sh", ".ksh", ".bash"}))
+    return here_scripts(*file.source);
   if (is_utility_script(file.source) || is_named_for_utility) {
     auto scripts = here_scripts(*file.source);
-    if (scripts.empty()) scripts = {{file.path, file.label, file.source, legacy::utility_of(*file.source)}};
+    if (scripts.empty())
+      scripts = {{file.path, file.label, file.source, legacy::utility_of(*file.source)}};
     return scripts;
   }
   if (same_word(ending, ".tpt")) return {file};
@@ -126,13 +144,15 @@ std::vector<FoundScript> scripts_in(const std::string& folder, const std::string
     std::error_code ignored;
     if (entry->path().filename().string().starts_with('.')) {
       entry.disable_recursion_pending();
-    } else if (entry->is_regular_file(ignored) && entry->file_size(ignored) <= uintmax_t{16} << 20) {
+    } else if (entry->is_regular_file(ignored) && entry->file_size(ignored) <= uintmax_t{16}
+                                                                                   << 20) {
       paths.push_back(entry->path().lexically_normal());
     }
   }
   std::ranges::sort(paths);
   std::vector<FoundScript> scripts;
-  for (const auto& path : paths) std::ranges::move(known_scripts(read(path, charset)), std::back_inserter(scripts));
+  for (const auto& path : paths)
+    std::ranges::move(known_scripts(read(path, charset)), std::back_inserter(scripts));
   return scripts;
 }
 

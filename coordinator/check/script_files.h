@@ -17,7 +17,8 @@ struct FoundScript {
   bool is_here_document = false;
 };
 
-// Those in a folder and below it, by name. A file's text tells its kind, and failing that its ending.
+// Those in a folder and below it, by name. A file's text tells its kind, and failing that its
+// ending.
 std::vector<FoundScript> scripts_in(const std::string& folder, const std::string& charset);
 // At least one: a file of no known kind counts as a job script.
 std::vector<FoundScript> scripts_of(const std::string& path, const std::string& charset);

@@ -18,7 +18,9 @@ std::string_view take_line(std::string_view& text) {
 // The word after <<, with any quotes.
 std::string_view end_word(std::string_view line) {
   const size_t at = line.find("<<");
-  if (at == std::string_view::npos || trim(line).starts_with('#') || line.substr(at).starts_with("<<<")) return {};
+  if (at == std::string_view::npos || trim(line).starts_with('#') ||
+      line.substr(at).starts_with("<<<"))
+    return {};
   const auto rest = trim(line.substr(at + (line.substr(at).starts_with("<<-") ? 3 : 2)));
   return rest.substr(0, rest.find_first_of(" \t<>|&;)"));
 }
@@ -34,7 +36,8 @@ size_t expansion_bytes(std::string_view text, bool is_shell) {
   if (text.starts_with("$(")) return up_to(')');
   if (text.starts_with('`')) return up_to('`');
   if (!text.starts_with('$')) return 0;
-  const size_t end = std::find_if_not(text.begin() + 1, text.end(), is_name_character) - text.begin();
+  const size_t end =
+      std::find_if_not(text.begin() + 1, text.end(), is_name_character) - text.begin();
   return end > 1 ? end : 0;
 }
 
@@ -45,7 +48,8 @@ std::vector<HereDocument> here_documents(std::string_view shell_script) {
   for (size_t number = 1; !shell_script.empty(); ++number) {
     const auto line = take_line(shell_script);
     std::string end(end_word(line));
-    const size_t quotes = std::erase_if(end, [](char c) { return c == '\'' || c == '"' || c == '\\'; });
+    const size_t quotes =
+        std::erase_if(end, [](char c) { return c == '\'' || c == '"' || c == '\\'; });
     if (end.empty() || is_digit(end[0])) continue;
     HereDocument document{std::string(line), number, std::string(number, '\n'), quotes == 0};
     while (!shell_script.empty()) {
@@ -66,7 +70,8 @@ StandIns with_stand_ins(std::string text, bool is_shell) {
   for (size_t number = 1; !rest.empty(); ++number) {
     std::string line(take_line(rest));
     for (size_t at = 0; at < line.size(); ++at) {
-      if (is_shell && line[at] == '\\' && at + 1 < line.size() && std::string_view("$`\\").find(line[at + 1]) != std::string_view::npos) {
+      if (is_shell && line[at] == '\\' && at + 1 < line.size() &&
+          std::string_view("$`\\").find(line[at + 1]) != std::string_view::npos) {
         line.erase(at, 1);
         continue;
       }
@@ -74,13 +79,15 @@ StandIns with_stand_ins(std::string text, bool is_shell) {
       if (bytes == 0) continue;
       auto name = line.substr(at, bytes);
       // Such a line gives whole commands, most often the logon.
-      const bool is_command = is_between_statements && trim(line).starts_with(name) && trim(line).size() <= bytes + 1;
+      const bool is_command =
+          is_between_statements && trim(line).starts_with(name) && trim(line).size() <= bytes + 1;
       line.replace(at, bytes, bytes, is_command ? ' ' : 'x');
       std::erase_if(name, std::not_fn(is_name_character));
       if (std::ranges::count(result.names, name) == 0) result.names.push_back(name);
       result.lines.insert(number);
     }
-    if (const auto words = trim(line); !words.empty()) is_between_statements = words.starts_with('.') || words.ends_with(';');
+    if (const auto words = trim(line); !words.empty())
+      is_between_statements = words.starts_with('.') || words.ends_with(';');
     result.text += line + '\n';
   }
   return result;

@@ -11,7 +11,8 @@ namespace convoy::check {
 struct HereDocument {
   std::string command;  // Its line.
   size_t line = 0;
-  std::string text;  // After an empty line for each that comes before it, so that line numbers hold.
+  std::string
+      text;  // After an empty line for each that comes before it, so that line numbers hold.
   bool expands = true;
 };
 std::vector<HereDocument> here_documents(std::string_view shell_script);
@@ -21,8 +22,8 @@ struct StandIns {
   std::vector<std::string> names;
   std::set<size_t> lines;  // That have one.
 };
-// A word of the same length takes the place of each ${name}. With `is_shell`, so it does for $name and
-// for the output of a command.
+// A word of the same length takes the place of each ${name}. With `is_shell`, so it does for $name
+// and for the output of a command.
 StandIns with_stand_ins(std::string text, bool is_shell);
 
 }  // namespace convoy::check

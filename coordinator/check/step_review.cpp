@@ -165,7 +165,8 @@ class StepReviewer {
                                      statement.dialect_note()});
     }
     const auto fail = [&](const Failure& cause) {
-      review_.failures.push_back(script::error_at(plan::location_of(cause, text, statement), cause));
+      review_.failures.push_back(
+          script::error_at(plan::location_of(cause, text, statement), cause));
     };
     Lines lines{"/* fails */ " + sql::print(statement.tokens)};
     try {

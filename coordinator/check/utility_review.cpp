@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 class UtilityReviewer {
  public:
-  UtilityReviewer(const FoundScript& found, const run::ScriptOptions& options, const state::Home& home, DeclaredCatalog& catalog)
+  UtilityReviewer(const FoundScript& found, const run::ScriptOptions& options,
+                  const state::Home& home, DeclaredCatalog& catalog)
       : found_(&found),
         charset_(options.charset),
         catalog_(&catalog),
@@ -22,19 +23,25 @@ class UtilityReviewer {
         variables_(options, home, true) {}
 
   Review run() {
-    const legacy::Script script{.utility = found_->utility.value(),
-                                .source = without_variables(*found_->source, found_->is_here_document),
-                                .read_file = [this](const std::string& path) { return read_beside(path); }};
+    const legacy::Script script{
+        .utility = found_->utility.value(),
+        .source = without_variables(*found_->source, found_->is_here_document),
+        .read_file = [this](const std::string& path) { return read_beside(path); }};
     try {
-      program::survey(*frontends::read_program(script, std::time(nullptr)), [this](const auto& each) { add(each); },
-                      [this](const Failure& failure) { add_obstacle(failure); });
+      program::survey(
+          *frontends::read_program(script, std::time(nullptr)),
+          [this](const auto& each) { add(each); },
+          [this](const Failure& failure) { add_obstacle(failure); });
     } catch (const Failure& failure) {
       add_obstacle(failure);
     }
     end_session();
-    if (!notes_.empty()) review_.steps.push_back({.name = "files", .work = "RUN, COMPILE and ACCEPT", .notes = notes_});
+    if (!notes_.empty())
+      review_.steps.push_back(
+          {.name = "files", .work = "RUN, COMPILE and ACCEPT", .notes = notes_});
     std::ranges::stable_sort(review_.obstacles, {}, [](const Failure& each) {
-      return each.position ? std::pair(each.position->file, each.position->line) : std::pair<std::string, size_t>();
+      return each.position ? std::pair(each.position->file, each.position->line)
+                           : std::pair<std::string, size_t>();
     });
     return std::move(review_);
   }
@@ -47,11 +54,13 @@ class UtilityReviewer {
       if (!is_shell) add_missing(name);
     }
     guessed_lines_[source.name] = std::move(lines);
-    return texts_[source.name] = std::make_shared<const script::Source>(script::Source{source.name, std::move(text)});
+    return texts_[source.name] =
+               std::make_shared<const script::Source>(script::Source{source.name, std::move(text)});
   }
 
   void add_missing(const std::string& name) {
-    if (std::ranges::count(review_.missing_variables, name) == 0) review_.missing_variables.push_back(name);
+    if (std::ranges::count(review_.missing_variables, name) == 0)
+      review_.missing_variables.push_back(name);
   }
 
   // A script names its files as they are on the machine that runs it.
@@ -60,7 +69,9 @@ class UtilityReviewer {
     for (const auto& place : {folder / path, fs::path(path), folder / fs::path(path).filename()}) {
       std::error_code ignored;
       if (fs::is_regular_file(place, ignored)) {
-        return without_variables(*script::read_source(place.lexically_normal(), script::Source::Kind::Script, charset_), false);
+        return without_variables(
+            *script::read_source(place.lexically_normal(), script::Source::Kind::Script, charset_),
+            false);
       }
     }
     notes_.push_back("note: " + printable(path) + " is not here, and is not checked");
@@ -70,15 +81,19 @@ class UtilityReviewer {
   // What stands for a variable may be of the wrong kind, such as a word for a number.
   bool may_blame_variable(const Failure& failure) const {
     const auto* position = failure.position.get();
-    if (position == nullptr || failure.kind == FailureKind::Unsupported || !texts_.contains(position->file)) return false;
+    if (position == nullptr || failure.kind == FailureKind::Unsupported ||
+        !texts_.contains(position->file))
+      return false;
     std::string_view text = texts_.at(position->file)->text;
     for (size_t line = 1; line < position->line; ++line) text.remove_prefix(text.find('\n') + 1);
     return guessed_lines_.at(position->file).contains(position->line) ||
-           (lacks_environment_ && text.substr(0, text.find('\n')).find('&') != std::string_view::npos);
+           (lacks_environment_ &&
+            text.substr(0, text.find('\n')).find('&') != std::string_view::npos);
   }
 
   void add_obstacle(const Failure& failure) {
-    if (const auto* lack = dynamic_cast<const script::MissingVariable*>(&failure); lack != nullptr && !lack->variable.empty()) {
+    if (const auto* lack = dynamic_cast<const script::MissingVariable*>(&failure);
+        lack != nullptr && !lack->variable.empty()) {
       lacks_environment_ = true;
       add_missing(lack->variable);
     } else if (!may_blame_variable(failure)) {
@@ -139,7 +154,8 @@ class UtilityReviewer {
 
 }  // namespace
 
-Review review_utility(const FoundScript& found, const run::ScriptOptions& options, const state::Home& home, DeclaredCatalog& catalog) {
+Review review_utility(const FoundScript& found, const run::ScriptOptions& options,
+                      const state::Home& home, DeclaredCatalog& catalog) {
   auto own = options;
   own.generated = found.source;
   return UtilityReviewer(found, own, home, catalog).run();

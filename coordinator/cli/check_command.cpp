@@ -36,7 +36,8 @@ std::string remark_on(const Failure& obstacle, const Review& review) {
   const auto* position = obstacle.position.get();
   const auto problem = check::problem_of(obstacle);
   if (position == nullptr) return problem;
-  const auto file = review.path.starts_with(position->file) ? "line " : printable(position->file) + ':';
+  const auto file =
+      review.path.starts_with(position->file) ? "line " : printable(position->file) + ':';
   return fmt::format("{}{}:{}: {}", file, position->line, position->column, problem);
 }
 
@@ -52,7 +53,8 @@ void print_whole(const Review& review, bool has_database) {
   }
   for (const auto& obstacle : review.obstacles) fmt::print("{}\n", log::describe(obstacle));
   if (!review.missing_variables.empty()) {
-    fmt::print("Give these a value{}: {}\n", review.kind == "tpt" ? " with -v or -u" : "", join(review.missing_variables));
+    fmt::print("Give these a value{}: {}\n", review.kind == "tpt" ? " with -v or -u" : "",
+               join(review.missing_variables));
   }
   fmt::print(
       "{} {}{}{}\n", printable(review.path), name_of(review.verdict()),
@@ -92,8 +94,8 @@ void print_table(const std::vector<Review>& reviews) {
   }
   fmt::print("{:<{}}  {:<8}  {:<15}  {}\n", "Script", width, "Kind", "Verdict", "Remarks");
   for (const auto& review : reviews) {
-    fmt::print("{:<{}}  {:<8}  {:<15}  {}\n", printable(review.path), width, review.kind, name_of(review.verdict()),
-               remarks_on(review, width + 29));
+    fmt::print("{:<{}}  {:<8}  {:<15}  {}\n", printable(review.path), width, review.kind,
+               name_of(review.verdict()), remarks_on(review, width + 29));
     ++counts.at(static_cast<size_t>(review.verdict()));
   }
   fmt::print(
@@ -105,7 +107,9 @@ void print_table(const std::vector<Review>& reviews) {
 }
 
 Json json_of(const Review& review) {
-  const auto hint_of = [](const Failure& obstacle) { return Json(wording_for(Audience::Script, obstacle.hint)); };
+  const auto hint_of = [](const Failure& obstacle) {
+    return Json(wording_for(Audience::Script, obstacle.hint));
+  };
   Json json{{"path", review.path},
             {"runs", review.verdict() == Verdict::Runs},
             {"verdict", name_of(review.verdict())},
@@ -118,8 +122,12 @@ Json json_of(const Review& review) {
             {"steps", Json::array()}};
   for (const auto& obstacle : review.obstacles) {
     const auto* position = obstacle.position.get();
-    json["obstacles"].push_back({{"place", position == nullptr ? Json() : Json(fmt::format("{}:{}:{}", position->file, position->line, position->column))},
-                                 {"problem", check::problem_of(obstacle)}, {"hint", hint_of(obstacle)}});
+    json["obstacles"].push_back(
+        {{"place", position == nullptr ? Json()
+                                       : Json(fmt::format("{}:{}:{}", position->file,
+                                                          position->line, position->column))},
+         {"problem", check::problem_of(obstacle)},
+         {"hint", hint_of(obstacle)}});
   }
   for (const auto& step : review.steps) {
     auto& entry = json["steps"].emplace_back(Json{{"name", step.name},
@@ -135,7 +143,8 @@ Json json_of(const Review& review) {
 }
 
 // Each script knows the tables that the others declare.
-std::vector<Review> review_all(const run::ScriptOptions& options, const std::vector<check::FoundScript>& scripts,
+std::vector<Review> review_all(const run::ScriptOptions& options,
+                               const std::vector<check::FoundScript>& scripts,
                                const state::Home& home, pg::Connection* session) {
   check::DeclaredCatalog shared(session);
   for (size_t i = 0; scripts.size() > 1 && i < scripts.size(); ++i) {
@@ -165,12 +174,13 @@ ExitCode check_command(const Invocation& invocation) {
   for (const auto& path : paths) {
     const bool is_folder = std::filesystem::is_directory(path);
     lists |= is_folder;
-    for (const auto& each :
-         is_folder ? check::scripts_in(path, script.charset) : check::scripts_of(path, script.charset)) {
+    for (const auto& each : is_folder ? check::scripts_in(path, script.charset)
+                                      : check::scripts_of(path, script.charset)) {
       scripts.push_back(each);
     }
   }
-  if (scripts.empty()) throw usage_failure("no file there is a script of TPT, BTEQ or an older utility");
+  if (scripts.empty())
+    throw usage_failure("no file there is a script of TPT, BTEQ or an older utility");
   lists |= scripts.size() > 1;
   std::optional<pg::Connection> session;
   if (options->has("db")) {
@@ -181,7 +191,8 @@ ExitCode check_command(const Invocation& invocation) {
     Json json{{"format", 1}, {"scripts", Json::array()}};
     for (const auto& review : reviews) json["scripts"].push_back(json_of(review));
     json["obstacles"] = Json::array();
-    for (const auto& [problem, count] : check::rank_obstacles(reviews)) json["obstacles"].push_back({{"problem", problem}, {"scripts", count}});
+    for (const auto& [problem, count] : check::rank_obstacles(reviews))
+      json["obstacles"].push_back({{"problem", problem}, {"scripts", count}});
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
   } else {
     lists ? print_table(reviews) : print_whole(reviews[0], session.has_value());
@@ -202,7 +213,9 @@ Tool check_tool() {
       "For one script, prints its steps, the SQL that PostgreSQL would get, the attributes "
       "that have "
       "no effect, and each statement that keeps PostgreSQL's meaning. For a folder, prints a table "
-      "of which scripts will run, all that keeps the others from running, and those obstacles ranked. It takes TPT, BTEQ, the older utilities, and their here-documents in shell scripts. Names and types are checked against "
+      "of which scripts will run, all that keeps the others from running, and those obstacles "
+      "ranked. It takes TPT, BTEQ, the older utilities, and their here-documents in shell scripts. "
+      "Names and types are checked against "
       "the tables that the scripts create, and with --db against the database too. It exits with 8 "
       "unless all will run.",
       with_script_options(

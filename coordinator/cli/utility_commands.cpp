@@ -45,11 +45,13 @@ constexpr auto utilities =
 
 // A script is read several times, and a pipe can be read only once.
 legacy::Script script_by(const Options& options) {
-  const auto encoding = charset_of(options, options.has("io-encoding") ? "io-encoding" : "script-encoding");
+  const auto encoding =
+      charset_of(options, options.has("io-encoding") ? "io-encoding" : "script-encoding");
   // Checked here, because the script may name another in its place.
   charset_of(options, "charset");
   const auto pipes = std::make_shared<std::map<std::string, script::SourcePtr>>();
-  return {.charset = options.text("charset"), .read_file = [encoding, pipes](const std::string& path) {
+  return {.charset = options.text("charset"),
+          .read_file = [encoding, pipes](const std::string& path) {
             if (pipes->contains(path)) return pipes->at(path);
             auto source = script::read_source(path, Kind::Script, encoding);
             if (!std::filesystem::is_regular_file(path)) pipes->emplace(path, source);
@@ -73,7 +75,8 @@ std::string identity_of(legacy::Script script) {
   constexpr std::time_t any_day = 1'000'000'000;
   script.hides_secrets = true;
   std::string text;
-  for (const auto& step : run::predict_steps(*frontends::read_program(script, any_day), {})) text += script::print(*step.job);
+  for (const auto& step : run::predict_steps(*frontends::read_program(script, any_day), {}))
+    text += script::print(*step.job);
   return to_hex(hash_bytes(text));
 }
 
@@ -81,7 +84,8 @@ run::JobOptions job_for(const Options& options, const legacy::Script& script) {
   auto job = job_by(options);
   // The plan's excerpts come from the script itself, so this stands for it only in the job's key.
   const auto name = std::string(legacy::name_of(script.utility));
-  job.script = {.variables = options.all("variables"), .generated = std::make_shared<const script::Source>(script::Source{name})};
+  job.script = {.variables = options.all("variables"),
+                .generated = std::make_shared<const script::Source>(script::Source{name})};
   // Without its arguments, which may hold a logon.
   job.program = fmt::format("the same {} command, with the same script", name);
   job.arguments.clear();
@@ -89,7 +93,8 @@ run::JobOptions job_for(const Options& options, const legacy::Script& script) {
 }
 
 run::JobOutcome run_bteq(const Options& options, const legacy::Script& script) {
-  run::BteqOptions bteq{job_for(options, script), options.number("reject-exit-code", 255), script.read_line != nullptr};
+  run::BteqOptions bteq{job_for(options, script), options.number("reject-exit-code", 255),
+                        script.read_line != nullptr};
   if (options.has("dry-run")) {
     bteq.job.script.job = std::make_shared<const script::Job>(frontends::to_job(script));
     return run::run_job(bteq.job);
@@ -97,7 +102,8 @@ run::JobOutcome run_bteq(const Options& options, const legacy::Script& script) {
   try {
     if (!bteq.is_interactive) frontends::refuse_unsupported(script);
   } catch (const Failure& failure) {
-    throw Failure(fmt::format("{}\nNothing has run.", failure.what()), failure.hint, failure.code, failure.kind);
+    throw Failure(fmt::format("{}\nNothing has run.", failure.what()), failure.hint, failure.code,
+                  failure.kind);
   }
   log::print(fmt::format("Convoy BTEQ {}", version()));
   return run::run_bteq(*frontends::read_program(script, 0), bteq);
@@ -107,7 +113,9 @@ run::JobOutcome run_steps(const Options& options, const legacy::Script& script) 
   auto job = job_for(options, script);
   frontends::refuse_unsupported(script);
   // The job outlives this call, and so has a script of its own.
-  job.script.program = [own = std::make_shared<legacy::Script>(script)](std::time_t began) { return frontends::read_program(*own, began); };
+  job.script.program = [own = std::make_shared<legacy::Script>(script)](std::time_t began) {
+    return frontends::read_program(*own, began);
+  };
   job.name = options.text("job");
   job.identity = identity_of(script);
   check_job_name(job.name);
@@ -117,14 +125,16 @@ run::JobOutcome run_steps(const Options& options, const legacy::Script& script) 
 run::JobOutcome run_utility(const Options& options, legacy::Utility utility) {
   auto script = script_by(options);
   script.utility = utility;
-  script.first_commands = options.has("run") ? options.text("run") : join(options.operands(0, SIZE_MAX), " ");
+  script.first_commands =
+      options.has("run") ? options.text("run") : join(options.operands(0, SIZE_MAX), " ");
   if (::isatty(STDIN_FILENO) == 0) {
     script.source = standard_input(script.read_file("/dev/stdin")->text);
   } else if (utility == legacy::Utility::Bteq) {
     script.source = standard_input("");
     script.read_line = prompt;
   } else {
-    throw options.misuse("the script must come on standard input, as in: " + options.invocation().command + " < script");
+    throw options.misuse("the script must come on standard input, as in: " +
+                         options.invocation().command + " < script");
   }
   return utility == legacy::Utility::Bteq ? run_bteq(options, script) : run_steps(options, script);
 }
@@ -132,10 +142,12 @@ run::JobOutcome run_utility(const Options& options, legacy::Utility utility) {
 ExitCode utility_command(const Invocation& invocation) {
   const auto options = Options::parse(invocation);
   if (!options) return ExitCode::Done;
-  const auto utility = static_cast<legacy::Utility>(std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
+  const auto utility = static_cast<legacy::Utility>(
+      std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
   log::console_style().audience = Audience::Utility;
   const auto say_code = [&](ExitCode code) {
-    if (utility != legacy::Utility::Bteq) log::print(legacy::return_code_line(static_cast<int>(code)));
+    if (utility != legacy::Utility::Bteq)
+      log::print(legacy::return_code_line(static_cast<int>(code)));
     return code;
   };
   try {
@@ -151,9 +163,11 @@ ExitCode convert_command(const Invocation& invocation) {
   if (!options) return ExitCode::Done;
   auto script = script_by(*options);
   const auto path = options->operands(1, 1)[0];
-  script.source = path == "-" ? standard_input(script.read_file("/dev/stdin")->text) : script.read_file(path);
+  script.source =
+      path == "-" ? standard_input(script.read_file("/dev/stdin")->text) : script.read_file(path);
   const auto named = options->choice("from");
-  script.utility = named ? static_cast<legacy::Utility>(*named) : legacy::utility_of(*script.source);
+  script.utility =
+      named ? static_cast<legacy::Utility>(*named) : legacy::utility_of(*script.source);
   fmt::print("{}", frontends::convert(script));
   return ExitCode::Done;
 }
@@ -169,9 +183,12 @@ std::vector<Tool> utility_tools() {
          summary,
          "[OPTION]... [COMMAND] < SCRIPT",
          link == "bteq"
-             ? "Runs the script from the top, in one session. What Convoy does not take is refused with its line, "
-               "before anything runs. A COMMAND comes before the script's own. On a terminal, it prompts for requests."
-             : "What Convoy does not take is refused with its line, before anything runs. A COMMAND comes before "
+             ? "Runs the script from the top, in one session. What Convoy does not take is refused "
+               "with its line, "
+               "before anything runs. A COMMAND comes before the script's own. On a terminal, it "
+               "prompts for requests."
+             : "What Convoy does not take is refused with its line, before anything runs. A "
+               "COMMAND comes before "
                "the script's own. If the job is interrupted, the same script resumes it.",
          with_job_options(
              {charset_option,

@@ -22,7 +22,8 @@ class Converter {
     const auto program = read_program(*script_, std::time(nullptr));
     while (const auto instruction = program->next({.is_predicted = true})) {
       if (const auto* quit = instruction->as<program::Quit>()) {
-        if (quit->code && program::integer_of(*quit->code, {}) != 0) throw refusal(*instruction, "a return code of its own");
+        if (quit->code && program::integer_of(*quit->code, {}) != 0)
+          throw refusal(*instruction, "a return code of its own");
         break;
       }
       add(*instruction);
@@ -33,8 +34,10 @@ class Converter {
 
  private:
   Failure refusal(const Instruction& instruction, std::string_view what) const {
-    return script::error_on_line(instruction.location, fmt::format("a job script cannot have {}", what),
-                                 fmt::format("run the script with {} itself", legacy::name_of(script_->utility)), FailureKind::Unsupported);
+    return script::error_on_line(
+        instruction.location, fmt::format("a job script cannot have {}", what),
+        fmt::format("run the script with {} itself", legacy::name_of(script_->utility)),
+        FailureKind::Unsupported);
   }
 
   void add(const Instruction& instruction) {
@@ -53,7 +56,8 @@ class Converter {
       sql_.add_command({shell->command, instruction.location});
     } else if (const auto* complaint = instruction.as<program::Complain>()) {
       throw script::error_on_line(instruction.location, complaint->problem);
-    } else if (instruction.as<program::If>() != nullptr || instruction.as<program::GoTo>() != nullptr) {
+    } else if (instruction.as<program::If>() != nullptr ||
+               instruction.as<program::GoTo>() != nullptr) {
       throw refusal(instruction, "IF or GOTO");
     } else if (instruction.as<program::Export>() != nullptr) {
       throw refusal(instruction, "a report");
@@ -62,9 +66,11 @@ class Converter {
 
   void add_request(const program::Request& request, const Instruction& instruction) {
     if (request.import) return add_import(*request.import->job, instruction);
-    if (request.repeats != 1) throw refusal(instruction, "a request that is repeated with no records");
+    if (request.repeats != 1)
+      throw refusal(instruction, "a request that is repeated with no records");
     legacy::Statement words(request.sql);
-    if (legacy::is_at_query(words) || words.is_at({"HELP", "SHOW"})) throw refusal(instruction, "a report");
+    if (legacy::is_at_query(words) || words.is_at({"HELP", "SHOW"}))
+      throw refusal(instruction, "a report");
     if (auto rest = words; depth_ == 0 && rest.accept("DATABASE")) {
       const auto name = rest.located(rest.table());
       if (rest.is_done()) return script::set(sql_.session, "WorkingDatabase", name);
@@ -74,15 +80,20 @@ class Converter {
       if (severity == 0) sql_.forgiven_errors.insert(std::to_string(error));
     }
     has_volatile_table_ |= upper(request.sql.value).find("VOLATILE") != std::string::npos;
-    sql_.add_sql({request.sql}, depth_ == 0 && !has_volatile_table_ && !options_.severities.contains(3807) && words.accept({"DROP", "TABLE"}));
+    sql_.add_sql({request.sql}, depth_ == 0 && !has_volatile_table_ &&
+                                    !options_.severities.contains(3807) &&
+                                    words.accept({"DROP", "TABLE"}));
     depth_ = sql::depth_after(sql::tokenize(request.sql.value), depth_);
   }
 
   void add_import(script::Job import, const Instruction& instruction) {
-    if (depth_ > 0 || has_volatile_table_) throw refusal(instruction, "an import in a transaction, or beside a volatile table");
+    if (depth_ > 0 || has_volatile_table_)
+      throw refusal(instruction, "an import in a transaction, or beside a volatile table");
     auto& consumer = import.steps.at(0).clauses.at(0).consumers.at(0);
-    if (const auto* database = script::value_of(sql_.session, "WorkingDatabase")) script::set(consumer, "WorkingDatabase", *database);
-    if (options_.stops_repeating || options_.max_error.value_or(INT64_MAX) < options_.other_severity) {
+    if (const auto* database = script::value_of(sql_.session, "WorkingDatabase"))
+      script::set(consumer, "WorkingDatabase", *database);
+    if (options_.stops_repeating ||
+        options_.max_error.value_or(INT64_MAX) < options_.other_severity) {
       script::set(consumer, "ErrorLimit", {"1", instruction.location});
     }
     end_sql();
@@ -103,7 +114,8 @@ class Converter {
     name = fmt::format("{}_{}", name.substr(0, name.find('_')), job_.steps.size());
     if (step.queries.empty()) return;
     const auto charset = part.character_set.value_or(script::Text()).value;
-    if (charset_.value_or(charset) != charset) throw refusal({.location = step.name.location()}, "two character sets");
+    if (charset_.value_or(charset) != charset)
+      throw refusal({.location = step.name.location()}, "two character sets");
     charset_ = charset;
     job_.character_set = part.character_set;
   }
@@ -126,11 +138,13 @@ std::string convert(legacy::Script script) {
   script.hides_secrets = true;
   script.has_system_variables = false;
   const auto job = to_job(script);
-  if (job.steps.empty()) throw usage_failure(printable(script.source->name) + ": the script has nothing to run");
+  if (job.steps.empty())
+    throw usage_failure(printable(script.source->name) + ": the script has nothing to run");
   std::vector<std::string> variables{"TargetTdpId", "TargetUserName", "TargetUserPassword"};
   const auto add_variables = [&](const script::Reference& user) {
     for (const auto& attribute : user.attributes) {
-      if (!attribute.variable.empty() && !attribute.variable.starts_with("Target")) variables.push_back(attribute.variable);
+      if (!attribute.variable.empty() && !attribute.variable.starts_with("Target"))
+        variables.push_back(attribute.variable);
     }
   };
   for (const auto& step : job.steps) {

@@ -7,7 +7,8 @@
 namespace convoy::frontends {
 
 std::unique_ptr<program::Program> read_program(const legacy::Script& script, std::time_t began) {
-  return script.utility == legacy::Utility::Bteq ? bteq::read_bteq(script) : legacy::read_utility(script, began);
+  return script.utility == legacy::Utility::Bteq ? bteq::read_bteq(script)
+                                                 : legacy::read_utility(script, began);
 }
 
 void refuse_unsupported(const legacy::Script& script) {
@@ -26,7 +27,8 @@ void refuse_unsupported(const legacy::Script& script) {
       },
       [&](const Failure& failure) {
         // Two branches of another utility may each define the same thing, which no run sees twice.
-        if (script.utility == legacy::Utility::Bteq || failure.kind == FailureKind::Unsupported) throw failure;
+        if (script.utility == legacy::Utility::Bteq || failure.kind == FailureKind::Unsupported)
+          throw failure;
       });
 }
 

@@ -26,7 +26,7 @@ JobState new_state(const std::string& key, const std::string& job_name, const st
           .first_key = key,
           .ledger_mark = ledger_mark_of(run),
           .owner = random_number(),
- .began = std::time(nullptr)};
+          .began = std::time(nullptr)};
 }
 
 JobState decode_state(std::string_view bytes, const std::string& key) {

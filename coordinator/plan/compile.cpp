@@ -271,7 +271,9 @@ JobPlan compile(const script::Job& job, script::Environment& environment,
   const auto settings = sql_settings(environment);
   for (const auto& step : job.steps) {
     try {
-      plan.steps.push_back(StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}, settings}).run());
+      plan.steps.push_back(
+          StepCompiler({{&job, &step, &environment}, &logons, charset, {step.name.value}, settings})
+              .run());
     } catch (const script::MissingVariable&) {
       throw;
     } catch (const Failure& failure) {

@@ -9,6 +9,6 @@ namespace convoy::plan {
 // With `on_failure`, a step that fails for another cause than a missing variable is left out.
 JobPlan compile(const script::Job& job, script::Environment& environment,
                 const LogonContext& logons,
- const std::function<void(const Failure&)>& on_failure = {});
+                const std::function<void(const Failure&)>& on_failure = {});
 
 }  // namespace convoy::plan

@@ -67,7 +67,8 @@ double unchecked_number_of(const Expression& node, const Status& status) {
 
 double number_of(const Expression& node, const Status& status) {
   const double number = unchecked_number_of(node, status);
-  if (std::isnan(number) || std::abs(number) > largest) throw error_in(node, "the number is too large");
+  if (std::isnan(number) || std::abs(number) > largest)
+    throw error_in(node, "the number is too large");
   return number;
 }
 
@@ -91,7 +92,8 @@ bool holds(const Expression& condition, const Status& status) {
   if (name == "NOT") return !holds(operands.at(0), status);
   if (name == "AND" || name == "OR") {
     // All of them, so that a mistake in any shows before the script runs.
-    const auto true_ones = std::ranges::count_if(operands, [&](const auto& each) { return holds(each, status); });
+    const auto true_ones =
+        std::ranges::count_if(operands, [&](const auto& each) { return holds(each, status); });
     return name == "OR" ? true_ones > 0 : true_ones == std::ssize(operands);
   }
   if (!is_one_of(name, {"=", "<>", "<", "<=", ">", ">="})) return number_of(condition, status) != 0;
@@ -109,7 +111,8 @@ std::string text_of(const Expression& value, const Status& status) {
   if (!is_text(value)) return fmt::format("{}", number_of(value, status) + 0.0);
   std::string text;
   for (const auto& operand : value.operands) text += text_of(operand, status);
-  if (text.size() > longest_text) throw error_in(value, "the text is longer than the limit of 1 MB");
+  if (text.size() > longest_text)
+    throw error_in(value, "the text is longer than the limit of 1 MB");
   return text;
 }
 

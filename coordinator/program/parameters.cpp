@@ -18,15 +18,19 @@ plan::Transfer compile_source(script::Job job) {
   const auto place = step.clauses.at(0).location;
   const auto& layout = step.definitions.schemas.at(0).schema;
   if (!step.queries.at(0).items.empty() || layout.columns.empty()) {
-    throw script::error_on_line(place, "NULLIF, a computed field or TABLE is not supported for a statement's parameters",
-                                "list plain fields, and compute values in the statement", FailureKind::Unsupported);
+    throw script::error_on_line(
+        place, "NULLIF, a computed field or TABLE is not supported for a statement's parameters",
+        "list plain fields, and compute values in the statement", FailureKind::Unsupported);
   }
   step.clauses = {{place, {}, {{{"$SCHEMAP", place}}}}};
   script::Environment environment;
-  return std::get<plan::Transfer>(plan::compile(script::with_variables(job, environment), environment, {}).steps[0].work);
+  return std::get<plan::Transfer>(
+      plan::compile(script::with_variables(job, environment), environment, {}).steps[0].work);
 }
 
-bool is_bytes(const script::ColumnType& type) { return is_one_of(type.name, {"BYTE", "VARBYTE", "BLOB"}); }
+bool is_bytes(const script::ColumnType& type) {
+  return is_one_of(type.name, {"BYTE", "VARBYTE", "BLOB"});
+}
 
 std::string sql_of(const script::ColumnType& type) {
   if (type.name == "ANSIDATE") return "DATE";
@@ -73,13 +77,16 @@ Parameters::~Parameters() = default;
 
 const std::string& Parameters::path() const { return state_->path; }
 
-std::string Parameters::place() const { return fmt::format("{}:{}", printable(path()), state_->line); }
+std::string Parameters::place() const {
+  return fmt::format("{}:{}", printable(path()), state_->line);
+}
 
 bool Parameters::next() {
   auto& state = *state_;
   if (state.records_left == 0) return false;
   if (!state.splitter) {
-    const Scan scan{.path = state.path, .skip_records = std::get<plan::FileInput>(state.source.input).skip_rows};
+    const Scan scan{.path = state.path,
+                    .skip_records = std::get<plan::FileInput>(state.source.input).skip_rows};
     state.splitter.emplace(state.source.reader, scan).hold_all();
   }
   RecordReader::Record record;
@@ -92,19 +99,23 @@ bool Parameters::next() {
   }
   --state.records_left;
   state.line = record.line;
-  const auto bad = [&](const std::string& problem) { return BadRecord(fmt::format("{}: {}", place(), problem)); };
+  const auto bad = [&](const std::string& problem) {
+    return BadRecord(fmt::format("{}: {}", place(), problem));
+  };
   if (record.shape == RecordReader::Shape::Malformed) throw bad(record.problem);
   if (record.refusal) throw bad(record.refusal->message);
   for (size_t i = 0; i < state.values.size(); ++i) {
     const auto& [name, type] = state.source.schema.columns[i];
-    if (!is_storable(*record.fields[i])) throw bad(fmt::format("{} is not text in the session's character set", name.value));
+    if (!is_storable(*record.fields[i]))
+      throw bad(fmt::format("{} is not text in the session's character set", name.value));
     state.values[i] = sql::tokenize(literal_of(record.fields[i], type));
   }
   return true;
 }
 
 sql::Tokens Parameters::bind(sql::Span statement) const {
-  const sql::Macro macro{.parameters = state_->fields, .statements = {{statement.begin(), statement.end()}}};
+  const sql::Macro macro{.parameters = state_->fields,
+                         .statements = {{statement.begin(), statement.end()}}};
   return sql::bind_arguments(macro, {state_->values.begin(), state_->values.end()}).at(0);
 }
 

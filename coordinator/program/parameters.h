@@ -7,8 +7,8 @@
 
 namespace convoy::program {
 
-// The records of an import, one at a time, as values for the :fields of any statement. They are read
-// in this process, with the workers' own readers. Calls throw Failure.
+// The records of an import, one at a time, as values for the :fields of any statement. They are
+// read in this process, with the workers' own readers. Calls throw Failure.
 class Parameters {
  public:
   // Only the source of the job's one step counts. Its file is opened by the first `next`.

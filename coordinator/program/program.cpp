@@ -111,7 +111,8 @@ void survey(Program& program, const std::function<void(const Instruction&)>& vis
       if (instruction->as<EndIf>() != nullptr && depth > 0) --depth;
       is_reachable |= instruction->as<Label>() != nullptr;
       if (!is_reachable) continue;
-      is_reachable = depth > 0 || (instruction->as<Quit>() == nullptr && instruction->as<GoTo>() == nullptr);
+      is_reachable =
+          depth > 0 || (instruction->as<Quit>() == nullptr && instruction->as<GoTo>() == nullptr);
       visit(*instruction);
     } catch (const Failure& failure) {
       refuse(failure);

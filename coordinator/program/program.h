@@ -4,15 +4,15 @@
 
 namespace convoy::program {
 
-// A script's instructions, in order. They are read one at a time, since a script may run a file that
-// it has just written, or put a row count into its next statement. No jump goes backward.
+// A script's instructions, in order. They are read one at a time, since a script may run a file
+// that it has just written, or put a row count into its next statement. No jump goes backward.
 class Program {
  public:
   virtual ~Program() = default;
   // Nothing at the end. After a Failure, the next call goes on behind what has failed.
   virtual std::optional<Instruction> next(const Status& status) = 0;
-  // The same for one that will not run, and so sets no variable and opens no file. It gives only If,
-  // Else, EndIf, Label or Pass.
+  // The same for one that will not run, and so sets no variable and opens no file. It gives only
+  // If, Else, EndIf, Label or Pass.
   virtual std::optional<Instruction> skip(const Status& status) = 0;
 };
 

@@ -7,7 +7,8 @@
 namespace convoy::program {
 
 void Totals::add(const std::string& table, const Tally& tally) {
-  const auto found = std::ranges::find_if(tables, [&](const auto& each) { return same_word(each.first, table); });
+  const auto found =
+      std::ranges::find_if(tables, [&](const auto& each) { return same_word(each.first, table); });
   (found == tables.end() ? tables.emplace_back(table, Tally()) : *found).second += tally;
 }
 

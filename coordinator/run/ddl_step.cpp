@@ -218,12 +218,14 @@ class DdlStep {
 
   // Scripts drop and create their tables on every run, and expect one of the two to fail.
   void pass_over(const pg::Error& error, const script::Location& place, size_t index) {
-    const bool is_expected = pg::is_listed(error, ddl_->error_list) || pg::is_listed(error, {"3803", "3804", "3805"});
+    const bool is_expected =
+        pg::is_listed(error, ddl_->error_list) || pg::is_listed(error, {"3803", "3804", "3805"});
     state_->last_code = error.fields.code;
     if (!is_expected) state_->exit_code = static_cast<uint8_t>(ExitCode::Warning);
     settle(index + 1);
-    context_->log.say(fmt::format("**** UTY1008 RDBMS failure: {}, {}\n     at {}; the script goes on", error.fields.code,
-                                  error.fields.message, place.describe()));
+    context_->log.say(
+        fmt::format("**** UTY1008 RDBMS failure: {}, {}\n     at {}; the script goes on",
+                    error.fields.code, error.fields.message, place.describe()));
   }
 
   void run_group(pg::Connection& session, const plan::DdlGroup& group, size_t index) {
@@ -244,7 +246,8 @@ class DdlStep {
             index + 1));
       }
       session.run("ROLLBACK");
-      if (ddl_->goes_on_after_error) return pass_over(error, group.location_of(error, statement), index);
+      if (ddl_->goes_on_after_error)
+        return pass_over(error, group.location_of(error, statement), index);
       settle(index);
       say(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));
       if (!is_listed) {

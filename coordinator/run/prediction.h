@@ -11,7 +11,8 @@ namespace convoy::run {
 // Of a step that is done.
 void note_result(const program::RunStep& step, const StepState& result, program::Status& status);
 
-// The steps that `run` has done, and those that follow if each succeeds with no rows. Throws Failure.
+// The steps that `run` has done, and those that follow if each succeeds with no rows. Throws
+// Failure.
 std::vector<program::RunStep> predict_steps(program::Program& program, const JobState& run);
 
 }  // namespace convoy::run

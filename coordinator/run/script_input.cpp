@@ -38,11 +38,13 @@ plan::JobPlan ScriptInput::compile(const script::Job& job, const std::string& jo
 
 plan::JobPlan ScriptInput::compile(const program::RunStep& step, const std::string& job_id) const {
   auto plan = compile(*step.job, job_id);
-  if (auto* ddl = std::get_if<plan::Ddl>(&plan.steps.at(0).work)) ddl->goes_on_after_error = step.goes_on_after_sql_error;
+  if (auto* ddl = std::get_if<plan::Ddl>(&plan.steps.at(0).work))
+    ddl->goes_on_after_error = step.goes_on_after_sql_error;
   return plan;
 }
 
-plan::JobPlan ScriptInput::compile_all(const std::function<void(const Failure&)>& on_failure) const {
+plan::JobPlan ScriptInput::compile_all(
+    const std::function<void(const Failure&)>& on_failure) const {
   auto environment = environment_;
   environment.job_id = "job-0";
   return plan::compile(script::parse_job(source_, environment), environment, logons_, on_failure);

@@ -111,13 +111,20 @@ void note_outcome(Context& context, const plan::Step& step, Status status, const
 
 class Steps final : public program::Runtime {
  public:
-  Steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan, bool goes_on_after_failure)
-      : context_(&context), script_(&script), plan_(&plan), goes_on_after_failure_(goes_on_after_failure) {}
+  Steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan,
+        bool goes_on_after_failure)
+      : context_(&context),
+        script_(&script),
+        plan_(&plan),
+        goes_on_after_failure_(goes_on_after_failure) {}
 
   void run(const program::Instruction& instruction, program::Status& status) override {
-    if (const auto* line = instruction.as<program::Say>()) return context_->log.inform(line->text(status));
+    if (const auto* line = instruction.as<program::Say>())
+      return context_->log.inform(line->text(status));
     const auto& wanted = std::get<program::RunStep>(instruction.action);
-    const auto& step = wanted.job ? compile(wanted) : *std::ranges::find(plan_->steps, wanted.name, &plan::Step::name);
+    const auto& step = wanted.job
+                           ? compile(wanted)
+                           : *std::ranges::find(plan_->steps, wanted.name, &plan::Step::name);
     context_->log.enter_step(step.name);
     if (run_once(step)) return note_result(wanted, context_->journal.step(step.name), status);
     status.raise(static_cast<int>(ExitCode::Failed));
@@ -139,10 +146,12 @@ class Steps final : public program::Runtime {
 
   // The plan has only predicted it.
   const plan::Step& compile(const program::RunStep& wanted) {
-    const auto& step = compiled_.emplace_back(script_->compile(wanted, context_->journal.state().first_job_id).steps.at(0));
-    std::ranges::copy_if(step.secrets, std::back_inserter(context_->secrets), [&](const auto& secret) {
-      return !secret.empty() && std::ranges::count(context_->secrets, secret) == 0;
-    });
+    const auto& step = compiled_.emplace_back(
+        script_->compile(wanted, context_->journal.state().first_job_id).steps.at(0));
+    std::ranges::copy_if(
+        step.secrets, std::back_inserter(context_->secrets), [&](const auto& secret) {
+          return !secret.empty() && std::ranges::count(context_->secrets, secret) == 0;
+        });
     auto& outcomes = context_->outcome.steps;
     const auto place = outcomes.begin() + std::min(std::ssize(compiled_) - 1, std::ssize(outcomes));
     if (place == outcomes.end() || place->name != step.name) outcomes.erase(place, outcomes.end());
@@ -156,13 +165,15 @@ class Steps final : public program::Runtime {
     auto& context = *context_;
     const auto* stored = context.journal.find_step(step.name);
     if (stored != nullptr && stored->status == StepStatus::GivenUp) {
-      context.log.say(fmt::format("Job step {} failed in an earlier run with -n, and is skipped", step.name));
+      context.log.say(
+          fmt::format("Job step {} failed in an earlier run with -n, and is skipped", step.name));
       return false;
     }
     const Stopwatch clock;
     const bool was_done = stored != nullptr && stored->status == StepStatus::Done;
     try {
-      const std::shared_ptr<void> closes_pipes(nullptr, [&](auto) { context.close_pipes(step.name); });
+      const std::shared_ptr<void> closes_pipes(nullptr,
+                                               [&](auto) { context.close_pipes(step.name); });
       run_step(context, step);
       note_outcome(context, step, was_done ? Status::DoneEarlier : Status::Done, clock);
       return true;
@@ -195,7 +206,8 @@ StepOutcome blank_outcome(const plan::Step& step) {
   const auto* transfer = std::get_if<plan::Transfer>(&step.work);
   if (transfer == nullptr) return outcome;
   for (const auto& target : transfer->targets) {
-    outcome.targets.push_back({target.describe(), std::holds_alternative<plan::FileOutput>(target.output)});
+    outcome.targets.push_back(
+        {target.describe(), std::holds_alternative<plan::FileOutput>(target.output)});
   }
   outcome.reads_query = std::ranges::any_of(transfer->sources, [](const auto& source) {
     return !std::holds_alternative<plan::FileInput>(source.input);
@@ -203,7 +215,8 @@ StepOutcome blank_outcome(const plan::Step& step) {
   return outcome;
 }
 
-Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan, StepChoice choice) {
+Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan,
+                 StepChoice choice) {
   check_finished_steps(context, plan, choice.first);
   auto program = script.read_program(context.journal.state());
   if (!program) {
@@ -214,7 +227,8 @@ Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPla
   Steps steps(context, script, plan, choice.goes_on_after_failure);
   const auto status = program::interpret(*program, steps);
   if (steps.is_over()) context.aftermath.clear();
-  if (status.exit_code != status.return_code) context.outcome.chosen_exit_code = static_cast<ExitCode>(status.exit_code.value());
+  if (status.exit_code != status.return_code)
+    context.outcome.chosen_exit_code = static_cast<ExitCode>(status.exit_code.value());
   return {static_cast<ExitCode>(status.return_code), steps.is_over()};
 }
 

@@ -11,7 +11,8 @@ struct Ending {
 };
 
 // Runs the steps that are not yet done.
-Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan, StepChoice choice);
+Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPlan& plan,
+                 StepChoice choice);
 
 // Of a step that has not run.
 StepOutcome blank_outcome(const plan::Step& step);

@@ -74,8 +74,9 @@ SourcePtr read_source(const std::string& path, Source::Kind kind, const std::str
   if (!encoding.empty()) text = Charset(encoding).decode(text);
   if (text.starts_with(utf8_mark)) text.erase(0, utf8_mark.size());
   if (text.find('\0') != std::string::npos) {
-    throw usage_failure(path + ": the file holds NUL bytes",
-                        hint_for_each("if it is in UTF-16, add -e UTF16", "", "if it is in UTF-16, add -i UTF16"));
+    throw usage_failure(
+        path + ": the file holds NUL bytes",
+        hint_for_each("if it is in UTF-16, add -e UTF16", "", "if it is in UTF-16, add -i UTF16"));
   }
   return std::make_shared<const Source>(Source{path, std::move(text), kind});
 }
@@ -106,9 +107,10 @@ Failure error_on_line(const Location& location, std::string_view message, std::s
   if (!location.source) return usage_failure(std::string(message), std::move(hint), kind);
   const auto [line, column] = line_and_column(location);
   const auto& file = location.source->name;
-  auto failure = usage_failure(fmt::format("{}:{}: {}", printable(file), line, message), std::move(hint), kind);
-  failure.position = std::make_shared<const FailurePosition>(
-      FailurePosition{.file = file, .line = line, .column = column, .problem = std::string(message)});
+  auto failure = usage_failure(fmt::format("{}:{}: {}", printable(file), line, message),
+                               std::move(hint), kind);
+  failure.position = std::make_shared<const FailurePosition>(FailurePosition{
+      .file = file, .line = line, .column = column, .problem = std::string(message)});
   return failure;
 }
 

@@ -11,6 +11,7 @@
 #include "coordinator/plan/compile.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/script/parser.h"
+#include "coordinator/sql/parse/procedure_extent.h"
 #include "worker/formats/splitter.h"
 #include "worker/operators/batcher.h"
 
@@ -70,8 +71,19 @@ void statements(std::string_view bytes) {
   }
 }
 
+// The same, after asking where the procedure ends, as BTEQ does.
+void procedures(std::string_view bytes) {
+  try {
+    sql::is_unfinished_procedure(bytes);
+  } catch (const Failure&) {
+    throw std::logic_error("the search for a procedure's end has thrown");
+  }
+  statements(bytes);
+}
+
 void read_as(legacy::Utility utility, const script::SourcePtr& source) {
-  const legacy::Script script{.utility = utility, .source = source, .read_file = [&](const auto&) { return source; }};
+  const legacy::Script script{
+      .utility = utility, .source = source, .read_file = [&](const auto&) { return source; }};
   frontends::refuse_unsupported(script);
   compile(frontends::convert(script));
 }
@@ -84,7 +96,8 @@ void utilities(std::string_view bytes) {
 
 void bteq(std::string_view bytes) {
   const auto source = source_of(bytes);
-  for (const auto& document : check::here_documents(source->text)) check::with_stand_ins(document.text, true);
+  for (const auto& document : check::here_documents(source->text))
+    check::with_stand_ins(document.text, true);
   read_as(legacy::Utility::Bteq, source);
 }
 
@@ -188,10 +201,10 @@ void messages(std::string_view bytes) {
 }  // namespace
 
 const std::map<std::string, Target>& targets() {
-  static const std::map<std::string, Target> all{{"scripts", scripts},     {"variables", variables},
-                                                 {"sql", statements},      {"utilities", utilities}, {"bteq", bteq},
-                                                 {"delimited", delimited}, {"binary", binary},
-                                                 {"messages", messages}};
+  static const std::map<std::string, Target> all{
+      {"scripts", scripts},       {"variables", variables}, {"sql", statements},
+      {"procedures", procedures}, {"utilities", utilities}, {"bteq", bteq},
+      {"delimited", delimited},   {"binary", binary},       {"messages", messages}};
   return all;
 }
 

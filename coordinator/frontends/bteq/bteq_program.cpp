@@ -32,7 +32,9 @@ std::string label_of(Statement& statement) {
 
 program::Quit read_quit(Statement& statement) {
   program::Quit quit;
-  if (!statement.is_done()) program::integer_of(quit.code.emplace(legacy::read_expression(statement, {})), {.is_predicted = true});
+  if (!statement.is_done())
+    program::integer_of(quit.code.emplace(legacy::read_expression(statement, {})),
+                        {.is_predicted = true});
   return quit;
 }
 
@@ -68,7 +70,8 @@ program::Export read_export(Statement& statement) {
 
 class BteqProgram final : public program::Program {
  public:
-  explicit BteqProgram(const legacy::Script& script) : script_(&script), job_(script), reader_(script) {
+  explicit BteqProgram(const legacy::Script& script)
+      : script_(&script), job_(script), reader_(script) {
     if (!script.charset.empty()) job_.add({set_charset(script.charset, Statement({}))});
   }
 
@@ -88,7 +91,8 @@ class BteqProgram final : public program::Program {
       return std::nullopt;
     }
     // `.IF condition THEN command` is a block of that one command.
-    const bool is_guard = statement->has_dot() && statement->is_at({"IF"}) && statement->is_followed_on_line;
+    const bool is_guard =
+        statement->has_dot() && statement->is_at({"IF"}) && statement->is_followed_on_line;
     due_ends_ = is_guard ? 0 : std::exchange(guards_, 0);
     guards_ += is_guard ? 1 : 0;
     const std::shared_ptr<void> closes_guard(nullptr, [&](auto) {
@@ -101,9 +105,11 @@ class BteqProgram final : public program::Program {
     } else if (statement->has_dot() && statement->accept("LABEL")) {
       instruction.action = program::Label{label_of(*statement)};
     } else if (!statement->has_dot() && follows_bare_logon && !legacy::is_at_sql(*statement)) {
-      throw statement->error("this is no command or statement", "a password belongs on the line of its LOGON");
+      throw statement->error("this is no command or statement",
+                             "a password belongs on the line of its LOGON");
     } else if (!is_skipped) {
-      instruction.action = statement->has_dot() ? read_command(*statement, status) : read_request(*statement);
+      instruction.action =
+          statement->has_dot() ? read_command(*statement, status) : read_request(*statement);
     }
     instruction.echo = script::mask_sql(statement->shown);
     job_.add(std::move(instruction));
@@ -120,17 +126,20 @@ class BteqProgram final : public program::Program {
       legacy::set(job_.session, "QueryBandSessInfo", *band, statement);
       return program::SetQueryBand{*band};
     }
-    if (auto rest = statement; rest.accept({"SET", "SESSION", "DATEFORM", "="}) && rest.is_at({"ANSIDATE", "INTEGERDATE"})) {
+    if (auto rest = statement; rest.accept({"SET", "SESSION", "DATEFORM", "="}) &&
+                               rest.is_at({"ANSIDATE", "INTEGERDATE"})) {
       const auto form = upper(rest.take());
       legacy::set(job_.session, "DateForm", form, statement);
-      job_.add({program::Configure{[form](SessionOptions& options) { options.has_ansi_dates = form == "ANSIDATE"; }}});
+      job_.add({program::Configure{
+          [form](SessionOptions& options) { options.has_ansi_dates = form == "ANSIDATE"; }}});
     }
     return imports_.read_request(statement);
   }
 
   // With no LOGON at all, libpq's environment says where to log on.
   void begin_sql(const Statement& where) {
-    if (!std::exchange(has_logon_, true)) job_.add({program::LogOn{job_.logon_job(where)}, where.location()});
+    if (!std::exchange(has_logon_, true))
+      job_.add({program::LogOn{job_.logon_job(where)}, where.location()});
     has_sql_ = true;
   }
 
@@ -154,8 +163,10 @@ class BteqProgram final : public program::Program {
     if (script::value_of(job_.session, "TdpId") == nullptr && !default_tdp_id_.empty()) {
       legacy::set(job_.session, "TdpId", default_tdp_id_, statement);
     }
-    for (const auto* attribute : {"QueryBandSessInfo", "DateForm"}) script::unset(job_.session, attribute);
-    lacks_password_ = trim(statement.rest()).ends_with(',') || statement.rest().find(',') == std::string::npos;
+    for (const auto* attribute : {"QueryBandSessInfo", "DateForm"})
+      script::unset(job_.session, attribute);
+    lacks_password_ =
+        trim(statement.rest()).ends_with(',') || statement.rest().find(',') == std::string::npos;
     has_logon_ = is_logged_on_ = true;
     has_sql_ = false;
     return program::LogOn{job_.logon_job(statement)};
@@ -166,7 +177,9 @@ class BteqProgram final : public program::Program {
       is_logged_on_ = has_sql_ = false;
       return program::LogOff{};
     }
-    if (statement.accept("HANG")) return program::Sleep{Seconds(std::min(statement.accept_number().value_or(1), longest_sleep))};
+    if (statement.accept("HANG"))
+      return program::Sleep{
+          Seconds(std::min(statement.accept_number().value_or(1), longest_sleep))};
     if (statement.accept("EXPORT")) {
       auto output = read_export(statement);
       exported_.insert(output.path);
@@ -185,14 +198,16 @@ class BteqProgram final : public program::Program {
   }
 
   static std::string read_file_name(Statement& statement) {
-    if (statement.is_at({"DD", "DDNAME"})) throw statement.refusal("a DD name", "name a file with FILE");
+    if (statement.is_at({"DD", "DDNAME"}))
+      throw statement.refusal("a DD name", "name a file with FILE");
     statement.expect("FILE");
     statement.accept("=");
     return statement.path();
   }
 
   bool is_yet_to_come(const std::string& path, const Status& status) const {
-    return status.is_predicted && (exported_.contains(path) || (may_write_files_ && !std::filesystem::exists(path)));
+    return status.is_predicted &&
+           (exported_.contains(path) || (may_write_files_ && !std::filesystem::exists(path)));
   }
 
   Action read_run(Statement& statement, const Status& status) {
@@ -202,7 +217,8 @@ class BteqProgram final : public program::Program {
     statement.accept("=");
     const uint64_t skipped = skips ? statement.number() : 0;
     // A file that runs itself is a loop, and one round shows all that it has.
-    if (is_yet_to_come(path, status) || (status.is_predicted && !surveyed_.insert(path).second)) return program::Pass{};
+    if (is_yet_to_come(path, status) || (status.is_predicted && !surveyed_.insert(path).second))
+      return program::Pass{};
     if (reader_.include(path, statement, skipped)) blocks_.forget();
     return program::Pass{};
   }
@@ -222,9 +238,13 @@ class BteqProgram final : public program::Program {
     try {
       const auto encoding = plan::iconv_name(name);
       job_.charset = name;
-      return {[encoding](SessionOptions& options) { options.charset = encoding.empty() ? "UTF-8" : encoding; }};
+      return {[encoding](SessionOptions& options) {
+        options.charset = encoding.empty() ? "UTF-8" : encoding;
+      }};
     } catch (const Failure& failure) {
-      throw where.error_at(0, failure.what(), "use UTF8, UTF16, or a Teradata name such as LATIN1252_0A", failure.kind);
+      throw where.error_at(0, failure.what(),
+                           "use UTF8, UTF16, or a Teradata name such as LATIN1252_0A",
+                           failure.kind);
     }
   }
 
@@ -237,13 +257,15 @@ class BteqProgram final : public program::Program {
   std::optional<Action> read_session_setting(Statement& statement) {
     if (statement.accept({"SESSION", "CHARSET"})) {
       statement.accept("=");
-      return set_charset(statement.is_at_quote() ? statement.string() : statement.name(), statement);
+      return set_charset(statement.is_at_quote() ? statement.string() : statement.name(),
+                         statement);
     }
     if (statement.accept({"SESSION", "TRANSACTION"}) || statement.accept({"SESSION", "TRANS"})) {
       statement.accept("=");
       const bool is_ansi = statement.accept("ANSI");
       if (!is_ansi) statement.expect("BTET");
-      return std::exchange(job_.is_ansi, is_ansi) == is_ansi ? program::Pass{} : change_logon(statement);
+      return std::exchange(job_.is_ansi, is_ansi) == is_ansi ? program::Pass{}
+                                                             : change_logon(statement);
     }
     if (statement.accept("ENCRYPTION")) {
       if (statement.accept_any({"ON", "OFF"}) == "OFF") return program::Pass{};
@@ -274,6 +296,8 @@ class BteqProgram final : public program::Program {
 
 }  // namespace
 
-std::unique_ptr<program::Program> read_bteq(const legacy::Script& script) { return std::make_unique<BteqProgram>(script); }
+std::unique_ptr<program::Program> read_bteq(const legacy::Script& script) {
+  return std::make_unique<BteqProgram>(script);
+}
 
 }  // namespace convoy::bteq

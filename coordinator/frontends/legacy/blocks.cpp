@@ -24,7 +24,9 @@ std::optional<program::Instruction> Blocks::take(Statement& statement, bool is_s
     open_.push_back(statement);
     return {{program::If{is_skipped ? script::Expression() : read_test(statement)}, place}};
   }
-  const auto word = statement.accept({"END", "IF"}) ? "ENDIF" : statement.accept_any({"ELSEIF", "ELSE", "ENDIF"}).value_or("");
+  const auto word = statement.accept({"END", "IF"})
+                        ? "ENDIF"
+                        : statement.accept_any({"ELSEIF", "ELSE", "ENDIF"}).value_or("");
   if (word.empty()) return std::nullopt;
   if (open_.empty()) throw statement.error("this " + word + " has no IF");
   if (word == "ELSEIF") return {{program::Else{read_test(statement)}, place}};

@@ -73,25 +73,29 @@ Sets sets_of(const std::vector<Expression>& conditions, const Statement& where) 
   for (size_t i = 0; i < conditions.size(); ++i) {
     are_exclusive &= conditions[i].text.value == "=";
     for (size_t known = sets.size(), k = 0; k < known; ++k) {
-      const bool is_possible = std::ranges::none_of(sets[k], [&](size_t other) { return exclude_each_other(demands[i], demands[other]); });
+      const bool is_possible = std::ranges::none_of(
+          sets[k], [&](size_t other) { return exclude_each_other(demands[i], demands[other]); });
       are_exclusive &= k == 0 || !is_possible;
       if (!is_possible && conditions.size() > few_conditions) continue;
       sets.push_back(sets[k]);
       sets.back().insert(i);
     }
     if (sets.size() > conditions.size() + most_overlaps) {
-      throw where.refusal(fmt::format("an IMPORT whose conditions may overlap in over {} ways", most_overlaps),
-                          "test one field against different constants in each, or divide the IMPORT");
+      throw where.refusal(
+          fmt::format("an IMPORT whose conditions may overlap in over {} ways", most_overlaps),
+          "test one field against different constants in each, or divide the IMPORT");
     }
   }
-  std::erase_if(sets, [&](const auto& set) { return set.empty() || (are_exclusive && set.size() > 1); });
+  std::erase_if(sets,
+                [&](const auto& set) { return set.empty() || (are_exclusive && set.size() > 1); });
   if (!are_exclusive) std::ranges::reverse(sets);
   return sets;
 }
 
 }  // namespace
 
-std::vector<script::Branch> branches_of(const std::vector<Application>& applications, const Statement& where) {
+std::vector<script::Branch> branches_of(const std::vector<Application>& applications,
+                                        const Statement& where) {
   std::vector<Expression> conditions;
   for (const auto& application : applications) {
     if (application.condition) conditions.push_back(*application.condition);

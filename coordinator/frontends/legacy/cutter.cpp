@@ -18,15 +18,20 @@ size_t dollar_string_bytes(std::string_view text) {
   if (!text.starts_with('$')) return 0;
   const auto word = first_word(text);
   const size_t second = word.find('$', 1);
-  const size_t end = second == std::string_view::npos ? second : text.find(text.substr(0, second + 1), second + 1);
+  const size_t end =
+      second == std::string_view::npos ? second : text.find(text.substr(0, second + 1), second + 1);
   return end == std::string_view::npos ? 0 : end + second + 1;
 }
 
 class Cutter {
  public:
   Cutter(Utility utility, std::string_view text, script::Location start)
-      : utility_(utility), all_(text), start_(std::move(start)), has_dot_(text.starts_with('.')),
-        at_(has_dot_ ? 1 : 0), word_(first_word(trim(rest()))) {
+      : utility_(utility),
+        all_(text),
+        start_(std::move(start)),
+        has_dot_(text.starts_with('.')),
+        at_(has_dot_ ? 1 : 0),
+        word_(first_word(trim(rest()))) {
     // BTEQ takes a command with no dot too. Only these are written so.
     has_dot_ |= is_bteq() && is_one_of(word_, {"GOTO", "LABEL", "QUIT", "EXIT", "LOGON", "LOGOFF"});
   }
@@ -41,7 +46,8 @@ class Cutter {
     if (rest().starts_with(';')) end_at_semicolon();
     Statement statement(std::move(text_), has_dot_);
     statement.is_unended = is_unended_;
-    statement.is_followed_on_line = !rest_of_line().empty() && !rest_of_line().starts_with("/*") && !rest_of_line().starts_with("--");
+    statement.is_followed_on_line = !rest_of_line().empty() && !rest_of_line().starts_with("/*") &&
+                                    !rest_of_line().starts_with("--");
     return {std::move(statement), at_};
   }
 
@@ -55,7 +61,8 @@ class Cutter {
   bool is_one_line() const {
     if (is_bteq()) return has_dot_;
     return utility_ == Utility::FastLoad &&
-           (has_dot_ || is_one_of(word_, {"SHOW", "SESSIONS", "ERRLIMIT", "TENACITY", "SLEEP", "LOGOFF", "QUIT", "OS"}));
+           (has_dot_ || is_one_of(word_, {"SHOW", "SESSIONS", "ERRLIMIT", "TENACITY", "SLEEP",
+                                          "LOGOFF", "QUIT", "OS"}));
   }
 
   // From here on the text goes as the script does.
@@ -78,14 +85,16 @@ class Cutter {
     if (is_one_line() && (rest()[0] == '\n' || rest()[0] == '\r')) return !continues_on_next_line();
     if (quote_ != 0) return false;
     if (is_bteq() && has_dot_) return rest()[0] == ';' || has_reached_guarded_command();
-    if (!is_bteq()) return rest()[0] == ';' && (is_one_line() || (depth_ <= 0 && !is_in_procedure()));
+    if (!is_bteq())
+      return rest()[0] == ';' && (is_one_line() || (depth_ <= 0 && !is_in_procedure()));
     if (rest()[0] == ';') return depth_ <= 0 && rest_of_line() == ";" && !is_in_procedure();
     // A comment after the last semicolon keeps the request open, but no command is part of it.
     return rest()[0] == '.' && depth_ <= 0 && trim(text_.value).ends_with(';');
   }
 
   bool is_in_procedure() const {
-    return is_one_of(word_, {"CREATE", "REPLACE"}) && sql::is_unfinished_procedure(text_.value + ';');
+    return is_one_of(word_, {"CREATE", "REPLACE"}) &&
+           sql::is_unfinished_procedure(text_.value + ';');
   }
 
   bool ends_with_text() {
@@ -109,16 +118,19 @@ class Cutter {
   bool has_reached_guarded_command() const {
     const std::string_view text = text_.value;
     return is_one_of(word_, {"IF", "ELSEIF"}) && !is_word_character(rest()[0]) && text.size() > 5 &&
-           same_word(text.substr(text.size() - 4), "THEN") && !is_word_character(text[text.size() - 5]);
+           same_word(text.substr(text.size() - 4), "THEN") &&
+           !is_word_character(text[text.size() - 5]);
   }
 
   void advance() {
     const bool has_paths = has_dot_ || is_one_of(word_, {"DEFINE", "DEF"});
     const bool is_after_blank = !text_.value.empty() && is_blank(text_.value.back());
-    if (quote_ == 0 && rest().starts_with(no_break_space)) return replace(no_break_space.size(), " ");
+    if (quote_ == 0 && rest().starts_with(no_break_space))
+      return replace(no_break_space.size(), " ");
     if (quote_ == 0 && (is_after_blank || !(is_logon() || (has_paths && rest()[0] == '-')))) {
       if (const size_t bytes = comment_bytes(rest(), here())) {
-        return replace(bytes, std::string(std::ranges::count(rest().substr(0, bytes), '\n'), '\n') + ' ');
+        return replace(bytes,
+                       std::string(std::ranges::count(rest().substr(0, bytes), '\n'), '\n') + ' ');
       }
     }
     if (quote_ == 0 && !has_dot_ && is_after_blank && is_one_of(word_, {"CREATE", "DO"})) {
@@ -132,7 +144,8 @@ class Cutter {
       is_curled_ = curled != 0;
     } else if (quote_ == c) {
       quote_ = 0;
-    } else if (quote_ == 0 && !has_dot_ && (is_bteq() || is_one_of(word_, {"CREATE", "REPLACE", "CM"}))) {
+    } else if (quote_ == 0 && !has_dot_ &&
+               (is_bteq() || is_one_of(word_, {"CREATE", "REPLACE", "CM"}))) {
       // A macro has semicolons inside its parentheses.
       depth_ += c == '(' ? 1 : c == ')' ? -1 : 0;
     }
@@ -173,7 +186,9 @@ size_t comment_bytes(std::string_view text, const script::Location& start) {
   return end + 2;
 }
 
-size_t line_bytes(std::string_view text) { return std::min(text.find_first_of("\r\n"), text.size()); }
+size_t line_bytes(std::string_view text) {
+  return std::min(text.find_first_of("\r\n"), text.size());
+}
 
 std::string_view first_word(std::string_view text) {
   return text.substr(0, std::ranges::find_if_not(text, is_word_character) - text.begin());

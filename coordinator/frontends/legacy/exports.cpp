@@ -93,12 +93,14 @@ class Exports final : public Parser {
   }
 
   // The queries once for each record of the IMPORT, with its values in place of the fields.
-  std::vector<script::Text> queries_for(const Task& import, const Statement& where, const program::Status& status) const {
+  std::vector<script::Text> queries_for(const Task& import, const Statement& where,
+                                        const program::Status& status) const {
     program::Parameters parameters(*job_->job_for(import, where));
     std::vector<script::Text> queries;
     const auto add = [&] {
       for (const auto& query : queries_) {
-        queries.emplace_back(sql::print(parameters.bind(sql::tokenize(query.value))), query.location());
+        queries.emplace_back(sql::print(parameters.bind(sql::tokenize(query.value))),
+                             query.location());
       }
     };
     if (status.is_predicted && !std::filesystem::exists(parameters.path())) {
@@ -107,7 +109,8 @@ class Exports final : public Parser {
     }
     for (size_t records = 0; parameters.next(); add()) {
       if (++records > most_records) {
-        throw where.refusal(fmt::format("an export for over {} records", most_records), "load them into a table, and join that");
+        throw where.refusal(fmt::format("an export for over {} records", most_records),
+                            "load them into a table, and join that");
       }
     }
     if (queries.empty()) throw where.error("the file of the IMPORT has no record");
@@ -120,7 +123,8 @@ class Exports final : public Parser {
       throw statement.error("an export needs an EXPORT command and a SELECT");
     }
     script::Text all;
-    for (const auto& query : parameters_ ? queries_for(*parameters_, statement, status) : queries_) {
+    for (const auto& query :
+         parameters_ ? queries_for(*parameters_, statement, status) : queries_) {
       if (!all.value.empty()) all.append({"\n", query.location()});
       all.append(with_semicolon(query));
     }

@@ -20,7 +20,8 @@ Token symbol(std::string text, const Statement& where) {
 }
 
 void add_constant(Statement& statement, Tokens& tokens) {
-  if (statement.is_at_quote()) return tokens.push_back(token_of(Token::Kind::String, statement.string(), statement));
+  if (statement.is_at_quote())
+    return tokens.push_back(token_of(Token::Kind::String, statement.string(), statement));
   if (statement.accept("-")) tokens.push_back(symbol("-", statement));
   if (statement.is_done() || !is_digit(statement.peek()[0]) ||
       statement.peek().find_first_not_of("0123456789.") != std::string_view::npos) {
@@ -31,12 +32,14 @@ void add_constant(Statement& statement, Tokens& tokens) {
 
 void add_term(Statement& statement, Tokens& tokens) {
   static const std::map<std::string, std::string> comparisons{
-      {"EQ", "="}, {"NE", "<>"}, {"LT", "<"}, {"LE", "<="}, {"GT", ">"}, {"GE", ">="}, {"~=", "<>"}, {"==", "="}};
+      {"EQ", "="}, {"NE", "<>"}, {"LT", "<"},  {"LE", "<="},
+      {"GT", ">"}, {"GE", ">="}, {"~=", "<>"}, {"==", "="}};
   if (const auto word = statement.accept_any({"EQ", "NE", "LT", "LE", "GT", "GE", "~=", "=="})) {
     tokens.push_back(symbol(comparisons.at(*word), statement));
   } else if (statement.accept({"NOT", "="}) || statement.accept({"<", ">"})) {
     tokens.push_back(symbol("<>", statement));
-  } else if (statement.is_at({"AND", "OR", "NOT", "IS", "NULL", "(", ")", "=", "<>", "!=", "^=", "<", "<=", ">", ">=", "+", "-", "*", "/", "||"})) {
+  } else if (statement.is_at({"AND", "OR", "NOT", "IS", "NULL", "(", ")", "=", "<>", "!=",
+                              "^=",  "<",  "<=",  ">",  ">=",   "+", "-", "*", "/",  "||"})) {
     tokens.push_back(symbol(upper(statement.take()), statement));
   } else if (statement.peek().starts_with('\'') || is_digit(statement.peek()[0])) {
     add_constant(statement, tokens);
@@ -84,7 +87,8 @@ bool add_list_test(Statement& statement, Tokens& tokens) {
 
 }  // namespace
 
-script::Expression read_expression(Statement& statement, std::initializer_list<std::string_view> ends) {
+script::Expression read_expression(Statement& statement,
+                                   std::initializer_list<std::string_view> ends) {
   Tokens tokens;
   for (int depth = 0; !statement.is_done() && (depth > 0 || !statement.is_at(ends));) {
     if (add_list_test(statement, tokens)) continue;

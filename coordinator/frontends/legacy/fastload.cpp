@@ -45,7 +45,8 @@ class FastLoad final : public Parser {
       task_.applications.push_back({{{read_dml(statement, &input_.layout.table)}}});
       task_.input = input_;
       return true;
-    } else if (!accept_session_option(statement, job_->session) && !statement.accept({"NOTIFY", "OFF"})) {
+    } else if (!accept_session_option(statement, job_->session) &&
+               !statement.accept({"NOTIFY", "OFF"})) {
       return false;
     }
     statement.expect_end();
@@ -79,7 +80,9 @@ class FastLoad final : public Parser {
       if (statement.accept({"FILE", "="})) {
         set(input_.reader, "FileName", statement.path(), statement);
         if (!statement.is_done() && !statement.is_at({","})) {
-          throw statement.error("the file's name should end here", "put a name with a blank in quotes, and end the DEFINE with a semicolon");
+          throw statement.error(
+              "the file's name should end here",
+              "put a name with a blank in quotes, and end the DEFINE with a semicolon");
         }
       } else {
         input_.layout.fields.push_back(read_defined_field(statement));
@@ -110,22 +113,26 @@ class FastLoad final : public Parser {
   }
 
   void end(const Statement& statement) {
-    if (!std::exchange(begun_, std::nullopt)) throw statement.error("END LOADING has no BEGIN LOADING");
+    if (!std::exchange(begun_, std::nullopt))
+      throw statement.error("END LOADING has no BEGIN LOADING");
     auto task = std::exchange(task_, {});
     if (!task.input) {
       throw statement.refusal("a load with no INSERT",
                               "to end a paused load, give it the same INSERT and an empty file");
     }
     auto& reader = task.input->reader;
-    if (script::value_of(reader, "FileName") == nullptr && script::value_of(reader, "AccessModuleName") == nullptr) {
+    if (script::value_of(reader, "FileName") == nullptr &&
+        script::value_of(reader, "AccessModuleName") == nullptr) {
       throw statement.error("no DEFINE before the INSERT names a FILE");
     }
-    if (is_one_of(task.input->format, {"Delimited", "Text"})) set(reader, "AcceptExcessColumns", "YesWithoutLog", statement);
+    if (is_one_of(task.input->format, {"Delimited", "Text"}))
+      set(reader, "AcceptExcessColumns", "YesWithoutLog", statement);
     if (error_limit_ > 0) set(task.consumer, "ErrorLimit", std::to_string(error_limit_), statement);
     job_->add_task(task, statement);
     job_->add(say_totals(Utility::FastLoad));
     input_.layout = {};
-    for (const auto* attribute : {"FileName", "SkipRows", "MaxRecords"}) script::unset(input_.reader, attribute);
+    for (const auto* attribute : {"FileName", "SkipRows", "MaxRecords"})
+      script::unset(input_.reader, attribute);
   }
 
   JobBuilder* job_;

@@ -93,7 +93,7 @@ class Imports final : public Parser {
     statement.accept("IMPORT");
     statement.expect(is_tpump_ ? "LOAD" : "MLOAD");
     consumer_ = {statement.located(is_tpump_ ? "$STREAM" : deletes_ ? "$DELETER" : "$UPDATE")};
- tables_.clear();
+    tables_.clear();
     groups_.clear();
     has_import_ = has_totals_ = false;
     if (!log_table_.empty()) set(consumer_, "LogTable", log_table_, statement);
@@ -145,7 +145,8 @@ class Imports final : public Parser {
     } else if (is_tpump_ && statement.accept("PACKMAXIMUM")) {
       set(consumer_, "PackMaximum", "Yes", statement);
     } else if (is_tpump_ && statement.accept("PACK")) {
-      set(consumer_, "Pack", std::to_string(std::min<uint64_t>(statement.number(), 2400)), statement);
+      set(consumer_, "Pack", std::to_string(std::min<uint64_t>(statement.number(), 2400)),
+          statement);
     } else if (is_tpump_ && statement.accept("RATE")) {
       if (const uint64_t rate = statement.accept("UNLIMITED") ? 0 : statement.number()) {
         set(consumer_, "Rate", std::to_string(rate), statement);

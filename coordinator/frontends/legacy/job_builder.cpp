@@ -16,7 +16,8 @@ using script::Expression;
 constexpr std::array logon_attributes{"TdpId", "UserName", "UserPassword"};
 
 std::vector<script::SelectItem> select_list(const std::vector<Field>& fields) {
-  if (std::ranges::none_of(fields, [](const Field& field) { return field.value || field.null_condition; })) {
+  if (std::ranges::none_of(
+          fields, [](const Field& field) { return field.value || field.null_condition; })) {
     return {};
   }
   std::vector<script::SelectItem> items;
@@ -24,9 +25,12 @@ std::vector<script::SelectItem> select_list(const std::vector<Field>& fields) {
     auto item = value.value_or(Expression{Expression::Kind::Column, name});
     if (null_condition) {
       const auto place = name.location();
-      item = {Expression::Kind::Case, {"CASE", place}, {*null_condition, {Expression::Kind::Null, {"NULL", place}}, item}};
+      item = {Expression::Kind::Case,
+              {"CASE", place},
+              {*null_condition, {Expression::Kind::Null, {"NULL", place}}, item}};
     }
-    items.push_back({std::move(item), value || null_condition ? std::optional(name) : std::nullopt});
+    items.push_back(
+        {std::move(item), value || null_condition ? std::optional(name) : std::nullopt});
   }
   return items;
 }
@@ -52,7 +56,8 @@ std::vector<std::string> values_of(const script::Reference& user) {
   std::vector<std::string> values;
   for (const auto& attribute : user.attributes) {
     values.push_back(attribute.name.value);
-    for (const auto& item : attribute.value.value_or(script::Value()).items) values.push_back(item.value);
+    for (const auto& item : attribute.value.value_or(script::Value()).items)
+      values.push_back(item.value);
   }
   return values;
 }
@@ -61,7 +66,8 @@ std::vector<std::string> values_of(const script::Reference& user) {
 
 // FastExport pads to a byte for each character, unless it is told otherwise.
 JobBuilder::JobBuilder(const Script& script)
-    : charset(script.charset.empty() && script.utility == Utility::FastExport ? "LATIN1_0A" : script.charset),
+    : charset(script.charset.empty() && script.utility == Utility::FastExport ? "LATIN1_0A"
+                                                                              : script.charset),
       script_(&script) {}
 
 std::string JobBuilder::read_logon(Statement& statement) {
@@ -75,7 +81,8 @@ std::string JobBuilder::read_logon(Statement& statement) {
 }
 
 void JobBuilder::checkpoint_every(uint64_t seconds) {
-  checkpoint_interval_ = std::min(checkpoint_interval_.value_or(Seconds(seconds)), Seconds(seconds));
+  checkpoint_interval_ =
+      std::min(checkpoint_interval_.value_or(Seconds(seconds)), Seconds(seconds));
 }
 
 script::Reference JobBuilder::with_session(script::Reference user) const {
@@ -100,12 +107,14 @@ program::JobPtr JobBuilder::job_of(std::string_view kind, script::Step step) con
   step.name = {fmt::format("{}_{}", kind, steps_ + 1), place};
   const auto hide_module_options = [&](script::Reference& user) {
     if (script_->hides_secrets && script::value_of(user, "AccessModuleInitStr") != nullptr) {
-      script::set_to_variable(user, "AccessModuleInitStr", fmt::format("ModuleSecret{}", steps_ + 1));
+      script::set_to_variable(user, "AccessModuleInitStr",
+                              fmt::format("ModuleSecret{}", steps_ + 1));
     }
   };
   hide_module_options(step.clauses[0].consumers.at(0));
   for (auto& query : step.queries) hide_module_options(query.producer);
-  script::Job job{.name = {std::string(name_of(script_->utility)), place}, .checkpoint_interval = checkpoint_interval_};
+  script::Job job{.name = {std::string(name_of(script_->utility)), place},
+                  .checkpoint_interval = checkpoint_interval_};
   if (!charset.empty()) job.character_set = {charset, place};
   if (is_ansi) job.defaults = {{"SessionMode", {"ANSI", place}}};
   job.steps.push_back(std::move(step));
@@ -133,7 +142,8 @@ std::optional<program::Instruction> JobBuilder::take() {
 }
 
 void JobBuilder::end_sql() {
-  if (auto clause = std::exchange(sql_, std::nullopt)) add_step("sql", {.clauses = {std::move(*clause)}});
+  if (auto clause = std::exchange(sql_, std::nullopt))
+    add_step("sql", {.clauses = {std::move(*clause)}});
 }
 
 void JobBuilder::add_sql(std::vector<script::Text> statements, bool may_lack_table) {
@@ -147,11 +157,14 @@ void JobBuilder::add_sql(std::vector<script::Text> statements, bool may_lack_tab
   if (sql_ && values_of(sql_->consumers[0]) != values_of(ddl)) end_sql();
   if (!sql_) sql_ = {place, {script::Branch()}, {std::move(ddl)}};
   auto& group = sql_->branches[0].groups.emplace_back();
-  for (auto& statement : statements) group.statements.push_back({with_semicolon(std::move(statement))});
+  for (auto& statement : statements)
+    group.statements.push_back({with_semicolon(std::move(statement))});
 }
 
 script::Step JobBuilder::step_for(const Task& task, const Statement& where) const {
-  script::Step step{.clauses = {{where.location(), branches_of(task.applications, where), {with_session(task.consumer)}}}};
+  script::Step step{.clauses = {{where.location(),
+                                 branches_of(task.applications, where),
+                                 {with_session(task.consumer)}}}};
   if (!task.input) return step;
   const auto& input = *task.input;
   const auto layout = where.located(fmt::format("layout_{}", steps_ + 1));
@@ -176,17 +189,21 @@ program::JobPtr JobBuilder::job_for(const Task& task, const Statement& where) co
 }
 
 program::JobPtr JobBuilder::logon_job(const Statement& where) const {
-  return job_of("logon", {.clauses = {{where.location(), {script::Branch()}, {ddl_operator(where.location())}}}});
+  return job_of(
+      "logon",
+      {.clauses = {{where.location(), {script::Branch()}, {ddl_operator(where.location())}}}});
 }
 
 void JobBuilder::add_export(script::Reference exporter, script::Reference writer) {
   exporter = with_session(std::move(exporter));
   // Its template would take what the script leaves out from the variables of a source.
   for (const std::string attribute : logon_attributes) {
-    if (script::value_of(exporter, attribute) == nullptr) script::set_to_variable(exporter, attribute, "Target" + attribute);
+    if (script::value_of(exporter, attribute) == nullptr)
+      script::set_to_variable(exporter, attribute, "Target" + attribute);
   }
   const auto place = writer.name.location();
-  add_step("export", {.clauses = {{place, {}, {std::move(writer)}}}, .queries = {{place, {}, std::move(exporter)}}});
+  add_step("export", {.clauses = {{place, {}, {std::move(writer)}}},
+                      .queries = {{place, {}, std::move(exporter)}}});
 }
 
 void JobBuilder::add_command(script::Text line) {

@@ -20,8 +20,11 @@ bool mentions(const std::string& text, const std::string& field) {
 }
 
 bool joins(const script::Expression& value, const std::string& field, bool is_joined = false) {
-  if (value.kind == script::Expression::Kind::Column) return is_joined && same_word(value.text.value, field);
-  return std::ranges::any_of(value.operands, [&](const auto& operand) { return joins(operand, field, value.text.value == "||"); });
+  if (value.kind == script::Expression::Kind::Column)
+    return is_joined && same_word(value.text.value, field);
+  return std::ranges::any_of(value.operands, [&](const auto& operand) {
+    return joins(operand, field, value.text.value == "||");
+  });
 }
 
 std::optional<uint64_t> bytes_of(const script::ColumnType& type) {
@@ -50,8 +53,9 @@ void LayoutReader::move_to(uint64_t position, const Statement& statement) {
                             "list the fields in order, and take parts with SUBSTR in the DML");
   }
   if (position == *next_position_) return;
-  layout.fields.push_back({statement.located(fmt::format("gap_at_{}", *next_position_)),
-                           script::ColumnType{"CHAR", {static_cast<int64_t>(position - *next_position_)}}});
+  layout.fields.push_back(
+      {statement.located(fmt::format("gap_at_{}", *next_position_)),
+       script::ColumnType{"CHAR", {static_cast<int64_t>(position - *next_position_)}}});
   layout.has_gaps = true;
   next_position_ = position;
 }
@@ -60,7 +64,9 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
   const auto is_at_position = [&] {
     return statement.is_at({"*"}) || parse_integer(statement.peek());
   };
-  Field field{statement.located(is_filler && is_at_position() ? fmt::format("filler_{}", layout.fields.size() + 1) : statement.name())};
+  Field field{statement.located(is_filler && is_at_position()
+                                    ? fmt::format("filler_{}", layout.fields.size() + 1)
+                                    : statement.name())};
   if (!is_filler && !is_at_position()) {
     field.value = read_expression(statement, {"NULLIF", "DROP", "KEY"});
   } else {
@@ -72,7 +78,8 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
   if (statement.accept("NULLIF")) {
     field.null_condition = read_expression(statement, {"DROP", "KEY"});
   }
-  if (field.type && field.type->name == "CHAR" && statement.accept({"DROP", "TRAILING", "BLANKS"})) {
+  if (field.type && field.type->name == "CHAR" &&
+      statement.accept({"DROP", "TRAILING", "BLANKS"})) {
     trimmed_.push_back(lower(field.name.value));
   }
   if (statement.is_at({"DROP"})) {
@@ -86,11 +93,15 @@ void LayoutReader::read_field(Statement& statement, bool is_filler) {
 // A CHAR field loses its blanks in any case, but is given them back before a ||.
 void LayoutReader::check_trimmed(const script::Group& group, const Statement& where) const {
   for (const auto& name : trimmed_) {
-    const auto is_in_field = [&](const Field& field) { return field.value && joins(*field.value, name); };
-    const auto is_in_sql = [&](const script::Statement& each) {
-      return each.sql.value.find("||") != std::string::npos && mentions(lower(each.sql.value), name);
+    const auto is_in_field = [&](const Field& field) {
+      return field.value && joins(*field.value, name);
     };
-    if (std::ranges::any_of(layout.fields, is_in_field) || std::ranges::any_of(group.statements, is_in_sql)) {
+    const auto is_in_sql = [&](const script::Statement& each) {
+      return each.sql.value.find("||") != std::string::npos &&
+             mentions(lower(each.sql.value), name);
+    };
+    if (std::ranges::any_of(layout.fields, is_in_field) ||
+        std::ranges::any_of(group.statements, is_in_sql)) {
       throw where.refusal("|| beside a field with DROP TRAILING BLANKS",
                           "take out the DROP, and join TRIM(TRAILING FROM :field) in the DML");
     }
@@ -122,7 +133,8 @@ bool Layouts::take(Statement& statement) {
   return true;
 }
 
-Task Layouts::read_import(Statement& statement, const std::function<Application()>& read_application) const {
+Task Layouts::read_import(Statement& statement,
+                          const std::function<Application()>& read_application) const {
   Task task;
   auto& input = task.input.emplace();
   statement.expect("INFILE");
@@ -159,7 +171,8 @@ Task Layouts::read_import(Statement& statement, const std::function<Application(
     if (reader != nullptr) reader->check_trimmed(application.group, statement);
   }
   set_records(first, count ? first + *count - 1 : last, statement, input);
-  if (is_one_of(input.format, {"Delimited", "Text"})) set(input.reader, "AcceptExcessColumns", "YesWithoutLog", statement);
+  if (is_one_of(input.format, {"Delimited", "Text"}))
+    set(input.reader, "AcceptExcessColumns", "YesWithoutLog", statement);
   return task;
 }
 

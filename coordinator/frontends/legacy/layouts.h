@@ -30,8 +30,10 @@ class Layouts {
  public:
   // False, with nothing taken, unless the statement begins a layout or adds to one.
   bool take(Statement& statement);
-  // What follows IMPORT, as a task with no consumer. `read_application` takes what follows each APPLY.
-  Task read_import(Statement& statement, const std::function<Application()>& read_application) const;
+  // What follows IMPORT, as a task with no consumer. `read_application` takes what follows each
+  // APPLY.
+  Task read_import(Statement& statement,
+                   const std::function<Application()>& read_application) const;
 
  private:
   std::map<std::string, LayoutReader> named_;

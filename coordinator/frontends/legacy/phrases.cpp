@@ -17,22 +17,27 @@ std::string unquoted(std::string_view text) {
 int64_t read_size(Statement& statement) {
   if (statement.accept("*")) return 38;
   const auto text = upper(statement.peek());
-  const size_t unit = text.empty() ? std::string_view::npos : std::string_view("KMG").find(text.back());
-  const auto count = unit == std::string_view::npos ? std::nullopt : parse_integer(text.substr(0, text.size() - 1));
+  const size_t unit =
+      text.empty() ? std::string_view::npos : std::string_view("KMG").find(text.back());
+  const auto count = unit == std::string_view::npos
+                         ? std::nullopt
+                         : parse_integer(text.substr(0, text.size() - 1));
   if (!count || *count > 1 << 22) return static_cast<int64_t>(statement.number());
   statement.take();
   return *count << (10 * (unit + 1));
 }
 
 std::string read_type_name(Statement& statement) {
-  if (statement.accept({"DOUBLE", "PRECISION"}) || statement.accept_any({"FLOAT", "REAL"})) return "FLOAT";
+  if (statement.accept({"DOUBLE", "PRECISION"}) || statement.accept_any({"FLOAT", "REAL"}))
+    return "FLOAT";
   if (statement.accept_any({"CHAR", "CHARS", "CHARACTER", "CHARACTERS"})) {
     return statement.accept("VARYING") ? "VARCHAR" : "CHAR";
   }
   if (statement.accept_any({"DEC", "DECIMAL", "NUMERIC"})) return "DECIMAL";
   if (statement.accept("INT")) return "INTEGER";
-  const auto word = statement.accept_any({"VARCHAR", "BYTE", "VARBYTE", "BYTEINT", "SMALLINT", "INTEGER", "BIGINT", "NUMBER",
-                            "DATE", "ANSIDATE", "TIME", "TIMESTAMP", "BLOB", "CLOB", "JSON", "XML"});
+  const auto word = statement.accept_any({"VARCHAR", "BYTE", "VARBYTE", "BYTEINT", "SMALLINT",
+                                          "INTEGER", "BIGINT", "NUMBER", "DATE", "ANSIDATE", "TIME",
+                                          "TIMESTAMP", "BLOB", "CLOB", "JSON", "XML"});
   if (!word) throw statement.unknown_option("a field's type");
   return *word;
 }
@@ -50,7 +55,8 @@ void skip_type_attributes(Statement& statement) {
 
 }  // namespace
 
-void set(script::Reference& user, std::string_view attribute, std::string value, const Statement& where) {
+void set(script::Reference& user, std::string_view attribute, std::string value,
+         const Statement& where) {
   script::set(user, attribute, where.located(std::move(value)));
 }
 
@@ -82,7 +88,8 @@ std::array<std::string, 3> read_logon_parts(Statement& statement) {
   }
   parts.resize(2);
   const size_t slash = parts[0].rfind('/', parts[0].find_first_of("\"("));
-  return {slash == std::string::npos ? "" : unquoted(parts[0].substr(0, slash)), unquoted(parts[0].substr(slash + 1)), unquoted(parts[1])};
+  return {slash == std::string::npos ? "" : unquoted(parts[0].substr(0, slash)),
+          unquoted(parts[0].substr(slash + 1)), unquoted(parts[1])};
 }
 
 script::ColumnType read_type(Statement& statement) {
@@ -99,7 +106,8 @@ script::ColumnType read_type(Statement& statement) {
   }
   if (statement.accept({"WITH", "TIME", "ZONE"})) type.name += " WITH TIME ZONE";
   skip_type_attributes(statement);
-  type.deferred_by_name = statement.accept({"AS", "DEFERRED", "BY", "NAME"}) || statement.accept({"AS", "DEFERRED"});
+  type.deferred_by_name =
+      statement.accept({"AS", "DEFERRED", "BY", "NAME"}) || statement.accept({"AS", "DEFERRED"});
   return type;
 }
 
@@ -114,8 +122,11 @@ Field read_defined_field(Statement& statement) {
   if (inside.accept("NULLIF")) {
     using Kind = script::Expression::Kind;
     inside.accept("=");
-    auto constant = inside.is_at_quote() ? script::Expression{Kind::String, inside.located(inside.string())} : read_expression(inside, {});
-    field.null_condition = {Kind::Operation, inside.located("="), {{Kind::Column, field.name}, std::move(constant)}};
+    auto constant = inside.is_at_quote()
+                        ? script::Expression{Kind::String, inside.located(inside.string())}
+                        : read_expression(inside, {});
+    field.null_condition = {
+        Kind::Operation, inside.located("="), {{Kind::Column, field.name}, std::move(constant)}};
   }
   if (!inside.is_done()) throw inside.unknown_option("a field");
   return field;
@@ -147,13 +158,14 @@ void read_vartext(Statement& statement, Input& input) {
     } else if (statement.accept("EFILE")) {
       set(attributes, "RecordErrorFileName", statement.path(), statement);
     } else if (statement.accept("QUOTE")) {
-      set(attributes, "QuotedData",
-          statement.accept_any({"NO", "OPTIONAL", "YES"}).value_or("YES"), statement);
+      set(attributes, "QuotedData", statement.accept_any({"NO", "OPTIONAL", "YES"}).value_or("YES"),
+          statement);
       if (statement.is_at_quote()) set(attributes, "OpenQuoteMark", statement.string(), statement);
       if (statement.is_at_quote()) set(attributes, "CloseQuoteMark", statement.string(), statement);
     } else if (statement.accept("TRIM")) {
       set(attributes, "TrimColumns",
-          statement.accept_any({"NONE", "LEADING", "TRAILING", "BOTH"}).value_or("BOTH"), statement);
+          statement.accept_any({"NONE", "LEADING", "TRAILING", "BOTH"}).value_or("BOTH"),
+          statement);
       if (statement.is_at_quote()) set(attributes, "TrimChar", statement.string(), statement);
     } else if (!statement.accept("DISPLAY_ERRORS") && !statement.accept({"DISPLAY", "ERRORS"})) {
       return;
@@ -182,13 +194,15 @@ void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& 
 
 bool accept_session_option(Statement& statement, script::Reference& attributes) {
   if (statement.accept("SESSIONS")) {
-    if (!statement.accept("*")) set(attributes, "MaxSessions", std::to_string(statement.number()), statement);
+    if (!statement.accept("*"))
+      set(attributes, "MaxSessions", std::to_string(statement.number()), statement);
     // The fewest is a matter of Teradata's own parallelism.
     if (!statement.accept("*")) statement.accept_number();
     return true;
   }
   if (statement.accept("DATAENCRYPTION")) {
-    set(attributes, "DataEncryption", statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes", statement);
+    set(attributes, "DataEncryption", statement.accept_any({"ON", "OFF"}) == "OFF" ? "No" : "Yes",
+        statement);
     return true;
   }
   const auto word = statement.accept_any({"TENACITY", "SLEEP"});
@@ -217,14 +231,19 @@ bool is_at_query(Statement& statement) {
 
 bool is_at_sql(Statement& statement) {
   return is_at_query(statement) || is_at_dml(statement) ||
-         statement.is_at({"CREATE", "CT", "CV", "CM", "CD", "DROP", "ALTER", "REPLACE", "RENAME", "MODIFY", "COLLECT", "COMMENT", "GRANT",
-                          "REVOKE", "GIVE", "RELEASE", "CALL", "LOCK", "LOCKING", "TRUNCATE", "ANALYZE", "VACUUM", "DO", "REFRESH", "COMMIT",
-                          "ABORT", "ROLLBACK", "BT", "ET", "BEGIN", "END", "DATABASE", "SET", "USING", "HELP", "SHOW", "DIAGNOSTIC"});
+         statement.is_at({"CREATE",    "CT",       "CV",       "CM",      "CD",      "DROP",
+                          "ALTER",     "REPLACE",  "RENAME",   "MODIFY",  "COLLECT", "COMMENT",
+                          "GRANT",     "REVOKE",   "GIVE",     "RELEASE", "CALL",    "LOCK",
+                          "LOCKING",   "TRUNCATE", "ANALYZE",  "VACUUM",  "DO",      "REFRESH",
+                          "COMMIT",    "ABORT",    "ROLLBACK", "BT",      "ET",      "BEGIN",
+                          "END",       "DATABASE", "SET",      "USING",   "HELP",    "SHOW",
+                          "DIAGNOSTIC"});
 }
 
 std::optional<std::string> accept_query_band(Statement& statement) {
   auto rest = statement;
-  if (!rest.accept({"SET", "QUERY_BAND", "="}) || (!rest.is_at_quote() && !rest.is_at({"NONE"}))) return std::nullopt;
+  if (!rest.accept({"SET", "QUERY_BAND", "="}) || (!rest.is_at_quote() && !rest.is_at({"NONE"})))
+    return std::nullopt;
   const auto band = rest.accept("NONE") ? "" : rest.string();
   rest.accept("UPDATE");
   rest.accept({"FOR", "SESSION"});
@@ -254,7 +273,8 @@ script::Statement read_dml(Statement& statement, script::Text* wildcard_table) {
 
 script::Text read_sql(Statement& statement) {
   if (!is_at_sql(statement)) {
-    throw statement.error("this is no command or statement that Convoy takes here", "docs/utilities.md lists them");
+    throw statement.error("this is no command or statement that Convoy takes here",
+                          "docs/utilities.md lists them");
   }
   auto text = statement.rest_as_text();
   try {

@@ -9,13 +9,15 @@
 namespace convoy::legacy {
 
 // Replaces any earlier value.
-void set(script::Reference& user, std::string_view attribute, std::string value, const Statement& where);
+void set(script::Reference& user, std::string_view attribute, std::string value,
+         const Statement& where);
 
 // The TdpId, the user and the password. Any may be empty.
 std::array<std::string, 3> read_logon_parts(Statement& statement);
 script::ColumnType read_type(Statement& statement);
 // A condition or a value, up to one of `ends`.
-script::Expression read_expression(Statement& statement, std::initializer_list<std::string_view> ends);
+script::Expression read_expression(Statement& statement,
+                                   std::initializer_list<std::string_view> ends);
 // `name (type)` or `name (type, NULLIF = value)`, as in DEFINE and USING.
 Field read_defined_field(Statement& statement);
 // What follows VARTEXT.
@@ -23,7 +25,8 @@ void read_vartext(Statement& statement, Input& input);
 // FASTLOAD, BINARY, TEXT or UNFORMAT, as a job script names it.
 std::string read_format(Statement& statement);
 // The numbers of the first record and the last, from 1.
-void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& statement, Input& input);
+void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& statement,
+                 Input& input);
 // What follows AXSMOD.
 void read_module(Statement& statement, script::Reference& user);
 // What follows OS or REMARK, as it is written but for a last semicolon.

@@ -20,7 +20,9 @@ std::string with_stars_for_logons(std::string text) {
   for (size_t at = 0; at < text.size();) {
     const auto word = first_word(std::string_view(text).substr(at));
     at += std::max<size_t>(word.size(), 1);
-    if (!is_one_of(word, {"LOGON", "LOGDATA", "AXSMOD"}) || at == text.size() || !is_blank(text[at])) continue;
+    if (!is_one_of(word, {"LOGON", "LOGDATA", "AXSMOD"}) || at == text.size() ||
+        !is_blank(text[at]))
+      continue;
     const size_t start = std::min(text.find_first_not_of(" \t", at), text.size());
     at = start + line_bytes(std::string_view(text).substr(start));
     text.replace(start, at - start, at - start, '*');
@@ -30,7 +32,8 @@ std::string with_stars_for_logons(std::string text) {
 
 }  // namespace
 
-script::SourcePtr read_named_file(const Script& script, const std::string& path, const Statement& by) {
+script::SourcePtr read_named_file(const Script& script, const std::string& path,
+                                  const Statement& by) {
   try {
     return script.read_file(path);
   } catch (const Failure& failure) {
@@ -39,7 +42,8 @@ script::SourcePtr read_named_file(const Script& script, const std::string& path,
 }
 
 Reader::Open::Open(script::SourcePtr whole)
-    : source(std::move(whole)), shown(source_of(source->name, with_stars_for_logons(source->text))) {}
+    : source(std::move(whole)),
+      shown(source_of(source->name, with_stars_for_logons(source->text))) {}
 
 Reader::Reader(const Script& script) : script_(&script), open_{Open(script.source)} {
   if (!script.first_commands.empty()) {
@@ -52,8 +56,9 @@ void Reader::skip_to_statement(Open& open) const {
     const auto rest = open.rest();
     bytes = is_blank(rest[0]) || rest[0] == ';' || rest[0] == '\x1A' ? 1
             : rest.starts_with(no_break_space)                       ? 2
-            : rest[0] == '*' && script_->utility == Utility::Bteq    ? line_bytes(rest)
-                                                                     : comment_bytes(rest, open.here());
+            : rest[0] == '*' && script_->utility == Utility::Bteq
+                ? line_bytes(rest)
+                : comment_bytes(rest, open.here());
   }
 }
 

@@ -5,8 +5,8 @@
 
 namespace convoy::legacy {
 
-// Cuts a script into statements, by the utility's own rules. For BTEQ, a statement of SQL is a whole
-// request. The script must outlive it.
+// Cuts a script into statements, by the utility's own rules. For BTEQ, a statement of SQL is a
+// whole request. The script must outlive it.
 class Reader {
  public:
   explicit Reader(const Script& script);
@@ -40,6 +40,7 @@ class Reader {
 };
 
 // Throws Failure at the statement that names it.
-script::SourcePtr read_named_file(const Script& script, const std::string& path, const Statement& by);
+script::SourcePtr read_named_file(const Script& script, const std::string& path,
+                                  const Statement& by);
 
 }  // namespace convoy::legacy

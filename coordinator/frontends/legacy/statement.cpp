@@ -141,7 +141,8 @@ Failure Statement::error_at(size_t ahead, const std::string& problem, std::strin
 Failure Statement::unknown_command(std::string_view page) {
   auto command = upper(take());
   if (command == "SET") command += ' ' + upper(take());
-  return refusal("the command " + printable(command), fmt::format("{} lists what Convoy takes", page));
+  return refusal("the command " + printable(command),
+                 fmt::format("{} lists what Convoy takes", page));
 }
 
 Failure Statement::unknown_option(std::string_view command) {

@@ -20,18 +20,22 @@ std::string fastload_totals(const Totals& totals) {
 
 std::string import_totals(const Totals& totals) {
   const auto& counts = totals.counts;
-  auto text = fmt::format("     Candidate records considered:........ {}\n"
-                          "     Records not applied:................. {}\n"
-                          "     Candidate records rejected:.......... {}\n",
-                          counts.read, counts.filtered, counts.malformed);
+  auto text = fmt::format(
+      "     Candidate records considered:........ {}\n"
+      "     Records not applied:................. {}\n"
+      "     Candidate records rejected:.......... {}\n",
+      counts.read, counts.filtered, counts.malformed);
   for (const auto& [table, tally] : totals.tables) {
-    text += fmt::format("**** UTY0818 Statistics for table {}:\n"
-                        "        Inserts:  {:>11}\n        Updates:  {:>11}\n        Deletes:  {:>11}\n",
-                        table, tally.inserted, tally.updated, tally.deleted);
+    text += fmt::format(
+        "**** UTY0818 Statistics for table {}:\n"
+        "        Inserts:  {:>11}\n        Updates:  {:>11}\n        Deletes:  {:>11}\n",
+        table, tally.inserted, tally.updated, tally.deleted);
   }
-  return text + fmt::format("     Rows in error table 1:............... {}\n"
-                            "     Rows in error table 2:............... {}",
-                            counts.rejected + counts.also_rejected, counts.violations + counts.also_violations);
+  return text + fmt::format(
+                    "     Rows in error table 1:............... {}\n"
+                    "     Rows in error table 2:............... {}",
+                    counts.rejected + counts.also_rejected,
+                    counts.violations + counts.also_violations);
 }
 
 }  // namespace
@@ -39,9 +43,11 @@ std::string import_totals(const Totals& totals) {
 program::Instruction say_totals(Utility utility) {
   return {program::Say{[utility](const program::Status& status) {
     if (utility == Utility::FastExport) {
-      return fmt::format("**** UTY8722 {} total records written to output file.", status.totals.counts.applied);
+      return fmt::format("**** UTY8722 {} total records written to output file.",
+                         status.totals.counts.applied);
     }
-    return utility == Utility::FastLoad ? fastload_totals(status.totals) : import_totals(status.totals);
+    return utility == Utility::FastLoad ? fastload_totals(status.totals)
+                                        : import_totals(status.totals);
   }}};
 }
 

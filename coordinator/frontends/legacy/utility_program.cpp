@@ -38,7 +38,11 @@ std::vector<std::string> values_in(const std::string& record, const Statement& w
 class UtilityProgram final : public program::Program {
  public:
   UtilityProgram(const Script& script, std::time_t began)
-      : script_(&script), began_(began), job_(script), reader_(script), parser_(parser_for(script.utility, job_)) {}
+      : script_(&script),
+        began_(began),
+        job_(script),
+        reader_(script),
+        parser_(parser_for(script.utility, job_)) {}
 
   std::optional<Instruction> next(const Status& status) override {
     while (true) {
@@ -71,11 +75,13 @@ class UtilityProgram final : public program::Program {
  private:
   Statement with_variables(const Statement& statement, const Status& status) const {
     if (script_->utility == Utility::FastLoad) return statement;
-    return variables_.substitute(statement, {script_->has_system_variables ? &status : nullptr, parser_->tables(), began_});
+    return variables_.substitute(
+        statement, {script_->has_system_variables ? &status : nullptr, parser_->tables(), began_});
   }
 
   void finish() {
-    if (const auto begun = std::exchange(transaction_, std::nullopt)) throw begun->error("this transaction is never ended");
+    if (const auto begun = std::exchange(transaction_, std::nullopt))
+      throw begun->error("this transaction is never ended");
     parser_->finish();
     job_.end_sql();
   }
@@ -85,8 +91,8 @@ class UtilityProgram final : public program::Program {
     auto statement = with_variables(written, status);
     if (auto control = blocks_.take(statement, false)) {
       job_.add(std::move(*control));
-    } else if (!take_end(statement) && !take_session_command(statement) && !parser_->take(statement, status) &&
-               !take_script_command(statement, status)) {
+    } else if (!take_end(statement) && !take_session_command(statement) &&
+               !parser_->take(statement, status) && !take_script_command(statement, status)) {
       take_sql(statement);
       if (volatile_step_ == job_.finished_steps()) return;
     }
@@ -96,7 +102,8 @@ class UtilityProgram final : public program::Program {
   bool take_end(Statement& statement) {
     if (!statement.accept_any({"LOGOFF", "QUIT", "EXIT"})) return false;
     program::Quit quit{.may_lower_code = false};
-    if (!statement.is_done()) program::integer_of(quit.code.emplace(read_expression(statement, {})), {});
+    if (!statement.is_done())
+      program::integer_of(quit.code.emplace(read_expression(statement, {})), {});
     // Nothing after it is read, since a script may have notes there.
     has_ended_ = !blocks_.is_inside();
     if (has_ended_) finish();
@@ -108,7 +115,8 @@ class UtilityProgram final : public program::Program {
     if (statement.accept("LOGON")) {
       const auto logon = job_.read_logon(statement);
       if (job_.has_steps() && logon_.value_or(logon) != logon) {
-        throw statement.refusal("a second logon, to another place or as another user", "divide the script");
+        throw statement.refusal("a second logon, to another place or as another user",
+                                "divide the script");
       }
       logon_ = logon;
       return true;
@@ -119,9 +127,11 @@ class UtilityProgram final : public program::Program {
     }
     if (statement.accept("DATABASE")) {
       set(job_.session, "WorkingDatabase", statement.table(), statement);
-    } else if (statement.accept("DATEFORM") || statement.accept({"SET", "SESSION", "DATEFORM", "="})) {
+    } else if (statement.accept("DATEFORM") ||
+               statement.accept({"SET", "SESSION", "DATEFORM", "="})) {
       set(job_.session, "DateForm", statement.name(), statement);
-    } else if (statement.accept({"SET", "SESSION", "CHARSET"}) || statement.accept({"SESSION", "CHARSET"})) {
+    } else if (statement.accept({"SET", "SESSION", "CHARSET"}) ||
+               statement.accept({"SESSION", "CHARSET"})) {
       job_.charset = statement.is_at_quote() ? statement.string() : statement.name();
     } else if (const auto band = accept_query_band(statement)) {
       set(job_.session, "QueryBandSessInfo", *band, statement);
@@ -182,14 +192,17 @@ class UtilityProgram final : public program::Program {
     std::vector<std::string> values;
     if (statement.accept("FILE")) {
       const auto path = statement.path();
-      const auto text = is_yet_to_come(path, status) ? "" : read_named_file(*script_, path, statement)->text;
+      const auto text =
+          is_yet_to_come(path, status) ? "" : read_named_file(*script_, path, statement)->text;
       values = values_in(text.substr(0, line_bytes(text)), statement);
       // The file may yet be filled.
       if (text.empty() && status.is_predicted) values.assign(names.size(), "1");
-    } else if (statement.accept_any({"ENVIRONMENT", "ENV"}) && statement.accept_any({"VARIABLE", "VAR"})) {
+    } else if (statement.accept_any({"ENVIRONMENT", "ENV"}) &&
+               statement.accept_any({"VARIABLE", "VAR"})) {
       const auto variable = statement.name();
       if (std::getenv(variable.c_str()) == nullptr) {
-        throw script::MissingVariable(statement.error("the environment has no variable " + printable(variable)), variable);
+        throw script::MissingVariable(
+            statement.error("the environment has no variable " + printable(variable)), variable);
       }
       const auto text = environment(variable.c_str());
       values = names.size() == 1 ? std::vector{text} : values_in(text, statement);
@@ -197,7 +210,8 @@ class UtilityProgram final : public program::Program {
       throw statement.unknown_option("ACCEPT");
     }
     if (values.size() < names.size()) {
-      throw statement.error(fmt::format("ACCEPT has {} variables, and finds only {} values", names.size(), values.size()));
+      throw statement.error(fmt::format("ACCEPT has {} variables, and finds only {} values",
+                                        names.size(), values.size()));
     }
     for (size_t i = 0; i < names.size(); ++i) variables_.set(names[i], values[i]);
   }
@@ -208,9 +222,11 @@ class UtilityProgram final : public program::Program {
     statement.accept("TO");
     const auto path = statement.accept("FILE") ? statement.path() : "*";
     if (is_one_of(path, {"*", "SYSPRINT", "/dev/stdout"})) {
-      job_.add({program::Say{[text](const Status&) { return std::string(text); }}, statement.location()});
+      job_.add({program::Say{[text](const Status&) { return std::string(text); }},
+                statement.location()});
     } else {
-      add_command(statement.located(fmt::format("printf '%s\\n' {} >>{}", launch::single_quoted(text), launch::single_quoted(path))));
+      add_command(statement.located(fmt::format(
+          "printf '%s\\n' {} >>{}", launch::single_quoted(text), launch::single_quoted(path))));
     }
   }
 
@@ -219,13 +235,15 @@ class UtilityProgram final : public program::Program {
       throw statement.unknown_command("docs/utilities.md");
     }
     if (is_at_query(statement)) {
-      throw statement.refusal("a report", "run the query with bteq, or write its rows to a file with fexp");
+      throw statement.refusal("a report",
+                              "run the query with bteq, or write its rows to a file with fexp");
     }
     if (statement.accept("BT") || statement.accept({"BEGIN", "TRANSACTION"})) {
       if (transaction_) throw statement.refusal("a transaction inside another");
       statement.expect_end();
       transaction_ = statement;
-    } else if (transaction_ && (statement.accept("ET") || statement.accept({"END", "TRANSACTION"}))) {
+    } else if (transaction_ &&
+               (statement.accept("ET") || statement.accept({"END", "TRANSACTION"}))) {
       statement.expect_end();
       transaction_.reset();
       if (!pending_.empty()) job_.add_sql(std::exchange(pending_, {}), false);
@@ -236,7 +254,8 @@ class UtilityProgram final : public program::Program {
 
   void add_sql(Statement& statement) {
     // Forgiving a DROP takes a step of its own, in which a volatile table would be gone.
-    const bool may_lack_table = volatile_step_ != job_.finished_steps() && Statement(statement).accept({"DROP", "TABLE"});
+    const bool may_lack_table =
+        volatile_step_ != job_.finished_steps() && Statement(statement).accept({"DROP", "TABLE"});
     auto words = statement;
     pending_.push_back(read_sql(statement));
     if (!transaction_) job_.add_sql(std::exchange(pending_, {}), may_lack_table);
@@ -253,7 +272,9 @@ class UtilityProgram final : public program::Program {
   // Another step has another session, where the name could mean a lasting table.
   void refuse_volatile_tables(Statement words) const {
     while (!volatile_tables_.empty() && !words.is_done()) {
-      if (!volatile_tables_.contains(lower(words.peek().starts_with('"') ? words.string() : words.take()))) continue;
+      if (!volatile_tables_.contains(
+              lower(words.peek().starts_with('"') ? words.string() : words.take())))
+        continue;
       throw words.refusal("a volatile table in a load or an export, or after other work than SQL",
                           "use an ordinary table, or run the SQL with bteq");
     }
@@ -269,7 +290,7 @@ class UtilityProgram final : public program::Program {
   std::optional<Statement> held_;  // Until the SQL before it has run.
   std::optional<std::string> logon_;
   std::optional<Statement> transaction_;
-  std::vector<script::Text> pending_;  // Of the transaction.
+  std::vector<script::Text> pending_;      // Of the transaction.
   std::set<std::string> volatile_tables_;  // In lower case.
   std::optional<size_t> volatile_step_;
   bool has_commands_ = false;

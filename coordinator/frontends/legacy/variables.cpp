@@ -20,7 +20,9 @@ std::optional<std::string> clock_value(const std::string& name, std::time_t bega
 Tally tally_of(const Variables::Run& run, size_t table) {
   const auto& totals = run.status->totals;
   if (run.tables.size() <= 1) return table == 0 ? totals.of_all_tables() : Tally();
-  const auto bare = [](const std::string& name) { return replace_all(name.substr(name.rfind('.') + 1), "\"", ""); };
+  const auto bare = [](const std::string& name) {
+    return replace_all(name.substr(name.rfind('.') + 1), "\"", "");
+  };
   Tally sum;
   for (const auto& [name, tally] : totals.tables) {
     if (table < run.tables.size() && same_word(bare(name), bare(run.tables[table]))) sum += tally;
@@ -51,7 +53,8 @@ std::optional<int64_t> count_value(std::string name, const Variables::Run& run) 
   return found == values.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::string system_value(const std::string& name, const Variables::Run& run, const Statement& where) {
+std::string system_value(const std::string& name, const Variables::Run& run,
+                         const Statement& where) {
   if (run.status == nullptr) {
     throw where.refusal("a system variable in a job script", "run the script with its own utility");
   }
@@ -60,12 +63,15 @@ std::string system_value(const std::string& name, const Variables::Run& run, con
   if (name == "SYSJOBNAME") return "CONVOY";
   if (const auto text = clock_value(name, run.began)) return *text;
   if (const auto count = count_value(name, run)) return std::to_string(*count);
-  throw where.error("there is no system variable &" + printable(name), "docs/utilities.md lists them");
+  throw where.error("there is no system variable &" + printable(name),
+                    "docs/utilities.md lists them");
 }
 
 }  // namespace
 
-void Variables::set(const std::string& name, std::string value) { values_[upper(name)] = std::move(value); }
+void Variables::set(const std::string& name, std::string value) {
+  values_[upper(name)] = std::move(value);
+}
 
 // Inside quotes too. A dot ends a name, and && is one ampersand.
 Statement Variables::substitute(const Statement& statement, const Run& run) const {
@@ -78,7 +84,9 @@ Statement Variables::substitute(const Statement& statement, const Run& run) cons
     const auto name = upper(first_word(text.substr(at + 1)));
     const auto found = values_.find(name);
     const bool is_known = found != values_.end() || name.starts_with("SYS");
-    result.append({!is_known ? "&" : found != values_.end() ? found->second : system_value(name, run, statement),
+    result.append({!is_known                ? "&"
+                   : found != values_.end() ? found->second
+                                            : system_value(name, run, statement),
                    written.location(at)});
     from = at + 1 + (is_known ? name.size() : 0);
     if (text.substr(from).starts_with(is_known ? '.' : '&')) ++from;

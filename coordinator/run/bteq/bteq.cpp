@@ -24,7 +24,9 @@ struct Delayed {};
 class Bteq final : public program::Runtime {
  public:
   explicit Bteq(const BteqOptions& options)
-      : options_(&options), home_(options.job.folders), variables_(options.job.script, home_, options.job.in_sandbox) {}
+      : options_(&options),
+        home_(options.job.folders),
+        variables_(options.job.script, home_, options.job.in_sandbox) {}
 
   JobOutcome run(program::Program& program) {
     const Stopwatch clock;
@@ -37,7 +39,8 @@ class Bteq final : public program::Runtime {
       console_.tell_error(outcome_.failure.emplace(failure));
       code = static_cast<int>(failure.code);
     } catch (const Delayed&) {
-      console_.tell_error(outcome_.failure.emplace("the request has taken longer than MAXREQTIME, and is given up"));
+      console_.tell_error(outcome_.failure.emplace(
+          "the request has taken longer than MAXREQTIME, and is given up"));
       code = settings_.delay_exit_code;
     }
     log_off();
@@ -45,7 +48,9 @@ class Bteq final : public program::Runtime {
     console_.tell(fmt::format("RC (return code) = {}", code));
     outcome_.seconds = clock.seconds();
     outcome_.chosen_exit_code = static_cast<ExitCode>(code);
-    outcome_.code = code == 0 ? ExitCode::Done : code > 0 && code <= 4 ? ExitCode::Warning : ExitCode::Failed;
+    outcome_.code = code == 0               ? ExitCode::Done
+                    : code > 0 && code <= 4 ? ExitCode::Warning
+                                            : ExitCode::Failed;
     return std::move(outcome_);
   }
 
@@ -54,7 +59,8 @@ class Bteq final : public program::Runtime {
     if (instruction.as<program::Shell>() != nullptr) {
       for (const auto& secret : secrets_) text = replace_all(text, secret, "***");
     }
-    if (!options_->is_interactive && !text.empty()) console_.echo(is_skipped ? text + "\n *** Skipped." : text);
+    if (!options_->is_interactive && !text.empty())
+      console_.echo(is_skipped ? text + "\n *** Skipped." : text);
   }
 
   void refuse(const Failure& failure, Status& status) override {
@@ -65,8 +71,8 @@ class Bteq final : public program::Runtime {
   void run(const Instruction& instruction, Status& status) override {
     deadline_.reset();
     waiting_.check();
-    std::visit(Overloaded{
-                   [&](const program::LogOn& logon) { log_on(logon, instruction, status); },
+    std::visit(
+        Overloaded{[&](const program::LogOn& logon) { log_on(logon, instruction, status); },
                    [&](const program::LogOff&) { log_off(); },
                    [&](const program::Request& request) { run_request(request, status); },
                    [&](const program::SetQueryBand& band) { set_query_band(band, status); },
@@ -75,9 +81,12 @@ class Bteq final : public program::Runtime {
                    [&](const program::Shell& shell) { run_shell(shell, status); },
                    [&](const program::Sleep& pause) { waiting_.sleep(pause.length); },
                    [&](const program::Say& remark) { log::print(remark.text(status)); },
-                   [&](const program::Complain& mistake) { complain(script::error_on_line(instruction.location, mistake.problem), static_cast<int>(ExitCode::Usage), status); },
+                   [&](const program::Complain& mistake) {
+                     complain(script::error_on_line(instruction.location, mistake.problem),
+                              static_cast<int>(ExitCode::Usage), status);
+                   },
                    [](const auto&) { throw std::logic_error("BTEQ has no such instruction"); }},
-               instruction.action);
+        instruction.action);
     if (requests_.is_past_max_error() && !options_->is_interactive) {
       console_.tell("BTEQ exiting due to EXIT status: the severity is over MAXERROR.");
       status.exit_code = status.return_code;
@@ -108,10 +117,14 @@ class Bteq final : public program::Runtime {
     log_off();
     const auto step = variables_.compile(*logon.job, "bteq").steps.at(0);
     const auto& ddl = std::get<plan::Ddl>(step.work);
-    std::ranges::copy_if(step.secrets, std::back_inserter(secrets_), std::not_fn(&std::string::empty));
+    std::ranges::copy_if(step.secrets, std::back_inserter(secrets_),
+                         std::not_fn(&std::string::empty));
     start_clock();
     try {
-      session_.emplace(ddl, options_->job.in_sandbox ? std::optional(sandbox::Sandbox(home_).start()) : std::nullopt, waiting_);
+      session_.emplace(
+          ddl,
+          options_->job.in_sandbox ? std::optional(sandbox::Sandbox(home_).start()) : std::nullopt,
+          waiting_);
     } catch (const pg::Error& error) {
       requests_.note_failure(error, 1, instruction.location.describe(), status);
       // No setting forgives it.
@@ -120,18 +133,21 @@ class Bteq final : public program::Runtime {
     status.error_code = 0;
     console_.tell("Logon successfully completed.");
     console_.tell("PostgreSQL Version is " + session_->server_version());
-    console_.tell(fmt::format("Transaction Semantics are {}.", ddl.settings.is_ansi ? "ANSI" : "BTET"));
+    console_.tell(
+        fmt::format("Transaction Semantics are {}.", ddl.settings.is_ansi ? "ANSI" : "BTET"));
   }
 
   void log_off() {
     if (!session_) return;
-    if (session_->is_in_transaction()) console_.warn("a transaction was still open, and is rolled back.");
+    if (session_->is_in_transaction())
+      console_.warn("a transaction was still open, and is rolled back.");
     session_.reset();
     console_.tell("You are now logged off from the DBC.");
   }
 
   bool has_session(Status& status) {
-    if (!session_) complain(Failure("You must log on before sending SQL requests."), no_logon_severity, status);
+    if (!session_)
+      complain(Failure("You must log on before sending SQL requests."), no_logon_severity, status);
     return session_.has_value();
   }
 
@@ -155,9 +171,12 @@ class Bteq final : public program::Runtime {
     requests_.publish_export();
     if (session_) session_->forget_catalog();
     const auto input = launch::memory_file(shell.command);
-    launch::Process process({.arguments = launch::shell_for_input(), .input = input.get(), .output = 1,
+    launch::Process process({.arguments = launch::shell_for_input(),
+                             .input = input.get(),
+                             .output = 1,
                              .environment = launch::user_environment(secrets_)});
-    for (Milliseconds pause(1); !process.poll(); pause = std::min(pause * 2, Milliseconds(50))) waiting_.sleep(pause);
+    for (Milliseconds pause(1); !process.poll(); pause = std::min(pause * 2, Milliseconds(50)))
+      waiting_.sleep(pause);
     status.system_code = process.exit_code();
   }
 
@@ -168,18 +187,23 @@ class Bteq final : public program::Runtime {
   BteqConsole console_{settings_};
   JobOutcome outcome_;
   std::optional<Milliseconds> deadline_;
-  Waiting waiting_{[this](const std::string& text) { console_.warn(text); }, options_->job.lock_timeout, [this] { check(); }};
+  Waiting waiting_{[this](const std::string& text) { console_.warn(text); },
+                   options_->job.lock_timeout, [this] { check(); }};
   Requests requests_{*options_, settings_, outcome_, [this] {
                        deadline_.reset();
                        check();
                        start_clock();
                      }};
   std::optional<Session> session_;
-  std::vector<std::string> secrets_ = environment("PGPASSWORD").empty() ? std::vector<std::string>() : std::vector{environment("PGPASSWORD")};
+  std::vector<std::string> secrets_ = environment("PGPASSWORD").empty()
+                                          ? std::vector<std::string>()
+                                          : std::vector{environment("PGPASSWORD")};
 };
 
 }  // namespace
 
-JobOutcome run_bteq(program::Program& program, const BteqOptions& options) { return Bteq(options).run(program); }
+JobOutcome run_bteq(program::Program& program, const BteqOptions& options) {
+  return Bteq(options).run(program);
+}
 
 }  // namespace convoy::run

@@ -9,8 +9,8 @@
 
 namespace convoy::run {
 
-std::optional<JobOutcome> import_in_bulk(const program::Request& request, Session& session, JobOptions options,
-                                         bool stops_at_reject) {
+std::optional<JobOutcome> import_in_bulk(const program::Request& request, Session& session,
+                                         JobOptions options, bool stops_at_reject) {
   const auto& import = request.import.value();
   if (import.is_one_record || session.is_in_transaction()) return std::nullopt;
   const auto statements = program::compile_request(request, session.settings());
@@ -30,7 +30,8 @@ std::optional<JobOutcome> import_in_bulk(const program::Request& request, Sessio
   }
   // As in BTEQ, a record with the wrong number of fields costs only itself.
   auto& reader = job.steps[0].queries.at(0).producer;
-  if (script::value_of(reader, "RecordErrorFileName") == nullptr) script::set(reader, "RejectMalformed", {"Yes", place});
+  if (script::value_of(reader, "RecordErrorFileName") == nullptr)
+    script::set(reader, "RejectMalformed", {"Yes", place});
   options.script.job = std::make_shared<const script::Job>(std::move(job));
   try {
     ScriptInput(options.script, state::Home(options.folders), options.in_sandbox).compile();
@@ -44,7 +45,10 @@ std::optional<JobOutcome> import_in_bulk(const program::Request& request, Sessio
   options.is_brief = true;
   options.sums_up = SumsUp::Never;
   auto& console = log::console_style();
-  const std::shared_ptr<void> restores(nullptr, [&, was_quiet = std::exchange(console.is_quiet, true)](auto) { console.is_quiet = was_quiet; });
+  const std::shared_ptr<void> restores(
+      nullptr, [&, was_quiet = std::exchange(console.is_quiet, true)](auto) {
+        console.is_quiet = was_quiet;
+      });
   auto outcome = run_job(options);
   if (const auto forget = std::exchange(outcome.forget_run, {})) forget();
   return outcome;

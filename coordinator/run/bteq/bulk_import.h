@@ -8,9 +8,9 @@
 
 namespace convoy::run {
 
-// Nothing, with nothing done, if only the session itself can run the request. Throws what the request
-// would for a missing table or column. Otherwise all the good rows are committed, or none.
-std::optional<JobOutcome> import_in_bulk(const program::Request& request, Session& session, JobOptions options,
-                                         bool stops_at_reject);
+// Nothing, with nothing done, if only the session itself can run the request. Throws what the
+// request would for a missing table or column. Otherwise all the good rows are committed, or none.
+std::optional<JobOutcome> import_in_bulk(const program::Request& request, Session& session,
+                                         JobOptions options, bool stops_at_reject);
 
 }  // namespace convoy::run

@@ -10,7 +10,8 @@
 namespace convoy::run {
 namespace {
 
-constexpr std::string_view ruler = "+---------+---------+---------+---------+---------+---------+---------+----";
+constexpr std::string_view ruler =
+    "+---------+---------+---------+---------+---------+---------+---------+----";
 constexpr std::string_view indent = "\n                ";
 
 std::string hint_line(const Failure& failure) {
@@ -28,7 +29,8 @@ void BteqConsole::tell(const std::string& text) const { log::print(" *** " + tex
 
 void BteqConsole::tell_time(double seconds) const {
   const auto whole = std::max<int64_t>(std::llround(seconds), 1);
-  if (options_->tells_time) tell(fmt::format("Total elapsed time was {} second{}.\n", whole, whole == 1 ? "" : "s"));
+  if (options_->tells_time)
+    tell(fmt::format("Total elapsed time was {} second{}.\n", whole, whole == 1 ? "" : "s"));
 }
 
 void BteqConsole::write_error(const std::string& lines) const {
@@ -38,9 +40,11 @@ void BteqConsole::write_error(const std::string& lines) const {
 
 void BteqConsole::warn(const std::string& text) const { write_error(" *** Warning: " + text); }
 
-void BteqConsole::tell_failure(const pg::Error& error, size_t statement_number, const std::string& place) const {
-  write_error(fmt::format(" *** Failure {} {}{}Statement# {}, Info =0{}at {} (SQLSTATE {}){}", error.fields.code, error.fields.message,
-                          indent, statement_number, indent, place, error.fields.sqlstate, hint_line(error)));
+void BteqConsole::tell_failure(const pg::Error& error, size_t statement_number,
+                               const std::string& place) const {
+  write_error(fmt::format(" *** Failure {} {}{}Statement# {}, Info =0{}at {} (SQLSTATE {}){}",
+                          error.fields.code, error.fields.message, indent, statement_number, indent,
+                          place, error.fields.sqlstate, hint_line(error)));
 }
 
 void BteqConsole::tell_error(const Failure& failure) const {

@@ -19,7 +19,8 @@ class BteqConsole {
   void tell_time(double seconds) const;
   void warn(const std::string& text) const;
   // `place` says where in the script, or at which record.
-  void tell_failure(const pg::Error& error, size_t statement_number, const std::string& place) const;
+  void tell_failure(const pg::Error& error, size_t statement_number,
+                    const std::string& place) const;
   void tell_error(const Failure& failure) const;
   void show(const report::Answer& answer) const;
 

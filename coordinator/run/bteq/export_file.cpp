@@ -18,7 +18,8 @@ ExportFile::ExportFile(std::string path) : path_(std::move(path)) {
   std::error_code unknown;
   if (is_stream(path_)) {
     stream_.emplace(path_, appending, usual_mode);
-  } else if (std::filesystem::is_symlink(path_, unknown) || std::filesystem::exists(path_, unknown)) {
+  } else if (std::filesystem::is_symlink(path_, unknown) ||
+             std::filesystem::exists(path_, unknown)) {
     const File is_writable(path_, appending, usual_mode);
   } else {
     pending_.emplace(path_, usual_mode);

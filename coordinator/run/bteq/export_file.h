@@ -7,9 +7,9 @@
 
 namespace convoy::run {
 
-// The file of an EXPORT. As in BTEQ, answers are added to what it holds. A new file gets its name when
-// the first answer is whole, and an answer that cannot be written whole is taken out again. Calls
-// throw Failure.
+// The file of an EXPORT. As in BTEQ, answers are added to what it holds. A new file gets its name
+// when the first answer is whole, and an answer that cannot be written whole is taken out again.
+// Calls throw Failure.
 class ExportFile {
  public:
   explicit ExportFile(std::string path);

@@ -14,9 +14,12 @@ constexpr int most_deadlocks = 5;
 // BTEQ's own session has a byte for each character.
 constexpr const char* record_charset = "ISO-8859-1";
 
-// A SQLSTATE may stand for several of Teradata's numbers, and the script may have named any of them.
+// A SQLSTATE may stand for several of Teradata's numbers, and the script may have named any of
+// them.
 int64_t severity_of(const pg::Error& error, const program::SessionOptions& settings) {
-  if (const auto found = settings.severities.find(error.fields.code); found != settings.severities.end()) return found->second;
+  if (const auto found = settings.severities.find(error.fields.code);
+      found != settings.severities.end())
+    return found->second;
   for (const auto& [code, severity] : settings.severities) {
     if (pg::is_listed(error, {std::to_string(code)})) return severity;
   }
@@ -25,7 +28,8 @@ int64_t severity_of(const pg::Error& error, const program::SessionOptions& setti
 
 // Nobody knows then whether the request has committed.
 bool has_lost_session(const pg::Error& error) {
-  return error.fields.sqlstate.starts_with("08") || is_one_of(error.fields.sqlstate, {"57P01", "57P02", "57P05", "25P03"});
+  return error.fields.sqlstate.starts_with("08") ||
+         is_one_of(error.fields.sqlstate, {"57P01", "57P02", "57P05", "25P03"});
 }
 
 }  // namespace
@@ -37,7 +41,8 @@ struct Requests::Round {
   const program::Parameters* record = nullptr;
 
   std::string place(size_t byte_offset = 0) const {
-    const auto in_script = request.sql.location(std::min(byte_offset, request.sql.value.size())).describe();
+    const auto in_script =
+        request.sql.location(std::min(byte_offset, request.sql.value.size())).describe();
     return record == nullptr ? in_script : fmt::format("{}, for {}", in_script, record->place());
   }
 };
@@ -68,7 +73,8 @@ void Requests::raise_level(int64_t severity, Status& status) {
   raise(severity, status);
 }
 
-void Requests::note_failure(const pg::Error& error, size_t statement_number, const std::string& place, Status& status) {
+void Requests::note_failure(const pg::Error& error, size_t statement_number,
+                            const std::string& place, Status& status) {
   console_.tell_failure(error, statement_number, place);
   const int64_t severity = severity_of(error, *settings_);
   status.error_code = severity == 0 && settings_->has_error_levels ? 0 : error.fields.code;
@@ -80,25 +86,29 @@ void Requests::note_failure(const pg::Error& error, size_t statement_number, con
 // False if the work has failed as a request does, which the script survives.
 bool Requests::attempt(const Round& round, const std::function<void()>& work, bool is_repeatable) {
   const auto fail = [&](const pg::Error& error, size_t byte_offset) {
-    note_failure(error, std::max<size_t>(round.session.statement_number(), 1), round.place(byte_offset), round.status);
+    note_failure(error, std::max<size_t>(round.session.statement_number(), 1),
+                 round.place(byte_offset), round.status);
     return false;
   };
   for (int deadlocks = 0;; ++deadlocks) {
     // Sent again inside a transaction, the request would commit without those before it.
-    const bool may_retry = is_repeatable && settings_->retries && !round.session.is_in_transaction() && deadlocks < most_deadlocks;
+    const bool may_retry = is_repeatable && settings_->retries &&
+                           !round.session.is_in_transaction() && deadlocks < most_deadlocks;
     try {
       before_each_();
       work();
       return true;
     } catch (const sql::Error& error) {
       if (!error.is_syntax && error.kind == FailureKind::Unsupported) throw;
-      return fail(pg::Error({.sqlstate = "42601", .message = error.what(), .hint = error.hint}), error.byte_offset);
+      return fail(pg::Error({.sqlstate = "42601", .message = error.what(), .hint = error.hint}),
+                  error.byte_offset);
     } catch (const sql::BindError& error) {
       return fail(error, error.byte_offset);
     } catch (const pg::Error& error) {
       if (has_lost_session(error)) {
-        throw Failure(fmt::format("{}: the session is lost: {}", round.place(), error.fields.message),
-                      "check whether this request has committed before you run the script again");
+        throw Failure(
+            fmt::format("{}: the session is lost: {}", round.place(), error.fields.message),
+            "check whether this request has committed before you run the script again");
       }
       if (error.fault_kind() != FaultKind::Deadlock || !may_retry) return fail(error, 0);
       console_.warn("the request has met a deadlock, and is sent again.");
@@ -115,7 +125,8 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
   }
   const Stopwatch clock;
   std::vector<Response> responses;
-  if (!attempt(round, [&] { responses = round.session.run(tokens, {&settings_->style, shape}); })) return false;
+  if (!attempt(round, [&] { responses = round.session.run(tokens, {&settings_->style, shape}); }))
+    return false;
   auto& status = round.status;
   status.error_code = 0;
   status.activity = {};
@@ -123,11 +134,14 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
     status.activity_count = response.rows;
     status.activity += response.tally;
     if (tells_activity && response.passed_through) {
-      console_.tell(fmt::format("Note: {}: {}", round.place(response.passed_through->postgres_form.value().byte_offset), response.passed_through->dialect_note()));
+      console_.tell(fmt::format(
+          "Note: {}: {}", round.place(response.passed_through->postgres_form.value().byte_offset),
+          response.passed_through->dialect_note()));
     }
     if (tells_activity) console_.tell(response.activity);
     if (tells_activity && &response == responses.data()) console_.tell_time(clock.seconds());
-    for (const auto& answer : response.answers) export_ ? export_->add(answer) : console_.show(answer);
+    for (const auto& answer : response.answers)
+      export_ ? export_->add(answer) : console_.show(answer);
   }
   return true;
 }
@@ -147,7 +161,8 @@ void Requests::import_by_record(const Round& round, sql::Span tokens) {
   int64_t records = 0;
   int64_t rows = 0;
   const auto run_all = [&] {
-    for (bool is_good = true; !is_past_max_error_ && (is_good || !settings_->stops_repeating); ++records) {
+    for (bool is_good = true; !is_past_max_error_ && (is_good || !settings_->stops_repeating);
+         ++records) {
       try {
         if (!record.next()) return;
       } catch (const program::BadRecord& problem) {
@@ -166,7 +181,8 @@ void Requests::import_by_record(const Round& round, sql::Span tokens) {
   const Stopwatch clock;
   if (is_one_record) {
     run_all();
-  } else if (!attempt(round, [&] { round.session.run_batch(run_all); }, false)) {
+  } else if (!attempt(
+                 round, [&] { round.session.run_batch(run_all); }, false)) {
     return;
   }
   round.status.activity_count = rows;
@@ -184,17 +200,25 @@ void Requests::note_import(const JobOutcome& import, Status& status) {
   const auto counts = import.rows();
   status.activity = {};
   for (const auto& tally : counts.tallies) status.activity += tally;
-  status.activity_count = status.activity.inserted + status.activity.updated + status.activity.deleted;
+  status.activity_count =
+      status.activity.inserted + status.activity.updated + status.activity.deleted;
   status.error_code = 0;
   if (import.code > ExitCode::Warning) return fail_import(Failure("the import has failed"), status);
   console_.tell(fmt::format("Finished at input row {}.", counts.read));
-  console_.tell(fmt::format("Total number of statements: {},  Accepted : {},  Rejected : {}", counts.read, counts.read - counts.bad(), counts.bad()));
+  console_.tell(fmt::format("Total number of statements: {},  Accepted : {},  Rejected : {}",
+                            counts.read, counts.read - counts.bad(), counts.bad()));
   console_.tell_time(import.seconds);
   if (import.code == ExitCode::Done) return;
   // The error tables have each row's own error. These two are the usual ones.
-  const auto severity = [&](int64_t rows, const char* sqlstate) { return rows == 0 ? 0 : severity_of(pg::Error({sqlstate}), *settings_); };
-  console_.tell_error(Failure(fmt::format("{} of the import's records are rejected, and are in its error tables", counts.bad())));
-  raise_level(options_->reject_severity.value_or(std::max(severity(counts.violations, "23505"), severity(counts.rejected + counts.malformed, "22P02"))), status);
+  const auto severity = [&](int64_t rows, const char* sqlstate) {
+    return rows == 0 ? 0 : severity_of(pg::Error({sqlstate}), *settings_);
+  };
+  console_.tell_error(Failure(fmt::format(
+      "{} of the import's records are rejected, and are in its error tables", counts.bad())));
+  raise_level(options_->reject_severity.value_or(
+                  std::max(severity(counts.violations, "23505"),
+                           severity(counts.rejected + counts.malformed, "22P02"))),
+              status);
 }
 
 void Requests::run(const program::Request& request, Session& session, Status& status) {

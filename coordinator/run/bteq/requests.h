@@ -11,15 +11,22 @@ namespace convoy::run {
 class Requests {
  public:
   // `before_each` is called before every round of a request, and may throw.
-  Requests(const BteqOptions& options, program::SessionOptions& settings, JobOutcome& outcome, std::function<void()> before_each)
-      : options_(&options), settings_(&settings), console_(settings), outcome_(&outcome), before_each_(std::move(before_each)) {}
+  Requests(const BteqOptions& options, program::SessionOptions& settings, JobOutcome& outcome,
+           std::function<void()> before_each)
+      : options_(&options),
+        settings_(&settings),
+        console_(settings),
+        outcome_(&outcome),
+        before_each_(std::move(before_each)) {}
 
-  // Throws sql::Error for what Convoy cannot compile, and Failure if the script cannot safely go on.
+  // Throws sql::Error for what Convoy cannot compile, and Failure if the script cannot safely go
+  // on.
   void run(const program::Request& request, Session& session, program::Status& status);
   void export_to(const program::Export& output);
   void publish_export();
 
-  void note_failure(const pg::Error& error, size_t statement_number, const std::string& place, program::Status& status);
+  void note_failure(const pg::Error& error, size_t statement_number, const std::string& place,
+                    program::Status& status);
   void raise(int64_t severity, program::Status& status);
   bool is_past_max_error() const { return is_past_max_error_; }
 
@@ -32,7 +39,9 @@ class Requests {
   void fail_import(const Failure& cause, program::Status& status);
   void note_import(const JobOutcome& import, program::Status& status);
   void raise_level(int64_t severity, program::Status& status);
-  bool stops_at(int64_t severity) const { return settings_->max_error && severity > *settings_->max_error; }
+  bool stops_at(int64_t severity) const {
+    return settings_->max_error && severity > *settings_->max_error;
+  }
 
   const BteqOptions* options_;
   program::SessionOptions* settings_;

@@ -23,18 +23,25 @@ Logon logon_of(const plan::Ddl& ddl, const std::optional<std::vector<Setting>>& 
 
 }  // namespace
 
-Session::Session(const plan::Ddl& logon, const std::optional<std::vector<Setting>>& sandbox, const Waiting& waiting)
+Session::Session(const plan::Ddl& logon, const std::optional<std::vector<Setting>>& sandbox,
+                 const Waiting& waiting)
     : connection_(log_on(logon_of(logon, sandbox), logon.access.tenacity, waiting)),
       settings_(logon.settings),
       missing_schema_(sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave),
       default_database_(logon.access.working_database) {
-  if (!default_database_.empty()) catalog::use_database(connection_, default_database_, missing_schema_);
+  if (!default_database_.empty())
+    catalog::use_database(connection_, default_database_, missing_schema_);
 }
 
-std::string Session::server_version() { return connection_.run("SHOW server_version").front().text(0); }
+std::string Session::server_version() {
+  return connection_.run("SHOW server_version").front().text(0);
+}
 
 void Session::set_query_band(const std::string& text) {
-  connection_.run("SELECT set_config('application_name', $1, false), set_config('convoy.query_band', $1, false)", {text});
+  connection_.run(
+      "SELECT set_config('application_name', $1, false), set_config('convoy.query_band', $1, "
+      "false)",
+      {text});
 }
 
 catalog::LiveCatalog& Session::catalog() {
@@ -46,7 +53,8 @@ catalog::LiveCatalog& Session::catalog() {
 void Session::open_request() {
   if (runs_bare_) return;
   if (!std::exchange(is_in_block_, true)) connection_.begin();
-  if (undoes_requests_alone() && !std::exchange(has_savepoint_, true)) connection_.run("SAVEPOINT convoy_request");
+  if (undoes_requests_alone() && !std::exchange(has_savepoint_, true))
+    connection_.run("SAVEPOINT convoy_request");
 }
 
 void Session::close_request() {
@@ -72,11 +80,13 @@ void Session::roll_back() {
   if (std::exchange(is_in_block_, false)) connection_.run("ROLLBACK");
 }
 
-void Session::execute(const sql::Statement& statement, const Presentation& presentation, Response& response) {
+void Session::execute(const sql::Statement& statement, const Presentation& presentation,
+                      Response& response) {
   const auto add_answer = [&](const catalog::CompiledQuery& query) {
     auto shape = presentation.shape;
     shape.settings = settings_;
-    response.rows = response.answers.emplace_back(connection_, query, *presentation.style, shape).rows();
+    response.rows =
+        response.answers.emplace_back(connection_, query, *presentation.style, shape).rows();
   };
   if (statement.postgres_form) response.passed_through = statement;
   if (statement.is_query()) {
@@ -86,12 +96,15 @@ void Session::execute(const sql::Statement& statement, const Presentation& prese
   }
   const auto verb = change_made_by(statement);
   const bool keeps_catalog = !verb.empty() && statement.kind == sql::Statement::Kind::Tree;
-  const auto executed = catalog::execute(connection_, statement, missing_schema_, keeps_catalog ? &catalog() : nullptr);
+  const auto executed = catalog::execute(connection_, statement, missing_schema_,
+                                         keeps_catalog ? &catalog() : nullptr);
   if (!keeps_catalog) forget_catalog();
   response.rows = executed.rows;
   for (const auto& query : executed.answers) add_answer(query);
   if (!verb.empty()) {
-    (verb == "INSERT" ? response.tally.inserted : verb == "DELETE" ? response.tally.deleted : response.tally.updated) = executed.rows;
+    (verb == "INSERT"   ? response.tally.inserted
+     : verb == "DELETE" ? response.tally.deleted
+                        : response.tally.updated) = executed.rows;
     response.activity = activity_of(statement.tokens, verb, executed.rows);
   } else if (statement.kind == sql::Statement::Kind::UseDatabase) {
     default_database_ = statement.tokens[0].text;
@@ -100,13 +113,17 @@ void Session::execute(const sql::Statement& statement, const Presentation& prese
   }
 }
 
-void Session::run_statement(sql::Span written, const Presentation& presentation, std::vector<Response>& responses) {
+void Session::run_statement(sql::Span written, const Presentation& presentation,
+                            std::vector<Response>& responses) {
   Response response;
   if (const auto boundary = sql::boundary_of(written)) {
     if (boundary == sql::Boundary::End && depth_ == 0) {
-      throw pg::Error({.sqlstate = "25P01", .message = "Too many END TRANSACTION statements.", .code = 3510});
+      throw pg::Error(
+          {.sqlstate = "25P01", .message = "Too many END TRANSACTION statements.", .code = 3510});
     }
-    depth_ = boundary == sql::Boundary::Begin ? depth_ + 1 : boundary == sql::Boundary::End ? depth_ - 1 : 0;
+    depth_ = boundary == sql::Boundary::Begin ? depth_ + 1
+             : boundary == sql::Boundary::End ? depth_ - 1
+                                              : 0;
     if (depth_ > 0) open_request();
     if (depth_ == 0 && !is_in_batch_) commit();
   } else if (settings_.is_ansi && sql::always_rolls_back(written)) {
@@ -115,11 +132,13 @@ void Session::run_statement(sql::Span written, const Presentation& presentation,
   } else {
     open_request();
     for (const auto& statement : sql::parse_statement(written, settings_)) {
-      if (statement.kind != sql::Statement::Kind::Exec || catalog::is_prepared(connection_, statement.tokens)) {
+      if (statement.kind != sql::Statement::Kind::Exec ||
+          catalog::is_prepared(connection_, statement.tokens)) {
         execute(statement, presentation, response);
         continue;
       }
-      for (const auto& inner : catalog::expand_macro(connection_, statement.tokens)) run_statement(inner, presentation, responses);
+      for (const auto& inner : catalog::expand_macro(connection_, statement.tokens))
+        run_statement(inner, presentation, responses);
       return;
     }
   }
@@ -140,7 +159,8 @@ std::vector<Response> Session::run(sql::Span request, const Presentation& presen
   const auto statements = sql::split_statements(request);
   const bool is_alone = statements.size() == 1 && !is_in_block_ && !is_in_batch_;
   // Each statement of a procedure commits alone, unless its caller has a transaction open.
-  for (runs_bare_ = is_alone && !settings_.is_ansi && statements[0][0].is("CALL");; runs_bare_ = true) {
+  for (runs_bare_ = is_alone && !settings_.is_ansi && statements[0][0].is("CALL");;
+       runs_bare_ = true) {
     std::vector<Response> responses;
     statement_number_ = 0;
     try {
@@ -156,7 +176,8 @@ std::vector<Response> Session::run(sql::Span request, const Presentation& presen
     } catch (const pg::Error& error) {
       if (error.fields.sqlstate.starts_with("08")) throw;
       // In ANSI mode too, an ABORT whose condition holds ends the transaction.
-      if (settings_.is_ansi && (error.fields.code == 3513 || error.fields.code == 3514)) has_savepoint_ = false;
+      if (settings_.is_ansi && (error.fields.code == 3513 || error.fields.code == 3514))
+        has_savepoint_ = false;
       undo_request();
       // VACUUM and CREATE INDEX CONCURRENTLY will not run in a transaction.
       if (runs_bare_ || !is_alone || !is_one_of(error.fields.sqlstate, {"25001", "2D000"})) throw;
@@ -197,10 +218,13 @@ bool Session::is_replaceable_for(const sql::Statements& statements) {
   if (settings_.is_ansi || has_own_settings_) return false;
   const auto global_tables = catalog::tables_with_session_rows(connection_);
   sql::VolatileTables tables(global_tables.begin(), global_tables.end());
-  for (const auto& row : connection_.run("SELECT lower(relname) FROM pg_class WHERE relnamespace = pg_my_temp_schema() AND relkind = 'r'")) {
+  for (const auto& row : connection_.run("SELECT lower(relname) FROM pg_class WHERE relnamespace = "
+                                         "pg_my_temp_schema() AND relkind = 'r'")) {
     tables.insert(row.text(0));
   }
-  return std::ranges::none_of(statements, [&](const auto& statement) { return sql::find_mention(statement, tables).has_value(); });
+  return std::ranges::none_of(statements, [&](const auto& statement) {
+    return sql::find_mention(statement, tables).has_value();
+  });
 }
 
 }  // namespace convoy::run

@@ -16,7 +16,8 @@ struct Response {
   int64_t rows = 0;
   Tally tally;
   std::vector<report::Answer> answers;
-  std::optional<sql::Statement> passed_through;  // If a form of PostgreSQL's has decided its meaning.
+  std::optional<sql::Statement>
+      passed_through;  // If a form of PostgreSQL's has decided its meaning.
 };
 
 // How answers are laid out.
@@ -30,12 +31,13 @@ struct Presentation {
 class Session {
  public:
   // `sandbox` replaces the logon. Throws pg::Error or Failure.
-  Session(const plan::Ddl& logon, const std::optional<std::vector<Setting>>& sandbox, const Waiting& waiting);
+  Session(const plan::Ddl& logon, const std::optional<std::vector<Setting>>& sandbox,
+          const Waiting& waiting);
 
   // A request that cannot be read fails as in `run`.
   sql::Tokens tokenize(std::string_view request);
-  // Outside BT and ET, the statements commit together. If one throws, the whole transaction has been
-  // rolled back, or in ANSI mode just the request. `statement_number` says which, from 1.
+  // Outside BT and ET, the statements commit together. If one throws, the whole transaction has
+  // been rolled back, or in ANSI mode just the request. `statement_number` says which, from 1.
   std::vector<Response> run(sql::Span request, const Presentation& presentation);
   size_t statement_number() const { return statement_number_; }
   // The requests of `work` each succeed or fail alone, but commit together, unless a transaction
@@ -45,7 +47,8 @@ class Session {
   void try_binding(const sql::Statements& statements);
 
   bool is_in_transaction() const { return is_in_block_ && !is_in_batch_; }
-  // Outside a transaction: whether a session that logs on anew, with this default database, would do the same with them.
+  // Outside a transaction: whether a session that logs on anew, with this default database, would
+  // do the same with them.
   bool is_replaceable_for(const sql::Statements& statements);
   const std::string& default_database() const { return default_database_; }
   const sql::Settings& settings() const { return settings_; }
@@ -61,8 +64,10 @@ class Session {
   void undo_request();
   void commit();
   void roll_back();
-  void run_statement(sql::Span written, const Presentation& presentation, std::vector<Response>& responses);
-  void execute(const sql::Statement& statement, const Presentation& presentation, Response& response);
+  void run_statement(sql::Span written, const Presentation& presentation,
+                     std::vector<Response>& responses);
+  void execute(const sql::Statement& statement, const Presentation& presentation,
+               Response& response);
   catalog::LiveCatalog& catalog();
 
   pg::Connection connection_;

@@ -190,7 +190,9 @@ class Search {
   // Whether all that the run has done is what this job would do.
   bool fits(Candidate& candidate) {
     auto& run = candidate.run;
-    const auto is_planned = [&](const StepState& stored) { return std::ranges::count(plan_->steps, stored.name, &plan::Step::name) > 0; };
+    const auto is_planned = [&](const StepState& stored) {
+      return std::ranges::count(plan_->steps, stored.name, &plan::Step::name) > 0;
+    };
     // The same words may name other tables for another role.
     if (run.is_over || !run.has_progress() || std::ranges::none_of(run.steps, is_planned) ||
         (run.role != role_ && !has_our_key(run))) {

@@ -15,7 +15,8 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
   const auto reached = [&](uint64_t limit, const plan::Speaker& speaker, size_t target) {
     return Failure(fmt::format("the ErrorLimit of {} is reached in {}{}", limit, speaker.name,
                                first_of(target)),
-                   hint_for_each("mend the rows, or raise ErrorLimit", "mend the rows", "mend the rows, or raise ERRLIMIT"));
+                   hint_for_each("mend the rows, or raise ErrorLimit", "mend the rows",
+                                 "mend the rows, or raise ERRLIMIT"));
   };
   for (size_t i = 0; i < finish.total.sources.size(); ++i) {
     const auto& source = transfer.sources[i];

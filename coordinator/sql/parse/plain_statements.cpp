@@ -30,8 +30,8 @@ void refuse_unsupported(const Cursor& cursor) {
   }
 }
 
-// Whoever runs a request acts on its BT and ET. There are no MultiLoad locks or error logs to release. A
-// join index or a hash index only makes Teradata faster.
+// Whoever runs a request acts on its BT and ET. There are no MultiLoad locks or error logs to
+// release. A join index or a hash index only makes Teradata faster.
 bool has_no_effect(Cursor cursor) {
   if (cursor.accept({"RELEASE", "MLOAD"}) || cursor.accept({"DROP", "ERROR", "TABLE"}) ||
       cursor.accept({"SET", "QUERY_BAND"}) || cursor.accept({"DROP", "STATISTICS", "ON"}) ||

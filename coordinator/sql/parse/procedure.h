@@ -187,6 +187,10 @@ Procedure parse_procedure(Span definition, const Settings& settings);
 Statements parse_request(Span tokens, const Settings& settings);
 Query parse_cursor_query(Span tokens, const Settings& settings);
 
+// Gives a CREATE PROCEDURE its own lines and comments, from the text that its tokens are of. It
+// leaves any other statement as it is.
+void keep_source(Statement& statement, std::string_view text);
+
 // CREATE, REPLACE or DROP PROCEDURE. Nothing for another statement.
 std::optional<Statements> procedure_statement(Span tokens, const Settings& settings,
                                               const IsPostgres& is_postgres);

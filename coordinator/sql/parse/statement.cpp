@@ -172,12 +172,7 @@ Statements parse_statements(std::string_view text, const Settings& settings, Pur
   Statements statements;
   for (const auto part : split_statements(tokens)) {
     for (auto& statement : parse_statement(part, settings, purpose)) {
-      if (const auto* created = statement.as<CreateProcedure>()) {
-        const auto* semicolon = part.data() + part.size();
-        const size_t end = semicolon > &tokens.back() ? text.size() : semicolon->byte_offset + 1;
-        statement.syntax = std::make_shared<const Syntax>(CreateProcedure{
-            created->procedure, std::string(text.substr(statement.at(), end - statement.at()))});
-      }
+      keep_source(statement, text);
       statements.push_back(std::move(statement));
     }
   }

@@ -126,7 +126,7 @@ Code ProcedureCompiler::bound_or_failing(const std::function<Code()>& compile) {
       }
       return runtime::fail(error.fields);
     }
-    const auto name = *catalog.last_missing;
+    const auto name = *std::exchange(catalog.last_missing, std::nullopt);
     const auto sql = Table{lower(name.schema), lower(name.name)}.sql();
     return fmt::format(
         "IF to_regclass({}) IS NOT NULL THEN\n{}END IF;\n{}", pg::quote_literal(sql),

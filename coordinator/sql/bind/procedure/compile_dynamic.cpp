@@ -112,7 +112,9 @@ Code ProcedureCompiler::dynamic(const std::vector<Template>& texts,
   auto& catalog = linker_->catalog;
   const auto label = new_label();
   const bool was_strict = std::exchange(is_strict_, false);
-  auto search_path = std::exchange(catalog.search_path, {});
+  auto search_path = std::exchange(catalog.search_path, linker_->library != nullptr
+                                                            ? linker_->library->session_path()
+                                                            : catalog.search_path);
   Code code;
   size_t count = 0;
   for (const auto& text : texts) {

@@ -121,7 +121,7 @@ Code ProcedureCompiler::step(spl::Transaction written) {
     return fmt::format(
         "IF convoy_depth = 0 THEN\n{}END IF;\nconvoy_depth := convoy_depth - 1;\n{}",
         runtime::fail(
-            {.sqlstate = "2D000", .message = "Too many END TRANSACTION statements.", .code = 3510}),
+            {.sqlstate = "25P01", .message = "Too many END TRANSACTION statements.", .code = 3510}),
         runtime::succeed());
   });
 }

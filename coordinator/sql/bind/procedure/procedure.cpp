@@ -59,7 +59,7 @@ ProcedureCompiler::ProcedureCompiler(const StoredProcedure& procedure, Linker& l
       is_strict_(is_strict),
       context_{.catalog = &linker.catalog, .settings = linker.settings, .variables = &variables_} {
   for (size_t i = 0; i < procedure.source.size(); ++i) {
-    if (procedure.source[i] == '\n') line_ends_.push_back(i);
+    if (procedure.source[i] == '\n') line_ends_.push_back(procedure.source_offset + i);
   }
 }
 

@@ -15,7 +15,8 @@ struct StoredProcedure {
   std::string sql;  // Its name, quoted and qualified.
   uint32_t id = 0;
   std::shared_ptr<const Procedure> syntax;  // Null for one that Convoy has not made.
-  std::string source;                       // In which the tree has its positions.
+  std::string source;
+  size_t source_offset = 0;  // The position that the tree gives to the start of `source`.
   std::vector<std::string> search_path;     // For the names that have no database.
 };
 
@@ -26,6 +27,7 @@ class ProcedureLibrary {
 
   virtual std::optional<StoredProcedure> find(const TableName& name,
                                               const std::vector<std::string>& search_path) = 0;
+  virtual std::vector<std::string> session_path() = 0;
   // Of an expression of constants. Nothing if it is NULL, or fails.
   virtual std::optional<std::string> evaluate(const std::string& sql) = 0;
   // PL/pgSQL that gives a session its instance of a global temporary table, if it has none.

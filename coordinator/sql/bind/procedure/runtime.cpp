@@ -233,7 +233,14 @@ END IF;
 // A global temporary table has its rows in the session's instance, whose name holds its oid.
 std::string run_on_table(std::string_view verb, const std::string& schema,
                          const std::string& name) {
-  const auto instance = verb.starts_with("DROP") ? "" : R"(convoy_table := COALESCE((
+  const bool is_view = verb == "DROP VIEW";
+  const auto kind_check = fmt::format(
+      "IF (SELECT c.relkind {} 'v' FROM pg_class AS c WHERE c.oid = convoy_table) THEN\n{}END IF;\n",
+      is_view ? "<>" : "=",
+      fail({.sqlstate = "42809",
+            .message = is_view ? "The object is not a view." : "The object is not a table.",
+            .code = is_view ? 3854 : 3853}));
+  const auto instance = verb.starts_with("DROP") ? kind_check : R"(convoy_table := COALESCE((
 SELECT c.oid FROM pg_class AS c WHERE c.relnamespace = pg_my_temp_schema() AND c.relkind = 'r'
 AND starts_with(c.relname, concat('convoy_temp_', CAST(convoy_table AS oid), '_'))), convoy_table);
 )";
