@@ -137,7 +137,7 @@ std::string code_for_instance(pg::Connection& session, const Relation& table) {
   return fmt::format(
       "IF to_regclass({0}) IS NULL THEN\nCREATE TEMP TABLE {1} (LIKE {2} INCLUDING ALL) {3};\n"
       "ALTER TABLE {1} DROP CONSTRAINT {4};\nEND IF;\n",
-      pg::quote_literal(name), name, table.sql(), find_mark(session, table).value(), mark);
+      pg::quote_literal(name), name, table.sql(), on_commit_clause(session, table).value(), mark);
 }
 
 void drop_instance(pg::Connection& session, const Relation& relation) {

@@ -155,18 +155,17 @@ sql::Tokens qualified(sql::Span tokens, const Schemas& schemas) {
 
 }  // namespace
 
-<<<<<<< HEAD
 bool is_prepared(pg::Connection& session, sql::Span exec) {
   const auto name = exec[1].kind == sql::Token::Kind::Word ? lower(exec[1].text) : exec[1].text;
   return exec[0].is("EXECUTE") &&
          !session.run("SELECT FROM pg_prepared_statements WHERE name = $1", {name}).empty();
-=======
+}
+
 std::string macro_definition(pg::Connection& session, const sql::TableName& name) {
   const auto function = require_macro(session, name);
   return session.run(fmt::format("SELECT {}(convoy_macro => NULL)", function.sql()))
       .front()
       .text(0);
->>>>>>> wip-report
 }
 
 std::vector<sql::Tokens> expand_macro(pg::Connection& session, sql::Span exec) {

@@ -1,6 +1,7 @@
 #include "coordinator/check/shell_text.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "common/text.h"
 

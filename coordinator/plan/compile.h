@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "coordinator/plan/access.h"
 #include "coordinator/script/token_stream.h"
 
