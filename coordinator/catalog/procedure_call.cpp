@@ -94,25 +94,28 @@ CompiledQuery outputs_of(const sql::Procedure& procedure, const pg::Row& row,
 CompiledQuery result_set(pg::Connection& session, const std::string& cursor,
                          const std::vector<sql::Column>& columns) {
   std::vector<std::string> definitions{"place bigint"};
+  std::vector<std::string> fields;
   std::vector<std::string> items;
   for (const auto& column : columns) {
     const size_t number = definitions.size();
+    fields.push_back(fmt::format("r.c{}", number));
     definitions.push_back(fmt::format("c{} {}", number, column.type.unbounded().sql()));
     items.push_back(fmt::format("CAST(r.c{} AS {}) AS {}", number, column.type.sql(),
                                 pg::quote_name(column.name.empty() ? "?column?" : column.name)));
   }
   session.run(fmt::format(R"(
       CREATE TEMP TABLE {0} ({1});
-      DO $$ DECLARE source refcursor := '{0}'; r record; place bigint := 0; BEGIN
+      DO $$ DECLARE source refcursor := '{0}'; r pg_temp.{0}; BEGIN
+        r.place := 0;
         LOOP
-          FETCH source INTO r;
+          FETCH source INTO {2};
           EXIT WHEN NOT FOUND;
-          place := place + 1;
-          INSERT INTO pg_temp.{0} VALUES (place, r.*);
+          r.place := r.place + 1;
+          INSERT INTO pg_temp.{0} VALUES (r.*);
         END LOOP;
         CLOSE source;
       END $$)",
-                          cursor, join(definitions)));
+                          cursor, join(definitions), join(fields)));
   return {fmt::format("SELECT {} FROM pg_temp.{} AS r ORDER BY r.place", join(items), cursor),
           columns};
 }

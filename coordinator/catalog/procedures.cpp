@@ -153,7 +153,8 @@ void create_procedure(pg::Connection& session, const sql::Statement& statement,
                       MissingSchema missing_schema) {
   const auto& written = *statement.as<sql::CreateProcedure>();
   auto name = written.procedure->name;
-  sql::StoredProcedure procedure{.syntax = written.procedure, .source = written.source, .source_offset = statement.at()};
+  sql::StoredProcedure procedure{
+      .syntax = written.procedure, .source = written.source, .source_offset = statement.at()};
   procedure.search_path = LiveLibrary(session, statement.settings).session_path();
   if (name.schema.empty() && procedure.search_path.empty()) {
     throw pg::Error({"3F000", "no schema has been selected to create in"});

@@ -268,8 +268,10 @@ void keep_source(Statement& statement, std::string_view text) {
   const auto& last = statement.tokens.back();
   // The tokens of a macro's statements all point at its EXEC.
   if (last.kind != Token::Kind::Word || last.byte_offset <= statement.at()) return;
-  const auto source = text.substr(statement.at(), last.byte_offset + last.text.size() - statement.at());
-  statement.syntax = std::make_shared<const Syntax>(CreateProcedure{created->procedure, std::string(source)});
+  const auto source =
+      text.substr(statement.at(), last.byte_offset + last.text.size() - statement.at());
+  statement.syntax =
+      std::make_shared<const Syntax>(CreateProcedure{created->procedure, std::string(source)});
 }
 
 std::optional<Statements> procedure_statement(Span tokens, const Settings& settings,

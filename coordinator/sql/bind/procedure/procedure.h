@@ -17,7 +17,7 @@ struct StoredProcedure {
   std::shared_ptr<const Procedure> syntax;  // Null for one that Convoy has not made.
   std::string source;
   size_t source_offset = 0;  // The position that the tree gives to the start of `source`.
-  std::vector<std::string> search_path;     // For the names that have no database.
+  std::vector<std::string> search_path;  // For the names that have no database.
 };
 
 // What the compiler asks of a database, besides its tables.

@@ -235,7 +235,8 @@ std::string run_on_table(std::string_view verb, const std::string& schema,
                          const std::string& name) {
   const bool is_view = verb == "DROP VIEW";
   const auto kind_check = fmt::format(
-      "IF (SELECT c.relkind {} 'v' FROM pg_class AS c WHERE c.oid = convoy_table) THEN\n{}END IF;\n",
+      "IF (SELECT c.relkind {} 'v' FROM pg_class AS c WHERE c.oid = convoy_table) THEN\n{}END "
+      "IF;\n",
       is_view ? "<>" : "=",
       fail({.sqlstate = "42809",
             .message = is_view ? "The object is not a view." : "The object is not a table.",
