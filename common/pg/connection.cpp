@@ -355,8 +355,12 @@ void Connection::begin_copy_out(const std::string& sql) {
   flush();
   const auto result = next_result();
   if (PQresultStatus(result.result_.get()) == PGRES_COPY_OUT) return;
-  notice(error_of(result.result_.get()));
-  throw error_of(result.result_.get());
+  auto error = error_of(result.result_.get());
+  // The session takes its next statement only when this one's results have all been read.
+  while (PQstatus(connection_.get()) == CONNECTION_OK && next_result().result_) {
+  }
+  notice(error);
+  throw error;
 }
 
 bool Connection::copy_out_row(Buffer& out) {

@@ -87,11 +87,6 @@ std::string delimiter_of(const Options& options) {
   return is_one_of(text, {"tab", "\\t"}) ? "\t" : text;
 }
 
-script::SourcePtr generated_source(std::string name, std::string text, script::Source::Kind kind) {
-  return std::make_shared<const script::Source>(
-      script::Source{std::move(name), std::move(text), kind});
-}
-
 run::JobOptions job_of(const Options& options, const std::string& role) {
   if (options.has("verbose") && options.has("quiet")) {
     throw options.misuse("--quiet and --verbose cannot go together");

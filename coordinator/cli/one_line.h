@@ -26,7 +26,6 @@ std::string charset_of(const Options& options, const std::string& option = "enco
 // Of --delimiter.
 std::string delimiter_of(const Options& options);
 
-script::SourcePtr generated_source(std::string name, std::string text, script::Source::Kind kind);
 // All but the job itself, whose logon is to come from the variables of `role`: Source or Target.
 run::JobOptions job_of(const Options& options, const std::string& role);
 

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "common/formats/field_layout.h"
 #include "common/s3/client.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
@@ -202,6 +203,10 @@ FileOutput compile_file(StepDraft& draft, const Operator& writer, const Operator
   }
   FileOutput file{compile_writer(writer, draft.charset,
                                  selector != nullptr ? &selector->attributes : nullptr, name)};
+  file.load_script = writer.attributes.text("LoadScriptName");
+  if (const auto format = file.writer.format; !file.load_script.empty() && (!is_fixed_layout(format) || length_bytes(format) == 4)) {
+    throw writer.attributes.error("LoadScriptName", "needs the format Formatted, Binary, Text or Unformatted");
+  }
   if (name.empty()) return file;
   if (file.writer.appends) {
     throw writer.attributes.error("OpenMode",

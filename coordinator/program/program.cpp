@@ -115,7 +115,7 @@ void survey(Program& program, const std::function<void(const Instruction&)>& vis
           depth > 0 || (instruction->as<Quit>() == nullptr && instruction->as<GoTo>() == nullptr);
       visit(*instruction);
     } catch (const Failure& failure) {
-      refuse(failure);
+      if (is_reachable) refuse(failure);
     }
   }
 }

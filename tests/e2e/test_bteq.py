@@ -63,6 +63,8 @@ def ids(job, table="t"):
     (".IF ERRORCODE = 1 THEN\n.IF ERRORCODE = 0 THEN\n.QUIT 1\n.ENDIF\n.ELSEIF ERRORCODE = 0 THEN\nDEL t;\n.ELSE\n.QUIT 2\n.ENDIF\n.QUIT ACTIVITYCOUNT + 4", 6),
     (".IF ERRORCODE <> 0 THEN DELETE\nFROM t;\nSELECT * FROM t;\n.QUIT ACTIVITYCOUNT", 2),
     ("DELETE FROM t; /* all of it */\n.QUIT ACTIVITYCOUNT", 2),
+    (".GOTO x\nsome (notes\n.LABEL x\n.QUIT 3", 3),
+    ("DELETE FROM t;\nTHE END\n.QUIT ACTIVITYCOUNT", 2),
     (".QUIT 3\nnotes that aren't SQL", 3),
 ])
 def test_exit_codes(job, bteq, script, code):

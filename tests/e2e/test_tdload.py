@@ -39,3 +39,12 @@ def test_tables_and_files_by_variable_files(job):
     job.write("vars", "SelectStmt = 'SELECT * FROM t WHERE v = ''b''' TargetFileName = 'out.txt'")
     job.command("tdload", "-j", "vars")
     assert job.read("out.txt") == b"2,b\n"
+
+
+def test_a_list_of_files_is_refused_and_not_cut_to_its_first(job):
+    job.sql("CREATE TABLE t (id int)")
+    for name in "ab":
+        job.write(name, "1\n")
+    job.write("vars", "SourceFileName = ['a', 'b'], TargetTable = 't'")
+    job.command("tdload", "-j", "vars", code=8).says("one value for SourceFileName")
+    assert job.value("SELECT count(*) FROM t") == 0

@@ -155,6 +155,14 @@ def test_fexp_runs_its_query_for_each_record_of_an_import(job, old):
     assert job.read("o") == b"3\n2\n"
 
 
+def test_fexp_writes_a_script_that_loads_its_file(job, old):
+    job.sql("CREATE TABLE t (id int, v varchar(5), c char(2), d date, n numeric(7, 2), at timestamp(0))")
+    job.sql("INSERT INTO t VALUES (1, 'é', 'x', '2024-02-29', 1.5, '2024-01-02 03:04:05'), (2, NULL, NULL, NULL, NULL, NULL)")
+    old("fexp", ".BEGIN EXPORT; .EXPORT OUTFILE t.dat MLSCRIPT back.ml; SELECT * FROM t; .END EXPORT;").finish()
+    old("mload", job.read("back.ml").decode()).finish()
+    assert job.sql("SELECT * FROM table1 ORDER BY 1") == job.sql("SELECT * FROM t ORDER BY 1")
+
+
 def test_a_mistake_is_shown_in_the_users_own_script(job, old):
     run = old("mload", "\n" + mload("INS t (:misspelt);")).finish(8).says("standard input:3:", "misspelt")
     assert "OPERATOR" not in run.out

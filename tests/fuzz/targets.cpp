@@ -11,6 +11,7 @@
 #include "coordinator/plan/compile.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/script/parser.h"
+#include "coordinator/sql/parse/procedure_extent.h"
 #include "worker/formats/splitter.h"
 #include "worker/operators/batcher.h"
 
@@ -68,6 +69,16 @@ void statements(std::string_view bytes) {
   for (const auto& statement : sql::parse_statements(source_of(bytes)->text, {})) {
     catalog.apply(statement);
   }
+}
+
+// The same, after asking where the procedure ends, as BTEQ does.
+void procedures(std::string_view bytes) {
+  try {
+    sql::is_unfinished_procedure(bytes);
+  } catch (const Failure&) {
+    throw std::logic_error("the search for a procedure's end has thrown");
+  }
+  statements(bytes);
 }
 
 void read_as(legacy::Utility utility, const script::SourcePtr& source) {
@@ -191,8 +202,9 @@ void messages(std::string_view bytes) {
 
 const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{
-      {"scripts", scripts}, {"variables", variables}, {"sql", statements}, {"utilities", utilities},
-      {"bteq", bteq},       {"delimited", delimited}, {"binary", binary},  {"messages", messages}};
+      {"scripts", scripts},       {"variables", variables}, {"sql", statements},
+      {"procedures", procedures}, {"utilities", utilities}, {"bteq", bteq},
+      {"delimited", delimited},   {"binary", binary},       {"messages", messages}};
   return all;
 }
 

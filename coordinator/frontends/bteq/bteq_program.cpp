@@ -118,7 +118,7 @@ class BteqProgram final : public program::Program {
 
   Action read_request(Statement& statement) {
     if (statement.is_unended && !legacy::is_at_sql(statement)) {
-      return program::Complain{"the text at the end of the script is no whole request"};
+      return program::Complain{"this text is no command, and no whole request"};
     }
     statement.expect_semicolon();
     begin_sql(statement);

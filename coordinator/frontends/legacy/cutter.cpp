@@ -88,8 +88,21 @@ class Cutter {
     if (!is_bteq())
       return rest()[0] == ';' && (is_one_line() || (depth_ <= 0 && !is_in_procedure()));
     if (rest()[0] == ';') return depth_ <= 0 && rest_of_line() == ";" && !is_in_procedure();
+    if (!is_at_command_line()) return false;
     // A comment after the last semicolon keeps the request open, but no command is part of it.
-    return rest()[0] == '.' && depth_ <= 0 && trim(text_.value).ends_with(';');
+    is_unended_ = depth_ > 0 || !trim(text_.value).ends_with(';');
+    return true;
+  }
+
+  // No SQL has such a line, so a missing semicolon or parenthesis swallows no LABEL or IF.
+  bool is_at_command_line() const {
+    const std::string_view text = text_.value;
+    if (rest()[0] != '.') return false;
+    if (!is_one_of(first_word(rest().substr(1)), {"IF", "ELSE", "ELSEIF", "ENDIF", "GOTO", "LABEL", "QUIT", "EXIT", "LOGON", "LOGOFF", "SET", "RUN", "OS", "REMARK", "IMPORT", "EXPORT", "REPEAT", "COMPILE", "HANG", "QUIET", "PACK"})) {
+      return trim(text).ends_with(';') && depth_ <= 0;
+    }
+    const size_t last = text.find_last_not_of(" \t");
+    return last != std::string_view::npos && (text[last] == '\n' || text[last] == '\r' || text[last] == ';');
   }
 
   bool is_in_procedure() const {

@@ -84,6 +84,8 @@ class Exports final : public Parser {
         set(reading_, "OutLimit", std::to_string(statement.number()), statement);
       } else if (statement.accept("AXSMOD")) {
         read_module(statement, writing_);
+      } else if (statement.accept("MLSCRIPT")) {
+ set(writing_, "LoadScriptName", statement.path(), statement);
       } else if (statement.accept("BLOCKSIZE")) {
         statement.number();
       } else if (!statement.accept({"MODE", "INDICATOR"})) {

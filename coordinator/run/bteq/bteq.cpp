@@ -69,8 +69,7 @@ class Bteq final : public program::Runtime {
   }
 
   void run(const Instruction& instruction, Status& status) override {
-    deadline_.reset();
-    waiting_.check();
+    check();
     std::visit(
         Overloaded{[&](const program::LogOn& logon) { log_on(logon, instruction, status); },
                    [&](const program::LogOff&) { log_off(); },
@@ -87,7 +86,9 @@ class Bteq final : public program::Runtime {
                    },
                    [](const auto&) { throw std::logic_error("BTEQ has no such instruction"); }},
         instruction.action);
-    if (requests_.is_past_max_error() && !options_->is_interactive) {
+    deadline_.reset();
+    check();
+    if (requests_.is_past_max_error()) {
       console_.tell("BTEQ exiting due to EXIT status: the severity is over MAXERROR.");
       status.exit_code = status.return_code;
     }

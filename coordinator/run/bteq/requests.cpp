@@ -125,7 +125,9 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
   }
   const Stopwatch clock;
   std::vector<Response> responses;
-  if (!attempt(round, [&] { responses = round.session.run(tokens, {&settings_->style, shape}); }))
+  // A procedure may have committed a part of its work.
+  const bool is_repeatable = tokens.empty() || !tokens[0].is("CALL");
+  if (!attempt(round, [&] { responses = round.session.run(tokens, round.request.sql.value, {&settings_->style, shape}); }, is_repeatable))
     return false;
   auto& status = round.status;
   status.error_code = 0;

@@ -6,6 +6,7 @@
 #include "coordinator/run/bteq/activity.h"
 #include "coordinator/run/context/log_on.h"
 #include "coordinator/sql/bind/bind.h"
+#include "coordinator/sql/parse/procedure.h"
 #include "coordinator/sql/parse/transactions.h"
 #include "coordinator/sql/parse/volatile_tables.h"
 
@@ -113,7 +114,7 @@ void Session::execute(const sql::Statement& statement, const Presentation& prese
   }
 }
 
-void Session::run_statement(sql::Span written, const Presentation& presentation,
+void Session::run_statement(sql::Span written, std::string_view text, const Presentation& presentation,
                             std::vector<Response>& responses) {
   Response response;
   if (const auto boundary = sql::boundary_of(written)) {
@@ -131,14 +132,15 @@ void Session::run_statement(sql::Span written, const Presentation& presentation,
     roll_back();
   } else {
     open_request();
-    for (const auto& statement : sql::parse_statement(written, settings_)) {
+    for (auto& statement : sql::parse_statement(written, settings_)) {
+      sql::keep_source(statement, text);
       if (statement.kind != sql::Statement::Kind::Exec ||
           catalog::is_prepared(connection_, statement.tokens)) {
         execute(statement, presentation, response);
         continue;
       }
       for (const auto& inner : catalog::expand_macro(connection_, statement.tokens))
-        run_statement(inner, presentation, responses);
+        run_statement(inner, text, presentation, responses);
       return;
     }
   }
@@ -155,7 +157,7 @@ sql::Tokens Session::tokenize(std::string_view request) {
   }
 }
 
-std::vector<Response> Session::run(sql::Span request, const Presentation& presentation) {
+std::vector<Response> Session::run(sql::Span request, std::string_view text, const Presentation& presentation) {
   const auto statements = sql::split_statements(request);
   const bool is_alone = statements.size() == 1 && !is_in_block_ && !is_in_batch_;
   // Each statement of a procedure commits alone, unless its caller has a transaction open.
@@ -166,7 +168,7 @@ std::vector<Response> Session::run(sql::Span request, const Presentation& presen
     try {
       for (const auto statement : statements) {
         ++statement_number_;
-        run_statement(statement, presentation, responses);
+        run_statement(statement, text, presentation, responses);
       }
       close_request();
       return responses;

@@ -37,8 +37,8 @@ class Session {
   // A request that cannot be read fails as in `run`.
   sql::Tokens tokenize(std::string_view request);
   // Outside BT and ET, the statements commit together. If one throws, the whole transaction has
-  // been rolled back, or in ANSI mode just the request. `statement_number` says which, from 1.
-  std::vector<Response> run(sql::Span request, const Presentation& presentation);
+  // been rolled back, or in ANSI mode just the request. `statement_number` says which, from 1. `text` is what the tokens are of.
+  std::vector<Response> run(sql::Span request, std::string_view text, const Presentation& presentation);
   size_t statement_number() const { return statement_number_; }
   // The requests of `work` each succeed or fail alone, but commit together, unless a transaction
   // is open already.
@@ -64,7 +64,7 @@ class Session {
   void undo_request();
   void commit();
   void roll_back();
-  void run_statement(sql::Span written, const Presentation& presentation,
+  void run_statement(sql::Span written, std::string_view text, const Presentation& presentation,
                      std::vector<Response>& responses);
   void execute(const sql::Statement& statement, const Presentation& presentation,
                Response& response);

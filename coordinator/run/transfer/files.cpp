@@ -6,6 +6,7 @@
 #include "common/formats/output_names.h"
 #include "common/hash.h"
 #include "coordinator/run/transfer/delivery.h"
+#include "coordinator/run/transfer/load_script.h"
 #include "coordinator/run/transfer/mapping.h"
 #include "coordinator/run/transfer/publishing.h"
 #include "coordinator/run/transfer/staging.h"
@@ -131,6 +132,11 @@ void Files::publish(StepResult& result, const std::function<void()>& save) {
       context_->say(target.speaker, fmt::format("note: an earlier run was interrupted in writing "
                                                 "to {}, which now gets all the rows again",
                                                 printable(plan.writer.path)));
+    }
+    if (const auto& path = std::get<plan::FileOutput>(target.output).load_script; !path.empty() && !plan.writer.fields.empty()) {
+      PendingFile script(path, 0666);
+      script.write(load_script_for(plan.writer));
+      script.publish();
     }
     const Publisher publisher{save, [&] { context_->steering.check(); }};
     const auto& supply = std::get<plan::FileOutput>(target.output).supply;

@@ -1,6 +1,7 @@
 #include "coordinator/run/transfer/table_target.h"
 
 #include <fmt/core.h>
+#include "common/hint.h"
 #include "common/hash.h"
 #include "common/pg/column_types.h"
 #include "common/pg/constraints.h"
@@ -267,7 +268,7 @@ void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts&
       {.sqlstate = "55000",
        .message =
            fmt::format("{} is not empty, and the Load operator needs an empty table.", table.name),
-       .hint = "empty it in an earlier DDL step, or append to it with the Inserter operator",
+       .hint = hint_for_each("empty it in an earlier DDL step, or append to it with the Inserter operator", "", "DELETE its rows before BEGIN LOADING, or add to it with mload"),
        .code = 2636});
 }
 

@@ -21,7 +21,7 @@ void refuse_unsupported(const Cursor& cursor) {
   const auto& first = cursor.peek();
   const auto& second = cursor.peek(1);
   if (first.is_any({"CREATE", "REPLACE"}) &&
-      second.is_any({"ERROR", "PROCEDURE", "FUNCTION", "TRIGGER", "FOREIGN", "TYPE"})) {
+      second.is_any({"ERROR", "FUNCTION", "TRIGGER", "FOREIGN", "TYPE"})) {
     throw unsupported(
         first.byte_offset,
         fmt::format("Teradata's {} {}{} is not supported", upper(first.text), upper(second.text),
