@@ -237,7 +237,7 @@ struct FileOutput {
   WriterPlan writer;               // Without its fields or its staging folder.
   std::optional<Mapping> mapping;  // The file is then only on its way to the log.
   std::optional<Supply> supply;    // Or to object storage or a module.
-  std::string load_script;  // Where to write one, if anywhere.
+  std::string load_script;         // Where to write one, if anywhere.
 };
 
 struct Target {

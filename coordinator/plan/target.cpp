@@ -204,8 +204,10 @@ FileOutput compile_file(StepDraft& draft, const Operator& writer, const Operator
   FileOutput file{compile_writer(writer, draft.charset,
                                  selector != nullptr ? &selector->attributes : nullptr, name)};
   file.load_script = writer.attributes.text("LoadScriptName");
-  if (const auto format = file.writer.format; !file.load_script.empty() && (!is_fixed_layout(format) || length_bytes(format) == 4)) {
-    throw writer.attributes.error("LoadScriptName", "needs the format Formatted, Binary, Text or Unformatted");
+  if (const auto format = file.writer.format;
+      !file.load_script.empty() && (!is_fixed_layout(format) || length_bytes(format) == 4)) {
+    throw writer.attributes.error("LoadScriptName",
+                                  "needs the format Formatted, Binary, Text or Unformatted");
   }
   if (name.empty()) return file;
   if (file.writer.appends) {

@@ -342,6 +342,7 @@ def test_a_killed_load_resumes_with_each_row_once(job, name, piped):
     job.checkpoint_at_gate(run, "PAUSE")
     wait_until(lambda: job.value("SELECT count(*) FROM t") > 0)
     run.process.kill()
+    run.process.wait()
     assert 3500 <= job.value("SELECT count(*) FROM t") < 36_000
     if piped:
         provide()

@@ -1,7 +1,7 @@
 """Case and trailing blanks do not count in a script's keys and SET rows, and NULLs collide."""
 
 import pytest
-from conftest import load, numbered, quote, reader
+from conftest import ddl, export, load, numbered, quote, reader, to_file
 
 BLIND = 'upper(rtrim(k)) COLLATE "C"'
 SPECIFIC = 'rtrim(k) COLLATE "C"'

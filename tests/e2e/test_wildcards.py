@@ -124,7 +124,7 @@ def test_other_bytes_in_a_script_are_refused(job):
 def test_a_load_of_such_a_file_resumes(job):
     job.write(LATIN, "id|v\n" + numbered(1, 20_000))
     job.gate("NEW.id = 100")
-    arguments = ["load", LATIN, "t", "-z", "99", "--job", "j"]
+    arguments = ["load", LATIN, "t", "-z", "99", "--job", "j", "--workers", "1"]
     run = job.start(*arguments, "--verbose", command="convoy")
     job.checkpoint_at_gate(run, "PAUSE")
     wait_until(lambda: job.value("SELECT count(*) FROM t") > 0)

@@ -223,8 +223,9 @@ bool RowEncoder::refuse_unstorable(const Column& column, std::span<const Value> 
         "22021",
         text.find('\0') != std::string_view::npos
             ? fmt::format("{} holds a NUL byte, which PostgreSQL cannot store", shown)
-            : fmt::format("{} is not valid {}; the file has another character set than the job reads",
-                          shown, charset_.empty() ? "UTF-8" : charset_));
+            : fmt::format(
+                  "{} is not valid {}; the file has another character set than the job reads",
+                  shown, charset_.empty() ? "UTF-8" : charset_));
     refusal_->field =
         static_cast<size_t>(index) < names_.size() ? names_[index] : column.slot->field;
     return true;

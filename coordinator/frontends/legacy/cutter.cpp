@@ -98,11 +98,15 @@ class Cutter {
   bool is_at_command_line() const {
     const std::string_view text = text_.value;
     if (rest()[0] != '.') return false;
-    if (!is_one_of(first_word(rest().substr(1)), {"IF", "ELSE", "ELSEIF", "ENDIF", "GOTO", "LABEL", "QUIT", "EXIT", "LOGON", "LOGOFF", "SET", "RUN", "OS", "REMARK", "IMPORT", "EXPORT", "REPEAT", "COMPILE", "HANG", "QUIET", "PACK"})) {
+    if (!is_one_of(first_word(rest().substr(1)),
+                   {"IF",     "ELSE",   "ELSEIF", "ENDIF",   "GOTO", "LABEL", "QUIT",
+                    "EXIT",   "LOGON",  "LOGOFF", "SET",     "RUN",  "OS",    "REMARK",
+                    "IMPORT", "EXPORT", "REPEAT", "COMPILE", "HANG", "QUIET", "PACK"})) {
       return trim(text).ends_with(';') && depth_ <= 0;
     }
     const size_t last = text.find_last_not_of(" \t");
-    return last != std::string_view::npos && (text[last] == '\n' || text[last] == '\r' || text[last] == ';');
+    return last != std::string_view::npos &&
+           (text[last] == '\n' || text[last] == '\r' || text[last] == ';');
   }
 
   bool is_in_procedure() const {

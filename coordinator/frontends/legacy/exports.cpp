@@ -85,7 +85,7 @@ class Exports final : public Parser {
       } else if (statement.accept("AXSMOD")) {
         read_module(statement, writing_);
       } else if (statement.accept("MLSCRIPT")) {
- set(writing_, "LoadScriptName", statement.path(), statement);
+        set(writing_, "LoadScriptName", statement.path(), statement);
       } else if (statement.accept("BLOCKSIZE")) {
         statement.number();
       } else if (!statement.accept({"MODE", "INDICATOR"})) {

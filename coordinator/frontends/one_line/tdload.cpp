@@ -38,8 +38,10 @@ NamedValues read_strictly(const script::SourcePtr& file) {
     const auto value = script::variable_value(environment, name, 0);
     if (!value || value->items.empty()) continue;
     // The rows of its other files or queries would be left out.
-    if (value->items.size() > 1 && (lower(name).ends_with("filename") || lower(name).ends_with("stmt"))) {
-      throw script::error_at(value->location, "tdload takes one value for " + name, "for several files, use a wildcard");
+    if (value->items.size() > 1 &&
+        (lower(name).ends_with("filename") || lower(name).ends_with("stmt"))) {
+      throw script::error_at(value->location, "tdload takes one value for " + name,
+                             "for several files, use a wildcard");
     }
     const auto& text = pairs.emplace_back(name, value->items[0]).second;
     if (lower(name).ends_with("stmt")) plan::within(text, [&] { sql::tokenize(text.value); });

@@ -210,11 +210,14 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
     add_branch(std::move(branch), i, inserts.statements[i].text, plan);
   }
   // An identity column's NULL sends the rows to the staged path, where the server numbers it.
-  const bool numbers_nulls = std::ranges::any_of(
-      plan.slots, [](const Slot& slot) { return slot.on_null == OnNull::Restage; });
+  const bool numbers_nulls = restages_nulls(plan);
   choose_path(table, is_inserter, plan);
   plan.target.computed |= numbers_nulls;
   return table;
+}
+
+bool restages_nulls(const TargetPlan& plan) {
+  return std::ranges::count(plan.slots, OnNull::Restage, &Slot::on_null) > 0;
 }
 
 }  // namespace convoy::plan

@@ -11,4 +11,7 @@ namespace convoy::plan {
 catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, bool is_inserter,
                             const Fields& fields, TargetPlan& plan);
 
+// Whether a NULL in some field sends all the rows to the staged path.
+bool restages_nulls(const TargetPlan& plan);
+
 }  // namespace convoy::plan

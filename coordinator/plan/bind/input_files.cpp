@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "common/hint.h"
 #include "common/errands/wildcards.h"
 #include "common/hash.h"
+#include "common/hint.h"
 #include "common/s3/client.h"
 
 namespace convoy::plan {
@@ -48,7 +48,8 @@ std::vector<std::string> named_files(const FileInput& input, const NameExpander&
                                          : expander.matching_files(pattern_of(input));
   std::erase_if(paths, [&](const std::string& path) { return is_own_output(input, path); });
   if (paths.empty()) {
-    throw Failure(printable(first) + ": no file matches", hint_for_each("check FileName and DirectoryPath", ""));
+    throw Failure(printable(first) + ": no file matches",
+                  hint_for_each("check FileName and DirectoryPath", ""));
   }
   return paths;
 }

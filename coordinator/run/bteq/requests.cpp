@@ -127,7 +127,13 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
   std::vector<Response> responses;
   // A procedure may have committed a part of its work.
   const bool is_repeatable = tokens.empty() || !tokens[0].is("CALL");
-  if (!attempt(round, [&] { responses = round.session.run(tokens, round.request.sql.value, {&settings_->style, shape}); }, is_repeatable))
+  if (!attempt(
+          round,
+          [&] {
+            responses =
+                round.session.run(tokens, round.request.sql.value, {&settings_->style, shape});
+          },
+          is_repeatable))
     return false;
   auto& status = round.status;
   status.error_code = 0;

@@ -114,8 +114,8 @@ void Session::execute(const sql::Statement& statement, const Presentation& prese
   }
 }
 
-void Session::run_statement(sql::Span written, std::string_view text, const Presentation& presentation,
-                            std::vector<Response>& responses) {
+void Session::run_statement(sql::Span written, std::string_view text,
+                            const Presentation& presentation, std::vector<Response>& responses) {
   Response response;
   if (const auto boundary = sql::boundary_of(written)) {
     if (boundary == sql::Boundary::End && depth_ == 0) {
@@ -157,7 +157,8 @@ sql::Tokens Session::tokenize(std::string_view request) {
   }
 }
 
-std::vector<Response> Session::run(sql::Span request, std::string_view text, const Presentation& presentation) {
+std::vector<Response> Session::run(sql::Span request, std::string_view text,
+                                   const Presentation& presentation) {
   const auto statements = sql::split_statements(request);
   const bool is_alone = statements.size() == 1 && !is_in_block_ && !is_in_batch_;
   // Each statement of a procedure commits alone, unless its caller has a transaction open.

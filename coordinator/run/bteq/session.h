@@ -37,8 +37,10 @@ class Session {
   // A request that cannot be read fails as in `run`.
   sql::Tokens tokenize(std::string_view request);
   // Outside BT and ET, the statements commit together. If one throws, the whole transaction has
-  // been rolled back, or in ANSI mode just the request. `statement_number` says which, from 1. `text` is what the tokens are of.
-  std::vector<Response> run(sql::Span request, std::string_view text, const Presentation& presentation);
+  // been rolled back, or in ANSI mode just the request. `statement_number` says which, from 1.
+  // `text` is what the tokens are of.
+  std::vector<Response> run(sql::Span request, std::string_view text,
+                            const Presentation& presentation);
   size_t statement_number() const { return statement_number_; }
   // The requests of `work` each succeed or fail alone, but commit together, unless a transaction
   // is open already.

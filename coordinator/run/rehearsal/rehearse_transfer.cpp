@@ -10,6 +10,7 @@
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
 #include "coordinator/log/console.h"
+#include "coordinator/plan/bind/bind_inserts.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/transfer/limit_failure.h"
@@ -141,7 +142,9 @@ class TransferRehearsal {
     settings_.targets[number] = {plan.kind, false, false, plan.limits,
                                  table.output().error_percent};
     plan.limits = {};
-    if (plan.target.keyed || plan_.targets.size() > 1) plan.path = Path::Staged;
+    if (plan.target.keyed || plan::restages_nulls(plan) || plan_.targets.size() > 1) {
+      plan.path = Path::Staged;
+    }
     const auto own = "pg_temp.convoy_" + to_hex(random_number());
     plan.tables.ledger = own + "_ledger";
     plan.tables.work = own + "_work";

@@ -133,7 +133,8 @@ void Files::publish(StepResult& result, const std::function<void()>& save) {
                                                 "to {}, which now gets all the rows again",
                                                 printable(plan.writer.path)));
     }
-    if (const auto& path = std::get<plan::FileOutput>(target.output).load_script; !path.empty() && !plan.writer.fields.empty()) {
+    if (const auto& path = std::get<plan::FileOutput>(target.output).load_script;
+        !path.empty() && !plan.writer.fields.empty()) {
       PendingFile script(path, 0666);
       script.write(load_script_for(plan.writer));
       script.publish();

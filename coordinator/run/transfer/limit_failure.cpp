@@ -26,7 +26,11 @@ Failure limit_failure(const plan::Transfer& transfer, const schedule::Finish& fi
     if (source.reader.has_error_file) return reached(source.malformed_limit, source.speaker, 0);
     return Failure(
         "a record is malformed" + first_of(0),
-        hint_for_each("mend the file, or set RecordErrorFileName to keep such records there and load the rest", "mend the file", "mend the file, or add NOSTOP to VARTEXT to reject such records and load the rest"));
+        hint_for_each(
+            "mend the file, or set RecordErrorFileName to keep such records there and load the "
+            "rest",
+            "mend the file",
+            "mend the file, or add NOSTOP to VARTEXT to reject such records and load the rest"));
   }
   const auto table_of = [&](size_t target) {
     return std::get_if<plan::TableOutput>(&transfer.targets[target].output);

@@ -16,7 +16,8 @@ std::string field_type(const FieldLayout& layout) {
 
 std::string column_type(const FieldLayout& layout) {
   if (layout.kind == FieldKind::Char) return field_type(layout);
-  return layout.kind == FieldKind::IntDate || layout.kind == FieldKind::AnsiDate ? "DATE" : layout.name;
+  return layout.kind == FieldKind::IntDate || layout.kind == FieldKind::AnsiDate ? "DATE"
+                                                                                 : layout.name;
 }
 
 std::string_view format_name(RecordFormat format) {
@@ -45,7 +46,8 @@ std::string load_script_for(const WriterPlan& writer) {
       ".BEGIN IMPORT MLOAD TABLES TABLE1;\n.LAYOUT DATAIN_LAYOUT{};\n{}"
       ".DML LABEL INSERT_DML;\nINSERT INTO TABLE1 VALUES ({});\n"
       ".IMPORT INFILE {} FORMAT {} LAYOUT DATAIN_LAYOUT APPLY INSERT_DML;\n.END MLOAD;\n.LOGOFF;\n",
-      writer.charset.empty() ? "UTF8" : writer.charset, join(columns), writer.has_indicators ? " INDICATORS" : "", fields, join(values),
+      writer.charset.empty() ? "UTF8" : writer.charset, join(columns),
+      writer.has_indicators ? " INDICATORS" : "", fields, join(values),
       replace_all(pg::quote_literal(writer.path), "&", "&&"), format_name(writer.format));
 }
 

@@ -1,8 +1,8 @@
 #include "coordinator/run/transfer/table_target.h"
 
 #include <fmt/core.h>
-#include "common/hint.h"
 #include "common/hash.h"
+#include "common/hint.h"
 #include "common/pg/column_types.h"
 #include "common/pg/constraints.h"
 #include "common/pg/ledger_object.h"
@@ -268,7 +268,9 @@ void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts&
       {.sqlstate = "55000",
        .message =
            fmt::format("{} is not empty, and the Load operator needs an empty table.", table.name),
-       .hint = hint_for_each("empty it in an earlier DDL step, or append to it with the Inserter operator", "", "DELETE its rows before BEGIN LOADING, or add to it with mload"),
+       .hint = hint_for_each(
+           "empty it in an earlier DDL step, or append to it with the Inserter operator", "",
+           "DELETE its rows before BEGIN LOADING, or add to it with mload"),
        .code = 2636});
 }
 

@@ -5,6 +5,7 @@
 #include "common/hash.h"
 #include "common/pg/column_types.h"
 #include "common/pg/indexes.h"
+#include "coordinator/plan/bind/bind_inserts.h"
 #include "coordinator/run/context/own_tables.h"
 #include "coordinator/run/resume/committed_rows.h"
 #include "coordinator/run/resume/dead_runs.h"
@@ -255,7 +256,7 @@ void Tables::describe(schedule::Settings& settings) {
     settings.targets.at(target.number()) = {
         plan.kind,
         (plan.target.keyed && !plan.target.rejects_conflicts) || plan.target.hashes_rows ||
-            plan.target.rebuilds_indexes,
+            plan.target.rebuilds_indexes || plan::restages_nulls(plan),
         target.output().pauses, plan.limits, target.output().error_percent};
     settings.is_one_session |= !target.has_own_tables();
     // After a crash between their commits, the rows that are left may have to be staged again.
