@@ -62,7 +62,10 @@ Code ProcedureCompiler::statement(const Statement& written, const Context& conte
       written.as<AlterTable>() != nullptr) {
     return definition(*written.syntax, context);
   }
-  return code_of(sql::compile(*written.syntax, context).commands);
+  const auto code = code_of(sql::compile(*written.syntax, context).commands);
+  // Of an upsert, the server counts only what it inserts.
+  const auto* change = written.as<Change>();
+  return change != nullptr && change->otherwise ? code + "convoy_rows := 1;\n" : code;
 }
 
 // The table is looked for when the statement runs, since it may not exist until then.
@@ -99,8 +102,18 @@ Code ProcedureCompiler::definition(Syntax written, Context context) {
   auto made = *compiled.table;
   if (is_volatile) made.schema = "pg_temp";
   const auto sql = made.sql();
-  catalog.define(std::move(made));
-  if (view == nullptr) return code_of(compiled.commands) + "convoy_rows := 0;\n";
+  const bool is_reshaped = catalog.define(std::move(made));
+  if (view == nullptr) {
+    auto code = code_of(compiled.commands) + "convoy_rows := 0;\n";
+    if (table == nullptr || !is_reshaped) return code;
+    // Were a handler to go on, later statements would take the old table for the new one.
+    return fmt::format(
+        "IF to_regclass({}) IS NOT NULL THEN\n{}END IF;\n{}", pg::quote_literal(sql),
+        runtime::refuse(fmt::format("{}: the table {} exists already, with other columns.",
+                                    place(at_), name->describe()),
+                        "drop it first"),
+        code);
+  }
   const auto create = fmt::format("VIEW {} {};\n", sql, compiled.commands.at(0).sql);
   if (!view->replaces) return "CREATE " + create;
   // The server replaces a view, and keeps its grants, only if its columns stay.

@@ -21,7 +21,7 @@ bool has_same_shape(const Table& one, const Table& other) {
 
 }  // namespace
 
-void ProcedureCatalog::define(Table table) {
+bool ProcedureCatalog::define(Table table) {
   const Key key(lower(table.schema), lower(table.name));
   auto& known = tables_[key];
   auto before = known;
@@ -33,6 +33,7 @@ void ProcedureCatalog::define(Table table) {
   if (!known || is_reshaped) ++version_;
   unsettled_.erase(key);
   known = std::make_shared<const Table>(std::move(table));
+  return is_reshaped;
 }
 
 void ProcedureCatalog::leave_branch() {

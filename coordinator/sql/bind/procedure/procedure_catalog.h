@@ -15,8 +15,8 @@ class ProcedureCatalog : public Catalog {
 
   explicit ProcedureCatalog(Catalog& beneath) : beneath_(&beneath) {}
 
-  // For a volatile table, the schema is pg_temp.
-  void define(Table table);
+  // For a volatile table, the schema is pg_temp. True if it had other columns until now.
+  bool define(Table table);
   // Statements between these two may not run. A table to which they give another shape can then
   // not be used, since its types are not known.
   void enter_branch() { reshaped_.emplace_back(); }
