@@ -233,7 +233,8 @@ Statements parse_request(Span tokens, const Settings& settings) {
                                        show_value(upper(print(tokens.first(std::min<size_t>(
                                            tokens.size(), tokens[0].is("CREATE") ? 2 : 1)))))));
   };
-  if (starts_procedure(tokens) || tokens[0].is_any({"BT", "ET", "BEGIN", "END", "COMMIT"})) {
+  if (starts_procedure(tokens) ||
+      tokens[0].is_any({"BT", "ET", "BEGIN", "END", "COMMIT", "ANALYZE"})) {
     throw refusal();
   }
   for (Cursor in(tokens); !in.done(); in.take()) {

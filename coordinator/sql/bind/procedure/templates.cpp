@@ -71,7 +71,9 @@ class Reader {
     Tokens out;
     for (Cursor in(tokens); !in.done();) {
       const auto& token = in.take()[0];
-      if (token.string_value() && token.text.find(hole_word) != std::string::npos) {
+      // The lexer makes a string of a bare password too.
+      if (token.string_value() && sample_[token.byte_offset] == '\'' &&
+          token.text.find(hole_word) != std::string::npos) {
         add_string(field_for(token, Type::varchar()), in, out);
       } else if (auto type = number_type(out, token, in.peek())) {
         out.push_back(field_for(token, std::move(*type)));
