@@ -150,8 +150,9 @@ std::optional<Executed> call_procedure(pg::Connection& session, const sql::State
   if (call == nullptr) return std::nullopt;
   LiveLibrary library(session, statement.settings);
   const auto stored = library.find(name_in(*call), {});
-  if (!stored && !call->is_quoted && !same_word(call->path[0], "pg_temp"))
+  if (!stored && !call->is_quoted && !same_word(call->path[0], "pg_temp")) {
     throw sql::BindError(call->at, missing_procedure(name_in(*call)).fields);
+  }
   if (!stored || !stored->syntax) return std::nullopt;
   const auto& procedure = *stored->syntax;
   LiveCatalog catalog(session, statement.settings);
@@ -168,8 +169,9 @@ std::optional<Executed> call_procedure(pg::Connection& session, const sql::State
   Executed executed;
   try {
     const auto outputs = session.run(fmt::format("CALL {}({})", compiled.entry, join(values)));
-    if (!outputs.empty())
+    if (!outputs.empty()) {
       executed.answers.push_back(outputs_of(procedure, outputs.front(), context));
+    }
   } catch (const pg::Error& error) {
     throw as_final(error, is_in_transaction);
   }

@@ -125,8 +125,9 @@ std::optional<sql::StoredProcedure> LiveLibrary::find(const sql::TableName& name
 
 std::vector<std::string> LiveLibrary::session_path() {
   std::vector<std::string> path;
-  for (const auto& row : session_->run("SELECT unnest(current_schemas(false))"))
+  for (const auto& row : session_->run("SELECT unnest(current_schemas(false))")) {
     path.push_back(row.text(0));
+  }
   return path;
 }
 

@@ -74,8 +74,9 @@ Parameter ProcedureParser::parameter() {
   in().accept_any({"IN", "OUT", "INOUT"});
   found.name = sql_.name("a parameter's name");
   typed(found);
-  if (found.initial)
+  if (found.initial) {
     throw syntax_error(found.initial->at, "SQL syntax: a parameter has no DEFAULT");
+  }
   return found;
 }
 

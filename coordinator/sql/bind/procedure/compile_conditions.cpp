@@ -30,8 +30,8 @@ size_t count_of(std::string_view text, std::string_view part) {
 std::pair<std::string, std::string> ProcedureCompiler::resolve(
     const spl::Condition& written) const {
   if (written.kind == Kind::State) return {written.text, ""};
-  for (auto each = conditions_.rbegin(); each != conditions_.rend(); ++each) {
-    const auto& [declared, unique_name] = *each;
+  for (size_t i = conditions_.size(); i-- > 0;) {
+    const auto& [declared, unique_name] = conditions_[i];
     if (declared.name != written.text) continue;
     if (declared.sqlstate.empty()) return {"45000", unique_name};
     return {declared.sqlstate, ""};
@@ -70,10 +70,12 @@ Code ProcedureCompiler::handled_steps(const spl::Block& written) {
       const bool is_specific = condition.kind == Kind::State || condition.kind == Kind::Named;
       tests[is_specific ? 0 : 1].push_back(test_for(condition));
     }
-    if (!tests[0].empty())
+    if (!tests[0].empty()) {
       specific += fmt::format("ELSIF {} THEN\n{}", join(tests[0], " OR "), action);
-    if (!tests[1].empty())
+    }
+    if (!tests[1].empty()) {
       generic += fmt::format("ELSIF {} THEN\n{}", join(tests[1], " OR "), action);
+    }
   }
   handlers_.push_back(specific + generic);
   auto code = fmt::format("<<{}>> BEGIN\n{}END;\n", label, steps(written.body));
@@ -106,7 +108,7 @@ Code ProcedureCompiler::handled_steps(const spl::Block& written) {
 
 Code ProcedureCompiler::dispatch(const Code& first, const Code& after_handler) const {
   Code handlers;
-  for (auto block = handlers_.rbegin(); block != handlers_.rend(); ++block) handlers += *block;
+  for (const auto& block : handlers_) handlers.insert(0, block);
   return runtime::dispatch(place(at_), first, handlers, after_handler);
 }
 

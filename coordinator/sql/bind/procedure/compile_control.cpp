@@ -70,7 +70,7 @@ Code ProcedureCompiler::declare(const spl::Variable& written) {
   }
   const auto variable = variables_.declare(column_of(written, context_));
   variables_.forecasts[variable.sql] = std::make_shared<const Forecast>();
-  const auto code = variable.sql + " := NULL;\n";
+  auto code = variable.sql + " := NULL;\n";
   if (!written.initial) return code;
   return code + step(spl::Set{{{name.text}, name.byte_offset}, *written.initial});
 }

@@ -68,7 +68,7 @@ Code ProcedureCompiler::read_into(const std::vector<spl::Target>& targets,
 
 // With no row, the variables keep their values.
 Code ProcedureCompiler::step(const spl::SelectInto& written) {
-  const auto code = request([&] {
+  auto code = request([&] {
     const auto rows = bind_query(written.query, context_);
     std::string temporaries;
     const auto assignments = read_into(written.targets, rows.columns, temporaries);
@@ -82,8 +82,9 @@ Code ProcedureCompiler::step(const spl::SelectInto& written) {
                        .code = 7627}),
         assignments, runtime::succeed("1"));
   });
-  for (const auto& target : written.targets)
+  for (const auto& target : written.targets) {
     variables_.forecasts.erase(variables_.target(target).sql);
+  }
   return code;
 }
 
@@ -149,7 +150,7 @@ Code ProcedureCompiler::step(const spl::Open& written) {
 
 Code ProcedureCompiler::step(const spl::Fetch& written) {
   const auto& cursor = find_cursor(written.cursor);
-  const auto code = guarded([&] {
+  auto code = guarded([&] {
     auto columns = cursor.columns.value_or(std::vector<Column>());
     auto start = runtime::require_open(cursor.sql);
     if (const auto& query = cursor.written->query) {
@@ -167,8 +168,9 @@ Code ProcedureCompiler::step(const spl::Fetch& written) {
                        written.is_first ? "FIRST" : "NEXT", cursor.sql, temporaries, assignments,
                        runtime::succeed("1"), runtime::note_not_found());
   });
-  for (const auto& target : written.targets)
+  for (const auto& target : written.targets) {
     variables_.forecasts.erase(variables_.target(target).sql);
+  }
   return code;
 }
 

@@ -203,8 +203,7 @@ Code ProcedureCompiler::matching(const Reading& reading, const std::vector<Expre
   }
   auto code = fmt::format("convoy_rest := ltrim(convoy_text, {});\n", blanks);
   Code conversions;
-  for (size_t i = 0; i < reading.values.size(); ++i) {
-    const auto& [before, name, type] = reading.values[i];
+  for (const auto& [before, name, type] : reading.values) {
     const auto part = variables_.temporary("text");
     code += skip(before) + fmt::format(
                                "{0} := substring(convoy_rest FROM {1});\nconvoy_rest := "

@@ -46,8 +46,9 @@ Code ProcedureCompiler::step(const spl::Request& written) {
 
 Code ProcedureCompiler::statements(const Statements& written, const Context& context) {
   Code code = "convoy_rows := 0;\n";
-  for (const auto& each : written)
+  for (const auto& each : written) {
     code += bound_or_failing([&] { return statement(each, context); });
+  }
   code += runtime::succeed("convoy_rows");
   if (written.size() != 1 || !may_find_no_row(written[0])) return code;
   return code + fmt::format("IF convoy_rows = 0 THEN {}END IF;\n", runtime::note_not_found());
@@ -193,7 +194,7 @@ Code ProcedureCompiler::compiled_call(const StoredProcedure& callee, const Expre
           results += assignment(variables_.target(as_target(given)),
                                 variable_node(passed.sql, column.type));
         }
-        name = linker_->link(callee, std::move(known));
+        name = linker_->link(callee, known);
         return code;
       },
       leave);

@@ -24,7 +24,7 @@ class Linker {
   }
 
   // Compiles the procedure if need be, and returns the name to call it by. Throws pg::Error.
-  std::string link(const StoredProcedure& procedure, KnownArguments arguments);
+  std::string link(const StoredProcedure& procedure, const KnownArguments& arguments);
   bool makes_copies() const { return makes_copies_; }
 
   ProcedureCatalog catalog;

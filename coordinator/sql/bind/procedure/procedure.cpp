@@ -35,8 +35,9 @@ Bound stored_value(Bound value, const Column& column, const Context& context) {
   if (value.type.is(Type::Kind::Unknown)) {
     return pattern("CAST($1 AS $2)", type, list_of(std::move(value), text_node(type.sql())));
   }
-  if (!type.is(Type::Kind::Integer) || type.length != 3)
+  if (!type.is(Type::Kind::Integer) || type.length != 3) {
     return binder.assign(std::move(value), column);
+  }
   return binder.convert(binder.assign(std::move(value), {column.name, Type::integer()}), type,
                         Binder::Cause::Cast);
 }
@@ -87,8 +88,9 @@ Routine ProcedureCompiler::compile(const KnownArguments& arguments) {
     parameters.push_back(fmt::format("{}{} {} {}", parameter.is_input ? "IN" : "",
                                      parameter.is_output ? "OUT" : "",
                                      pg::quote_name(lower(name.text)), type.sql()));
-    if (parameter.is_output)
+    if (parameter.is_output) {
       frame.on_success += fmt::format("${} := {};\n", index + 1, variable.sql);
+    }
     if (!parameter.is_input) continue;
     // PostgreSQL ignores the size in a parameter's type.
     frame.start +=
@@ -112,7 +114,7 @@ Routine ProcedureCompiler::compile(const KnownArguments& arguments) {
   return {procedure_->sql, join(parameters), runtime::body_of(frame)};
 }
 
-std::string Linker::link(const StoredProcedure& procedure, KnownArguments arguments) {
+std::string Linker::link(const StoredProcedure& procedure, const KnownArguments& arguments) {
   const auto caller =
       std::ranges::find(unfinished_, procedure.id, &decltype(unfinished_)::value_type::first);
   if (caller != unfinished_.end()) return caller->second;

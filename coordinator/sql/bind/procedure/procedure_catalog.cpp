@@ -71,7 +71,7 @@ std::shared_ptr<const Table> ProcedureCatalog::find_table(const TableName& name,
   };
   if (!name.schema.empty()) return find_in(name.schema);
   if (auto found = find_declared({temporary_schema, lower(name.name)})) return found;
-  const auto visible = find_beneath(name, Use::Definition);
+  auto visible = find_beneath(name, Use::Definition);
   if (visible && is_temporary(*visible)) return visible;
   for (const auto& schema : search_path) {
     if (auto found = find_in(schema)) return found;

@@ -147,8 +147,9 @@ std::optional<TableCommand> as_table_command(const Template& text) {
     const auto name = print(in.dotted_name("a table"));
     in.accept({"ALL"});
     in.accept({";"});
-    if (name.find(hole_word) == std::string::npos || (!in.done() && end.empty()))
+    if (name.find(hole_word) == std::string::npos || (!in.done() && end.empty())) {
       return std::nullopt;
+    }
     return TableCommand{
         verb, fmt::format(
                   R"re((?i)^\s*{}\s+(?:"?([\w$#]+)"?\s*\.\s*)?"?([\w$#]+)"?(?:\s+ALL{})?[\s;]*$)re",

@@ -82,9 +82,10 @@ ProcedureVariables::ProcedureVariables() {
 const ProcedureVariables::Variable* ProcedureVariables::find_variable(
     const std::vector<std::string>& path) const {
   if (path.size() > 2) return nullptr;
-  for (auto scope = scopes.rbegin(); scope != scopes.rend(); ++scope) {
-    if (path.size() == 2 && !same_word(scope->label, path[0])) continue;
-    for (const auto& variable : scope->variables) {
+  for (size_t i = scopes.size(); i-- > 0;) {
+    const auto& scope = scopes[i];
+    if (path.size() == 2 && !same_word(scope.label, path[0])) continue;
+    for (const auto& variable : scope.variables) {
       if (same_word(variable.column.name, path.back())) return &variable;
     }
   }
@@ -203,8 +204,9 @@ std::vector<Template> ProcedureVariables::texts_of(const Expression& value,
     for (size_t i = 0; i < operands.size(); ++i) {
       const bool is_result = value.kind == Kind::Call || i + 1 == operands.size() ||
                              (i >= first && (i - first) % 2 == 0);
-      if (is_result && !add_texts(texts, texts_of(operands[i], context)))
+      if (is_result && !add_texts(texts, texts_of(operands[i], context))) {
         return {{std::move(hole)}};
+      }
     }
     if (value.kind == Kind::Call && hole.fixed.is_fixed) return {{std::move(hole)}};
   } else {
