@@ -74,8 +74,9 @@ Parameter ProcedureParser::parameter() {
   in().accept_any({"IN", "OUT", "INOUT"});
   found.name = sql_.name("a parameter's name");
   typed(found);
-  if (found.initial)
+  if (found.initial) {
     throw syntax_error(found.initial->at, "SQL syntax: a parameter has no DEFAULT");
+  }
   return found;
 }
 
@@ -233,7 +234,8 @@ Statements parse_request(Span tokens, const Settings& settings) {
                                        show_value(upper(print(tokens.first(std::min<size_t>(
                                            tokens.size(), tokens[0].is("CREATE") ? 2 : 1)))))));
   };
-  if (starts_procedure(tokens) || tokens[0].is_any({"BT", "ET", "BEGIN", "END", "COMMIT"})) {
+  if (starts_procedure(tokens) ||
+      tokens[0].is_any({"BT", "ET", "BEGIN", "END", "COMMIT", "ANALYZE"})) {
     throw refusal();
   }
   for (Cursor in(tokens); !in.done(); in.take()) {
