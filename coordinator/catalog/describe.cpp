@@ -5,6 +5,7 @@
 #include "common/pg/quote.h"
 #include "coordinator/catalog/declared_indexes.h"
 #include "coordinator/catalog/macros.h"
+#include "coordinator/catalog/procedures.h"
 #include "coordinator/catalog/table_ddl.h"
 #include "coordinator/sql/dictionary.h"
 #include "coordinator/sql/parse/description.h"
@@ -203,6 +204,8 @@ std::vector<CompiledQuery> describe(pg::Connection& session, const sql::Statemen
     case HelpVolatileTables: return {help_volatile_tables()};
     case HelpMacro: return {help_macro(macro_definition(session, asked.name))};
     case ShowMacro: return {document(macro_definition(session, asked.name) + ';')};
+    case ShowProcedure:
+      return {document(procedure_source(session, asked.name, statement.settings) + ';')};
     case ShowTable:
     case ShowView: break;
   }

@@ -14,6 +14,7 @@
 #include "coordinator/catalog/procedures.h"
 #include "coordinator/catalog/roles.h"
 #include "coordinator/sql/emit/postgres.h"
+#include "coordinator/sql/parse/plain_statements.h"
 
 namespace convoy::catalog {
 namespace {
@@ -181,6 +182,11 @@ Executed execute(pg::Connection& session, const sql::Statement& statement,
     case Kind::DropMacro: drop_macro(session, sql::table_name(tokens)); break;
     case Kind::CreateProcedure: create_procedure(session, statement, missing_schema); break;
     case Kind::DropProcedure: drop_procedure(session, sql::table_name(tokens)); break;
+    case Kind::RenameRoutine: {
+      const auto [is_macro, from, to] = sql::read_renaming(tokens);
+      is_macro ? rename_macro(session, from, to) : rename_procedure(session, from, to);
+      break;
+    }
     case Kind::Exec: run_exec(session, statement, missing_schema); break;
     case Kind::DeleteDatabase: delete_database(session, tokens[0].text); break;
     case Kind::ChangeRole: change_role(session, statement); break;

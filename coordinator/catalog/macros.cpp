@@ -36,6 +36,13 @@ Relation require_macro(pg::Connection& session, const sql::TableName& name) {
                    .code = 3824});
 }
 
+pg::Error existing_macro(const std::string& name, std::string hint) {
+  return pg::Error({.sqlstate = "42723",
+                    .message = fmt::format("Macro '{}' already exists.", name),
+                    .hint = std::move(hint),
+                    .code = 3805});
+}
+
 void point_at(sql::Tokens& tokens, size_t byte_offset) {
   for (auto& token : tokens) {
     token.byte_offset = byte_offset;
@@ -192,11 +199,15 @@ void create_macro(pg::Connection& session, sql::Span definition, const sql::Sett
                             pg::quote_literal("SELECT " + pg::quote_literal(text))));
   } catch (const pg::Error& error) {
     if (error.fields.sqlstate != "42723") throw;
-    throw pg::Error({.sqlstate = error.fields.sqlstate,
-                     .message = fmt::format("Macro '{}' already exists.", name.describe()),
-                     .hint = "use REPLACE MACRO",
-                     .code = 3805});
+    throw existing_macro(name.describe(), "use REPLACE MACRO");
   }
+}
+
+void rename_macro(pg::Connection& session, const sql::TableName& from, const std::string& to) {
+  const auto macro = require_macro(session, from);
+  if (find_macro(session, {macro.schema, to})) throw existing_macro(to, {});
+  session.run(fmt::format("ALTER FUNCTION {}{} RENAME TO {}", macro.sql(), signature,
+                          pg::quote_name(lower(to))));
 }
 
 void drop_macro(pg::Connection& session, const sql::TableName& name) {

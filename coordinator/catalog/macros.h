@@ -17,6 +17,7 @@ std::string macro_definition(pg::Connection& session, const sql::TableName& name
 
 void create_macro(pg::Connection& session, sql::Span definition, const sql::Settings& settings,
                   MissingSchema missing_schema);
+void rename_macro(pg::Connection& session, const sql::TableName& from, const std::string& to);
 void drop_macro(pg::Connection& session, const sql::TableName& name);
 
 // Whether an EXECUTE is PostgreSQL's, of a statement that the session has prepared.

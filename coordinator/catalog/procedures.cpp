@@ -68,12 +68,19 @@ pg::Result find_rows(pg::Connection& session, const sql::TableName& name,
   if (!name.schema.empty()) schemas = {find_schema(session, name.schema).value_or(name.schema)};
   return session.run(R"(
       SELECT p.oid, format('%I.%I', nspname, proname), prosrc, has_function_privilege(p.oid, 'EXECUTE'),
-        p.oid::regprocedure, pg_get_function_identity_arguments(p.oid)
+        p.oid::regprocedure, nspname
       FROM pg_proc p JOIN pg_namespace n ON n.oid = pronamespace,
         COALESCE(NULLIF($2::name[], '{}'), current_schemas(false)) AS path
       WHERE prokind = 'p' AND proname = $1::name AND nspname = ANY (path)
       ORDER BY array_position(path, nspname), starts_with(prosrc, $3) DESC)",
                      {lower(name.name), pg::array_of(schemas), std::string(heading)});
+}
+
+pg::Error existing_procedure(const std::string& name, std::string hint) {
+  return pg::Error({.sqlstate = "42723",
+                    .message = fmt::format("Stored Procedure '{}' already exists.", name),
+                    .hint = std::move(hint),
+                    .code = 5493});
 }
 
 // Replacing it in place keeps its grants, but the server allows that only for the same parameters.
@@ -166,10 +173,7 @@ void create_procedure(pg::Connection& session, const sql::Statement& statement,
       pg::quote_name(require_schema(session, name.schema)) + '.' + pg::quote_name(lower(name.name));
   const auto old = find_rows(session, name, {});
   if (!old.empty() && !written.procedure->replaces) {
-    throw pg::Error({.sqlstate = "42723",
-                     .message = fmt::format("Stored Procedure '{}' already exists.", name.name),
-                     .hint = "use REPLACE PROCEDURE",
-                     .code = 5493});
+    throw existing_procedure(name.name, "use REPLACE PROCEDURE");
   }
   auto settings = statement.settings;
   settings.is_postgres = false;
@@ -183,6 +187,22 @@ void create_procedure(pg::Connection& session, const sql::Statement& statement,
                                          pg::quote_names(procedure.search_path), written.source)),
                   routine.body);
   store(session, routine, old);
+}
+
+void rename_procedure(pg::Connection& session, const sql::TableName& from, const std::string& to) {
+  const auto rows = find_rows(session, from, {});
+  if (rows.empty()) throw missing_procedure(from);
+  if (!find_rows(session, {rows.front().text(5), to}, {}).empty()) throw existing_procedure(to, {});
+  session.run(fmt::format("ALTER PROCEDURE {} RENAME TO {}", rows.front().text(4),
+                          pg::quote_name(lower(to))));
+}
+
+std::string procedure_source(pg::Connection& session, const sql::TableName& name,
+                             const sql::Settings& settings) {
+  const auto found = LiveLibrary(session, settings).find(name, {});
+  if (!found) throw missing_procedure(name);
+  if (found->syntax) return found->source;
+  return session.run("SELECT pg_get_functiondef($1)", {found->id}).front().text(0);
 }
 
 void drop_procedure(pg::Connection& session, const sql::TableName& name) {

@@ -32,9 +32,14 @@ class LiveLibrary : public sql::ProcedureLibrary {
 // Teradata's error 5495.
 pg::Error missing_procedure(const sql::TableName& name);
 
-// These two run inside the caller's transaction.
+// As it was written; for one of PostgreSQL's, as the server prints it.
+std::string procedure_source(pg::Connection& session, const sql::TableName& name,
+                             const sql::Settings& settings);
+
+// These run inside the caller's transaction.
 void create_procedure(pg::Connection& session, const sql::Statement& statement,
                       MissingSchema missing_schema);
+void rename_procedure(pg::Connection& session, const sql::TableName& from, const std::string& to);
 void drop_procedure(pg::Connection& session, const sql::TableName& name);
 
 }  // namespace convoy::catalog

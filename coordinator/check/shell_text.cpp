@@ -1,7 +1,6 @@
 #include "coordinator/check/shell_text.h"
 
 #include <algorithm>
-#include <functional>
 
 #include "common/text.h"
 
@@ -26,6 +25,16 @@ std::string_view end_word(std::string_view line) {
   return rest.substr(0, rest.find_first_of(" \t<>|&;)"));
 }
 
+// The size of a placeholder such as {{ name }} at the front; 0 if it is none.
+size_t name_between(std::string_view start, std::string_view end, std::string_view text) {
+  const size_t at = text.find(end, start.size());
+  if (at == std::string_view::npos) return 0;
+  const auto name = trim(text.substr(start.size(), at - start.size()));
+  const auto is_part = [](char c) { return is_name_character(c) || c == '.'; };
+  return !name.empty() && is_letter(name[0]) && std::ranges::all_of(name, is_part) ? at + end.size()
+                                                                                   : 0;
+}
+
 // Of the expansion at the front; 0 if there is none.
 size_t expansion_bytes(std::string_view text, bool is_shell) {
   const auto up_to = [&](char end) {
@@ -33,6 +42,8 @@ size_t expansion_bytes(std::string_view text, bool is_shell) {
     return at == std::string_view::npos || text[at] != end ? 0 : at + 1;
   };
   if (text.starts_with("${")) return up_to('}');
+  if (text.starts_with("{{")) return name_between("{{", "}}", text);
+  if (text.starts_with("%%")) return name_between("%%", "%%", text);
   if (!is_shell) return 0;
   if (text.starts_with("$(")) return up_to(')');
   if (text.starts_with('`')) return up_to('`');
@@ -83,7 +94,7 @@ StandIns with_stand_ins(std::string text, bool is_shell) {
       const bool is_command =
           is_between_statements && trim(line).starts_with(name) && trim(line).size() <= bytes + 1;
       line.replace(at, bytes, bytes, is_command ? ' ' : 'x');
-      std::erase_if(name, std::not_fn(is_name_character));
+      std::erase_if(name, [](char c) { return !is_name_character(c) && c != '.'; });
       if (std::ranges::count(result.names, name) == 0) result.names.push_back(name);
       result.lines.insert(number);
     }

@@ -22,8 +22,8 @@ struct StandIns {
   std::vector<std::string> names;
   std::set<size_t> lines;  // That have one.
 };
-// A word of the same length takes the place of each ${name}. With `is_shell`, so it does for $name
-// and for the output of a command.
+// A word of the same length takes the place of each ${name}, {{name}} and %%name%%. With
+// `is_shell`, so it does for $name and for the output of a command.
 StandIns with_stand_ins(std::string text, bool is_shell);
 
 }  // namespace convoy::check

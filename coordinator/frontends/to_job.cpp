@@ -44,8 +44,12 @@ class Converter {
     if (const auto* step = instruction.as<program::RunStep>()) {
       append(*step->job);
     } else if (const auto* logon = instruction.as<program::LogOn>()) {
+      end_sql();
       sql_.session = logon->job->steps.at(0).clauses.at(0).consumers.at(0);
       sql_.is_ansi = !logon->job->defaults.empty();
+      is_logged_off_ = false;
+    } else if (instruction.as<program::LogOff>() != nullptr) {
+      is_logged_off_ = true;
     } else if (const auto* request = instruction.as<program::Request>()) {
       add_request(*request, instruction);
     } else if (const auto* band = instruction.as<program::SetQueryBand>()) {
@@ -65,6 +69,10 @@ class Converter {
   }
 
   void add_request(const program::Request& request, const Instruction& instruction) {
+    // BTEQ would not send it.
+    if (is_logged_off_) {
+      throw script::error_on_line(instruction.location, "this statement follows a LOGOFF");
+    }
     if (request.import) return add_import(*request.import->job, instruction);
     if (request.repeats != 1)
       throw refusal(instruction, "a request that is repeated with no records");
@@ -128,6 +136,7 @@ class Converter {
   program::SessionOptions options_;
   int depth_ = 0;
   bool has_volatile_table_ = false;
+  bool is_logged_off_ = false;
 };
 
 }  // namespace

@@ -155,6 +155,14 @@ constexpr auto views = std::to_array<View>({
         pg_total_relation_size(c.oid) AS currentperm, pg_total_relation_size(c.oid) AS peakperm
       FROM {relations} WHERE {own} AND c.relkind <> 'v')",
      may_use_table},
+    {"AllSpace", R"(
+      SELECT 0::smallint AS vproc, n.nspname::text AS databasename, NULL::text AS accountname, t.tablename,
+        NULL::bigint AS maxperm, t.bytes AS currentperm, t.bytes AS peakperm
+      FROM pg_catalog.pg_namespace n CROSS JOIN LATERAL (
+        SELECT COALESCE(c.relname::text, 'All'), COALESCE(sum(pg_total_relation_size(c.oid)), 0)::bigint FROM pg_catalog.pg_class c
+        WHERE c.relnamespace = n.oid AND c.relkind IN ('r', 'm') GROUP BY ROLLUP (c.relname)) t(tablename, bytes)
+      WHERE {own})",
+     "has_schema_privilege(n.oid, 'USAGE')"},
     {"DiskSpace", R"(
       SELECT 0::smallint AS vproc, n.nspname::text AS databasename, NULL::text AS accountname, NULL::bigint AS maxperm,
         (SELECT COALESCE(sum(pg_total_relation_size(c.oid)), 0)::bigint FROM pg_catalog.pg_class c
@@ -227,9 +235,14 @@ bool is_dictionary_schema(std::string_view name) {
 std::optional<std::string> dictionary_query(const TableName& view) {
   if (same_word(view.describe(), "SYS_CALENDAR.CALENDAR")) return calendar_query();
   if (!same_word(view.schema, "DBC")) return std::nullopt;
+  // These two show the same statistics, and differ from Stats in what PostgreSQL does not have.
+  auto name = view.name;
+  for (const std::string_view kind : {"Table", "Column"}) {
+    if (starts_with_word(name, fmt::format("{}Stats", kind))) name.erase(0, kind.size());
+  }
   for (const auto& each : views) {
-    if (!starts_with_word(view.name, each.name)) continue;
-    const auto suffix = view.name.substr(each.name.size());
+    if (!starts_with_word(name, each.name)) continue;
+    const auto suffix = name.substr(each.name.size());
     if (!is_one_of(suffix, {"", "V", "X", "VX"})) continue;
     return query_of(each, own) +
            fmt::format(" AND {}", is_one_of(suffix, {"X", "VX"}) ? each.accessible : "true");

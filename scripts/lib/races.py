@@ -43,6 +43,7 @@ FILES = {
     "second.bin": (selected(f"NOT {FIRST_HALF}"), "(FORMAT binary)"),
     "tenth.txt": (selected("orderkey <= {rows} / 40"), TEXT),
     "tenth.json": (f"(SELECT replace(json_agg(r)::text, chr(10), '') FROM {selected('orderkey <= {rows} / 40')} r)", WHOLE),
+    "inserts.sql": ("(SELECT format('INSERT INTO t (orderkey, remark) VALUES (%s, %L);', orderkey, remark) FROM source LIMIT 2000)", ""),
     "ten.txt": (selected("orderkey * 4 + linenumber <= 14"), TEXT),
     "bad-dates.txt": (selected(shipdate=f"CASE WHEN {BAD_DATE} THEN '1995-02-31' ELSE shipdate::text END"), TEXT),
     "good-dates.txt": (selected(f"NOT ({BAD_DATE})"), TEXT),
@@ -104,6 +105,10 @@ def upsert_by_hand(file: str) -> Contender:
 def ddl(name: str, statement: str, options: str = "", before: str = "") -> Contender:
     quoted = statement.replace("'", "''")
     return job(name, f"APPLY '{quoted}' TO OPERATOR ($DDL)", options, before)
+
+
+def bteq(name: str, script: str) -> Contender:
+    return Contender(name, ("bteq < job.tpt",), script)
 
 
 def in_both_dialects(statement: str) -> list[Contender]:
@@ -186,5 +191,12 @@ RACES = [
         ddl("Convoy with an index", f"INSERT INTO t VALUES ({NEW_ROW})", before="CREATE INDEX ON t (orderkey)"),
         ddl("no scan", f"INSERT INTO t VALUES ({NEW_ROW})", before="ALTER TABLE t DROP CONSTRAINT convoy_set"),
     ], SET_TABLE, others=[("Convoy with an index", "no scan")]),
+    Race("BTEQ, 2,000 INSERTs", [Contender("psql", ("psql -Xqf inserts.sql",)), Contender("Convoy", ("bteq < inserts.sql",))]),
+    Race("BTEQ import", [PSQL, bteq("Convoy", f""".IMPORT VARTEXT '|' FILE = rows.txt\n.REPEAT *
+        USING ({', '.join(f'{name} VARCHAR(50)' for name in TYPES)}) INSERT INTO t VALUES (:{', :'.join(TYPES)});\n""")]),
+    Race("BTEQ report", [
+        Contender("psql, aligned", ('psql -Xq -v FETCH_COUNT=10000 -o out.txt -c "TABLE source"',)),
+        bteq("Convoy", ".SET WIDTH 400\n.EXPORT REPORT FILE = out.txt\nSELECT * FROM source;\n"),
+    ], result=""),
     Race("Fewer rows", [CONVOY, load("a tenth of them", "tenth.txt"), load("ten rows", "ten.txt")], result=""),
 ]

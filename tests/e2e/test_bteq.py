@@ -66,6 +66,14 @@ def ids(job, table="t"):
     (".GOTO x\nsome (notes\n.LABEL x\n.QUIT 3", 3),
     ("DELETE FROM t;\nTHE END\n.QUIT ACTIVITYCOUNT", 2),
     (".QUIT 3\nnotes that aren't SQL", 3),
+    (".LOGOFF\n11:04 PM, all done", 0),
+    ("INSERT INTO t VALUES (3);\n=2\n.=1\nSELECT * FROM t;\n.QUIT ACTIVITYCOUNT", 6),
+    ("SET MAXERROR 1;\nDROP TABLE absent;\n.QUIT 3", 8),
+    (".EXPORT REPORT FILE=o, LIMIT=**, CLOSE\nSELECT * FROM t;\n.OS exit $(wc -l <o)\n.QUIT SYSTEMRETURNCODE", 4),
+    ("SET SESSION COLLATION ASCII;\nSET SESSION ACCOUNT = 'a' FOR SESSION;\nDROP STATISTICS t COLUMN id;", 0),
+    ("CREATE TABLE $u (id INTEGER);\nINS $U (1);\nCOLLECT STATS $u COLUMN (id);\n.IF ERRORLEVEL > 0 THEN .QUIT 9\n"
+     "SEL * FROM dbc.TableStatsV WHERE TableName = '$u';\n.QUIT ACTIVITYCOUNT", 2),
+    ("SEL * FROM dbc.AllSpaceV WHERE DatabaseName = 'public' AND TableName IN ('t', 'all') AND CurrentPerm > 0;\n.QUIT ACTIVITYCOUNT", 2),
 ])
 def test_exit_codes(job, bteq, script, code):
     job.sql("CREATE TABLE t (id int); INSERT INTO t VALUES (1), (2)")
@@ -300,3 +308,31 @@ def test_the_nightly_example(job):
     assert job.read("control.txt").count(b"\n") == 4 and job.read("control.txt") in job.read("README.md")
     assert job.texts("SELECT city, valid_from, valid_to FROM customer WHERE id < 3 ORDER BY id, 2") == [
         "(Leeds,2024-03-01,)", "(Hull,2024-03-01,2024-03-01)", "(Whitby,2024-03-02,)"]
+
+
+def test_macros_and_procedures_are_renamed_and_shown(job, bteq):
+    job.sql("CREATE TABLE t (id int)")
+    run = bteq("""CREATE MACRO m AS (INS t (1););
+CREATE MACRO taken AS (DEL t;);
+CREATE PROCEDURE p (IN n INTEGER) BEGIN INS t (:n); END;
+RENAME MACRO m TO public.m2;
+RENAME PROCEDURE public.p AS p2;
+ALTER PROCEDURE p2 COMPILE;
+EXEC m2;
+CALL p2 (2);
+SHOW PROCEDURE p2;
+.IF ERRORLEVEL > 0 THEN .QUIT 1
+CALL p (3);
+.IF ERRORCODE <> 5495 THEN .QUIT 2
+RENAME MACRO m2 TO taken;
+.IF ERRORCODE <> 3805 THEN .QUIT 3
+.QUIT 0
+""").finish(0)
+    assert ids(job) == [1, 2] and run.out.count("BEGIN INS t (:n); END;") == 2
+
+
+def test_a_logon_may_have_blanks_around_its_slash(job):
+    job.write("script", f".LOGON 127.0.0.1:{job.server.port}/dw / loader, {PASSWORD};\nCREATE TABLE t (id INTEGER);\n")
+    with (job.folder / "script").open() as text:
+        job.start(command="bteq", stdin=text, environment=elsewhere(job)).finish(0)
+    assert job.tables() == {"t"}

@@ -56,3 +56,9 @@ def test_every_kind_of_script_with_all_its_obstacles_ranked(job):
         "jobs/two.tpt": ("tpt", "will not run", [1, 2])}
     assert report["obstacles"][0] == {"problem": "the command NOSUCH is not supported", "scripts": 2}
     assert "hunter2" not in job.convoy("check", "jobs", code=8).says("      2  the command NOSUCH is not supported").out
+
+
+def test_placeholders_of_other_tools_are_missing_variables(job):
+    job.write("a.btq", "DELETE FROM {{ params.db }}.t WHERE v LIKE '%%';\nCALL %%MACRO_DB%%.p (1);\n")
+    [script] = json.loads(job.output("convoy", "check", "a.btq", "--json", code=8))["scripts"]
+    assert (script["verdict"], script["missing_variables"]) == ("needs variables", ["params.db", "MACRO_DB"])

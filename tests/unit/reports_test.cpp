@@ -26,7 +26,8 @@ class Script {
     std::string request;
     for (const auto& line : split_text(text, '\n')) {
       if (line.starts_with('.')) {
-        set({"script", 1, true, line.substr(1)});
+        const script::Source source{"script", line.substr(1)};
+        set({{source.text, {std::make_shared<const script::Source>(source)}}, true});
       } else if ((request += line + '\n').ends_with(";\n")) {
         for (const auto& each : sql::parse_statements(std::exchange(request, {}), {})) {
           output += run(each);

@@ -59,7 +59,10 @@ program::Export read_export(Statement& statement) {
       output.path = statement.path();
     } else if (statement.accept("LIMIT")) {
       statement.accept("=");
-      if (const uint64_t rows = statement.number(); rows > 0) output.most_rows = rows;
+      const bool is_unlimited = statement.accept({"*", "*"}) || statement.accept("*");
+      if (const uint64_t rows = is_unlimited ? 0 : statement.number(); rows > 0) {
+        output.most_rows = rows;
+      }
     } else if (!statement.accept_any({"OPEN", "CLOSE", "NOBOM"})) {
       throw statement.unknown_option("EXPORT");
     }
@@ -118,9 +121,12 @@ class BteqProgram final : public program::Program {
 
   Action read_request(Statement& statement) {
     if (statement.is_unended && !legacy::is_at_sql(statement)) {
+      // People keep notes below the last LOGOFF.
+      if (has_logged_off_) return program::Pass{};
       return program::Complain{"this text is no command, and no whole request"};
     }
     statement.expect_semicolon();
+    last_request_ = statement;
     begin_sql(statement);
     if (const auto band = legacy::accept_query_band(statement)) {
       legacy::set(job_.session, "QueryBandSessInfo", *band, statement);
@@ -151,6 +157,7 @@ class BteqProgram final : public program::Program {
       may_write_files_ = true;
       return program::Shell{legacy::read_command_line(statement)};
     }
+    if (statement.accept("=")) return read_repetition(statement);
     if (statement.accept("LOGON")) return read_logon(statement);
     if (statement.accept_any({"LOGMECH", "LOGDATA"})) return program::Pass{};
     auto action = read_plain_command(statement, status);
@@ -158,23 +165,38 @@ class BteqProgram final : public program::Program {
     return action;
   }
 
+  Action read_repetition(Statement& statement) {
+    if (!last_request_) throw statement.error("there is no request to send again");
+    imports_.read_repeats(statement);
+    statement.expect_end();
+    auto request = *last_request_;
+    return read_request(request);
+  }
+
   Action read_logon(Statement& statement) {
     statement.shown = ".LOGON " + job_.read_logon(statement);
     if (script::value_of(job_.session, "TdpId") == nullptr && !default_tdp_id_.empty()) {
       legacy::set(job_.session, "TdpId", default_tdp_id_, statement);
+    }
+    // A printed script has one set of variables for its logon.
+    const auto place = lower(default_tdp_id_ + statement.shown);
+    if (script_->hides_secrets && std::exchange(last_place_, place).value_or(place) != place) {
+      throw statement.refusal("a second host or user in a job script",
+                              "run the script with bteq itself");
     }
     for (const auto* attribute : {"QueryBandSessInfo", "DateForm"})
       script::unset(job_.session, attribute);
     lacks_password_ =
         trim(statement.rest()).ends_with(',') || statement.rest().find(',') == std::string::npos;
     has_logon_ = is_logged_on_ = true;
-    has_sql_ = false;
+    has_sql_ = has_logged_off_ = false;
     return program::LogOn{job_.logon_job(statement)};
   }
 
   Action read_plain_command(Statement& statement, const Status& status) {
     if (statement.accept("LOGOFF")) {
       is_logged_on_ = has_sql_ = false;
+      has_logged_off_ = true;
       return program::LogOff{};
     }
     if (statement.accept("HANG"))
@@ -282,11 +304,14 @@ class BteqProgram final : public program::Program {
   legacy::Reader reader_;
   legacy::Blocks blocks_;
   Imports imports_{job_};
+  std::optional<Statement> last_request_;
   size_t guards_ = 0;  // IFs that wait for their one command.
   size_t due_ends_ = 0;
   std::string default_tdp_id_;
+  std::optional<std::string> last_place_;
   bool has_logon_ = false;
   bool is_logged_on_ = false;
+  bool has_logged_off_ = false;
   bool has_sql_ = false;  // Since the logon.
   bool lacks_password_ = false;
   bool may_write_files_ = false;

@@ -56,10 +56,14 @@ bool Imports::take(Statement& command) {
     return true;
   }
   if (!command.accept("REPEAT")) return false;
+  read_repeats(command);
+  return true;
+}
+
+void Imports::read_repeats(Statement& command) {
   command.accept("RECS");
   repeats_ = command.accept("*") ? all : std::min(command.accept_number().value_or(1), all);
   if (command.accept("PACK")) command.number();
-  return true;
 }
 
 program::Request Imports::read_request(Statement& statement) {

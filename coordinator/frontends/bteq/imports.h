@@ -11,6 +11,8 @@ class Imports {
 
   // False, with nothing taken, if the command is neither IMPORT nor REPEAT.
   bool take(legacy::Statement& command);
+  // How often the next request is sent.
+  void read_repeats(legacy::Statement& command);
   // With USING, it goes on in the file where the request before it stopped.
   program::Request read_request(legacy::Statement& statement);
 

@@ -67,8 +67,11 @@ Configure read_exit_on_delay(Statement& statement) {
 // They tune Teradata's own client, or only tell of it.
 bool skip_idle_setting(Statement& statement) {
   if (!statement.accept_any({"SESSIONS", "PACK", "LOGONPROMPT", "RETCANCEL", "REPORTALIGN",
-                             "BRANCHMSG", "FULLYEAR", "EXPORTEJECT", "LARGEDATAMODE", "SHOW"}) &&
-      !statement.accept({"NOTIFY", "OFF"}) && !statement.accept({"SESSION", "RESPBUFLEN"}) &&
+                             "BRANCHMSG", "FULLYEAR", "EXPORTEJECT", "LARGEDATAMODE", "SHOW",
+                             "HELP"}) &&
+      !statement.accept({"AUTOKEYRETRIEVE", "OFF"}) &&
+      !statement.accept({"TRIMTRAILINGBLANKS", "ON"}) && !statement.accept({"NOTIFY", "OFF"}) &&
+      !statement.accept({"SESSION", "RESPBUFLEN"}) &&
       !statement.accept({"SESSION", "TWORESPBUFS"}) && !statement.accept({"SESSION", "SQLFLAG"}) &&
       !statement.accept({"DECIMALDIGITS", "38"})) {
     return false;

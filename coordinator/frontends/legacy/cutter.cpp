@@ -32,8 +32,7 @@ class Cutter {
         has_dot_(text.starts_with('.')),
         at_(has_dot_ ? 1 : 0),
         word_(first_word(trim(rest()))) {
-    // BTEQ takes a command with no dot too. Only these are written so.
-    has_dot_ |= is_bteq() && is_one_of(word_, {"GOTO", "LABEL", "QUIT", "EXIT", "LOGON", "LOGOFF"});
+    has_dot_ |= is_bteq() && is_command_without_dot();
   }
 
   Cut run() {
@@ -56,6 +55,15 @@ class Cutter {
   std::string_view rest_of_line() const { return trim(rest().substr(0, line_bytes(rest()))); }
   script::Location here() const { return {start_.source, start_.byte_offset + at_}; }
   bool is_bteq() const { return utility_ == Utility::Bteq; }
+  // BTEQ takes any command so. Only these are written so, and cannot be mistaken for SQL.
+  bool is_command_without_dot() const {
+    const auto after_word = trim(trim(rest()).substr(word_.size()));
+    return rest().starts_with('=') ||
+           is_one_of(word_, {"GOTO", "LABEL", "QUIT", "EXIT", "LOGON", "LOGOFF"}) ||
+           (same_word(word_, "SET") &&
+            is_one_of(first_word(after_word), {"WIDTH", "TITLEDASHES", "SEPARATOR", "ERRORLEVEL",
+                                               "MAXERROR", "ERROROUT", "ECHOREQ", "QUIET"}));
+  }
   // A password may hold what looks like a quote or a comment.
   bool is_logon() const { return same_word(word_, "LOGON"); }
   bool is_one_line() const {

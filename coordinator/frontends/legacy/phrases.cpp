@@ -74,22 +74,23 @@ std::array<std::string, 3> read_logon_parts(Statement& statement) {
       parts.back() += c;
     }
   }
-  // A mistyped password must not go to the server as a name, which its message would show.
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const auto part = trim(parts[i]);
-    const bool may_have_blanks = i > 1 || part.find_first_of("\"(") != std::string_view::npos;
-    if (part.find_first_of(may_have_blanks ? "\n" : " \t\n") == std::string_view::npos) continue;
-    throw statement.error("the LOGON must read tdpid/user,password",
-                          "is a comma or a semicolon missing?");
-  }
   if (parts.size() == 1 && std::ranges::count(text, '/') > 1) {
     throw statement.error("the LOGON must read tdpid/user,password",
                           "with a database and no password, end it with the comma");
   }
-  parts.resize(2);
   const size_t slash = parts[0].rfind('/', parts[0].find_first_of("\"("));
-  return {slash == std::string::npos ? "" : unquoted(parts[0].substr(0, slash)),
-          unquoted(parts[0].substr(slash + 1)), unquoted(parts[1])};
+  parts.insert(parts.begin(), slash == std::string::npos ? "" : parts[0].substr(0, slash));
+  parts[1].erase(0, slash + 1);
+  // A mistyped password must not go to the server as a name, which its message would show.
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const auto part = trim(parts[i]);
+    const bool may_have_blanks = i > 2 || part.find_first_of("\"(") != std::string_view::npos;
+    if (part.find_first_of(may_have_blanks ? "\n" : " \t\n") == std::string_view::npos) continue;
+    throw statement.error("the LOGON must read tdpid/user,password",
+                          "is a comma or a semicolon missing?");
+  }
+  parts.resize(3);
+  return {unquoted(parts[0]), unquoted(parts[1]), unquoted(parts[2])};
 }
 
 script::ColumnType read_type(Statement& statement) {

@@ -20,7 +20,8 @@ constexpr auto forms_with_name = std::to_array<Form>({
     {"HELP", "TABLE", HelpTable}, {"HELP", "VIEW", HelpTable}, {"HELP", "DATABASE", HelpDatabase},
     {"HELP", "USER", HelpDatabase}, {"HELP", "INDEX", HelpIndex}, {"HELP", "STATISTICS", HelpStatistics},
     {"HELP", "STATS", HelpStatistics}, {"HELP", "STAT", HelpStatistics}, {"HELP", "MACRO", HelpMacro},
-    {"SHOW", "TABLE", ShowTable}, {"SHOW", "VIEW", ShowView}, {"SHOW", "MACRO", ShowMacro}});
+    {"SHOW", "TABLE", ShowTable}, {"SHOW", "VIEW", ShowView}, {"SHOW", "MACRO", ShowMacro},
+    {"SHOW", "PROCEDURE", ShowProcedure}});
 // clang-format on
 
 // t.a, t.b or t.* or a, b FROM t.

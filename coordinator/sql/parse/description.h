@@ -19,6 +19,7 @@ struct Description {
     ShowTable,
     ShowView,
     ShowMacro,
+    ShowProcedure,
   };
 
   Kind kind = Kind::HelpSession;

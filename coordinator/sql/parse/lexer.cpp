@@ -154,6 +154,10 @@ class Lexer {
       while (in_word() || peek() == '#') ++at_;
       return taken_since(Kind::QuotedName, start);
     }
+    // A name of Teradata's may start with $, as none of PostgreSQL's does.
+    if (text_[start] == '$' && at_ > start + 1 && !is_digit(text_[start + 1])) {
+      return taken_since(Kind::QuotedName, start);
+    }
     if (at_ != start + 1 || peek() != '\'' || to_lower(text_[start]) != 'e') {
       return taken_since(Kind::Word, start);
     }

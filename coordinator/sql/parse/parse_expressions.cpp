@@ -318,6 +318,9 @@ Expression Parser::suffixed(Expression value) {
       note_postgres(next);
       value =
           make(Kind::Postgres, start, "($1 AT TIME ZONE $2)", list_of(std::move(value), operand()));
+    } else if (next.is("AT") && in_.peek(1).kind == Token::Kind::String) {
+      throw unsupported(next.byte_offset, "AT with a time zone is not supported",
+                        "use SET TIME ZONE, or PostgreSQL's AT TIME ZONE");
     } else if (accept_postgres({"COLLATE"})) {
       auto collation = make(Kind::Postgres, start,
                             replace_all(print(in_.dotted_name("a collation")), "$", "$$"));

@@ -31,10 +31,20 @@ void refuse_unsupported(const Cursor& cursor) {
 }
 
 // Whoever runs a request acts on its BT and ET. There are no MultiLoad locks or error logs to
-// release. A join index or a hash index only makes Teradata faster.
+// release. A join index or a hash index only makes Teradata faster. Text sorts by code point
+// already, and a procedure is compiled at each call.
 bool has_no_effect(Cursor cursor) {
+  const auto starts_with_both = [&](std::string_view verb, std::string_view object) {
+    return cursor.peek().is(verb) && cursor.peek(1).is(object);
+  };
+  const auto has = [&](std::string_view word) { return split(cursor.rest(), word).size() > 1; };
   if (cursor.accept({"RELEASE", "MLOAD"}) || cursor.accept({"DROP", "ERROR", "TABLE"}) ||
       cursor.accept({"SET", "QUERY_BAND"}) || cursor.accept({"DROP", "STATISTICS", "ON"}) ||
+      cursor.accept({"SET", "SESSION", "COLLATION", "ASCII"}) ||
+      cursor.accept({"SET", "SESSION", "ACCOUNT"}) ||
+      cursor.accept({"SET", "SESSION", "CHARACTER", "SET", "UNICODE", "PASS", "THROUGH"}) ||
+      (starts_with_both("DROP", "STATISTICS") && has("COLUMN")) ||
+      (starts_with_both("ALTER", "PROCEDURE") && has("COMPILE")) ||
       cursor.accept({"DROP", "STATS"}) || cursor.accept({"SET", "SESSION", "DATEFORM"}) ||
       cursor.accept({"MODIFY", "DATABASE"}) || cursor.accept({"SET", "ROLE", "ALL"}) ||
       cursor.accept({"FLUSH", "QUERY", "LOGGING"}) || cursor.accept({"DIAGNOSTIC"}) ||
@@ -87,6 +97,21 @@ Result comment(Cursor cursor) {
 
 }  // namespace
 
+Renaming read_renaming(Span statement) {
+  Cursor in(statement);
+  const bool is_macro = in.take(2)[1].is("MACRO");
+  auto from = table_name(in.dotted_name("a name"));
+  if (!in.accept_any({"TO", "AS"})) throw in.expected("TO");
+  const size_t at = in.peek().byte_offset;
+  const auto to = table_name(in.dotted_name("its new name"));
+  if (!in.done()) throw in.expected("the end of the statement");
+  if (!from.schema.empty() && !to.schema.empty() && !same_word(from.schema, to.schema)) {
+    throw Error(at, "RENAME cannot move an object to another database");
+  }
+  if (from.schema.empty()) from.schema = to.schema;
+  return {is_macro, std::move(from), to.name};
+}
+
 std::optional<Statements> plain_statement(Span tokens, const Settings& /*settings*/,
                                           const IsPostgres& is_postgres) {
   const Cursor cursor(tokens);
@@ -95,6 +120,10 @@ std::optional<Statements> plain_statement(Span tokens, const Settings& /*setting
   if (cursor.peek().is("HELP") || (cursor.peek().is("SHOW") && !is_postgres())) {
     read_description(tokens);
     return Statements{{Tokens(tokens.begin(), tokens.end()), Statement::Kind::Describe}};
+  }
+  if (cursor.peek().is("RENAME") && cursor.peek(1).is_any({"MACRO", "PROCEDURE"})) {
+    read_renaming(tokens);
+    return Statements{{Tokens(tokens.begin(), tokens.end()), Statement::Kind::RenameRoutine}};
   }
   if (cursor.peek().is("COLLECT")) return statistics(cursor);
   if (cursor.peek().is("COMMENT") && !is_postgres()) return comment(cursor);

@@ -15,4 +15,12 @@ using IsPostgres = std::function<bool()>;
 std::optional<Statements> plain_statement(Span tokens, const Settings& settings,
                                           const IsPostgres& is_postgres);
 
+// RENAME MACRO or RENAME PROCEDURE.
+struct Renaming {
+  bool is_macro = false;
+  TableName from;
+  std::string to;
+};
+Renaming read_renaming(Span statement);
+
 }  // namespace convoy::sql

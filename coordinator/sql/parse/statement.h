@@ -23,6 +23,7 @@ struct Statement {
     LogQueries,
     CreateProcedure,  // `tokens` is the statement as written.
     DropProcedure,    // `tokens` is its name.
+    RenameRoutine,    // `tokens` is the statement as written.
     Describe,         // HELP or SHOW. `tokens` is the statement as written.
   };
 
