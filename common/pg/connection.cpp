@@ -27,6 +27,7 @@ const std::vector<Setting> session_settings = {
     {"tcp_keepalives_interval", "5"},      {"tcp_keepalives_count", "4"}};
 
 // `local` is the least that waits for the disk, and every other value but `off` is stronger.
+constexpr const char* begin_sql = "BEGIN ISOLATION LEVEL READ COMMITTED";
 constexpr std::string_view make_durable =
     "CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', "
     "'local', false) END";
@@ -328,10 +329,12 @@ Result Connection::finish(int sent, const std::vector<std::string_view>& copy_da
 }
 
 Result Connection::run(const std::string& sql) {
+  if (std::exchange(owes_begin_, false)) return run(fmt::format("{}; {}", begin_sql, sql));
   return finish(PQsendQuery(connection_.get(), sql.c_str()));
 }
 
 Result Connection::run(const std::string& sql, const std::vector<Parameter>& parameters) {
+  send_owed_begin();
   std::vector<const char*> values;
   std::vector<int> lengths;
   std::vector<int> formats;
@@ -345,11 +348,13 @@ Result Connection::run(const std::string& sql, const std::vector<Parameter>& par
 }
 
 int64_t Connection::copy_in(const std::string& sql, const std::vector<std::string_view>& data) {
+  send_owed_begin();
   finish(PQsendQuery(connection_.get(), sql.c_str()), data);
   return copied_rows_;
 }
 
 void Connection::begin_copy_out(const std::string& sql) {
+  send_owed_begin();
   if (PQsendQuery(connection_.get(), sql.c_str()) == 0) throw lost();
   call_began_ = steady_now();
   flush();
@@ -379,10 +384,12 @@ bool Connection::copy_out_row(Buffer& out) {
 }
 
 void Connection::prepare(const std::string& name, const std::string& sql) {
+  send_owed_begin();
   finish(PQsendPrepare(connection_.get(), name.c_str(), sql.c_str(), 0, nullptr));
 }
 
 Answers Connection::pipeline(const std::vector<Call>& calls) {
+  send_owed_begin();
   PGconn* connection = connection_.get();
   if (PQenterPipelineMode(connection) == 0) throw lost();
   for (const auto& [statement, parameter] : calls) {
@@ -422,6 +429,7 @@ Answers Connection::pipeline(const std::vector<Call>& calls) {
 
 Description Connection::describe(const std::string& sql,
                                  const std::vector<uint32_t>& parameter_types) {
+  send_owed_begin();
   finish(PQsendPrepare(connection_.get(), "", sql.c_str(), static_cast<int>(parameter_types.size()),
                        parameter_types.data()));
   const auto described = finish(PQsendDescribePrepared(connection_.get(), ""));
@@ -440,10 +448,16 @@ Description Connection::describe(const std::string& sql,
   return description;
 }
 
-bool Connection::is_idle() const { return PQtransactionStatus(connection_.get()) == PQTRANS_IDLE; }
+bool Connection::is_idle() const {
+  return !owes_begin_ && PQtransactionStatus(connection_.get()) == PQTRANS_IDLE;
+}
 
-void Connection::begin() {
-  run(rehearses_ ? "SAVEPOINT convoy_begin" : "BEGIN ISOLATION LEVEL READ COMMITTED");
+void Connection::begin() { run(rehearses_ ? "SAVEPOINT convoy_begin" : begin_sql); }
+
+void Connection::begin_with_next() { rehearses_ ? begin() : void(owes_begin_ = true); }
+
+void Connection::send_owed_begin() {
+  if (std::exchange(owes_begin_, false)) begin();
 }
 
 // A commit would have to fill this cursor, and that fails.

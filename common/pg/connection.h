@@ -126,6 +126,8 @@ class Connection {
   // Open, and in no transaction or statement.
   bool is_idle() const;
   void begin();
+  // Saves a round trip. If the server cannot parse the next statement, no transaction has begun.
+  void begin_with_next();
   // If this throws for a lost connection, the commit may or may not have happened.
   void commit();
   // Starts a transaction that can never commit. From then on the two calls above make and release
@@ -152,6 +154,7 @@ class Connection {
   void notice(const Error& error) const;
   bool await(short events);
   void flush();
+  void send_owed_begin();
   Result next_result();
   Result finish(int sent, const std::vector<std::string_view>& copy_data = {});
   void send_copy_data(const std::vector<std::string_view>& data);
@@ -164,6 +167,7 @@ class Connection {
   int64_t backend_ = 0;
   int64_t copied_rows_ = 0;
   bool rehearses_ = false;
+  bool owes_begin_ = false;
 };
 
 // Splits a libpq URI or `key=value` string. Throws a Failure that quotes none of it.

@@ -206,6 +206,16 @@ def test_a_bad_record_costs_what_the_settings_say(job, bteq, setting, kept):
     assert ids(job) == kept
 
 
+@pytest.mark.parametrize("index", ["PRIMARY INDEX (id)", "UNIQUE PRIMARY INDEX (id)"])
+def test_an_identical_row_is_an_error_of_an_import(job, bteq, index):
+    job.write("in.txt", "1|a\n2|b\n2|B\n3|c\n")
+    script = ".IMPORT VARTEXT FILE = in.txt\n.REPEAT *\nUSING (id VARCHAR(9), v VARCHAR(9)) INS t (:id, :v);\n"
+    bteq(f"CREATE SET TABLE t (id INTEGER, v VARCHAR(9)) {index};\nINS t (1, 'a');\n{script}.QUIT ERRORLEVEL * 10 + INSERTCOUNT\n").finish(82).says(
+        "Accepted : 2,  Rejected : 2")
+    bteq(script, "-u", "RejectExitCode=0").finish()
+    assert job.sql("SELECT * FROM t ORDER BY id") == [(1, "a"), (2, "b"), (3, "c")]
+
+
 def test_rejects_may_be_forgiven_and_are_in_the_report(job, bteq):
     job.sql("CREATE TABLE t (id int)")
     job.write("in.txt", "1\nx\n")

@@ -8,6 +8,19 @@
 #include "coordinator/script/build.h"
 
 namespace convoy::run {
+namespace {
+
+// Load copies rows straight into the table, where Update would stage them first.
+script::Job as_load(script::Job job) {
+  auto& clause = job.steps.at(0).clauses.at(0);
+  auto& consumer = clause.consumers.at(0);
+  consumer.name.value = "$LOAD";
+  script::set(consumer, "ExistingRows", {"Keep", clause.location});
+  clause.branches.at(0).groups.at(0).options.clear();
+  return job;
+}
+
+}  // namespace
 
 std::optional<JobOutcome> import_in_bulk(const program::Request& request, Session& session,
                                          JobOptions options, bool stops_at_reject) {
@@ -32,13 +45,21 @@ std::optional<JobOutcome> import_in_bulk(const program::Request& request, Sessio
   auto& reader = job.steps[0].queries.at(0).producer;
   if (script::value_of(reader, "RecordErrorFileName") == nullptr)
     script::set(reader, "RejectMalformed", {"Yes", place});
-  options.script.job = std::make_shared<const script::Job>(std::move(job));
-  try {
-    ScriptInput(options.script, state::Home(options.folders), options.in_sandbox).compile();
-  } catch (const Failure&) {
-    // The operator takes fewer kinds of statement than the session.
-    return std::nullopt;
-  }
+  ExitCode reject_code = ExitCode::Warning;
+  const auto is_taken = [&](script::Job candidate) {
+    options.script.job = std::make_shared<const script::Job>(std::move(candidate));
+    try {
+      const auto plan =
+          ScriptInput(options.script, state::Home(options.folders), options.in_sandbox).compile();
+      if (!options.always_warns_of_rejects) reject_code = plan.reject_exit_code;
+      return true;
+    } catch (const Failure&) {
+      return false;
+    }
+  };
+  // Load does not stop at an identical row. Update takes fewer kinds of statement than the session.
+  const bool may_load = !stops_at_reject && change_made_by(statements[0]) == "INSERT";
+  if (!(may_load && is_taken(as_load(job))) && !is_taken(std::move(job))) return std::nullopt;
   session.try_binding(statements);
   // No later run is this job again. One that has the same input still finds what this one has left.
   options.identity = to_hex(random_number());
@@ -51,6 +72,8 @@ std::optional<JobOutcome> import_in_bulk(const program::Request& request, Sessio
       });
   auto outcome = run_job(options);
   if (const auto forget = std::exchange(outcome.forget_run, {})) forget();
+  // Load drops an identical row without a word, where BTEQ gets an error for it.
+  if (outcome.rows().duplicates > 0) outcome.code = std::max(outcome.code, reject_code);
   return outcome;
 }
 

@@ -25,12 +25,11 @@ void BteqConsole::echo(const std::string& text) const {
   if (options_->echoes && !text.empty()) log::print(fmt::format("{}\n{}", ruler, text));
 }
 
-void BteqConsole::tell(const std::string& text) const { log::print(" *** " + text); }
-
-void BteqConsole::tell_time(double seconds) const {
-  const auto whole = std::max<int64_t>(std::llround(seconds), 1);
-  if (options_->tells_time)
-    tell(fmt::format("Total elapsed time was {} second{}.\n", whole, whole == 1 ? "" : "s"));
+void BteqConsole::tell(const std::string& text, std::optional<double> seconds) const {
+  if (!seconds || !options_->tells_time) return log::print(" *** " + text);
+  const auto whole = std::max<int64_t>(std::llround(*seconds), 1);
+  log::print(fmt::format(" *** {}\n *** Total elapsed time was {} second{}.\n", text, whole,
+                         whole == 1 ? "" : "s"));
 }
 
 void BteqConsole::write_error(const std::string& lines) const {

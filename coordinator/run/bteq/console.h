@@ -14,9 +14,8 @@ class BteqConsole {
   explicit BteqConsole(const program::SessionOptions& options) : options_(&options) {}
 
   void echo(const std::string& text) const;
-  // A line that starts with stars.
-  void tell(const std::string& text) const;
-  void tell_time(double seconds) const;
+  // A line that starts with stars, and perhaps one with the time that it took.
+  void tell(const std::string& text, std::optional<double> seconds = {}) const;
   void warn(const std::string& text) const;
   // `place` says where in the script, or at which record.
   void tell_failure(const pg::Error& error, size_t statement_number,

@@ -146,8 +146,10 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
           "Note: {}: {}", round.place(response.passed_through->postgres_form.value().byte_offset),
           response.passed_through->dialect_note()));
     }
-    if (tells_activity) console_.tell(response.activity);
-    if (tells_activity && &response == responses.data()) console_.tell_time(clock.seconds());
+    if (tells_activity) {
+      console_.tell(response.activity,
+                    &response == responses.data() ? std::optional(clock.seconds()) : std::nullopt);
+    }
     for (const auto& answer : response.answers)
       export_ ? export_->add(answer) : console_.show(answer);
   }
@@ -196,8 +198,7 @@ void Requests::import_by_record(const Round& round, sql::Span tokens) {
   round.status.activity_count = rows;
   if (records == 0) console_.warn("EOF on INPUT stream.");
   if (is_one_record) return;
-  console_.tell(fmt::format("Finished at input row {}.", records));
-  console_.tell_time(clock.seconds());
+  console_.tell(fmt::format("Finished at input row {}.", records), clock.seconds());
 }
 
 void Requests::note_import(const JobOutcome& import, Status& status) {
@@ -208,23 +209,32 @@ void Requests::note_import(const JobOutcome& import, Status& status) {
   const auto counts = import.rows();
   status.activity = {};
   for (const auto& tally : counts.tallies) status.activity += tally;
+  if (counts.tallies.empty()) status.activity.inserted = counts.applied;
   status.activity_count =
       status.activity.inserted + status.activity.updated + status.activity.deleted;
   status.error_code = 0;
   if (import.code > ExitCode::Warning) return fail_import(Failure("the import has failed"), status);
+  const int64_t refused = counts.bad() + counts.duplicates;
   console_.tell(fmt::format("Finished at input row {}.", counts.read));
   console_.tell(fmt::format("Total number of statements: {},  Accepted : {},  Rejected : {}",
-                            counts.read, counts.read - counts.bad(), counts.bad()));
-  console_.tell_time(import.seconds);
+                            counts.read, counts.read - refused, refused),
+                import.seconds);
   if (import.code == ExitCode::Done) return;
   // The error tables have each row's own error. These two are the usual ones.
   const auto severity = [&](int64_t rows, const char* sqlstate) {
     return rows == 0 ? 0 : severity_of(pg::Error({sqlstate}), *settings_);
   };
-  console_.tell_error(Failure(fmt::format(
-      "{} of the import's records are rejected, and are in its error tables", counts.bad())));
+  if (counts.bad() > 0) {
+    console_.tell_error(Failure(fmt::format(
+        "{} of the import's records are rejected, and are in its error tables", counts.bad())));
+  }
+  if (counts.duplicates > 0) {
+    console_.tell_error(Failure(fmt::format(
+        "{} of the import's records are rejected, since the table has the very same row",
+        counts.duplicates)));
+  }
   raise_level(options_->reject_severity.value_or(
-                  std::max(severity(counts.violations, "23505"),
+                  std::max(severity(counts.violations + counts.duplicates, "23505"),
                            severity(counts.rejected + counts.malformed, "22P02"))),
               status);
 }

@@ -53,7 +53,7 @@ catalog::LiveCatalog& Session::catalog() {
 
 void Session::open_request() {
   if (runs_bare_) return;
-  if (!std::exchange(is_in_block_, true)) connection_.begin();
+  if (!std::exchange(is_in_block_, true)) connection_.begin_with_next();
   if (undoes_requests_alone() && !std::exchange(has_savepoint_, true))
     connection_.run("SAVEPOINT convoy_request");
 }
