@@ -75,12 +75,14 @@ std::optional<Utility> utility_named_in(std::string_view command) {
     for (const auto utility : {Utility::FastLoad, Utility::MultiLoad, Utility::TPump,
                                Utility::FastExport, Utility::Bteq}) {
       const auto after = command.substr(word.size(), 1);
-      if (word == legacy::name_of(utility) && (after == " " || after == "\t" || after == "<"))
+      if (word == legacy::name_of(utility) && (after == " " || after == "\t" || after == "<")) {
         return utility;
+      }
     }
     if (is_one_of(word, {"cat", "echo", "mail", "mailx"}) &&
-        command.find('|') == std::string_view::npos)
+        command.find('|') == std::string_view::npos) {
       break;
+    }
   }
   return std::nullopt;
 }
@@ -108,16 +110,19 @@ std::vector<FoundScript> known_scripts(const FoundScript& file) {
   const bool is_named_for_utility =
       is_one_of(ending, {".btq", ".bteq", ".sql", ".ddl", ".spl", ".fl", ".fld", ".fload",
                          ".fastload", ".ml", ".mld", ".mload", ".fx", ".fexp", ".tpump"});
-  if (!file.source)
+  if (!file.source) {
     return same_word(ending, ".tpt") || is_named_for_utility ? std::vector{file}
                                                              : std::vector<FoundScript>();
+  }
   if (is_job_script(*file.source)) return {file};
-  if (file.source->text.starts_with("#!") || is_one_of(ending, {".sh", ".ksh", ".bash"}))
+  if (file.source->text.starts_with("#!") || is_one_of(ending, {".sh", ".ksh", ".bash"})) {
     return here_scripts(*file.source);
+  }
   if (is_utility_script(file.source) || is_named_for_utility) {
     auto scripts = here_scripts(*file.source);
-    if (scripts.empty())
+    if (scripts.empty()) {
       scripts = {{file.path, file.label, file.source, legacy::utility_of(*file.source)}};
+    }
     return scripts;
   }
   if (same_word(ending, ".tpt")) return {file};
@@ -151,8 +156,9 @@ std::vector<FoundScript> scripts_in(const std::string& folder, const std::string
   }
   std::ranges::sort(paths);
   std::vector<FoundScript> scripts;
-  for (const auto& path : paths)
+  for (const auto& path : paths) {
     std::ranges::move(known_scripts(read(path, charset)), std::back_inserter(scripts));
+  }
   return scripts;
 }
 

@@ -19,8 +19,9 @@ std::string_view take_line(std::string_view& text) {
 std::string_view end_word(std::string_view line) {
   const size_t at = line.find("<<");
   if (at == std::string_view::npos || trim(line).starts_with('#') ||
-      line.substr(at).starts_with("<<<"))
+      line.substr(at).starts_with("<<<")) {
     return {};
+  }
   const auto rest = trim(line.substr(at + (line.substr(at).starts_with("<<-") ? 3 : 2)));
   return rest.substr(0, rest.find_first_of(" \t<>|&;)"));
 }
@@ -98,8 +99,9 @@ StandIns with_stand_ins(std::string text, bool is_shell) {
       if (std::ranges::count(result.names, name) == 0) result.names.push_back(name);
       result.lines.insert(number);
     }
-    if (const auto words = trim(line); !words.empty())
+    if (const auto words = trim(line); !words.empty()) {
       is_between_statements = words.starts_with('.') || words.ends_with(';');
+    }
     result.text += line + '\n';
   }
   return result;

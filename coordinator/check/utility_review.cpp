@@ -36,9 +36,10 @@ class UtilityReviewer {
       add_obstacle(failure);
     }
     end_session();
-    if (!notes_.empty())
+    if (!notes_.empty()) {
       review_.steps.push_back(
           {.name = "files", .work = "RUN, COMPILE and ACCEPT", .notes = notes_});
+    }
     std::ranges::stable_sort(review_.obstacles, {}, [](const Failure& each) {
       return each.position ? std::pair(each.position->file, each.position->line)
                            : std::pair<std::string, size_t>();
@@ -59,8 +60,9 @@ class UtilityReviewer {
   }
 
   void add_missing(const std::string& name) {
-    if (std::ranges::count(review_.missing_variables, name) == 0)
+    if (std::ranges::count(review_.missing_variables, name) == 0) {
       review_.missing_variables.push_back(name);
+    }
   }
 
   // A script names its files as they are on the machine that runs it.
@@ -82,8 +84,9 @@ class UtilityReviewer {
   bool may_blame_variable(const Failure& failure) const {
     const auto* position = failure.position.get();
     if (position == nullptr || failure.kind == FailureKind::Unsupported ||
-        !texts_.contains(position->file))
+        !texts_.contains(position->file)) {
       return false;
+    }
     std::string_view text = texts_.at(position->file)->text;
     for (size_t line = 1; line < position->line; ++line) text.remove_prefix(text.find('\n') + 1);
     return guessed_lines_.at(position->file).contains(position->line) ||

@@ -179,8 +179,9 @@ ExitCode check_command(const Invocation& invocation) {
       scripts.push_back(each);
     }
   }
-  if (scripts.empty())
+  if (scripts.empty()) {
     throw usage_failure("no file there is a script of TPT, BTEQ or an older utility");
+  }
   lists |= scripts.size() > 1;
   std::optional<pg::Connection> session;
   if (options->has("db")) {
@@ -191,8 +192,9 @@ ExitCode check_command(const Invocation& invocation) {
     Json json{{"format", 1}, {"scripts", Json::array()}};
     for (const auto& review : reviews) json["scripts"].push_back(json_of(review));
     json["obstacles"] = Json::array();
-    for (const auto& [problem, count] : check::rank_obstacles(reviews))
+    for (const auto& [problem, count] : check::rank_obstacles(reviews)) {
       json["obstacles"].push_back({{"problem", problem}, {"scripts", count}});
+    }
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
   } else {
     lists ? print_table(reviews) : print_whole(reviews[0], session.has_value());

@@ -140,8 +140,9 @@ ExitCode with_report(const Options& options, const std::function<run::JobOutcome
       throw options.misuse("the script and the report cannot both go to standard output");
     }
     outcome = work();
-    if (outcome.code == ExitCode::Warning && !outcome.chosen_exit_code)
+    if (outcome.code == ExitCode::Warning && !outcome.chosen_exit_code) {
       outcome.chosen_exit_code = code_for_rejects;
+    }
   } catch (const Failure& failure) {
     report.write(
         {.code = failure.code, .is_rehearsal = options.has("dry-run"), .failure = failure});

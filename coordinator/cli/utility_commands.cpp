@@ -75,8 +75,9 @@ std::string identity_of(legacy::Script script) {
   constexpr std::time_t any_day = 1'000'000'000;
   script.hides_secrets = true;
   std::string text;
-  for (const auto& step : run::predict_steps(*frontends::read_program(script, any_day), {}))
+  for (const auto& step : run::predict_steps(*frontends::read_program(script, any_day), {})) {
     text += script::print(*step.job);
+  }
   return to_hex(hash_bytes(text));
 }
 
@@ -146,8 +147,9 @@ ExitCode utility_command(const Invocation& invocation) {
       std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
   log::console_style().audience = Audience::Utility;
   const auto say_code = [&](ExitCode code) {
-    if (utility != legacy::Utility::Bteq)
+    if (utility != legacy::Utility::Bteq) {
       log::print(legacy::return_code_line(static_cast<int>(code)));
+    }
     return code;
   };
   try {

@@ -22,8 +22,9 @@ class Converter {
     const auto program = read_program(*script_, std::time(nullptr));
     while (const auto instruction = program->next({.is_predicted = true})) {
       if (const auto* quit = instruction->as<program::Quit>()) {
-        if (quit->code && program::integer_of(*quit->code, {}) != 0)
+        if (quit->code && program::integer_of(*quit->code, {}) != 0) {
           throw refusal(*instruction, "a return code of its own");
+        }
         break;
       }
       add(*instruction);
@@ -74,11 +75,13 @@ class Converter {
       throw script::error_on_line(instruction.location, "this statement follows a LOGOFF");
     }
     if (request.import) return add_import(*request.import->job, instruction);
-    if (request.repeats != 1)
+    if (request.repeats != 1) {
       throw refusal(instruction, "a request that is repeated with no records");
+    }
     legacy::Statement words(request.sql);
-    if (legacy::is_at_query(words) || words.is_at({"HELP", "SHOW"}))
+    if (legacy::is_at_query(words) || words.is_at({"HELP", "SHOW"})) {
       throw refusal(instruction, "a report");
+    }
     if (auto rest = words; depth_ == 0 && rest.accept("DATABASE")) {
       const auto name = rest.located(rest.table());
       if (rest.is_done()) return script::set(sql_.session, "WorkingDatabase", name);
@@ -95,11 +98,13 @@ class Converter {
   }
 
   void add_import(script::Job import, const Instruction& instruction) {
-    if (depth_ > 0 || has_volatile_table_)
+    if (depth_ > 0 || has_volatile_table_) {
       throw refusal(instruction, "an import in a transaction, or beside a volatile table");
+    }
     auto& consumer = import.steps.at(0).clauses.at(0).consumers.at(0);
-    if (const auto* database = script::value_of(sql_.session, "WorkingDatabase"))
+    if (const auto* database = script::value_of(sql_.session, "WorkingDatabase")) {
       script::set(consumer, "WorkingDatabase", *database);
+    }
     if (options_.stops_repeating ||
         options_.max_error.value_or(INT64_MAX) < options_.other_severity) {
       script::set(consumer, "ErrorLimit", {"1", instruction.location});
@@ -122,8 +127,9 @@ class Converter {
     name = fmt::format("{}_{}", name.substr(0, name.find('_')), job_.steps.size());
     if (step.queries.empty()) return;
     const auto charset = part.character_set.value_or(script::Text()).value;
-    if (charset_.value_or(charset) != charset)
+    if (charset_.value_or(charset) != charset) {
       throw refusal({.location = step.name.location()}, "two character sets");
+    }
     charset_ = charset;
     job_.character_set = part.character_set;
   }
@@ -147,13 +153,15 @@ std::string convert(legacy::Script script) {
   script.hides_secrets = true;
   script.has_system_variables = false;
   const auto job = to_job(script);
-  if (job.steps.empty())
+  if (job.steps.empty()) {
     throw usage_failure(printable(script.source->name) + ": the script has nothing to run");
+  }
   std::vector<std::string> variables{"TargetTdpId", "TargetUserName", "TargetUserPassword"};
   const auto add_variables = [&](const script::Reference& user) {
     for (const auto& attribute : user.attributes) {
-      if (!attribute.variable.empty() && !attribute.variable.starts_with("Target"))
+      if (!attribute.variable.empty() && !attribute.variable.starts_with("Target")) {
         variables.push_back(attribute.variable);
+      }
     }
   };
   for (const auto& step : job.steps) {

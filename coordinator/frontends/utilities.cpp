@@ -27,8 +27,9 @@ void refuse_unsupported(const legacy::Script& script) {
       },
       [&](const Failure& failure) {
         // Two branches of another utility may each define the same thing, which no run sees twice.
-        if (script.utility == legacy::Utility::Bteq || failure.kind == FailureKind::Unsupported)
+        if (script.utility == legacy::Utility::Bteq || failure.kind == FailureKind::Unsupported) {
           throw failure;
+        }
       });
 }
 

@@ -72,9 +72,10 @@ Ddl compile_ddl(StepDraft& draft, const script::Clause& clause, const Operator& 
       text += statement.sql.value + '\n';
       all.push_back(ddl.groups.back().texts.emplace_back(statement.sql));
     }
-    if (depth == 0)
+    if (depth == 0) {
       draft.add_fingerprint(fmt::format("statement group {}", ddl.groups.size()),
                             std::exchange(text, {}));
+    }
   }
   if (depth > 0) {
     throw error_at(ddl.groups.back().location, "the transaction that begins here is never ended",

@@ -67,8 +67,9 @@ double unchecked_number_of(const Expression& node, const Status& status) {
 
 double number_of(const Expression& node, const Status& status) {
   const double number = unchecked_number_of(node, status);
-  if (std::isnan(number) || std::abs(number) > largest)
+  if (std::isnan(number) || std::abs(number) > largest) {
     throw error_in(node, "the number is too large");
+  }
   return number;
 }
 
@@ -111,8 +112,9 @@ std::string text_of(const Expression& value, const Status& status) {
   if (!is_text(value)) return fmt::format("{}", number_of(value, status) + 0.0);
   std::string text;
   for (const auto& operand : value.operands) text += text_of(operand, status);
-  if (text.size() > longest_text)
+  if (text.size() > longest_text) {
     throw error_in(value, "the text is longer than the limit of 1 MB");
+  }
   return text;
 }
 

@@ -50,6 +50,7 @@ struct RunStep {
   JobPtr job;  // With just this step. Null if the step is one of a job script's.
   bool goes_on_after_sql_error = false;
   bool adds_to_totals = false;  // Those of the step before, in the same BEGIN and END.
+  bool keeps_error_code = false;
 };
 
 // The instructions from here on are BTEQ's. They share one session, and leave nothing in a journal.

@@ -106,8 +106,9 @@ bool Parameters::next() {
   if (record.refusal) throw bad(record.refusal->message);
   for (size_t i = 0; i < state.values.size(); ++i) {
     const auto& [name, type] = state.source.schema.columns[i];
-    if (!is_storable(*record.fields[i]))
+    if (!is_storable(*record.fields[i])) {
       throw bad(fmt::format("{} is not text in the session's character set", name.value));
+    }
     state.values[i] = sql::tokenize(literal_of(record.fields[i], type));
   }
   return true;

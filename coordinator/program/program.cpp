@@ -44,7 +44,8 @@ class Interpreter {
       });
     } else if (const auto* quit = instruction.as<Quit>()) {
       const int64_t code = quit->code ? integer_of(*quit->code, status_) : status_.return_code;
-      status_.exit_code = quit->may_lower_code ? code : std::max(code, status_.return_code);
+      // The system keeps eight bits, and 256 must not hide an earlier failure.
+      status_.exit_code = quit->may_lower_code ? code : std::max(code & 0xFF, status_.return_code);
     } else {
       return instruction.as<EndIf>() != nullptr || instruction.as<Label>() != nullptr ||
              instruction.as<Pass>() != nullptr;

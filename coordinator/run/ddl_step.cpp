@@ -246,8 +246,9 @@ class DdlStep {
             index + 1));
       }
       session.run("ROLLBACK");
-      if (ddl_->goes_on_after_error)
+      if (ddl_->goes_on_after_error) {
         return pass_over(error, group.location_of(error, statement), index);
+      }
       settle(index);
       say(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));
       if (!is_listed) {

@@ -172,8 +172,9 @@ class Job : public std::enable_shared_from_this<Job> {
     is_compiled_ = true;
     if (!options_->has_standard_output) refuse_rows_on_standard_output(plan);
     const size_t first_step = find_first_step(plan, options_->first_step);
-    if (!options_->identity.empty() && !plan.steps.empty())
+    if (!options_->identity.empty() && !plan.steps.empty()) {
       plan.steps[0].identity.insert(options_->identity);
+    }
     auto& context = start(script, plan, first_step);
     const std::shared_ptr<void> stops_workers(nullptr, [&](auto) {
       context.pipes.clear();

@@ -26,7 +26,7 @@ class Prediction final : public program::Runtime {
 
 void note_result(const program::RunStep& step, const StepState& result, program::Status& status) {
   status.raise(result.exit_code);
-  status.error_code = result.last_code;
+  if (!step.keeps_error_code) status.error_code = result.last_code;
   if (result.result.targets.empty()) return;
   auto& totals = status.totals;
   if (!step.adds_to_totals) totals = {};

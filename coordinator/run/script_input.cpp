@@ -44,8 +44,9 @@ plan::JobPlan ScriptInput::compile(const script::Job& job, const std::string& jo
 
 plan::JobPlan ScriptInput::compile(const program::RunStep& step, const std::string& job_id) const {
   auto plan = compile(*step.job, job_id);
-  if (auto* ddl = std::get_if<plan::Ddl>(&plan.steps.at(0).work))
+  if (auto* ddl = std::get_if<plan::Ddl>(&plan.steps.at(0).work)) {
     ddl->goes_on_after_error = step.goes_on_after_sql_error;
+  }
   return plan;
 }
 

@@ -119,8 +119,9 @@ class Steps final : public program::Runtime {
         goes_on_after_failure_(goes_on_after_failure) {}
 
   void run(const program::Instruction& instruction, program::Status& status) override {
-    if (const auto* line = instruction.as<program::Say>())
+    if (const auto* line = instruction.as<program::Say>()) {
       return context_->log.inform(line->text(status));
+    }
     const auto& wanted = std::get<program::RunStep>(instruction.action);
     const auto& step = wanted.job
                            ? compile(wanted)
@@ -227,8 +228,9 @@ Ending run_steps(Context& context, const ScriptInput& script, const plan::JobPla
   Steps steps(context, script, plan, choice.goes_on_after_failure);
   const auto status = program::interpret(*program, steps);
   if (steps.is_over()) context.aftermath.clear();
-  if (status.exit_code != status.return_code)
+  if (status.exit_code != status.return_code) {
     context.outcome.chosen_exit_code = static_cast<ExitCode>(status.exit_code.value());
+  }
   return {static_cast<ExitCode>(status.return_code), steps.is_over()};
 }
 

@@ -118,7 +118,11 @@ def mload(dml="INS t (:id);", apply="APPLY i", file="in.txt"):
     (".SYSTEM 'exit 3'; .LOGOFF &SYSRC;", 3), (".SET n TO 2; .SET n TO &n * 3 + 1; .LOGOFF &n;", 7),
     (".IF '&SYSOS' = 'MVS' THEN; .LOGOFF 1; .ELSE; .IF 1 BETWEEN 2 AND 3 THEN; .SET n TO 2; .ELSE; .SET n TO 3; .ENDIF; .ENDIF; .LOGOFF &n;", 3),
     (".SYSTEM 'echo 5 6 > made'; .ACCEPT a, b FROM FILE made; .LOGOFF &a + &b;", 11),
-    (mload() + ".LOGOFF &SYSINSCNT * 10 + &SYSETCNT;", 21),
+    (mload() + ".LOGOFF &SYSINSCNT * 10 + &SYSETCNT;", 21), ("DELETE FROM absent; .LOGOFF 256;", 4),
+    ("DROP TABLE absent; .DISPLAY 'x' TO FILE notes; .LOGOFF &SYSRC;", 3807 % 256), (".DISPLAY 'x' TO FILE absent/notes;", 12),
+    ("DROP TABLE absent; DATABASE public; .LOGOFF &SYSRC;", 0), ("DATABASE absent; .LOGOFF &SYSRC;", 12),
+    ("BT; DELETE FROM absent; .IF &SYSRC <> 0 THEN; .DISPLAY 'x' TO FILE *; .ENDIF; ET;", 8),
+    ("BT; DELETE FROM t; .IF 1 = 1 THEN; .LOGOFF; .ENDIF; ET;", 8),
 ])
 def test_return_codes(job, old, script, code):
     job.sql("CREATE TABLE t (id int)")
@@ -137,6 +141,15 @@ def test_a_resumed_run_takes_the_path_and_the_time_that_it_began_with(job, old):
     old("mload", script).finish(4).says("Resuming", "UTY0818 Statistics for table t:")
     job.assert_each_once(3)
     assert (job.sql("SELECT count(*), count(DISTINCT line) FROM audit"), job.read("notes")) == ([(2, 1)], b"loaded 2\n")
+
+
+def test_tables_of_one_name_in_two_databases_stay_apart(job, old):
+    job.sql("CREATE SCHEMA other; CREATE TABLE t (id int); CREATE TABLE other.t (id int)")
+    job.write("in.txt", "1\n2\n3\n")
+    old("mload", """.BEGIN MLOAD TABLES t, other.t; .LAYOUT l; .FIELD id * VARCHAR(9); .DML LABEL a; INS t (:id); .DML LABEL b; INS other.t (:id);
+      .IMPORT INFILE in.txt FORMAT VARTEXT LAYOUT l APPLY a WHERE id <> '3' APPLY b WHERE id = '3'; .END MLOAD;
+      .LOGOFF &SYSINSCNT1 * 10 + &SYSINSCNT2;""").finish(21)
+    assert (job.sql("SELECT id FROM t ORDER BY 1"), job.sql("TABLE other.t")) == ([(1,), (2,)], [(3,)])
 
 
 def test_an_import_may_have_many_conditions(job, old):

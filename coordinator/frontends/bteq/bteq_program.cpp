@@ -32,9 +32,10 @@ std::string label_of(Statement& statement) {
 
 program::Quit read_quit(Statement& statement) {
   program::Quit quit;
-  if (!statement.is_done())
+  if (!statement.is_done()) {
     program::integer_of(quit.code.emplace(legacy::read_expression(statement, {})),
                         {.is_predicted = true});
+  }
   return quit;
 }
 
@@ -144,8 +145,9 @@ class BteqProgram final : public program::Program {
 
   // With no LOGON at all, libpq's environment says where to log on.
   void begin_sql(const Statement& where) {
-    if (!std::exchange(has_logon_, true))
+    if (!std::exchange(has_logon_, true)) {
       job_.add({program::LogOn{job_.logon_job(where)}, where.location()});
+    }
     has_sql_ = true;
   }
 
@@ -184,8 +186,9 @@ class BteqProgram final : public program::Program {
       throw statement.refusal("a second host or user in a job script",
                               "run the script with bteq itself");
     }
-    for (const auto* attribute : {"QueryBandSessInfo", "DateForm"})
+    for (const auto* attribute : {"QueryBandSessInfo", "DateForm"}) {
       script::unset(job_.session, attribute);
+    }
     lacks_password_ =
         trim(statement.rest()).ends_with(',') || statement.rest().find(',') == std::string::npos;
     has_logon_ = is_logged_on_ = true;
@@ -199,9 +202,10 @@ class BteqProgram final : public program::Program {
       has_logged_off_ = true;
       return program::LogOff{};
     }
-    if (statement.accept("HANG"))
+    if (statement.accept("HANG")) {
       return program::Sleep{
           Seconds(std::min(statement.accept_number().value_or(1), longest_sleep))};
+    }
     if (statement.accept("EXPORT")) {
       auto output = read_export(statement);
       exported_.insert(output.path);
@@ -220,8 +224,9 @@ class BteqProgram final : public program::Program {
   }
 
   static std::string read_file_name(Statement& statement) {
-    if (statement.is_at({"DD", "DDNAME"}))
+    if (statement.is_at({"DD", "DDNAME"})) {
       throw statement.refusal("a DD name", "name a file with FILE");
+    }
     statement.expect("FILE");
     statement.accept("=");
     return statement.path();
@@ -239,8 +244,9 @@ class BteqProgram final : public program::Program {
     statement.accept("=");
     const uint64_t skipped = skips ? statement.number() : 0;
     // A file that runs itself is a loop, and one round shows all that it has.
-    if (is_yet_to_come(path, status) || (status.is_predicted && !surveyed_.insert(path).second))
+    if (is_yet_to_come(path, status) || (status.is_predicted && !surveyed_.insert(path).second)) {
       return program::Pass{};
+    }
     if (reader_.include(path, statement, skipped)) blocks_.forget();
     return program::Pass{};
   }

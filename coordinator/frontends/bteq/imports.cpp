@@ -46,8 +46,9 @@ void Imports::read_import(Statement& command) {
       next_record_ = 1 + std::min(count, all);
     }
   }
-  if (script::value_of(input.reader, "FileName") == nullptr)
+  if (script::value_of(input.reader, "FileName") == nullptr) {
     throw command.error("FILE is expected here");
+  }
 }
 
 bool Imports::take(Statement& command) {
@@ -68,16 +69,18 @@ void Imports::read_repeats(Statement& command) {
 
 program::Request Imports::read_request(Statement& statement) {
   const uint64_t count = std::exchange(repeats_, 1);
-  if (!statement.accept("USING"))
+  if (!statement.accept("USING")) {
     return {statement.rest_as_text(), std::nullopt, count == all ? 1 : count};
+  }
   if (!input_) throw statement.error("USING needs an IMPORT before it");
   // One session, so that the import commits as a whole or not at all.
   legacy::Task task{{statement.located("$UPDATE")}, input_};
   legacy::set(task.consumer, "MaxSessions", "1", statement);
   auto& input = task.input.value();
   input.layout.fields = read_fields(statement);
-  if (statement.is_done())
+  if (statement.is_done()) {
     throw statement.error("a statement is expected after USING and its fields");
+  }
   const auto sql = statement.rest_as_text();
   if (next_record_ >= all || count == 0) return {sql, std::nullopt, 0};
   task.applications = {{{{legacy::read_dml(statement)}, {{statement.located("IGNORE MISSING")}}}}};

@@ -27,15 +27,17 @@ Configure assign(Value SessionOptions::*member, Value value) {
 
 // 2168 SEVERITY 4, (2173, 3342) SEVERITY 8, UNKNOWN SEVERITY 16
 Configure read_error_levels(Statement& statement) {
-  if (statement.is_at({"ON", "OFF"}))
+  if (statement.is_at({"ON", "OFF"})) {
     return assign(&SessionOptions::has_error_levels, read_switch(statement));
+  }
   std::map<int64_t, int64_t> severities;
   std::optional<int64_t> other;
   do {
     std::vector<int64_t> errors;
     if (statement.is_at({"("})) {
-      for (auto list = statement.parentheses(); !list.is_done(); list.accept(","))
+      for (auto list = statement.parentheses(); !list.is_done(); list.accept(",")) {
         errors.push_back(read_number(list));
+      }
     } else if (!statement.accept("UNKNOWN")) {
       do {
         errors.push_back(read_number(statement));
@@ -85,14 +87,17 @@ bool skip_idle_setting(Statement& statement) {
 std::optional<Configure> read_setting(Statement& statement) {
   if (statement.accept("ERRORLEVEL")) return read_error_levels(statement);
   if (statement.accept("EXITONDELAY")) return read_exit_on_delay(statement);
-  if (statement.accept("MAXERROR"))
+  if (statement.accept("MAXERROR")) {
     return assign(&SessionOptions::max_error, {read_number(statement)});
-  if (statement.accept("REPEATSTOP"))
+  }
+  if (statement.accept("REPEATSTOP")) {
     return assign(&SessionOptions::stops_repeating, read_switch(statement));
+  }
   if (statement.accept("RETRY")) return assign(&SessionOptions::retries, read_switch(statement));
-  if (statement.accept("ECHOREQ"))
+  if (statement.accept("ECHOREQ")) {
     return assign(&SessionOptions::echoes,
                   !statement.accept("ERRORONLY") && read_switch(statement));
+  }
   if (statement.accept("QUIET")) return assign(&SessionOptions::is_quiet, read_switch(statement));
   if (statement.accept("TIMEMSG")) {
     return assign(&SessionOptions::tells_time,

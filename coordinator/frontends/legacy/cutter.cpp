@@ -93,8 +93,9 @@ class Cutter {
     if (is_one_line() && (rest()[0] == '\n' || rest()[0] == '\r')) return !continues_on_next_line();
     if (quote_ != 0) return false;
     if (is_bteq() && has_dot_) return rest()[0] == ';' || has_reached_guarded_command();
-    if (!is_bteq())
+    if (!is_bteq()) {
       return rest()[0] == ';' && (is_one_line() || (depth_ <= 0 && !is_in_procedure()));
+    }
     if (rest()[0] == ';') return depth_ <= 0 && rest_of_line() == ";" && !is_in_procedure();
     if (!is_at_command_line()) return false;
     // A comment after the last semicolon keeps the request open, but no command is part of it.
@@ -150,8 +151,9 @@ class Cutter {
   void advance() {
     const bool has_paths = has_dot_ || is_one_of(word_, {"DEFINE", "DEF"});
     const bool is_after_blank = !text_.value.empty() && is_blank(text_.value.back());
-    if (quote_ == 0 && rest().starts_with(no_break_space))
+    if (quote_ == 0 && rest().starts_with(no_break_space)) {
       return replace(no_break_space.size(), " ");
+    }
     if (quote_ == 0 && (is_after_blank || !(is_logon() || (has_paths && rest()[0] == '-')))) {
       if (const size_t bytes = comment_bytes(rest(), here())) {
         return replace(bytes,

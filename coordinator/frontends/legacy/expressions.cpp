@@ -20,8 +20,9 @@ Token symbol(std::string text, const Statement& where) {
 }
 
 void add_constant(Statement& statement, Tokens& tokens) {
-  if (statement.is_at_quote())
+  if (statement.is_at_quote()) {
     return tokens.push_back(token_of(Token::Kind::String, statement.string(), statement));
+  }
   if (statement.accept("-")) tokens.push_back(symbol("-", statement));
   if (statement.is_done() || !is_digit(statement.peek()[0]) ||
       statement.peek().find_first_not_of("0123456789.") != std::string_view::npos) {

@@ -113,8 +113,9 @@ class FastLoad final : public Parser {
   }
 
   void end(const Statement& statement) {
-    if (!std::exchange(begun_, std::nullopt))
+    if (!std::exchange(begun_, std::nullopt)) {
       throw statement.error("END LOADING has no BEGIN LOADING");
+    }
     auto task = std::exchange(task_, {});
     if (!task.input) {
       throw statement.refusal("a load with no INSERT",
@@ -125,14 +126,16 @@ class FastLoad final : public Parser {
         script::value_of(reader, "AccessModuleName") == nullptr) {
       throw statement.error("no DEFINE before the INSERT names a FILE");
     }
-    if (is_one_of(task.input->format, {"Delimited", "Text"}))
+    if (is_one_of(task.input->format, {"Delimited", "Text"})) {
       set(reader, "AcceptExcessColumns", "YesWithoutLog", statement);
+    }
     if (error_limit_ > 0) set(task.consumer, "ErrorLimit", std::to_string(error_limit_), statement);
     job_->add_task(task, statement);
     job_->add(say_totals(Utility::FastLoad));
     input_.layout = {};
-    for (const auto* attribute : {"FileName", "SkipRows", "MaxRecords"})
+    for (const auto* attribute : {"FileName", "SkipRows", "MaxRecords"}) {
       script::unset(input_.reader, attribute);
+    }
   }
 
   JobBuilder* job_;

@@ -7,6 +7,7 @@
 
 #include "coordinator/frontends/legacy/branches.h"
 #include "coordinator/frontends/legacy/phrases.h"
+#include "coordinator/launch/process.h"
 
 namespace convoy::legacy {
 namespace {
@@ -56,8 +57,9 @@ std::vector<std::string> values_of(const script::Reference& user) {
   std::vector<std::string> values;
   for (const auto& attribute : user.attributes) {
     values.push_back(attribute.name.value);
-    for (const auto& item : attribute.value.value_or(script::Value()).items)
+    for (const auto& item : attribute.value.value_or(script::Value()).items) {
       values.push_back(item.value);
+    }
   }
   return values;
 }
@@ -142,8 +144,9 @@ std::optional<program::Instruction> JobBuilder::take() {
 }
 
 void JobBuilder::end_sql() {
-  if (auto clause = std::exchange(sql_, std::nullopt))
+  if (auto clause = std::exchange(sql_, std::nullopt)) {
     add_step("sql", {.clauses = {std::move(*clause)}});
+  }
 }
 
 void JobBuilder::add_sql(std::vector<script::Text> statements, bool may_lack_table) {
@@ -157,8 +160,9 @@ void JobBuilder::add_sql(std::vector<script::Text> statements, bool may_lack_tab
   if (sql_ && values_of(sql_->consumers[0]) != values_of(ddl)) end_sql();
   if (!sql_) sql_ = {place, {script::Branch()}, {std::move(ddl)}};
   auto& group = sql_->branches[0].groups.emplace_back();
-  for (auto& statement : statements)
+  for (auto& statement : statements) {
     group.statements.push_back({with_semicolon(std::move(statement))});
+  }
 }
 
 script::Step JobBuilder::step_for(const Task& task, const Statement& where) const {
@@ -198,19 +202,31 @@ void JobBuilder::add_export(script::Reference exporter, script::Reference writer
   exporter = with_session(std::move(exporter));
   // Its template would take what the script leaves out from the variables of a source.
   for (const std::string attribute : logon_attributes) {
-    if (script::value_of(exporter, attribute) == nullptr)
+    if (script::value_of(exporter, attribute) == nullptr) {
       script::set_to_variable(exporter, attribute, "Target" + attribute);
+    }
   }
   const auto place = writer.name.location();
   add_step("export", {.clauses = {{place, {}, {std::move(writer)}}},
                       .queries = {{place, {}, std::move(exporter)}}});
 }
 
-void JobBuilder::add_command(script::Text line) {
+void JobBuilder::add_shell_step(script::Text line, bool ignores_errors) {
   const auto place = line.location();
   script::Reference shell{{"$OS_COMMAND", place}};
   script::set(shell, "OsCmd", std::move(line));
+  if (!ignores_errors) script::set(shell, "IgnoreError", script::Text("No", place));
   add_step("command", {.clauses = {{place, {}, {std::move(shell)}}}});
+}
+
+void JobBuilder::add_command(script::Text line) { add_shell_step(std::move(line), true); }
+
+void JobBuilder::add_line_to_file(const script::Text& line, const std::string& path) {
+  add_shell_step({fmt::format("printf '%s\\n' {} >>{}", launch::single_quoted(line.value),
+                              launch::single_quoted(path)),
+                  line.location()},
+                 false);
+  std::get<program::RunStep>(queue_.back().action).keeps_error_code = true;
 }
 
 }  // namespace convoy::legacy

@@ -30,6 +30,8 @@ class JobBuilder {
   void add_task(const Task& task, const Statement& where, bool adds_to_totals = false);
   void add_export(script::Reference exporter, script::Reference writer);
   void add_command(script::Text line);
+  // It is a step, so that a job that is resumed does not add the line again.
+  void add_line_to_file(const script::Text& line, const std::string& path);
   void add(program::Instruction instruction);
   // Later SQL has another step, and so another session.
   void end_sql();
@@ -46,6 +48,7 @@ class JobBuilder {
  private:
   script::Reference with_session(script::Reference user) const;
   script::Reference ddl_operator(const script::Location& location) const;
+  void add_shell_step(script::Text line, bool ignores_errors);
   script::Step step_for(const Task& task, const Statement& where) const;
   program::JobPtr job_of(std::string_view kind, script::Step step) const;
   void add_step(std::string_view kind, script::Step step, bool adds_to_totals = false);

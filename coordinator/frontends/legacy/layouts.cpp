@@ -20,8 +20,9 @@ bool mentions(const std::string& text, const std::string& field) {
 }
 
 bool joins(const script::Expression& value, const std::string& field, bool is_joined = false) {
-  if (value.kind == script::Expression::Kind::Column)
+  if (value.kind == script::Expression::Kind::Column) {
     return is_joined && same_word(value.text.value, field);
+  }
   return std::ranges::any_of(value.operands, [&](const auto& operand) {
     return joins(operand, field, value.text.value == "||");
   });
@@ -171,8 +172,9 @@ Task Layouts::read_import(Statement& statement,
     if (reader != nullptr) reader->check_trimmed(application.group, statement);
   }
   set_records(first, count ? first + *count - 1 : last, statement, input);
-  if (is_one_of(input.format, {"Delimited", "Text"}))
+  if (is_one_of(input.format, {"Delimited", "Text"})) {
     set(input.reader, "AcceptExcessColumns", "YesWithoutLog", statement);
+  }
   return task;
 }
 

@@ -28,8 +28,9 @@ int64_t read_size(Statement& statement) {
 }
 
 std::string read_type_name(Statement& statement) {
-  if (statement.accept({"DOUBLE", "PRECISION"}) || statement.accept_any({"FLOAT", "REAL"}))
+  if (statement.accept({"DOUBLE", "PRECISION"}) || statement.accept_any({"FLOAT", "REAL"})) {
     return "FLOAT";
+  }
   if (statement.accept_any({"CHAR", "CHARS", "CHARACTER", "CHARACTERS"})) {
     return statement.accept("VARYING") ? "VARCHAR" : "CHAR";
   }
@@ -195,8 +196,9 @@ void set_records(uint64_t first, std::optional<uint64_t> last, const Statement& 
 
 bool accept_session_option(Statement& statement, script::Reference& attributes) {
   if (statement.accept("SESSIONS")) {
-    if (!statement.accept("*"))
+    if (!statement.accept("*")) {
       set(attributes, "MaxSessions", std::to_string(statement.number()), statement);
+    }
     // The fewest is a matter of Teradata's own parallelism.
     if (!statement.accept("*")) statement.accept_number();
     return true;
@@ -243,8 +245,9 @@ bool is_at_sql(Statement& statement) {
 
 std::optional<std::string> accept_query_band(Statement& statement) {
   auto rest = statement;
-  if (!rest.accept({"SET", "QUERY_BAND", "="}) || (!rest.is_at_quote() && !rest.is_at({"NONE"})))
+  if (!rest.accept({"SET", "QUERY_BAND", "="}) || (!rest.is_at_quote() && !rest.is_at({"NONE"}))) {
     return std::nullopt;
+  }
   const auto band = rest.accept("NONE") ? "" : rest.string();
   rest.accept("UPDATE");
   rest.accept({"FOR", "SESSION"});

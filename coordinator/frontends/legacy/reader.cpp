@@ -21,8 +21,9 @@ std::string with_stars_for_logons(std::string text) {
     const auto word = first_word(std::string_view(text).substr(at));
     at += std::max<size_t>(word.size(), 1);
     if (!is_one_of(word, {"LOGON", "LOGDATA", "AXSMOD"}) || at == text.size() ||
-        !is_blank(text[at]))
+        !is_blank(text[at])) {
       continue;
+    }
     const size_t start = std::min(text.find_first_not_of(" \t", at), text.size());
     at = start + line_bytes(std::string_view(text).substr(start));
     text.replace(start, at - start, at - start, '*');

@@ -12,7 +12,6 @@
 #include "coordinator/frontends/legacy/phrases.h"
 #include "coordinator/frontends/legacy/reader.h"
 #include "coordinator/frontends/legacy/variables.h"
-#include "coordinator/launch/process.h"
 #include "coordinator/program/evaluate.h"
 
 namespace convoy::legacy {
@@ -26,7 +25,7 @@ std::unique_ptr<Parser> parser_for(Utility utility, JobBuilder& job) {
   return utility == Utility::FastExport ? export_parser(job) : import_parser(job, utility);
 }
 
-// They are apart by blanks, and text is in single quotes.
+// Blanks or commas separate them, and text is in single quotes.
 std::vector<std::string> values_in(const std::string& record, const Statement& where) {
   std::vector<std::string> values;
   for (Statement words(where.located(record)); !words.is_done(); words.accept(",")) {
@@ -53,9 +52,8 @@ class UtilityProgram final : public program::Program {
         has_ended_ = true;
         finish();
         blocks_.finish();
-      } else if (job_.has_open_sql() && asks_for_return_code(*statement)) {
+      } else if (asks_for_return_code(*statement) && end_sql_before(*statement)) {
         held_ = std::move(statement);
-        job_.end_sql();
       } else {
         take(*statement, status);
       }
@@ -79,9 +77,30 @@ class UtilityProgram final : public program::Program {
         statement, {script_->has_system_variables ? &status : nullptr, parser_->tables(), began_});
   }
 
-  void finish() {
-    if (const auto begun = std::exchange(transaction_, std::nullopt))
+  // Whether there is SQL that must run before the statement can know its return code.
+  bool end_sql_before(const Statement& statement) {
+    if (!pending_.empty()) {
+      throw statement.refusal("&SYSRC between BT and ET", "test it after the ET");
+    }
+    // DATABASE is a setting of later steps, and needs to run only if its result is asked for.
+    if (auto database = std::exchange(database_, std::nullopt);
+        database && database->steps_before == job_.finished_steps()) {
+      job_.add_sql({std::move(database->sql)}, false);
+    }
+    const bool has_sql = job_.has_open_sql();
+    job_.end_sql();
+    return has_sql;
+  }
+
+  void refuse_open_transaction() {
+    if (const auto begun = std::exchange(transaction_, std::nullopt)) {
+      pending_.clear();
       throw begun->error("this transaction is never ended");
+    }
+  }
+
+  void finish() {
+    refuse_open_transaction();
     parser_->finish();
     job_.end_sql();
   }
@@ -102,11 +121,12 @@ class UtilityProgram final : public program::Program {
   bool take_end(Statement& statement) {
     if (!statement.accept_any({"LOGOFF", "QUIT", "EXIT"})) return false;
     program::Quit quit{.may_lower_code = false};
-    if (!statement.is_done())
+    if (!statement.is_done()) {
       program::integer_of(quit.code.emplace(read_expression(statement, {})), {});
+    }
     // Nothing after it is read, since a script may have notes there.
     has_ended_ = !blocks_.is_inside();
-    if (has_ended_) finish();
+    has_ended_ ? finish() : refuse_open_transaction();
     job_.add({std::move(quit), statement.location()});
     return true;
   }
@@ -127,6 +147,7 @@ class UtilityProgram final : public program::Program {
     }
     if (statement.accept("DATABASE")) {
       set(job_.session, "WorkingDatabase", statement.table(), statement);
+      database_ = {statement.text(), job_.finished_steps()};
     } else if (statement.accept("DATEFORM") ||
                statement.accept({"SET", "SESSION", "DATEFORM", "="})) {
       set(job_.session, "DateForm", statement.name(), statement);
@@ -209,6 +230,10 @@ class UtilityProgram final : public program::Program {
     } else {
       throw statement.unknown_option("ACCEPT");
     }
+    if (statement.is_at({"IGNORE"})) {
+      throw statement.refusal("ACCEPT with IGNORE",
+                              "accept the values to ignore into variables of their own");
+    }
     if (values.size() < names.size()) {
       throw statement.error(fmt::format("ACCEPT has {} variables, and finds only {} values",
                                         names.size(), values.size()));
@@ -216,7 +241,6 @@ class UtilityProgram final : public program::Program {
     for (size_t i = 0; i < names.size(); ++i) variables_.set(names[i], values[i]);
   }
 
-  // A line for a file is a step, so that a job that is resumed does not add it again.
   void read_display(Statement& statement) {
     const auto text = statement.string();
     statement.accept("TO");
@@ -225,8 +249,8 @@ class UtilityProgram final : public program::Program {
       job_.add({program::Say{[text](const Status&) { return std::string(text); }},
                 statement.location()});
     } else {
-      add_command(statement.located(fmt::format(
-          "printf '%s\\n' {} >>{}", launch::single_quoted(text), launch::single_quoted(path))));
+      has_commands_ = true;
+      job_.add_line_to_file(statement.located(text), path);
     }
   }
 
@@ -257,6 +281,7 @@ class UtilityProgram final : public program::Program {
     const bool may_lack_table =
         volatile_step_ != job_.finished_steps() && Statement(statement).accept({"DROP", "TABLE"});
     auto words = statement;
+    database_.reset();
     pending_.push_back(read_sql(statement));
     if (!transaction_) job_.add_sql(std::exchange(pending_, {}), may_lack_table);
     if (!words.accept_any({"CREATE", "CT"})) return;
@@ -273,12 +298,18 @@ class UtilityProgram final : public program::Program {
   void refuse_volatile_tables(Statement words) const {
     while (!volatile_tables_.empty() && !words.is_done()) {
       if (!volatile_tables_.contains(
-              lower(words.peek().starts_with('"') ? words.string() : words.take())))
+              lower(words.peek().starts_with('"') ? words.string() : words.take()))) {
         continue;
+      }
       throw words.refusal("a volatile table in a load or an export, or after other work than SQL",
                           "use an ordinary table, or run the SQL with bteq");
     }
   }
+
+  struct Database {
+    script::Text sql;
+    size_t steps_before = 0;
+  };
 
   const Script* script_;
   std::time_t began_;
@@ -289,6 +320,7 @@ class UtilityProgram final : public program::Program {
   Blocks blocks_;
   std::optional<Statement> held_;  // Until the SQL before it has run.
   std::optional<std::string> logon_;
+  std::optional<Database> database_;  // If no SQL has followed it.
   std::optional<Statement> transaction_;
   std::vector<script::Text> pending_;      // Of the transaction.
   std::set<std::string> volatile_tables_;  // In lower case.

@@ -2,6 +2,8 @@
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
+
 #include "coordinator/frontends/legacy/cutter.h"
 #include "coordinator/state/home.h"
 
@@ -17,15 +19,24 @@ std::optional<std::string> clock_value(const std::string& name, std::time_t bega
   return std::nullopt;
 }
 
+// A statement may name a table with its database where TABLES has none, or the other way round.
+size_t position_in(const std::vector<std::string>& tables, const std::string& table) {
+  const auto whole = [](const std::string& name) { return lower(replace_all(name, "\"", "")); };
+  const auto bare = [&](const std::string& name) {
+    return whole(name.substr(name.rfind('.') + 1));
+  };
+  auto found = std::ranges::find(tables, whole(table), whole);
+  if (found == tables.end()) found = std::ranges::find(tables, bare(table), whole);
+  if (found == tables.end()) found = std::ranges::find(tables, bare(table), bare);
+  return found - tables.begin();
+}
+
 Tally tally_of(const Variables::Run& run, size_t table) {
   const auto& totals = run.status->totals;
   if (run.tables.size() <= 1) return table == 0 ? totals.of_all_tables() : Tally();
-  const auto bare = [](const std::string& name) {
-    return replace_all(name.substr(name.rfind('.') + 1), "\"", "");
-  };
   Tally sum;
   for (const auto& [name, tally] : totals.tables) {
-    if (table < run.tables.size() && same_word(bare(name), bare(run.tables[table]))) sum += tally;
+    if (table < run.tables.size() && position_in(run.tables, name) == table) sum += tally;
   }
   return sum;
 }

@@ -29,9 +29,14 @@ Dml::Names names_in(const Attributes& attributes, std::string_view attribute) {
   return names;
 }
 
+// A name that several declared tables share keeps its plain meaning: that of the default database.
 sql::Statement in_declared_schema(const Dml& dml, sql::Statement statement) {
   for (const auto& declared : dml.declared) {
-    if (declared) give_schema(*declared, statement);
+    if (!declared) continue;
+    const auto is_namesake = [&table = *declared](const std::optional<sql::TableName>& other) {
+      return other && same_word(other->name, table.name) && !same_word(other->schema, table.schema);
+    };
+    if (std::ranges::none_of(dml.declared, is_namesake)) give_schema(*declared, statement);
   }
   return statement;
 }

@@ -14,8 +14,9 @@ std::string counted(int64_t count, std::string_view noun) {
 }
 
 std::string object_of(sql::Span written) {
-  if (written[0].is_any({"CT", "CV", "CM"}))
+  if (written[0].is_any({"CT", "CV", "CM"})) {
     return written[0].is("CT") ? "Table" : written[0].is("CV") ? "View" : "Macro";
+  }
   const auto word = std::ranges::find_if(written, [](const sql::Token& token) {
     return token.is_any({"TABLE", "VIEW", "MACRO", "INDEX", "PROCEDURE", "FUNCTION", "DATABASE",
                          "USER", "ROLE", "TRIGGER"});
@@ -35,8 +36,9 @@ std::string_view change_made_by(const sql::Statement& statement) {
   }
   if (statement.as<sql::Merge>() != nullptr) return "MERGE";
   for (const std::string_view verb : {"INSERT", "UPDATE", "DELETE", "MERGE"}) {
-    if (statement.kind == sql::Statement::Kind::Postgres && statement.tokens[0].is(verb))
+    if (statement.kind == sql::Statement::Kind::Postgres && statement.tokens[0].is(verb)) {
       return verb;
+    }
   }
   return {};
 }
@@ -65,10 +67,12 @@ std::string activity_of(sql::Span written, std::string_view verb, int64_t rows) 
       {"COMMENT", "Comment has been set."},
       {"SET", "Set SESSION accepted."}};
   const auto word = upper(verb.empty() ? written[0].text : verb);
-  if (changes.contains(word))
+  if (changes.contains(word)) {
     return fmt::format(fmt::runtime(changes.at(word)), counted(rows, "row"));
-  if (definitions.contains(word))
+  }
+  if (definitions.contains(word)) {
     return fmt::format("{} has been {}.", object_of(written), definitions.at(word));
+  }
   return std::string(others.contains(word) ? others.at(word) : "Request completed.");
 }
 

@@ -59,8 +59,9 @@ class Bteq final : public program::Runtime {
     if (instruction.as<program::Shell>() != nullptr) {
       for (const auto& secret : secrets_) text = replace_all(text, secret, "***");
     }
-    if (!options_->is_interactive && !text.empty())
+    if (!options_->is_interactive && !text.empty()) {
       console_.echo(is_skipped ? text + "\n *** Skipped." : text);
+    }
   }
 
   void refuse(const Failure& failure, Status& status) override {
@@ -140,15 +141,17 @@ class Bteq final : public program::Runtime {
 
   void log_off() {
     if (!session_) return;
-    if (session_->is_in_transaction())
+    if (session_->is_in_transaction()) {
       console_.warn("a transaction was still open, and is rolled back.");
+    }
     session_.reset();
     console_.tell("You are now logged off from the DBC.");
   }
 
   bool has_session(Status& status) {
-    if (!session_)
+    if (!session_) {
       complain(Failure("You must log on before sending SQL requests."), no_logon_severity, status);
+    }
     return session_.has_value();
   }
 
@@ -176,8 +179,9 @@ class Bteq final : public program::Runtime {
                              .input = input.get(),
                              .output = 1,
                              .environment = launch::user_environment(secrets_)});
-    for (Milliseconds pause(1); !process.poll(); pause = std::min(pause * 2, Milliseconds(50)))
+    for (Milliseconds pause(1); !process.poll(); pause = std::min(pause * 2, Milliseconds(50))) {
       waiting_.sleep(pause);
+    }
     status.system_code = process.exit_code();
   }
 

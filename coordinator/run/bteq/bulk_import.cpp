@@ -43,8 +43,9 @@ std::optional<JobOutcome> import_in_bulk(const program::Request& request, Sessio
   }
   // As in BTEQ, a record with the wrong number of fields costs only itself.
   auto& reader = job.steps[0].queries.at(0).producer;
-  if (script::value_of(reader, "RecordErrorFileName") == nullptr)
+  if (script::value_of(reader, "RecordErrorFileName") == nullptr) {
     script::set(reader, "RejectMalformed", {"Yes", place});
+  }
   ExitCode reject_code = ExitCode::Warning;
   const auto is_taken = [&](script::Job candidate) {
     options.script.job = std::make_shared<const script::Job>(std::move(candidate));

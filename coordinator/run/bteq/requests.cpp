@@ -18,8 +18,9 @@ constexpr const char* record_charset = "ISO-8859-1";
 // them.
 int64_t severity_of(const pg::Error& error, const program::SessionOptions& settings) {
   if (const auto found = settings.severities.find(error.fields.code);
-      found != settings.severities.end())
+      found != settings.severities.end()) {
     return found->second;
+  }
   for (const auto& [code, severity] : settings.severities) {
     if (pg::is_listed(error, {std::to_string(code)})) return severity;
   }
@@ -133,8 +134,9 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
             responses =
                 round.session.run(tokens, round.request.sql.value, {&settings_->style, shape});
           },
-          is_repeatable))
+          is_repeatable)) {
     return false;
+  }
   auto& status = round.status;
   status.error_code = 0;
   status.activity = {};
@@ -150,8 +152,9 @@ bool Requests::run_round(const Round& round, sql::Span tokens, bool tells_activi
       console_.tell(response.activity,
                     &response == responses.data() ? std::optional(clock.seconds()) : std::nullopt);
     }
-    for (const auto& answer : response.answers)
+    for (const auto& answer : response.answers) {
       export_ ? export_->add(answer) : console_.show(answer);
+    }
   }
   return true;
 }

@@ -30,8 +30,9 @@ Session::Session(const plan::Ddl& logon, const std::optional<std::vector<Setting
       settings_(logon.settings),
       missing_schema_(sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave),
       default_database_(logon.access.working_database) {
-  if (!default_database_.empty())
+  if (!default_database_.empty()) {
     catalog::use_database(connection_, default_database_, missing_schema_);
+  }
 }
 
 std::string Session::server_version() {
@@ -54,8 +55,9 @@ catalog::LiveCatalog& Session::catalog() {
 void Session::open_request() {
   if (runs_bare_) return;
   if (!std::exchange(is_in_block_, true)) connection_.begin_with_next();
-  if (undoes_requests_alone() && !std::exchange(has_savepoint_, true))
+  if (undoes_requests_alone() && !std::exchange(has_savepoint_, true)) {
     connection_.run("SAVEPOINT convoy_request");
+  }
 }
 
 void Session::close_request() {
@@ -139,8 +141,9 @@ void Session::run_statement(sql::Span written, std::string_view text,
         execute(statement, presentation, response);
         continue;
       }
-      for (const auto& inner : catalog::expand_macro(connection_, statement.tokens))
+      for (const auto& inner : catalog::expand_macro(connection_, statement.tokens)) {
         run_statement(inner, text, presentation, responses);
+      }
       return;
     }
   }
@@ -179,8 +182,9 @@ std::vector<Response> Session::run(sql::Span request, std::string_view text,
     } catch (const pg::Error& error) {
       if (error.fields.sqlstate.starts_with("08")) throw;
       // In ANSI mode too, an ABORT whose condition holds ends the transaction.
-      if (settings_.is_ansi && (error.fields.code == 3513 || error.fields.code == 3514))
+      if (settings_.is_ansi && (error.fields.code == 3513 || error.fields.code == 3514)) {
         has_savepoint_ = false;
+      }
       undo_request();
       // VACUUM and CREATE INDEX CONCURRENTLY will not run in a transaction.
       if (runs_bare_ || !is_alone || !is_one_of(error.fields.sqlstate, {"25001", "2D000"})) throw;

@@ -47,7 +47,8 @@ bool has_same_types(const std::vector<Column>& one, const std::vector<Column>& o
 
 }  // namespace
 
-// Rows are read into `temporaries` of the columns' types, and converted from there.
+// Rows are read into `temporaries` of the columns' types, and converted from there. No variable
+// changes unless all values convert.
 Code ProcedureCompiler::read_into(const std::vector<spl::Target>& targets,
                                   const std::vector<Column>& columns, std::string& temporaries) {
   if (!columns.empty() && columns.size() != targets.size()) {
@@ -55,15 +56,20 @@ Code ProcedureCompiler::read_into(const std::vector<spl::Target>& targets,
                      fmt::format("the query has {} columns, but INTO has {} variables",
                                  columns.size(), targets.size()));
   }
-  Code code;
+  Code conversions;
+  Code assignments;
   std::vector<std::string> names;
   for (size_t i = 0; i < targets.size(); ++i) {
     const auto type = columns.empty() ? Type() : columns[i].type;
     names.push_back(variables_.temporary(type.unbounded().sql()));
-    code += assignment(variables_.target(targets[i]), variable_node(names.back(), type));
+    const auto target = variables_.target(targets[i]);
+    const Variable converted{target.column,
+                             variables_.temporary(target.column.type.unbounded().sql())};
+    conversions += assignment(converted, variable_node(names.back(), type));
+    assignments += fmt::format("{} := {};\n", target.sql, converted.sql);
   }
   temporaries = join(names);
-  return code;
+  return conversions + assignments;
 }
 
 // With no row, the variables keep their values.

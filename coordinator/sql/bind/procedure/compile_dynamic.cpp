@@ -39,6 +39,10 @@ Error unknown_text(size_t at) {
                      template_hint);
 }
 
+Code note_refusal(std::string_view reason) {
+  return fmt::format("convoy_refusal := {};\n", pg::quote_literal(reason));
+}
+
 // `convoy_rest` becomes NULL if it does not start with the text.
 Code skip(std::string_view text) {
   text = trim(text);
@@ -126,7 +130,7 @@ Code ProcedureCompiler::dynamic(const std::vector<Template>& texts,
     } catch (const Error& error) {
       // With these arguments, the statement may never be reached.
       if (was_strict) throw Error(at_, error);
-      code += fmt::format("convoy_refusal := {};\n", pg::quote_literal(error.what()));
+      code += note_refusal(error.what());
     }
     if (texts.size() > 1) catalog.leave_branch();
     check_size(code.size(), at_);
@@ -143,16 +147,28 @@ Code ProcedureCompiler::dynamic(const std::vector<Template>& texts,
 }
 
 // Code that ends with `done` if the text has this form, and otherwise does nothing.
-Code ProcedureCompiler::alternative(Template text, const std::vector<Expression>& arguments,
+Code ProcedureCompiler::alternative(const Template& text, const std::vector<Expression>& arguments,
                                     const Use& use, bool is_query, const Code& done) {
-  if (const auto command = is_query ? std::nullopt : as_table_command(text)) {
-    return fmt::format(
-        "convoy_parts := regexp_match(convoy_text, {});\nIF convoy_parts IS NOT NULL "
-        "THEN\n{}{}{}END IF;\n",
-        pg::quote_literal(command->pattern),
-        runtime::run_on_table(command->verb, "convoy_parts[1]", "convoy_parts[2]"),
-        runtime::succeed("convoy_rows"), done);
+  const auto command = is_query ? std::nullopt : as_table_command(text);
+  if (!command) return by_template(text, arguments, use, is_query, done);
+  auto code = fmt::format(
+      "convoy_parts := regexp_match(convoy_text, {});\nIF convoy_parts IS NOT NULL "
+      "THEN\n{}{}{}END IF;\n",
+      pg::quote_literal(command->pattern),
+      runtime::run_on_table(command->verb, "convoy_parts[1]", "convoy_parts[2]"),
+      runtime::succeed("convoy_rows"), done);
+  // What looks like the end of a table's name may be an argument that holds a WHERE.
+  const auto is_known = [](const Piece& piece) { return !piece.is_hole || piece.fixed.is_fixed; };
+  if (command->verb != "DELETE FROM" || !std::ranges::all_of(text, is_known)) return code;
+  try {
+    return code + by_template(text, arguments, use, is_query, done);
+  } catch (const Error& error) {
+    return code + note_refusal(error.what());
   }
+}
+
+Code ProcedureCompiler::by_template(Template text, const std::vector<Expression>& arguments,
+                                    const Use& use, bool is_query, const Code& done) {
   bool has_holes = false;  // Outside strings.
   bool awaits_arguments = false;
   for (size_t i = 0; i < text.size(); ++i) {
@@ -187,8 +203,7 @@ Code ProcedureCompiler::alternative(Template text, const std::vector<Expression>
   } catch (const Error& error) {
     throw error.is_syntax ? unknown_text(at_) : error;
   }
-  return "convoy_refusal := 'it has names that are known only if Convoy passes them as "
-         "constants';\n";
+  return note_refusal("it has names that are known only if Convoy passes them as constants");
 }
 
 Code ProcedureCompiler::matching(const Reading& reading, const std::vector<Expression>& arguments,

@@ -126,7 +126,9 @@ class ProcedureCompiler {
                 bool is_query);
   Code dynamic(const std::vector<Template>& texts, const std::vector<Expression>& arguments,
                const Use& use, bool is_query);
-  Code alternative(Template text, const std::vector<Expression>& arguments, const Use& use,
+  Code alternative(const Template& text, const std::vector<Expression>& arguments, const Use& use,
+                   bool is_query, const Code& done);
+  Code by_template(Template text, const std::vector<Expression>& arguments, const Use& use,
                    bool is_query, const Code& done);
   Code matching(const Reading& reading, const std::vector<Expression>& arguments, const Use& use,
                 const Code& done);

@@ -118,13 +118,14 @@ END)",
                             "end the transaction in the procedure that begins it"));
 }
 
-// Teradata would cut the fraction from text that becomes an integer, and raise nothing.
+// Teradata would cut the fraction from text that becomes an integer, and raise nothing. The
+// server's message ends with that text, in every language.
 std::string attempt(const std::string& code) {
   return fmt::format(
       R"(BEGIN
 {}{}EXCEPTION WHEN OTHERS THEN
 IF convoy_raised IS NULL THEN
-IF NOT convoy_known ? SQLSTATE OR SQLSTATE = '22P02' AND SQLERRM ~ '\d[.]\d' THEN RAISE; END IF;
+IF NOT convoy_known ? SQLSTATE OR SQLSTATE = '22P02' AND SQLERRM ~* '[^\w.]\d*[.]\d+(e[-+]?\d+)?\W*$' THEN RAISE; END IF;
 convoy_raised := string_to_array(convoy_known ->> SQLSTATE, ' ') || ARRAY[SQLERRM, SQLSTATE, ''];
 END IF;
 END;
