@@ -3,14 +3,10 @@
 // tests/unit/message_schemas_test.cpp checks that the names at each position agree.
 #include "common/messages/codec.h"
 
-#include <capnp/dynamic.h>
-#include <capnp/message.h>
-#include <capnp/serialize.h>
-#include <kj/debug.h>
-
 #include <cstring>
 
 #include "common/failure.h"
+#include "common/messages/capnp.h"
 #include "common/messages/control.h"
 #include "common/messages/members.h"
 #include "common/messages/state.h"

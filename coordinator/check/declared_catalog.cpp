@@ -24,7 +24,7 @@ sql::TableName DeclaredCatalog::qualified(const sql::TableName& name) const {
 }
 
 DeclaredCatalog::Key DeclaredCatalog::key_of(const sql::TableName& name) const {
-  const Key unqualified("pg_temp", lower(name.name));
+  Key unqualified("pg_temp", lower(name.name));
   if (name.schema.empty() && volatile_tables_.contains(unqualified)) return unqualified;
   return {lower(qualified(name).schema), lower(name.name)};
 }

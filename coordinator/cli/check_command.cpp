@@ -34,7 +34,7 @@ std::string reason_of(const Review& review) {
 
 std::string remark_on(const Failure& obstacle, const Review& review) {
   const auto* position = obstacle.position.get();
-  const auto problem = check::problem_of(obstacle);
+  auto problem = check::problem_of(obstacle);
   if (position == nullptr) return problem;
   const auto file =
       review.path.starts_with(position->file) ? "line " : printable(position->file) + ':';

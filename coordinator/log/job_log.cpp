@@ -72,7 +72,8 @@ void JobLog::write(const std::string& name, const std::string& task, const std::
                    {"console", on_console}, {"text", text}};
   try {
     const auto line = entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
-    if ((bytes_ += line.size()) > part_bytes_) {
+    bytes_ += line.size();
+    if (bytes_ > part_bytes_) {
       bytes_ = line.size();
       start_part();
     }

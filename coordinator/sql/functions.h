@@ -21,8 +21,8 @@ struct Function {
   //   z  a timestamp    y  bytes    b  a condition
   char result;
   std::string pattern;
-  std::string_view defaults = {};  // Constants for the last arguments, with | between them.
-  bool is_shared = false;          // PostgreSQL has a function of this name too.
+  std::string_view defaults;  // Constants for the last arguments, with | between them.
+  bool is_shared = false;     // PostgreSQL has a function of this name too.
 };
 
 const Function* find_function(std::string_view name, size_t arguments);

@@ -71,7 +71,7 @@ int main() {
     } catch (const std::invalid_argument& error) {
       std::cout << "wrong argument: " << error.what() << '\n';
     }
-    std::cout << verb << " done" << std::endl;
+    std::cout << verb << " done\n" << std::flush;
   }
   return 0;
 }

@@ -1,10 +1,10 @@
 // The codec pairs members with fields by position, so a round trip succeeds even if two of one type
 // have changed places. These tests compare the names at each position.
-#include <capnp/schema.h>
 #include <gmock/gmock.h>
 
 #include <set>
 
+#include "common/messages/capnp.h"
 #include "common/messages/control.h"
 #include "common/messages/state.h"
 #include "common/text.h"

@@ -28,7 +28,9 @@ class Script {
       if (line.starts_with('.')) {
         const script::Source source{"script", line.substr(1)};
         set({{source.text, {std::make_shared<const script::Source>(source)}}, true});
-      } else if ((request += line + '\n').ends_with(";\n")) {
+      } else {
+        request += line + '\n';
+        if (!line.ends_with(';')) continue;
         for (const auto& each : sql::parse_statements(std::exchange(request, {}), {})) {
           output += run(each);
         }

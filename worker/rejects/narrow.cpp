@@ -92,7 +92,7 @@ Cause cause_of(const pg::Error& error, const TargetPlan& plan) {
               .code = error.fields.code,
               .message = error.fields.message};
   const auto name =
-      error.fields.column.empty() ? copy_context(error, ", column ") : error.fields.column.c_str();
+      error.fields.column.empty() ? copy_context(error, ", column ") : error.fields.column;
   for (size_t i = 0; i < plan.slots.size(); ++i) {
     if (plan.path == Path::Staged && pg::slot_column(i) == name) cause.field = plan.slots[i].field;
   }

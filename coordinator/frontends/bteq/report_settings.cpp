@@ -21,7 +21,7 @@ constexpr uint64_t highest_column = 2048;
 constexpr size_t longest_text = 254;
 
 template <class Value>
-Setting assign(Value Style::*member, Value value) {
+Setting assign(Value Style::*member, const Value& value) {
   return [=](Style& style) { style.*member = value; };
 }
 

@@ -248,7 +248,7 @@ std::optional<std::string> accept_query_band(Statement& statement) {
   if (!rest.accept({"SET", "QUERY_BAND", "="}) || (!rest.is_at_quote() && !rest.is_at({"NONE"}))) {
     return std::nullopt;
   }
-  const auto band = rest.accept("NONE") ? "" : rest.string();
+  auto band = rest.accept("NONE") ? "" : rest.string();
   rest.accept("UPDATE");
   rest.accept({"FOR", "SESSION"});
   rest.accept("VOLATILE");

@@ -33,7 +33,7 @@ void read_module(Statement& statement, script::Reference& user);
 std::string read_command_line(Statement& statement);
 
 // SESSIONS, TENACITY, SLEEP or DATAENCRYPTION, if one comes next.
-bool accept_session_option(Statement& statement, script::Reference& user);
+bool accept_session_option(Statement& statement, script::Reference& attributes);
 // The text of a SET QUERY_BAND, if that comes next.
 std::optional<std::string> accept_query_band(Statement& statement);
 

@@ -52,7 +52,7 @@ std::optional<Bound> Binder::listed_call(const std::string& name, Bounds& argume
   const auto& kinds = function->arguments;
   const auto defaults = split_text(function->defaults, '|');
   while (arguments.size() < kinds.size()) {
-    const std::string text(defaults.at(defaults.size() - (kinds.size() - arguments.size())));
+    const auto& text = defaults.at(defaults.size() - (kinds.size() - arguments.size()));
     arguments.push_back(kinds[arguments.size()] == 'i' ? literal(text, Type::integer())
                                                        : string(text));
   }

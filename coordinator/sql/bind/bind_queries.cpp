@@ -102,7 +102,7 @@ BoundQuery Binder::combine(const Query& written, std::vector<BoundQuery> sides) 
   for (auto& side : sides) {
     if (needs_keys && !is_union) {
       const Entered inner(*this);
-      auto from = derived_table(std::move(side), "");
+      auto from = derived_table(std::exchange(side, {}), "");
       Bounds keys;
       for (auto& value : values_of(scope_->ranges.back())) {
         keys.push_back(group_key(std::move(value)));

@@ -77,7 +77,7 @@ std::string lacks_rows(const Table& table, const Row& stored, const Row& given) 
     indexed.push_back(equal_in(*column, stored, given, false));
     if (!column->not_null) nulls.push_back(given.at(name) + " IS NULL");
   }
-  const auto found = "NOT " + stored_row_where(table, indexed);
+  auto found = "NOT " + stored_row_where(table, indexed);
   if (nulls.empty()) return found;
   return fmt::format("{} AND NOT {}", found,
                      stored_row_where(table, {identical, '(' + join(nulls, " OR ") + ')'}));

@@ -56,7 +56,7 @@ std::string to_char_picture(const DateFormat& format) {
 // ISO text, if the type can hold all of it.
 std::string iso_shape(Kind kind) {
   const std::string date = R"((?:\d{4,}[-/]\d\d?[-/]\d\d?|\d{8}|-?infinity))";
-  const std::string time =
+  std::string time =
       R"((?:\d\d?:[\d:.]+|\d{6}(?:\.\d*)?) *(?:[ap]m)? *(?:z|utc|gmt|[-+]00(?::?00)?)?)";
   if (kind == Kind::Date) return date + R"((?:[ T]00:00(?::00(?:\.0*)?)?)?)";
   if (kind == Kind::Time) return time;

@@ -137,7 +137,7 @@ Fixed ProcedureVariables::fixed_value(const Expression& value, const Context& co
   if (!fixed.is_fixed || bound.is_volatile) return {};
   if (!fixed.is_known) return {true};
   // With no column, it is the text that the value gives in a concatenation.
-  auto sql = to_postgres(column != nullptr ? stored_value(std::move(bound), *column, own)
+  auto sql = to_postgres(column != nullptr ? stored_value(bound, *column, own)
                                            : bind_value(make(Kind::Concat, value.at, "",
                                                              {make(Kind::String, value.at), value}),
                                                         own));
