@@ -71,11 +71,16 @@ bool is_utility_script(const script::SourcePtr& source) {
 std::optional<Utility> utility_named_in(std::string_view command) {
   for (; !command.empty();
        command.remove_prefix(std::max<size_t>(legacy::first_word(command).size(), 1))) {
+    // $BTEQ and ${BTEQ} hold the program's path.
+    const bool is_variable = command.starts_with('$');
+    if (is_variable) command.remove_prefix(command.starts_with("${") ? 2 : 1);
+    if (command.empty()) break;
     const auto word = legacy::first_word(command);
     for (const auto utility : {Utility::FastLoad, Utility::MultiLoad, Utility::TPump,
                                Utility::FastExport, Utility::Bteq}) {
-      const auto after = command.substr(word.size(), 1);
-      if (word == legacy::name_of(utility) && (after == " " || after == "\t" || after == "<")) {
+      const auto after = trim(command.substr(word.size(), 1));
+      if ((is_variable ? lower(word) : word) == legacy::name_of(utility) &&
+          is_one_of(after, {"", "<", ">", "}", "\""})) {
         return utility;
       }
     }

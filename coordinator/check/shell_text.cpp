@@ -1,6 +1,7 @@
 #include "coordinator/check/shell_text.h"
 
 #include <algorithm>
+#include <map>
 
 #include "common/text.h"
 
@@ -24,6 +25,26 @@ std::string_view end_word(std::string_view line) {
   }
   const auto rest = trim(line.substr(at + (line.substr(at).starts_with("<<-") ? 3 : 2)));
   return rest.substr(0, rest.find_first_of(" \t<>|&;)"));
+}
+
+// In `count=$(bteq <<EOF`, the line of the end word may also close the command.
+std::string_view as_end_line(std::string_view line) {
+  return trim(line.substr(0, line.find_last_not_of(" \t\r)`\"") + 1));
+}
+
+// Whether its << is in quotes or in arithmetic.
+bool is_enclosed(std::string_view command) {
+  const auto before = command.substr(0, command.find("<<"));
+  return std::ranges::count(before, '"') % 2 == 1 || std::ranges::count(before, '\'') % 2 == 1 ||
+         before.find("((") != std::string_view::npos;
+}
+
+// Of the commands on the line, those that the << belongs to.
+std::string pipeline_of(std::string command) {
+  command = replace_all(replace_all(command, "&&", ";"), "||", ";");
+  const size_t at = command.find("<<");
+  const size_t start = command.rfind(';', at) + 1;
+  return command.substr(start, command.find(';', at) - start);
 }
 
 // The size of a placeholder such as {{ name }} at the front; 0 if it is none.
@@ -57,31 +78,41 @@ size_t expansion_bytes(std::string_view text, bool is_shell) {
 }  // namespace
 
 std::vector<HereDocument> here_documents(std::string_view shell_script) {
+  std::vector<std::string_view> lines;
+  std::map<std::string_view, size_t> last_line_of;
+  while (!shell_script.empty()) {
+    lines.push_back(take_line(shell_script));
+    last_line_of[as_end_line(lines.back())] = lines.size() - 1;
+  }
   std::vector<HereDocument> documents;
-  for (size_t number = 1; !shell_script.empty(); ++number) {
-    const auto line = take_line(shell_script);
-    std::string end(end_word(line));
+  for (size_t next = 0; next < lines.size();) {
+    std::string command(lines[next++]);
+    while (command.ends_with('\\') && next < lines.size()) {
+      command.replace(command.size() - 1, 1, " ").append(lines[next++]);
+    }
+    std::string end(end_word(command));
     const size_t quotes =
         std::erase_if(end, [](char c) { return c == '\'' || c == '"' || c == '\\'; });
     if (end.empty() || is_digit(end[0])) continue;
-    HereDocument document{std::string(line), number, std::string(number, '\n'), quotes == 0};
-    while (!shell_script.empty()) {
-      const auto next = take_line(shell_script);
-      ++number;
-      if (trim(next) == end) break;
-      document.text.append(next).push_back('\n');
+    // The shell takes a missing end line for the end of the file, but << may also be text or a
+    // shift.
+    const auto last = last_line_of.find(end);
+    if ((last == last_line_of.end() || last->second < next) && is_enclosed(command)) continue;
+    HereDocument document{pipeline_of(command), next, std::string(next, '\n'), quotes == 0};
+    for (; next < lines.size() && as_end_line(lines[next]) != end; ++next) {
+      document.text.append(lines[next]).push_back('\n');
     }
+    ++next;
     documents.push_back(std::move(document));
   }
   return documents;
 }
 
-StandIns with_stand_ins(std::string text, bool is_shell) {
+StandIns with_stand_ins(std::string_view text, bool is_shell) {
   StandIns result;
   bool is_between_statements = true;
-  std::string_view rest = text;
-  for (size_t number = 1; !rest.empty(); ++number) {
-    std::string line(take_line(rest));
+  for (size_t number = 1; !text.empty(); ++number) {
+    std::string line(take_line(text));
     for (size_t at = 0; at < line.size(); ++at) {
       if (is_shell && line[at] == '\\' && at + 1 < line.size() &&
           std::string_view("$`\\").find(line[at + 1]) != std::string_view::npos) {
@@ -98,6 +129,8 @@ StandIns with_stand_ins(std::string text, bool is_shell) {
       std::erase_if(name, [](char c) { return !is_name_character(c) && c != '.'; });
       if (std::ranges::count(result.names, name) == 0) result.names.push_back(name);
       result.lines.insert(number);
+      const bool is_qualifier = at + bytes < line.size() && line[at + bytes] == '.';
+      if (!is_qualifier) result.lines_of_any_form.insert(number);
     }
     if (const auto words = trim(line); !words.empty()) {
       is_between_statements = words.starts_with('.') || words.ends_with(';');

@@ -9,10 +9,10 @@
 namespace convoy::check {
 
 struct HereDocument {
-  std::string command;  // Its line.
+  std::string command;  // The pipeline that reads it.
   size_t line = 0;
-  std::string
-      text;  // After an empty line for each that comes before it, so that line numbers hold.
+  // After an empty line for each that comes before it, so that line numbers hold.
+  std::string text;
   bool expands = true;
 };
 std::vector<HereDocument> here_documents(std::string_view shell_script);
@@ -20,10 +20,11 @@ std::vector<HereDocument> here_documents(std::string_view shell_script);
 struct StandIns {
   std::string text;
   std::vector<std::string> names;
-  std::set<size_t> lines;  // That have one.
+  std::set<size_t> lines;              // That have one.
+  std::set<size_t> lines_of_any_form;  // Those where one may be more than a name before a dot.
 };
 // A word of the same length takes the place of each ${name}, {{name}} and %%name%%. With
 // `is_shell`, so it does for $name and for the output of a command.
-StandIns with_stand_ins(std::string text, bool is_shell);
+StandIns with_stand_ins(std::string_view text, bool is_shell);
 
 }  // namespace convoy::check

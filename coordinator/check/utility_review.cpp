@@ -1,5 +1,7 @@
 #include "coordinator/check/utility_review.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -38,7 +40,7 @@ class UtilityReviewer {
     end_session();
     if (!notes_.empty()) {
       review_.steps.push_back(
-          {.name = "files", .work = "RUN, COMPILE and ACCEPT", .notes = notes_});
+          {.name = "unchecked", .work = "files and variables", .notes = notes_});
     }
     std::ranges::stable_sort(review_.obstacles, {}, [](const Failure& each) {
       return each.position ? std::pair(each.position->file, each.position->line)
@@ -50,13 +52,11 @@ class UtilityReviewer {
  private:
   // The shell fills a here-document in. Who fills in any other script is not known.
   script::SourcePtr without_variables(const script::Source& source, bool is_shell) {
-    auto [text, names, lines] = with_stand_ins(source.text, is_shell);
-    for (const auto& name : names) {
+    const auto& filled = files_[source.name] = with_stand_ins(source.text, is_shell);
+    for (const auto& name : filled.names) {
       if (!is_shell) add_missing(name);
     }
-    guessed_lines_[source.name] = std::move(lines);
-    return texts_[source.name] =
-               std::make_shared<const script::Source>(script::Source{source.name, std::move(text)});
+    return std::make_shared<const script::Source>(script::Source{source.name, filled.text});
   }
 
   void add_missing(const std::string& name) {
@@ -81,25 +81,30 @@ class UtilityReviewer {
   }
 
   // What stands for a variable may be of the wrong kind, such as a word for a number.
-  bool may_blame_variable(const Failure& failure) const {
+  bool may_blame_variable(const Failure& failure, bool is_syntax) const {
     const auto* position = failure.position.get();
     if (position == nullptr || failure.kind == FailureKind::Unsupported ||
-        !texts_.contains(position->file)) {
+        !files_.contains(position->file)) {
       return false;
     }
-    std::string_view text = texts_.at(position->file)->text;
+    const auto& file = files_.at(position->file);
+    const auto& lines = is_syntax ? file.lines_of_any_form : file.lines;
+    std::string_view text = file.text;
     for (size_t line = 1; line < position->line; ++line) text.remove_prefix(text.find('\n') + 1);
-    return guessed_lines_.at(position->file).contains(position->line) ||
+    return lines.contains(position->line) ||
            (lacks_environment_ &&
             text.substr(0, text.find('\n')).find('&') != std::string_view::npos);
   }
 
-  void add_obstacle(const Failure& failure) {
+  void add_obstacle(const Failure& failure, bool is_syntax = false) {
     if (const auto* lack = dynamic_cast<const script::MissingVariable*>(&failure);
         lack != nullptr && !lack->variable.empty()) {
       lacks_environment_ = true;
       add_missing(lack->variable);
-    } else if (!may_blame_variable(failure)) {
+    } else if (may_blame_variable(failure, is_syntax)) {
+      notes_.push_back(fmt::format("note: line {} is not checked, since a variable decides it",
+                                   failure.position->line));
+    } else {
       review_.obstacles.push_back(failure);
     }
   }
@@ -128,7 +133,8 @@ class UtilityReviewer {
     try {
       group.statements = program::compile_request(request, ddl.settings);
     } catch (const sql::Error& error) {
-      throw script::error_at(request.sql.location(error.byte_offset), error);
+      return add_obstacle(script::error_at(request.sql.location(error.byte_offset), error),
+                          error.is_syntax);
     }
     group.text_numbers.resize(group.statements.size());
     ddl.groups.push_back(std::move(group));
@@ -149,8 +155,7 @@ class UtilityReviewer {
   Review review_;
   run::ScriptInput variables_;
   plan::Step session_;
-  std::map<std::string, script::SourcePtr> texts_;         // These two by the file's name.
-  std::map<std::string, std::set<size_t>> guessed_lines_;  //
+  std::map<std::string, StandIns> files_;
   bool lacks_environment_ = false;
   std::vector<std::string> notes_;
 };

@@ -55,6 +55,11 @@ def ids(job, table="t"):
     ("DELETE FROM t WHERE id = 1\n;INSERT INTO t VALUES (3)\n;INSERT INTO t VALUES (4);\n.QUIT INSERTCOUNT * 10 + DELETECOUNT", 21),
     (".OS exit 7\n.QUIT SYSTEMRETURNCODE", 7),
     (".LOGOFF\nDELETE FROM t;", 2),
+    (".LOGOFF\nDELETE FROM t;\n.IF ERRORCODE <> 0 THEN .QUIT 33\n.QUIT 0", 33),
+    (".REMARK 'it''s; bad'; .QUIT 7;", 7),
+    (".REMARK bad; .QUIT 7;", 7),
+    (".REMARK 'a; .QUIT 7;'\n.REMARK it's one; and two\n.QUIT 3", 3),
+    (".OS echo 7 >in.txt\n.IMPORT VARTEXT FILE = in.txt\n.REPEAT *\nUSING (id VARCHAR(9)) INS t (:id);\nUSING (id VARCHAR(9)) INS t (:id);\n.QUIT ACTIVITYCOUNT + 5", 5),
     ("ET;\n.IF ERRORCODE = 3510 THEN .QUIT 5", 5),
     ("ABORT 'no rows' WHERE 1 = 1;\n.IF ERRORCODE = 3513 THEN .QUIT 5", 5),
     (".IF ERRORCODE = 0 THEN .IF ACTIVITYCOUNT > 0 THEN .QUIT 1\n.QUIT 2", 2),
@@ -346,3 +351,56 @@ def test_a_logon_may_have_blanks_around_its_slash(job):
     with (job.folder / "script").open() as text:
         job.start(command="bteq", stdin=text, environment=elsewhere(job)).finish(0)
     assert job.tables() == {"t"}
+
+
+def test_an_import_ends_with_the_transaction_that_it_is_in(job, bteq):
+    job.sql("CREATE TABLE t (id int)")
+    job.write("in.txt", "1\n2\nx\n4\n")
+    bteq("BT;\n.IMPORT VARTEXT FILE = in.txt\n.REPEAT *\nUSING (id VARCHAR(9)) INS t (:id);\n"
+         ".IF ERRORCODE <> 0 THEN .QUIT ACTIVITYCOUNT + 20\nET;\n.QUIT 0\n").finish(20).says("has stored nothing")
+    assert ids(job) == []
+
+
+@pytest.mark.parametrize("undone", ["BT;\nDATABASE two;\nDEL absent;", "DATABASE two; DEL absent;"])
+def test_an_import_goes_to_the_sessions_database_after_a_rollback(job, bteq, undone):
+    job.sql("CREATE SCHEMA one; CREATE SCHEMA two; CREATE TABLE one.t (id int); CREATE TABLE two.t (id int)")
+    job.write("in.txt", "2\n3\n")
+    bteq(f"DATABASE one;\n{undone}\nINS t (1);\n.IMPORT VARTEXT FILE = in.txt\n.REPEAT *\nUSING (id VARCHAR(9)) INS t (:id);\n").finish(8)
+    assert (ids(job, "one.t"), ids(job, "two.t")) == ([1, 2, 3], [])
+
+
+@pytest.mark.parametrize("start", [".RUN FILE = first\n", ".IF ERRORCODE <> 0 THEN .RUN FILE = quit\nSELECT HASHROW(1);\n"])
+def test_what_stands_behind_a_conditional_run_is_refused_at_once(job, bteq, start):
+    job.write("quit", ".QUIT 1\n")
+    job.write("first", ".IF ERRORCODE <> 0 THEN .RUN FILE = quit\nSELECT HASHROW(1);\n")
+    bteq(f"CREATE TABLE t (id INTEGER);\n{start}").finish(8).says("HASHROW")
+    assert not job.tables()
+
+
+def test_files_that_chain_inside_a_block_leave_the_block_open(job, bteq):
+    job.write("first", ".RUN FILE = second\n")
+    job.write("second", ".REMARK 'second'\n")
+    bteq(".IF ERRORCODE = 0 THEN\n.RUN FILE = first\n.ENDIF\n.QUIT 3\n").finish(3)
+
+
+def test_a_file_that_the_script_writes_anew_may_be_broken_at_first(job, bteq):
+    job.write("made.sql", "SELECT 'cut")
+    bteq(".OS echo '.QUIT 3' > made.sql\n.RUN FILE = made.sql\n").finish(3)
+
+
+@pytest.mark.parametrize("kind", ["DATA", "INDICDATA"])
+def test_a_script_reads_its_own_records_back(job, bteq, kind):
+    job.sql("CREATE TABLE s (v varchar(9)); CREATE TABLE t (v varchar(9)); INSERT INTO s VALUES ('Zoë'), ('Ã©')")
+    bteq(f".EXPORT {kind} FILE = out\nSEL v FROM s;\n.EXPORT RESET\n.IMPORT {kind} FILE = out\n.REPEAT *\nUSING (v VARCHAR(9)) INS t (:v);\n").finish()
+    assert sorted(job.sql("TABLE t")) == [("Zoë",), ("Ã©",)]
+
+
+def test_an_answer_that_cannot_be_printed_is_refused_with_its_line(job, bteq):
+    run = bteq("SELECT 1;\nSELECT 1 (FORMAT 'G999D99');\n.QUIT 0\n").finish(8).says("standard input:3:1")
+    assert "still open" not in run.out
+
+
+@pytest.mark.parametrize("script", [".REMARK 'x'; .LOGON h/u,hunter2\n.NOSUCH", ".GOTO x\n.LOGON h/u,\nhunter2\n.LABEL x"])
+def test_no_password_is_shown_from_an_odd_place(job, bteq, script):
+    run = bteq(script + "\n").finish(8)
+    assert "hunter2" not in run.out

@@ -62,3 +62,22 @@ def test_placeholders_of_other_tools_are_missing_variables(job):
     job.write("a.btq", "DELETE FROM {{ params.db }}.t WHERE v LIKE '%%';\nCALL %%MACRO_DB%%.p (1);\n")
     [script] = json.loads(job.output("convoy", "check", "a.btq", "--json", code=8))["scripts"]
     assert (script["verdict"], script["missing_variables"]) == ("needs variables", ["params.db", "MACRO_DB"])
+
+
+def test_here_documents_are_found_however_the_shell_is_written(job):
+    body = "SELECT HASHROW(1);\nEOF\n"
+    starts = ["bteq \\\n  <<EOF", "echo start; bteq <<EOF", "cat <<EOF | bteq", "$BTEQ <<EOF", '"${BTEQ}" <<EOF', "cd /tmp && bteq>log <<EOF",
+              'echo "<<Start of load>>"\nbteq <<EOF', "n=$((1 << n))\nbteq <<EOF"]
+    (job.folder / "jobs").mkdir()
+    for number, start in enumerate(starts):
+        job.write(f"jobs/{number}.sh", f"#!/bin/sh\n{start}\n{body}")
+    job.write("jobs/other.sh", f"#!/bin/sh\nbteq <x; psql <<EOF\n{body}")
+    scripts = json.loads(job.output("convoy", "check", "jobs", "--json", code=8))["scripts"]
+    assert [(each["path"].split(":")[0], "HASHROW" in each["reason"]) for each in scripts] == [(f"jobs/{n}.sh", True) for n in range(len(starts))]
+
+
+def test_a_variable_excuses_only_the_mistakes_that_it_could_make(job):
+    job.write("bad.sh", "#!/bin/sh\nbteq <<EOF\nINSERT INTO $DB.t SELEC 1;\nEOF\n")
+    job.convoy("check", "bad.sh", code=8)
+    job.write("open.sh", "#!/bin/sh\nbteq <<EOF\nDELETE FROM a.t x $FILTER AND 1 = 1;\nEOF\n")
+    job.convoy("check", "open.sh").says("line 3 is not checked")

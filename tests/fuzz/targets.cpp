@@ -96,8 +96,9 @@ void utilities(std::string_view bytes) {
 
 void bteq(std::string_view bytes) {
   const auto source = source_of(bytes);
-  for (const auto& document : check::here_documents(source->text))
+  for (const auto& document : check::here_documents(source->text)) {
     check::with_stand_ins(document.text, true);
+  }
   read_as(legacy::Utility::Bteq, source);
 }
 

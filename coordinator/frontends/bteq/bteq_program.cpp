@@ -30,6 +30,11 @@ std::string label_of(Statement& statement) {
   return std::string(first_characters(statement.rest(), longest_label));
 }
 
+bool is_bare_logon(Statement statement) {
+  return statement.has_dot() && statement.accept("LOGON") &&
+         (trim(statement.rest()).ends_with(',') || statement.rest().find(',') == std::string::npos);
+}
+
 program::Quit read_quit(Statement& statement) {
   program::Quit quit;
   if (!statement.is_done()) {
@@ -103,9 +108,10 @@ class BteqProgram final : public program::Program {
       if (is_guard) blocks_.close();
     });
     Instruction instruction{.location = statement->location()};
-    const bool follows_bare_logon = std::exchange(lacks_password_, false);
+    const bool follows_bare_logon = std::exchange(lacks_password_, is_bare_logon(*statement));
     if (auto control = blocks_.take(*statement, is_skipped)) {
       instruction.action = std::move(control->action);
+      has_branches_ = true;
     } else if (statement->has_dot() && statement->accept("LABEL")) {
       instruction.action = program::Label{label_of(*statement)};
     } else if (!statement->has_dot() && follows_bare_logon && !legacy::is_at_sql(*statement)) {
@@ -156,8 +162,9 @@ class BteqProgram final : public program::Program {
     if (statement.accept_any({"QUIT", "EXIT", "Q"})) return read_quit(statement);
     if (statement.accept("REMARK")) return read_remark(statement);
     if (statement.accept("OS")) {
-      may_write_files_ = true;
-      return program::Shell{legacy::read_command_line(statement)};
+      const auto command = legacy::read_command_line(statement);
+      if (status.is_predicted) shell_commands_ += command + '\n';
+      return program::Shell{command};
     }
     if (statement.accept("=")) return read_repetition(statement);
     if (statement.accept("LOGON")) return read_logon(statement);
@@ -189,8 +196,6 @@ class BteqProgram final : public program::Program {
     for (const auto* attribute : {"QueryBandSessInfo", "DateForm"}) {
       script::unset(job_.session, attribute);
     }
-    lacks_password_ =
-        trim(statement.rest()).ends_with(',') || statement.rest().find(',') == std::string::npos;
     has_logon_ = is_logged_on_ = true;
     has_sql_ = has_logged_off_ = false;
     return program::LogOn{job_.logon_job(statement)};
@@ -209,6 +214,7 @@ class BteqProgram final : public program::Program {
     if (statement.accept("EXPORT")) {
       auto output = read_export(statement);
       exported_.insert(output.path);
+      imports_.note_export(output);
       return output;
     }
     if (statement.accept("RUN")) return read_run(statement, status);
@@ -233,8 +239,12 @@ class BteqProgram final : public program::Program {
   }
 
   bool is_yet_to_come(const std::string& path, const Status& status) const {
-    return status.is_predicted &&
-           (exported_.contains(path) || (may_write_files_ && !std::filesystem::exists(path)));
+    // What a file has now may be left from an earlier run.
+    const bool may_be_written =
+        !shell_commands_.empty() &&
+        (!std::filesystem::exists(path) ||
+         shell_commands_.find(std::filesystem::path(path).filename()) != std::string::npos);
+    return status.is_predicted && (exported_.contains(path) || may_be_written);
   }
 
   Action read_run(Statement& statement, const Status& status) {
@@ -247,7 +257,9 @@ class BteqProgram final : public program::Program {
     if (is_yet_to_come(path, status) || (status.is_predicted && !surveyed_.insert(path).second)) {
       return program::Pass{};
     }
-    if (reader_.include(path, statement, skipped)) blocks_.forget();
+    // A run may pass this RUN by, so a survey must go on behind it, whatever the file ends with.
+    if (status.is_predicted && has_branches_) reader_.insert(".LABEL behind_run");
+    if (reader_.include(path, statement, skipped)) blocks_.forget_those_beside(statement);
     return program::Pass{};
   }
 
@@ -320,7 +332,8 @@ class BteqProgram final : public program::Program {
   bool has_logged_off_ = false;
   bool has_sql_ = false;  // Since the logon.
   bool lacks_password_ = false;
-  bool may_write_files_ = false;
+  bool has_branches_ = false;
+  std::string shell_commands_;
   std::set<std::string> exported_;
   std::set<std::string> surveyed_;
 };

@@ -41,13 +41,23 @@ void Imports::read_import(Statement& command) {
     if (!word) throw command.unknown_option("IMPORT");
     command.accept("=");
     if (word == "FILE") {
-      legacy::set(input.reader, "FileName", command.path(), command);
+      const auto path = command.path();
+      legacy::set(input.reader, "FileName", path, command);
+      is_own_export_ = record_exports_.contains(path);
     } else if (const uint64_t count = command.number(); word == "SKIP") {
       next_record_ = 1 + std::min(count, all);
     }
   }
   if (script::value_of(input.reader, "FileName") == nullptr) {
     throw command.error("FILE is expected here");
+  }
+}
+
+void Imports::note_export(const program::Export& output) {
+  if (output.mode == report::Mode::Report) {
+    record_exports_.erase(output.path);
+  } else {
+    record_exports_.insert(output.path);
   }
 }
 
@@ -88,7 +98,9 @@ program::Request Imports::read_request(Statement& statement) {
                       count == all ? std::nullopt : std::optional(next_record_ + count - 1),
                       statement, input);
   next_record_ += count;
-  return {sql, program::Import{job_->job_for(task, statement), count == 1}};
+  auto job = *job_->job_for(task, statement);
+  if (job_->charset.empty() && is_own_export_) job.character_set = statement.located("LATIN1_0A");
+  return {sql, program::Import{std::make_shared<const script::Job>(std::move(job)), count == 1}};
 }
 
 }  // namespace convoy::bteq

@@ -36,6 +36,12 @@ std::optional<program::Instruction> Blocks::take(Statement& statement, bool is_s
   return {{program::EndIf{}, place}};
 }
 
+void Blocks::forget_those_beside(const Statement& statement) {
+  std::erase_if(open_, [&](const Statement& each) {
+    return each.location().source == statement.location().source;
+  });
+}
+
 void Blocks::finish() {
   const auto open = std::exchange(open_, {});
   if (!open.empty()) throw open.back().error("this IF has no ENDIF", "is the script whole?");

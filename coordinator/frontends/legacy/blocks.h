@@ -13,7 +13,8 @@ class Blocks {
   // Of the IF that was read last, which guards a single command.
   void close() { open_.pop_back(); }
   bool is_inside() const { return !open_.empty(); }
-  void forget() { open_.clear(); }
+  // Those of the same file, which is left for good.
+  void forget_those_beside(const Statement& statement);
   // At the end of the script.
   void finish();
 

@@ -38,7 +38,7 @@ class Cutter {
   Cut run() {
     anchor();
     if (is_one_line() && is_one_of(word_, {"OS", "REMARK"})) {
-      copy(line_bytes(rest()));
+      copy(same_word(word_, "OS") ? line_bytes(rest()) : remark_bytes());
     } else {
       while (!is_at_end()) advance();
     }
@@ -71,6 +71,25 @@ class Cutter {
     return utility_ == Utility::FastLoad &&
            (has_dot_ || is_one_of(word_, {"SHOW", "SESSIONS", "ERRLIMIT", "TENACITY", "SLEEP",
                                           "LOGOFF", "QUIT", "OS"}));
+  }
+
+  // A remark is prose, so its semicolon ends it only after its closing quote, or before a command.
+  size_t remark_bytes() const {
+    const auto line = rest().substr(0, line_bytes(rest()));
+    const auto text = trim(trim(line).substr(word_.size()));
+    const char quote = text.starts_with('\'') || text.starts_with('"') ? text[0] : '\0';
+    bool is_quoted = false;
+    char last = '\0';
+    for (size_t at = 0; at < line.size(); ++at) {
+      const char c = line[at];
+      if (c == ';' && !is_quoted &&
+          (quote != 0 ? last == quote : trim(line.substr(at + 1)).starts_with('.'))) {
+        return at;
+      }
+      is_quoted ^= quote != 0 && c == quote;
+      if (!is_blank(c)) last = c;
+    }
+    return line.size();
   }
 
   // From here on the text goes as the script does.

@@ -104,6 +104,8 @@ std::optional<Statement> Reader::next() {
   return std::nullopt;
 }
 
+void Reader::insert(std::string text) { open_.emplace_back(source_of({}, std::move(text))); }
+
 bool Reader::include(const std::string& path, const Statement& by, uint64_t skipped_lines) {
   // BTEQ's files chain and do not nest, so a script may loop by running itself.
   const bool chains = script_->utility == Utility::Bteq;

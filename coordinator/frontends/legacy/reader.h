@@ -16,6 +16,8 @@ class Reader {
   // Reads the file that `by` names. Its statements come next, from the line after those skipped.
   // True if it takes the place of the file that names it, as in BTEQ.
   bool include(const std::string& path, const Statement& by, uint64_t skipped_lines = 0);
+  // Its statements come next.
+  void insert(std::string text);
 
  private:
   struct Open {

@@ -151,6 +151,10 @@ class Bteq final : public program::Runtime {
   bool has_session(Status& status) {
     if (!session_) {
       complain(Failure("You must log on before sending SQL requests."), no_logon_severity, status);
+      // A test of ERRORCODE must not take the request for done. A failed logon's number stays.
+      if (status.error_code == 0) status.error_code = pg::error_code("");
+      status.activity_count = 0;
+      status.activity = {};
     }
     return session_.has_value();
   }

@@ -34,7 +34,7 @@ std::optional<JobOutcome> import_in_bulk(const program::Request& request, Sessio
   auto job = *import.job;
   auto& consumer = job.steps.at(0).clauses.at(0).consumers.at(0);
   const auto place = request.sql.location();
-  if (const auto& database = session.default_database(); !database.empty()) {
+  if (const auto database = session.default_database(); !database.empty()) {
     script::set(consumer, "WorkingDatabase", {pg::quote_name(database), place});
   }
   if (stops_at_reject) {

@@ -173,6 +173,7 @@ void Requests::import_by_record(const Round& round, sql::Span tokens) {
   const Round with_record{round.request, round.session, round.status, &record};
   int64_t records = 0;
   int64_t rows = 0;
+  const bool is_in_transaction = round.session.is_in_transaction();
   const auto run_all = [&] {
     for (bool is_good = true; !is_past_max_error_ && (is_good || !settings_->stops_repeating);
          ++records) {
@@ -189,6 +190,14 @@ void Requests::import_by_record(const Round& round, sql::Span tokens) {
       }
       is_good = run_round(with_record, record.bind(tokens), is_one_record);
       rows += round.status.activity_count;
+      // The later records would commit without the earlier ones, and hide the error from the
+      // script.
+      if (!is_good && is_in_transaction && !round.session.is_in_transaction()) {
+        console_.warn("the transaction is rolled back, so the import ends and has stored nothing.");
+        rows = 0;
+        ++records;
+        return;
+      }
     }
   };
   const Stopwatch clock;
@@ -199,6 +208,7 @@ void Requests::import_by_record(const Round& round, sql::Span tokens) {
     return;
   }
   round.status.activity_count = rows;
+  if (rows == 0) round.status.activity = {};
   if (records == 0) console_.warn("EOF on INPUT stream.");
   if (is_one_record) return;
   console_.tell(fmt::format("Finished at input row {}.", records), clock.seconds());
@@ -254,7 +264,11 @@ void Requests::run(const program::Request& request, Session& session, Status& st
   if (!is_read) return;
   if (import) return note_import(*import, status);
   if (request.import) return import_by_record(round, tokens);
-  if (request.repeats == 0) console_.warn("EOF on INPUT stream.");
+  if (request.repeats == 0) {
+    console_.warn("EOF on INPUT stream.");
+    status.activity_count = 0;
+    status.activity = {};
+  }
   for (uint64_t i = 0; i < request.repeats && !is_past_max_error_; ++i) {
     if (!run_round(round, tokens, true) && settings_->stops_repeating) break;
   }

@@ -28,11 +28,22 @@ Session::Session(const plan::Ddl& logon, const std::optional<std::vector<Setting
                  const Waiting& waiting)
     : connection_(log_on(logon_of(logon, sandbox), logon.access.tenacity, waiting)),
       settings_(logon.settings),
-      missing_schema_(sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave),
-      default_database_(logon.access.working_database) {
-  if (!default_database_.empty()) {
-    catalog::use_database(connection_, default_database_, missing_schema_);
+      missing_schema_(sandbox ? catalog::MissingSchema::Create : catalog::MissingSchema::Leave) {
+  if (const auto& database = logon.access.working_database; !database.empty()) {
+    catalog::use_database(connection_, database, missing_schema_);
+    note_default_database(database);
   }
+}
+
+// The server keeps the name, so that a rollback undoes it together with the search path.
+void Session::note_default_database(const std::string& name) {
+  connection_.run("SELECT set_config('convoy.database', $1, false)", {name});
+}
+
+std::string Session::default_database() {
+  return connection_.run("SELECT coalesce(current_setting('convoy.database', true), '')")
+      .front()
+      .text(0);
 }
 
 std::string Session::server_version() {
@@ -110,7 +121,7 @@ void Session::execute(const sql::Statement& statement, const Presentation& prese
                         : response.tally.updated) = executed.rows;
     response.activity = activity_of(statement.tokens, verb, executed.rows);
   } else if (statement.kind == sql::Statement::Kind::UseDatabase) {
-    default_database_ = statement.tokens[0].text;
+    note_default_database(statement.tokens[0].text);
   } else {
     has_own_settings_ |= sql::is_setting(statement);
   }
@@ -188,6 +199,11 @@ std::vector<Response> Session::run(sql::Span request, std::string_view text,
       undo_request();
       // VACUUM and CREATE INDEX CONCURRENTLY will not run in a transaction.
       if (runs_bare_ || !is_alone || !is_one_of(error.fields.sqlstate, {"25001", "2D000"})) throw;
+    } catch (const Failure& failure) {
+      // Whether an answer can be printed shows only once its columns are known.
+      if (failure.kind != FailureKind::Unsupported) throw;
+      undo_request();
+      throw sql::Error(statements.at(statement_number_ - 1)[0].byte_offset, failure);
     }
   }
 }

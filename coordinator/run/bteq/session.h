@@ -52,7 +52,8 @@ class Session {
   // Outside a transaction: whether a session that logs on anew, with this default database, would
   // do the same with them.
   bool is_replaceable_for(const sql::Statements& statements);
-  const std::string& default_database() const { return default_database_; }
+  // Empty if none was chosen.
+  std::string default_database();
   const sql::Settings& settings() const { return settings_; }
   std::string server_version();
   void set_query_band(const std::string& text);
@@ -61,6 +62,7 @@ class Session {
 
  private:
   bool undoes_requests_alone() const { return settings_.is_ansi || is_in_batch_; }
+  void note_default_database(const std::string& name);
   void open_request();
   void close_request();
   void undo_request();
@@ -75,7 +77,6 @@ class Session {
   pg::Connection connection_;
   sql::Settings settings_;
   catalog::MissingSchema missing_schema_;
-  std::string default_database_;
   bool has_own_settings_ = false;  // Such as a time zone or a role.
   int depth_ = 0;                  // Of BT.
   bool is_in_block_ = false;       // The server has a transaction open.

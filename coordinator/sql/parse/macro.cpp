@@ -48,7 +48,7 @@ Tokens substitute(Span tokens, const Values& values, size_t& count) {
     }
     const auto found = values.find(lower(token.text));
     if (found == values.end()) {
-      throw Error(token.byte_offset, fmt::format("the macro has no parameter {}", token.text));
+      throw Error(token.byte_offset, fmt::format("there is no parameter {}", token.text));
     }
     count += count_tokens(found->second);
     if (count > max_tokens) {
