@@ -117,11 +117,14 @@ void LiveCatalog::add_columns(Entry& entry) {
 
 void LiveCatalog::add_indexes(Entry& entry) {
   auto& table = *entry.table;
+  for (auto& column : table.columns) column.lacks_index = true;
   for (const auto& index : pg::describe_indexes(*session_, entry.description.oid)) {
     sql::Table::Key columns;
     for (const auto& part : index.parts) columns.push_back(part.column);
     for (auto& column : table.columns) {
-      column.is_in_key |= index.is_unique && std::ranges::count(columns, column.name) > 0;
+      const bool is_part = std::ranges::count(columns, column.name) > 0;
+      column.is_in_key |= index.is_unique && is_part;
+      column.lacks_index &= !is_part;
     }
     if (!index.is_own || index.is_partial || !index.has_known_parts()) continue;
     const bool is_plain = std::ranges::all_of(
@@ -243,6 +246,16 @@ bool LiveCatalog::has_merge() {
     has_merge_ = session_->run("SHOW server_version_num").front().integer(0) >= 150000;
   }
   return *has_merge_;
+}
+
+sql::CaseMapping LiveCatalog::case_mapping() {
+  if (case_mapping_) return *case_mapping_;
+  const auto holds = [&](const char* query) { return session_->run(query).front().flag(0); };
+  // A Turkish locale has another capital for i. Character 233 is e with an acute accent.
+  return case_mapping_.emplace(
+      !holds("SELECT getdatabaseencoding() = 'UTF8' AND upper('i') = 'I'") ? sql::CaseMapping::Other
+      : holds("SELECT upper(chr(233)) = chr(233)")                         ? sql::CaseMapping::Ascii
+                                                   : sql::CaseMapping::Unicode);
 }
 
 }  // namespace convoy::catalog

@@ -28,6 +28,7 @@ class LiveCatalog : public sql::Catalog {
   std::optional<std::vector<sql::Column>> describe_query(const std::string& query) override;
   sql::FunctionTraits find_function(const std::string& name) override;
   bool has_merge() override;
+  sql::CaseMapping case_mapping() override;
 
  private:
   struct Entry {
@@ -56,6 +57,7 @@ class LiveCatalog : public sql::Catalog {
   std::map<std::string, sql::Signature> signatures_;
   std::map<std::string, sql::FunctionTraits> functions_;
   std::optional<bool> has_merge_;
+  std::optional<sql::CaseMapping> case_mapping_;
 };
 
 }  // namespace convoy::catalog

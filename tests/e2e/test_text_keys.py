@@ -140,3 +140,17 @@ def test_joins_on_case_blind_text_are_kept_from_sorting(job, dialect, expected):
     job.run("-u", f"SQLDialect = '{dialect}'")
     assert job.value("TABLE t") == expected
     assert job.read("out.txt") == f"{expected}\n".encode()
+
+
+@pytest.mark.parametrize("locale, groups, pairs", [("LOCALE 'C.UTF-8'", 3, 14), ("LOCALE 'C'", 4, 10), ("LOCALE 'C' ENCODING 'LATIN1'", 4, 10)])
+@pytest.mark.parametrize("index", ["", f"CREATE INDEX ON s (({BLIND}))"])
+def test_joins_and_groups_agree_with_and_without_an_index(job, locale, groups, pairs, index):
+    for statement in ["DROP DATABASE IF EXISTS other WITH (FORCE)", f"CREATE DATABASE other OWNER loader TEMPLATE template0 {locale}"]:
+        job.server.admin(statement)
+    job.sql(f"""CREATE TABLE t (n bigint); CREATE TABLE s (k varchar(9)); {index};
+        INSERT INTO s VALUES ('a'), ('A  '), ('\xe9'), ('\xe9 '), ('\xc9'), (' a'), (NULL)""", database="other")
+    job.script(ddl("INSERT INTO t SELECT COUNT(*) FROM (SELECT k FROM s WHERE k IS NOT NULL GROUP BY k) AS g",
+                   "INSERT INTO t SELECT COUNT(*) FROM s AS a JOIN s AS b ON a.k = b.k"))
+    job.environment["PGDATABASE"] = "other"
+    job.run()
+    assert job.sql("TABLE t", database="other") == [(groups,), (pairs,)]

@@ -141,7 +141,28 @@ Binder::Comparison Binder::aligned(Bound left, Bound right, const std::string& s
   return sides;
 }
 
+bool Binder::has_hash_key(const Bound& value, Equality equality) const {
+  return equality == Equality::IgnoresCase && value.is(Bound::Kind::Column) &&
+         value.type.is(Kind::Varchar) && catalog_->case_mapping() != CaseMapping::Other;
+}
+
+// It compares as the column's key does, in half the time, but no index has it. A bpchar ignores its
+// trailing blanks with no rtrim, and ASCII text needs no conversion to wide characters.
+Bound Binder::hash_key(Bound column) const {
+  return pattern(
+      catalog_->case_mapping() == CaseMapping::Ascii
+          ? R"((CAST(upper($1 COLLATE "default") AS bpchar) COLLATE "C"))"
+          : R"((CAST(CASE WHEN octet_length($1) = length($1) THEN upper($1 COLLATE "C") )"
+            R"(ELSE upper($1 COLLATE "default") COLLATE "C" END AS bpchar) COLLATE "C"))",
+      Type::varchar(), list_of(std::move(column)));
+}
+
 Bound Binder::compare(Comparison sides, const std::string& sign) {
+  if (sign == "=" && sides.left.lacks_index && sides.right.lacks_index &&
+      has_hash_key(sides.left, sides.equality) && has_hash_key(sides.right, sides.equality)) {
+    return condition_of("($1 = $2)",
+                        list_of(hash_key(std::move(sides.left)), hash_key(std::move(sides.right))));
+  }
   Bounds conditions;
   for (const auto& [column, value] :
        {std::pair{&sides.left, &sides.right}, {&sides.right, &sides.left}}) {
@@ -290,6 +311,7 @@ Bound Binder::between(const Expression& written) {
 
 Bound Binder::group_key(Bound value) const {
   const auto equality = is_teradata() ? value.type.equality : Equality::Exact;
+  if (has_hash_key(value, equality)) return hash_key(std::move(value));
   return key_of(std::move(value), equality);
 }
 

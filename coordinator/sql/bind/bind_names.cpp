@@ -94,6 +94,10 @@ Bound Binder::add_table(const TableReference& written, const Table& table) {
   auto& range = add_range(written.visible_name(), table.columns, table.is_open);
   if (written.alias.empty() && !table.is_global_temporary) range.schema = table.schema;
   for (auto& column : range.columns) column.value.is_stored = !table.schema.empty();
+  // A view outlives the statement, and must be able to use an index that is made later.
+  for (size_t i = 0; i < table.columns.size() && !is_for_view_; ++i) {
+    range.columns[i].value.lacks_index = table.columns[i].lacks_index;
+  }
   for (size_t i = 0; i < std::min(written.columns.size(), range.columns.size()); ++i) {
     range.columns[i].name = written.columns[i];
     range.columns[i].title.reset();

@@ -116,7 +116,7 @@ void Binder::regroup(Bound& value, const Bounds& grouped, bool has_sets) const {
     return value.summarize();
   }
   auto key = group_key(*group);
-  if (!key.is(Bound::Kind::Key)) return;
+  if (key.is_same(*group)) return;
   auto type = value.type;
   auto least =
       pattern(R"(min($1 COLLATE "C"))", type, list_of(std::move(value)), Bound::Kind::Aggregate);

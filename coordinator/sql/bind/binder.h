@@ -117,6 +117,7 @@ class Binder {
 
   // For a view, whose readers learn a computed column's scale and case rule only from the catalog.
   void keep_types_in_columns() { keeps_types_ = true; }
+  void bind_for_view() { is_for_view_ = true; }
   bool reads_global_temporary() const { return reads_global_temporary_; }
 
  private:
@@ -165,6 +166,8 @@ class Binder {
   Bound compare_with_query(const Expression& written);
   Bound like(const Expression& written);
   Bound between(const Expression& written);
+  bool has_hash_key(const Bound& value, Equality equality) const;
+  Bound hash_key(Bound column) const;
   Bound group_key(Bound value) const;
   Bound sort_key(Bound value, const SortKey& written) const;
 
@@ -250,6 +253,7 @@ class Binder {
   std::vector<std::string> words_read_;
   bool reads_global_temporary_ = false;
   bool keeps_types_ = false;
+  bool is_for_view_ = false;
   int depth_ = 0;
   Bounds unplaced_;
 };

@@ -49,6 +49,7 @@ struct Bound {
   size_t index = 0;
   Conversion conversion;
   bool is_stored = false;  // Of a Column: it is a table's, and has the case rule that it has there.
+  bool lacks_index = false;  // Of a Column.
   // What a worker does in place of the pattern, to the same operands. Null if it cannot.
   Operation operation = Operation::Null;
   std::string sign;  // The operator, for Compare and Calculate.

@@ -19,6 +19,7 @@ struct Column {
   bool is_identity = false;
   bool varies = false;  // Its default differs from row to row.
   bool is_in_key = false;
+  bool lacks_index = false;  // As far as is known.
   std::string default_sql = "NULL";
   std::string base_name;  // In a view, the column of `Table::base` that it shows as it stands.
   std::optional<std::string> title;  // In a report, if it is not the name.
@@ -65,6 +66,13 @@ struct FunctionTraits {
   bool is_aggregate = false;
 };
 
+// The letters that the database's upper() changes.
+enum class CaseMapping : uint8_t {
+  Other,
+  Ascii,
+  Unicode,  // In UTF-8, and it does to ASCII text just what the C collation does.
+};
+
 // As it stands, it knows nothing and objects to nothing, which suits a job that is only checked.
 class Catalog {
  public:
@@ -86,6 +94,7 @@ class Catalog {
   virtual FunctionTraits find_function(const std::string& name);
   // Whether the server has MERGE, which came with version 15.
   virtual bool has_merge();
+  virtual CaseMapping case_mapping() { return CaseMapping::Other; }
 };
 
 }  // namespace convoy::sql

@@ -183,6 +183,7 @@ Compiled compile_alteration(const AlterTable& written, const Context& context) {
 Compiled compile_view(const CreateView& written, const Context& context) {
   Binder binder(context);
   binder.keep_types_in_columns();
+  binder.bind_for_view();
   auto rows = binder.query(*written.query);
   if (binder.reads_global_temporary()) {
     throw unsupported(written.query->at, "a view of a GLOBAL TEMPORARY table is not supported",
