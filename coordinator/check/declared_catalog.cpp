@@ -138,4 +138,8 @@ sql::FunctionTraits DeclaredCatalog::find_function(const std::string& name) {
 
 bool DeclaredCatalog::has_merge() { return live_ ? live_->has_merge() : Catalog::has_merge(); }
 
+sql::CaseMapping DeclaredCatalog::case_mapping() {
+  return live_ ? live_->case_mapping() : Catalog::case_mapping();
+}
+
 }  // namespace convoy::check

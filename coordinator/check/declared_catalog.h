@@ -31,6 +31,7 @@ class DeclaredCatalog : public sql::Catalog {
   std::optional<std::vector<sql::Column>> describe_query(const std::string& query) override;
   sql::FunctionTraits find_function(const std::string& name) override;
   bool has_merge() override;
+  sql::CaseMapping case_mapping() override;
 
  private:
   using Key = std::pair<std::string, std::string>;  // The schema and the name, in lower case.

@@ -1,5 +1,5 @@
 #include <fmt/core.h>
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include "coordinator/catalog/execute.h"
 #include "coordinator/sql/parse/procedure_extent.h"
@@ -71,7 +71,8 @@ TEST(Procedures, AreUnfinishedUntilTheirLastEnd) {
 TEST(Procedures, DeepNestingIsRefused) {
   std::string text = "CREATE PROCEDURE p () ";
   for (int i = 0; i < 5000; ++i) text += "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION ";
-  EXPECT_THROW(sql::parse_statements(text, {}), sql::Error);
+  EXPECT_THAT([&] { sql::parse_statements(text, {}); },
+              testing::ThrowsMessage<sql::Error>(testing::HasSubstr("nested more than 64 deep")));
 }
 
 }  // namespace

@@ -69,20 +69,19 @@ Steps ProcedureParser::steps() {
   while (!in().done() && !in().peek().is_any({"ELSE", "ELSEIF", "WHEN", "UNTIL"}) &&
          (!in().peek().is("END") || in().peek(1).is("TRANSACTION"))) {
     if (in().accept({";"})) continue;
-    if (++depth_ > deepest_step) {
-      throw Error(sql_.at(),
-                  fmt::format("the procedure is nested more than {} deep", deepest_step));
-    }
     found.push_back(step());
-    --depth_;
     in().expect(";");
   }
   return found;
 }
 
 Step ProcedureParser::step() {
-  const Parser::Descent descent(sql_);
   const size_t at = sql_.at();
+  if (++depth_ > deepest_step) {
+    throw Error(at, fmt::format("the procedure is nested more than {} deep", deepest_step));
+  }
+  const std::shared_ptr<void> leaves(nullptr, [this](auto) { --depth_; });
+  const Parser::Descent descent(sql_);
   if (const auto found = transaction()) return {at, *found};
   if (auto found = labelled_step()) return std::move(*found);
   if (auto found = cursor_step()) return std::move(*found);
