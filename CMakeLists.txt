@@ -31,8 +31,12 @@ find_package(PkgConfig REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(Threads REQUIRED)
 find_library(PG_QUERY pg_query REQUIRED)
-foreach(module cpp-httplib icu-uc libarchive libcrypto libcurl libhwy libpq libxxhash libzmq
-               libzstd odbc pugixml simdjson zlib)
+# scripts/install-deps may have put it there. Nothing else is to be found in that folder.
+foreach(package Arrow Parquet)
+  find_package(${package} QUIET PATHS ${PROJECT_SOURCE_DIR}/build/arrow)
+endforeach()
+foreach(module cpp-httplib expat icu-uc libarchive libcrypto libcurl libhwy libpq libxxhash libzmq
+               libzstd odbc pugixml simdjson xlsxwriter zlib)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 
@@ -50,10 +54,10 @@ add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     $<$<BOOL:${CONVOY_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR})
 
-# A library of every source below the current folder, less its main.cpp.
+# A library of every source below the current folder, less its main.cpp and any program/ in a format.
 function(convoy_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$|/formats/[^/]+/program/")
   add_library(${name} STATIC ${sources})
 endfunction()
 

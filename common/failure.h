@@ -14,11 +14,12 @@ enum class ExitCode : uint8_t { Done = 0, Warning = 4, Usage = 8, Failed = 12 };
 // at the wording of a message or a hint.
 enum class FailureKind : uint8_t {
   Other,
-  UnclosedQuote,  // It has swallowed the lines after it.
-  WrongEncoding,  // The input is not in the encoding that it is read in.
-  NotJson,        // The input's brackets or quotes do not match, or text stands outside them.
-  Unsupported,    // The script is right, and Convoy cannot do what it asks.
-  Wallet          // The file of secrets, or an entry in it, cannot be had.
+  UnclosedQuote,   // It has swallowed the lines after it.
+  WrongEncoding,   // The input is not in the encoding that it is read in.
+  NotJson,         // The input's brackets or quotes do not match, or text stands outside them.
+  Unsupported,     // The script is right, and Convoy cannot do what it asks.
+  OfficeDocument,  // It is a zip file, whose members are no inputs.
+  Wallet           // The file of secrets, or an entry in it, cannot be had.
 };
 
 // Where in a script a failure lies.
@@ -43,6 +44,12 @@ class Failure : public std::runtime_error {
   ExitCode code;
   FailureKind kind;
   std::shared_ptr<const FailurePosition> position;  // Null if it has none.
+};
+
+// Something outside the job has ended a part of it, so another attempt may well succeed.
+class Interruption : public Failure {
+ public:
+  using Failure::Failure;
 };
 
 inline Failure usage_failure(const std::string& message, std::string hint = {},

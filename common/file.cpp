@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 #include "common/text.h"
@@ -93,6 +94,8 @@ void PendingFile::publish() {
   const File folder(path_.substr(0, path_.rfind('/') + 1) + ".", O_RDONLY | O_DIRECTORY);
   if (::fsync(folder.fd()) != 0) throw file_failure(path_, "write");
 }
+
+File temporary_file() { return {std::filesystem::temp_directory_path(), O_RDWR | O_TMPFILE}; }
 
 void sync_path(const std::string& path) { File(path, O_RDONLY).sync(); }
 

@@ -84,6 +84,9 @@ class PendingFile {
   File file_;
 };
 
+// A file with no name, in the folder for temporary files. It is gone once it is closed.
+File temporary_file();
+
 // Puts a file, or the names in a folder, on disk.
 void sync_path(const std::string& path);
 

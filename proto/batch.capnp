@@ -39,7 +39,7 @@ struct Counts {
 }
 struct Sample { file @0 :UInt32; line @1 :UInt64; text @2 :Text; }
 
-struct Origin { line @0 :UInt64; record @1 :Data; }
+struct Origin { line @0 :UInt64; record @1 :Data; section @2 :Text; }
 struct Cause { field @0 :Text; sqlstate @1 :Text; code @2 :Int32; message @3 :Text; }
 struct Reject { origin @0 :Origin; cause @1 :Cause; branch @2 :Int32; }
 

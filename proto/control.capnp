@@ -63,7 +63,7 @@ struct Order {
       commit @6 :Void;
       apply @7 :Apply;
       end @8 :Void;
-      seal @9 :Void;
+      finishFiles @9 :Void;
       errand @10 :Errands.Errand;
     }
   }
@@ -93,7 +93,7 @@ struct Written {
   timing @5 :Timing;
   rowHashes @6 :Data;
 }
-struct Sealed { outputs @0 :List(List(Layout.Output)); }
+struct FilesFinished { outputs @0 :List(List(Layout.Output)); }
 struct Report {
   sequence @0 :UInt64;
   attempt @1 :UInt64;
@@ -107,7 +107,7 @@ struct Report {
       written @3 :Written;
       committed @4 :Void;
       fault @5 :Fault;
-      sealed @6 :Sealed;
+      filesFinished @6 :FilesFinished;
       damaged @7 :Damaged;
       findings @8 :Errands.Findings;
     }

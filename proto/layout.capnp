@@ -5,6 +5,7 @@ using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
 using import "value_type.capnp".ValueType;
 
+struct Setting { name @0 :Text; value @1 :Text; }
 enum Quoting { no @0; yes @1; optional @2; }
 struct Dialect {
   delimiter @0 :Data;
@@ -24,7 +25,7 @@ struct Dialect {
 enum Tolerance { refuse @0; acceptAndLog @1; accept @2; }
 enum RecordFormat {
   delimited @0; text @1; binary @2; binary4 @3; formatted @4; formatted4 @5; unformatted @6;
-  copyText @7; jsonLines @8;
+  copyText @7; jsonLines @8; typed @9;
 }
 enum FieldKind {
   varChar @0; char @1; clob @2; clobByName @3; varByte @4; byte @5; blob @6; blobByName @7;
@@ -79,11 +80,10 @@ struct Tidying {
 }
 struct HeaderPlan { names @0 :List(Data); rows @1 :UInt64; hasRowNames @2 :Bool; }
 struct JsonPlan {
-  keys @0 :List(Data);
-  path @1 :Data;
-  flattens @2 :Bool;
-  objectField @3 :Data;
-  checksKeys @4 :Bool;
+  path @0 :Data;
+  flattens @1 :Bool;
+  objectField @2 :Data;
+  checksKeys @3 :Bool;
 }
 struct S3Access {
   endpoint @0 :Text;
@@ -98,7 +98,13 @@ struct S3Access {
   isInParts @9 :Bool;
 }
 struct Module { library @0 :Data; init @1 :Data; }
-struct Supply { module @0 :Module; s3 @1 :S3Access; }
+struct StoreOptions {
+  module @0 :Module;
+  s3 @1 :S3Access;
+  settings @2 :List(Setting);
+  isRemote @3 :Bool;
+}
+struct FileFormatPlan { name @0 :Text; options @1 :List(Setting); }
 
 struct ReaderPlan {
   dialect @0 :Dialect;
@@ -119,11 +125,13 @@ struct ReaderPlan {
   packRecords @15 :UInt64;
   tidying @16 :Tidying;
   json @17 :JsonPlan;
-  supply @18 :Supply;
+  store @18 :StoreOptions;
   mostRecords @19 :UInt64;
   header @20 :HeaderPlan;
   ignoredNames @21 :List(Data);
   trailingDelimiters @22 :UInt64;
+  file @23 :FileFormatPlan;
+  keys @24 :List(Data);
 }
 
 struct LobFiles { folder @0 :Data; baseName @1 :Data; extension @2 :Data; addsMark @3 :Bool; }
@@ -142,6 +150,7 @@ struct WriterPlan {
   lobs @11 :LobFiles;
   hasHeader @12 :Bool;
   isForSpreadsheet @13 :Bool;
+  file @14 :FileFormatPlan;
 }
 
 # Stored in job state: add fields at the end, and never renumber or retype one.

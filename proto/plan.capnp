@@ -8,7 +8,7 @@ using import "value_type.capnp".ValueType;
 using Changes = import "changes.capnp";
 using Layout = import "layout.capnp";
 
-struct Setting { name @0 :Text; value @1 :Text; }
+using import "layout.capnp".Setting;
 struct Logon { parameters @0 :List(Setting); settings @1 :List(Setting); }
 
 enum Operation {

@@ -69,6 +69,8 @@ struct TableState {
 }
 
 enum StepStatus { started @0; done @1; givenUp @2; }
+struct ColumnChoice { keys @0 :List(Data); }
+
 struct StepState {
   name @0 :Text;
   status @1 :StepStatus;
@@ -92,6 +94,7 @@ struct StepState {
   watched @19 :UInt64;
   fileNames @20 :UInt64;
   lastCode @21 :Int32;
+  columnChoices @22 :List(ColumnChoice);
 }
 
 struct ScriptMark { path @0 :UInt64; text @1 :UInt64; }

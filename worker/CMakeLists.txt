@@ -1,8 +1,5 @@
 convoy_library(convoy_worker)
-target_link_libraries(convoy_worker
-  PUBLIC convoy_common
-  PRIVATE FastFloat::fast_float PkgConfig::libarchive PkgConfig::libhwy PkgConfig::libzstd
-          PkgConfig::simdjson PkgConfig::zlib)
+target_link_libraries(convoy_worker PUBLIC convoy_common)
 
 add_executable(convoy-worker main.cpp)
 target_link_libraries(convoy-worker PRIVATE convoy_worker)

@@ -2,7 +2,6 @@
 
 #include "common/odbc/query.h"
 #include "common/pg/error.h"
-#include "common/s3/client.h"
 
 namespace convoy {
 
@@ -34,9 +33,8 @@ void Attempt::start(Instance& instance, void (*run)(AttemptContext&, Orders&)) {
     } catch (const odbc::Error& error) {
       context_.report(
           Fault{error.is_transient ? FaultKind::Transient : FaultKind::Fatal, error.what()});
-    } catch (const s3::Refusal& refusal) {
-      context_.report(Fault{refusal.keys_have_expired ? FaultKind::Transient : FaultKind::Fatal,
-                            refusal.what(), refusal.hint});
+    } catch (const Interruption& failure) {
+      context_.report(Fault{FaultKind::Transient, failure.what(), failure.hint});
     } catch (const Failure& failure) {
       context_.report(Fault{FaultKind::Fatal, failure.what(), failure.hint});
     } catch (const std::exception& error) {

@@ -10,8 +10,8 @@
 
 #include "common/file.h"
 #include "common/messages/codec.h"
+#include "common/modules/pour.h"
 #include "common/pg/error.h"
-#include "worker/modules/pour.h"
 #include "worker/worker.h"
 
 namespace convoy {

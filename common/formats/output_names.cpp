@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "common/formats/container.h"
+#include "common/stores/archives/container.h"
 
 namespace convoy {
 

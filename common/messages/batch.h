@@ -12,7 +12,8 @@ namespace convoy {
 // Where a row came from.
 struct Origin {
   uint64_t line = 0;
-  std::string record;  // As in the file, less its line end.
+  std::string record;   // As in the file, less its line end. A typed row is given as JSON.
+  std::string section;  // Such as "row group 2, row 7", if the line alone would be hard to find.
 };
 
 // Why a row was refused.

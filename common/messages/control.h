@@ -11,7 +11,7 @@
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 6;
+constexpr uint32_t protocol_version = 7;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
@@ -71,7 +71,7 @@ struct Discard {
   SplitId split;
 };
 // Finishes the output files, and reports them.
-struct Seal {};
+struct FinishFiles {};
 
 struct Commit {};
 // Moves the staged rows into the target.
@@ -85,7 +85,7 @@ struct End {};
 
 struct Order {
   using Body =
-      std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, Seal, Errand>;
+      std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, FinishFiles, Errand>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;
@@ -146,14 +146,14 @@ struct Written {
   std::string row_hashes;  // Those of its batches.
 };
 
-struct Sealed {
+struct FilesFinished {
   std::vector<std::vector<Output>> outputs;  // Of each target.
 };
 struct Committed {};
 
 struct Report {
-  using Body =
-      std::variant<Ping, Opened, Scanned, Written, Committed, Fault, Sealed, Damaged, Findings>;
+  using Body = std::variant<Ping, Opened, Scanned, Written, Committed, Fault, FilesFinished,
+                            Damaged, Findings>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;

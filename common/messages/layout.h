@@ -14,6 +14,13 @@ namespace convoy {
 
 constexpr uint64_t unlimited = std::numeric_limits<uint64_t>::max();
 
+struct Setting {
+  std::string name;
+  std::string value;
+
+  bool operator==(const Setting&) const = default;
+};
+
 enum class Quoting : uint16_t { No, Yes, Optional };
 
 // The marks of a delimited file, in UTF-8. An empty escape means that there is none.
@@ -43,7 +50,8 @@ enum class RecordFormat : uint16_t {
   Formatted4,
   Unformatted,
   CopyText,  // PostgreSQL's own, in which the rows of a query arrive.
-  JsonLines
+  JsonLines,
+  Typed  // As common/batch/typed_row.h has them. Only a FileFormat reads or writes these.
 };
 
 enum class FieldKind : uint16_t {
@@ -158,7 +166,6 @@ struct HeaderPlan {
 };
 
 struct JsonPlan {
-  std::vector<std::string> keys;  // Of the fields, if those are not their names.
   // Where the objects are in a document: keys with dots between them, or just a dot. Empty for JSON
   // Lines.
   std::string path;
@@ -189,9 +196,17 @@ struct Module {
 };
 
 // What it takes to reach bytes that are not in files.
-struct Supply {
+struct StoreOptions {
   Module module;
   S3Access s3;
+  std::vector<Setting> settings;  // Of the other stores. They may hold secrets.
+  bool is_remote = false;         // Some store other than this machine's files is in use.
+};
+
+// A file that is decoded to records, or encoded from them, as Parquet is.
+struct FileFormatPlan {
+  std::string name;  // In the table of common/formats/file_format.h. Empty for any other file.
+  std::vector<Setting> options;  // By the names of their attributes.
 };
 
 struct ReaderPlan {
@@ -215,12 +230,15 @@ struct ReaderPlan {
   uint64_t pack_records = 0;
   Tidying tidying;
   JsonPlan json;
-  Supply supply;
+  StoreOptions store;
   uint64_t most_records = unlimited;  // Of each file, after those that are skipped.
   HeaderPlan header;
   std::vector<std::string> ignored_names;  // A header or an object may have these, or lack them.
   // So many delimiters follow the last field of each record. `unlimited` takes any number.
   uint64_t trailing_delimiters = 0;
+  FileFormatPlan file;
+  // Where fields go by name: what the file calls each, if that is not its own name.
+  std::vector<std::string> keys;
 };
 
 // Where LOBs by name go.
@@ -246,6 +264,7 @@ struct WriterPlan {
   LobFiles lobs;
   bool has_header = false;
   bool is_for_spreadsheet = false;  // It has a byte order mark, and no text that is a formula.
+  FileFormatPlan file;
 };
 
 enum class Publication : uint16_t { Waiting, Begun, Done };

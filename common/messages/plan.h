@@ -14,13 +14,6 @@
 
 namespace convoy {
 
-struct Setting {
-  std::string name;
-  std::string value;
-
-  bool operator==(const Setting&) const = default;
-};
-
 // Holds the password: never print or store it.
 struct Logon {
   std::vector<Setting> parameters;  // libpq's.

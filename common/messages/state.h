@@ -109,6 +109,11 @@ struct TableState {
 
 enum class StepStatus : uint16_t { Started, Done, GivenUp };
 
+// The columns that are read from a file with typed rows. Its splits are hashed with just these.
+struct ColumnChoice {
+  std::vector<std::string> keys;
+};
+
 struct StepState {
   std::string name;
   StepStatus status = StepStatus::Started;
@@ -136,6 +141,7 @@ struct StepState {
   uint64_t file_names = 0;        // A hash of what the script calls its input files.
   // The error of its last statement group, or the exit code of its last command.
   int32_t last_code = 0;
+  std::vector<ColumnChoice> column_choices;  // Of each source.
 
   // Whether doing the step afresh could do something a second time.
   bool has_effects() const {

@@ -452,20 +452,20 @@ bool Connection::is_idle() const {
   return !owes_begin_ && PQtransactionStatus(connection_.get()) == PQTRANS_IDLE;
 }
 
-void Connection::begin() { run(rehearses_ ? "SAVEPOINT convoy_begin" : begin_sql); }
+void Connection::begin() { run(is_dry_run_ ? "SAVEPOINT convoy_begin" : begin_sql); }
 
-void Connection::begin_with_next() { rehearses_ ? begin() : void(owes_begin_ = true); }
+void Connection::begin_with_next() { is_dry_run_ ? begin() : void(owes_begin_ = true); }
 
 void Connection::send_owed_begin() {
   if (std::exchange(owes_begin_, false)) begin();
 }
 
 // A commit would have to fill this cursor, and that fails.
-void Connection::begin_rehearsal() {
+void Connection::begin_dry_run() {
   run("SET default_transaction_read_only = on");
   run("BEGIN ISOLATION LEVEL READ COMMITTED READ WRITE; DECLARE convoy_never_commits CURSOR WITH "
       "HOLD FOR SELECT 1 / (random() * 0)::integer");
-  rehearses_ = true;
+  is_dry_run_ = true;
 }
 
 double Connection::seconds_on_wire() const {
@@ -476,7 +476,7 @@ double Connection::seconds_on_wire() const {
 }
 
 void Connection::commit() {
-  if (rehearses_) {
+  if (is_dry_run_) {
     run("RELEASE convoy_begin");
     return;
   }

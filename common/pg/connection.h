@@ -132,7 +132,7 @@ class Connection {
   void commit();
   // Starts a transaction that can never commit. From then on the two calls above make and release
   // a savepoint, and the session can write nothing outside that transaction.
-  void begin_rehearsal();
+  void begin_dry_run();
 
   // How long it has had bytes under way for which the server had room. 0 unless the link is TCP.
   double seconds_on_wire() const;
@@ -166,7 +166,7 @@ class Connection {
   Milliseconds call_began_{0};
   int64_t backend_ = 0;
   int64_t copied_rows_ = 0;
-  bool rehearses_ = false;
+  bool is_dry_run_ = false;
   bool owes_begin_ = false;
 };
 

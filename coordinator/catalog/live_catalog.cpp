@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/formats/format_phrase.h"
+#include "common/convert/format_phrase.h"
 #include "common/pg/index_shapes.h"
 #include "coordinator/catalog/global_temporary.h"
 #include "coordinator/catalog/mark_text.h"

@@ -4,9 +4,9 @@
 
 #include <sstream>
 
+#include "common/process.h"
 #include "common/text.h"
 #include "common/transport/addresses.h"
-#include "coordinator/launch/process.h"
 #include "coordinator/script/source.h"
 
 namespace convoy::cli {
@@ -98,7 +98,7 @@ launch::Cluster cluster_of(const Options& options) {
   launch::Cluster cluster{.hosts = named_hosts(options),
                           .worker_path = options.has("worker-path")
                                              ? options.text("worker-path")
-                                             : launch::program_folder() + "/convoy-worker",
+                                             : process::program_folder() + "/convoy-worker",
                           .listening = listening_of(options),
                           .workers = options.number("workers", launch::most_workers)};
   if (cluster.workers == 0) cluster.workers.reset();

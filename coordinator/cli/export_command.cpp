@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "common/formats/output_names.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/frontends/one_line/export.h"
 #include "coordinator/log/console.h"
@@ -31,11 +32,28 @@ void check_excel(const Options& options, const one_line::ExportRequest& request)
   }
 }
 
+void check_file_format(const Options& options, const one_line::ExportRequest& request) {
+  const auto name = request.file_format->name;
+  for (const char* option : {"delimiter", "encoding", "excel"}) {
+    if (options.has(option))
+      throw options.misuse(fmt::format("--{} has no meaning for {}", option, name));
+  }
+  if (output_compression_of(request.path) != OutputCompression::None) {
+    throw usage_failure(fmt::format("{}: {} is written as it is, and not compressed again",
+                                    printable(request.path), name),
+                        "leave the last ending out");
+  }
+}
+
 one_line::ExportRequest export_request(const Options& options) {
   const auto& operands = options.operands(2, 2);
   one_line::ExportRequest request{operands[0]};
   request.aim_at(operands[1]);
-  if (const auto format = options.choice("format")) request.writes_json = format == 1;
+  if (const auto format = options.choice("format")) {
+    request.writes_json = format == 1;
+    request.file_format = file_format_named(options.text("format"));
+  }
+  if (request.file_format != nullptr) check_file_format(options, request);
   if (options.has("delimiter")) request.dialect.delimiter = delimiter_of(options);
   if (request.dialect.delimiter.find(request.dialect.open_quote) != std::string::npos) {
     throw options.misuse("--delimiter cannot hold the quote mark");
@@ -102,17 +120,19 @@ ExitCode export_command(const Invocation& invocation) {
 }  // namespace
 
 Tool export_tool() {
+  static const auto formats = "csv|jsonl" + file_format_choices();
   return {
       "export",
       "",
-      "Write a table or a query to a CSV or JSON Lines file",
+      "Write a table or a query to a CSV, JSON Lines, Parquet, Arrow or Excel file",
       "TABLE|QUERY FILE [OPTION]...",
       "Writes standard CSV with a header, in which NULL is an empty field and an empty string is "
       "\"\". The ending .jsonl asks for JSON Lines and .tsv for tabs; a further .gz, .zst or .zip "
-      "packs the file. The file takes its name only when it is whole. A FILE of - is standard "
+      "packs the file. The endings .parquet, .arrow, .arrows and .xlsx ask for those formats. The "
+      "file takes its name only when it is whole. A FILE of - is standard "
       "output.",
       with_one_line_options(
-          {{"format", "csv|jsonl", "By default the file's ending decides"},
+          {{"format", formats.c_str(), "By default the file's ending decides"},
            {"delimiter", "TEXT", "What separates fields; a comma by default"},
            {"header", "yes|no", "Whether the first row names the columns; yes by default"},
            {"encoding", "NAME", "The file's encoding; UTF-8 by default"},

@@ -65,7 +65,7 @@ class Report {
     if (!file_ && !output_) return;
     if_stopped_.emplace(file_ ? file_->fd() : output_->get(),
                         run::report_of({.code = ExitCode::Failed,
-                                        .is_rehearsal = options.has("dry-run"),
+                                        .is_dry_run = options.has("dry-run"),
                                         .failure = Failure("the job was told to stop")}));
   }
 
@@ -120,7 +120,7 @@ run::JobOptions job_by(const Options& options) {
   job.program = options.invocation().command;
   job.arguments = options.invocation().arguments;
   job.lock_timeout = lock_timeout_of(options);
-  job.is_rehearsal = options.has("dry-run");
+  job.is_dry_run = options.has("dry-run");
   job.always_warns_of_rejects = options.has("reject-exit-code");
   job.work_schema = options.text("work-schema");
   job.accepts_missing_rows = options.has("accept-missing-rows");
@@ -144,8 +144,7 @@ ExitCode with_report(const Options& options, const std::function<run::JobOutcome
       outcome.chosen_exit_code = code_for_rejects;
     }
   } catch (const Failure& failure) {
-    report.write(
-        {.code = failure.code, .is_rehearsal = options.has("dry-run"), .failure = failure});
+    report.write({.code = failure.code, .is_dry_run = options.has("dry-run"), .failure = failure});
     throw;
   }
   report.write(outcome);

@@ -4,13 +4,13 @@
 #include <filesystem>
 
 #include "common/hash.h"
+#include "common/process.h"
 #include "coordinator/cli/load_options.h"
 #include "coordinator/cli/load_questions.h"
 #include "coordinator/cli/new_table.h"
 #include "coordinator/cli/one_line.h"
 #include "coordinator/cli/rejects_command.h"
 #include "coordinator/frontends/one_line/inputs.h"
-#include "coordinator/launch/process.h"
 #include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
 #include "coordinator/script/print.h"
@@ -33,16 +33,16 @@ std::string identity_of(const one_line::LoadPlan& plan, const one_line::LoadRequ
 // Those that say where the job's tables are.
 std::string place_words(const Options& options) {
   const auto words = options.has("work-schema")
-                         ? " --work-schema " + launch::shell_word(options.text("work-schema"))
+                         ? " --work-schema " + process::shell_word(options.text("work-schema"))
                          : "";
   if (options.has("sandbox")) return words + " --sandbox";
   return options.has("db")
-             ? words + " --db " + launch::shell_word(script::without_password(options.text("db")))
+             ? words + " --db " + process::shell_word(script::without_password(options.text("db")))
              : words;
 }
 
 std::string table_word(const Options& options) {
-  return launch::shell_word(options.operands(2, SIZE_MAX).back());
+  return process::shell_word(options.operands(2, SIZE_MAX).back());
 }
 
 // A few records may not show what the whole file did, so every decision is spelt out.
@@ -58,7 +58,7 @@ std::string replay_command(const Options& options, const one_line::LoadPlan& pla
     }
   }
   auto command = "convoy load FILE " + table_word(options);
-  for (const auto& word : words) command += ' ' + launch::shell_word(word);
+  for (const auto& word : words) command += ' ' + process::shell_word(word);
   return command + place_words(options);
 }
 
@@ -108,7 +108,7 @@ run::JobOutcome run_plan(const Options& options, run::JobOptions job, one_line::
   auto decisions = one_line::report_decisions(plan, request);
   // A real job does not make the table, so that the same command builds the same job when it
   // resumes.
-  plan.creates &= job.is_rehearsal;
+  plan.creates &= job.is_dry_run;
   job.script.set_job("convoy load", one_line::load_job(plan, request));
   job.identity = identity_of(plan, request, inputs.has_pipe());
   job.expected_records = plan.records;
@@ -119,10 +119,10 @@ run::JobOutcome run_plan(const Options& options, run::JobOptions job, one_line::
   }
   auto outcome = run::run_job(job);
   outcome.decisions = std::move(decisions);
-  if (outcome.code == ExitCode::Warning && !job.is_rehearsal) {
+  if (outcome.code == ExitCode::Warning && !job.is_dry_run) {
     log::warn(fmt::format(
         "To get the rejected rows back:  convoy rejects {} --job {}{} > rejects.txt",
-        table_word(options), launch::shell_word(outcome.first_id), place_words(options)));
+        table_word(options), process::shell_word(outcome.first_id), place_words(options)));
   }
   return outcome;
 }
@@ -139,7 +139,7 @@ run::JobOutcome load(const Options& options) {
   const one_line::Inputs inputs({operands.begin(), operands.end() - 1},
                                 state::Home({}).checkpoints());
   const auto request = load_request(options, inputs);
-  const bool may_create = request.creates && !job.is_rehearsal && !options.has("print-script");
+  const bool may_create = request.creates && !job.is_dry_run && !options.has("print-script");
   while (true) {
     SettledLoad load;
     try {
@@ -184,12 +184,12 @@ Tool load_tool() {
   return {
       "load",
       "",
-      "Load CSV or JSON files into a table",
+      "Load CSV, JSON, Parquet, Arrow or Excel files into a table",
       "FILE... TABLE [OPTION]...",
       "Reads the files through, works out how they are written, says what it found, and loads "
       "them. Where a file leaves something open, nothing is loaded, and the option that settles it "
-      "is named. A FILE may have wildcards, may be compressed or an archive, or may be - for "
-      "standard input.\n"
+      "is named. A FILE may have wildcards, may be compressed or an archive, may be an s3://, "
+      "http:// or https:// address, or may be - for standard input.\n"
       "Rows that the table cannot take go to TABLE_et, or to TABLE_uv if their key is to blame, "
       "and "
       "the rest is loaded. If the load is interrupted, the same command resumes it.",

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "common/formats/field_layout.h"
+#include "common/formats/file_format.h"
 #include "common/split_text.h"
 #include "coordinator/cli/one_line.h"
 
@@ -101,7 +102,17 @@ sniff::Declared declared_by(const Options& options) {
     }
   }
   if (const auto format = options.choice("format")) {
-    declared.format = static_cast<sniff::Format>(*format);
+    if (const auto* file_format = file_format_named(options.text("format"))) {
+      declared.file.name = file_format->name;
+    } else {
+      declared.format = static_cast<sniff::Format>(*format);
+    }
+  }
+  for (const auto& option : file_format_options()) {
+    if (!options.has(option.option)) continue;
+    // This refuses a word that is not among the choices.
+    if (!choices_of({option.option, option.value}).empty()) options.choice(option.option);
+    declared.file.options.push_back({option.attribute, options.text(option.option)});
   }
   if (options.has("header")) declared.header_rows = header_rows_of(options);
   if (const auto row_names = options.choice("row-names")) declared.has_row_names = row_names == 0;
@@ -132,7 +143,8 @@ sniff::Declared declared_by(const Options& options) {
 }  // namespace
 
 std::vector<Option> load_options() {
-  return {
+  static const auto formats = "csv|jsonl|json|text" + file_format_choices();
+  std::vector<Option> options{
       {"mode", "append|upsert|update|delete|replace",
        "What to do with the rows; append by default"},
       {"key", "COLUMN,...", "The columns that identify a row; by default the primary key",
@@ -142,7 +154,7 @@ std::vector<Option> load_options() {
       {"max-errors", "N", "Load nothing if more than N rows are rejected"},
       {"allow-empty", nullptr, "Let replace empty the table, if the input has no rows"},
       {"encoding", "NAME", "The files' encoding, such as windows-1252; UTF-8 by default"},
-      {"format", "csv|jsonl|json|text",
+      {"format", formats.c_str(),
        "text is that of COPY and MySQL. By default the content decides, as for the options below"},
       {"delimiter", "TEXT", "What separates fields; also tab, blanks for aligned columns, or none"},
       {"quote", "TEXT", "The quote mark, or none"},
@@ -173,6 +185,9 @@ std::vector<Option> load_options() {
       {"keep-all-rows", nullptr, "Take blank rows, repeated headers and totals for data"},
       {"max-record-size", "BYTES", "The longest record; 64 MB by default"},
   };
+  for (const auto& option : file_format_options())
+    options.push_back({option.option, option.value, option.help});
+  return options;
 }
 
 one_line::LoadRequest load_request(const Options& options) {

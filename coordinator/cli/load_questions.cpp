@@ -10,8 +10,9 @@ using sniff::OpenQuestions;
 one_line::LoadRequest load_request(const Options& options, const one_line::Inputs& inputs) {
   auto request = load_request(options);
   request.paths = inputs.paths();
-  request.declared.supply = inputs.supply();
+  request.declared.store = inputs.store();
   request.declared.pipe_copies = inputs.pipe_copies();
+  request.declared.full_names = inputs.full_names();
   return request;
 }
 

@@ -5,6 +5,7 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
+#include "common/stores/store.h"
 #include "common/text.h"
 #include "coordinator/script/logon_text.h"
 
@@ -137,7 +138,8 @@ void Options::check_passwords() const {
                                                     long_name(*logon)));
   };
   for (size_t i = 0; i < operands_.size(); ++i) {
-    if (script::is_logon_with_password(operands_[i])) {
+    if (script::is_logon_with_password(operands_[i]) &&
+        store_of(operands_[i]).secrets_in(operands_[i]).empty()) {
       throw refuse(fmt::format("argument {}", i + 1));
     }
   }

@@ -6,7 +6,8 @@
 #include <iostream>
 
 #include "common/formats/names.h"
-#include "common/s3/client.h"
+#include "common/process.h"
+#include "common/stores/store.h"
 #include "coordinator/catalog/execute.h"
 #include "coordinator/cli/load_options.h"
 #include "coordinator/cli/load_questions.h"
@@ -14,7 +15,6 @@
 #include "coordinator/frontends/one_line/export.h"
 #include "coordinator/frontends/one_line/inputs.h"
 #include "coordinator/frontends/one_line/table_names.h"
-#include "coordinator/launch/process.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/job_log.h"
 #include "coordinator/plan/bind/input_files.h"
@@ -101,8 +101,8 @@ class Wizard {
             fmt::format("/* What is empty comes from PGHOST, PGUSER, ~/.pgpass and the like. */\n"
                         "{0}TdpId        = {1}\n{0}UserName     = ''\n{0}UserPassword = ''\n",
                         role, script::string_literal(db)));
-    const auto command = fmt::format("tbuild -f {} -v {}{}", launch::shell_word(name + ".tpt"),
-                                     launch::shell_word(name + ".vars"),
+    const auto command = fmt::format("tbuild -f {} -v {}{}", process::shell_word(name + ".tpt"),
+                                     process::shell_word(name + ".vars"),
                                      parsed().has("sandbox") ? " --sandbox" : "");
     log::print(fmt::format(
         "\nWrote {0}.tpt and {0}.vars.{2}\nTo rehearse the job:  {1} --dry-run\nTo run it:         "
@@ -194,7 +194,7 @@ class Wizard {
     auto session = ask_logon();
     return insist([&] {
       const auto file = ask("File to load (wildcards are fine)");
-      if (file == "-" || plan::is_pipe(file) || s3::is_object(file)) {
+      if (file == "-" || plan::is_pipe(file) || !store_of(file).is_local()) {
         throw Failure("a pipe or an object cannot be previewed; name a file");
       }
       const one_line::Inputs inputs({file}, "");

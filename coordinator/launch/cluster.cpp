@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "common/environment.h"
+#include "common/process.h"
 #include "common/text.h"
-#include "coordinator/launch/process.h"
 
 namespace convoy::launch {
 namespace {
@@ -72,14 +72,15 @@ bool is_in_slurm_allocation() {
 }
 
 std::vector<Host> slurm_hosts() {
-  const auto output = memory_file("");
-  Process scontrol({.arguments = {"/usr/bin/env", "scontrol", "show", "hostnames",
-                                  environment("SLURM_JOB_NODELIST")},
-                    .output = output.get(),
-                    .errors = output.get(),
-                    .environment = user_environment({environment("PGPASSWORD")})});
+  const auto output = process::memory_file("");
+  process::Process scontrol(
+      {.arguments = {"/usr/bin/env", "scontrol", "show", "hostnames",
+                     environment("SLURM_JOB_NODELIST")},
+       .output = output.get(),
+       .errors = output.get(),
+       .environment = process::user_environment({environment("PGPASSWORD")})});
   const bool has_listed = scontrol.succeeds();
-  const auto text = read_file(path_of(output));
+  const auto text = read_file(process::path_of(output));
   if (!has_listed) {
     throw Failure("the allocation's nodes cannot be listed: " + printable(trim(text)),
                   "--launcher local keeps the job on this machine");

@@ -29,7 +29,7 @@ std::vector<std::string> ssh_arguments(const std::string& host, const std::strin
     arguments.insert(arguments.end(), {"-T", "-oBatchMode=yes", "-oConnectTimeout=10",
                                        "-oServerAliveInterval=5", "-oServerAliveCountMax=4"});
   }
-  arguments.insert(arguments.end(), {host, single_quoted(program)});
+  arguments.insert(arguments.end(), {host, process::single_quoted(program)});
   return arguments;
 }
 
@@ -64,14 +64,14 @@ std::vector<std::string> srun_arguments(const std::string& host, const std::stri
 }  // namespace
 
 WorkerProcess::WorkerProcess(const Bootstrap& bootstrap) {
-  start({.arguments = {program_folder() + "/convoy-worker"}}, bootstrap);
+  start({.arguments = {process::program_folder() + "/convoy-worker"}}, bootstrap);
 }
 
 WorkerProcess::WorkerProcess(const Bootstrap& bootstrap, const Cluster& cluster, const Host& host,
                              const std::vector<std::string>& secrets)
-    : errors_(memory_file("")) {
+    : errors_(process::memory_file("")) {
   const auto arguments = cluster.launcher == Launcher::Ssh ? ssh_arguments : srun_arguments;
-  auto variables = user_environment(secrets);
+  auto variables = process::user_environment(secrets);
   // srun hands them all on, and a worker's logon is complete without libpq's.
   std::erase_if(variables, [&](const std::string& entry) {
     const auto holds = [&](const std::string& secret) { return holds_secret(entry, secret); };
@@ -84,7 +84,7 @@ WorkerProcess::WorkerProcess(const Bootstrap& bootstrap, const Cluster& cluster,
         bootstrap);
 }
 
-void WorkerProcess::start(Command command, const Bootstrap& bootstrap) {
+void WorkerProcess::start(process::Command command, const Bootstrap& bootstrap) {
   // The worker's program is the last word of every launcher's command.
   if (pg::are_error_numbers_hidden()) command.arguments.emplace_back(pg::hide_error_numbers_option);
   const auto bytes = encode(bootstrap);
@@ -93,7 +93,7 @@ void WorkerProcess::start(Command command, const Bootstrap& bootstrap) {
   const Descriptor reading(ends[0]);
   lifeline_ = Descriptor(ends[1]);
   command.input = reading.get();
-  process_ = std::make_unique<Process>(command);
+  process_ = std::make_unique<process::Process>(command);
   if (::write(lifeline_.get(), bytes.data(), bytes.size()) < 0) {
     throw file_failure("convoy-worker", "start");
   }
@@ -101,7 +101,7 @@ void WorkerProcess::start(Command command, const Bootstrap& bootstrap) {
 
 std::string WorkerProcess::last_words() const {
   if (errors_.get() < 0) return "";
-  File file(path_of(errors_), O_RDONLY);
+  File file(process::path_of(errors_), O_RDONLY);
   std::string text(last_words_bytes, '\0');
   const uint64_t size = file.stamp().size;
   text.resize(file.read_at(text.data(), text.size(), size - std::min(size, text.size())));

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "common/messages/control.h"
+#include "common/process.h"
 #include "coordinator/launch/cluster.h"
-#include "coordinator/launch/process.h"
 
 namespace convoy::launch {
 
@@ -25,10 +25,10 @@ class WorkerProcess {
   void release() { lifeline_ = Descriptor(); }
 
  private:
-  void start(Command command, const Bootstrap& bootstrap);
+  void start(process::Command command, const Bootstrap& bootstrap);
 
   Descriptor errors_;
-  std::unique_ptr<Process> process_;
+  std::unique_ptr<process::Process> process_;
   Descriptor lifeline_;
 };
 

@@ -130,10 +130,8 @@ struct FileInput {
   std::string error_file;
   bool is_local = false;  // To each host.
   std::optional<Archiving> archiving;
-  Supply supply;
+  StoreOptions store;
 
-  // By object storage or a module.
-  bool is_supplied() const { return !supply.module.library.empty() || !supply.s3.region.empty(); }
   bool is_pattern() const { return has_wildcards || is_shell_pattern; }
   bool skips_once() const { return skip_rows > 0 && !skip_in_every_file; }
 };
@@ -234,10 +232,10 @@ struct Mapping {
 };
 
 struct FileOutput {
-  WriterPlan writer;               // Without its fields or its staging folder.
-  std::optional<Mapping> mapping;  // The file is then only on its way to the log.
-  std::optional<Supply> supply;    // Or to object storage or a module.
-  std::string load_script;         // Where to write one, if anywhere.
+  WriterPlan writer;                  // Without its fields or its staging folder.
+  std::optional<Mapping> mapping;     // The file is then only on its way to the log.
+  std::optional<StoreOptions> store;  // Or to object storage or a module.
+  std::string load_script;            // Where to write one, if anywhere.
 };
 
 struct Target {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/convert/format_phrase.h"
 #include "common/formats/field_layout.h"
-#include "common/formats/format_phrase.h"
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"

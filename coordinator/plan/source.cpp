@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/odbc/query.h"
+#include "common/stores/store.h"
 #include "coordinator/plan/archiving.h"
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/row_expression.h"
@@ -12,7 +13,7 @@
 namespace convoy::plan {
 namespace {
 
-void check_supplied(const Attributes& attributes) {
+void check_remote(const Attributes& attributes) {
   if (attributes.has("ArchiveDirectoryPath")) {
     throw attributes.error("ArchiveDirectoryPath", "cannot serve for object storage or a module");
   }
@@ -26,16 +27,14 @@ void check_supplied(const Attributes& attributes) {
   }
 }
 
-FileInput compile_files(const Operator& reader, const NamedSupply& named) {
+FileInput compile_files(const Operator& reader, const NamedStore& named) {
   const auto& attributes = reader.attributes;
-  if (named.name.empty() && !attributes.has("FileName")) throw reader.lacks("FileName");
-  const auto name = named.name.empty() ? attributes.text("FileName") : named.name;
-  const bool has_module = !named.supply.module.library.empty();
-  if (has_module || !named.supply.s3.region.empty()) check_supplied(attributes);
+  const auto& names = named.paths;
+  if (names.empty()) throw reader.lacks("FileName");
+  const auto& name = names[0];
+  const auto& store = store_of(name, named.store);
+  if (named.store.is_remote) check_remote(attributes);
   const auto order = attributes.choice("VigilSortField");
-  std::vector<std::string> names;
-  for (const auto& item : attributes.items("FileName")) names.push_back(item.value);
-  if (names.empty() || (!named.name.empty() && !has_module)) names = {name};
   if (names.size() > 1 && attributes.has("ArchiveDirectoryPath")) {
     throw attributes.error("FileName", "cannot be a list for a reader that archives");
   }
@@ -53,7 +52,8 @@ FileInput compile_files(const Operator& reader, const NamedSupply& named) {
           .later_names = {names.begin() + 1, names.end()},
           .labels = labels,
           .is_list = attributes.is_on("FileList"),
-          .has_wildcards = names.size() == 1 && !has_module && attributes.is_on("EnableScan") &&
+          .has_wildcards = names.size() == 1 && (store.is_local() || store.is_pattern(name)) &&
+                           attributes.is_on("EnableScan") &&
                            name.find_first_of(is_shell_pattern ? "*?[" : "*?") != std::string::npos,
           .is_shell_pattern = is_shell_pattern,
           .order = order == "Time"   ? FileOrder::Time
@@ -64,7 +64,7 @@ FileInput compile_files(const Operator& reader, const NamedSupply& named) {
           .error_file = attributes.text("RecordErrorFileName"),
           .is_local = attributes.is_on("LocalFiles"),
           .archiving = compile_archiving(attributes),
-          .supply = named.supply};
+          .store = named.store};
 }
 
 sql::Statements compile_selects(StepDraft& draft, const script::Text& text) {
@@ -202,9 +202,9 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
   add_row_fingerprint(draft, source, renamed);
   if (producer.type == OperatorType::FileReader) {
     const auto& input =
-        source.input.emplace<FileInput>(compile_files(producer, draft.supply_of(producer)));
+        source.input.emplace<FileInput>(compile_files(producer, draft.named_store(producer)));
     source.reader = compile_reader(producer, draft.charset);
-    source.reader.supply = input.supply;
+    source.reader.store = input.store;
     if (const uint64_t most = producer.attributes.count("MaxRecords").value_or(0); most > 0) {
       source.reader.most_records = most;
     }

@@ -59,16 +59,17 @@ Access StepDraft::access_of(const Operator& user) {
   return access;
 }
 
-NamedSupply StepDraft::supply_of(const Operator& user) {
-  auto named = compile_supply(user, logons->wallet_path);
+NamedStore StepDraft::named_store(const Operator& user) {
+  auto named = compile_store(user, logons->wallet_path);
   step.secrets.insert(step.secrets.end(),
-                      {named.supply.s3.secret, named.supply.s3.token, named.supply.module.init});
+                      {named.store.s3.secret, named.store.s3.token, named.store.module.init});
+  step.secrets.insert(step.secrets.end(), named.secrets.begin(), named.secrets.end());
   // An init string may say what is read, so another one is other input.
-  if (const auto& library = named.supply.module.library; !library.empty()) {
+  if (const auto& library = named.store.module.library; !library.empty()) {
     add_fingerprint("the access module or its init string",
                     library + '\n' + user.attributes.text("AccessModuleInitStr"));
-  } else if (!named.supply.s3.region.empty()) {
-    add_fingerprint("the storage's endpoint", named.supply.s3.endpoint);
+  } else if (!named.store.s3.region.empty()) {
+    add_fingerprint("the storage's endpoint", named.store.s3.endpoint);
   }
   return named;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coordinator/plan/access.h"
-#include "coordinator/plan/layout/supply.h"
+#include "coordinator/plan/layout/store_options.h"
 #include "coordinator/plan/operators/operators.h"
 
 namespace convoy::plan {
@@ -19,7 +19,7 @@ struct StepDraft {
   // Also notes its secrets, and its place as a part of the step's identity.
   Access access_of(const Operator& user);
   // Also notes its secrets.
-  NamedSupply supply_of(const Operator& user);
+  NamedStore named_store(const Operator& user);
   void add_fingerprint(std::string part, std::string_view text);
 };
 

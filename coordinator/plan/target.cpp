@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "common/formats/field_layout.h"
-#include "common/s3/client.h"
+#include "common/stores/store.h"
 #include "coordinator/plan/layout/writer.h"
 #include "coordinator/plan/row_expression.h"
 #include "coordinator/plan/values/statements.h"
@@ -197,10 +197,8 @@ TableOutput compile_table(StepDraft& draft, const script::Clause& clause,
 }
 
 FileOutput compile_file(StepDraft& draft, const Operator& writer, const Operator* selector) {
-  auto [supply, name, max_object_bytes] = draft.supply_of(writer);
-  if (name.empty() && s3::is_object(writer.attributes.text("FileName"))) {
-    name = writer.attributes.text("FileName");
-  }
+  auto [store, paths, secrets, max_object_bytes] = draft.named_store(writer);
+  const auto name = store.is_remote ? paths.at(0) : "";
   FileOutput file{compile_writer(writer, draft.charset,
                                  selector != nullptr ? &selector->attributes : nullptr, name)};
   file.load_script = writer.attributes.text("LoadScriptName");
@@ -214,16 +212,17 @@ FileOutput compile_file(StepDraft& draft, const Operator& writer, const Operator
     throw writer.attributes.error("OpenMode",
                                   "cannot be WriteAppend for object storage or a module");
   }
-  if (name.ends_with('/') ||
-      (s3::is_object(name) && name.find('/', s3::scheme.size()) == std::string::npos)) {
-    throw error_at(writer.location, printable(name) + " names no object", "write s3://bucket/key");
+  try {
+    store_of(name, store).check_output_name(name);
+  } catch (const Failure& failure) {
+    throw script::error_at(writer.location, failure);
   }
   file.writer.max_file_bytes = std::min(file.writer.max_file_bytes, max_object_bytes);
   // A reader would take several streams of parts for several files, and find none of them.
-  if (supply.s3.is_in_parts) {
+  if (store.s3.is_in_parts) {
     std::tie(file.writer.instances, file.writer.max_file_bytes) = std::pair(1, unlimited);
   }
-  file.supply = std::move(supply);
+  file.store = std::move(store);
   return file;
 }
 

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "common/formats/record_reader.h"
+#include "common/formats/splitter.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/script/build.h"
 #include "coordinator/sql/parse/macro.h"
-#include "worker/formats/record_reader.h"
-#include "worker/formats/splitter.h"
 
 namespace convoy::program {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <span>
 
+#include "common/convert/value.h"
 #include "coordinator/report/field.h"
 #include "coordinator/report/pages.h"
-#include "worker/convert/value.h"
 
 namespace convoy::report {
 

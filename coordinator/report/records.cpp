@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "common/formats/delimited/copy_text_reader.h"
+#include "common/formats/record_writer.h"
 #include "coordinator/plan/layout/column_layout.h"
 #include "coordinator/plan/layout/schema.h"
-#include "worker/formats/copy_text_reader.h"
-#include "worker/formats/record_writer.h"
 
 namespace convoy::report {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "common/formats/delimited/copy_text_reader.h"
+#include "common/formats/fields/codec.h"
 #include "coordinator/report/printer.h"
-#include "worker/formats/copy_text_reader.h"
-#include "worker/formats/fields/codec.h"
 
 namespace convoy::report {
 namespace {

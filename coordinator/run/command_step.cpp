@@ -59,12 +59,12 @@ class Transcript {
 std::optional<std::string> run_command(Context& context, const plan::Speaker& speaker,
                                        const std::string& command, StepState& state) {
   Transcript transcript(context, speaker);
-  const auto input = launch::memory_file(command);
-  launch::Process shell({.arguments = launch::shell_for_input(),
-                         .input = input.get(),
-                         .output = transcript.fd(),
-                         .errors = transcript.fd(),
-                         .environment = launch::user_environment(context.secrets)});
+  const auto input = process::memory_file(command);
+  process::Process shell({.arguments = process::shell_for_input(),
+                          .input = input.get(),
+                          .output = transcript.fd(),
+                          .errors = transcript.fd(),
+                          .environment = process::user_environment(context.secrets)});
   for (Milliseconds pause(1); !shell.poll(); pause = std::min(pause * 2, Milliseconds(50))) {
     context.steering.sleep(pause);
     transcript.pass_on(false);

@@ -12,11 +12,11 @@
 #include "coordinator/journal/state_format.h"
 #include "coordinator/log/console.h"
 #include "coordinator/log/kept_rejects.h"
+#include "coordinator/run/dry_run/dry_run.h"
+#include "coordinator/run/dry_run/stage.h"
 #include "coordinator/run/ending.h"
 #include "coordinator/run/job_key.h"
 #include "coordinator/run/next_commands.h"
-#include "coordinator/run/rehearsal/rehearse.h"
-#include "coordinator/run/rehearsal/stage.h"
 #include "coordinator/run/resume/takeover.h"
 #include "coordinator/run/steps.h"
 #include "coordinator/sandbox/sandbox.h"
@@ -99,7 +99,7 @@ class Job : public std::enable_shared_from_this<Job> {
     const auto started = local_time();
     const Stopwatch clock;
     if (options_->is_brief) log_.be_brief();
-    if (options_->is_rehearsal) log_.print_notices();
+    if (options_->is_dry_run) log_.print_notices();
     log_.recite(fmt::format("Convoy Version {} 64-Bit", version()));
     log_.recite("Job log: " + log_path_);
     log_.inform(fmt::format("Job id is {}, running on {}", id_, host_name()));
@@ -120,13 +120,13 @@ class Job : public std::enable_shared_from_this<Job> {
     auto verdict = fmt::format("Job {} terminated (status {})", name_, static_cast<int>(code));
     if (code <= ExitCode::Warning) {
       verdict = fmt::format("Job {} {}{}", name_,
-                            options_->is_rehearsal ? "is rehearsed" : "completed successfully",
+                            options_->is_dry_run ? "is rehearsed" : "completed successfully",
                             code == ExitCode::Done ? "" : ", but with warning(s).");
     }
     log_.recite(verdict);
     log_.recite("Job start: " + started);
     log_.recite("Job end:   " + local_time());
-    if (options_->is_rehearsal ||
+    if (options_->is_dry_run ||
         options_->sums_up >= (log::on_terminal() ? SumsUp::OnTerminal : SumsUp::Always)) {
       for (const auto& line : summary_of(outcome_)) log_.inform(line);
     }
@@ -159,8 +159,9 @@ class Job : public std::enable_shared_from_this<Job> {
       const auto* transfer = std::get_if<plan::Transfer>(&step.work);
       if (transfer == nullptr || transfer->sources.empty()) continue;
       const auto& reader = transfer->sources[0].reader;
-      log_.record(std::string(charset_log), "",
-                  is_made_of_lines(reader.format) ? reader.charset : std::string(binary_records));
+      log_.record(
+          std::string(charset_log), "",
+          keeps_bad_records_as_lines(reader.format) ? reader.charset : std::string(binary_records));
       break;
     }
     for (const auto& [name, text] : options_->log_entries) log_.store(name, text);
@@ -181,7 +182,7 @@ class Job : public std::enable_shared_from_this<Job> {
       metrics_.reset();
       workers_.reset();
     });
-    if (!options_->is_rehearsal) {
+    if (!options_->is_dry_run) {
       reach_hosts(workers_.value(), plan);
       open_journal(context, script, plan, first_step);
     }
@@ -197,9 +198,9 @@ class Job : public std::enable_shared_from_this<Job> {
     }
 
     const StepChoice choice{first_step, options_->goes_on_after_failure};
-    if (options_->is_rehearsal) {
+    if (options_->is_dry_run) {
       const std::shared_ptr<void> removes_scratch(nullptr, [&](auto) { context.journal.forget(); });
-      const auto code = rehearse_steps(context, stage_.value(), plan, choice);
+      const auto code = dry_run_steps(context, stage_.value(), plan, choice);
       last_lines_ = context.aftermath;
       return code;
     }
@@ -218,7 +219,7 @@ class Job : public std::enable_shared_from_this<Job> {
     const auto key = options_->name.empty() ? find_stored_key(journal::unnamed_runs(folder, name_),
                                                               own_key, script.source(), plan)
                                             : name_;
-    if (options_->is_rehearsal) {
+    if (options_->is_dry_run) {
       if (journal::has_unfinished_run(folder, key)) {
         log_.say(
             "note: this job has an unfinished run, which a real run would resume; a dry run starts "
@@ -259,12 +260,12 @@ class Job : public std::enable_shared_from_this<Job> {
       log_.recite("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
     auto& stage = stage_.emplace(identity.sandbox, steering_);
-    if (options_->is_rehearsal) {
+    if (options_->is_dry_run) {
       identity.lend = [&stage](const plan::Access& access) -> pg::Connection& {
         return stage.open(access);
       };
     }
-    auto cluster = options_->is_rehearsal ? launch::Cluster() : options_->cluster;
+    auto cluster = options_->is_dry_run ? launch::Cluster() : options_->cluster;
     cluster.has_local_files = plan.has_local_files();
     auto& workers = workers_.emplace(std::move(cluster), registration_.folder(), secrets_of(plan),
                                      [this](const std::string& text) { log_.say(text); });
@@ -359,7 +360,7 @@ class Job : public std::enable_shared_from_this<Job> {
   log::JobLog log_;
   state::Registration registration_;
   Steering steering_;
-  JobOutcome outcome_{.id = id_, .is_rehearsal = options_->is_rehearsal};
+  JobOutcome outcome_{.id = id_, .is_dry_run = options_->is_dry_run};
   std::optional<journal::StateFile> state_file_;
   std::optional<journal::Journal> journal_;
   std::optional<Stage> stage_;

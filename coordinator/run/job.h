@@ -39,7 +39,7 @@ struct JobOptions {
   std::optional<std::string> metrics_address;
   std::string program;  // With its arguments, the command as typed.
   std::vector<std::string> arguments;
-  bool is_rehearsal = false;
+  bool is_dry_run = false;
   std::string work_schema;
   bool accepts_missing_rows = false;
   bool always_warns_of_rejects = false;  // Whatever the script's RejectExitCode is.

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "coordinator/launch/process.h"
+#include "common/process.h"
+#include "common/stores/store.h"
 #include "coordinator/log/console.h"
 #include "coordinator/script/secrets.h"
 
@@ -31,7 +32,10 @@ std::string without_secret(const JobOptions& options, const std::string& argumen
       return argument.substr(0, argument.size() - secret.size()).append(stars);
     }
   }
-  return script::without_password(argument);
+  auto shown = script::without_password(argument);
+  for (const auto& secret : store_of(argument).secrets_in(argument))
+    shown = replace_all(shown, secret, stars);
+  return shown;
 }
 
 }  // namespace
@@ -41,15 +45,15 @@ std::string command_without_secrets(const JobOptions& options,
   auto command = options.program;
   std::string_view before;
   for (const auto& argument : options.arguments) {
-    command += " " + launch::shell_word(without_secret(options, argument,
-                                                       std::exchange(before, argument), secrets));
+    command += " " + process::shell_word(without_secret(options, argument,
+                                                        std::exchange(before, argument), secrets));
   }
   return command;
 }
 
 std::string give_up_command(const std::string& key, const std::string& folder) {
-  const auto name = launch::shell_word(key);
-  const auto option = folder.empty() ? "" : " -r " + launch::shell_word(folder);
+  const auto name = process::shell_word(key);
+  const auto option = folder.empty() ? "" : " -r " + process::shell_word(folder);
   return log::console_style().has_teradata_name
              ? fmt::format("twbrmcp{} {}", option, name)
              : fmt::format("convoy job {} abandon{}", name, option);

@@ -19,10 +19,10 @@ namespace {
 namespace fs = std::filesystem;
 
 // PostgreSQL will not run as root.
-std::optional<launch::Account> server_account() {
+std::optional<process::Account> server_account() {
   if (::geteuid() != 0) return std::nullopt;
   for (const char* name : {"postgres", "nobody"}) {
-    if (const passwd* user = ::getpwnam(name)) return launch::Account{user->pw_uid, user->pw_gid};
+    if (const passwd* user = ::getpwnam(name)) return process::Account{user->pw_uid, user->pw_gid};
   }
   throw Failure("as root, the sandbox needs the user postgres or nobody to run as");
 }
@@ -80,10 +80,10 @@ void Sandbox::hand_over(const std::string& path) const {
 bool Sandbox::run(std::vector<std::string> arguments) const {
   const File output(link_ + ".log", O_WRONLY | O_CREAT | O_APPEND);
   arguments[0] = program(arguments[0]);
-  return launch::Process({.arguments = std::move(arguments),
-                          .output = output.fd(),
-                          .errors = output.fd(),
-                          .account = account_})
+  return process::Process({.arguments = std::move(arguments),
+                           .output = output.fd(),
+                           .errors = output.fd(),
+                           .account = account_})
       .succeeds();
 }
 

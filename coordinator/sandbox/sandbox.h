@@ -1,7 +1,7 @@
 #pragma once
 
 #include "common/messages/plan.h"
-#include "coordinator/launch/process.h"
+#include "common/process.h"
 #include "coordinator/state/home.h"
 
 namespace convoy::sandbox {
@@ -30,7 +30,7 @@ class Sandbox {
   void hand_over(const std::string& path) const;
 
   std::string link_;  // In the home. It is the folder itself, unless the user is root.
-  std::optional<launch::Account> account_;
+  std::optional<process::Account> account_;
 };
 
 }  // namespace convoy::sandbox

@@ -177,7 +177,7 @@ struct Store {
 // To be kept with the next Store: a later attempt may find the tables complete, and read nothing.
 struct EndOfInput {
   Progress total;
-  Sealed sealed;
+  FilesFinished finished_files;
 };
 
 struct Announce {

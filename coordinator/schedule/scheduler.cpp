@@ -100,7 +100,7 @@ void Scheduler::handle(Reported event) {
           [&](const Opened& opened) { session_answered(worker, &opened, nullptr); },
           [&](const Scanned& scanned) { dealer_.value().scanned(worker, scanned, actions_); },
           [&](const Written& written) { handle(written); },
-          [&](Sealed& sealed) { handle(std::move(sealed)); },
+          [&](FilesFinished& finished_files) { handle(std::move(finished_files)); },
           [&](const Committed&) { awaited_.erase(worker); },
           [&](const Fault& fault) {
             const bool is_busy = fault.kind == FaultKind::ServerBusy;
@@ -185,9 +185,9 @@ void Scheduler::handle(const Written& written) {
   }
 }
 
-void Scheduler::handle(Sealed sealed) {
+void Scheduler::handle(FilesFinished finished_files) {
   input_ended_ = true;
-  actions_.emplace_back(EndOfInput{total(), std::move(sealed)});
+  actions_.emplace_back(EndOfInput{total(), std::move(finished_files)});
   commit();
 }
 
@@ -280,7 +280,7 @@ void Scheduler::advance() {
       }
       break;
     }
-    case Phase::Sealing:
+    case Phase::FinishingFiles:
     case Phase::Streaming:
     case Phase::Applying:
     case Phase::Finished: break;
@@ -385,9 +385,9 @@ void Scheduler::load() {
 
 void Scheduler::end_input() {
   if (input_ended_) return commit();
-  if (!settings_.has(TargetKind::Files)) return handle(Sealed());
-  send(consumers_.begin()->first, Seal{});
-  phase_ = Phase::Sealing;
+  if (!settings_.has(TargetKind::Files)) return handle(FilesFinished());
+  send(consumers_.begin()->first, FinishFiles{});
+  phase_ = Phase::FinishingFiles;
 }
 
 void Scheduler::commit() {

@@ -43,7 +43,7 @@ class Scheduler {
     Preparing,  // For workers and the ledger.
     Opening,    // For sessions.
     Loading,
-    Sealing,
+    FinishingFiles,
     Streaming,  // Streams apply what is about to be committed.
     Committing,
     Applying,
@@ -61,7 +61,7 @@ class Scheduler {
   void handle(const Halt& halt);
   void handle(const Rate& rate);
   void handle(const Written& written);
-  void handle(Sealed sealed);
+  void handle(FilesFinished finished_files);
   void handle(const Damaged& damaged);
   bool spoils_its_file(const Written& written) const;
   void session_answered(WorkerId worker, const Opened* opened, const Fault* refusal);

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <set>
 
+#include "common/formats/delimited/header.h"
 #include "common/formats/names.h"
 #include "coordinator/sniff/question.h"
-#include "worker/formats/header.h"
 
 namespace convoy::sniff {
 namespace {

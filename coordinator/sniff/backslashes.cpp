@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "common/formats/delimited/marks.h"
 #include "coordinator/sniff/question.h"
-#include "worker/formats/marks.h"
 
 namespace convoy::sniff {
 namespace {
@@ -55,7 +55,8 @@ Backslashes find_backslashes(std::string_view text, uint64_t first_line, const D
 
 bool settle_backslashes(const std::string& path, const Backslashes& found, const Declared& declared,
                         ReaderPlan& reader) {
-  if (found.null_line == 0 || declared.has_no_null_text || reader.dialect.has_backslash_escapes) {
+  if (found.null_line == 0 || declared.has_no_null_text || reader.dialect.has_backslash_escapes ||
+      !reader.file.name.empty()) {
     return false;
   }
   if (found.escape_line > 0 && !declared.format &&

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/formats/spelling.h"
+#include "common/convert/spelling.h"
 #include "common/take.h"
 #include "common/text.h"
 

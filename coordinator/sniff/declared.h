@@ -13,6 +13,7 @@ enum class Format : uint8_t { Csv, JsonLines, Json, Text };
 struct Declared {
   std::string charset;  // iconv's name; empty for UTF-8.
   std::optional<Format> format;
+  FileFormatPlan file;  // It may have options and no name.
   std::optional<std::string> delimiter;
   std::optional<std::string> quote;  // Empty for none.
   std::optional<std::string> escape;
@@ -28,9 +29,12 @@ struct Declared {
   bool drops_surplus = false;
   JsonPlan json;
   uint64_t max_record_bytes = ReaderPlan().max_record_bytes;
-  Supply supply;
+  StoreOptions store;
   // By a pipe's name, the path of the copy that is read in its place.
   std::map<std::string, std::string> pipe_copies;
+
+  // By its path, the name of each file whose name has more in it, such as a password.
+  std::map<std::string, std::string> full_names;
 
   const std::string& path_to_open(const std::string& name) const {
     const auto copy = pipe_copies.find(name);
@@ -38,7 +42,7 @@ struct Declared {
   }
   // All that is known of a file before it is opened.
   ReaderPlan reader() const {
-    return {.charset = charset, .max_record_bytes = max_record_bytes, .supply = supply};
+    return {.charset = charset, .max_record_bytes = max_record_bytes, .store = store};
   }
 };
 

@@ -4,11 +4,11 @@
 
 #include "common/charset.h"
 #include "common/failure.h"
+#include "common/formats/delimited/tokenizer.h"
+#include "common/formats/tidying_reader.h"
 #include "common/take.h"
 #include "coordinator/sniff/stretch.h"
 #include "coordinator/sniff/totals.h"
-#include "worker/formats/tidying_reader.h"
-#include "worker/formats/tokenizer.h"
 
 namespace convoy::sniff {
 namespace {
@@ -87,6 +87,13 @@ size_t used_width(const Record& record) {
   return used;
 }
 
+// A value that had quotes inside it no longer lies in its record.
+bool is_quoted(std::string_view value, const Record& record) {
+  const size_t at =
+      reinterpret_cast<uintptr_t>(value.data()) - reinterpret_cast<uintptr_t>(record.text.data());
+  return at > record.text.size() || (at > 0 && record.text[at - 1] == '"');
+}
+
 class DelimitedStretch {
  public:
   DelimitedStretch(const Layout& layout, const Declared& declared, const Findings& start)
@@ -106,6 +113,7 @@ class DelimitedStretch {
     stretch_.backslashes = find_backslashes(bytes, split.first_line, plan_.dialect);
     const auto reader = make_reader(plan_);
     reader->open(split, bytes);
+    const bool has_typed_cells = !plan_.file.name.empty();
     uint64_t lines_read = 0;
     for (Record record; reader->next(record);) {
       // The reader passes over empty lines by itself.
@@ -120,7 +128,13 @@ class DelimitedStretch {
         add_malformed(record, place);
         continue;
       }
-      for (const size_t i : wanted_) findings.fields[i].add(*record.fields[i], place);
+      for (const size_t i : wanted_) {
+        const auto text = *record.fields[i];
+        const bool is_string = has_typed_cells && is_quoted(text, record);
+        findings.fields[i].add(text, place, has_typed_cells && !is_string);
+        if (is_string && !trim(text).empty())
+          findings.fields[i].note(Evidence::Sign::JsonString, text, place);
+      }
       if (layout_->grid.is_shifted(record.text)) stretch_.shifted_rows.add(0, record.text, place);
       stretch_.least_used = std::min(stretch_.least_used, used_width(record));
       if (!tidies_ || bytes.end() - record.text.end() > near_end) continue;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "common/formats/spelling.h"
-#include "worker/convert/encoder.h"
+#include "common/convert/encoder.h"
+#include "common/convert/spelling.h"
 
 namespace convoy::sniff {
 namespace {
@@ -56,6 +56,7 @@ const Example& Evidence::example(Sign sign) const {
 
 Evidence& Evidence::operator+=(const Evidence& later) {
   signs_ += later.signs_;
+  stated_types.insert(later.stated_types.begin(), later.stated_types.end());
   marks_ += later.marks_;
   orders_ += later.orders_;
   short_orders_ += later.short_orders_;

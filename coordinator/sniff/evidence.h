@@ -74,6 +74,9 @@ class Evidence {
   // Of later values.
   Evidence& operator+=(const Evidence& later);
 
+  // The types that files state for the column, each with the first such file. None for text.
+  std::map<std::string, std::string> stated_types;
+
   Interest interest() const { return interest_; }
   int64_t operator[](Sign sign) const { return signs_[static_cast<size_t>(sign)]; }
   bool are_all(Sign sign) const {

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "common/formats/delimited/header.h"
 #include "common/formats/names.h"
 #include "coordinator/sniff/alignment.h"
 #include "coordinator/sniff/header_words.h"
 #include "coordinator/sniff/labels.h"
 #include "coordinator/sniff/question.h"
 #include "coordinator/sniff/top_rows.h"
-#include "worker/formats/header.h"
 
 namespace convoy::sniff {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "common/formats/spelling.h"
+#include "common/convert/spelling.h"
 #include "common/text.h"
 #include "coordinator/sniff/judge.h"
 

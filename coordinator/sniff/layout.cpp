@@ -7,6 +7,7 @@
 #include <span>
 #include <tuple>
 
+#include "common/formats/file_format.h"
 #include "coordinator/sniff/backslashes.h"
 #include "coordinator/sniff/dialect.h"
 #include "coordinator/sniff/header.h"
@@ -130,6 +131,28 @@ void find_delimited_layout(const std::string& path, const Sample& sample, const 
   }
 }
 
+void check_options_of_decoded(const std::string& path, const FileFormat& format,
+                              const Declared& declared) {
+  const bool is_typed = format.records == RecordFormat::Typed;
+  const auto& json = declared.json;
+  for (const auto& [option, is_given] : {std::pair{"encoding", !declared.charset.empty()},
+                                         {"delimiter", declared.delimiter.has_value()},
+                                         {"quote", declared.quote.has_value()},
+                                         {"escape", declared.escape.has_value()},
+                                         {"trim", declared.trims.has_value()},
+                                         {"json-path", !json.path.empty()},
+                                         {"flatten", json.flattens},
+                                         {"json-column", !json.object_field.empty()},
+                                         {"columns", is_typed && !declared.names.empty()},
+                                         {"null", is_typed && !declared.null_texts.empty()},
+                                         {"skip", is_typed && declared.skipped_rows},
+                                         {"header", is_typed && declared.header_rows}}) {
+    if (!is_given) continue;
+    throw usage_failure(fmt::format("{} is {}, for which --{} has no meaning", printable(path),
+                                    format.name, option));
+  }
+}
+
 }  // namespace
 
 std::string Layout::header_text() const {
@@ -142,17 +165,19 @@ bool Layout::has_form_of(const Layout& other) const {
   const auto traits = [](const Layout& layout) {
     const auto& plan = layout.reader;
     const auto& dialect = plan.dialect;
-    return std::tuple(plan.format, plan.json.path, layout.skipped_rows, layout.header.size(),
-                      plan.header.has_row_names, plan.trailing_delimiters, dialect.delimiter,
-                      dialect.merges_delimiters, dialect.quoting, dialect.open_quote,
-                      dialect.quote_escape, dialect.trim_leading, dialect.trim_trailing,
-                      dialect.quotes_span_lines);
+    return std::tuple(plan.format, plan.file.name, plan.json.path, layout.skipped_rows,
+                      layout.header.size(), plan.header.has_row_names, plan.trailing_delimiters,
+                      dialect.delimiter, dialect.merges_delimiters, dialect.quoting,
+                      dialect.open_quote, dialect.quote_escape, dialect.trim_leading,
+                      dialect.trim_trailing, dialect.quotes_span_lines);
   };
   return traits(*this) == traits(other);
 }
 
 bool Layout::is_like(const Layout& other) const {
-  return has_form_of(other) && width == other.width && header_text() == other.header_text() &&
+  return has_form_of(other) && width == other.width &&
+         (reader.format != RecordFormat::Typed || names == other.names) &&
+         reader.file.options == other.reader.file.options && header_text() == other.header_text() &&
          marked_charset == other.marked_charset && may_have_comments == other.may_have_comments &&
          reader.tidying.rejected_records == other.reader.tidying.rejected_records;
 }
@@ -161,6 +186,19 @@ Layout find_layout(const std::string& path, const Declared& declared, const Expe
   const auto sample = read_sample(path, declared);
   Layout layout{.reader = declared.reader(),
                 .marked_charset = sample.marked_charset == "UTF-8" ? "" : sample.marked_charset};
+  layout.reader.file = sample.file;
+  if (const auto* format = file_format_named(sample.file.name)) {
+    check_options_of_decoded(path, *format, declared);
+    layout.reader.format = format->records;
+    if (format->records == RecordFormat::Typed) return layout;
+    auto told = declared;
+    const auto dialect = decoded_dialect();
+    std::tie(told.delimiter, told.quote, told.escape, told.trims) =
+        std::tuple(dialect.delimiter, dialect.open_quote, "", false);
+    told.has_row_names = false;
+    find_delimited_layout(path, sample, told, expected, layout);
+    return layout;
+  }
   if (sample.text.starts_with("```")) layout.reader.tidying.skipped_records = {"```"};
   if (find_json_layout(path, sample, declared, expected, layout)) {
     if (declared.names.empty() && declared.null_texts.empty()) return layout;

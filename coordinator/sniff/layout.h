@@ -2,6 +2,7 @@
 
 // How a file is laid out, as far as its start shows.
 
+#include "common/formats/field_layout.h"
 #include "coordinator/sniff/grid.h"
 
 namespace convoy::sniff {
@@ -22,7 +23,7 @@ struct Layout {
   uint64_t skipped_rows = 0;  // With the header.
   SampleRows header;
   SampleRows repeatable;           // The rows of the header that no record could be like.
-  std::vector<std::string> names;  // Those in the header, one for each field.
+  std::vector<std::string> names;  // Those in the header or the file's schema, one for each field.
   bool is_header_unsure = false;   // The first row is taken for data, and may be a header.
   SampleRows titles;               // The other rows that are skipped, unless they are blank.
   std::string marked_charset;
@@ -34,6 +35,7 @@ struct Layout {
   std::string totals_label;  // Of a last row that adds up.
 
   bool is_json() const { return reader.format == RecordFormat::JsonLines; }
+  bool has_named_fields() const { return convoy::has_named_fields(reader.format); }
   std::string header_text() const;
   // Whether one reader can read both files, once it finds their fields by name.
   bool has_form_of(const Layout& other) const;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "coordinator/launch/process.h"
+#include "common/process.h"
 
 namespace convoy::sniff {
 namespace {
@@ -15,7 +15,7 @@ std::string message_of(const std::vector<Question>& questions) {
   for (const auto& [problem, answers] : questions) {
     lines.push_back(problem);
     for (const auto& answer : answers) {
-      const auto value = answer.value.empty() ? "" : ' ' + launch::shell_word(answer.value);
+      const auto value = answer.value.empty() ? "" : ' ' + process::shell_word(answer.value);
       lines.push_back(fmt::format("  {:<32} {}", answer.option + printable(value), answer.meaning));
     }
   }

@@ -7,9 +7,11 @@
 #include <map>
 
 #include "common/charset.h"
+#include "common/formats/decoded_input.h"
+#include "common/formats/delimited/tokenizer.h"
+#include "common/formats/file_format.h"
+#include "common/stores/store.h"
 #include "coordinator/sniff/question.h"
-#include "worker/formats/decoded_input.h"
-#include "worker/formats/tokenizer.h"
 
 namespace convoy::sniff {
 namespace {
@@ -22,7 +24,7 @@ constexpr size_t most_fields = 20'000;
 
 // By how they start.
 constexpr auto other_kinds = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"\xD0\xCF\x11\xE0", "an Excel workbook or another office document"},
+    {{"\xD0\xCF\x11\xE0", "an old .xls workbook, one with a password, or another office document"},
      {"PAR1\x15", "Parquet"},
      {"ARROW1\0"sv, "Arrow"},
      {"Obj\1", "Avro"},
@@ -47,8 +49,10 @@ void check_is_text(const std::string& path, std::string_view text, const Declare
     // A line of XML or HTML may be wanted as text.
     if (!text.starts_with(magic) || (declared.delimiter && magic[0] == '<')) continue;
     throw usage_failure(fmt::format("{}: the file is {}", printable(path), kind),
-                        "convoy load reads delimited text and JSON; pipe anything else through a "
-                        "converter into convoy load -");
+                        file_format_named(kind) != nullptr
+                            ? "add --format " + lower(kind)
+                            : "convoy load --help lists its formats; pipe anything else through a "
+                              "converter into convoy load -");
   }
   const auto start = text.substr(0, 512);
   if (start.size() <= 3 || std::ranges::count(start, '\0') * 4 <= std::ssize(start)) return;
@@ -60,6 +64,22 @@ void check_is_text(const std::string& path, std::string_view text, const Declare
       printable(path) + ": every other byte is NUL, as in UTF-16 with no byte order mark",
       {{"--encoding", start.find('\0') % 2 == 1 ? "UTF-16LE" : "UTF-16BE", "it is UTF-16"}},
       FailureKind::WrongEncoding);
+}
+
+FileFormatPlan file_plan_of(const std::string& path, const FileFormat* format,
+                            const std::vector<Setting>& options) {
+  FileFormatPlan plan{format == nullptr ? "" : std::string(format->name), options};
+  for (const auto& option : file_format_options()) {
+    const auto is_it = [&](const FileFormat::Option& own) {
+      return same_word(own.option, option.option);
+    };
+    if (option_of(plan, option.attribute).empty() ||
+        (format != nullptr && std::ranges::any_of(format->options, is_it)))
+      continue;
+    throw usage_failure(fmt::format("{}: --{} has no meaning for a file of this format",
+                                    printable(path), option.option));
+  }
+  return plan;
 }
 
 }  // namespace
@@ -116,7 +136,15 @@ SampleRows Sample::rows(const Dialect& dialect) const {
 }
 
 Sample read_sample(const std::string& path, const Declared& declared) {
-  DecodedInput input(declared.reader(), {.path = path, .location = declared.path_to_open(path)});
+  const Scan scan{.path = path, .location = declared.path_to_open(path)};
+  auto file = open_input_file(scan, declared.store);
+  const auto* format = !declared.file.name.empty() ? file_format_named(declared.file.name)
+                       : declared.format           ? nullptr
+                                                   : recognize_file_format(*file);
+  auto plan = declared.reader();
+  plan.file = file_plan_of(path, format, declared.file.options);
+  if (format != nullptr && format->records == RecordFormat::Typed) return {.file = plan.file};
+  DecodedInput input(std::move(file), plan, scan);
   if (input.starts_with(utf8_mark)) input.drop(utf8_mark.size());
   auto text = input.peek(sample_bytes + 1);
   check_is_text(path, text, declared);
@@ -130,7 +158,7 @@ Sample read_sample(const std::string& path, const Declared& declared) {
   return {std::string(text), input.marked_charset(),
           end != std::string_view::npos && text[end] == '\r' && text.substr(end, 2) != "\r\n" &&
               declared.format != Format::Text,
-          input.is_rest(text)};
+          input.is_rest(text), plan.file};
 }
 
 size_t usual_width(const SampleRows& rows, size_t first) {

@@ -40,6 +40,7 @@ struct Sample {
   std::string marked_charset;
   bool cr_ends_record = false;
   bool is_all = false;
+  FileFormatPlan file;  // If it has a format with typed rows, there is no text.
 
   SampleRows rows(const Dialect& dialect) const;
 };

@@ -5,9 +5,9 @@
 #include <deque>
 #include <future>
 
+#include "common/formats/splitter.h"
 #include "coordinator/sniff/question.h"
 #include "coordinator/sniff/totals.h"
-#include "worker/formats/splitter.h"
 
 namespace convoy::sniff {
 namespace {
@@ -160,7 +160,7 @@ class FileScan {
 
   // Many programs write tabs between fields and know nothing of quotes.
   void check_quotes(const Stretch& all) const {
-    if (declared_->quote) return;
+    if (declared_->quote || !layout_->reader.file.name.empty()) return;
     const bool has_tabs = layout_->reader.dialect.delimiter == "\t";
     const bool may_merge = all.merged_records[0] > 0 &&
                            all.merged_records[0] == all.sound_long_records &&

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include "common/clock.h"
+#include "common/formats/file_format.h"
 #include "common/text.h"
 #include "coordinator/log/console.h"
 #include "coordinator/sniff/judge.h"
+#include "coordinator/sniff/question.h"
 #include "coordinator/sniff/scan.h"
+#include "coordinator/sniff/typed_file.h"
 
 namespace convoy::sniff {
 namespace {
@@ -52,34 +55,41 @@ std::vector<Evidence::Interest> interests_of(const std::vector<Target>& targets)
   return interests;
 }
 
+std::vector<Doubt> sniff_text_file(Group& file, const Sniffer& sniffer,
+                                   const std::function<void(int64_t)>& progress) {
+  auto& layout = file.layout;
+  const auto fields = layout.is_json() ? std::vector<Target>() : sniffer.targets(layout, {});
+  const auto in_keys = [&](const std::vector<std::string>& keys) {
+    return interests_of(sniffer.targets(layout, keys));
+  };
+  file.findings =
+      scan_file(file.paths[0], layout, sniffer.declared, {interests_of(fields), in_keys}, progress);
+  std::vector<Doubt> doubts;
+  file.readings = judge_fields(
+      file.findings.fields, layout.is_json() ? sniffer.targets(layout, file.findings.keys) : fields,
+      layout.reader.dialect, doubts);
+  return doubts;
+}
+
 Sniffed sniff_all(const std::vector<std::string>& paths, const Sniffer& sniffer) {
   Sniffed sniffed;
   Pace pace(Milliseconds(200));
   int64_t earlier_records = 0;
   for (const auto& path : paths) {
     Group file{{path}, find_layout(path, sniffer.declared, sniffer.expected)};
-    if (file.layout.width == 0 && !file.layout.is_json()) continue;
-    const auto fields =
-        file.layout.is_json() ? std::vector<Target>() : sniffer.targets(file.layout, {});
-
-    const auto in_keys = [&](const std::vector<std::string>& keys) {
-      return interests_of(sniffer.targets(file.layout, keys));
-    };
-    file.findings = scan_file(
-        path, file.layout, sniffer.declared, {interests_of(fields), in_keys}, [&](int64_t records) {
-          if (!pace.due()) return;
-          log::show_progress(fmt::format("Looking through {}: {}", printable(path),
-                                         log::counted(earlier_records + records, "row")));
-        });
+    if (file.layout.reader.format == RecordFormat::Typed) {
+      sniff_typed_file(file, sniffer);
+    } else if (file.layout.width > 0 || file.layout.is_json()) {
+      add_doubts(sniffed.doubts, sniff_text_file(file, sniffer, [&](int64_t records) {
+                   if (!pace.due()) return;
+                   log::show_progress(fmt::format("Looking through {}: {}", printable(path),
+                                                  log::counted(earlier_records + records, "row")));
+                 }));
+    } else {
+      continue;
+    }
     earlier_records += file.findings.records;
     file.key_sets = {{file.findings.places_of(file.findings), path}};
-    std::vector<Doubt> doubts;
-
-    file.readings = judge_fields(
-        file.findings.fields,
-        file.layout.is_json() ? sniffer.targets(file.layout, file.findings.keys) : fields,
-        file.layout.reader.dialect, doubts);
-    add_doubts(sniffed.doubts, std::move(doubts));
     if (sniffed.groups.empty() || !join_group(sniffed.groups.back(), file)) {
       sniffed.groups.push_back(std::move(file));
     }
@@ -103,6 +113,11 @@ Sniffed sniff_files(const std::vector<std::string>& paths, const Sniffer& sniffe
   const std::shared_ptr<void> erases_progress(nullptr, [](auto) { log::show_progress(""); });
   try {
     return sniff_all(paths, sniffer);
+  } catch (const OptionNeeded& needed) {
+    std::vector<Answer> answers;
+    for (const auto& value : needed.values)
+      answers.push_back({"--" + needed.option, value, "that one is loaded"});
+    throw OpenQuestions(needed.what(), std::move(answers));
   } catch (Failure& failure) {
     // Nothing has run, and it takes another command or another file to get further.
     if (failure.kind == FailureKind::WrongEncoding || failure.kind == FailureKind::NotJson) {

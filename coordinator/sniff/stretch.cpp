@@ -1,8 +1,8 @@
 #include "coordinator/sniff/stretch.h"
 
+#include "common/formats/delimited/tokenizer.h"
+#include "common/formats/json/json_line.h"
 #include "common/text.h"
-#include "worker/formats/json_line.h"
-#include "worker/formats/tokenizer.h"
 
 namespace convoy::sniff {
 

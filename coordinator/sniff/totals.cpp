@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/formats/spelling.h"
+#include "common/convert/spelling.h"
+#include "common/formats/record_reader.h"
+#include "common/formats/splitter.h"
+#include "common/formats/tidying_reader.h"
 #include "common/text.h"
 #include "coordinator/sniff/cell.h"
-#include "worker/formats/record_reader.h"
-#include "worker/formats/splitter.h"
-#include "worker/formats/tidying_reader.h"
 
 namespace convoy::sniff {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <span>
 
+#include "common/convert/value.h"
 #include "common/messages/control.h"
-#include "worker/convert/value.h"
 
 namespace convoy::sniff {
 

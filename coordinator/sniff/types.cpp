@@ -1,5 +1,11 @@
 #include "coordinator/sniff/types.h"
 
+#include <fmt/core.h>
+
+#include "common/failure.h"
+#include "common/text.h"
+#include "common/types/plain_types.h"
+
 namespace convoy::sniff {
 namespace {
 
@@ -49,6 +55,30 @@ ValueType type_by_values(const Evidence& seen, const DeclaredNotation& declared)
   return text_type();
 }
 
+// Files that were written at different times may differ in the width of a number.
+ValueType common_type(const Evidence& seen) {
+  const auto& [first_name, first_path] = *seen.stated_types.begin();
+  auto common = type_called(first_name);
+  const auto is_exact = [](TypeKind kind) { return is_integer(kind) || kind == TypeKind::Numeric; };
+  for (const auto& [name, path] : seen.stated_types) {
+    const auto type = type_called(name);
+    if (name == common.name) continue;
+    if (!is_exact(type.kind) || !is_exact(common.kind)) {
+      throw usage_failure(fmt::format("a column is {} in {}, and {} in {}", first_name,
+                                      printable(first_path), name, printable(path)),
+                          "choose its type with --type COLUMN=TYPE");
+    }
+    if (type.kind > common.kind) common = type;
+    if (common.kind == TypeKind::Numeric) common = type_called("numeric");
+  }
+  if (seen[Value] > 0) {
+    throw usage_failure(fmt::format("a column is {} in {}, and text in {}", first_name,
+                                    printable(first_path), seen.example(Value).place),
+                        "choose its type with --type COLUMN=TYPE");
+  }
+  return common;
+}
+
 }  // namespace
 
 Interest Target::interest() const {
@@ -68,6 +98,7 @@ bool is_count_of_time(Spelling spelling) {
 }
 
 ValueType type_for(const Evidence& seen, const DeclaredNotation& declared) {
+  if (!seen.stated_types.empty()) return common_type(seen);
   const auto spelling = declared.dates.value_or(Spelling::Plain);
   if (is_count_of_time(spelling)) {
     const auto sign = spelling == Spelling::CompactTime    ? CompactTime

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from lib.rig import ROOT
+
 KEY = ["orderkey", "linenumber"]
 TYPES = {
     "orderkey": "bigint", "partkey": "int", "suppkey": "int", "linenumber": "int", "quantity": "numeric(15,2)",
@@ -115,6 +117,11 @@ def in_both_dialects(statement: str) -> list[Contender]:
     return [ddl("PostgreSQL's dialect", statement, POSTGRES), ddl("Convoy", statement)]
 
 
+def duckdb(statement: str) -> str:
+    return f"""{ROOT}/build/frames/bin/python -c "import duckdb; duckdb.sql(\\"SET enable_progress_bar = false; {statement}\\")" """
+
+
+TO_PARQUET = duckdb(f"CREATE TABLE t ({COLUMNS}); COPY t FROM 'rows.txt' (DELIMITER '|', HEADER false); COPY t TO 'rows.parquet'")
 POSTGRES = "-u \"SQLDialect = 'PostgreSQL'\""
 PSQL = copy("psql \\copy", "rows.txt")
 CONVOY = load("Convoy")
@@ -147,6 +154,16 @@ RACES = [
             f"""psql -Xq1 -c "CREATE TEMP TABLE s (d json)" -c "\\copy s FROM tenth.json {WHOLE}" """
             '-c "INSERT INTO t SELECT r.* FROM s, json_populate_recordset(NULL::t, d) r"',)),
         Contender("convoy load", ("convoy load tenth.json t",))]),
+    Race("Parquet load", [
+        Contender("DuckDB | psql", (duckdb("COPY (FROM 'rows.parquet') TO '/dev/stdout' (FORMAT csv, HEADER false)")
+                                    + '| psql -Xqc "COPY t FROM STDIN (FORMAT csv)"',)),
+        Contender("Convoy", ("convoy load rows.parquet t",)), Contender("convoy load of CSV", ("convoy load rows.csv t",)),
+        job("a script", "APPLY $INSERT 't' TO OPERATOR ($LOAD) " + reader("rows.parquet").replace("Delimited", "Parquet")),
+        load("a script of text"),
+    ], others=[("Convoy", "convoy load of CSV"), ("a script", "a script of text")]),
+    Race("Parquet export", [
+        Contender("convoy export of CSV", ("convoy export source out.csv",)), Contender("Convoy", ("convoy export source out.parquet",)),
+    ], result=""),
     Race("Two indexes", [PSQL, CONVOY],
          f"CREATE TABLE t ({COLUMNS}, PRIMARY KEY ({', '.join(KEY)})); CREATE INDEX ON t (partkey)"),
     Race("1% bad rows", [copy("psql on the clean rows", "good-dates.txt"), load("Convoy", "bad-dates.txt", exit_code=4)]),

@@ -7,7 +7,7 @@
 
 #include <ctime>
 
-#include "worker/formats/splitter.h"
+#include "common/formats/splitter.h"
 #include "worker/operators/batcher.h"
 
 namespace convoy {

@@ -214,7 +214,7 @@ def test_the_report_counts_every_line(job):
     assert 'skipped as a title: line 1, "Title"' in report["decisions"]
 
 
-@pytest.mark.parametrize("start, kind", [(b"PAR1\x15\x04", "Parquet"), (b"SQLite format 3\0", "an SQLite database"), (b"<?xml version", "XML"),
+@pytest.mark.parametrize("start, kind", [(b"Obj\1\x04", "Avro"), (b"SQLite format 3\0", "an SQLite database"), (b"<?xml version", "XML"),
                                          (gzip.compress(gzip.compress(b"a\n", mtime=0), mtime=0), "compressed twice")])
 def test_other_kinds_of_file_are_named(job, start, kind):
     load(job, start + b"\0" * 600, "--create", code=8).says("the file is " + kind)

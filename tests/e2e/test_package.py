@@ -39,3 +39,11 @@ def test_the_package_has_every_command_with_its_help_and_runs_the_demo(job):
     job.sql("CREATE SCHEMA shop")
     job.run("-f", "load.tpt", "-v", "jobvars.txt", "-u", f"TargetTdpId='127.0.0.1:{job.server.port}', TargetUserPassword=''", code=4)
     assert job.value("SELECT count(*) FROM shop.orders") == 4
+
+    job.convoy("export", "shop.orders", "o.parquet", code=12).says("o.parquet", "install the package convoy-arrow")
+    for second in (job.folder / "made").glob("convoy-arrow_*.deb"):
+        job.output("dpkg-deb", "--extract", second, "root")
+        assert str(BIN.parent).encode() not in job.output("ldd", usr / "bin/convoy-arrow")
+        job.convoy("export", "shop.orders", "o.parquet")
+        job.convoy("load", "o.parquet", "back", "--create")
+        assert job.texts("TABLE back") == job.texts("TABLE shop.orders")

@@ -2,17 +2,17 @@
 
 #include <array>
 
+#include "common/formats/splitter.h"
 #include "common/messages/codec.h"
 #include "common/messages/state.h"
+#include "common/process.h"
 #include "coordinator/check/declared_catalog.h"
 #include "coordinator/check/shell_text.h"
 #include "coordinator/frontends/utilities.h"
-#include "coordinator/launch/process.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/script/parser.h"
 #include "coordinator/sql/parse/procedure_extent.h"
-#include "worker/formats/splitter.h"
 #include "worker/operators/batcher.h"
 
 namespace convoy::fuzz {
@@ -135,8 +135,8 @@ void read_records(std::string_view bytes, const std::string& schema,
                      {kind, -1, "", kind != TypeKind::Text && kind != TypeKind::Bytea}});
   }
   plan.sources[0].reader.split_bytes = 1 + choose(bytes, 256) * 4;
-  const auto file = launch::memory_file(bytes);
-  Splitter splitter(plan.sources[0].reader, {.path = launch::path_of(file)});
+  const auto file = process::memory_file(bytes);
+  Splitter splitter(plan.sources[0].reader, {.path = process::path_of(file)});
   splitter.hold_all();
   for (Scanned scanned; !scanned.ends_file;) {
     auto held = std::make_shared<Buffer>();

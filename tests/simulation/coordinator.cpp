@@ -80,13 +80,13 @@ void Coordinator::carry_out(Action& action) {
                         [&](Send& order) { send(std::move(order)); },
                         [&](const Store& store) {
                           job_->may_have_committed = store.may_have_committed;
-                          job_->sealed = sealed_.value_or(job_->sealed);
+                          job_->finished_files = finished_files_.value_or(job_->finished_files);
                           for (const uint32_t input : passed_over_) {
                             job_->settings.inputs[input].is_passed_over = true;
                           }
                         },
                         [&](const PassOver& damage) { passed_over_.push_back(damage.input); },
-                        [&](const EndOfInput& end) { sealed_ = end.sealed; },
+                        [&](const EndOfInput& end) { finished_files_ = end.finished_files; },
                         [&](const Answer&) { is_paused_ = pause_asked_; },
                         [&](const Finish& end) { finish(end); }, [](const auto&) {}},
              action);
@@ -163,7 +163,7 @@ void Coordinator::finish(const Finish& finish) {
                            finish.reason == Finish::Reason::Killed ||
                            finish.reason == Finish::Reason::OutOfRestarts;
   if (was_stopped) return job_->run_again();
-  job_->sealed = sealed_.value_or(job_->sealed);
+  job_->finished_files = finished_files_.value_or(job_->finished_files);
   job_->finish = finish;
 }
 

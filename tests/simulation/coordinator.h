@@ -11,7 +11,7 @@ struct Job {
   schedule::Settings settings;
   bool may_have_committed = false;
   bool was_checkpointed = false;  // By a command.
-  Sealed sealed;
+  FilesFinished finished_files;
   std::optional<schedule::Finish> finish;
   std::function<void()> run_again;
 };
@@ -51,8 +51,8 @@ class Coordinator : public std::enable_shared_from_this<Coordinator> {
   Job* job_;
   schedule::Scheduler scheduler_;
   std::map<schedule::WorkerId, Child> children_;
-  std::optional<Sealed> sealed_;       // Not yet stored.
-  std::vector<uint32_t> passed_over_;  // Inputs, kept with the next Store.
+  std::optional<FilesFinished> finished_files_;  // Not yet stored.
+  std::vector<uint32_t> passed_over_;            // Inputs, kept with the next Store.
   uint64_t attempt_lock_ = 0;
   uint64_t ticks_ = 0;
   bool has_exited_ = false;

@@ -110,7 +110,7 @@ void check_result(const World& world, const Job& job) {
            part.starting_length == split.first.byte_offset;
   };
   require(!job.settings.has(TargetKind::Files) ||
-              std::ranges::equal(job.sealed.outputs.at(1), whole, is_part),
+              std::ranges::equal(job.finished_files.outputs.at(1), whole, is_part),
           "the file does not hold each split once and in order");
 }
 

@@ -73,35 +73,35 @@ void Worker::obey(const Order& order) {
   const auto soon = [this](const std::function<void()>& work) {
     later(world_->timeline.delay(), true, work);
   };
-  std::visit(
-      Overloaded{
-          [&](const Scan& scan) {
-            next_split_ = {scan.file, 0};
-            soon([this] { cut(); });
-          },
-          [&](const Cut&) { soon([this] { cut(); }); },
-          [&](const Deal& deal) { soon([this, deal] { produce(deal); }); },
-          [&](const Discard& discard) {
-            require(held_.erase(discard.split) == 1, "a split was discarded that is not held");
-          },
-          [&](const Commit&) { commit(); },
-          [&](const Apply& apply) {
-            if (world_->settings->has(TargetKind::Stream)) {
-              const auto scanned = static_cast<int64_t>(world_->timeline.below(200));
-              return soon([this, scanned] {
-                report(Written{.split = application_id, .rows_scanned = scanned});
-              });
-            }
-            arrive(
-                {{.id = {application_id.file, apply.portion.number}, .bytes = apply.portion.count},
-                 {},
-                 turn_ + arrived_.size(),
-                 {0}});
-          },
-          [&](const Seal&) { soon([this] {
-                               report(Sealed{{{}, file_}});
-                             }); }, [](const auto&) {}},
-      order.body);
+  std::visit(Overloaded{[&](const Scan& scan) {
+                          next_split_ = {scan.file, 0};
+                          soon([this] { cut(); });
+                        },
+                        [&](const Cut&) { soon([this] { cut(); }); },
+                        [&](const Deal& deal) { soon([this, deal] { produce(deal); }); },
+                        [&](const Discard& discard) {
+                          require(held_.erase(discard.split) == 1,
+                                  "a split was discarded that is not held");
+                        },
+                        [&](const Commit&) { commit(); },
+                        [&](const Apply& apply) {
+                          if (world_->settings->has(TargetKind::Stream)) {
+                            const auto scanned = static_cast<int64_t>(world_->timeline.below(200));
+                            return soon([this, scanned] {
+                              report(Written{.split = application_id, .rows_scanned = scanned});
+                            });
+                          }
+                          arrive({{.id = {application_id.file, apply.portion.number},
+                                   .bytes = apply.portion.count},
+                                  {},
+                                  turn_ + arrived_.size(),
+                                  {0}});
+                        },
+                        [&](const FinishFiles&) {
+                          soon([this] { report(FilesFinished{{{}, file_}}); });
+                        },
+                        [](const auto&) {}},
+             order.body);
 }
 
 void Worker::begin(uint64_t attempt, const Begin& begin) {

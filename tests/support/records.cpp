@@ -6,12 +6,12 @@
 #include <filesystem>
 #include <set>
 
+#include "common/formats/record_reader.h"
+#include "common/formats/record_writer.h"
+#include "common/formats/splitter.h"
 #include "common/text.h"
 #include "coordinator/plan/layout/schema.h"
 #include "coordinator/script/parser.h"
-#include "worker/formats/record_reader.h"
-#include "worker/formats/record_writer.h"
-#include "worker/formats/splitter.h"
 
 namespace convoy::test {
 

@@ -1,4 +1,4 @@
-#include "worker/convert/case_blind.h"
+#include "common/convert/case_blind.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

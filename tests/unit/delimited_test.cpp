@@ -2,12 +2,12 @@
 #include <gtest/gtest.h>
 
 #include "common/charset.h"
+#include "common/formats/delimited/delimited_reader.h"
+#include "common/formats/delimited/marks.h"
+#include "common/formats/splitter.h"
 #include "common/text.h"
 #include "tests/support/chance.h"
 #include "tests/support/scratch_file.h"
-#include "worker/formats/delimited_reader.h"
-#include "worker/formats/marks.h"
-#include "worker/formats/splitter.h"
 
 namespace convoy::test {
 namespace {

@@ -2,9 +2,9 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "common/convert/copy_rows.h"
 #include "coordinator/catalog/catalog.h"
 #include "tests/support/chance.h"
-#include "worker/convert/copy_rows.h"
 #include "worker/operators/row_encoder.h"
 
 namespace convoy::test {
@@ -38,8 +38,8 @@ class Column {
   // A value that is not deferred to the server must never be refused by it.
   std::string by_convoy(std::string_view text, CopyFormat format, bool is_in_split = false) {
     RowEncoder encoder(plan_);
-    // In a split, with digits after it, the usual spellings take their shortcut.
-    const auto split = std::string(text).append(2 * usual::slack, '7');
+    // In a split, with digits after it, the usual spellings take their fast path.
+    const auto split = std::string(text).append(2 * fast_path::slack, '7');
     const Value field(std::string_view(split).substr(0, text.size()));
     const RowEncoder::Input input{.fields = {&field, 1},
                                   .storable = false,

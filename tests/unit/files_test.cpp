@@ -14,7 +14,7 @@
 #include "coordinator/run/transfer/staging.h"
 #include "tests/support/chance.h"
 #include "tests/support/records.h"
-#include "worker/output/output_files.h"
+#include "worker/sinks/file/output_files.h"
 
 namespace convoy::test {
 namespace {
@@ -39,7 +39,7 @@ struct Export {
     }
     OutputFiles files(plan, "token");
     files.write(records, ends);
-    auto outputs = files.seal();
+    auto outputs = files.finish();
     run::note_times(outputs);
     return outputs;
   }
@@ -265,7 +265,7 @@ TEST(Publishing, AFailedAppendUndoesItselfAndNothingElse) {
   made.plan.appends = true;
   made.folder.write("a", "old\n");
   auto outputs = made.stage({{"new"}});
-  const run::Publisher stopped{.while_waiting = [] { throw Failure("stop"); }};
+  const Publisher stopped{.while_waiting = [] { throw Failure("stop"); }};
   EXPECT_EQ(failure_of([&] { run::publish(made.plan, outputs, stopped); }), "stop");
   EXPECT_EQ(made.bytes("a"), "old\n");
   // Another job has added the very same row meanwhile.

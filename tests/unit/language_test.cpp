@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "common/formats/format_phrase.h"
+#include "common/convert/format_phrase.h"
 #include "coordinator/catalog/execute.h"
 #include "coordinator/plan/compile.h"
 #include "coordinator/script/parser.h"

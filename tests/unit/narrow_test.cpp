@@ -1,4 +1,4 @@
-#include "worker/rejects/narrow.h"
+#include "worker/sinks/table/narrow.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>

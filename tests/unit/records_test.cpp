@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "common/formats/field_layout.h"
+#include "common/formats/record_reader.h"
 #include "common/pg/connection.h"
 #include "common/text.h"
 #include "coordinator/catalog/catalog.h"
@@ -14,7 +15,6 @@
 #include "coordinator/plan/layout/schema.h"
 #include "tests/support/cases.h"
 #include "tests/support/chance.h"
-#include "worker/formats/record_reader.h"
 
 namespace convoy::test {
 namespace {

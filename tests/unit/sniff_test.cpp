@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include "common/formats/json/json_document.h"
+#include "common/formats/record_reader.h"
+#include "common/formats/splitter.h"
 #include "common/text.h"
 #include "coordinator/sniff/stretch.h"
 #include "tests/support/chance.h"
 #include "tests/support/scratch_file.h"
-#include "worker/formats/json_document.h"
-#include "worker/formats/record_reader.h"
-#include "worker/formats/splitter.h"
 
 namespace convoy::test {
 namespace {

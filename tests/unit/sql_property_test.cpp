@@ -4,11 +4,11 @@
 
 #include <map>
 
+#include "common/convert/copy_rows.h"
 #include "coordinator/catalog/live_catalog.h"
 #include "coordinator/plan/values/bind_values.h"
 #include "coordinator/sql/emit/postgres.h"
 #include "tests/support/chance.h"
-#include "worker/convert/copy_rows.h"
 #include "worker/operators/row_encoder.h"
 
 namespace convoy::test {

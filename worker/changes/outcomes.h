@@ -6,7 +6,7 @@
 #include "common/messages/control.h"
 #include "worker/changes/applier.h"
 #include "worker/changes/scene.h"
-#include "worker/rejects/reject_text.h"
+#include "worker/sinks/table/reject_text.h"
 
 namespace convoy::changes {
 

@@ -6,7 +6,7 @@
 
 #include "common/pg/quote.h"
 #include "worker/changes/change_sql.h"
-#include "worker/rejects/narrow.h"
+#include "worker/sinks/table/narrow.h"
 
 namespace convoy::changes {
 namespace {

@@ -18,19 +18,6 @@ constexpr uint64_t most_hashed_lines = 500'000;
 
 }  // namespace
 
-std::vector<Origin> RowOrigins::find(const std::vector<uint64_t>& rows) const {
-  std::optional<Charset> charset;
-  if (!charset_.empty()) charset.emplace(charset_);
-  std::vector<Origin> origins;
-  for (const uint64_t row : rows) {
-    const auto& span = spans_.at(row);
-    const auto text = bytes_->view().substr(span.byte_offset, span.size);
-    origins.push_back(
-        {first_line_ + span.lines_before, charset ? charset->encode(text) : std::string(text)});
-  }
-  return origins;
-}
-
 Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
                  std::shared_ptr<const Buffer> bytes)
     : source_(&plan.sources.at(split.source).reader),
@@ -42,12 +29,18 @@ Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
       projection_(plan.sources[split_.source]),
       branch_(target_->branch, target_->conversions),
       encoder_(*target_, plan.columns, source_->charset),
+      original_(*source_, split_),
       format_(encoder_.usual_format()) {
   if (target_->kind == TargetKind::Files) writer_.emplace(target_->writer, target_->conversions);
   if (encoder_.hasher() != nullptr && split_.lines > most_hashed_lines) {
     throw AttemptFailure(FaultKind::Collision, "the rows are too short to be worth hashing");
   }
-  if (!split_.charset.empty()) charset_.emplace(split_.charset);
+  if (auto* typed = dynamic_cast<TypedReader*>(reader_.get());
+      typed != nullptr && !writer_ && projection_.changes_nothing() &&
+      target_->branch.operation == Operation::Literal && encoder_.expect_typed(source_->fields)) {
+    typed->defer_fields();
+    typed_reader_ = typed;
+  }
   reader_->open(split_, bytes_->view());
   if (writer_ && reader_->storable() && !projection_.has_filter() &&
       source_->format == RecordFormat::CopyText) {
@@ -58,7 +51,7 @@ Batcher::Batcher(const StepPlan& plan, uint32_t target, Split split,
 
 EncodedBatch Batcher::next() {
   EncodedBatch out{.batch = {.split = split_, .format = format_, .target = target_number_},
-                   .origins = {split_, bytes_}};
+                   .origins = {*source_, split_, bytes_}};
   out.rows.room(std::min(split_.bytes * 2, batch_bytes + batch_bytes / 16));
   const auto weight = [&] { return out.bytes + out.rows.size() + out.batch.error_records.size(); };
   while (has_record_ && weight() < batch_bytes && add_record(out)) {
@@ -74,15 +67,39 @@ EncodedBatch Batcher::next() {
   return out;
 }
 
-// As the file has it.
-std::string_view Batcher::original(std::string_view text) {
-  if (!charset_) return text;
-  original_ = charset_->encode(text);
-  return original_;
+bool Batcher::add_typed_row(EncodedBatch& out) {
+  RowEncoder::Input input;
+  note_place(input);
+  if (!encoder_.encode_typed(record_.text, input, out.rows)) return false;
+  ++out.batch.counts.read;
+  count_encoded(out);
+  return true;
+}
+
+void Batcher::note_place(RowEncoder::Input& input) {
+  if (target_->path != Path::Staged) return;
+  input.place = pg::position_of(split_.id.file, record_.line);
+  input.record = original_.of_record(record_.text);
+}
+
+void Batcher::count_encoded(EncodedBatch& out) {
+  ++out.batch.rows;
+  out.batch.counts.cut_values += projection_.cut_values() + encoder_.cut_values();
+  out.origins.add(record_);
+  out.bytes += origin_bytes;
+  if (const auto* hasher = encoder_.hasher()) {
+    const uint64_t hash = hasher->hash();
+    out.batch.row_hashes.append(reinterpret_cast<const char*>(&hash), sizeof hash);
+    out.bytes += sizeof hash;
+  }
 }
 
 bool Batcher::add_record(EncodedBatch& out) {
   auto& batch = out.batch;
+  if (typed_reader_ != nullptr) {
+    if (format_ == CopyFormat::Binary && add_typed_row(out)) return true;
+    typed_reader_->add_fields(record_);
+  }
   if (record_.shape == RecordReader::Shape::Malformed) [[unlikely]] {
     ++batch.counts.read;
     ++batch.counts.malformed;
@@ -131,22 +148,9 @@ bool Batcher::add_to_table(std::span<const Value> row, int32_t branch, EncodedBa
                           .storable = reader_->storable() && !projection_.has_filter(),
                           .branch = branch,
                           .split = bytes_->view()};
-  if (target_->path == Path::Staged) {
-    input.place = pg::position_of(split_.id.file, record_.line);
-    input.record = original(record_.text);
-  }
+  note_place(input);
   switch (encoder_.encode(input, format_, out.rows)) {
-    case RowEncoder::Outcome::Encoded:
-      ++out.batch.rows;
-      out.batch.counts.cut_values += projection_.cut_values() + encoder_.cut_values();
-      out.origins.add(record_);
-      out.bytes += origin_bytes;
-      if (const auto* hasher = encoder_.hasher()) {
-        const uint64_t hash = hasher->hash();
-        out.batch.row_hashes.append(reinterpret_cast<const char*>(&hash), sizeof hash);
-        out.bytes += sizeof hash;
-      }
-      break;
+    case RowEncoder::Outcome::Encoded: count_encoded(out); break;
     case RowEncoder::Outcome::Rejected:
       refusal_ = encoder_.take_cause();
       set_aside(out, branch);
@@ -178,20 +182,22 @@ void Batcher::set_aside(EncodedBatch& out, int32_t branch) {
     return;
   }
   out.batch.rejects.push_back(
-      {{record_.line, std::string(original(record_.text))}, std::move(*cause), branch});
+      {original_.origin_of(record_.line, record_.text), std::move(*cause), branch});
   out.bytes += record_.text.size() + reject_overhead_bytes;
 }
 
 void Batcher::add_error_record(Batch& batch) {
   // Every target sees the record, and the first keeps it.
   if (!source_->has_error_file || target_number_ != 0) return;
-  const bool has_lines = is_made_of_lines(source_->format);
+  const bool has_lines = keeps_bad_records_as_lines(source_->format);
   if (source_->explain_errors && has_lines) {
-    batch.error_records +=
-        original(fmt::format("{}:{}: {}\n", printable(split_.path), record_.line, record_.problem));
+    batch.error_records += original_.of_text(
+        fmt::format("{}:{}: {}\n", printable(split_.path), record_.line, record_.problem));
   }
-  batch.error_records += original(record_.text);
-  if (has_lines && !record_.text.ends_with('\n')) batch.error_records += original("\n");
+  batch.error_records += original_.of_record(record_.text);
+  if (has_lines && (source_->format == RecordFormat::Typed || !record_.text.ends_with('\n'))) {
+    batch.error_records += original_.of_text("\n");
+  }
 }
 
 }  // namespace convoy

@@ -4,40 +4,14 @@
 #include <optional>
 #include <vector>
 
-#include "common/charset.h"
-#include "worker/expr/projection.h"
-#include "worker/formats/record_reader.h"
-#include "worker/formats/record_writer.h"
+#include "common/expr/projection.h"
+#include "common/formats/record_reader.h"
+#include "common/formats/record_writer.h"
+#include "common/formats/typed/typed_reader.h"
 #include "worker/operators/row_encoder.h"
+#include "worker/operators/row_origins.h"
 
 namespace convoy {
-
-// Finds the line and the original bytes of each row of a batch, should the server refuse it.
-class RowOrigins {
- public:
-  RowOrigins() = default;
-  RowOrigins(const Split& split, std::shared_ptr<const Buffer> bytes)
-      : bytes_(std::move(bytes)), charset_(split.charset), first_line_(split.first_line) {}
-
-  void add(const RecordReader::Record& record) {
-    spans_.push_back({static_cast<uint32_t>(record.text.data() - bytes_->view().data()),
-                      static_cast<uint32_t>(record.text.size()),
-                      static_cast<uint32_t>(record.line - first_line_)});
-  }
-  std::vector<Origin> find(const std::vector<uint64_t>& rows) const;
-
- private:
-  struct Span {
-    uint32_t byte_offset;
-    uint32_t size;
-    uint32_t lines_before;
-  };
-
-  std::shared_ptr<const Buffer> bytes_;
-  std::string charset_;
-  uint64_t first_line_ = 1;
-  std::vector<Span> spans_;
-};
 
 struct EncodedBatch {
   Batch batch;
@@ -63,7 +37,10 @@ class Batcher {
   // Rejected if there is a refusal, and otherwise filtered.
   void set_aside(EncodedBatch& out, int32_t branch = -1);
   void add_error_record(Batch& batch);
-  std::string_view original(std::string_view text);
+  // False if the fast path declines the row.
+  bool add_typed_row(EncodedBatch& out);
+  void note_place(RowEncoder::Input& input);
+  void count_encoded(EncodedBatch& out);
 
   const ReaderPlan* source_;
   const TargetPlan* target_;
@@ -75,8 +52,8 @@ class Batcher {
   Evaluator branch_;
   RowEncoder encoder_;
   std::optional<RecordWriter> writer_;
-  std::optional<Charset> charset_;
-  std::string original_;
+  OriginalForm original_;
+  TypedReader* typed_reader_ = nullptr;  // If rows may go to the table without becoming text.
   CopyFormat format_;
   RecordReader::Record record_;
   bool has_record_ = false;

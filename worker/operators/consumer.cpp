@@ -3,9 +3,9 @@
 #include "common/pg/column_types.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
-#include "worker/operators/file_sink.h"
 #include "worker/operators/sessions.h"
-#include "worker/operators/table_sink.h"
+#include "worker/sinks/file/file_sink.h"
+#include "worker/sinks/table/table_sink.h"
 
 namespace convoy {
 namespace {
@@ -83,10 +83,10 @@ class Consumer {
       written.timing.writing = clock_.lap();
       written.target = apply->target;
       context_->report(std::move(written));
-    } else if (std::holds_alternative<Seal>(order)) {
-      Sealed sealed;
-      for (const auto& sink : sinks_) sealed.outputs.push_back(sink->seal());
-      context_->report(std::move(sealed));
+    } else if (std::holds_alternative<FinishFiles>(order)) {
+      FilesFinished finished_files;
+      for (const auto& sink : sinks_) finished_files.outputs.push_back(sink->finish());
+      context_->report(std::move(finished_files));
     } else {
       for (const auto& sink : sinks_) sink->before_commit();
       // Now that the transaction has its locks.

@@ -1,10 +1,10 @@
 // Reads the splits that it is dealt, and sends each to its consumer as the credits allow.
 #include <fmt/core.h>
 
+#include "common/formats/splitter.h"
 #include "common/messages/codec.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
-#include "worker/formats/splitter.h"
 #include "worker/operators/batcher.h"
 #include "worker/operators/instance.h"
 

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include "common/charset.h"
+#include "common/convert/copy_rows.h"
+#include "common/formats/field_layout.h"
 #include "common/hot.h"
 #include "common/pg/error.h"
-#include "worker/convert/copy_rows.h"
 
 namespace convoy {
 namespace {
@@ -36,12 +37,12 @@ RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, s
                         slot.value.operation == Operation::Field ? slot.value.index : -1,
                         slot.branch});
     collect_fields(slot.value, columns_.back().used_fields);
-    usual_columns_.push_back({usual::Encoder(slot.type),
-                              slot.branch < 0 ? columns_.back().field : -1,
-                              slot.on_null != OnNull::Reject && slot.on_null != OnNull::Restage});
+    fast_columns_.push_back({fast_path::Encoder(slot.type),
+                             slot.branch < 0 ? columns_.back().field : -1,
+                             slot.on_null != OnNull::Reject && slot.on_null != OnNull::Restage});
     if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
   }
-  usual_columns_.emplace_back();
+  fast_columns_.emplace_back();
   if (plan.target.hashes_rows && plan.path == Path::Direct) hasher_.emplace(plan.session_is_utc);
   if (plan.path == Path::Direct) return;
   if (pg::WorkLayout layout(plan.slots); layout.has_arrays()) {
@@ -64,13 +65,7 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
   cut_values_ = 0;
   if (hasher_) hasher_->start();
   if (format == CopyFormat::Binary) {
-    append_big_endian(out, static_cast<int16_t>(columns_.size() + (staged ? 2 : 0)));
-    if (staged) {
-      append_big_endian(out, int32_t{8});
-      append_big_endian(out, input.place);
-      append_big_endian(out, static_cast<int32_t>(input.record.size()));
-      out.append(input.record);
-    }
+    start_binary_row(input, out);
     outcome = encode_binary(input, out);
   } else {
     if (staged) {
@@ -91,14 +86,65 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
   return outcome;
 }
 
-// Returns the number of the first column from `first` on that is not usual.
-CONVOY_HOT size_t RowEncoder::encode_usual(const Input& input, size_t first, Buffer& out) const {
+void RowEncoder::start_binary_row(const Input& input, Buffer& out) const {
+  const bool staged = plan_->path == Path::Staged;
+  append_big_endian(out, static_cast<int16_t>(columns_.size() + (staged ? 2 : 0)));
+  if (staged) {
+    append_big_endian(out, int32_t{8});
+    append_big_endian(out, input.place);
+    append_big_endian(out, static_cast<int32_t>(input.record.size()));
+    out.append(input.record);
+  }
+}
+
+bool RowEncoder::expect_typed(const std::vector<SchemaField>& fields) {
+  typed_values_.resize(fields.size());
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const auto& column = fast_columns_[i];
+    if (column.field < 0) return false;
+    const auto& field = fields.at(column.field);
+    const auto& type = columns_[i].slot->type;
+    // The reader would give such a field another text than the column's type expects.
+    if (is_bytes(field.layout.kind) != (type.kind == TypeKind::Bytea) ||
+        (field.max_characters != unlimited && type.kind != TypeKind::Text)) {
+      return false;
+    }
+    typed_encoders_.emplace_back(type, column.takes_null, field.max_characters);
+  }
+  return true;
+}
+
+CONVOY_HOT bool RowEncoder::encode_typed(std::string_view row, const Input& input, Buffer& out) {
+  size_t most_bytes = columns_.size() * fast_path::TypedEncoder::slack;
+  auto rest = typed::values_of(row);
+  for (auto& value : typed_values_) value = typed::take(rest);
+  for (size_t i = 0; i < columns_.size(); ++i)
+    most_bytes += typed_values_[fast_columns_[i].field].data.size();
+  const size_t start = out.size();
+  start_binary_row(input, out);
+  char* const first = out.room(most_bytes);
+  char* to = first;
+  bool is_done = true;
+  for (size_t i = 0; is_done && i < columns_.size(); ++i) {
+    is_done = typed_encoders_[i](typed_values_[fast_columns_[i].field], to);
+  }
+  if (is_done && hasher_) {
+    hasher_->start();
+    is_done = hasher_->add_row(plan_->slots, {first, to});
+  }
+  cut_values_ = 0;
+  is_done ? out.grow(to - first) : out.truncate(start);
+  return is_done;
+}
+
+// Returns the number of the first column from `first` on that the fast path declines.
+CONVOY_HOT size_t RowEncoder::encode_fast(const Input& input, size_t first, Buffer& out) const {
   // In locals, since the compiler must assume that writing a byte may change any member.
   const Value* const fields = input.fields.data();
   const auto split = reinterpret_cast<uintptr_t>(input.split.data());
-  const size_t readable = input.split.size() - std::min(input.split.size(), usual::slack);
-  const auto* column = &usual_columns_[first];
-  char* const start = out.room(columns_.size() * (usual::slack + 4));
+  const size_t readable = input.split.size() - std::min(input.split.size(), fast_path::slack);
+  const auto* column = &fast_columns_[first];
+  char* const start = out.room(columns_.size() * (fast_path::slack + 4));
   char* to = start;
   for (; column->field >= 0; ++column) {
     const auto text = *fields[column->field];
@@ -111,12 +157,12 @@ CONVOY_HOT size_t RowEncoder::encode_usual(const Input& input, size_t first, Buf
     }
   }
   out.grow(to - start);
-  return column - usual_columns_.data();
+  return column - fast_columns_.data();
 }
 
 RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
   const size_t start = out.size();
-  for (size_t i = 0; (i = encode_usual(input, i, out)) < columns_.size(); ++i) {
+  for (size_t i = 0; (i = encode_fast(input, i, out)) < columns_.size(); ++i) {
     auto& column = columns_[i];
     if (!column.constant.empty()) {
       out.append(column.constant);

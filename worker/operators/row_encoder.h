@@ -5,10 +5,11 @@
 #include <vector>
 
 #include "common/buffer.h"
+#include "common/convert/fast_path.h"
+#include "common/convert/row_hasher.h"
+#include "common/convert/typed_encoder.h"
+#include "common/expr/evaluator.h"
 #include "common/pg/work_table.h"
-#include "worker/convert/row_hasher.h"
-#include "worker/convert/usual.h"
-#include "worker/expr/evaluator.h"
 
 namespace convoy {
 
@@ -35,6 +36,11 @@ class RowEncoder {
   CopyFormat usual_format() const { return usual_format_; }
   // Appends to `out` only if the outcome is Encoded.
   Outcome encode(const Input& input, CopyFormat format, Buffer& out);
+  // Returns whether `encode_typed` can be of use for rows with these fields.
+  bool expect_typed(const std::vector<SchemaField>& fields);
+  // The fast path for a typed row, in binary form. `input` needs no fields. If it returns false it
+  // has appended nothing, and the row is left to `encode`.
+  bool encode_typed(std::string_view row, const Input& input, Buffer& out);
   // After the outcome Encoded. Null unless the target wants its rows hashed.
   const RowHasher* hasher() const { return hasher_ ? &*hasher_ : nullptr; }
   // After the outcome Encoded: how many of the row's values LossyConversions has changed.
@@ -54,13 +60,14 @@ class RowEncoder {
   };
 
   // What the inner loop needs of a column, kept close together.
-  struct UsualColumn {
-    usual::Encoder encoder;
+  struct FastColumn {
+    fast_path::Encoder encoder;
     int64_t field = -1;  // Negative unless every branch takes this field as it stands.
     bool takes_null = false;
   };
 
-  size_t encode_usual(const Input& input, size_t first, Buffer& out) const;
+  void start_binary_row(const Input& input, Buffer& out) const;
+  size_t encode_fast(const Input& input, size_t first, Buffer& out) const;
   Outcome encode_binary(const Input& input, Buffer& out);
   template <CopyFormat Format>
   Outcome encode_column(Column& column, const Input& input, Buffer& out);
@@ -71,7 +78,9 @@ class RowEncoder {
 
   const TargetPlan* plan_;
   std::vector<Column> columns_;
-  std::vector<UsualColumn> usual_columns_;  // One more, to end the loop.
+  std::vector<FastColumn> fast_columns_;  // One more, to end the loop.
+  std::vector<fast_path::TypedEncoder> typed_encoders_;
+  std::vector<typed::Value> typed_values_;
   std::vector<std::string> names_;
   std::string charset_;
   CopyFormat usual_format_ = CopyFormat::Binary;

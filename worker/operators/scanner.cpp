@@ -1,12 +1,12 @@
 // Cuts inputs into splits, one at the coordinator's request, so that it reads only a little ahead.
 
 #include "common/hint.h"
+#include "common/stores/archives/member_path.h"
+#include "common/stores/store.h"
 #include "common/text.h"
 #include "common/transport/socket.h"
-#include "worker/formats/splitter.h"
-#include "worker/input/member_path.h"
 #include "worker/operators/instance.h"
-#include "worker/operators/query_cutter.h"
+#include "worker/sources/source.h"
 
 namespace convoy {
 namespace {
@@ -20,8 +20,11 @@ class Scanner {
     try {
       scan != nullptr ? open(*scan) : cut(std::get<Cut>(order).most_records);
     } catch (const Failure& failure) {
-      if (!claimed_file_ || dynamic_cast<const AttemptFailure*>(&failure) != nullptr) throw;
-      splitter_.reset();
+      if (!claimed_file_ || dynamic_cast<const AttemptFailure*>(&failure) != nullptr ||
+          dynamic_cast<const Interruption*>(&failure) != nullptr) {
+        throw;
+      }
+      sources_.erase(source_);
       context_->report(Damaged{*claimed_file_, failure.what()});
     }
   }
@@ -37,14 +40,11 @@ class Scanner {
                         "every worker must see the same file"));
     }
     source_ = scan.source;
-    splitter_.reset();
-    const auto& plan = context_->plan.sources.at(source_);
-    const auto while_waiting = [context = context_] { context->check_stop(); };
-    if (plan.kind == SourceKind::Files) {
-      splitter_.emplace(plan.reader, scan, while_waiting);
-    } else {
-      queries_.try_emplace(source_, plan, while_waiting).first->second.start(scan);
-    }
+    auto& source = sources_[source_];
+    if (!source)
+      source = open_source(context_->plan.sources.at(source_),
+                           [context = context_] { context->check_stop(); });
+    source->start(scan);
     cut(scan.most_records);
   }
 
@@ -56,19 +56,16 @@ class Scanner {
 
   void cut(uint64_t most_records) {
     Buffer bytes;
-    auto scanned =
-        splitter_ ? splitter_->cut(bytes, most_records) : queries_.at(source_).cut(bytes);
+    auto scanned = sources_.at(source_)->cut(bytes, most_records);
     scanned.split.source = source_;
     if (bytes.size() > 0) context_->held.put(scanned.split.id, std::move(bytes));
-    if (scanned.ends_file) splitter_.reset();
     context_->report(std::move(scanned));
   }
 
   AttemptContext* context_;
   std::optional<uint32_t> claimed_file_;
   uint32_t source_ = 0;
-  std::optional<Splitter> splitter_;
-  std::map<uint32_t, QueryCutter> queries_;  // By source.
+  std::map<uint32_t, std::unique_ptr<Source>> sources_;  // By number.
 };
 
 }  // namespace

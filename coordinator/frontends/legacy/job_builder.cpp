@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 
+#include "common/process.h"
 #include "coordinator/frontends/legacy/branches.h"
 #include "coordinator/frontends/legacy/phrases.h"
-#include "coordinator/launch/process.h"
 
 namespace convoy::legacy {
 namespace {
@@ -222,8 +222,8 @@ void JobBuilder::add_shell_step(script::Text line, bool ignores_errors) {
 void JobBuilder::add_command(script::Text line) { add_shell_step(std::move(line), true); }
 
 void JobBuilder::add_line_to_file(const script::Text& line, const std::string& path) {
-  add_shell_step({fmt::format("printf '%s\\n' {} >>{}", launch::single_quoted(line.value),
-                              launch::single_quoted(path)),
+  add_shell_step({fmt::format("printf '%s\\n' {} >>{}", process::single_quoted(line.value),
+                              process::single_quoted(path)),
                   line.location()},
                  false);
   std::get<program::RunStep>(queue_.back().action).keeps_error_code = true;

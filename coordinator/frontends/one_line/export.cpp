@@ -16,7 +16,8 @@ namespace {
 using script::own_text;
 
 constexpr std::string_view formats_hint =
-    "it writes CSV and JSON Lines, plain or as .gz, .zst or .zip; - writes to a pipe";
+    "it writes Parquet, Arrow, .xlsx, and CSV or JSON Lines, the last two also as .gz, .zst or "
+    ".zip; - writes to a pipe";
 
 bool is_query(std::string_view source) {
   source = trim(source);
@@ -72,11 +73,12 @@ void ExportRequest::aim_at(std::string file) {
     throw usage_failure(printable(path) + ": convoy export cannot write bzip2, xz or tar files",
                         std::string(formats_hint));
   }
-  if (is_one_of(ending, {".lz4", ".7z", ".xlsx", ".xls", ".parquet"})) {
+  if (is_one_of(ending, {".lz4", ".7z", ".xls"})) {
     throw usage_failure(fmt::format("convoy export cannot write {} files", ending),
                         std::string(formats_hint));
   }
   writes_json = is_one_of(ending, {".jsonl", ".ndjson", ".json"});
+  file_format = file_format_of_path(path);
   if (ending == ".tsv") dialect.delimiter = "\t";
 }
 
@@ -87,7 +89,10 @@ std::string query_of(const std::string& source) {
 script::Job export_job(const ExportRequest& request) {
   script::Reference writer{own_text("$FILE_WRITER")};
   set_text(writer, "FileName", request.path);
-  if (request.writes_json) {
+  if (request.file_format != nullptr) {
+    set_text(writer, "Format", std::string(request.file_format->name));
+    if (request.has_header) set_text(writer, "WriteHeader", "Yes");
+  } else if (request.writes_json) {
     // No JSON text has a control character, so the one field is written as it is.
     set_dialect(writer, {.delimiter = "\x1F"});
   } else {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/messages/layout.h"
+#include "common/formats/file_format.h"
 #include "coordinator/script/syntax.h"
 
 namespace convoy::one_line {
@@ -13,6 +13,7 @@ struct ExportRequest {
   std::string source;  // A table's name, or a query.
   std::string path;
   bool writes_json = false;
+  const FileFormat* file_format = nullptr;
   Dialect dialect{.delimiter = ",", .quoting = Quoting::Optional};
   bool has_header = true;
   bool is_for_spreadsheet = false;

@@ -10,11 +10,10 @@
 #include <set>
 
 #include "common/hash.h"
-#include "common/s3/client.h"
+#include "common/stores/archives/archive_cursor.h"
+#include "common/stores/store.h"
 #include "common/text.h"
 #include "coordinator/log/console.h"
-#include "coordinator/plan/layout/aws_settings.h"
-#include "worker/input/archive_cursor.h"
 
 namespace convoy::one_line {
 namespace {
@@ -42,7 +41,8 @@ class SeenInputs {
     const auto file = plan::file_of(path);
     const auto member = normal_member_name(path.substr(file.size()));
     auto& members =
-        members_[plan::is_pipe(file) || s3::is_object(file) ? fs::path(file) : fs::canonical(file)];
+        members_[plan::is_pipe(file) || !store_of(file).is_local() ? fs::path(file)
+                                                                   : fs::canonical(file)];
     // The empty name stands for a whole file, which may be a zip file with one member.
     if (!members.insert(member).second || (members.size() > 1 && members.contains(""))) {
       throw usage_failure(printable(path) + ": the file is named twice, and would be loaded twice");
@@ -86,11 +86,12 @@ Inputs::Inputs(const std::vector<std::string>& arguments, const std::string& spo
 
 Inputs::Argument Inputs::expand(const std::string& text, const plan::NameExpander& expander) {
   Argument argument{text};
-  if (s3::is_object(text)) {
-    if (supply_.s3.region.empty()) supply_.s3 = plan::usual_s3_access();
-    argument.is_pattern = text.find_first_of("*?") != std::string::npos;
-    argument.paths =
-        argument.is_pattern ? expander.matching_objects(supply_.s3, text) : std::vector{text};
+  if (const auto& store = store_of(text); !store.is_local()) {
+    const auto path = admit_path(text, store_);
+    // The job is given the name with its secrets, and admits it for itself.
+    if (path != text) full_names_[path] = text;
+    argument.is_pattern = store.is_pattern(path);
+    argument.paths = argument.is_pattern ? store.list(path, store_, {}) : std::vector{path};
     if (argument.paths.empty()) throw usage_failure(printable(text) + ": no object matches");
     return argument;
   }

@@ -30,7 +30,9 @@ class Inputs {
   // By the name of a pipe or of a member in it, the path of its copy. Standard input's copy has
   // taken its place.
   const std::map<std::string, std::string>& pipe_copies() const { return pipe_copies_; }
-  const Supply& supply() const { return supply_; }
+  // As sniff::Declared has them.
+  const std::map<std::string, std::string>& full_names() const { return full_names_; }
+  const StoreOptions& store() const { return store_; }
   bool has_pipe() const { return !copies_.empty(); }
   // So that another job can read the pipes from their start.
   void rewind() const;
@@ -45,7 +47,8 @@ class Inputs {
   std::vector<std::string> paths_;
   std::map<std::string, std::string> pipe_copies_;
   std::map<std::string, std::string> copies_;  // By the name of each pipe.
-  Supply supply_;
+  std::map<std::string, std::string> full_names_;
+  StoreOptions store_;
   std::list<File> spools_;
 };
 

@@ -1,22 +1,19 @@
 #include "coordinator/plan/bind/input_files.h"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "common/errands/wildcards.h"
-#include "common/hash.h"
 #include "common/hint.h"
-#include "common/s3/client.h"
+#include "common/stores/store.h"
 
 namespace convoy::plan {
 namespace {
 
 std::string in_directory(const FileInput& input, const std::string& name) {
-  if (s3::is_object(name) || !input.supply.module.library.empty()) return name;
+  if (!store_of(name, input.store).is_local()) return name;
   if (name == "-") return "/dev/stdin";
   return (std::filesystem::path(input.directory) / name).string();
 }
@@ -44,8 +41,9 @@ std::vector<std::string> named_files(const FileInput& input, const NameExpander&
     for (const auto& name : input.later_names) paths.push_back(in_directory(input, name));
     return paths;
   }
-  auto paths = s3::is_object(input.name) ? expander.matching_objects(input.supply.s3, input.name)
-                                         : expander.matching_files(pattern_of(input));
+  const auto& store = store_of(input.name, input.store);
+  auto paths = store.is_local() ? expander.matching_files(pattern_of(input))
+                                : store.list(input.name, input.store, expander.while_waiting);
   std::erase_if(paths, [&](const std::string& path) { return is_own_output(input, path); });
   if (paths.empty()) {
     throw Failure(printable(first) + ": no file matches",
@@ -71,42 +69,20 @@ std::vector<std::string> listed_files(const FileInput& input, const std::string&
   return paths;
 }
 
-// A hash of their tags stands in for the time.
-FileStamp examine_objects(const S3Access& access, const std::string& path,
-                          const std::function<void()>& while_waiting) {
-  if (access.region.empty()) {
-    throw Failure(printable(path) + ": a FileList cannot name objects", "list them in FileName");
-  }
-  s3::Client client(access, while_waiting);
-  FileStamp stamp{path};
-  std::string tags;
-  for (const auto& object : s3::objects_of(client, access, path)) {
-    stamp.size += object.size;
-    tags += object.tag;
-  }
-  stamp.modified_ns = static_cast<int64_t>(hash_bytes(tags));
-  return stamp;
-}
-
 FileStamp examine(const FileInput& input, const std::string& path,
                   const std::function<void()>& while_waiting) {
-  if (!input.supply.module.library.empty()) return {path};
-  if (s3::is_object(path)) return examine_objects(input.supply.s3, path, while_waiting);
-  // Opening a pipe and closing it again would end its writer.
-  if (is_pipe(path)) return {path};
-  const File file(path, O_RDONLY | O_NONBLOCK);
-  struct stat status {};
-  if (::fstat(file.fd(), &status) != 0 || !S_ISREG(status.st_mode)) {
-    throw Failure(printable(path) + (S_ISDIR(status.st_mode)
-                                         ? ": this is a folder, not a file"
-                                         : ": devices are not supported as input"));
+  const auto& store = store_of(path, input.store);
+  if (!store.is_local() && input.is_list) {
+    throw Failure(printable(path) + ": a FileList cannot name objects", "list them in FileName");
   }
-  if (is_same_file(path, input.error_file)) {
+  // Opening a pipe and closing it again would end its writer.
+  if (store.is_local() && is_pipe(path)) return {path};
+  if (store.is_local() && is_same_file(path, input.error_file)) {
     throw Failure(
         printable(path) + ": the input is also the RecordErrorFileName, and would be overwritten",
         "rename one of them");
   }
-  return file.stamp();
+  return store.stat(path, input.store, while_waiting);
 }
 
 std::vector<FileStamp> inputs_at(const FileInput& input, const std::string& path,
@@ -114,7 +90,7 @@ std::vector<FileStamp> inputs_at(const FileInput& input, const std::string& path
   const auto file = file_of(path);
   const auto stamp = examine(input, file, expander.while_waiting);
   // A farm claims whole files. A pipe is read as it comes, unless its members are asked for.
-  if (input.archiving || !input.supply.module.library.empty() || s3::is_object(path) ||
+  if (input.archiving || !store_of(path, input.store).is_local() ||
       (is_pipe(path) && file == path)) {
     return {stamp};
   }

@@ -8,9 +8,8 @@
 
 #include "common/errands/search.h"
 #include "common/errands/wildcards.h"
-#include "common/s3/client.h"
 #include "common/short_list.h"
-#include "worker/input/archive_members.h"
+#include "common/stores/archives/archive_members.h"
 
 namespace convoy::plan {
 namespace {
@@ -102,20 +101,6 @@ std::vector<std::string> NameExpander::matching_files(const std::string& pattern
         if (!matches_path(member_pattern, member.name, DotFiles::Hidden)) continue;
         paths.push_back(fs::path(path) / member.name);
       }
-    }
-  }
-  return paths;
-}
-
-std::vector<std::string> NameExpander::matching_objects(const S3Access& access,
-                                                        const std::string& name) const {
-  const auto pattern = with_file_part(as_pattern(name, "*?"));
-  const size_t wildcard = name.find_first_of("*?");
-  const bool is_deep = has_globstar(pattern) || name.find('/', wildcard) != std::string::npos;
-  std::vector<std::string> paths;
-  for (auto& object : s3::Client(access, while_waiting).list(name.substr(0, wildcard), is_deep)) {
-    if (!object.path.ends_with('/') && matches_path(pattern, object.path, DotFiles::Matched)) {
-      paths.push_back(std::move(object.path));
     }
   }
   return paths;

@@ -26,8 +26,6 @@ struct NameExpander {
   // The files in order of name, and the members of each archive in its own order. A pattern leads
   // into an archive only if it names that with no wildcard, or with an archive's ending.
   std::vector<std::string> matching_files(const std::string& pattern) const;
-  // The objects whose paths match `name`, in which *, ? and ** are wildcards.
-  std::vector<std::string> matching_objects(const S3Access& access, const std::string& name) const;
 
   // The member that `path` names, or all members if it is an archive. Nothing if it is an input by
   // itself, as is a zip file with one member. A member has its own size and the archive's time.

@@ -3,9 +3,10 @@
 #include <fmt/core.h>
 
 #include "common/charset.h"
+#include "common/convert/spelling.h"
 #include "common/formats/field_layout.h"
+#include "common/formats/file_format.h"
 #include "common/formats/names.h"
-#include "common/formats/spelling.h"
 #include "common/hash.h"
 #include "common/text.h"
 #include "coordinator/plan/layout/schema.h"
@@ -104,8 +105,7 @@ JsonPlan compile_json(const Attributes& attributes) {
   if (attributes.has("JSONPath") && !is_document) {
     throw attributes.error("JSONPath", "needs Format = 'JSON'");
   }
-  return {.keys = texts_of(attributes, "JSONKeys"),
-          .path = is_document ? attributes.text("JSONPath") : "",
+  return {.path = is_document ? attributes.text("JSONPath") : "",
           .flattens = attributes.is_on("JSONFlatten"),
           .object_field = attributes.text("JSONObjectField"),
           .checks_keys = attributes.is_on("JSONCheckKeys")};
@@ -126,7 +126,7 @@ uint64_t trailing_delimiters_of(const Attributes& attributes) {
 std::string describe_tidying(const ReaderPlan& plan) {
   const auto& tidying = plan.tidying;
   auto text = join(tidying.null_texts, "\n") + join(tidying.skipped_records, "\n") +
-              join(plan.json.keys, "\n") + (tidying.skips_blank_rows ? " blank" : "") +
+              join(plan.keys, "\n") + (tidying.skips_blank_rows ? " blank" : "") +
               (tidying.skips_comments ? " comments" : "") +
               (plan.dialect.quotes_span_lines ? "" : " lines") +
               (plan.format == RecordFormat::JsonLines ? " json" : "");
@@ -138,6 +138,8 @@ std::string describe_tidying(const ReaderPlan& plan) {
           (json.flattens ? " flat" : "") + (plan.dialect.has_backslash_escapes ? " escapes" : "") +
           (plan.dialect.merges_delimiters ? " merged" : "") +
           (plan.header.has_row_names ? " row names" : "");
+  text += plan.file.name;
+  for (const auto& [name, value] : plan.file.options) text += fmt::format("\n{}={}", name, value);
   // The schema's own fingerprint covers the names that are those of their fields.
   const auto fields = stored_fields(plan.fields);
   for (size_t i = 0; i < std::min(fields.size(), plan.header.names.size()); ++i) {
@@ -210,6 +212,10 @@ RecordFormat compile_format(const Operator& file_operator) {
   if (!attributes.has("Format")) throw file_operator.lacks("Format");
   // A JSON document reaches its reader as JSON Lines.
   const auto name = attributes.choice("Format");
+  if (const auto* file_format = file_format_named(name)) {
+    return file_operator.type == OperatorType::FileReader ? file_format->records
+                                                          : RecordFormat::Typed;
+  }
   auto format = name == "JSON" ? RecordFormat::JsonLines : RecordFormat::Delimited;
   while (name != "JSON" && name_of(format) != name) {
     format = static_cast<RecordFormat>(static_cast<int>(format) + 1);
@@ -221,6 +227,19 @@ RecordFormat compile_format(const Operator& file_operator) {
   return format;
 }
 
+FileFormatPlan compile_file_format(const Operator& file_operator) {
+  const auto& attributes = file_operator.attributes;
+  const auto* format = file_format_named(attributes.choice("Format"));
+  if (format == nullptr) return {};
+  FileFormatPlan plan{std::string(format->name)};
+  for (const auto& option : format->options) {
+    if (file_operator.type != OperatorType::FileReader || !attributes.has(option.attribute))
+      continue;
+    plan.options.push_back({option.attribute, attributes.text(option.attribute)});
+  }
+  return plan;
+}
+
 ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
   const auto& attributes = reader.attributes;
   const auto format = compile_format(reader);
@@ -229,8 +248,12 @@ ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
     throw attributes.error("MaxRecordSize",
                            fmt::format("must be from 1 to {}", highest_record_limit));
   }
-  return {.dialect = is_fixed_layout(format) ? Dialect() : compile_dialect(reader, charset),
-          .charset = charset,
+  auto file = compile_file_format(reader);
+  const bool is_decoded = !file.name.empty();
+  return {.dialect = is_decoded                ? decoded_dialect()
+                     : is_fixed_layout(format) ? Dialect()
+                                               : compile_dialect(reader, charset),
+          .charset = is_decoded ? "" : charset,
           .excess_fields = tolerance(attributes, "AcceptExcessColumns"),
           .missing_fields = tolerance(attributes, "AcceptMissingColumns"),
           .long_fields = tolerance(attributes, "TruncateColumnData"),
@@ -244,7 +267,9 @@ ReaderPlan compile_reader(const Operator& reader, const std::string& charset) {
           .json = compile_json(attributes),
           .header = compile_header(attributes, format),
           .ignored_names = texts_of(attributes, "IgnoreNames"),
-          .trailing_delimiters = trailing_delimiters_of(attributes)};
+          .trailing_delimiters = trailing_delimiters_of(attributes),
+          .file = std::move(file),
+          .keys = texts_of(attributes, format == RecordFormat::Typed ? "ColumnNames" : "JSONKeys")};
 }
 
 void check_fields(const ReaderPlan& plan) {
@@ -252,7 +277,9 @@ void check_fields(const ReaderPlan& plan) {
   const auto stored = stored_fields(plan.fields);
   if (stored.empty()) throw usage_failure("the schema has no column that is read from the file");
   for (const auto& [attribute, count] :
-       {std::pair{"JSONKeys", plan.json.keys.size()}, {"HeaderNames", plan.header.names.size()}}) {
+       {std::pair{plan.format == RecordFormat::Typed ? "ColumnNames" : "JSONKeys",
+                  plan.keys.size()},
+        {"HeaderNames", plan.header.names.size()}}) {
     if (count == 0 || count == stored.size()) continue;
     throw usage_failure(fmt::format("{} has {} names, and the schema has {} columns", attribute,
                                     count, stored.size()));

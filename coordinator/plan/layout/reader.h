@@ -7,6 +7,7 @@ namespace convoy::plan {
 
 // Of a file reader or writer. `compile_format` also refuses an access module that Convoy lacks.
 RecordFormat compile_format(const Operator& file_operator);
+FileFormatPlan compile_file_format(const Operator& file_operator);
 Dialect compile_dialect(const Operator& file_operator, const std::string& charset);
 
 // Without its fields.

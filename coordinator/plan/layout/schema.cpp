@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "common/convert/format_phrase.h"
 #include "common/formats/field_layout.h"
-#include "common/formats/format_phrase.h"
 #include "common/text.h"
 #include "coordinator/plan/layout/column_layout.h"
 
@@ -115,7 +115,7 @@ script::ColumnType column_for(const ValueType& type, const GeneratedTypes& gener
 std::string_view name_of(RecordFormat format) {
   constexpr auto names =
       std::to_array<std::string_view>({"Delimited", "Text", "Binary", "Binary4", "Formatted",
-                                       "Formatted4", "Unformatted", "COPY", "JSONLines"});
+                                       "Formatted4", "Unformatted", "COPY", "JSONLines", "Typed"});
   return names.at(static_cast<size_t>(format));
 }
 

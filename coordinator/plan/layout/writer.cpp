@@ -6,6 +6,7 @@
 
 #include "common/formats/field_layout.h"
 #include "common/formats/output_names.h"
+#include "common/stores/archives/container.h"
 #include "common/text.h"
 #include "coordinator/plan/layout/reader.h"
 #include "coordinator/plan/layout/schema.h"
@@ -62,6 +63,16 @@ void check_spreadsheet(const WriterPlan& plan, const Attributes& attributes) {
   }
 }
 
+void check_file_format(const WriterPlan& plan, const Attributes& attributes) {
+  if (container_by_name(plan.path) != Container()) {
+    throw attributes.error("FileName",
+                           "asks for compression, and " + plan.file.name + " is written as it is",
+                           "leave that ending out");
+  }
+  if (plan.appends)
+    throw attributes.error("OpenMode", "cannot be WriteAppend for " + plan.file.name);
+}
+
 }  // namespace
 
 bool has_byte_order_mark(const std::string& charset) {
@@ -87,9 +98,11 @@ WriterPlan compile_writer(const Operator& writer, const std::string& charset,
                   .max_file_bytes = size_limit(attributes),
                   .lobs = compile_lobs(path, selector),
                   .has_header = attributes.is_on("WriteHeader"),
-                  .is_for_spreadsheet = attributes.is_on("ForSpreadsheet")};
+                  .is_for_spreadsheet = attributes.is_on("ForSpreadsheet"),
+                  .file = compile_file_format(writer)};
   if (plan.is_for_spreadsheet) check_spreadsheet(plan, attributes);
-  if (plan.has_header && format != RecordFormat::Delimited) {
+  if (!plan.file.name.empty()) check_file_format(plan, attributes);
+  if (plan.has_header && is_fixed_layout(format)) {
     throw attributes.error("WriteHeader", "is only for delimited files");
   }
   if (names_unwritable_format(plan.path)) {

@@ -1,6 +1,9 @@
 #include "coordinator/plan/operators/attribute_table.h"
 
 #include <array>
+#include <list>
+
+#include "common/formats/file_format.h"
 
 namespace convoy::plan {
 namespace {
@@ -142,7 +145,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"EnableScan", reader, Switch, "Yes", "No takes `*` and `?` in FileName literally."},
     {"ShellPattern", reader, Switch, "No", "Convoy's own: Yes lets FileName have `[a-z]` and backslashes too, as a shell does."},
     {"VigilSortField", reader, Choice, "None", "Time reads matching files oldest first.", Honoured, "None Name Time"},
-    {"Format", files, Choice, "", "How records are laid out. JSONLines and JSON are Convoy's own, and only for reading.", Honoured, "Delimited Text Binary Binary4 Formatted Formatted4 Unformatted JSONLines JSON"},
+    {"Format", files, Choice, "", "How records are laid out. Those from JSONLines on are Convoy's own. JSONLines and JSON are only for reading.", Honoured, "Delimited Text Binary Binary4 Formatted Formatted4 Unformatted JSONLines JSON"},
     {"OpenMode", reader, Choice, "Read", "A reader only reads.", Honoured, "Read"},
     {"TextDelimiter", files, Text, "|", "One or more characters between fields. `TAB` or `\\t` means a tab."},
     {"TextDelimiterHex", files, Text, "", "The delimiter as hexadecimal bytes in the file's encoding. It overrides TextDelimiter."},
@@ -182,6 +185,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"SkipRepeatedHeaders", reader, Switch, "No", "Convoy's own: Yes passes over records whose values are the HeaderNames."},
     {"TotalsLabel", reader, Text, "", "Convoy's own: a record whose first value is this text is rejected, as a row of totals."},
     {"Spellings", reader, List, "", "Convoy's own: `field=spelling` for each field whose numbers or dates are [not plain](values.md#spellings)."},
+    {"ColumnNames", reader, List, "", "Convoy's own: what a Parquet or Arrow file calls each field. By default it is the field's name."},
     {"JSONKeys", reader, List, "", "Convoy's own: the key of each field in JSON Lines. By default it is the field's name."},
     {"JSONPath", reader, Text, ".", "Convoy's own: for Format JSON, the keys that lead to the objects, with dots between them."},
     {"JSONFlatten", reader, Switch, "No", "Convoy's own: Yes gives the members of an inner object keys like `user.name`."},
@@ -207,6 +211,25 @@ constexpr auto table = std::to_array<AttributeSpec>({
 });
 // clang-format on
 
+// Each file format adds a choice for Format, and its own options.
+std::vector<AttributeSpec> with_file_formats() {
+  static std::list<std::string> texts;
+  std::vector<AttributeSpec> specs(table.begin(), table.end());
+  auto& choices =
+      texts.emplace_back(std::ranges::find(specs, "Format", &AttributeSpec::name)->choices);
+  for (const auto& format : file_formats()) choices.append(" ").append(format.name);
+  std::ranges::find(specs, "Format", &AttributeSpec::name)->choices = choices;
+  for (const auto& option : file_format_options()) {
+    auto& spec = specs.emplace_back(AttributeSpec{option.attribute, reader});
+    spec.help = texts.emplace_back(std::string("Convoy's own. ") + option.help + '.');
+    if (std::string_view(option.value).find('|') == std::string_view::npos) continue;
+    spec.type = Choice;
+    spec.choices = texts.emplace_back(replace_all(option.value, "|", " "));
+    spec.fallback = spec.choices.substr(0, spec.choices.find(' '));
+  }
+  return specs;
+}
+
 }  // namespace
 
 std::string_view name_of(OperatorType type) {
@@ -216,6 +239,9 @@ std::string_view name_of(OperatorType type) {
   return names.at(static_cast<size_t>(type));
 }
 
-std::span<const AttributeSpec> attribute_table() { return table; }
+std::span<const AttributeSpec> attribute_table() {
+  static const auto all_attributes = with_file_formats();
+  return all_attributes;
+}
 
 }  // namespace convoy::plan

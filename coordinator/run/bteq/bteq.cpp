@@ -4,7 +4,7 @@
 
 #include "common/environment.h"
 #include "common/overloaded.h"
-#include "coordinator/launch/process.h"
+#include "common/process.h"
 #include "coordinator/launch/stop_signals.h"
 #include "coordinator/log/console.h"
 #include "coordinator/run/bteq/requests.h"
@@ -178,11 +178,11 @@ class Bteq final : public program::Runtime {
   void run_shell(const program::Shell& shell, Status& status) {
     requests_.publish_export();
     if (session_) session_->forget_catalog();
-    const auto input = launch::memory_file(shell.command);
-    launch::Process process({.arguments = launch::shell_for_input(),
-                             .input = input.get(),
-                             .output = 1,
-                             .environment = launch::user_environment(secrets_)});
+    const auto input = process::memory_file(shell.command);
+    process::Process process({.arguments = process::shell_for_input(),
+                              .input = input.get(),
+                              .output = 1,
+                              .environment = process::user_environment(secrets_)});
     for (Milliseconds pause(1); !process.poll(); pause = std::min(pause * 2, Milliseconds(50))) {
       waiting_.sleep(pause);
     }

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "common/stores/archives/member_path.h"
 #include "coordinator/run/context/log_on.h"
-#include "worker/input/member_path.h"
 
 namespace convoy::run {
 

@@ -22,7 +22,7 @@ class Database {
     uint64_t owner = 0;                           // As in JobState.
     std::optional<std::vector<Setting>> sandbox;  // Replaces every logon.
     uint32_t seat = 0;  // Tells apart the sessions that one coordinator has open together.
-    // Gives the sessions in place of a logon, in a rehearsal and outside any job.
+    // Gives the sessions in place of a logon, in a dry run and outside any job.
     std::function<pg::Connection&(const plan::Access&)> lend;
   };
   Database(Identity identity, Waiting waiting)

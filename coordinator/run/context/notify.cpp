@@ -14,11 +14,11 @@ constexpr Seconds program_patience{10};
 // After a signal, it has only until `time_to_stop`.
 void run_program(const Context& context, const std::string& program, const std::string& event,
                  Milliseconds time_to_stop) {
-  const auto input = launch::memory_file(event + '\n');
-  launch::Process process({.arguments = {program},
-                           .input = input.get(),
-                           .errors = -1,
-                           .environment = launch::user_environment(context.secrets)});
+  const auto input = process::memory_file(event + '\n');
+  process::Process process({.arguments = {program},
+                            .input = input.get(),
+                            .errors = -1,
+                            .environment = process::user_environment(context.secrets)});
   try {
     context.steering.clean_up(program_patience, [&] {
       while (!process.poll()) {

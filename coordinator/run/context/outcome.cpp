@@ -52,10 +52,10 @@ Tally tally_of(const Counts& counts) {
   return all;
 }
 
-std::string describe(const TargetOutcome& target, bool is_rehearsal) {
+std::string describe(const TargetOutcome& target, bool is_dry_run) {
   const auto& counts = target.counts;
   auto text = fmt::format("{}: {} read, {} {}{}", target.name, log::counted(counts.read, "row"),
-                          log::with_commas(counts.applied), is_rehearsal ? "would be " : "",
+                          log::with_commas(counts.applied), is_dry_run ? "would be " : "",
                           target.is_file ? "written" : "applied");
   const auto listed = [](std::initializer_list<std::pair<int64_t, std::string_view>> figures) {
     std::vector<std::string> parts;
@@ -124,7 +124,7 @@ std::vector<std::string> summary_of(const JobOutcome& job) {
   std::vector<std::string> lines;
   for (const auto& step : job.steps) {
     if (step.status == Status::Failed || step.status == Status::NotRun) continue;
-    for (const auto& target : step.targets) lines.push_back(describe(target, job.is_rehearsal));
+    for (const auto& target : step.targets) lines.push_back(describe(target, job.is_dry_run));
     if (const auto bottleneck = bottleneck_of(step)) {
       const auto rate = static_cast<double>(step.targets.at(0).counts.read) / step.seconds;
       lines.push_back(fmt::format(
@@ -142,7 +142,7 @@ std::string report_of(const JobOutcome& job) {
             {"job", job.id.empty() ? Json() : Json(job.id)},
             {"first_job", job.first_id.empty() ? Json() : Json(job.first_id)},
             {"exit_code", static_cast<int>(job.exit_code())},
-            {"dry_run", job.is_rehearsal},
+            {"dry_run", job.is_dry_run},
             {"seconds", rounded(job.seconds)},
             {"error", job.failure ? Json(job.failure->what()) : Json()},
             {"rows", json_of(job.rows())},

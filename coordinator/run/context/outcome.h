@@ -34,7 +34,7 @@ struct JobOutcome {
   ExitCode code = ExitCode::Failed;
   std::string id;
   std::string first_id;  // Of the job that began the run. The run's rejects go by it.
-  bool is_rehearsal = false;
+  bool is_dry_run = false;
   bool is_resumable = false;
   double seconds = 0;
   std::optional<Failure> failure;

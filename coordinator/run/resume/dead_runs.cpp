@@ -4,8 +4,8 @@
 
 #include "common/pg/large_object.h"
 #include "common/pg/quote.h"
+#include "common/process.h"
 #include "coordinator/journal/state_format.h"
-#include "coordinator/launch/process.h"
 #include "coordinator/run/context/own_tables.h"
 
 namespace convoy::run {
@@ -109,7 +109,7 @@ std::string give_up_command(const Database& database, uint64_t run) {
         (is_plain ? value : "'" + replace_all(replace_all(value, "\\", "\\\\"), "'", "\\'") + "'"));
   }
   return fmt::format("convoy job {} abandon --db {}", journal::run_name(run),
-                     launch::shell_word(join(words, " ")));
+                     process::shell_word(join(words, " ")));
 }
 
 }  // namespace convoy::run

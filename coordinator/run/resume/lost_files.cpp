@@ -17,7 +17,7 @@ std::optional<std::string> find_lost_output(const StepState& stored,
   for (size_t i = 0; i < std::min(transfer.targets.size(), stored.result.targets.size()); ++i) {
     const auto* file = std::get_if<plan::FileOutput>(&transfer.targets[i].output);
     for (const auto& output : stored.result.targets[i].outputs) {
-      const bool is_delivered = file == nullptr || file->mapping || file->supply;
+      const bool is_delivered = file == nullptr || file->mapping || file->store;
       const bool is_done =
           stored.status == StepStatus::Done || output.publication == Publication::Done;
       if (is_done ? !is_delivered && !std::filesystem::exists(output.path)

@@ -6,11 +6,13 @@
 #include <filesystem>
 #include <span>
 
+#include "common/formats/decoded_input.h"
+#include "common/formats/typed/typed_reader.h"
 #include "common/hash.h"
+#include "common/stores/archives/archive_cursor.h"
+#include "common/stores/store.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/context/host_files.h"
-#include "worker/formats/decoded_input.h"
-#include "worker/input/archive_cursor.h"
 
 namespace convoy::run {
 namespace {
@@ -25,7 +27,7 @@ using Splits = std::span<const SplitMark>;
 // One file of a step's input.
 struct Input {
   FileStamp stamp;
-  const ReaderPlan* reader;
+  std::shared_ptr<const ReaderPlan> reader;
   const PipeSpool* pipe = nullptr;
   bool can_be_read = true;  // By the coordinator, without using it up.
 };
@@ -36,10 +38,23 @@ struct Listing {
   std::optional<std::string> missing;
 };
 
-Listing list_inputs(Context& context, const plan::Step& step) {
+// One that yields the splits that the stored step had, if the file is the same.
+std::shared_ptr<const ReaderPlan> reader_as_stored(ReaderPlan reader, size_t source,
+                                                   const StepState* stored) {
+  if (reader.format == RecordFormat::Typed) {
+    if (stored != nullptr && source < stored->column_choices.size())
+      reader.keys = stored->column_choices[source].keys;
+    // A file that lacks one of them is other input, and no error.
+    reader.missing_fields = Tolerance::Accept;
+  }
+  return std::make_shared<const ReaderPlan>(std::move(reader));
+}
+
+Listing list_inputs(Context& context, const plan::Step& step, const StepState* stored = nullptr) {
   Listing listing;
   const auto hosts = context.workers.host_names();
-  for (const auto& source : std::get<plan::Transfer>(step.work).sources) {
+  for (size_t number = 0; const auto& source : std::get<plan::Transfer>(step.work).sources) {
+    const auto reader = reader_as_stored(source.reader, number++, stored);
     const auto* files = std::get_if<plan::FileInput>(&source.input);
     // What an archiving reader finds now is new, and waits for the next run.
     if (files == nullptr || files->archiving) {
@@ -48,8 +63,9 @@ Listing list_inputs(Context& context, const plan::Step& step) {
     }
     try {
       for (const auto& file : list_host_files(context, source)) {
-        Input input{with_host(hosts, file), &source.reader};
-        input.can_be_read = file.host == schedule::here && files->supply.module.library.empty();
+        Input input{with_host(hosts, file), reader};
+        input.can_be_read =
+            file.host == schedule::here && store_of(file.stamp.path, files->store).can_read_again();
         if (plan::is_pipe(input.stamp.path)) {
           input.pipe = &context.pipe(step.name, input.stamp.path);
           // The run that is resumed may have drained it, and no writer need come again.
@@ -171,10 +187,19 @@ std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
   return splits_of(entries, stamp);
 }
 
+std::vector<ColumnChoice> column_choices_of(const StepPlan& plan) {
+  std::vector<ColumnChoice> choices;
+  for (const auto& source : plan.sources) {
+    auto& choice = choices.emplace_back();
+    if (source.reader.format == RecordFormat::Typed) choice.keys = keys_of(source.reader);
+  }
+  return choices;
+}
+
 Likeness holds_splits(Context& context, const plan::Step& step,
-                      const std::vector<SplitMark>& splits, size_t files) {
+                      const std::vector<SplitMark>& splits, size_t files, const StepState* stored) {
   if (splits.empty()) return Likeness::Unknown;
-  const auto [inputs, is_complete, missing] = list_inputs(context, step);
+  const auto [inputs, is_complete, missing] = list_inputs(context, step, stored);
   if (!is_complete) return Likeness::Unknown;
   if (splits.back().file >= inputs.size() || inputs.size() < files) return Likeness::Other;
   for (size_t file = 0; file < inputs.size(); ++file) {
@@ -189,7 +214,7 @@ Likeness is_whole_input(Context& context, const plan::Step& step, StepState& sto
     return source.counts.read == 0;
   });
   if (stored.splits.empty() && !was_empty) return Likeness::Unknown;
-  const auto [inputs, is_complete, missing] = list_inputs(context, step);
+  const auto [inputs, is_complete, missing] = list_inputs(context, step, &stored);
   if (!is_complete) return Likeness::Unknown;
   if (inputs.size() != stored.inputs.size()) return Likeness::Other;
   for (size_t file = 0; file < inputs.size(); ++file) {
@@ -214,7 +239,7 @@ std::optional<std::string> find_shared_file(Context& context, const plan::Step& 
     const auto& first = splits.front();
     by_size[stored.inputs[file].size][{first.byte_offset, first.bytes}].emplace(first.hash, file);
   }
-  for (const auto& input : list_inputs(context, step).inputs) {
+  for (const auto& input : list_inputs(context, step, &stored).inputs) {
     if (!input.can_be_read) continue;
     for (const auto& [place, by_hash] : by_size[input.stamp.size]) {
       const uint64_t hash =

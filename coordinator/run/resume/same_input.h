@@ -18,9 +18,13 @@ std::vector<SplitMark> splits_of(const std::vector<pg::LedgerEntry>& entries, co
 std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
                                            const Stamp& stamp);
 
-// Whether the input has each of the splits in its place, and at least so many files.
+// For a step's state, so that a later run can read a file as this one does.
+std::vector<ColumnChoice> column_choices_of(const StepPlan& plan);
+
+// Whether the input has each of the splits in its place, and at least so many files. `stored` is
+// the state of the step that has read them, or null if that is lost.
 Likeness holds_splits(Context& context, const plan::Step& step,
-                      const std::vector<SplitMark>& splits, size_t files);
+                      const std::vector<SplitMark>& splits, size_t files, const StepState* stored);
 // Whether it is all that the stored step has read, and no more. If so, that takes on its names.
 Likeness is_whole_input(Context& context, const plan::Step& step, StepState& stored);
 // The path of a file of the input that the stored step has read too.

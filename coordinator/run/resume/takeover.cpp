@@ -180,7 +180,7 @@ class Search {
       const auto entries = read_ledger_if_any(*session_, ledger);
       if (!entries || catalog_xid_of(*session_, table.oids.at(0)) == 0) return Likeness::Other;
       const auto held = holds_splits(*context_, step, committed_splits_of(*entries, ledger.stamp),
-                                     has_our_key(run) ? 0 : stored.inputs.size());
+                                     has_our_key(run) ? 0 : stored.inputs.size(), &stored);
       if (held == Likeness::Other) return held;
       if (held == Likeness::Same) likeness = held;
     }

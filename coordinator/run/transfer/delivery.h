@@ -6,16 +6,8 @@
 
 namespace convoy::run {
 
-// Throws Failure if parts of an earlier export would be read as parts of this one.
-void check_no_later_parts(const S3Access& access, const std::string& path,
-                          const std::function<void()>& while_waiting);
-
-// The objects that look like further parts of this output, as far as the bucket may be listed.
-std::vector<std::string> stale_objects(const S3Access& access, const WriterPlan& plan,
-                                       const std::vector<Output>& outputs,
-                                       const std::function<void()>& while_waiting);
-
-// Can be repeated after a crash at any point. Throws Failure.
-void deliver(const Supply& supply, std::vector<Output>& outputs, const Publisher& publisher);
+// As `publish`, for a store that is not local.
+std::vector<std::string> deliver(const StoreOptions& options, const WriterPlan& plan,
+                                 std::vector<Output>& outputs, const Publisher& publisher);
 
 }  // namespace convoy::run

@@ -56,8 +56,10 @@ Files::Files(Context& context, const plan::Step& step)
                  .writer = output->writer,
                  .conversions = transfer_->sources.at(0).settings.conversions()};
     auto& writer = plans_[i].writer;
-    if (output->supply && output->supply->s3.is_in_parts) {
-      check_no_later_parts(output->supply->s3, writer.path, [&] { context.steering.check(); });
+    if (const auto& options = output->store) {
+      store_of(writer.path, *options).check_output(writer.path, *options, [&] {
+        context.steering.check();
+      });
     }
     for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
       const auto path = output_path(writer, instance, 1);
@@ -78,7 +80,7 @@ Files::Files(Context& context, const plan::Step& step)
 void Files::stage(const plan::FileOutput& output, WriterPlan& writer,
                   const std::string& name) const {
   const auto folder = context_->state_file.scratch_folder();
-  if (!output.supply) return prepare_staging(writer, name, folder);
+  if (!output.store) return prepare_staging(writer, name, folder);
   if (std::ranges::any_of(writer.fields,
                           [](const auto& field) { return is_by_name(field.layout.kind); })) {
     throw Failure(printable(writer.path) + ": LOBs by name cannot go to object storage or a module",
@@ -140,11 +142,9 @@ void Files::publish(StepResult& result, const std::function<void()>& save) {
       script.publish();
     }
     const Publisher publisher{save, [&] { context_->steering.check(); }};
-    const auto& supply = std::get<plan::FileOutput>(target.output).supply;
-    if (supply) deliver(*supply, outputs, publisher);
-    for (const auto& stale :
-         supply ? stale_objects(supply->s3, plan.writer, outputs, publisher.while_waiting)
-                : run::publish(plan.writer, outputs, publisher)) {
+    const auto& store = std::get<plan::FileOutput>(target.output).store;
+    for (const auto& stale : store ? deliver(*store, plan.writer, outputs, publisher)
+                                   : run::publish(plan.writer, outputs, publisher)) {
       context_->say(
           target.speaker,
           fmt::format("note: {} is left from an earlier export, and is no part of this one",

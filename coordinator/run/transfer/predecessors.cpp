@@ -240,7 +240,7 @@ class Predecessors {
     const bool is_same_work = state == nullptr || do_the_same(state->fingerprints, *fingerprints_);
     if (is_same_work && target_->ledger().can_take(ledger) &&
         holds_splits(*context_, *step_, committed_splits_of(all, ledger.stamp),
-                     state != nullptr ? state->inputs.size() : 0) == Likeness::Same) {
+                     state != nullptr ? state->inputs.size() : 0, state) == Likeness::Same) {
       context_->say(target_->speaker(),
                     fmt::format("Taking over {}, which has committed {} of this input",
                                 describe(remains), log::counted(counts.applied, "row")));

@@ -6,17 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "common/messages/layout.h"
+#include "common/stores/store.h"
 
 namespace convoy::run {
 
 // Store the result before publishing.
 void note_times(std::vector<Output>& outputs);
-
-struct Publisher {
-  std::function<void()> store = [] {};          // Must put the outputs, as they are now, on disk.
-  std::function<void()> while_waiting = [] {};  // Called now and then, and may throw.
-};
 
 // Can be repeated after a crash at any point. Returns the files that look like further parts of
 // this output, but are left from another.

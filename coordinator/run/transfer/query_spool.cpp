@@ -56,7 +56,8 @@ schedule::Finish spool_query(Context& context, Databases& databases, Sources& so
             sources.close();
             throw SnapshotLost{pg::Error({"53300", action.refusal})};
           },
-      .end_input = [&](schedule::EndOfInput end) { outputs = std::move(end.sealed.outputs.at(0)); },
+      .end_input =
+          [&](schedule::EndOfInput end) { outputs = std::move(end.finished_files.outputs.at(0)); },
       .announce =
           [&](const schedule::Announce& announcement, const auto& committed) {
             if (announcement.kind == schedule::Announce::Kind::Notice) {

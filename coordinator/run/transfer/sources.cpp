@@ -4,9 +4,11 @@
 #include <sys/stat.h>
 #include <future>
 #include <map>
-#include "common/formats/container.h"
+#include "common/formats/file_format.h"
 #include "common/odbc/query.h"
 #include "common/pg/membership.h"
+#include "common/stores/archives/container.h"
+#include "common/stores/store.h"
 #include "coordinator/catalog/planner.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
@@ -53,7 +55,9 @@ std::optional<schedule::HostId> unless_shared(schedule::HostId host) {
 }
 
 uint64_t decompressed_bytes(const FileStamp& file) {
-  return file.size * (container_by_name(file.path) == Container() ? 1 : usual_compression_ratio);
+  const bool is_plain =
+      container_by_name(file.path) == Container() && file_format_of_path(file.path) == nullptr;
+  return file.size * (is_plain ? 1 : usual_compression_ratio);
 }
 
 std::string pipe_identity(const std::string& path) {
@@ -88,12 +92,13 @@ void Sources::list_files(const std::function<void(const std::string&)>& before_r
       for (const auto& file : list_host_files(*context_, transfer_->sources[i], copy_pipe)) {
         const auto label = labels.find(file.stamp.path);
         sources_[i].files.push_back(with_host(hosts, file));
-        add_input(*input,
-                  {.name = label != labels.end() ? label->second : file.stamp.path,
-                   .source = i,
-                   .host = unless_shared(file.host),
-                   .size = hosts.size() > 1 && !input->is_supplied() ? file.stamp.size : unlimited},
-                  sources_[i].inputs);
+        add_input(
+            *input,
+            {.name = label != labels.end() ? label->second : file.stamp.path,
+             .source = i,
+             .host = unless_shared(file.host),
+             .size = hosts.size() > 1 && !input->store.is_remote ? file.stamp.size : unlimited},
+            sources_[i].inputs);
       }
     }
     for (const auto& file : sources_[i].files) {
@@ -178,6 +183,20 @@ plan::Columns Sources::bind_source(uint32_t number) {
   return plan::query_columns(written, std::move(columns), source.query.columns);
 }
 
+// Empty for a pipe, which is yet to be opened.
+plan::Columns Sources::describe_first_file(uint32_t source) const {
+  const auto& reader = transfer_->sources[source].reader;
+  const auto& path = sources_[source].files.at(0).path;
+  if (plan::is_pipe(path)) return {};
+  const auto file =
+      open_input_file({.path = path}, reader.store, [&] { context_->steering.check(); });
+  plan::Columns columns;
+  for (const auto& column : describe_file(*file, *file_format_named(reader.file.name)).columns) {
+    columns.push_back({{column.name}, column.type});
+  }
+  return columns;
+}
+
 plan::Rows Sources::bind(const std::function<plan::Columns()>& model) {
   std::vector<plan::Columns> records;
   for (uint32_t i = 0; i < sources_.size(); ++i) records.push_back(bind_source(i));
@@ -189,6 +208,11 @@ plan::Rows Sources::bind(const std::function<plan::Columns()>& model) {
     const auto& source = transfer_->sources[i];
     records[i] = plan::generated_columns(
         source, partner_columns.empty() ? model() : partner_columns, transfer_->types);
+    if (records[i].empty() && source.reader.format == RecordFormat::Typed &&
+        !sources_[i].files.empty()) {
+      records[i] = plan::generated_columns(source, describe_first_file(static_cast<uint32_t>(i)),
+                                           transfer_->types);
+    }
     if (records[i].empty()) {
       throw script::error_at(source.location, source.speaker.name + " needs a schema",
                              "name one in parentheses after the operator", ExitCode::Failed);

@@ -76,6 +76,7 @@ class Sources {
   };
 
   plan::Columns bind_source(uint32_t number);
+  plan::Columns describe_first_file(uint32_t source) const;
   void announce_wait(const PipeSpool& pipe);
   void keep_here(schedule::Input& input) const;
 

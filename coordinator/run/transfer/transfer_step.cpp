@@ -1,8 +1,8 @@
 #include "coordinator/run/transfer/transfer_step.h"
-#include "common/s3/credential_process.h"
 
 #include <fmt/core.h>
 #include <filesystem>
+#include "common/stores/store.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/intake/intake.h"
 #include "coordinator/run/resume/finished_steps.h"
@@ -83,6 +83,7 @@ class TransferStep {
     state_->inputs = sources_.files();
     state_->file_names = hash_of_file_names(*step_);
     databases_->persist([&] { bind_plan(); });
+    state_->column_choices = column_choices_of(plan_);
     intake_.resume();
     context_->journal.begin_transfer();
     if (!cluster.hosts.empty() && tables_.has_local_logon()) {
@@ -327,8 +328,7 @@ class TransferStep {
     files_.prepare();
     // Workers cannot renew their keys, so each attempt starts with new ones.
     for (auto& source : plan_.sources) {
-      s3::renew_credentials(source.reader.supply.s3, s3::Renewal::Now,
-                            [&] { context_->steering.check(); });
+      renew_credentials(source.reader.store, [&] { context_->steering.check(); });
     }
     sources_.prepare(sources_.queries(plan_));
     plan_.targets.resize(transfer_->targets.size());
@@ -343,10 +343,10 @@ class TransferStep {
     for (uint32_t i = 0; i < end.total.sources.size(); ++i) {
       result.sources.push_back({end.total.sources[i], sources_.count_read(i)});
     }
-    end.sealed.outputs.resize(end.total.targets.size());
+    end.finished_files.outputs.resize(end.total.targets.size());
     for (size_t i = 0; i < end.total.targets.size(); ++i) {
       result.targets.push_back(
-          {.counts = end.total.targets[i], .outputs = std::move(end.sealed.outputs[i])});
+          {.counts = end.total.targets[i], .outputs = std::move(end.finished_files.outputs[i])});
     }
     state_->inputs = sources_.files();
     sources_.close();

@@ -3,7 +3,7 @@
 
 #include <regex>
 
-#include "common/formats/format_phrase.h"
+#include "common/convert/format_phrase.h"
 #include "coordinator/sql/bind/binder.h"
 
 namespace convoy::sql {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/formats/format_phrase.h"
+#include "common/convert/format_phrase.h"
 #include "common/hash.h"
 #include "common/pg/identical_rows.h"
 #include "common/pg/quote.h"

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "common/convert/format_phrase.h"
 #include "common/failure.h"
-#include "common/formats/format_phrase.h"
 #include "common/text.h"
 #include "coordinator/sql/emit/fragment.h"
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "common/formats/format_phrase.h"
+#include "common/convert/format_phrase.h"
 #include "common/pg/quote.h"
 #include "coordinator/sql/emit/fragment.h"
 

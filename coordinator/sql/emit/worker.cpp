@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/formats/format_phrase.h"
+#include "common/convert/format_phrase.h"
 #include "coordinator/sql/parse/token.h"
 
 namespace convoy::sql {

@@ -103,7 +103,7 @@ void check_records(const LoadPlan& plan, const LoadRequest& request,
               ? advice_on_malformed(found)
               : "--delimiter, --quote, --escape and --skip say how the file is laid out");
     }
-    if (!group.layout.is_json()) check_width(group, names, plan, request, destination);
+    if (!group.layout.has_named_fields()) check_width(group, names, plan, request, destination);
   }
 }
 
@@ -115,13 +115,13 @@ void check_order(const LoadPlan& plan) {
         return true;
       }
     }
-    return !feed.group.layout.is_json() && feed.group.layout.header.empty();
+    return !feed.group.layout.has_named_fields() && feed.group.layout.header.empty();
   };
   const auto unnamed = std::ranges::find_if(plan.feeds, is_by_order);
   for (const auto& feed : plan.feeds) {
     if (unnamed == plan.feeds.end() ||
-        feed.group.layout.is_json() != unnamed->group.layout.is_json() ||
-        (!unnamed->group.layout.header.empty() || feed.group.layout.is_json()
+        feed.group.layout.has_named_fields() != unnamed->group.layout.has_named_fields() ||
+        (!unnamed->group.layout.header.empty() || feed.group.layout.has_named_fields()
              ? feed.names == unnamed->names
              : feed.columns == unnamed->columns)) {
       continue;
@@ -178,7 +178,7 @@ void check_values(const LoadPlan& plan, const LoadRequest& request,
                       "first is {} at {}",
                       log::with_commas(seen[Sign::Misfit]), log::counted(plan.records, "row"),
                       column.name, column.type.name, value, where),
-          !feed.group.layout.header.empty() || feed.group.layout.is_json()
+          !feed.group.layout.header.empty() || feed.group.layout.has_named_fields()
               ? sniff::interest_in(column.type) == Interest::Dates
                     ? "--date-format and --null say how dates are written"
                     : "if that stands for no value, say so with --null; if it has a unit, remove "

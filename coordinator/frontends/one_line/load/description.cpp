@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "common/convert/spelling.h"
+#include "common/formats/file_format.h"
 #include "common/formats/names.h"
-#include "common/formats/spelling.h"
 #include "coordinator/frontends/one_line/load/checks.h"
 #include "coordinator/log/console.h"
 #include "coordinator/sniff/dialect.h"
@@ -37,13 +38,16 @@ std::string headline_of(const sniff::Group& group) {
   const auto& [paths, layout, findings, readings, key_sets] = group;
   const auto& dialect = layout.reader.dialect;
   const auto& json_path = layout.reader.json.path;
+  const auto& file_format = layout.reader.file.name;
   Lines parts{log::counted(findings.records, "row")};
   if (layout.is_json()) {
     parts.push_back(json_path.empty()  ? "JSON Lines"
                     : json_path == "." ? "JSON"
                                        : "JSON at " + printable(json_path));
+  } else if (layout.has_named_fields()) {
+    parts.push_back(file_format);
   } else if (findings.records > 0 || !layout.header.empty()) {
-    parts.push_back(separator_of(dialect));
+    parts.push_back(file_format.empty() ? separator_of(dialect) : file_format);
     if (dialect.has_backslash_escapes) parts.emplace_back("with backslash escapes");
     if (dialect.quoting != Quoting::No && dialect.open_quote != "\"") {
       parts.push_back("quoted by " + dialect.open_quote);
@@ -55,7 +59,7 @@ std::string headline_of(const sniff::Group& group) {
                         : fmt::format("header on lines {} to {}", layout.header[0].line,
                                       layout.header.back().line));
   }
-  parts.push_back(charset_of(layout));
+  if (file_format.empty()) parts.push_back(charset_of(layout));
   return fmt::format(
       "{}{}: {}", printable(paths[0]),
       paths.size() == 1 ? "" : " and " + log::counted(std::ssize(paths) - 1, "more file"),
@@ -172,25 +176,27 @@ Json json_of(const LoadPlan& plan, const Feed& feed) {
   const auto& [paths, layout, findings, readings, key_sets] = feed.group;
   const auto& dialect = layout.reader.dialect;
   const auto& [titles, header, repeated_headers, blank] = findings.skipped;
-  const bool is_json = layout.is_json();
-  Json json{
-      {"files", paths},
-      {"format", !is_json ? (dialect.has_backslash_escapes ? "text" : "csv")
-                 : layout.reader.json.path.empty() ? "jsonl"
-                                                   : "json"},
-      {"encoding", charset_of(layout)},
-      {"delimiter", is_json ? Json() : Json(sniff::delimiter_name(dialect))},
-      {"quote", is_json || dialect.quoting == Quoting::No ? Json() : Json(dialect.open_quote)},
-      {"header_line", layout.header.empty() ? Json() : Json(layout.header[0].line)},
-      {"rows", findings.records},
-      {"skipped_lines",
-       {{"titles", titles},
-        {"header", header},
-        {"repeated_headers", repeated_headers},
-        {"blank", blank}}},
-      {"fields", Json::array()},
-      {"left_out", left_out_of(feed)},
-      {"not_in_input", lacking_of(plan)}};
+  const auto* file_format = file_format_named(layout.reader.file.name);
+  const bool is_delimited = file_format == nullptr && !layout.is_json();
+  Json json{{"files", paths},
+            {"format", file_format != nullptr ? file_format->endings[0]
+                       : is_delimited         ? (dialect.has_backslash_escapes ? "text" : "csv")
+                       : layout.reader.json.path.empty() ? "jsonl"
+                                                         : "json"},
+            {"encoding", charset_of(layout)},
+            {"delimiter", !is_delimited ? Json() : Json(sniff::delimiter_name(dialect))},
+            {"quote",
+             !is_delimited || dialect.quoting == Quoting::No ? Json() : Json(dialect.open_quote)},
+            {"header_line", layout.header.empty() ? Json() : Json(layout.header[0].line)},
+            {"rows", findings.records},
+            {"skipped_lines",
+             {{"titles", titles},
+              {"header", header},
+              {"repeated_headers", repeated_headers},
+              {"blank", blank}}},
+            {"fields", Json::array()},
+            {"left_out", left_out_of(feed)},
+            {"not_in_input", lacking_of(plan)}};
   for (size_t i = 0; i < feed.names.size(); ++i) {
     const auto column = feed.columns[i];
     if (!column) continue;

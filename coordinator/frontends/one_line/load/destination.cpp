@@ -145,7 +145,7 @@ sniff::Expected Destination::expected() const {
 }
 
 Names Destination::names_of(const sniff::Layout& layout, const Names& keys) const {
-  if (layout.is_json()) {
+  if (layout.has_named_fields()) {
     const auto& column = layout.reader.json.object_field;
     return column.empty() ? keys : Names{column};
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "common/convert/spelling.h"
 #include "common/formats/names.h"
-#include "common/formats/spelling.h"
 #include "common/pg/quote.h"
 #include "coordinator/frontends/one_line/job_parts.h"
 #include "coordinator/frontends/one_line/load/load.h"
@@ -92,19 +92,20 @@ script::Reference consumer_of(const LoadRequest& request) {
   return consumer;
 }
 
-void set_json(script::Reference& producer, const JsonPlan& json) {
+void set_json(script::Reference& producer, const ReaderPlan& reader) {
+  const auto& json = reader.json;
   set_text(producer, "Format", json.path.empty() ? "JSONLines" : "JSON");
   if (!json.path.empty() && json.path != ".") {
     set_text(producer, "JSONPath", json.path, "--json-path");
   }
   if (json.flattens) set_text(producer, "JSONFlatten", "Yes");
   if (!json.object_field.empty()) return set_text(producer, "JSONObjectField", json.object_field);
-  set_list(producer, "JSONKeys", json.keys);
+  set_list(producer, "JSONKeys", reader.keys);
   set_text(producer, "JSONCheckKeys", "Yes");
 }
 
 void set_delimited(script::Reference& producer, const ReaderPlan& reader) {
-  set_dialect(producer, reader.dialect);
+  if (reader.file.name.empty()) set_dialect(producer, reader.dialect);
   if (!reader.empty_is_null) set_text(producer, "NullColumns", "No");
   const auto& header = reader.header;
   set_list(producer, "HeaderNames", header.names);
@@ -128,6 +129,9 @@ script::Reference producer_of(const Feed& feed, const ReaderPlan& reader, const 
   for (const auto& name : feed.group.paths) paths.push_back(declared.path_to_open(name));
   const bool has_copies = paths != feed.group.paths;
   std::ranges::replace(paths, std::string("/dev/stdin"), std::string("-"));
+  for (auto& path : paths) {
+    if (declared.full_names.contains(path)) path = declared.full_names.at(path);
+  }
   if (!feed.pattern.empty()) paths = {feed.pattern};
   set_list(producer, "FileName", paths);
   if (has_copies) set_list(producer, "PipeLabel", feed.group.paths);
@@ -139,10 +143,14 @@ script::Reference producer_of(const Feed& feed, const ReaderPlan& reader, const 
     set_text(producer, "EnableScan", "No");
   }
   if (reader.format == RecordFormat::JsonLines) {
-    set_json(producer, reader.json);
+    set_json(producer, reader);
+  } else if (reader.format == RecordFormat::Typed) {
+    set_list(producer, "ColumnNames", reader.keys);
   } else {
     set_delimited(producer, reader);
   }
+  if (!reader.file.name.empty()) set_text(producer, "Format", reader.file.name);
+  for (const auto& [attribute, value] : reader.file.options) set_text(producer, attribute, value);
   set_list(producer, "IgnoreNames", reader.ignored_names);
   if (const uint64_t rows = feed.group.layout.skipped_rows; rows > 0) {
     set_count(producer, "SkipRows", rows);
@@ -161,7 +169,7 @@ script::Reference producer_of(const Feed& feed, const ReaderPlan& reader, const 
   set_list(producer, "RejectRecords", tidying.rejected_records);
   if (tidying.skips_headers) set_text(producer, "SkipRepeatedHeaders", "Yes");
   if (!tidying.totals_label.empty()) set_text(producer, "TotalsLabel", tidying.totals_label);
-  set_text(producer, "RejectMalformed", "Yes");
+  if (reader.format != RecordFormat::Typed) set_text(producer, "RejectMalformed", "Yes");
   if (reader.max_record_bytes != ReaderPlan().max_record_bytes) {
     set_count(producer, "MaxRecordSize", reader.max_record_bytes, "--max-record-size");
   }
@@ -195,32 +203,34 @@ std::vector<script::SelectItem> select_list(const LoadPlan& plan, RecordFormat f
 
 ReaderPlan reader_of(const LoadPlan& plan, const Feed& feed) {
   auto reader = feed.group.layout.reader;
-  const bool is_json = reader.format == RecordFormat::JsonLines;
+  const bool has_keys = has_named_fields(reader.format);
   const auto names = field_names(plan, feed.names.size());
   reader.ignored_names = feed.other_names;
   for (size_t i = 0; i < feed.names.size(); ++i) {
     const auto column = feed.columns[i];
-    if (!column && !feed.names[i].empty() && (is_json || !reader.header.names.empty())) {
+    if (!column && !feed.names[i].empty() && (has_keys || !reader.header.names.empty())) {
       reader.ignored_names.push_back(feed.names[i]);
     }
-    if (is_json && !column) continue;
+    if (has_keys && !column) continue;
     auto& field = reader.fields.emplace_back(
         SchemaField{names[column.value_or(plan.columns.size() * 2 + i)]});
     if (feed.notations[i].spelling != Spelling::Plain) {
       reader.tidying.spellings.push_back({field.name, feed.notations[i]});
     }
-    if (!is_json) continue;
+    if (!has_keys) continue;
     if (!reader.json.object_field.empty()) reader.json.object_field = field.name;
-    reader.json.keys.push_back(feed.names[i]);
-    if (is_one_of(plan.columns[column.value_or(0)].type.name, {"json", "jsonb"})) {
-      field.layout.name = "JSON";
+    reader.keys.push_back(feed.names[i]);
+    const auto& type = plan.columns[column.value_or(0)].type;
+    if (is_one_of(type.name, {"json", "jsonb"})) field.layout.name = "JSON";
+    if (type.kind == TypeKind::Bytea && reader.format == RecordFormat::Typed) {
+      field.layout = {FieldKind::Blob, "BLOB"};
     }
   }
-  for (size_t i = 0; is_json && i < feed.names.size(); ++i) {
+  for (size_t i = 0; has_keys && i < feed.names.size(); ++i) {
     if (std::ranges::count(plan.optional, feed.columns[i]) == 0) continue;
     const auto& name = names[plan.columns.size() + feed.columns[i].value_or(0)];
     reader.fields.push_back({name});
-    reader.json.keys.push_back(feed.names[i]);
+    reader.keys.push_back(feed.names[i]);
     reader.tidying.spellings.push_back({name, {Spelling::JsonPresence}});
   }
   return reader;

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "common/formats/spelling.h"
+#include "common/convert/spelling.h"
 #include "coordinator/frontends/one_line/load/load.h"
 
 namespace convoy::one_line {
@@ -10,7 +10,7 @@ namespace {
 bool take_in(Feed& feed, const Feed& other) {
   auto& layout = feed.group.layout;
   const auto& theirs = other.group.layout;
-  const bool goes_by_name = layout.is_json() || !layout.reader.header.names.empty();
+  const bool goes_by_name = layout.has_named_fields() || !layout.reader.header.names.empty();
   if (!layout.has_form_of(theirs) || (!goes_by_name && feed.columns != other.columns)) return false;
   for (size_t i = 0; i < other.names.size(); ++i) {
     if (!other.columns[i]) {
@@ -19,7 +19,7 @@ bool take_in(Feed& feed, const Feed& other) {
     }
     const size_t field = std::ranges::find(feed.columns, other.columns[i]) - feed.columns.begin();
     const auto both = feed.group.readings[field].with(other.group.readings[i]);
-    if (!both || (layout.is_json() && feed.names[field] != other.names[i])) return false;
+    if (!both || (layout.has_named_fields() && feed.names[field] != other.names[i])) return false;
     feed.group.readings[field] = *both;
   }
   if (layout.totals_label.empty()) layout.totals_label = theirs.totals_label;
@@ -55,8 +55,9 @@ void tidy_ahead(sniff::Layout& layout, const sniff::Declared& declared) {
     layout.skipped_rows = 0;
     for (const auto& title : layout.titles) reader.tidying.skipped_records.push_back(title.text);
   }
-  if (layout.is_json()) return;
-  if (!declared.has_no_null_text && !reader.dialect.has_backslash_escapes) {
+  if (layout.has_named_fields()) return;
+  if (!declared.has_no_null_text && reader.file.name.empty() &&
+      !reader.dialect.has_backslash_escapes) {
     sniff::add_tidying(reader.tidying, {.null_texts = {"\\N"}});
   }
   reader.tidying.skips_headers =

@@ -42,6 +42,7 @@ bool is_null_object(const Feed& feed, size_t field) {
 // files need a column for each field, so only those at the end count as such.
 bool is_only_separator(const Feed& feed, size_t field) {
   const auto& layout = feed.group.layout;
+  if (layout.reader.format == RecordFormat::Typed) return false;
   const size_t end = layout.header.empty() && !layout.is_json() ? feed.names.size() : field + 1;
   for (; field < end; ++field) {
     if (!trim(feed.names[field]).empty() || feed.group.findings.fields[field][Sign::Value] > 0) {

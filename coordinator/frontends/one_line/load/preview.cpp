@@ -1,6 +1,6 @@
+#include "common/formats/record_reader.h"
+#include "common/formats/splitter.h"
 #include "coordinator/frontends/one_line/load/load.h"
-#include "worker/formats/record_reader.h"
-#include "worker/formats/splitter.h"
 
 namespace convoy::one_line {
 
@@ -14,7 +14,7 @@ std::vector<std::vector<std::string>> preview(const LoadPlan& plan, size_t rows)
       table[0].push_back(plan.columns[*column].name);
       shown.push_back(field);
     }
-    if (feed.columns[i] || reading.format != RecordFormat::JsonLines) ++field;
+    if (feed.columns[i] || !has_named_fields(reading.format)) ++field;
   }
   Splitter splitter(reading,
                     {.path = feed.group.paths[0], .skip_records = feed.group.layout.skipped_rows});

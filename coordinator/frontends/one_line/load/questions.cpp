@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "common/convert/spelling.h"
 #include "common/formats/names.h"
-#include "common/formats/spelling.h"
 #include "coordinator/sniff/question.h"
 
 namespace convoy::one_line {

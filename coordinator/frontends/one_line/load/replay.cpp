@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "common/formats/spelling.h"
+#include "common/convert/spelling.h"
 #include "coordinator/frontends/one_line/load/load.h"
 #include "coordinator/sniff/dialect.h"
 
@@ -72,8 +72,8 @@ std::vector<std::string> reading_options(const LoadPlan& plan, const Feed& feed,
   const auto& layout = feed.group.layout;
   Words words;
   words.add(!plan.charset.empty(), "--encoding", plan.charset);
-  if (layout.is_json()) {
-    // The objects of a document come back one on each line.
+  if (layout.has_named_fields()) {
+    // Typed rows, and the objects of a document, come back one on each line.
     words.add(true, "--format", "jsonl");
     words.add(layout.reader.json.flattens, "--flatten");
     words.add(!layout.reader.json.object_field.empty(), "--json-column",

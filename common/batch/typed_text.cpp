@@ -1,0 +1,219 @@
+#include "common/batch/typed_text.h"
+
+#include <fmt/compile.h>
+
+#include <cmath>
+#include <set>
+
+#include "common/text.h"
+
+namespace convoy::typed {
+namespace {
+
+template <class Format, class... Arguments>
+void print(Buffer& out, const Format& format, Arguments... arguments) {
+  constexpr size_t longest = 64;
+  char* const start = out.room(longest);
+  out.grow(fmt::format_to(start, format, arguments...) - start);
+}
+
+int64_t floor_divide(int64_t value, int64_t by) { return value / by - (value % by < 0 ? 1 : 0); }
+uint64_t magnitude(int64_t value) {
+  return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
+}
+
+template <class Float>
+void append_float(Float value, Buffer& out) {
+  if (std::isfinite(value)) return print(out, FMT_COMPILE("{}"), value);
+  out.append(std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
+}
+
+void append_decimal(Decimal value, Buffer& out) {
+  const int64_t unscaled = value.unscaled;
+  if (unscaled < 0) out.append('-');
+  print(out, FMT_COMPILE("{:0{}}"), magnitude(unscaled), value.scale + 1);
+  if (value.scale == 0) return;
+  char* const point = out.room(1) - value.scale;
+  std::memmove(point + 1, point, value.scale);
+  *point = '.';
+  out.grow(1);
+}
+
+// Returns whether it is before year 1. The years of std::chrono end at 32767, and PostgreSQL's do
+// not, so this counts in cycles of 400 years that start on 1 March.
+bool append_date(int64_t days, Buffer& out) {
+  const int64_t since_year_0 = days + 719'468;
+  const int64_t cycle = floor_divide(since_year_0, 146'097);
+  const int64_t day = since_year_0 - cycle * 146'097;
+  const int64_t years = (day - day / 1460 + day / 36'524 - day / 146'096) / 365;
+  const int64_t since_march = day - (years * 365 + years / 4 - years / 100);
+  const int64_t months = (since_march * 5 + 2) / 153;
+  const int64_t year = cycle * 400 + years + (months >= 10 ? 1 : 0);
+  print(out, FMT_COMPILE("{:04}-{:02}-{:02}"), year > 0 ? year : 1 - year, (months + 2) % 12 + 1,
+        since_march - (months * 153 + 2) / 5 + 1);
+  return year <= 0;
+}
+
+void append_clock(uint64_t microseconds, uint16_t nanoseconds, Buffer& out) {
+  const uint64_t seconds = microseconds / 1'000'000;
+  print(out, FMT_COMPILE("{:02}:{:02}:{:02}"), seconds / 3600, seconds / 60 % 60, seconds % 60);
+  const uint64_t fraction = microseconds % 1'000'000 * 1000 + nanoseconds;
+  if (fraction == 0) return;
+  print(out, FMT_COMPILE(".{:09}"), fraction);
+  out.truncate(out.view().find_last_not_of('0') + 1);
+}
+
+void append_span(Moment span, Buffer& out) {
+  const bool is_negative = span.microseconds < 0;
+  const bool borrows = is_negative && span.nanoseconds > 0;
+  if (is_negative) out.append('-');
+  append_clock(magnitude(span.microseconds) - (borrows ? 1 : 0),
+               borrows ? static_cast<uint16_t>(1000 - span.nanoseconds) : span.nanoseconds, out);
+}
+
+void append_timestamp(Moment moment, std::string_view zone, Buffer& out) {
+  const int64_t rest = moment.microseconds % microseconds_a_day;
+  const bool is_bc = append_date(floor_divide(moment.microseconds, microseconds_a_day), out);
+  out.append(' ');
+  append_clock(rest < 0 ? rest + microseconds_a_day : rest, moment.nanoseconds, out);
+  out.append(zone);
+  if (is_bc) out.append(" BC");
+}
+
+// Each part has its own sign, so that no IntervalStyle lets the first count for all.
+void append_interval(Interval interval, Buffer& out) {
+  const auto [months, days, time] =
+      std::tuple(+interval.months, +interval.days, Moment(interval.time));
+  if (months != 0 || days != 0) {
+    print(out, FMT_COMPILE("{:+} mons {:+} days {}"), months, days,
+          time.microseconds < 0 ? "" : "+");
+  }
+  append_span(time, out);
+}
+
+void append_uuid(std::string_view bytes, Buffer& out) {
+  for (const size_t count : {4, 2, 2, 2, 6}) {
+    out.append_hex(bytes.substr(0, count));
+    bytes.remove_prefix(count);
+    if (!bytes.empty()) out.append('-');
+  }
+}
+
+bool is_nested(Tag tag) { return tag == Tag::List || tag == Tag::Object; }
+
+void append_array(Value list, Buffer& out) {
+  const size_t start = out.size();
+  Buffer text;
+  out.append('{');
+  for (auto rest = list.data; !rest.empty(); out.append(rest.empty() ? "" : ",")) {
+    const auto element = take(rest);
+    if (is_nested(element.tag)) {
+      out.truncate(start);
+      return append_json(list, out);
+    }
+    if (element.tag == Tag::Null) {
+      out.append("NULL");
+      continue;
+    }
+    text.truncate(0);
+    append_text(element, text);
+    out.append('"');
+    for (const char c : text.view()) {
+      if (c == '"' || c == '\\') out.append('\\');
+      out.append(c);
+    }
+    out.append('"');
+  }
+  out.append('}');
+}
+
+void append_object(std::string_view members, Buffer& out) {
+  std::set<std::string, std::less<>> keys;
+  Buffer key;
+  out.append('{');
+  for (; !members.empty(); out.append(members.empty() ? "" : ",")) {
+    key.truncate(0);
+    append_text(take(members), key);
+    // jsonb would keep only the last.
+    if (!keys.emplace(key.view()).second)
+      throw Unfit{"it has the key " + show_value(key.view()) + " twice"};
+    append_json_string(key.view(), out);
+    out.append(':');
+    append_json(take(members), out);
+  }
+  out.append('}');
+}
+
+}  // namespace
+
+void append_text(Value value, Buffer& out) {
+  switch (value.tag) {
+    case Tag::Null: throw Unfit{"a key of it is NULL"};
+    case Tag::Bool: return out.append(value.as<bool>() ? "true" : "false");
+    case Tag::Integer: return print(out, FMT_COMPILE("{}"), value.as<int64_t>());
+    case Tag::Real: return append_float(value.as<float>(), out);
+    case Tag::Double: return append_float(value.as<double>(), out);
+    case Tag::Decimal: return append_decimal(value.as<Decimal>(), out);
+    case Tag::Date: return out.append(append_date(value.as<int32_t>(), out) ? " BC" : "");
+    case Tag::Time: return append_span(value.as<Moment>(), out);
+    case Tag::Timestamp: return append_timestamp(value.as<Moment>(), "", out);
+    case Tag::TimestampTz: return append_timestamp(value.as<Moment>(), "+00", out);
+    case Tag::Interval: return append_interval(value.as<Interval>(), out);
+    case Tag::Uuid: return append_uuid(value.data, out);
+    case Tag::Text:
+    case Tag::RawText:
+    case Tag::Number:
+    case Tag::Json: return out.append(value.data);
+    case Tag::Bytes: out.append("\\x"); return out.append_hex(value.data);
+    case Tag::List: return append_array(value, out);
+    case Tag::Object: return append_object(value.data, out);
+    case Tag::Unreadable: throw Unfit{std::string(value.data)};
+  }
+}
+
+void append_json_string(std::string_view text, Buffer& out) {
+  out.append('"');
+  for (const char c : text) {
+    if (is_ascii(c) && c < ' ') {
+      print(out, FMT_COMPILE("\\u{:04x}"), static_cast<int>(c));
+      continue;
+    }
+    if (c == '"' || c == '\\') out.append('\\');
+    out.append(c);
+  }
+  out.append('"');
+}
+
+void append_json(Value value, Buffer& out) {
+  const auto tag = value.tag;
+  if (tag == Tag::Null) return out.append("null");
+  if (tag == Tag::Text || tag == Tag::RawText) return append_json_string(value.data, out);
+  if (tag == Tag::List) {
+    out.append('[');
+    for (auto rest = value.data; !rest.empty(); out.append(rest.empty() ? "" : ",")) {
+      append_json(take(rest), out);
+    }
+    return out.append(']');
+  }
+  const bool is_bare = tag == Tag::Bool || tag == Tag::Integer || tag == Tag::Decimal ||
+                       tag == Tag::Number || tag == Tag::Json || tag == Tag::Object ||
+                       (tag == Tag::Real && std::isfinite(value.as<float>())) ||
+                       (tag == Tag::Double && std::isfinite(value.as<double>()));
+  if (is_bare) return append_text(value, out);
+  // Of these texts only that of bytes has a character to escape, which is its first.
+  out.append(tag == Tag::Bytes ? "\"\\" : "\"");
+  append_text(value, out);
+  out.append('"');
+}
+
+bool has_nanoseconds(Value value) {
+  if (value.tag >= Tag::Time && value.tag <= Tag::TimestampTz)
+    return value.as<Moment>().nanoseconds != 0;
+  if (value.tag == Tag::Interval) return value.as<Interval>().time.nanoseconds != 0;
+  for (auto rest = value.data; is_nested(value.tag) && !rest.empty();) {
+    if (has_nanoseconds(take(rest))) return true;
+  }
+  return false;
+}
+
+}  // namespace convoy::typed

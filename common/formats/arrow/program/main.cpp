@@ -1,0 +1,71 @@
+// convoy-arrow read FORMAT SIZE, or convoy-arrow write FORMAT PATH. See ../channel.h.
+#include <malloc.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+
+#include "common/formats/arrow/program/program.h"
+
+namespace convoy::arrow_program {
+
+arrow::MemoryPool* memory() {
+  static arrow::CappedMemoryPool pool(arrow::system_memory_pool(), most_memory);
+  return &pool;
+}
+
+void send(Kind kind, std::string_view body) {
+  if (!arrow_channel::send(STDIN_FILENO, kind, body)) ::_exit(0);
+}
+
+Kind receive(Buffer& out) {
+  const auto kind = arrow_channel::receive(STDIN_FILENO, out);
+  if (kind == Kind::Closed) ::_exit(0);
+  return kind;
+}
+
+void check(const arrow::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.message());
+}
+
+namespace {
+
+void fail(const std::string& message, const std::string& hint) {
+  Buffer body;
+  typed::add_text(body, Tag::Text, message);
+  typed::add_text(body, Tag::Text, hint);
+  send(Kind::Failed, body.view());
+}
+
+void run(const std::string& task, const std::string& format, const std::string& file) {
+  try {
+    task == "read" ? read_file(format, std::stoll(file)) : write_file(format, file);
+    send(Kind::Done);
+  } catch (const Failure& failure) {
+    fail(failure.what(), failure.hint);
+  } catch (const std::exception& error) {
+    const std::string reason = error.what();
+    fail("cannot " + task + " it as " + format + ": " +
+             reason.substr(0, std::min<size_t>(reason.find('\n'), 300)),
+         task == "read"
+             ? "the file may be damaged or incomplete; a page or a batch may take up to 1 GB"
+             : "");
+  }
+}
+
+}  // namespace
+}  // namespace convoy::arrow_program
+
+int main(int argc, char** argv) {
+  if (argc != 4) {
+    std::fputs("convoy-arrow: this program is started by convoy\n", stderr);
+    return static_cast<int>(convoy::ExitCode::Usage);
+  }
+  // Pages and batches are short-lived: reusing their memory saves a page fault per 4 KB.
+  mallopt(M_MMAP_THRESHOLD, 10 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  // As for a worker, it is the coordinator that decides when the work ends.
+  std::signal(SIGTERM, SIG_IGN);
+  convoy::arrow_program::run(argv[1], argv[2], argv[3]);
+  return 0;
+}

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "common/formats/record_reader.h"
+
+namespace convoy {
+
+// `reader`, less the records and with the spellings of the plan's Tidying. The plan must outlive
+// it.
+std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan);
+
+// Whether a delimited record has nothing but delimiters and blanks.
+bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect);
+inline bool is_comment(const RecordReader::Record& record) { return record.text.starts_with("# "); }
+
+// The first value that is not blank.
+std::string_view label_of(std::span<const Value> fields);
+
+}  // namespace convoy

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "common/buffer.h"
+#include "common/charset.h"
+#include "common/formats/record_reader.h"
+
+namespace convoy {
+
+// Gives the records of one split the form in which a bad one is kept: the bytes that the file has,
+// or JSON for a typed row.
+class OriginalForm {
+ public:
+  OriginalForm(const ReaderPlan& plan, const Split& split);
+
+  // The results live until the next call.
+  std::string_view of_record(std::string_view text);
+  std::string_view of_text(std::string_view text);
+  Origin origin_of(uint64_t line, std::string_view text);
+
+ private:
+  std::optional<std::vector<std::string>> keys_;  // Of typed rows.
+  std::optional<Charset> charset_;
+  std::string encoded_;
+  Buffer json_;
+};
+
+// Finds the origin of each row of a batch, should the server refuse it. The plan must outlive it.
+class RowOrigins {
+ public:
+  RowOrigins() = default;
+  RowOrigins(const ReaderPlan& plan, Split split, std::shared_ptr<const Buffer> bytes)
+      : plan_(&plan), split_(std::move(split)), bytes_(std::move(bytes)) {}
+
+  void add(const RecordReader::Record& record) {
+    spans_.push_back({static_cast<uint32_t>(record.text.data() - bytes_->view().data()),
+                      static_cast<uint32_t>(record.text.size()),
+                      static_cast<uint32_t>(record.line - split_.first_line)});
+  }
+  std::vector<Origin> find(const std::vector<uint64_t>& rows) const;
+
+ private:
+  struct Span {
+    uint32_t byte_offset;
+    uint32_t size;
+    uint32_t lines_before;
+  };
+
+  const ReaderPlan* plan_ = nullptr;
+  Split split_;
+  std::shared_ptr<const Buffer> bytes_;
+  std::vector<Span> spans_;
+};
+
+}  // namespace convoy
