@@ -155,6 +155,8 @@ inline size_t row_bytes(std::string_view rows) {
 inline std::string_view take_row(std::string_view& rows) {
   const auto row = rows.substr(0, row_bytes(rows));
   rows.remove_prefix(row.size());
+  // Each row tells where the next starts, so the processor cannot look ahead by itself.
+  __builtin_prefetch(rows.data() + std::min<size_t>(rows.size(), 2048));
   return row;
 }
 

@@ -21,7 +21,7 @@ constexpr auto powers_of_ten = [] {
 }();
 
 template <class Integer>
-bool put(int64_t value, char*& out) {
+[[gnu::always_inline]] inline bool put(int64_t value, char*& out) {
   if (!std::in_range<Integer>(value)) return false;
   put_big_endian(out, int32_t{sizeof(Integer)});
   put_big_endian(out, static_cast<Integer>(value));
@@ -56,25 +56,33 @@ TypedEncoder::TypedEncoder(const ValueType& type, bool takes_null, uint64_t most
 }
 
 // As the server has it: a count, a weight, a sign and a scale, then digits in base 10000.
-bool TypedEncoder::encode_decimal(int64_t unscaled, int scale, char*& out) const {
+[[gnu::always_inline]] inline bool TypedEncoder::encode_decimal(int64_t unscaled, int scale,
+                                                                char*& out) const {
   const uint64_t all = unscaled < 0 ? 0 - static_cast<uint64_t>(unscaled) : unscaled;
   const int most_digits = std::min(most_whole_digits_ + scale, typed::Decimal::most_digits - 2);
   if (scale > most_scale_ || all >= powers_of_ten[most_digits]) return false;
-  std::array<int16_t, 5> groups{};  // The lowest comes first.
-  int count = 0;
-  int weight = -(scale + 3) / 4 - 1;
-  for (uint64_t rest = all * powers_of_ten[-scale & 3]; rest > 0; rest /= 10'000, ++weight) {
-    groups[count] = static_cast<int16_t>(rest % 10'000);
-    count += count > 0 || groups[count] > 0 ? 1 : 0;
-  }
+  const uint64_t scaled = all * powers_of_ten[-scale & 3];
+  if (scaled >= powers_of_ten[16]) return false;
+  const auto pair_of = [](uint64_t eight_digits) {
+    const auto digits = static_cast<uint32_t>(eight_digits);
+    return uint64_t{digits / 10'000} << 16 | digits % 10'000;
+  };
+  const uint64_t groups = pair_of(scaled / 100'000'000) << 32 | pair_of(scaled % 100'000'000);
+  // The server pays for each group, so zeros at either end are left out.
+  const int leading = std::countl_zero(groups | 1) / 16;
+  const int count = groups == 0 ? 0 : 4 - leading - std::countr_zero(groups) / 16;
+  const auto weight = static_cast<uint16_t>(groups == 0 ? 0 : 3 - leading - (scale + 3) / 4);
   put_big_endian(out, 8 + count * 2);
-  put_big_endian(out, count << 16 | (count == 0 ? 0 : weight & 0xFFFF));
+  put_big_endian(out, count << 16 | weight);
   put_big_endian(out, (unscaled < 0 ? 1 << 30 : 0) | scale);
-  while (count > 0) put_big_endian(out, groups[--count]);
+  put_big_endian(out, groups << leading * 16);
+  out -= 8 - count * 2;
   return true;
 }
 
-CONVOY_HOT bool TypedEncoder::operator()(typed::Value value, char*& out) const {
+[[gnu::always_inline]] inline bool TypedEncoder::encode(std::string_view& values,
+                                                        char*& out) const {
+  const auto value = typed::take(values);
   switch (value.tag) {
     case Tag::Null: put_big_endian(out, int32_t{-1}); return takes_null_;
     case Tag::Bool: return kind_ == TypeKind::Bool && put_bytes(value.data, out);
@@ -112,6 +120,17 @@ CONVOY_HOT bool TypedEncoder::operator()(typed::Value value, char*& out) const {
     case Tag::Bytes: return kind_ == TypeKind::Bytea && put_bytes(value.data, out);
     default: return false;
   }
+}
+
+CONVOY_HOT size_t TypedEncoder::encode_all(std::span<const TypedEncoder> encoders,
+                                           std::string_view values, Buffer& out) {
+  constexpr size_t most_growth = 16;  // Of a value.
+  char* const start = out.room(values.size() + encoders.size() * most_growth);
+  char* to = start;
+  for (const auto& encoder : encoders) {
+    if (!encoder.encode(values, to)) return 0;
+  }
+  return to - start;
 }
 
 }  // namespace convoy::fast_path

@@ -98,7 +98,7 @@ void RowEncoder::start_binary_row(const Input& input, Buffer& out) const {
 }
 
 bool RowEncoder::expect_typed(const std::vector<SchemaField>& fields) {
-  typed_values_.resize(fields.size());
+  bool is_in_order = fields.size() == columns_.size();
   for (size_t i = 0; i < columns_.size(); ++i) {
     const auto& column = fast_columns_[i];
     if (column.field < 0) return false;
@@ -110,30 +110,33 @@ bool RowEncoder::expect_typed(const std::vector<SchemaField>& fields) {
       return false;
     }
     typed_encoders_.emplace_back(type, column.takes_null, field.max_characters);
+    is_in_order &= std::cmp_equal(column.field, i);
   }
+  if (!is_in_order) typed_values_.resize(fields.size());
   return true;
 }
 
-CONVOY_HOT bool RowEncoder::encode_typed(std::string_view row, const Input& input, Buffer& out) {
-  size_t most_bytes = columns_.size() * fast_path::TypedEncoder::slack;
-  auto rest = typed::values_of(row);
-  for (auto& value : typed_values_) value = typed::take(rest);
-  for (size_t i = 0; i < columns_.size(); ++i)
-    most_bytes += typed_values_[fast_columns_[i].field].data.size();
+bool RowEncoder::encode_typed(std::string_view row, const Input& input, Buffer& out) {
+  auto values = typed::values_of(row);
+  if (!typed_values_.empty()) {
+    for (auto& value : typed_values_) {
+      const auto before = values;
+      typed::take(values);
+      value = before.substr(0, before.size() - values.size());
+    }
+    ordered_values_.truncate(0);
+    for (size_t i = 0; i < columns_.size(); ++i)
+      ordered_values_.append(typed_values_[fast_columns_[i].field]);
+    values = ordered_values_.view();
+  }
   const size_t start = out.size();
   start_binary_row(input, out);
-  char* const first = out.room(most_bytes);
-  char* to = first;
-  bool is_done = true;
-  for (size_t i = 0; is_done && i < columns_.size(); ++i) {
-    is_done = typed_encoders_[i](typed_values_[fast_columns_[i].field], to);
-  }
-  if (is_done && hasher_) {
-    hasher_->start();
-    is_done = hasher_->add_row(plan_->slots, {first, to});
-  }
+  const size_t size = fast_path::TypedEncoder::encode_all(typed_encoders_, values, out);
+  if (hasher_) hasher_->start();
+  const bool is_done =
+      size > 0 && (!hasher_ || hasher_->add_row(plan_->slots, {out.data() + out.size(), size}));
   cut_values_ = 0;
-  is_done ? out.grow(to - first) : out.truncate(start);
+  is_done ? out.grow(size) : out.truncate(start);
   return is_done;
 }
 

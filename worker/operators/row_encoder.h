@@ -80,7 +80,8 @@ class RowEncoder {
   std::vector<Column> columns_;
   std::vector<FastColumn> fast_columns_;  // One more, to end the loop.
   std::vector<fast_path::TypedEncoder> typed_encoders_;
-  std::vector<typed::Value> typed_values_;
+  std::vector<std::string_view> typed_values_;  // Empty if the columns take all fields, in order.
+  Buffer ordered_values_;
   std::vector<std::string> names_;
   std::string charset_;
   CopyFormat usual_format_ = CopyFormat::Binary;

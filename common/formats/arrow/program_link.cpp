@@ -34,21 +34,24 @@ void ArrowProgram::start(std::vector<std::string> arguments) {
   }
   socket_ = Descriptor(ends[0]);
   const Descriptor other_end(ends[1]);
-  // The system gives as much of it as it allows. More room means fewer switches between the two.
-  const int room = 4 << 20;
-  for (const int end : ends) ::setsockopt(end, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);
-  process_.emplace(
-      process::Command{.arguments = std::move(arguments), .input = other_end.get(), .errors = -1});
+  const auto shared = process::memory_file("");
+  if (::ftruncate(shared.get(), arrow_channel::Channel::shared_bytes) != 0)
+    throw file_failure(arguments[0], "start");
+  channel_.emplace(socket_.get(), shared.get());
+  process_.emplace(process::Command{.arguments = std::move(arguments),
+                                    .input = other_end.get(),
+                                    .output = shared.get(),
+                                    .errors = -1});
 }
 
 void ArrowProgram::send(Kind kind, std::string_view body) {
   // A program that has gone has left its reason to be read.
-  for (Buffer ignored; !arrow_channel::send(socket_.get(), kind, body);) receive(ignored);
+  for (Buffer ignored; !channel_.value().send(kind, body);) receive(ignored);
 }
 
 Kind ArrowProgram::receive(Buffer& out) {
   for (const size_t start = out.size();; out.truncate(start)) {
-    const auto kind = arrow_channel::receive(socket_.get(), out);
+    const auto kind = channel_.value().receive(out);
     auto body = out.view().substr(start);
     if (kind == Kind::Closed) {
       auto& process = process_.value();
@@ -65,7 +68,7 @@ Kind ArrowProgram::receive(Buffer& out) {
     const auto byte_offset = typed::take(body).as<uint64_t>();
     bytes_.truncate(0);
     file_->read_range(byte_offset, typed::take(body).as<uint64_t>(), bytes_);
-    arrow_channel::send(socket_.get(), Kind::Bytes, bytes_.view());
+    channel_.value().send(Kind::Bytes, bytes_.view());
   }
 }
 

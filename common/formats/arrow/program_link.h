@@ -25,6 +25,7 @@ class ArrowProgram {
   std::string path_;
   InputFile* file_ = nullptr;
   Descriptor socket_;
+  std::optional<arrow_channel::Channel> channel_;
   std::optional<process::Process> process_;
   Buffer bytes_;
 };

@@ -1,9 +1,10 @@
 #include "common/formats/typed/typed_writer.h"
 
-#include <deque>
+#include <charconv>
 
 #include "common/batch/typed_row.h"
 #include "common/convert/converter.h"
+#include "common/convert/fast_path.h"
 #include "common/convert/numbers.h"
 #include "common/formats/fields/codec.h"
 #include "common/take.h"
@@ -49,6 +50,37 @@ class ColumnWriter {
         is_json_(is_one_of(type_.name, {"json", "jsonb"})),
         has_usual_size_(has_usual_size(type_)),
         converter_(type_, conversions, false) {}
+
+  // For a value that is known to be storable. False, with nothing appended, if it is not a usual
+  // one.
+  bool write_fast(std::string_view text, Buffer& out) const {
+    if (is_array_) return false;
+    if (type_.kind == TypeKind::Text) {
+      typed::add_text(out, Tag::Text, text);
+      return true;
+    }
+    int64_t number = 0;
+    if (type_.kind == TypeKind::Date) {
+      if (!fast_path::read_date(text, number)) return false;
+      typed::add(out, Tag::Date, static_cast<int32_t>(number + typed::days_to_2000));
+      return true;
+    }
+    if (!is_integer(type_.kind)) {
+      const DeclaredDigits digits(type_.modifier);
+      const size_t point = text.size() - digits.scale - 1;
+      return has_usual_size_ && digits.scale > 0 &&
+             point <= static_cast<size_t>(digits.whole_digits) && text[point] == '.' &&
+             add_decimal(text, out);
+    }
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (end != text.end() || error != std::errc() ||
+        (type_.kind == TypeKind::Int4 && !std::in_range<int32_t>(number)) ||
+        (type_.kind == TypeKind::Int2 && !std::in_range<int16_t>(number))) {
+      return false;
+    }
+    typed::add(out, Tag::Integer, number);
+    return true;
+  }
 
   std::optional<Cause> write(Value value, Buffer& out) {
     if (!is_array_ || !value) return write_plain(value, out);
@@ -159,23 +191,31 @@ class ColumnWriter {
 class TypedWriter final : public FormatWriter {
  public:
   TypedWriter(const WriterPlan& plan, Conversions conversions) {
-    for (const auto& field : plan.fields) columns_.emplace_back(field, conversions);
+    for (const auto& field : plan.fields)
+      columns_.push_back(std::make_unique<ColumnWriter>(field, conversions));
   }
+
+  void look_ahead(std::string_view split) override { split_ = split; }
 
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override {
     std::optional<Cause> cause;
     typed::add_row(out, 0, 0, [&] {
-      auto value = values.begin();
-      for (auto& column : columns_) {
-        if (auto refused = column.write(*value++, out); refused && !cause)
-          cause = std::move(refused);
+      for (size_t i = 0; i < values.size() && !cause; ++i) {
+        const auto text = *values[i];
+        const bool is_in_split =
+            reinterpret_cast<uintptr_t>(text.data()) - reinterpret_cast<uintptr_t>(split_.data()) <
+            split_.size();
+        if (!is_in_split || !columns_[i]->write_fast(text, out))
+          cause = columns_[i]->write(values[i], out);
       }
     });
     return cause;
   }
 
  private:
-  std::deque<ColumnWriter> columns_;  // They cannot move, since each converter points into its own.
+  // They cannot move, since each converter points into its own.
+  std::vector<std::unique_ptr<ColumnWriter>> columns_;
+  std::string_view split_;
 };
 
 }  // namespace

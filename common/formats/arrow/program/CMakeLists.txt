@@ -2,6 +2,9 @@
 # conda-forge brings its own.
 add_executable(convoy-arrow builders.cpp columns.cpp main.cpp read.cpp write.cpp)
 target_link_libraries(convoy-arrow PRIVATE Parquet::parquet_shared)
+# Without NDEBUG, each of Arrow's casts is a dynamic_cast.
+target_compile_definitions(convoy-arrow PRIVATE NDEBUG)
+target_compile_options(convoy-arrow PRIVATE $<$<NOT:$<BOOL:${CONVOY_SANITIZE}>>:-O3>)
 get_target_property(arrow_library Arrow::arrow_shared LOCATION)
 get_filename_component(arrow_folder ${arrow_library} DIRECTORY)
 # Unlike RUNPATH, the old RPATH also serves the libraries that Arrow needs in its turn.

@@ -71,7 +71,8 @@ ColumnBuilder::ColumnBuilder(std::shared_ptr<arrow::Field> field)
     : field_(std::move(field)),
       builder_(checked(arrow::MakeBuilder(stored(field_->type()), memory()))) {
   const auto whole = builder_->type();
-  const auto type = whole->id() == Id::LIST ? whole->field(0)->type() : whole;
+  is_list_ = whole->id() == Id::LIST;
+  const auto type = is_list_ ? whole->field(0)->type() : whole;
   value_type_ = type->id();
   if (const auto* decimal = dynamic_cast<const arrow::DecimalType*>(type.get()))
     scale_ = decimal->scale();
@@ -102,7 +103,7 @@ void ColumnBuilder::add(arrow::ArrayBuilder& builder, typed::Value value) const 
     for (auto rest = value.data; !rest.empty();) add(*list.value_builder(), typed::take(rest));
     return;
   }
-  const bool wants_list = &builder == builder_.get() && field_->type()->id() == Id::LIST;
+  const bool wants_list = is_list_ && &builder == builder_.get();
   if (value.tag == Tag::Text && (wants_list || value_type_ != Id::STRING)) {
     throw Failure("column " + field_->name() + ": the format's " + field_->type()->name() +
                       " cannot hold \"" + std::string(value.data.substr(0, 60)) + '"',
@@ -132,7 +133,10 @@ void ColumnBuilder::add(arrow::ArrayBuilder& builder, typed::Value value) const 
 }
 
 std::shared_ptr<arrow::Array> ColumnBuilder::finish() {
-  return checked(checked(builder_->Finish())->View(field_->type()));
+  const auto array = checked(builder_->Finish());
+  // The next batch is likely to be as long.
+  check(builder_->Reserve(array->length() + array->length() / 8));
+  return checked(array->View(field_->type()));
 }
 
 }  // namespace convoy::arrow_program

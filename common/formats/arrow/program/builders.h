@@ -26,6 +26,7 @@ class ColumnBuilder {
   std::unique_ptr<arrow::ArrayBuilder> builder_;
   arrow::Type::type value_type_;  // As it is stored. For a list, that of its elements.
   int32_t scale_ = 0;
+  bool is_list_ = false;
 };
 
 }  // namespace convoy::arrow_program

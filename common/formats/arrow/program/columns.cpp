@@ -132,13 +132,16 @@ template <class Array, class Decimal>
 AppendValue decimals(const ArrayPointer& array) {
   const int32_t scale = dynamic_cast<const arrow::DecimalType&>(*array->type()).scale();
   const bool has_usual_scale = scale >= 0 && scale <= typed::Decimal::most_digits;
+  const auto add_short = [scale](int64_t unscaled, Buffer& out) {
+    typed::add(out, Tag::Decimal, typed::Decimal{unscaled, static_cast<uint8_t>(scale)});
+  };
   return each<Array>(array, [=](const Array& all, int64_t place, Buffer& out) {
     const Decimal value(all.GetValue(place));
-    const auto low = static_cast<int64_t>(value.low_bits());
-    if constexpr (sizeof value > sizeof low) {
-      if (has_usual_scale && value == Decimal(low)) {
-        return typed::add(out, Tag::Decimal, typed::Decimal{low, static_cast<uint8_t>(scale)});
-      }
+    if constexpr (sizeof value <= sizeof(int64_t)) {
+      if (has_usual_scale) return add_short(value.value(), out);
+    } else if (const auto low = static_cast<int64_t>(value.low_bits());
+               has_usual_scale && value == Decimal(low)) {
+      return add_short(low, out);
     }
     typed::add_text(out, Tag::Number, value.ToString(scale));
   });

@@ -8,6 +8,14 @@
 #include "common/formats/arrow/program/program.h"
 
 namespace convoy::arrow_program {
+namespace {
+
+arrow_channel::Channel& channel() {
+  static arrow_channel::Channel to_convoy(STDIN_FILENO, STDOUT_FILENO);
+  return to_convoy;
+}
+
+}  // namespace
 
 arrow::MemoryPool* memory() {
   static arrow::CappedMemoryPool pool(arrow::system_memory_pool(), most_memory);
@@ -15,11 +23,11 @@ arrow::MemoryPool* memory() {
 }
 
 void send(Kind kind, std::string_view body) {
-  if (!arrow_channel::send(STDIN_FILENO, kind, body)) ::_exit(0);
+  if (!channel().send(kind, body)) ::_exit(0);
 }
 
 Kind receive(Buffer& out) {
-  const auto kind = arrow_channel::receive(STDIN_FILENO, out);
+  const auto kind = channel().receive(out);
   if (kind == Kind::Closed) ::_exit(0);
   return kind;
 }
@@ -62,8 +70,11 @@ int main(int argc, char** argv) {
     return static_cast<int>(convoy::ExitCode::Usage);
   }
   // Pages and batches are short-lived: reusing their memory saves a page fault per 4 KB.
-  mallopt(M_MMAP_THRESHOLD, 10 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  // Libraries may print, and must not write over the rows.
+  convoy::arrow_program::channel();
+  ::dup2(STDERR_FILENO, STDOUT_FILENO);
   // As for a worker, it is the coordinator that decides when the work ends.
   std::signal(SIGTERM, SIG_IGN);
   convoy::arrow_program::run(argv[1], argv[2], argv[3]);

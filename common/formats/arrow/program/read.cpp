@@ -205,6 +205,7 @@ class ParquetFile {
     columns.set_pre_buffer(false);
     columns.set_coerce_int96_timestamp_unit(int96_unit);
     columns.set_arrow_extensions_enabled(true);
+    columns.set_smallest_decimal_enabled(true);
     parquet::arrow::FileReaderBuilder builder;
     check(builder.Open(file_, pages, footer_));
     return checked(builder.memory_pool(memory())->properties(columns)->Build());

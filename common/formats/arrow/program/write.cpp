@@ -22,17 +22,22 @@ void receive_batches(const SchemaPointer& schema,
                      const std::function<void(const arrow::RecordBatch&, size_t bytes)>& write) {
   std::vector<ColumnBuilder> columns(schema->fields().begin(), schema->fields().end());
   Buffer rows;
-  for (bool has_more = true; has_more; rows.truncate(0)) {
-    while (has_more && rows.size() < batch_bytes) has_more = receive(rows) == Kind::Rows;
-    int64_t count = 0;
-    for (auto rest = rows.view(); !rest.empty(); ++count) {
-      auto values = typed::values_of(typed::take_row(rest));
+  int64_t count = 0;
+  size_t bytes = 0;
+  for (bool has_more = true; has_more;) {
+    has_more = receive(rows) == Kind::Rows;
+    auto rest = rows.view();
+    for (std::string_view row; !(row = typed::take_row(rest)).empty(); ++count) {
+      bytes += row.size();
+      auto values = typed::values_of(row);
       for (auto& column : columns) column.add(typed::take(values));
     }
-    if (count == 0) return;
+    rows.drop_front(rows.size() - rest.size());
+    if (count == 0 || (has_more && bytes < batch_bytes)) continue;
     arrow::ArrayVector arrays;
     for (auto& column : columns) arrays.push_back(column.finish());
-    write(*arrow::RecordBatch::Make(schema, count, std::move(arrays)), rows.size());
+    write(*arrow::RecordBatch::Make(schema, std::exchange(count, 0), std::move(arrays)),
+          std::exchange(bytes, 0));
   }
 }
 
