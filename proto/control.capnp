@@ -26,6 +26,12 @@ struct Greeting { protocol @0 :UInt32; }
 
 struct Begin { plan @0 :Plan.StepPlan; path @1 :Plan.Path; consumes @2 :Bool; }
 struct Stretch { byteOffset @0 :UInt64; bytes @1 :UInt64; }
+struct FilePart {
+  firstGroup @0 :UInt64;
+  endGroup @1 :UInt64;
+  rowsBefore @2 :UInt64;
+  version @3 :UInt64;
+}
 struct Scan {
   file @0 :UInt32;
   path @1 :Data;
@@ -37,6 +43,7 @@ struct Scan {
   location @7 :Data;
   hostBytes @8 :UInt32;
   size @9 :UInt64;
+  part @10 :FilePart;
 }
 struct Cut { mostRecords @0 :UInt64; }
 struct Deal {

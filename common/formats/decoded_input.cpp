@@ -20,7 +20,7 @@ DecodedInput::DecodedInput(std::unique_ptr<InputFile> file, const ReaderPlan& pl
                            const Scan& scan)
     : file_(std::move(file)), line_(is_text_file(plan) && plan.file.name.empty() ? 1 : 0) {
   if (!plan.file.name.empty()) {
-    stream_ = decode_file(*file_, plan);
+    stream_ = decode_file(*file_, plan, scan.part);
     return;
   }
   auto opened = open_decompressed(*file_, plan.format);

@@ -7,11 +7,15 @@
 #include "common/formats/excel/format.h"
 #include "common/stores/archives/container.h"
 #include "common/stores/copied_input.h"
+#include "common/stores/store.h"
 
 namespace convoy {
 namespace {
 
 constexpr size_t block_bytes = size_t{1} << 20;
+constexpr uint64_t part_bytes = uint64_t{4} << 20;
+// Whoever opens a part reads the footer again, which grows with the file.
+constexpr uint64_t most_parts = 64;
 
 // Null if the file can be used as it is. Some formats are zip files themselves.
 std::unique_ptr<InputFile> copy_unless_ready(InputFile& file, const FileFormat& format) {
@@ -31,10 +35,11 @@ std::unique_ptr<InputFile> copy_unless_ready(InputFile& file, const FileFormat& 
 
 class DecodedFile final : public ByteStream {
  public:
-  DecodedFile(InputFile& file, const FileFormat& format, const ReaderPlan& plan)
+  DecodedFile(InputFile& file, const FileFormat& format, const ReaderPlan& plan,
+              const FilePart& part)
       : file_(&file),
         copy_(copy_unless_ready(file, format)),
-        stream_(format.decode(copy_ ? *copy_ : file, plan)) {}
+        stream_(format.decode(copy_ ? *copy_ : file, plan, part)) {}
 
   bool read(Buffer& out, size_t wanted) override {
     try {
@@ -117,8 +122,29 @@ FileSchema describe_file(InputFile& file, const FileFormat& format) {
   return format.describe(copy ? *copy : file);
 }
 
-std::unique_ptr<ByteStream> decode_file(InputFile& file, const ReaderPlan& plan) {
-  return std::make_unique<DecodedFile>(file, *file_format_named(plan.file.name), plan);
+std::unique_ptr<ByteStream> decode_file(InputFile& file, const ReaderPlan& plan,
+                                        const FilePart& part) {
+  return std::make_unique<DecodedFile>(file, *file_format_named(plan.file.name), plan, part);
+}
+
+std::vector<FilePart> divide_file(const FileStamp& stamp, const ReaderPlan& plan,
+                                  const std::function<void()>& while_waiting) {
+  std::vector<FilePart> parts(1);
+  if (plan.format != RecordFormat::Typed || stamp.size < 2 * part_bytes) return parts;
+  const auto& format = *file_format_named(plan.file.name);
+  const auto file = open_input_file({.path = stamp.path}, plan.store, while_waiting);
+  if (!file->can_seek() || !format.recognizes(*file)) return parts;
+  const auto schema = format.describe(*file);
+  const uint64_t part_rows =
+      schema.rows.value_or(0) / std::min(stamp.size / part_bytes, most_parts);
+  for (uint64_t group = 0, rows = 0; group < schema.group_rows.size();
+       rows += schema.group_rows[group++]) {
+    if (rows - parts.back().rows_before <= part_rows) continue;
+    parts.back().end_group = group;
+    parts.push_back({.first_group = group, .rows_before = rows});
+  }
+  for (auto& part : parts) part.version = schema.version;
+  return parts;
 }
 
 }  // namespace convoy

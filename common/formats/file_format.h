@@ -21,7 +21,9 @@ struct FileSchema {
     std::optional<std::string> constant;  // Its text, if it comes from a folder's name.
   };
   std::vector<Column> columns;
-  std::optional<int64_t> rows;  // If that is known without reading them.
+  std::optional<int64_t> rows;       // If that is known without reading them.
+  std::vector<uint64_t> group_rows;  // Of each row group, if those can be decoded apart.
+  uint64_t version = 0;              // As in FilePart.
 };
 
 // A file leaves open what only one of its format's options can say.
@@ -67,7 +69,8 @@ struct FileFormat {
   // These two get a file that can seek, and that outlives the stream. `describe` is for typed rows.
   FileSchema (*describe)(InputFile& file);
   // The stream must be the same for the same file and plan, since a ledger has hashes of it.
-  std::unique_ptr<ByteStream> (*decode)(InputFile& file, const ReaderPlan& plan);
+  std::unique_ptr<ByteStream> (*decode)(InputFile& file, const ReaderPlan& plan,
+                                        const FilePart& part);
   std::unique_ptr<FileEncoder> (*encode)(const WriterPlan& plan, const Output& output);
 };
 
@@ -89,6 +92,11 @@ std::string option_of(const FileFormatPlan& plan, std::string_view attribute);
 
 // These two take any input, also a compressed one. `file` must outlive the stream.
 FileSchema describe_file(InputFile& file, const FileFormat& format);
-std::unique_ptr<ByteStream> decode_file(InputFile& file, const ReaderPlan& plan);
+std::unique_ptr<ByteStream> decode_file(InputFile& file, const ReaderPlan& plan,
+                                        const FilePart& part);
+// The parts in which it is worth reading, of which there is at least one. They depend on the file
+// alone, since a ledger numbers them.
+std::vector<FilePart> divide_file(const FileStamp& stamp, const ReaderPlan& plan,
+                                  const std::function<void()>& while_waiting);
 
 }  // namespace convoy

@@ -39,6 +39,13 @@ struct Stretch {
   uint64_t byte_offset = 0;
   uint64_t bytes = 0;
 };
+// Some row groups of a file, which one worker decodes while others decode the rest.
+struct FilePart {
+  uint64_t first_group = 0;
+  uint64_t end_group = unlimited;
+  uint64_t rows_before = 0;
+  uint64_t version = 0;  // A hash that shows that all parts are of one file. 0 for a whole file.
+};
 // Opens a file and cuts its first split.
 struct Scan {
   uint32_t file = 0;
@@ -55,6 +62,7 @@ struct Scan {
   uint32_t host_bytes =
       0;  // So many at the start of `path` name its host, and are no part of it there.
   uint64_t size = unlimited;  // If it must be the one that the coordinator saw.
+  FilePart part;
 };
 // Cuts the next split of the open file.
 struct Cut {

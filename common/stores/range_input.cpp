@@ -11,6 +11,7 @@ namespace convoy {
 namespace {
 
 constexpr uint64_t block_bytes = uint64_t{4} << 20;
+constexpr uint64_t head_bytes = 1024;
 constexpr uint64_t most_bytes = uint64_t{16} << 40;
 
 class RangeInput final : public InputFile {
@@ -36,6 +37,13 @@ class RangeInput final : public InputFile {
 
   bool read(uint64_t byte_offset, size_t wanted, Buffer& out) override {
     if (byte_offset >= size_) return false;
+    // Telling a file's format must not cost a whole block, which a reader of columns may never
+    // want.
+    if (!current_number_ && size_ > block_bytes && byte_offset + wanted <= head_bytes) {
+      if (head_.size() == 0) read_range(0, head_bytes, head_);
+      out.append(head_.view().substr(byte_offset, wanted));
+      return true;
+    }
     const size_t number = block_at(byte_offset);
     if (current_number_ != number) fetch(number);
     out.append(current_.view().substr(byte_offset - blocks_[number].start, wanted));
@@ -105,6 +113,7 @@ class RangeInput final : public InputFile {
   std::atomic<bool> is_closing_ = false;
   std::vector<RangeSource::Connection> connections_;
   RangeSource::Connection for_ranges_;
+  Buffer head_;
   Buffer current_;
   std::optional<size_t> current_number_;
   std::map<size_t, std::future<Buffer>> coming_;  // Last, so that it is the first to be destroyed.

@@ -54,11 +54,13 @@ void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions
   const uint32_t file = opening->file;
   const auto& input = settings_->input(file);
   const auto name = on_host(settings_->hosts.at(input.host.value_or(here)), input.name);
-  actions.emplace_back(Announce{Announce::Kind::Input, name, worker, input.source});
+  if (input.part.first_group == 0) {
+    actions.emplace_back(Announce{Announce::Kind::Input, name, worker, input.source});
+  }
   Scan order{file,         name,           opening->skip_records,
              {},           input.source,   input.origin,
              most_records, input.location, static_cast<uint32_t>(name.size() - input.name.size()),
-             input.size};
+             input.size,   input.part};
   for (auto entry = unverified_.lower_bound({file, 0});
        entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
     order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});

@@ -37,6 +37,7 @@ struct Input {
   std::string location;        // These two as in Scan.
   uint64_t size = unlimited;
   bool is_passed_over = false;  // It keeps its number, and is not read.
+  FilePart part;
 };
 
 struct TargetSettings {

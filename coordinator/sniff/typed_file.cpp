@@ -59,7 +59,8 @@ void sniff_typed_file(Group& file, const Sniffer& sniffer) {
   const Scan scan{.path = path, .location = sniffer.declared.path_to_open(path)};
   auto& format = layout.reader.file;
   const auto input = open_input_file(scan, layout.reader.store);
-  const auto [columns, rows] = describe_file(*input, *file_format_named(format.name));
+  const auto schema = describe_file(*input, *file_format_named(format.name));
+  const auto& columns = schema.columns;
   for (const auto& column : columns) layout.names.push_back(column.name);
   layout.width = columns.size();
   const auto targets = sniffer.targets(layout, layout.names);
@@ -97,8 +98,9 @@ void sniff_typed_file(Group& file, const Sniffer& sniffer) {
         throw about_nanoseconds(path, row, columns[i].name, value, targets[i]);
     }
   };
-  findings.records =
-      rows && doubted.empty() ? *rows : read_rows(layout.reader, scan, doubted_names, check_row);
+  findings.records = schema.rows && doubted.empty()
+                         ? *schema.rows
+                         : read_rows(layout.reader, scan, doubted_names, check_row);
   // No other column has any, so nothing is rounded.
   if (has_nanoseconds_for_text) format.options.push_back({nanoseconds_attribute, "round"});
   // Only by its content can one load of a pipe be told from another.

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from conftest import export, load, numbered
-from lib.rig import wait_until
+from lib.rig import BIN, wait_until
 from lib.storage import KEY_ID, NEXT_KEY_ID, NEXT_SECRET, SECRET, WEED, Proxy, Storage
 from test_archives import tar_of
 
@@ -61,13 +61,21 @@ def test_one_line_commands_go_both_ways_with_any_key(job, storage, proxy):
     assert len(zipfile.ZipFile(io.BytesIO(storage.get("packed.csv.zip"))).namelist()) == 1
 
 
+@pytest.mark.parametrize("ending", ["xlsx", *["parquet", "arrows"] * (BIN / "convoy-arrow").exists()])
+def test_files_with_typed_values_go_both_ways(job, storage, proxy, ending):
+    job.sql("INSERT INTO t VALUES (1, 'é'), (2, NULL); CREATE TABLE u (LIKE t)")
+    job.convoy("export", "t", f"s3://data/lake/part=1/a.{ending}")
+    job.convoy("load", f"s3://data/lake/**/*.{ending}", "u")
+    assert job.sql("TABLE u") == job.sql("TABLE t")
+
+
 def test_a_large_object_is_read_by_ranges_at_once_and_written_in_pieces(job, storage, proxy):
     meeting = threading.Barrier(3, timeout=20)
     proxy.intercept = lambda request: None if not any(f"={n << 22}-" in request for n in (1, 2, 3)) or meeting.wait() >= 0 else 500
     job.script(load(file="s3://data/big.txt"))
     job.run()
     job.assert_each_once(ROWS)
-    assert sum("bytes=" in request for request in proxy.requests) == 10
+    assert sum("bytes=" in request for request in proxy.requests) == 11
     export_job(job, "FileName = 's3://data/copy.txt'")
     job.run()
     assert storage.get("copy.txt") == numbered(1, ROWS).encode() and sum("partNumber" in request for request in proxy.requests) == 3

@@ -11,7 +11,7 @@ import zipfile
 import pytest
 
 from conftest import export, quote
-from lib.rig import BIN, ROOT
+from lib.rig import BIN, ROOT, wait_until
 
 PYTHON = ROOT / "build/frames/bin/python"
 pytestmark = pytest.mark.skipif(not (BIN / "convoy-arrow").exists() or not PYTHON.exists(), reason="needs Apache Arrow")
@@ -265,13 +265,46 @@ def test_only_the_columns_in_use_are_read(job):
     assert job.value("SELECT count(*) FROM t") == 999
 
 
-def large(job):
+def arrow_programs(run):
+    return list(map(int, subprocess.run(["pgrep", "-P", ",".join(map(str, run.workers()))], capture_output=True).stdout.split()))
+
+
+def large(job, options="row_group_size=7000"):
     job.sql("CREATE TABLE t (id int, pad text)")
-    parquet(job, "a.parquet", "{'pad': [f'{n:02000}' for n in range(1, 30001)], 'unused': [0] * 30000, 'id': range(1, 30001)}", "row_group_size=7000")
+    parquet(job, "a.parquet", "{'pad': [f'{n:02000}' for n in range(1, 30001)], 'unused': [0] * 30000, 'id': range(1, 30001)}", options)
 
 
-def test_another_job_takes_over_a_load_with_a_generated_schema(job):
-    large(job)
+IN_PARTS = "row_group_size=4000, compression='none'"
+
+
+def test_workers_share_the_row_groups_of_a_file(job):
+    large(job, IN_PARTS)
+    job.sql("ALTER TABLE t ADD CHECK (id <> 29999)")
+    job.gate("NEW.id = 1")
+    script(job, operator="$LOAD[2]")
+    run = job.start()
+    job.at_gate()
+    wait_until(lambda: len(arrow_programs(run)) == 2)
+    job.open_gate()
+    run.finish(4).says("a.parquet:29999", "(row group 8, row 1999)", "Total files processed: 1.")
+    assert job.sql("SELECT count(*), count(DISTINCT id) FROM t") == [(29999, 29999)]
+
+
+def test_the_parts_of_a_file_must_be_of_one_version(job):
+    large(job, IN_PARTS)
+    job.gate("NEW.id = 1")
+    run = job.start("load", "a.parquet", "t", "--workers", "1", command="convoy")
+    job.at_gate()
+    python(job, f"pq.write_table(pq.read_table('a.parquet').slice(1), 'b.parquet', {IN_PARTS})")
+    (job.folder / "b.parquet").rename(job.folder / "a.parquet")
+    job.open_gate()
+    run.finish(12).says("changed while it was being read")
+    assert job.value("SELECT count(*) FROM t") == 0
+
+
+@pytest.mark.parametrize("options", ["", IN_PARTS])
+def test_another_job_takes_over_a_load_with_a_generated_schema(job, options):
+    large(job, options)
     job.gate("NEW.id = 3000")
     script(job)
     first = job.start("-z", "600", "first")
@@ -289,8 +322,7 @@ def test_the_load_goes_on_if_the_arrow_program_is_killed(job):
     job.gate("NEW.id = 1")
     run = job.start("load", "a.parquet", "t", "--workers", "1", "--verbose", command="convoy")
     job.at_gate()
-    children = subprocess.run(["pgrep", "-P", ",".join(map(str, run.workers()))], capture_output=True, check=True).stdout
-    os.kill(int(children), signal.SIGKILL)
+    os.kill(arrow_programs(run)[0], signal.SIGKILL)
     job.open_gate()
     run.finish().says("convoy-arrow was killed")
     job.assert_each_once(30000)

@@ -1,6 +1,6 @@
 #pragma once
 
-// The messages between Convoy and `convoy-arrow read|write FORMAT ...`, on a socket that is the
+// The messages between Convoy and convoy-arrow, on a socket that is the
 // program's standard input. Their bodies are typed values. Rows go through shared memory, which is
 // its standard output, since a socket would allocate and clear pages for every byte.
 
@@ -15,16 +15,24 @@
 namespace convoy::arrow_channel {
 
 enum class Kind : uint32_t {
+  // Each begins a task, which the program ends with Done or Failed. After Done it takes another.
+  Read,   // The format, and the file's size.
+  Write,  // The format, and the file's path.
   // The program reads a file through Convoy, and so from any store.
   Want,  // An offset and a count.
   Bytes,
-  // From a program that reads: the number of rows or NULL. Then for each column its name, its type
-  // in PostgreSQL, and whether it may have nanoseconds.
+  // From a program that reads: the number of rows or NULL, the file's version, and a List of the
+  // rows in each row group. Then for each column its name, its type in PostgreSQL, and whether it
+  // may
+  // have nanoseconds.
   // To a program that writes: for each column its name; the TypeKind, the name, the digits and
   // the scale of the type of its values or elements; and whether it is an array.
   Schema,
-  // Answers the Schema of a file. First the most bytes of a row. Then for each field a column's
-  // number, or else the value that it has in every row, which is Text or NULL.
+  // Answers the Schema of a file, unless Done does. First the most bytes of a row, the first row
+  // group
+  // and the end of them. Then for each field a column's number, or else the text or the NULL that
+  // it
+  // has in every row.
   Select,
   Rows,   // A message may end in the middle of one.
   Freed,  // The oldest slot of rows can be used again.

@@ -62,6 +62,9 @@ FileSchema receive_schema(ArrowProgram& program, const std::string& path) {
   auto rest = body.view();
   FileSchema schema;
   if (const auto rows = typed::take(rest); rows.tag != Tag::Null) schema.rows = rows.as<int64_t>();
+  schema.version = typed::take(rest).as<uint64_t>();
+  for (auto groups = typed::take(rest).data; !groups.empty();)
+    schema.group_rows.push_back(typed::take(groups).as<uint64_t>());
   while (!rest.empty()) {
     auto& column = schema.columns.emplace_back();
     column.name = typed::take(rest).data;
@@ -74,14 +77,18 @@ FileSchema receive_schema(ArrowProgram& program, const std::string& path) {
 
 class RowStream final : public ByteStream {
  public:
-  RowStream(InputFile& file, const ReaderPlan& plan) : program_(plan.file.name, file) {
-    const auto columns = receive_schema(program_, file.name()).columns;
+  RowStream(InputFile& file, const ReaderPlan& plan, const FilePart& part)
+      : program_(plan.file.name, file) {
+    const auto schema = receive_schema(program_, file.name());
+    if (part.version != 0 && part.version != schema.version) throw changed_while_read(file.name());
+    const auto& columns = schema.columns;
     std::vector<std::string> names;
     for (const auto& column : columns) names.push_back(column.name);
     const auto keys = keys_of(plan);
     const auto places = match_names(keys, names);
     Buffer body;
-    typed::add(body, Tag::Integer, plan.max_record_bytes);
+    for (const uint64_t number : {plan.max_record_bytes, part.first_group, part.end_group})
+      typed::add(body, Tag::Integer, number);
     for (size_t i = 0; i < keys.size(); ++i) {
       const auto place = places[i];
       if (place ? std::ranges::count(names, names[*place]) > 1
@@ -135,11 +142,7 @@ class Encoder final : public FileEncoder {
   }
 
   void write(std::string_view rows) override { program_.send(Kind::Rows, rows); }
-  void finish() override {
-    program_.send(Kind::Done);
-    Buffer none;
-    program_.receive(none);
-  }
+  void finish() override { program_.finish(); }
 
  private:
   ArrowProgram program_;
@@ -147,11 +150,13 @@ class Encoder final : public FileEncoder {
 
 FileSchema describe(const std::string& format, InputFile& file) {
   ArrowProgram program(format, file);
-  return receive_schema(program, file.name());
+  auto schema = receive_schema(program, file.name());
+  program.finish();
+  return schema;
 }
 
-std::unique_ptr<ByteStream> decode(InputFile& file, const ReaderPlan& plan) {
-  return std::make_unique<RowStream>(file, plan);
+std::unique_ptr<ByteStream> decode(InputFile& file, const ReaderPlan& plan, const FilePart& part) {
+  return std::make_unique<RowStream>(file, plan, part);
 }
 
 std::unique_ptr<FileEncoder> encode(const WriterPlan& plan, const Output& output) {

@@ -3,58 +3,105 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <mutex>
+
+#include "common/process.h"
 #include "common/stores/stream.h"
 
 namespace convoy {
 
+using arrow_channel::Channel;
 using arrow_channel::Kind;
+using typed::Tag;
+
+struct ArrowProgram::Running {
+  Running(const std::string& program, std::array<Descriptor, 2> ends, const Descriptor& shared)
+      : socket(std::move(ends[0])),
+        channel(socket.get(), shared.get()),
+        process({.arguments = {program, "serve"},
+                 .input = ends[1].get(),
+                 .output = shared.get(),
+                 .errors = -1}) {}
+
+  static std::unique_ptr<Running> start(const std::string& program) {
+    std::array<int, 2> ends{};
+    const auto shared = process::memory_file("");
+    if (::ftruncate(shared.get(), Channel::shared_bytes) != 0 ||
+        ::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+      throw file_failure(program, "start");
+    }
+    return std::make_unique<Running>(program, std::array{Descriptor(ends[0]), Descriptor(ends[1])},
+                                     shared);
+  }
+
+  // With the one that has no task, if there is one.
+  static void swap_with_idle(std::unique_ptr<Running>& other) {
+    static std::mutex mutex;
+    static std::unique_ptr<Running> idle;
+    const std::scoped_lock lock(mutex);
+    idle.swap(other);
+  }
+
+  Descriptor socket;
+  Channel channel;
+  process::Process process;
+};
 
 ArrowProgram::ArrowProgram(const std::string& format, InputFile& file)
     : format_(format), path_(file.name()), file_(&file) {
-  start({"read", format, std::to_string(file.whole_size())});
+  Buffer size;
+  typed::add(size, Tag::Integer, file.whole_size());
+  start(Kind::Read, size.view());
 }
 
 ArrowProgram::ArrowProgram(const std::string& format, const Output& output)
     : format_(format), path_(output.path) {
-  start({"write", format, output.staged_path});
+  Buffer path;
+  typed::add_text(path, Tag::RawText, std::filesystem::absolute(output.staged_path).string());
+  start(Kind::Write, path.view());
 }
 
-void ArrowProgram::start(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), process::program_folder() + "/convoy-arrow");
-  if (::access(arguments[0].c_str(), X_OK) != 0) {
-    throw Failure(
-        fmt::format("{}: {} needs the program convoy-arrow, which is not beside Convoy's others",
-                    printable(path_), format_),
-        "install the package convoy-arrow on every host; to build it, install micromamba "
-        "or Apache Arrow, and run scripts/build again");
+ArrowProgram::~ArrowProgram() {
+  if (is_done_) Running::swap_with_idle(running_);
+}
+
+void ArrowProgram::start(Kind task, std::string_view argument) {
+  Running::swap_with_idle(running_);
+  if (!running_ || running_->process.poll()) {
+    const auto program = process::program_folder() + "/convoy-arrow";
+    if (::access(program.c_str(), X_OK) != 0) {
+      throw Failure(
+          fmt::format("{}: {} needs the program convoy-arrow, which is not beside Convoy's others",
+                      printable(path_), format_),
+          "install the package convoy-arrow on every host; to build it, install micromamba "
+          "or Apache Arrow, and run scripts/build again");
+    }
+    running_ = Running::start(program);
   }
-  std::array<int, 2> ends{};
-  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw file_failure(arguments[0], "start");
-  }
-  socket_ = Descriptor(ends[0]);
-  const Descriptor other_end(ends[1]);
-  const auto shared = process::memory_file("");
-  if (::ftruncate(shared.get(), arrow_channel::Channel::shared_bytes) != 0)
-    throw file_failure(arguments[0], "start");
-  channel_.emplace(socket_.get(), shared.get());
-  process_.emplace(process::Command{.arguments = std::move(arguments),
-                                    .input = other_end.get(),
-                                    .output = shared.get(),
-                                    .errors = -1});
+  Buffer body;
+  typed::add_text(body, Tag::Text, format_);
+  body.append(argument);
+  send(task, body.view());
 }
 
 void ArrowProgram::send(Kind kind, std::string_view body) {
   // A program that has gone has left its reason to be read.
-  for (Buffer ignored; !channel_.value().send(kind, body);) receive(ignored);
+  for (Buffer ignored; !running_->channel.send(kind, body);) receive(ignored);
+}
+
+void ArrowProgram::finish() {
+  send(Kind::Done);
+  Buffer none;
+  receive(none);
 }
 
 Kind ArrowProgram::receive(Buffer& out) {
+  auto& [socket, channel, process] = *running_;
   for (const size_t start = out.size();; out.truncate(start)) {
-    const auto kind = channel_.value().receive(out);
+    const auto kind = channel.receive(out);
     auto body = out.view().substr(start);
     if (kind == Kind::Closed) {
-      auto& process = process_.value();
       process.succeeds();
       const auto problem = fmt::format("convoy-arrow {}", process.poll().value_or(""));
       if (process.was_killed()) throw Interruption(printable(path_) + ": " + problem);
@@ -64,11 +111,12 @@ Kind ArrowProgram::receive(Buffer& out) {
       const auto problem = printable(typed::take(body).data);
       throw DamagedInput(path_, problem, std::string(typed::take(body).data));
     }
+    is_done_ = kind == Kind::Done;
     if (kind != Kind::Want) return kind;
     const auto byte_offset = typed::take(body).as<uint64_t>();
     bytes_.truncate(0);
     file_->read_range(byte_offset, typed::take(body).as<uint64_t>(), bytes_);
-    channel_.value().send(Kind::Bytes, bytes_.view());
+    channel.send(Kind::Bytes, bytes_.view());
   }
 }
 

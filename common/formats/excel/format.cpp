@@ -26,7 +26,7 @@ FileFormat excel_format() {
       .recognizes = is_workbook,
       .describe = nullptr,
       .decode =
-          [](InputFile& file, const ReaderPlan& plan) {
+          [](InputFile& file, const ReaderPlan& plan, const FilePart& /*whole*/) {
             return excel::read_sheet(file, option_of(plan.file, "Sheet"));
           },
       .encode = excel::write_sheet};

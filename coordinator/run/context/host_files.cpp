@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/errands/wildcards.h"
+#include "common/formats/file_format.h"
 #include "coordinator/plan/bind/input_files.h"
 
 namespace convoy::run {
@@ -48,8 +49,14 @@ std::vector<HostFile> list_host_files(Context& context, const plan::Source& read
         [&](const std::string& path) {
           return copy_pipe ? copy_pipe(path) : copy_unless_drained(context, reader.step_name, path);
         }};
-    for (auto& stamp : plan::list_input_files(input, expander)) {
-      files.push_back({schedule::here, std::move(stamp)});
+    for (const auto& stamp : plan::list_input_files(input, expander)) {
+      // Rows are counted from the start of a file, for skipping them and for stopping.
+      const bool may_divide = input.skip_rows == 0 && reader.reader.most_records == unlimited &&
+                              !plan::is_pipe(stamp.path);
+      for (const auto& part : may_divide ? divide_file(stamp, reader.reader, expander.while_waiting)
+                                         : std::vector<FilePart>(1)) {
+        files.push_back({schedule::here, stamp, part});
+      }
     }
     return files;
   }

@@ -13,6 +13,7 @@ std::vector<schedule::HostId> hosts_of(const Context& context, const plan::FileI
 struct HostFile {
   schedule::HostId host;  // `here` if all share it.
   FileStamp stamp;
+  FilePart part;  // A file is listed once for each of its parts.
 };
 
 // In input order: by host, and on each as the reader sorts them. Throws Failure if there is none,

@@ -203,8 +203,10 @@ class TransferDryRun {
     uint64_t skip_left = 0;
     for (uint32_t file = 0; file < settings_.inputs.size(); ++file) {
       const auto& input = settings_.inputs[file];
-      Scan scan{
-          .file = file, .path = input.name, .skip_records = input.skip_rows.value_or(skip_left)};
+      Scan scan{.file = file,
+                .path = input.name,
+                .skip_records = input.skip_rows.value_or(skip_left),
+                .part = input.part};
       if (sources_.is_query(input.source)) {
         scan.location = run_query(input);
       } else {

@@ -28,6 +28,7 @@ using Splits = std::span<const SplitMark>;
 struct Input {
   FileStamp stamp;
   std::shared_ptr<const ReaderPlan> reader;
+  FilePart part;
   const PipeSpool* pipe = nullptr;
   bool can_be_read = true;  // By the coordinator, without using it up.
 };
@@ -63,7 +64,7 @@ Listing list_inputs(Context& context, const plan::Step& step, const StepState* s
     }
     try {
       for (const auto& file : list_host_files(context, source)) {
-        Input input{with_host(hosts, file), reader};
+        Input input{with_host(hosts, file), reader, file.part};
         input.can_be_read =
             file.host == schedule::here && store_of(file.stamp.path, files->store).can_read_again();
         if (plan::is_pipe(input.stamp.path)) {
@@ -98,10 +99,11 @@ class Content {
  public:
   Content(Context& context, const Input& input)
       : context_(&context),
-        bytes_(
-            *input.reader,
-            {.path = input.stamp.path, .origin = input.pipe != nullptr ? input.pipe->origin() : ""},
-            [&context] { context.steering.check(); }) {}
+        bytes_(*input.reader,
+               {.path = input.stamp.path,
+                .origin = input.pipe != nullptr ? input.pipe->origin() : "",
+                .part = input.part},
+               [&context] { context.steering.check(); }) {}
 
   // Splits must come in order.
   uint64_t hash_in_place_of(const SplitMark& split) {

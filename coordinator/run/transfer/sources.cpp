@@ -97,7 +97,8 @@ void Sources::list_files(const std::function<void(const std::string&)>& before_r
             {.name = label != labels.end() ? label->second : file.stamp.path,
              .source = i,
              .host = unless_shared(file.host),
-             .size = hosts.size() > 1 && !input->store.is_remote ? file.stamp.size : unlimited},
+             .size = hosts.size() > 1 && !input->store.is_remote ? file.stamp.size : unlimited,
+             .part = file.part},
             sources_[i].inputs);
       }
     }
@@ -264,7 +265,9 @@ uint64_t Sources::estimated_bytes() const {
   uint64_t bytes = 0;
   for (const auto& source : sources_) {
     bytes += source.query.estimated_bytes;
-    for (const auto& file : source.files) bytes += decompressed_bytes(file);
+    for (size_t i = 0; i < source.files.size(); ++i) {
+      if (source.inputs[i].part.first_group == 0) bytes += decompressed_bytes(source.files[i]);
+    }
     for (const auto* claim : source.claims) bytes += decompressed_bytes(claim->claimed);
   }
   std::set<std::string> counted;

@@ -41,9 +41,11 @@ class Sources {
   const std::vector<schedule::Input>& inputs(uint32_t source) const {
     return sources_[source].inputs;
   }
-  // Its inputs, less the claimed files that are skipped or set aside.
+  // Its inputs, less the claimed files that are skipped or set aside. A file's parts count as one.
   uint64_t count_read(uint32_t source) const {
     return count_inputs(source) -
+           std::ranges::count_if(inputs(source),
+                                 [](const auto& input) { return input.part.first_group > 0; }) -
            std::ranges::count_if(sources_[source].claims,
                                  [](const Claim* claim) { return claim->fate != Fate::Load; });
   }

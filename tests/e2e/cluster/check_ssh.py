@@ -31,6 +31,17 @@ def test_hosts_share_the_members_of_an_archive(job, hosts):
     assert len(senders(job)) > 1
 
 
+@pytest.mark.skipif(not (BIN / "convoy-arrow").exists(), reason="needs Apache Arrow")
+def test_hosts_share_the_row_groups_of_a_parquet_file(job, hosts):
+    spread(job, rows=0, file="in.parquet")
+    job.convoy("export", """SELECT id, (SELECT string_agg(md5(id || '-' || n), '') FROM generate_series(1, 60) n) AS pad
+        FROM generate_series(1, 40000) id""", "in.parquet")
+    job.write("job.tpt", job.read("job.tpt").replace(b"Delimited", b"Parquet"))
+    job.run(*ALL).says("Total files processed: 1.")
+    job.assert_each_once(40_000)
+    assert len(senders(job)) > 1
+
+
 def test_workers_are_spread_by_the_hosts_shares(job, hosts):
     spread(job, operator="$LOAD[6]")
     job.gate()

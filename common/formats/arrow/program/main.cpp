@@ -1,4 +1,4 @@
-// convoy-arrow read FORMAT SIZE, or convoy-arrow write FORMAT PATH. See ../channel.h.
+// convoy-arrow serve. ../channel.h describes its messages.
 #include <malloc.h>
 #include <unistd.h>
 
@@ -45,27 +45,34 @@ void fail(const std::string& message, const std::string& hint) {
   send(Kind::Failed, body.view());
 }
 
-void run(const std::string& task, const std::string& format, const std::string& file) {
+// False if it has failed.
+bool do_task() {
+  Buffer body;
+  const bool reads = receive(body) == Kind::Read;
+  auto rest = body.view();
+  const std::string format(typed::take(rest).data);
+  const auto file = typed::take(rest);
   try {
-    task == "read" ? read_file(format, std::stoll(file)) : write_file(format, file);
+    reads ? read_file(format, file.as<int64_t>()) : write_file(format, std::string(file.data));
     send(Kind::Done);
+    return true;
   } catch (const Failure& failure) {
     fail(failure.what(), failure.hint);
   } catch (const std::exception& error) {
     const std::string reason = error.what();
-    fail("cannot " + task + " it as " + format + ": " +
+    fail((reads ? "cannot read it as " : "cannot write it as ") + format + ": " +
              reason.substr(0, std::min<size_t>(reason.find('\n'), 300)),
-         task == "read"
-             ? "the file may be damaged or incomplete; a page or a batch may take up to 1 GB"
-             : "");
+         reads ? "the file may be damaged or incomplete; a page or a batch may take up to 1 GB"
+               : "");
   }
+  return false;
 }
 
 }  // namespace
 }  // namespace convoy::arrow_program
 
 int main(int argc, char** argv) {
-  if (argc != 4) {
+  if (argc != 2 || std::string_view(argv[1]) != "serve") {
     std::fputs("convoy-arrow: this program is started by convoy\n", stderr);
     return static_cast<int>(convoy::ExitCode::Usage);
   }
@@ -77,6 +84,7 @@ int main(int argc, char** argv) {
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   // As for a worker, it is the coordinator that decides when the work ends.
   std::signal(SIGTERM, SIG_IGN);
-  convoy::arrow_program::run(argv[1], argv[2], argv[3]);
-  return 0;
+  while (convoy::arrow_program::do_task()) {
+  }
+  return static_cast<int>(convoy::ExitCode::Failed);
 }

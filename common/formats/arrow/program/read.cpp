@@ -5,6 +5,7 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/file_reader.h>
 
+#include <numeric>
 #include <set>
 
 #include "common/formats/arrow/program/columns.h"
@@ -77,18 +78,27 @@ class RemoteFile final : public arrow::io::RandomAccessFile {
 // Tells Convoy the schema, learns which columns it wants, and sends their rows.
 class RowSender {
  public:
-  RowSender(const arrow::Schema& schema, std::optional<int64_t> rows) {
+  RowSender(const arrow::Schema& schema, const std::optional<std::vector<int64_t>>& group_rows = {},
+            uint64_t version = 0) {
     Buffer body;
-    rows ? typed::add(body, Tag::Integer, *rows) : typed::add_null(body);
+    const auto groups = group_rows.value_or(std::vector<int64_t>());
+    group_rows ? typed::add(body, Tag::Integer, std::reduce(groups.begin(), groups.end()))
+               : typed::add_null(body);
+    typed::add(body, Tag::Integer, version);
+    typed::add_nested(body, Tag::List, [&] {
+      for (const int64_t rows : groups) typed::add(body, Tag::Integer, rows);
+    });
     for (const auto& field : schema.fields()) {
       typed::add_text(body, Tag::RawText, field->name());
       typed::add_text(body, Tag::Text, postgres_type(*field));
       typed::add(body, Tag::Bool, may_have_nanoseconds(*field->type()));
     }
     send(Kind::Schema, body.view());
-    receive(selection_);
+    if (receive(selection_) != Kind::Select) return;
     auto rest = selection_.view();
     most_row_bytes_ = typed::take(rest).as<uint64_t>();
+    first_group_ = typed::take(rest).as<uint64_t>();
+    end_group_ = typed::take(rest).as<uint64_t>();
     std::set<int> columns;
     while (!rest.empty()) {
       const auto field = fields_.emplace_back(typed::take(rest));
@@ -97,6 +107,8 @@ class RowSender {
     columns_.assign(columns.begin(), columns.end());
   }
 
+  // A format with no row groups counts as one.
+  bool wants_group(uint64_t number) const { return number >= first_group_ && number < end_group_; }
   // In the file's order.
   const std::vector<int>& columns() const { return columns_; }
 
@@ -122,9 +134,9 @@ class RowSender {
           typed::add_row(rows_, group, static_cast<uint32_t>(rows_before + row + 1), [&] {
             for (const auto& append : appenders) append(row, rows_);
           });
-      ++sent_;
       if (bytes > most_row_bytes_) {
-        throw Failure("row " + std::to_string(sent_) + " is longer than the limit of " +
+        throw Failure((group == 0 ? "" : "row group " + std::to_string(group) + ", ") + "row " +
+                          std::to_string(rows_before + row + 1) + " is longer than the limit of " +
                           std::to_string(most_row_bytes_) + " bytes",
                       hint_for_each("if it is right, raise MaxRecordSize",
                                     "if it is right, raise --max-record-size"));
@@ -143,7 +155,8 @@ class RowSender {
   std::vector<typed::Value> fields_;  // They point into the selection.
   std::vector<int> columns_;
   uint64_t most_row_bytes_ = 0;
-  uint64_t sent_ = 0;
+  uint64_t first_group_ = 0;
+  uint64_t end_group_ = 0;
   Buffer rows_;
 };
 
@@ -163,7 +176,11 @@ class ParquetFile {
       throw Failure("the Parquet footer claims more than the limit of 128 MB",
                     "the file may be damaged");
     }
-    footer_ = parquet::ReadMetaData(file_);
+    uint32_t size = typed::load<uint32_t>(end.data());
+    if (size > file_->size() - 12) throw cut_off("Parquet");
+    const auto footer = file_->bytes_at(file_->size() - 8 - size, size);
+    version_ = std::hash<std::string>()(footer) | 1;
+    footer_ = parquet::FileMetaData::Make(footer.data(), &size);
   }
 
   void send_rows() {
@@ -172,24 +189,26 @@ class ParquetFile {
     check(reader->GetSchema(&schema));
     // Some writers leave the file's own count at 0.
     int64_t rows = 0;
+    std::vector<int64_t> group_rows;
     for (int group = 0; group < footer_->num_row_groups(); ++group) {
       const int64_t count = footer_->RowGroup(group)->num_rows();
       if (count < 0 || count > UINT32_MAX)
         throw std::runtime_error("a row group has an impossible number of rows");
-      rows += count;
+      rows += group_rows.emplace_back(count);
     }
     if (footer_->num_rows() != 0 && footer_->num_rows() != rows) {
       throw std::runtime_error("its row groups do not add up to its number of rows");
     }
-    RowSender sender(*schema, rows);
+    RowSender sender(*schema, group_rows, version_);
     for (const int column : sender.columns())
       add_leaves(reader->manifest().schema_fields.at(column), leaves_);
     const bool has_int96 = std::ranges::any_of(leaves_, [&](int leaf) {
       return footer_->schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
     });
     const auto coarse = has_int96 ? open(arrow::TimeUnit::MILLI) : nullptr;
-    for (int group = 0; group < footer_->num_row_groups(); ++group)
-      send_group(group, *reader, coarse.get(), sender);
+    for (int group = 0; group < footer_->num_row_groups(); ++group) {
+      if (sender.wants_group(group)) send_group(group, *reader, coarse.get(), sender);
+    }
     sender.flush();
   }
 
@@ -238,33 +257,37 @@ class ParquetFile {
 
   std::shared_ptr<RemoteFile> file_;
   std::shared_ptr<parquet::FileMetaData> footer_;
+  uint64_t version_ = 0;
   std::vector<int> leaves_;
 };
 
-void send_batch(const BatchPointer& whole, RowSender& sender) {
+void send_batch(const BatchPointer& whole, int64_t& rows, RowSender& sender) {
   const auto batch = checked(whole->SelectColumns(sender.columns()));
   // Unlike Parquet's, the offsets in these arrays come straight from the file.
   check(batch->ValidateFull());
-  sender.add(*batch, nullptr, 0, 0);
+  sender.add(*batch, nullptr, 0, std::exchange(rows, rows + batch->num_rows()));
 }
 
 void send_arrow_rows(const std::shared_ptr<RemoteFile>& file) {
   const arrow::ipc::IpcReadOptions options{.memory_pool = memory(), .use_threads = false};
+  int64_t rows = 0;
   const bool is_stream = file->bytes_at(0, 6) != "ARROW1";
   // A stream need not have its end marker, but without it one that is cut off could look whole.
   const auto end = is_stream ? std::string("\xFF\xFF\xFF\xFF\0\0\0\0", 8) : "ARROW1";
   if (file->bytes_at(file->size() - std::ssize(end), 8) != end) throw cut_off("Arrow");
   if (!is_stream) {
     const auto reader = checked(arrow::ipc::RecordBatchFileReader::Open(file, options));
-    RowSender sender(*reader->schema(), std::nullopt);
+    RowSender sender(*reader->schema());
+    if (!sender.wants_group(0)) return;
     for (int i = 0; i < reader->num_record_batches(); ++i)
-      send_batch(checked(reader->ReadRecordBatch(i)), sender);
+      send_batch(checked(reader->ReadRecordBatch(i)), rows, sender);
     return sender.flush();
   }
   check(file->Seek(0));
   const auto reader = checked(arrow::ipc::RecordBatchStreamReader::Open(file, options));
-  RowSender sender(*reader->schema(), std::nullopt);
-  while (const auto batch = checked(reader->Next())) send_batch(batch, sender);
+  RowSender sender(*reader->schema());
+  if (!sender.wants_group(0)) return;
+  while (const auto batch = checked(reader->Next())) send_batch(batch, rows, sender);
   if (checked(file->Tell()) != file->size()) {
     throw Failure("more data follows the end of the Arrow stream", "load each stream by itself");
   }
