@@ -44,6 +44,7 @@ struct Scan {
   hostBytes @8 :UInt32;
   size @9 :UInt64;
   part @10 :FilePart;
+  stamp @11 :Int64;
 }
 struct Cut { mostRecords @0 :UInt64; }
 struct Deal {

@@ -77,6 +77,7 @@ struct Tidying {
   skipsHeaders @6 :Bool;
   totalsLabel @7 :Data;
   skipsComments @8 :Bool;
+  quotesMarkText @9 :Bool;
 }
 struct HeaderPlan { names @0 :List(Data); rows @1 :UInt64; hasRowNames @2 :Bool; }
 struct JsonPlan {

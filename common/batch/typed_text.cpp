@@ -24,6 +24,10 @@ uint64_t magnitude(int64_t value) {
 
 template <class Float>
 void append_float(Float value, Buffer& out) {
+  // An integer column takes no exponent.
+  if (std::is_same_v<Float, double> && std::abs(value) >= 1e16 && std::abs(value) < 0x1p63) {
+    return print(out, FMT_COMPILE("{}"), static_cast<int64_t>(value));
+  }
   if (std::isfinite(value)) return print(out, FMT_COMPILE("{}"), value);
   out.append(std::isnan(value) ? "NaN" : value < 0 ? "-Infinity" : "Infinity");
 }

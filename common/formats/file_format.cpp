@@ -5,6 +5,7 @@
 #include "common/formats/arrow/format.h"
 #include "common/formats/byte_stream.h"
 #include "common/formats/excel/format.h"
+#include "common/stores/archives/archive_members.h"
 #include "common/stores/archives/container.h"
 #include "common/stores/copied_input.h"
 #include "common/stores/store.h"
@@ -21,6 +22,10 @@ constexpr uint64_t most_parts = 64;
 std::unique_ptr<InputFile> copy_unless_ready(InputFile& file, const FileFormat& format) {
   const bool is_plain = format.recognizes(file);
   if (is_plain && file.can_seek()) return nullptr;
+  if (!is_plain && file.starts_with("PK\3\4")) {
+    const auto member = open_only_member(file, {.archive = ArchiveFormat::Zip});
+    return copy_unless_ready(*member, format);
+  }
   const auto stream = is_plain ? nullptr : open_decompressed(file, RecordFormat::Typed).stream;
   auto copy = temporary_file();
   Buffer block;
@@ -31,6 +36,16 @@ std::unique_ptr<InputFile> copy_unless_ready(InputFile& file, const FileFormat& 
     at += block.size();
   }
   return std::make_unique<CopiedInput>(file.name(), std::move(copy));
+}
+
+// Null too if the file is not such a zip file, which whoever reads it will say.
+const FileFormat* format_of_only_member(InputFile& file) {
+  if (!file.can_seek() || !file.starts_with("PK\3\4")) return nullptr;
+  try {
+    return recognize_file_format(*open_only_member(file, {.archive = ArchiveFormat::Zip}));
+  } catch (const Failure&) {
+    return nullptr;
+  }
 }
 
 class DecodedFile final : public ByteStream {
@@ -102,6 +117,7 @@ const FileFormat* recognize_file_format(InputFile& file) {
   for (const auto& format : file_formats()) {
     if (format.recognizes(file)) return &format;
   }
+  if (const auto* format = format_of_only_member(file)) return format;
   // An empty file of such a name is cut off. Otherwise the content counts, since many a file that
   // is called .xlsx is CSV.
   const auto* named = file_format_of_path(file.name());

@@ -16,7 +16,8 @@ namespace convoy {
 struct FileSchema {
   struct Column {
     std::string name;
-    ValueType type;  // The narrowest that holds every value.
+    ValueType
+        type;  // The narrowest that holds every value. It is called unknown if they are all NULL.
     bool may_have_nanoseconds = false;
     std::optional<std::string> constant;  // Its text, if it comes from a folder's name.
   };

@@ -96,7 +96,9 @@ class TidyingReader final : public RecordReader {
     for (auto& [index, notation, plain] : spelt_) {
       const auto spelling = notation.spelling;
       const auto text = trim(*values_[index]);
-      if (text.empty()) continue;
+      if (text.empty() || (tidying_->quotes_mark_text && spells_numbers(spelling) &&
+                           !is_quoted(*values_[index], record)))
+        continue;
       const bool is_array = spelling == Spelling::JsonArray;
       if (is_array ? json_.as_array(text, plain) : respell(text, notation, plain)) {
         values_[index] = Value(plain);
@@ -124,6 +126,13 @@ std::string_view label_of(std::span<const Value> fields) {
   const auto first =
       std::ranges::find_if(fields, [](const Value& field) { return !trim(*field).empty(); });
   return first == fields.end() ? "" : trim(**first);
+}
+
+// A value that had quotes inside it no longer lies in its record.
+bool is_quoted(std::string_view value, const RecordReader::Record& record) {
+  const size_t at =
+      reinterpret_cast<uintptr_t>(value.data()) - reinterpret_cast<uintptr_t>(record.text.data());
+  return at > record.text.size() || (at > 0 && record.text[at - 1] == '"');
 }
 
 bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect) {

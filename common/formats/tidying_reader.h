@@ -10,6 +10,8 @@ std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const
 
 // Whether a delimited record has nothing but delimiters and blanks.
 bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect);
+// Whether this value of a delimited record was in double quotes.
+bool is_quoted(std::string_view value, const RecordReader::Record& record);
 inline bool is_comment(const RecordReader::Record& record) { return record.text.starts_with("# "); }
 
 // The first value that is not blank.

@@ -63,6 +63,7 @@ struct Scan {
       0;  // So many at the start of `path` name its host, and are no part of it there.
   uint64_t size = unlimited;  // If it must be the one that the coordinator saw.
   FilePart part;
+  int64_t stamp = 0;  // FileStamp::modified_ns of a remote file, as the coordinator saw it.
 };
 // Cuts the next split of the open file.
 struct Cut {

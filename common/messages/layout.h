@@ -155,6 +155,8 @@ struct Tidying {
   bool skips_headers = false;      // Records that have the header's names for their values.
   std::string totals_label;        // A record whose first value is this one is rejected.
   bool skips_comments = false;     // Records that start with # and a blank.
+  // A value with no quotes is from a typed cell, and so no spelling of numbers applies to it.
+  bool quotes_mark_text = false;
 };
 
 // How the fields of each delimited file are found by name. Its header is the last rows that are

@@ -184,17 +184,21 @@ class HttpStore final : public Store {
 
   std::vector<std::string> secrets_in(const std::string& name) const override {
     const Url url(name);
-    std::vector secrets{url.login.substr(url.login.find(':') + 1), url.query};
+    // An API key may stand in the place of the user's name.
+    std::vector secrets{url.login, url.login.substr(url.login.find(':') + 1), url.query};
     std::erase(secrets, "");
     return secrets;
   }
 
-  // A hash of the version stands in for the time.
+  // A hash of the version stands in for the time. A page that is made for each request has no
+  // ranges, and often gives the present time as its own.
   FileStamp stat(const std::string& path, const StoreOptions& options,
                  const WhileWaiting& while_waiting) const override {
-    const auto [tag, modified, size] = Client(path, options, while_waiting).examine();
+    Client client(path, options, while_waiting);
+    const auto [tag, modified, size] = client.examine();
     return {path, static_cast<uint64_t>(std::max<int64_t>(size.value_or(0), 0)),
-            static_cast<int64_t>(hash_bytes(tag + modified))};
+            static_cast<int64_t>(hash_bytes(fmt::format(
+                "{} {} {}", tag, client.has_ranges() ? modified : "", size.value_or(-1))))};
   }
 
   std::unique_ptr<InputFile> open(const Scan& scan, const StoreOptions& options,

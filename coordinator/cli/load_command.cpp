@@ -112,6 +112,7 @@ run::JobOutcome run_plan(const Options& options, run::JobOptions job, one_line::
   job.script.set_job("convoy load", one_line::load_job(plan, request));
   job.identity = identity_of(plan, request, inputs.has_pipe());
   job.expected_records = plan.records;
+  job.seen_inputs = inputs.remote_stamps();
   for (const auto& feed : plan.feeds) {
     job.log_entries.emplace_back(
         header_log, header_entry(feed.group.layout.header_text(),

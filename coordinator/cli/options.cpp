@@ -5,7 +5,6 @@
 #include <boost/program_options.hpp>
 #include <sstream>
 
-#include "common/stores/store.h"
 #include "common/text.h"
 #include "coordinator/script/logon_text.h"
 
@@ -138,8 +137,7 @@ void Options::check_passwords() const {
                                                     long_name(*logon)));
   };
   for (size_t i = 0; i < operands_.size(); ++i) {
-    if (script::is_logon_with_password(operands_[i]) &&
-        store_of(operands_[i]).secrets_in(operands_[i]).empty()) {
+    if (script::is_misplaced_logon(operands_[i])) {
       throw refuse(fmt::format("argument {}", i + 1));
     }
   }
@@ -148,7 +146,7 @@ void Options::check_passwords() const {
     for (const auto& value : all(long_name(option))) {
       const bool names_column =
           option.takes == Takes::Columns && script::mask_passwords(value) == value;
-      if (!names_column && script::is_logon_with_password(value)) {
+      if (!names_column && script::is_misplaced_logon(value)) {
         throw refuse("the value of --" + long_name(option));
       }
     }

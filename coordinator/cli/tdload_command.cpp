@@ -87,7 +87,7 @@ Names take_variables(const Invocation& invocation,
       variables.emplace_back(name, value_after(i++));
     }
     if (!lower(name).ends_with("tdpid") && !script::names_secret(name) &&
-        script::is_logon_with_password(variables.back().second)) {
+        script::is_misplaced_logon(variables.back().second)) {
       throw usage_failure(
           "the value of --" + name +
               " is a URI or a connection string with a password, and none belongs there",

@@ -292,6 +292,7 @@ class Job : public std::enable_shared_from_this<Job> {
         .give_up_command = give_up_command(key, options_->folders.checkpoints),
         .secrets = secrets_of(plan),
         .expected_records = options_->expected_records,
+        .seen_inputs = options_->seen_inputs,
         .work_schema = options_->work_schema,
         .accepts_missing_rows = options_->accepts_missing_rows,
         .rejects_path = home_.logs() + "/" + id_ + std::string(log::rejects_ending),

@@ -49,6 +49,9 @@ struct JobOptions {
   // The rest is for the commands that build their own job.
   std::string identity;  // What tells this unnamed job from others on the same target.
   uint64_t expected_records = 0;
+  // By path, the remote files that were looked through to build the job. They must not have
+  // changed.
+  std::map<std::string, FileStamp> seen_inputs;
   bool is_brief = false;  // TPT's routine lines go to the log alone.
   SumsUp sums_up = SumsUp::OnTerminal;
   std::vector<std::pair<std::string, std::string>> log_entries;  // Private logs, and their texts.

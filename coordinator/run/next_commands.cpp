@@ -32,9 +32,10 @@ std::string without_secret(const JobOptions& options, const std::string& argumen
       return argument.substr(0, argument.size() - secret.size()).append(stars);
     }
   }
-  auto shown = script::without_password(argument);
-  for (const auto& secret : store_of(argument).secrets_in(argument))
-    shown = replace_all(shown, secret, stars);
+  const auto in_name = store_of(argument).secrets_in(argument);
+  if (in_name.empty()) return script::without_password(argument);
+  auto shown = argument;
+  for (const auto& secret : in_name) shown = replace_all(shown, secret, stars);
   return shown;
 }
 

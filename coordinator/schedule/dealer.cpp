@@ -60,7 +60,7 @@ void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions
   Scan order{file,         name,           opening->skip_records,
              {},           input.source,   input.origin,
              most_records, input.location, static_cast<uint32_t>(name.size() - input.name.size()),
-             input.size,   input.part};
+             input.size,   input.part,     input.stamp};
   for (auto entry = unverified_.lower_bound({file, 0});
        entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
     order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});

@@ -37,7 +37,8 @@ struct Input {
   std::string location;        // These two as in Scan.
   uint64_t size = unlimited;
   bool is_passed_over = false;  // It keeps its number, and is not read.
-  FilePart part;
+  FilePart part;                // These two as in Scan.
+  int64_t stamp = 0;
 };
 
 struct TargetSettings {

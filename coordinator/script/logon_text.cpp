@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "common/stores/store.h"
 #include "common/text.h"
 
 namespace convoy::script {
@@ -182,6 +183,10 @@ bool is_logon_with_password(std::string_view text) {
       text, 0, [](char c) { return is_letter(c) || is_digit(c) || c == '+' || c == ':'; });
   const bool is_uri = scheme_end > 0 && text.substr(scheme_end - 1).starts_with("://");
   return (is_uri || starts_with_pair(text)) && !find_passwords(text, Extent::OneLogon).empty();
+}
+
+bool is_misplaced_logon(const std::string& text) {
+  return is_logon_with_password(text) && store_of(text).secrets_in(text).empty();
 }
 
 }  // namespace convoy::script

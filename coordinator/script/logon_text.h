@@ -18,5 +18,7 @@ std::string blank_passwords(std::string text);
 std::string without_password(std::string_view logon);
 // Whether the whole text is a URI or a key=value string, and has a password.
 bool is_logon_with_password(std::string_view text);
+// The same, but not for the address of a file whose store keeps its login secret.
+bool is_misplaced_logon(const std::string& text);
 
 }  // namespace convoy::script

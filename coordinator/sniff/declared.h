@@ -26,6 +26,7 @@ struct Declared {
   bool has_no_null_text = false;
   bool keeps_all_rows = false;
   bool pads_rows = false;
+  bool quotes_mark_text = false;
   bool drops_surplus = false;
   JsonPlan json;
   uint64_t max_record_bytes = ReaderPlan().max_record_bytes;

@@ -87,13 +87,6 @@ size_t used_width(const Record& record) {
   return used;
 }
 
-// A value that had quotes inside it no longer lies in its record.
-bool is_quoted(std::string_view value, const Record& record) {
-  const size_t at =
-      reinterpret_cast<uintptr_t>(value.data()) - reinterpret_cast<uintptr_t>(record.text.data());
-  return at > record.text.size() || (at > 0 && record.text[at - 1] == '"');
-}
-
 class DelimitedStretch {
  public:
   DelimitedStretch(const Layout& layout, const Declared& declared, const Findings& start)
@@ -113,7 +106,7 @@ class DelimitedStretch {
     stretch_.backslashes = find_backslashes(bytes, split.first_line, plan_.dialect);
     const auto reader = make_reader(plan_);
     reader->open(split, bytes);
-    const bool has_typed_cells = !plan_.file.name.empty();
+    const bool has_typed_cells = layout_->reader.tidying.quotes_mark_text;
     uint64_t lines_read = 0;
     for (Record record; reader->next(record);) {
       // The reader passes over empty lines by itself.
@@ -131,7 +124,8 @@ class DelimitedStretch {
       for (const size_t i : wanted_) {
         const auto text = *record.fields[i];
         const bool is_string = has_typed_cells && is_quoted(text, record);
-        findings.fields[i].add(text, place, has_typed_cells && !is_string);
+        findings.fields[i].add(text, place,
+                               has_typed_cells && !is_string ? Written::AsCell : Written::AsText);
         if (is_string && !trim(text).empty())
           findings.fields[i].note(Evidence::Sign::JsonString, text, place);
       }

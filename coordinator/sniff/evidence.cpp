@@ -88,7 +88,7 @@ void Evidence::add_digits(std::string_view plain, std::string_view text, const P
 }
 
 // Most numbers, quickly.
-bool Evidence::add_plain_number(std::string_view text, const Place& place, bool is_json) {
+bool Evidence::add_plain_number(std::string_view text, const Place& place, Written written) {
   const size_t start = text[0] == '-' ? 1 : 0;
   const size_t point = end_of_digits(text, start);
   const size_t digits = point - start;
@@ -97,10 +97,12 @@ bool Evidence::add_plain_number(std::string_view text, const Place& place, bool 
       (!is_whole && (text[point] != '.' || end_of_digits(text, point + 1) != text.size()))) {
     return false;
   }
-  if (!is_whole) {
-    const bool is_open = text.size() == point + 4 && digits <= 3 && text[start] != '0' && !is_json;
+  const bool may_vote = written != Written::AsCell;
+  if (may_vote && !is_whole) {
+    const bool is_open =
+        text.size() == point + 4 && digits <= 3 && text[start] != '0' && written == Written::AsText;
     marks_.add(is_open ? by_point | by_comma : by_point, is_open ? by_comma : 0, text, place);
-  } else if (start == 0 && text[0] != '0') {
+  } else if (may_vote && start == 0 && text[0] != '0') {
     note(digits <= 3 ? Hundreds : Thousands, text, place);
   }
   if (interest_ != Interest::Type) return true;
@@ -114,17 +116,17 @@ bool Evidence::add_plain_number(std::string_view text, const Place& place, bool 
   return true;
 }
 
-bool Evidence::add_number(std::string_view text, const Place& place, bool is_json) {
-  if (add_plain_number(text, place, is_json)) return true;
+bool Evidence::add_number(std::string_view text, const Place& place, Written written) {
+  if (add_plain_number(text, place, written)) return true;
   if (is_one_of(text.substr(text[0] == '-' || text[0] == '+' ? 1 : 0),
                 {"NaN", "Inf", "Infinity"})) {
     note(Fraction, text, place);
     return true;
   }
-  if (add_fancy_number(text, text, place, is_json)) return true;
+  if (add_fancy_number(text, text, place, written)) return true;
   std::string number;
   const auto unit = take_unit(text, number);
-  if (unit.empty() || !add_fancy_number(number, text, place, is_json)) return false;
+  if (unit.empty() || !add_fancy_number(number, text, place, written)) return false;
   auto found = units_.find(unit);
   if (found == units_.end()) found = units_.try_emplace(std::string(unit)).first;
   found->second.add(0, text, place);
@@ -133,7 +135,7 @@ bool Evidence::add_number(std::string_view text, const Place& place, bool is_jso
 
 // `number` is `text` without its unit.
 bool Evidence::add_fancy_number(std::string_view number, std::string_view text, const Place& place,
-                                bool is_json) {
+                                Written written) {
   const bool has_point = respell_number(number, Spelling::DecimalPoint, first_);
   const bool has_comma = respell_number(number, Spelling::DecimalComma, second_);
   if (!has_point && !has_comma) return false;
@@ -167,7 +169,8 @@ bool Evidence::add_fancy_number(std::string_view number, std::string_view text, 
     add_digits(plain, text, place);
   }
   if (exponent != std::string_view::npos) {
-    const bool is_sure = is_json || plain.find_first_of(".+-", 1) != std::string_view::npos;
+    const bool is_sure =
+        written != Written::AsText || plain.find_first_of(".+-", 1) != std::string_view::npos;
     note(is_sure ? SureExponent : BareExponent, text, place);
   }
   if ((text[0] == '+' && point == std::string_view::npos) || is_grouped_code(number) ||
@@ -239,7 +242,7 @@ bool Evidence::add_short_date(std::string_view text, const Place& place) {
 }
 
 // Each kind is tried only for as long as all values have been of it.
-void Evidence::add_any(std::string_view text, const Place& place, bool is_json_number) {
+void Evidence::add_any(std::string_view text, const Place& place, Written written) {
   const auto try_kind = [&](Sign kind, const auto& holds) {
     if ((*this)[kind] + 1 != (*this)[Value]) return;
     if (holds()) {
@@ -248,7 +251,7 @@ void Evidence::add_any(std::string_view text, const Place& place, bool is_json_n
       note(Misfit, text, place);
     }
   };
-  try_kind(Number, [&] { return add_number(text, place, is_json_number); });
+  try_kind(Number, [&] { return add_number(text, place, written); });
   try_kind(Date, [&] { return add_date(text, place); });
   try_kind(Boolean, [&] { return is_one_of(text, {"true", "false"}); });
   try_kind(Letter, [&] { return text == "t" || text == "f"; });
@@ -262,20 +265,20 @@ void Evidence::add_any(std::string_view text, const Place& place, bool is_json_n
            [&] { return text.size() == 36 && text[8] == '-' && encodes(TypeKind::Uuid, text); });
 }
 
-void Evidence::add(std::string_view text, const Place& place, bool is_json_number) {
+void Evidence::add(std::string_view text, const Place& place, Written written) {
   text = trim(text);
   if (text.empty()) return;
   note(Value, text, place);
   switch (interest_) {
     case Interest::None: break;
     case Interest::Numbers:
-      note(add_number(text, place, is_json_number) ? Number : Misfit, text, place);
+      note(add_number(text, place, written) ? Number : Misfit, text, place);
       break;
     case Interest::Dates: note(add_date(text, place) ? Date : Misfit, text, place); break;
     case Interest::Arrays:
       if (text.starts_with('[') && text.ends_with(']')) note(JsonArray, text, place);
       break;
-    case Interest::Type: add_any(text, place, is_json_number); break;
+    case Interest::Type: add_any(text, place, written); break;
   }
 }
 

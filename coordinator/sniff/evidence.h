@@ -7,6 +7,10 @@
 
 namespace convoy::sniff {
 
+// A number of JSON or of a workbook's cell is never open to doubt. A cell's also says nothing of
+// how the texts beside it are spelt.
+enum class Written : uint8_t { AsText, AsJson, AsCell };
+
 // What the values of one column show of their type and their spelling.
 class Evidence {
  public:
@@ -65,8 +69,7 @@ class Evidence {
 
   explicit Evidence(Interest interest = Interest::None) : interest_(interest) {}
 
-  // A JSON number is never open to doubt.
-  void add(std::string_view text, const Place& place, bool is_json_number = false);
+  void add(std::string_view text, const Place& place, Written written = Written::AsText);
   void note(Sign sign, std::string_view text, const Place& place) {
     signs_.add(static_cast<size_t>(sign), text, place);
   }
@@ -93,16 +96,16 @@ class Evidence {
   const std::map<std::string, Tally<1>, std::less<>>& units() const { return units_; }
 
  private:
-  bool add_number(std::string_view text, const Place& place, bool is_json);
-  bool add_plain_number(std::string_view text, const Place& place, bool is_json);
+  bool add_number(std::string_view text, const Place& place, Written written);
+  bool add_plain_number(std::string_view text, const Place& place, Written written);
   bool add_fancy_number(std::string_view number, std::string_view text, const Place& place,
-                        bool is_json);
+                        Written written);
   void add_digits(std::string_view plain, std::string_view text, const Place& place);
   bool add_count(std::string_view text, size_t digits, const Place& place);
   bool add_date(std::string_view text, const Place& place);
   bool add_short_date(std::string_view text, const Place& place);
   bool add_moment(std::string_view iso, const Place& place);
-  void add_any(std::string_view text, const Place& place, bool is_json_number);
+  void add_any(std::string_view text, const Place& place, Written written);
 
   Interest interest_;
   Tally<static_cast<size_t>(Sign::End)> signs_;

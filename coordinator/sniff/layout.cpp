@@ -82,6 +82,7 @@ void find_delimited_layout(const std::string& path, const Sample& sample, const 
   auto& reader = layout.reader;
   const bool is_text = declared.format == Format::Text;
   reader.tidying.null_texts = declared.null_texts;
+  reader.tidying.quotes_mark_text = declared.quotes_mark_text;
   // In the text format an empty field is an empty string, so a row of them is data.
   reader.empty_is_null = !is_text;
   reader.tidying.skips_blank_rows = !declared.keeps_all_rows && !is_text;
@@ -196,6 +197,7 @@ Layout find_layout(const std::string& path, const Declared& declared, const Expe
     std::tie(told.delimiter, told.quote, told.escape, told.trims) =
         std::tuple(dialect.delimiter, dialect.open_quote, "", false);
     told.has_row_names = false;
+    told.quotes_mark_text = true;
     find_delimited_layout(path, sample, told, expected, layout);
     return layout;
   }

@@ -80,7 +80,7 @@ Stretch read_json(const Split& split, std::string_view bytes, const Layout& layo
       auto& evidence = findings.fields[found->second];
       evidence.note(Sign::JsonKey, text, place);
       if (kind == Kind::Null) continue;
-      evidence.add(text, place, kind == Kind::Number);
+      evidence.add(text, place, kind == Kind::Number ? Written::AsJson : Written::AsText);
       if (kind >= Kind::String) {
         evidence.note(kind == Kind::String  ? Sign::JsonString
                       : kind == Kind::Array ? Sign::JsonArray

@@ -1,6 +1,7 @@
 #include "coordinator/sniff/top_rows.h"
 
 #include <algorithm>
+#include <span>
 
 #include "coordinator/sniff/header_words.h"
 #include "coordinator/sniff/labels.h"
@@ -88,12 +89,25 @@ std::optional<size_t> TopRows::find_below_details() const {
   return abuts && rows[first - 1].width() == width_ ? std::nullopt : std::optional(first);
 }
 
+// A few notes to the right of a narrow table make its header look like a title.
+bool TopRows::heads_all_but_strays() const {
+  const auto& rows = *rows_;
+  if (top_ >= rows.size()) return false;
+  const auto& top = rows[top_];
+  const auto below = std::span(rows).subspan(top_ + 1);
+  const auto alike = std::ranges::count(below, top.used_width(), &SampleRow::used_width);
+  return top.width() == width_ && top.filled() >= 2 && top.filled() == top.used_width() &&
+         !is_full(top) && !has_value(top) && alike * 2 > std::ssize(below) &&
+         judge_.role_of(top_) == Role::Header;
+}
+
 // The first row that fills the table. If that is no header, one of the slighter rows just above
 // it may be: a header with gaps, or one that is written as a comment.
 size_t TopRows::find_candidate() const {
   const auto& rows = *rows_;
   if (declared_->skipped_rows) return top_;
   if (const auto header = find_below_details()) return *header;
+  if (heads_all_but_strays()) return top_;
   size_t full = top_;
   while (full < end_ && (!is_nearly_full(rows[full]) || is_above_header(full) ||
                          (rows[full].is_comment() && !has_value(rows[full])))) {

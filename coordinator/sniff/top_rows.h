@@ -37,6 +37,7 @@ class TopRows {
 
  private:
   bool is_nearly_full(const SampleRow& row) const;
+  bool heads_all_but_strays() const;
   bool is_above_header(size_t index) const;
   std::optional<size_t> find_below_details() const;
 

@@ -28,6 +28,16 @@ int64_t read_rows(ReaderPlan plan, const Scan& scan, const std::vector<std::stri
   return rows;
 }
 
+// No spelling applies to it, so it is text unless it is written as PostgreSQL writes its type.
+void add_folder_value(const std::string& text, const Place& place, Evidence& seen) {
+  using enum Evidence::Sign;
+  seen.add(text, place, Written::AsCell);
+  if (seen[FancyDate] + seen[FancyNumber] + seen.short_orders().total() > 0 ||
+      !seen.units().empty()) {
+    seen.note(Conflict, text, place);
+  }
+}
+
 uint64_t hash_of(InputFile& file) {
   uint64_t hash = 0;
   Buffer block;
@@ -79,8 +89,8 @@ void sniff_typed_file(Group& file, const Sniffer& sniffer) {
     findings.add_key(
         name, constant && !target.type ? Evidence::Interest::Type : Evidence::Interest::None);
     if (constant) {
-      findings.fields[i].add(*constant, {path, 1}, true);
-    } else {
+      add_folder_value(*constant, {path, 1}, findings.fields[i]);
+    } else if (type.name != "unknown") {
       findings.fields[i].stated_types.emplace(type.name, path);
     }
     if (!may_have_nanoseconds || target.column.empty() || is_settled) continue;

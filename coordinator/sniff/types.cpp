@@ -64,7 +64,7 @@ ValueType common_type(const Evidence& seen) {
     const auto type = type_called(name);
     if (name == common.name) continue;
     if (!is_exact(type.kind) || !is_exact(common.kind)) {
-      throw usage_failure(fmt::format("a column is {} in {}, and {} in {}", first_name,
+      throw usage_failure(fmt::format("it is {} in {}, and {} in {}", first_name,
                                       printable(first_path), name, printable(path)),
                           "choose its type with --type COLUMN=TYPE");
     }
@@ -72,7 +72,7 @@ ValueType common_type(const Evidence& seen) {
     if (common.kind == TypeKind::Numeric) common = type_called("numeric");
   }
   if (seen[Value] > 0) {
-    throw usage_failure(fmt::format("a column is {} in {}, and text in {}", first_name,
+    throw usage_failure(fmt::format("it is {} in {}, and text in {}", first_name,
                                     printable(first_path), seen.example(Value).place),
                         "choose its type with --type COLUMN=TYPE");
   }

@@ -30,6 +30,7 @@ struct Target {
 
 Evidence::Interest interest_in(const ValueType& type);
 // One that holds every value exactly. The evidence must have been gathered with Interest::Type.
+// Throws Failure if files state types that do not go together.
 ValueType type_for(const Evidence& seen, const DeclaredNotation& declared);
 // In place of a bigint.
 ValueType narrowest_integer(const Evidence& seen);

@@ -174,6 +174,41 @@ def test_a_reject_names_its_row_group_and_can_be_loaded_again(job):
     assert column(job, "name") == ["a", "c"]
 
 
+def test_a_replayed_reject_gets_the_values_of_a_direct_load(job):
+    job.sql("""CREATE TABLE t (id int, a jsonb, b text, c bytea, d text, e int[], f jsonb, g text);
+        CREATE TABLE direct (LIKE t); ALTER TABLE direct ALTER id TYPE bigint""")
+    parquet(job, "a.parquet", """{'id': [2**40], 'a': ['{"a":\\n1}'], 'b': [b'ho'], 'c': ['\\\\x41'], 'd': [[1, 2]], 'e': [[1, None]],
+        'f': [{'x': b'1'}], 'g': pa.array(['"x"'], pa.json_())}""")
+    job.convoy("load", "a.parquet", "direct")
+    job.convoy("load", "a.parquet", "t", code=4)
+    job.write("again", job.output("convoy", "rejects", "t"))
+    job.sql("ALTER TABLE t ALTER id TYPE bigint")
+    job.convoy("load", "again", "t")
+    assert job.texts("TABLE t") == job.texts("TABLE direct") != []
+
+
+def test_odd_but_valid_files(job):
+    job.sql("CREATE TABLE t (id bigint, at timestamp, day date)")
+    parquet(job, "a.parquet", "{'id': [1e16], 'at': pa.array([2**63 - 1], pa.timestamp('us')), 'day': pa.array([1 - 2**31], pa.date32())}")
+    job.convoy("load", "a.parquet", "t")
+    assert job.texts("TABLE t") == ["(10000000000000000,infinity,-infinity)"]
+    job.convoy("export", "SELECT 1 AS a, '{}'::box[] AS b WHERE false", "none.parquet")
+    job.convoy("load", "none.parquet", "empty", "--create")
+    assert types(job, "empty") == ["integer", "text"]
+    parquet(job, "d=15-04-2024/1.parquet", "{'id': [None]}")
+    parquet(job, "d=15-04-2024/2.parquet", "{'id': [1]}")
+    job.convoy("load", "d=*/*.parquet", "both", "--create")
+    assert types(job, '"both"') == ["bigint", "text"]
+
+
+def test_a_dictionary_of_long_values_is_read_a_few_rows_at_a_time(job):
+    job.sql("CREATE TABLE t (id int, pad text)")
+    parquet(job, "a.parquet", "{'id': range(2100), 'pad': pa.DictionaryArray.from_arrays([0] * 2100, ['x' * 1_100_000])}", "store_schema=False")
+    script(job, rest="WHERE id = 2099")
+    job.run()
+    assert job.sql("SELECT id, length(pad) FROM t") == [(2099, 1_100_000)]
+
+
 def test_a_map_with_a_key_twice_costs_its_row(job):
     parquet(job, "a.parquet", "{'id': [1, 2], 'm': pa.array([[('a', 1), ('a', 2)], [('a', 1)]], pa.map_(pa.string(), pa.int8()))}")
     job.convoy("load", "a.parquet", "t", "--create", code=4).says('the key "a" twice')
@@ -196,7 +231,7 @@ def test_folders_give_columns_and_widths_are_joined(job):
     assert types(job) == ["bigint", "bigint", "text"]
     assert job.sql("SELECT id, year, place FROM t ORDER BY 1") == [(1, 2023, "a/b"), (2**40, 2024, None)]
     parquet(job, "lake/year=2025/place=c/x.parquet", "{'id': ['3']}")
-    job.convoy("load", "lake/**/*.parquet", "other", "--create", code=8).says("--type COLUMN=TYPE", "year=2025")
+    job.convoy("load", "lake/**/*.parquet", "other", "--create", code=8).says("column id", "--type COLUMN=TYPE", "year=2025")
 
 
 def test_a_script_takes_columns_by_name(job):
@@ -233,8 +268,10 @@ def test_pipes_compression_and_archives(job):
     job.output("convoy", "load", "-", "t", "--create", given=whole)
     job.convoy("load", "a.parquet.gz", "t")
     job.convoy("load", "a.zip", "t")
+    job.output("zip", "one.zip", "a.parquet")
+    job.convoy("load", "one.zip", "t")
     job.output("convoy", "load", "-", "t", given=job.output("convoy", "export", "SELECT 3 AS id", "-", "--format", "arrow"))
-    assert job.value("SELECT sum(id) FROM t") == 15
+    assert job.value("SELECT sum(id) FROM t") == 18
     job.write("text", "PAR1,PAR2\n1,2\n")
     job.convoy("load", "text", "words", "--create").says("separated by")
 

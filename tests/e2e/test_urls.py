@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -94,6 +95,26 @@ def test_a_change_during_the_load_is_noticed(job, web):
     job.script(load(file=web.url + "/a"))
     job.run(code=12).says("changed while it was being read")
     assert job.value("SELECT count(*) FROM t") == 0
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+def test_a_change_at_any_request_is_noticed_or_comes_too_late_to_matter(job, web, has_ranges):
+    web.has_ranges, outcomes = has_ranges, set()
+    for last_good in range(1, 12):
+        web.files["/a"], requests = b"1|a\n2|b\n", itertools.count()
+        web.before = lambda _: next(requests) == last_good and web.files.update({"/a": b"3|c\n"})
+        job.sql("TRUNCATE t")
+        run = job.start("load", web.url + "/a", "t", command="convoy")
+        outcomes.add((run.process.wait(60), "changed while" in run.out, job.value("SELECT sum(id) FROM t")))
+    assert (12, True, None) in outcomes and outcomes <= {(12, True, None), (0, False, 3)}
+
+
+def test_a_key_in_the_place_of_a_name_is_a_secret_too(job, web):
+    web.login, web.files = b"k3yk3y:", {"/a": b"1,a\n2,b\nx,c\n"}
+    url = web.url.replace("//", "//k3yk3y:@") + "/a"
+    assert "k3y" not in job.convoy("load", url, "t", "--max-errors", "0", "--header", "no", code=12).says("//********@").out
+    assert "k3y" not in job.command("tdload", "-f", url, "-t", "t", "night").out
+    assert job.value("SELECT count(*) FROM t") == 2
 
 
 @pytest.mark.parametrize("page, code", [("1", 0), ("3", 12)])

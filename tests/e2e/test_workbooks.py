@@ -1,6 +1,7 @@
 """Excel workbooks, with openpyxl as the other party."""
 
 import datetime as dt
+import os
 import zipfile
 
 import openpyxl
@@ -32,6 +33,18 @@ def edit(job, part, old, new):
             archive.writestr(name, text)
 
 
+def with_shared_texts(job, items, numbers):
+    """As Excel itself stores text. Each row has an id, and the text of one of the numbers."""
+    rows = "".join(f'<row><c><v>{row}</v></c><c t="s"><v>{number}</v></c></row>' for row, number in enumerate(numbers, 1))
+    with zipfile.ZipFile(job.folder / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr("xl/workbook.xml", '<workbook><sheets><sheet name="S" r:id="a"/></sheets></workbook>')
+        archive.writestr("xl/_rels/workbook.xml.rels", """<Relationships><Relationship Id="a" Type="/worksheet" Target="s.xml"/>
+            <Relationship Id="b" Type="/sharedStrings" Target="/xl/texts.xml"/></Relationships>""")
+        archive.writestr("xl/s.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+        archive.writestr("xl/texts.xml", f"<sst>{''.join(f'<si>{item}</si>' for item in items)}</sst>")
+
+
 @pytest.mark.parametrize("epoch", [None, dt.datetime(1904, 1, 1)])
 def test_cells_keep_their_types_under_titles(job, epoch):
     workbook(job, epoch=epoch, Empty=[], Sales=[
@@ -57,12 +70,48 @@ def test_a_sheet_is_chosen_in_commands_and_scripts(job):
     assert job.sql("SELECT id FROM t ORDER BY 1") == [(1,), (2,)]
 
 
+def test_a_spelling_never_applies_to_a_number_cell(job):
+    job.sql("CREATE TABLE t (id smallint, v numeric)")
+    workbook(job, S=[["id", "v"], [1, "7,25"], [2, "1.234,50"], [3, 2.345], [4, 2.5], [99999, 1.234]])
+    job.convoy("load", "a.xlsx", "t", "--decimal-mark", ",", code=4)
+    job.sql("ALTER TABLE t ALTER id TYPE int")
+    job.convoy("rejects", "t").says("--typed-cells")
+    job.write("again", job.output("convoy", "rejects", "t"))
+    job.convoy("load", "again", "t", "--decimal-mark", ",", "--typed-cells")
+    assert job.texts("SELECT v FROM t ORDER BY id") == ["(7.25)", "(1234.50)", "(2.345)", "(2.5)", "(1.234)"]
+    workbook(job, S=[["id", "v"], [1, "1.234"], [2, "1,234"], [3, 2.5], [4, 3.75]])
+    job.convoy("load", "a.xlsx", "t", code=8).says("--decimal-mark")
+
+
+def test_a_stray_note_does_not_hide_the_header_even_in_a_zip_file(job):
+    workbook(job, S=[["id", "v"], *([n, "a"] for n in range(20)), [20, "a_xD83D_", None, "note"]])
+    job.output("zip", "a.zip", "a.xlsx")
+    job.convoy("load", "a.zip", "t", "--create").says("header on line 1")
+    assert job.sql("SELECT sum(id), max(v) FROM t") == [(210, "a_xD83D_")]
+
+
+def test_serial_dates_are_refused_in_a_workbook_that_counts_from_1904(job):
+    job.sql("CREATE TABLE t (day date)")
+    workbook(job, epoch=dt.datetime(1904, 1, 1), S=[["day"], [45000]])
+    job.convoy("load", "a.xlsx", "t", "--date-format", "serial", code=12).says("from 1904")
+
+
+def test_a_small_file_that_stands_for_a_large_sheet(job):
+    with_shared_texts(job, [f"<t>{'p' * 300_000}</t>"], [0] * 1000)
+    job.sql("CREATE TABLE t (id int, pad text)")
+    job.command("/usr/bin/time", "-f", "%M", "-o", "peak", "convoy", "load", "a.xlsx", "t", "--header", "no")
+    job.assert_each_once(1000)
+    assert int(job.read("peak")) < 128_000 or "CONVOY_SANITIZED" in os.environ
+
+
 def test_a_formula_gives_its_stored_value_and_needs_one(job):
     workbook(job, S=[["id", "twice"], [1, "=A2*2"]])
     job.convoy("load", "a.xlsx", "t", "--create", code=12).says("cell B2 has a formula, but no stored value")
     with zipfile.ZipFile(job.folder / "a.xlsx") as archive:
         empty = "<v></v>" if b"<v></v>" in archive.read("xl/worksheets/sheet1.xml") else "<v />"
-    edit(job, "xl/worksheets/sheet1.xml", empty, "<v>2.0000000000000001</v>")
+    edit(job, "xl/worksheets/sheet1.xml", '<c r="B2"><f>A2*2</f>' + empty, '<c r="B2" t="str"><f>A2*2</f>')
+    job.convoy("load", "a.xlsx", "t", "--create", code=12).says("no stored value")
+    edit(job, "xl/worksheets/sheet1.xml", ' t="str"><f>A2*2</f>', "><f>A2*2</f><v>2.0000000000000001</v>")
     job.convoy("load", "a.xlsx", "t", "--create")
     assert job.texts("TABLE t") == ["(1,2)"]
 
@@ -82,8 +131,10 @@ def test_a_damaged_workbook_loads_nothing(job, old, new, words):
 
 
 def test_more_text_than_is_kept_in_memory(job):
-    workbook(job, S=[["id", "pad"], *([n, f"{n:x>9000}"] for n in range(1, 2501))])
-    job.convoy("load", "a.xlsx", "t", "--create")
+    items = [f"<r><t>{'x' * 5}</t></r><r><t>{n:x>8995}</t></r><rPh><t>hint</t></rPh>" for n in range(2500, 0, -1)]
+    with_shared_texts(job, items, range(2499, -1, -1))
+    job.sql("CREATE TABLE t (id int, pad text)")
+    job.convoy("load", "a.xlsx", "t")
     assert job.value("SELECT count(*) FROM t WHERE pad = lpad(id::text, 9000, 'x')") == 2500
 
 
@@ -97,12 +148,12 @@ def test_an_export_has_typed_cells_and_keeps_text(job):
 
 
 def test_random_rows_come_back_the_same(job):
-    odd = quote("<r>a</r> _x0041_\r\n\x01\uffff&\"é😀, ")
+    odd = quote("<r>a</r> _x0041_\r\n_x0042\x01\uffff&\"é😀, ")
     job.sql(f"""SELECT setseed(.5); CREATE TABLE s AS SELECT id, (random() - .5) * 10 ^ (random() * 600 - 300) AS f,
         ((random() - .5) * 10 ^ (random() * 20))::numeric(30,3) AS n, ((random() - .5) * 10 ^ (random() * 19))::bigint AS b,
         date '1900-01-01' + (random() * 10 ^ (random() * 6.5))::int - 30 AS d, random() < .5 AS yes,
         (timestamp '1800-01-01' + random() * interval '8000 years')::timestamp(3) AS m, (time '00:00' + random() * interval '23:59')::time(3) AS c,
-        substr({odd}, 1 + id % 25, 1 + id % 29) AS t FROM generate_series(1, 2000) id; CREATE TABLE t (LIKE s)""")
+        substr({odd}, 1 + id % 31, 1 + id % 29) AS t FROM generate_series(1, 2000) id; CREATE TABLE t (LIKE s)""")
     job.convoy("export", "s", "a.xlsx")
     job.convoy("load", "a.xlsx", "t")
     assert job.texts("SELECT * FROM t ORDER BY id") == job.texts("SELECT * FROM s ORDER BY id")

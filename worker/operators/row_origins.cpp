@@ -1,19 +1,14 @@
 #include "worker/operators/row_origins.h"
 
-#include "common/formats/typed/typed_reader.h"
-
 namespace convoy {
 
 OriginalForm::OriginalForm(const ReaderPlan& plan, const Split& split) {
-  if (plan.format == RecordFormat::Typed) keys_ = keys_of(plan);
+  if (plan.format == RecordFormat::Typed) as_json_.emplace(plan);
   if (!split.charset.empty()) charset_.emplace(split.charset);
 }
 
 std::string_view OriginalForm::of_record(std::string_view text) {
-  if (!keys_) return of_text(text);
-  json_.truncate(0);
-  append_row_as_json(text, *keys_, json_);
-  return json_.view();
+  return as_json_ ? (*as_json_)(text) : of_text(text);
 }
 
 std::string_view OriginalForm::of_text(std::string_view text) {
@@ -23,7 +18,7 @@ std::string_view OriginalForm::of_text(std::string_view text) {
 }
 
 Origin OriginalForm::origin_of(uint64_t line, std::string_view text) {
-  return {line, std::string(of_record(text)), keys_ ? section_of(text) : ""};
+  return {line, std::string(of_record(text)), as_json_ ? section_of(text) : ""};
 }
 
 std::vector<Origin> RowOrigins::find(const std::vector<uint64_t>& rows) const {

@@ -5,7 +5,7 @@
 
 #include "common/buffer.h"
 #include "common/charset.h"
-#include "common/formats/record_reader.h"
+#include "common/formats/typed/typed_reader.h"
 
 namespace convoy {
 
@@ -21,10 +21,9 @@ class OriginalForm {
   Origin origin_of(uint64_t line, std::string_view text);
 
  private:
-  std::optional<std::vector<std::string>> keys_;  // Of typed rows.
+  std::optional<RowAsJson> as_json_;
   std::optional<Charset> charset_;
   std::string encoded_;
-  Buffer json_;
 };
 
 // Finds the origin of each row of a batch, should the server refuse it. The plan must outlive it.

@@ -1,6 +1,7 @@
 #include "worker/sources/files.h"
 
 #include "common/formats/splitter.h"
+#include "common/stores/store.h"
 
 namespace convoy {
 namespace {
@@ -10,7 +11,15 @@ class Files final : public Source {
   Files(const ReaderPlan& plan, std::function<void()> while_waiting)
       : plan_(&plan), while_waiting_(std::move(while_waiting)) {}
 
-  void start(const Scan& scan) override { splitter_.emplace(*plan_, scan, while_waiting_); }
+  void start(const Scan& scan) override {
+    splitter_.emplace(*plan_, scan, while_waiting_);
+    // Only now, so that the version that is open cannot be a later one than this.
+    if (scan.stamp != 0 && store_of(scan.path, plan_->store)
+                                   .stat(scan.path, plan_->store, while_waiting_)
+                                   .modified_ns != scan.stamp) {
+      throw changed_while_read(scan.path);
+    }
+  }
 
   Scanned cut(Buffer& held_bytes, uint64_t most_records) override {
     auto scanned = splitter_.value().cut(held_bytes, most_records);

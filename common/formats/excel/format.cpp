@@ -3,7 +3,6 @@
 #include "common/formats/excel/sheet_reader.h"
 #include "common/formats/excel/sheet_writer.h"
 #include "common/formats/excel/xml_part.h"
-#include "common/stores/archives/container.h"
 
 namespace convoy {
 namespace {
@@ -11,7 +10,7 @@ namespace {
 // Only its list of members tells a workbook from any other zip file, and that is at its end.
 bool is_workbook(InputFile& file) {
   if (!file.starts_with("PK\3\4")) return false;
-  if (!file.can_seek()) return container_by_name(file.name()) == Container();
+  if (!file.can_seek()) return !file.is_member() || lower(file.name()).ends_with(".xlsx");
   return excel::has_part(file, "xl/workbook.xml");
 }
 
@@ -25,10 +24,7 @@ FileFormat excel_format() {
       .records = RecordFormat::Delimited,
       .recognizes = is_workbook,
       .describe = nullptr,
-      .decode =
-          [](InputFile& file, const ReaderPlan& plan, const FilePart& /*whole*/) {
-            return excel::read_sheet(file, option_of(plan.file, "Sheet"));
-          },
+      .decode = excel::read_sheet,
       .encode = excel::write_sheet};
 }
 

@@ -35,7 +35,8 @@ std::string time_text(double days, Shown shown, bool counts_from_1904) {
   if (std::abs(days) > 2'958'466) return "";
   const int64_t count = std::llround(days * milliseconds_a_day);
   const int64_t day = count / milliseconds_a_day;
-  const bool is_time = day == 0 && (shown == Shown::Time || !counts_from_1904);
+  // A sum of times may come to some days, which are not those of January 1900.
+  const bool is_time = shown == Shown::Time ? day < 366 : day == 0 && !counts_from_1904;
   if (shown == Shown::Duration || (is_time && count >= 0))
     return text_of(Tag::Time, typed::Moment{count * 1000, 0});
   // Its day 60 is 29 February 1900, which there never was.
@@ -89,13 +90,11 @@ class SheetStream final : public ByteStream {
   bool read(Buffer& out, size_t wanted) override {
     const size_t start = out.size();
     for (; out.size() - start < wanted && has_row(0); out.append('\n')) {
-      const bool is_blank = ++lines_ < rows_.front().number;
-      const size_t fields = is_blank ? 1 : rows_.front().fields;
-      if (!is_blank) {
-        out.append(rows_.front().text);
-        rows_.pop_front();
-      }
-      for (size_t i = fields; i < width_; ++i) out.append(',');
+      if (++lines_ < rows_.front().number) continue;
+      out.append(rows_.front().text);
+      for (size_t i = rows_.front().fields; i < width_; ++i) out.append(',');
+      waiting_bytes_ -= rows_.front().text.size();
+      rows_.pop_front();
     }
     return out.size() > start;
   }
@@ -112,6 +111,7 @@ class SheetStream final : public ByteStream {
     std::string type;
     Shown shown = Shown::Number;
     bool has_formula = false;
+    bool has_value = false;
     std::string value;
   };
 
@@ -139,6 +139,7 @@ class SheetStream final : public ByteStream {
       next_column_ = 0;
     } else if (is_in_cell_) {
       if (element.name == "v") xml_.text = &cell_.value;
+      cell_.has_value |= element.name == "v" || element.name == "is";
       cell_.has_formula |= element.name == "f";
       inline_text_.start(xml_, element.name);
     }
@@ -151,6 +152,8 @@ class SheetStream final : public ByteStream {
       add_field(field_text());
     } else if (element == "row" && row_.fields > 0) {
       rows_.push_back(std::exchange(row_, {row_.number}));
+      // A few bytes of XML may name the longest of texts.
+      if ((waiting_bytes_ += rows_.back().text.size()) > top_bytes) xml_.pause();
     }
   }
 
@@ -167,17 +170,17 @@ class SheetStream final : public ByteStream {
   }
 
   std::string field_text() {
-    const auto& [reference, type, shown, has_formula, value] = cell_;
+    const auto& [reference, type, shown, has_formula, has_value, value] = cell_;
     const auto own_text = std::exchange(inline_text_.text, {});
-    if (type == "inlineStr" || type == "str")
-      return quoted(without_escapes(own_text.empty() ? value : own_text));
+    const bool is_text = type == "inlineStr" || type == "str";
     const auto text = trim(value);
-    if (text.empty() && has_formula) {
+    if (has_formula && (is_text ? !has_value : text.empty())) {
       throw DamagedInput(
           file_->name(),
           fmt::format("cell {} has a formula, but no stored value", printable(reference)),
           "open the workbook in a spreadsheet and save it, which computes the values");
     }
+    if (is_text) return quoted(without_escapes(own_text.empty() ? value : own_text));
     if (text.empty()) return "";
     if (type == "b") return is_one_of(text, {"0", "false"}) ? "false" : "true";
     if (type == "e" || type == "d") return quoted(text);
@@ -210,6 +213,7 @@ class SheetStream final : public ByteStream {
   bool is_in_cell_ = false;
   size_t next_column_ = 0;
   size_t width_ = 0;
+  size_t waiting_bytes_ = 0;
   int64_t lines_ = 0;
 };
 
@@ -248,9 +252,17 @@ std::string choose_part(InputFile& file, std::vector<Workbook::Sheet> sheets,
 
 }  // namespace
 
-std::unique_ptr<ByteStream> read_sheet(InputFile& file, const std::string& sheet) {
+std::unique_ptr<ByteStream> read_sheet(InputFile& file, const ReaderPlan& plan,
+                                       const FilePart& /*whole*/) {
   Workbook book(file);
-  const auto part = choose_part(file, book.sheets, sheet);
+  for (const auto& [field, notation] : plan.tidying.spellings) {
+    if (!book.counts_from_1904 || notation.spelling != Spelling::Serial) continue;
+    throw Failure(
+        fmt::format("{}: the workbook counts its days from 1904, and serial dates count from 1900",
+                    printable(file.name())),
+        fmt::format("give the cells of {} the format of a date", field));
+  }
+  const auto part = choose_part(file, book.sheets, option_of(plan.file, "Sheet"));
   return std::make_unique<SheetStream>(file, std::move(book), part);
 }
 

@@ -4,7 +4,9 @@
 
 namespace convoy::excel {
 
-// A record for each row. With no `sheet`, that is of the only one that has data.
-std::unique_ptr<ByteStream> read_sheet(InputFile& file, const std::string& sheet);
+// A record for each row, and an empty line for a blank one. With no option Sheet, that is of the
+// only one that has data.
+std::unique_ptr<ByteStream> read_sheet(InputFile& file, const ReaderPlan& plan,
+                                       const FilePart& whole);
 
 }  // namespace convoy::excel

@@ -42,7 +42,9 @@ std::optional<double> exact_number(std::string_view text) {
 std::string escaped(std::string_view text) {
   std::string safe = take(text, "<r>") ? "_x003C_r>" : "";
   for (; !text.empty(); text.remove_prefix(1)) {
-    starts_with_escape(text) ? safe += "_x005F_" : safe += text[0];
+    // The escape of a control character would supply the last _ of one.
+    text[0] == '_' && starts_with_escape(std::string(text.substr(0, 6)) + '_') ? safe += "_x005F_"
+                                                                               : safe += text[0];
   }
   // XML cannot hold these two.
   return replace_all(replace_all(safe, "\uFFFE", "_xFFFE_"), "\uFFFF", "_xFFFF_");

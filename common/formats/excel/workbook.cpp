@@ -158,11 +158,15 @@ std::string without_escapes(std::string_view text) {
   for (size_t at = 0; (at = text.find("_x")) != std::string_view::npos;) {
     plain += text.substr(0, at);
     text.remove_prefix(at);
+    const auto start = text;
     std::string units;
     for (; starts_with_escape(text); text.remove_prefix(escape_bytes))
       units += from_hex(text.substr(2, 4));
-    plain += units.empty() ? "_" : Charset("UTF-16BE").decode(units);
     if (units.empty()) text.remove_prefix(1);
+    // Half of a pair is no character, and stays as it is written.
+    const auto decoded = Charset("UTF-16BE").decode(units);
+    const bool is_whole = !units.empty() && is_storable(replace_all(decoded, {"\0", 1}, ""));
+    plain += is_whole ? decoded : start.substr(0, start.size() - text.size());
   }
   return plain += text;
 }

@@ -98,15 +98,25 @@ XmlPart::XmlPart(InputFile& file, std::string name)
   });
 }
 
+void XmlPart::pause() {
+  if (!std::exchange(is_paused_, true)) XML_StopParser(parser_.get(), XML_TRUE);
+}
+
 bool XmlPart::read_block() {
-  if (has_ended_) return false;
-  block_.truncate(0);
-  has_ended_ = !zip_.read(block_, block_bytes);
-  bytes_ += std::ssize(block_.view());
-  const auto status =
-      XML_Parse(parser_.get(), block_.data(), static_cast<int>(block_.size()), has_ended_ ? 1 : 0);
+  auto status = XML_STATUS_OK;
+  if (std::exchange(is_paused_, false)) {
+    status = XML_ResumeParser(parser_.get());
+  } else if (has_ended_) {
+    return false;
+  } else {
+    block_.truncate(0);
+    has_ended_ = !zip_.read(block_, block_bytes);
+    bytes_ += std::ssize(block_.view());
+    status = XML_Parse(parser_.get(), block_.data(), static_cast<int>(block_.size()),
+                       has_ended_ ? 1 : 0);
+  }
   if (failure_) std::rethrow_exception(failure_);
-  if (status != XML_STATUS_OK) throw damage(XML_ErrorString(XML_GetErrorCode(parser_.get())));
+  if (status == XML_STATUS_ERROR) throw damage(XML_ErrorString(XML_GetErrorCode(parser_.get())));
   if (bytes_ - handled_bytes_ > most_text_bytes)
     throw damage("a tag has more than the limit of 4 MB");
   return true;

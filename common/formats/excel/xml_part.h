@@ -26,6 +26,8 @@ class XmlPart {
 
   // False once all of it has been read.
   bool read_block();
+  // For a handler: the rest of the block waits for the next call to `read_block`.
+  void pause();
   void read_all() {
     while (read_block()) {
     }
@@ -49,6 +51,7 @@ class XmlPart {
   int64_t handled_bytes_ = 0;
   int depth_ = 0;
   bool has_ended_ = false;
+  bool is_paused_ = false;
   std::exception_ptr failure_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
 #include "common/batch/typed_text.h"
 #include "common/formats/fields/codec.h"
 #include "common/formats/file_format.h"
@@ -10,19 +12,36 @@ namespace convoy {
 
 using typed::Tag;
 
+namespace {
+
+std::vector<FieldForm> forms_of(const std::vector<SchemaField>& fields) {
+  std::vector<FieldForm> forms;
+  for (const auto& field : stored_fields(fields)) {
+    const bool is_json = starts_with_word(field.layout.name, "JSON") ||
+                         is_one_of(field.type.name, {"json", "jsonb"});
+    forms.push_back(is_json                       ? FieldForm::Json
+                    : is_bytes(field.layout.kind) ? FieldForm::Bytes
+                                                  : FieldForm::Plain);
+  }
+  return forms;
+}
+
+// Older programs write text without saying that it is text, so the field decides.
+typed::Value as_wanted(typed::Value value, FieldForm form) {
+  if (value.tag == Tag::Text || value.tag == Tag::RawText || value.tag == Tag::Bytes) {
+    value.tag = form == FieldForm::Bytes ? Tag::Bytes : Tag::RawText;
+  }
+  return value;
+}
+
+}  // namespace
+
 TypedReader::TypedReader(const ReaderPlan& plan)
     : plan_(&plan),
       takes_nanoseconds_(same_word(option_of(plan.file, nanoseconds_attribute), "Round")),
+      forms_(forms_of(plan.fields)),
       texts_(plan.fields.size()),
-      values_(plan.fields.size()) {
-  for (const auto& field : plan.fields) {
-    const bool is_json = starts_with_word(field.layout.name, "JSON") ||
-                         is_one_of(field.type.name, {"json", "jsonb"});
-    forms_.push_back(is_json                       ? Form::Json
-                     : is_bytes(field.layout.kind) ? Form::Bytes
-                                                   : Form::Plain);
-  }
-}
+      values_(plan.fields.size()) {}
 
 void TypedReader::open(const Split& split, std::string_view bytes) {
   rest_ = bytes;
@@ -44,26 +63,20 @@ void TypedReader::add_fields(Record& record) {
   record.fields = values_;
   auto rest = typed::values_of(record.text);
   for (size_t i = 0; i < values_.size(); ++i) {
-    auto value = typed::take(rest);
+    const auto value = as_wanted(typed::take(rest), forms_[i]);
     const auto& field = plan_->fields[i];
     values_[i] = {};
     if (value.tag == Tag::Null) continue;
-    // Older programs write text without saying that it is text, so the field decides.
-    if (value.tag == Tag::Text || value.tag == Tag::RawText || value.tag == Tag::Bytes) {
-      value.tag = forms_[i] == Form::Bytes ? Tag::Bytes : Tag::RawText;
-    }
     auto text = value.data;
     try {
       if (value.tag != Tag::RawText) {
         texts_[i].truncate(0);
-        (forms_[i] == Form::Json ? typed::append_json : typed::append_text)(value, texts_[i]);
+        (forms_[i] == FieldForm::Json ? typed::append_json : typed::append_text)(value, texts_[i]);
         text = texts_[i].view();
       }
       // JSON holds a time as a string, with all its digits.
-      if (!takes_nanoseconds_ && forms_[i] != Form::Json && typed::has_nanoseconds(value)) {
-        throw typed::Unfit{show_value(text) +
-                           " has nanoseconds, and PostgreSQL holds microseconds; Nanoseconds = "
-                           "'Round' lets it round them"};
+      if (!takes_nanoseconds_ && forms_[i] != FieldForm::Json && typed::has_nanoseconds(value)) {
+        throw typed::Unfit{show_value(text) + " has nanoseconds, which PostgreSQL cannot hold"};
       }
     } catch (const typed::Unfit& unfit) {
       if (!record.refusal) record.refusal = refusal(field, "22P02", unfit.problem);
@@ -85,27 +98,48 @@ std::vector<std::string> keys_of(const ReaderPlan& plan) {
   return keys;
 }
 
-void append_row_as_json(std::string_view row, const std::vector<std::string>& keys, Buffer& out) {
-  auto rest = typed::values_of(row);
-  out.append('{');
-  for (const auto& key : keys) {
-    typed::append_json_string(key, out);
-    out.append(':');
-    const auto value = typed::take(rest);
-    const size_t start = out.size();
-    try {
-      typed::append_json(value, out);
-      // A value that is JSON already may have line ends, which there are only blanks.
-      std::replace_if(
-          out.data() + start, out.data() + out.size(),
-          [](char c) { return c == '\n' || c == '\r'; }, ' ');
-    } catch (const typed::Unfit& unfit) {
-      out.truncate(start);
-      typed::append_json_string(unfit.problem, out);
-    }
-    if (!rest.empty()) out.append(',');
+RowAsJson::RowAsJson(const ReaderPlan& plan) : forms_(forms_of(plan.fields)) {
+  for (const auto& key : keys_of(plan)) {
+    text_.truncate(0);
+    typed::append_json_string(key, text_);
+    keys_.push_back(std::string(text_.view()) + ':');
   }
-  out.append('}');
+}
+
+void RowAsJson::append_value(typed::Value value, FieldForm form) {
+  if (form == FieldForm::Json && value.tag == Tag::RawText) value.tag = Tag::Json;
+  if (value.tag == Tag::Json && (form != FieldForm::Json || !nlohmann::json::accept(value.data)))
+    value.tag = Tag::RawText;
+  if (form != FieldForm::Json && (value.tag == Tag::List || value.tag == Tag::Object)) {
+    text_.truncate(0);
+    typed::append_text(value, text_);
+    value = {Tag::RawText, text_.view()};
+  }
+  const size_t start = line_.size();
+  typed::append_json(value, line_);
+  if (form != FieldForm::Json) return;
+  // A value that is JSON already may have line ends, which there are only blanks.
+  std::replace_if(
+      line_.data() + start, line_.data() + line_.size(),
+      [](char c) { return c == '\n' || c == '\r'; }, ' ');
+}
+
+std::string_view RowAsJson::operator()(std::string_view row) {
+  auto rest = typed::values_of(row);
+  line_.truncate(0);
+  for (size_t i = 0; i < keys_.size(); ++i) {
+    line_.append(i == 0 ? '{' : ',');
+    line_.append(keys_[i]);
+    const size_t start = line_.size();
+    try {
+      append_value(as_wanted(typed::take(rest), forms_[i]), forms_[i]);
+    } catch (const typed::Unfit& unfit) {
+      line_.truncate(start);
+      typed::append_json_string(unfit.problem, line_);
+    }
+  }
+  line_.append('}');
+  return line_.view();
 }
 
 std::string section_of(std::string_view row) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common/batch/typed_row.h"
 #include "common/buffer.h"
 #include "common/formats/record_reader.h"
 
@@ -7,6 +8,9 @@ namespace convoy {
 
 // The option of a FileFormat with typed rows that says what becomes of nanoseconds.
 constexpr const char* nanoseconds_attribute = "Nanoseconds";
+
+// What a field makes of a value.
+enum class FieldForm : uint8_t { Plain, Json, Bytes };
 
 // Reads typed rows. The text of a record is its row. The plan must outlive it.
 class TypedReader final : public RecordReader {
@@ -23,12 +27,10 @@ class TypedReader final : public RecordReader {
   uint64_t lines() const override { return rows_; }
 
  private:
-  enum class Form : uint8_t { Plain, Json, Bytes };
-
   const ReaderPlan* plan_;
   bool takes_nanoseconds_;
   bool defers_fields_ = false;
-  std::vector<Form> forms_;
+  std::vector<FieldForm> forms_;
   std::vector<Buffer> texts_;
   std::vector<Value> values_;
   std::string_view rest_;
@@ -38,8 +40,24 @@ class TypedReader final : public RecordReader {
 
 // What the file calls each field that it holds.
 std::vector<std::string> keys_of(const ReaderPlan& plan);
-// One line, in which a bad row is kept.
-void append_row_as_json(std::string_view row, const std::vector<std::string>& keys, Buffer& out);
+
+// Makes the line of JSON in which a bad row is kept. Loading that line gives each field the text
+// that the row would have.
+class RowAsJson {
+ public:
+  explicit RowAsJson(const ReaderPlan& plan);
+  // It lives until the next call.
+  std::string_view operator()(std::string_view row);
+
+ private:
+  void append_value(typed::Value value, FieldForm form);
+
+  std::vector<std::string> keys_;  // As JSON, each with its colon.
+  std::vector<FieldForm> forms_;
+  Buffer line_;
+  Buffer text_;
+};
+
 // As Origin has it.
 std::string section_of(std::string_view row);
 

@@ -86,7 +86,7 @@ class ColumnWriter {
     if (!is_array_ || !value) return write_plain(value, out);
     auto rest = *value;
     const size_t start = out.size();
-    bool is_flat = take(rest, "{") && !rest.starts_with('{') && type_.name != "box";
+    bool is_flat = take(rest, "{") && !rest.starts_with('{');
     std::optional<Cause> cause;
     typed::add_nested(out, Tag::List, [&] {
       for (bool has_more = is_flat && rest != "}"; has_more && !cause; has_more = take(rest, ",")) {

@@ -10,6 +10,9 @@ std::unique_ptr<FormatWriter> make_typed_writer(const WriterPlan& plan, Conversi
 
 // The type by which a field is written. That of its elements, if it is an array.
 ValueType written_type(const SchemaField& field);
-inline bool is_array(const SchemaField& field) { return field.type.name.ends_with("[]"); }
+// The elements of a box[] have another mark between them, so that is written as text.
+inline bool is_array(const SchemaField& field) {
+  return field.type.name.ends_with("[]") && field.type.name != "box[]";
+}
 
 }  // namespace convoy

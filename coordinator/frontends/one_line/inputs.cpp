@@ -93,6 +93,7 @@ Inputs::Argument Inputs::expand(const std::string& text, const plan::NameExpande
     argument.is_pattern = store.is_pattern(path);
     argument.paths = argument.is_pattern ? store.list(path, store_, {}) : std::vector{path};
     if (argument.paths.empty()) throw usage_failure(printable(text) + ": no object matches");
+    for (const auto& each : argument.paths) remote_stamps_[each] = store.stat(each, store_, {});
     return argument;
   }
   argument.is_pattern = text.find_first_of("*?[") != std::string::npos && !expander.exists(text);

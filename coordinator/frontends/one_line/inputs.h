@@ -32,6 +32,8 @@ class Inputs {
   const std::map<std::string, std::string>& pipe_copies() const { return pipe_copies_; }
   // As sniff::Declared has them.
   const std::map<std::string, std::string>& full_names() const { return full_names_; }
+  // By path, from before the files were first read.
+  const std::map<std::string, FileStamp>& remote_stamps() const { return remote_stamps_; }
   const StoreOptions& store() const { return store_; }
   bool has_pipe() const { return !copies_.empty(); }
   // So that another job can read the pipes from their start.
@@ -48,6 +50,7 @@ class Inputs {
   std::map<std::string, std::string> pipe_copies_;
   std::map<std::string, std::string> copies_;  // By the name of each pipe.
   std::map<std::string, std::string> full_names_;
+  std::map<std::string, FileStamp> remote_stamps_;
   StoreOptions store_;
   std::list<File> spools_;
 };

@@ -61,7 +61,10 @@ Tidying compile_tidying(const Attributes& attributes, RecordFormat format) {
       .rejects_malformed = attributes.is_on("RejectMalformed"),
       .skips_headers = attributes.is_on("SkipRepeatedHeaders"),
       .totals_label = attributes.text("TotalsLabel"),
-      .skips_comments = attributes.is_on("SkipComments")};
+      .skips_comments = attributes.is_on("SkipComments"),
+      .quotes_mark_text =
+          format == RecordFormat::Delimited &&
+          (attributes.is_on("TypedCells") || attributes.choice("Format") != "Delimited")};
   std::erase(tidying.null_texts, "");
   if (!tidying.null_texts.empty() && format != RecordFormat::Delimited) {
     throw attributes.error("NullText", "is only for delimited files");
@@ -138,7 +141,7 @@ std::string describe_tidying(const ReaderPlan& plan) {
           (json.flattens ? " flat" : "") + (plan.dialect.has_backslash_escapes ? " escapes" : "") +
           (plan.dialect.merges_delimiters ? " merged" : "") +
           (plan.header.has_row_names ? " row names" : "");
-  text += plan.file.name;
+  text += plan.file.name + (tidying.quotes_mark_text ? " cells" : "");
   for (const auto& [name, value] : plan.file.options) text += fmt::format("\n{}={}", name, value);
   // The schema's own fingerprint covers the names that are those of their fields.
   const auto fields = stored_fields(plan.fields);

@@ -185,6 +185,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"SkipRepeatedHeaders", reader, Switch, "No", "Convoy's own: Yes passes over records whose values are the HeaderNames."},
     {"TotalsLabel", reader, Text, "", "Convoy's own: a record whose first value is this text is rejected, as a row of totals."},
     {"Spellings", reader, List, "", "Convoy's own: `field=spelling` for each field whose numbers or dates are [not plain](values.md#spellings)."},
+    {"TypedCells", reader, Switch, "No", "Convoy's own: Yes reads numbers by their Spellings only if they are in double quotes, as for Excel."},
     {"ColumnNames", reader, List, "", "Convoy's own: what a Parquet or Arrow file calls each field. By default it is the field's name."},
     {"JSONKeys", reader, List, "", "Convoy's own: the key of each field in JSON Lines. By default it is the field's name."},
     {"JSONPath", reader, Text, ".", "Convoy's own: for Format JSON, the keys that lead to the objects, with dots between them."},

@@ -34,9 +34,10 @@ struct Context {
   bool deals_in_turn;  // To the instances of a file writer.
   ExitCode reject_exit_code;
   std::string give_up_command;
-  std::vector<std::string> secrets;  // Of all steps; none is empty.
-  uint64_t expected_records = 0;     // If the input has been counted.
-  std::string work_schema;           // For Convoy's own tables; empty for that of each target.
+  std::vector<std::string> secrets;              // Of all steps; none is empty.
+  uint64_t expected_records = 0;                 // If the input has been counted.
+  std::map<std::string, FileStamp> seen_inputs;  // As in JobOptions.
+  std::string work_schema;  // For Convoy's own tables; empty for that of each target.
   bool accepts_missing_rows = false;
   std::string rejects_path;  // For the bad rows of steps that have no error tables.
   // The job's first logon that writes. Its database has the journal.

@@ -90,6 +90,10 @@ void Sources::list_files(const std::function<void(const std::string&)>& before_r
       if (input->archiving) continue;
       const auto labels = plan::pipe_labels_of(*input);
       for (const auto& file : list_host_files(*context_, transfer_->sources[i], copy_pipe)) {
+        if (const auto seen = context_->seen_inputs.find(file.stamp.path);
+            seen != context_->seen_inputs.end() && seen->second != file.stamp) {
+          throw changed_while_read(file.stamp.path);
+        }
         const auto label = labels.find(file.stamp.path);
         sources_[i].files.push_back(with_host(hosts, file));
         add_input(
@@ -98,7 +102,9 @@ void Sources::list_files(const std::function<void(const std::string&)>& before_r
              .source = i,
              .host = unless_shared(file.host),
              .size = hosts.size() > 1 && !input->store.is_remote ? file.stamp.size : unlimited,
-             .part = file.part},
+             .part = file.part,
+             .stamp =
+                 store_of(file.stamp.path, input->store).is_local() ? 0 : file.stamp.modified_ns},
             sources_[i].inputs);
       }
     }
@@ -193,7 +199,8 @@ plan::Columns Sources::describe_first_file(uint32_t source) const {
       open_input_file({.path = path}, reader.store, [&] { context_->steering.check(); });
   plan::Columns columns;
   for (const auto& column : describe_file(*file, *file_format_named(reader.file.name)).columns) {
-    columns.push_back({{column.name}, column.type});
+    columns.push_back(
+        {{column.name}, column.type.name == "unknown" ? SchemaField().type : column.type});
   }
   return columns;
 }

@@ -52,10 +52,12 @@ std::string postgres_type(const arrow::DataType& given) {
            std::to_string(decimal->scale()) + ')';
   }
   if (is_list(type) && !arrow::is_nested(plain(*type.field(0)->type()).id())) {
-    return postgres_type(*type.field(0)->type()) + "[]";
+    const auto element = postgres_type(*type.field(0)->type());
+    return (element == "unknown" ? "text" : element) + "[]";
   }
   if (arrow::is_nested(type.id())) return "jsonb";
   switch (type.id()) {
+    case Id::NA: return "unknown";
     case Id::BOOL: return "boolean";
     case Id::INT8:
     case Id::UINT8:
@@ -151,6 +153,15 @@ void add_too_large(Buffer& out) {
   typed::add_text(out, Tag::Unreadable, "the time is out of range");
 }
 
+// DuckDB writes the infinite dates and timestamps as the largest numbers that their columns hold.
+template <class Count>
+bool add_if_infinite(Count count, Buffer& out) {
+  constexpr auto most = std::numeric_limits<Count>::max();
+  if (count != most && count != -most) return false;
+  typed::add_text(out, Tag::Text, count > 0 ? "infinity" : "-infinity");
+  return true;
+}
+
 // Nothing if it is too large.
 std::optional<typed::Moment> moment_of(int64_t count, arrow::TimeUnit::type unit) {
   if (unit == arrow::TimeUnit::NANO) {
@@ -169,6 +180,9 @@ template <class Array>
 AppendValue moments(const ArrayPointer& array, Tag tag) {
   return each<Array>(
       array, [tag, unit = unit_of(*array->type())](const Array& all, int64_t place, Buffer& out) {
+        if ((tag == Tag::Timestamp || tag == Tag::TimestampTz) &&
+            add_if_infinite(all.Value(place), out))
+          return;
         const auto moment = moment_of(all.Value(place), unit);
         if (!moment) return add_too_large(out);
         tag == Tag::Interval ? typed::add(out, tag, typed::Interval{0, 0, *moment})
@@ -341,7 +355,10 @@ AppendValue appender_of(const ArrayPointer& array, const ArrayPointer& coarse) {
     case Id::LARGE_BINARY: return texts<arrow::LargeBinaryArray>(array, Tag::Bytes);
     case Id::BINARY_VIEW: return texts<arrow::BinaryViewArray>(array, Tag::Bytes);
     case Id::FIXED_SIZE_BINARY: return texts<arrow::FixedSizeBinaryArray>(array, Tag::Bytes);
-    case Id::DATE32: return numbers<arrow::Date32Array, int32_t>(array, Tag::Date);
+    case Id::DATE32:
+      return each<arrow::Date32Array>(array, [](const auto& all, int64_t place, Buffer& out) {
+        if (!add_if_infinite(all.Value(place), out)) typed::add(out, Tag::Date, all.Value(place));
+      });
     case Id::DATE64:
       return each<arrow::Date64Array>(array, [](const auto& all, int64_t place, Buffer& out) {
         const int64_t days = all.Value(place) / (typed::microseconds_a_day / 1000);

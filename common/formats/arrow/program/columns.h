@@ -9,6 +9,7 @@
 namespace convoy::arrow_program {
 
 // As format_type() has it. It is never text from the file, since it goes into CREATE TABLE.
+// It is "unknown" for a column that can only be NULL.
 std::string postgres_type(const arrow::Field& field);
 // Whether it has times in nanoseconds, in itself or in the elements of an array.
 bool may_have_nanoseconds(const arrow::DataType& type);

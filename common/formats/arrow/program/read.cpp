@@ -1,5 +1,6 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/util/byte_size.h>
 #include <arrow/util/utf8.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
@@ -17,6 +18,8 @@ namespace {
 using BatchPointer = std::shared_ptr<arrow::RecordBatch>;
 
 constexpr size_t message_bytes = size_t{192} << 10;
+constexpr int64_t batch_bytes = int64_t{1} << 20;
+constexpr int64_t most_batch_rows = 1024;
 constexpr int64_t most_wanted_bytes = int64_t{4} << 20;
 constexpr uint32_t most_footer_bytes = uint32_t{128} << 20;
 
@@ -233,10 +236,17 @@ class ParquetFile {
   void send_group(int number, parquet::arrow::FileReader& reader,
                   parquet::arrow::FileReader* coarse, RowSender& sender) const {
     const auto group = footer_->RowGroup(number);
-    const int64_t row_bytes = group->total_byte_size() / std::max<int64_t>(group->num_rows(), 1);
+    // The footer does not tell how large the rows are once a dictionary's entries are in their
+    // places. So batches start small, and grow while that is safe.
+    int64_t batch_rows = 0;
+    const auto set_batch_rows = [&](int64_t count) {
+      batch_rows = std::clamp<int64_t>(count, 1, most_batch_rows);
+      reader.set_batch_size(batch_rows);
+      if (coarse != nullptr) coarse->set_batch_size(batch_rows);
+    };
+    // With no column to read, the first size holds for good.
+    set_batch_rows(leaves_.empty() ? most_batch_rows : 8);
     const auto batches_of = [&](parquet::arrow::FileReader& whole) {
-      whole.set_batch_size(
-          std::clamp<int64_t>((1 << 20) / std::max<int64_t>(row_bytes, 1), 1, 2048));
       return checked(whole.GetRecordBatchReader({number}, leaves_));
     };
     const auto batches = batches_of(reader);
@@ -247,6 +257,8 @@ class ParquetFile {
       sender.add(*batch, coarse_batches ? checked(coarse_batches->Next()) : nullptr, number + 1,
                  rows);
       rows += batch->num_rows();
+      const int64_t bytes = std::max<int64_t>(arrow::util::TotalBufferSize(*batch), 1);
+      set_batch_rows(std::min(batch_rows * 4, batch->num_rows() * batch_bytes / bytes));
     }
     if (rows != group->num_rows()) {
       throw std::runtime_error("row group " + std::to_string(number + 1) + " has " +

@@ -164,6 +164,7 @@ script::Reference producer_of(const Feed& feed, const ReaderPlan& reader, const 
   set_list(producer, "Spellings", spellings);
   set_list(producer, "NullText", tidying.null_texts, "--null");
   if (tidying.skips_blank_rows) set_text(producer, "SkipBlankRows", "Yes");
+  if (tidying.quotes_mark_text && reader.file.name.empty()) set_text(producer, "TypedCells", "Yes");
   if (tidying.skips_comments) set_text(producer, "SkipComments", "Yes");
   set_list(producer, "SkipRecords", tidying.skipped_records);
   set_list(producer, "RejectRecords", tidying.rejected_records);

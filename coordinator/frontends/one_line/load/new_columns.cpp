@@ -115,8 +115,13 @@ std::vector<catalog::Column> choose_columns(const std::vector<Feed>& feeds,
   std::vector<catalog::Column> columns;
   size_t row_bytes = 0;
   for (const auto& [target, seen, field] : candidates) {
-    columns.push_back(
-        {target.column, target.type ? *target.type : sniff::type_for(seen, target.declared)});
+    try {
+      columns.push_back(
+          {target.column, target.type ? *target.type : sniff::type_for(seen, target.declared)});
+    } catch (const Failure& failure) {
+      throw usage_failure(fmt::format("column {}: {}", target.column, failure.what()),
+                          failure.hint);
+    }
     columns.back().comment = origin_comment(field, target.column);
     row_bytes += bytes_of(columns.back().type);
   }

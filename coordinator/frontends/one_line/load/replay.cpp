@@ -42,6 +42,7 @@ void add_delimited(const sniff::Layout& layout, const sniff::Declared& declared,
   words.add(true, "--trim", dialect.trim_leading ? "yes" : "no");
   for (const auto& text : reader.tidying.null_texts) words.add(true, "--null", text);
   words.add(declared.has_no_null_text, "--null", "empty");
+  words.add(reader.tidying.quotes_mark_text, "--typed-cells");
   words.add(declared.pads_rows, "--pad-rows");
   words.add(reader.trailing_delimiters == unlimited, "--drop-surplus");
 }
