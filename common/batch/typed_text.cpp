@@ -139,8 +139,9 @@ void append_object(std::string_view members, Buffer& out) {
     key.truncate(0);
     append_text(take(members), key);
     // jsonb would keep only the last.
-    if (!keys.emplace(key.view()).second)
+    if (!keys.emplace(key.view()).second) {
       throw Unfit{"it has the key " + show_value(key.view()) + " twice"};
+    }
     append_json_string(key.view(), out);
     out.append(':');
     append_json(take(members), out);
@@ -211,8 +212,9 @@ void append_json(Value value, Buffer& out) {
 }
 
 bool has_nanoseconds(Value value) {
-  if (value.tag >= Tag::Time && value.tag <= Tag::TimestampTz)
+  if (value.tag >= Tag::Time && value.tag <= Tag::TimestampTz) {
     return value.as<Moment>().nanoseconds != 0;
+  }
   if (value.tag == Tag::Interval) return value.as<Interval>().time.nanoseconds != 0;
   for (auto rest = value.data; is_nested(value.tag) && !rest.empty();) {
     if (has_nanoseconds(take(rest))) return true;

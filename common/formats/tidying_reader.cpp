@@ -97,8 +97,9 @@ class TidyingReader final : public RecordReader {
       const auto spelling = notation.spelling;
       const auto text = trim(*values_[index]);
       if (text.empty() || (tidying_->quotes_mark_text && spells_numbers(spelling) &&
-                           !is_quoted(*values_[index], record)))
+                           !is_quoted(*values_[index], record))) {
         continue;
+      }
       const bool is_array = spelling == Spelling::JsonArray;
       if (is_array ? json_.as_array(text, plain) : respell(text, notation, plain)) {
         values_[index] = Value(plain);

@@ -173,8 +173,9 @@ class HttpStore final : public Store {
       // Workers do not get the environment. As with curl, HTTP_PROXY in capitals does not count.
       for (const char* variable : {"http_proxy", "https_proxy", "no_proxy", "SSL_CERT_FILE"}) {
         auto value = environment(variable);
-        if (value.empty() && !same_word(variable, "http_proxy"))
+        if (value.empty() && !same_word(variable, "http_proxy")) {
           value = environment(upper(variable).c_str());
+        }
         options.settings.push_back({variable, value});
       }
     }

@@ -35,8 +35,9 @@ void check_excel(const Options& options, const one_line::ExportRequest& request)
 void check_file_format(const Options& options, const one_line::ExportRequest& request) {
   const auto name = request.file_format->name;
   for (const char* option : {"delimiter", "encoding", "excel"}) {
-    if (options.has(option))
+    if (options.has(option)) {
       throw options.misuse(fmt::format("--{} has no meaning for {}", option, name));
+    }
   }
   if (output_compression_of(request.path) != OutputCompression::None) {
     throw usage_failure(fmt::format("{}: {} is written as it is, and not compressed again",

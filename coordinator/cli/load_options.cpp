@@ -188,8 +188,9 @@ std::vector<Option> load_options() {
       {"keep-all-rows", nullptr, "Take blank rows, repeated headers and totals for data"},
       {"max-record-size", "BYTES", "The longest record; 64 MB by default"},
   };
-  for (const auto& option : file_format_options())
+  for (const auto& option : file_format_options()) {
     options.push_back({option.option, option.value, option.help});
+  }
   return options;
 }
 

@@ -126,8 +126,9 @@ class DelimitedStretch {
         const bool is_string = has_typed_cells && is_quoted(text, record);
         findings.fields[i].add(text, place,
                                has_typed_cells && !is_string ? Written::AsCell : Written::AsText);
-        if (is_string && !trim(text).empty())
+        if (is_string && !trim(text).empty()) {
           findings.fields[i].note(Evidence::Sign::JsonString, text, place);
+        }
       }
       if (layout_->grid.is_shifted(record.text)) stretch_.shifted_rows.add(0, record.text, place);
       stretch_.least_used = std::min(stretch_.least_used, used_width(record));

@@ -74,8 +74,9 @@ FileFormatPlan file_plan_of(const std::string& path, const FileFormat* format,
       return same_word(own.option, option.option);
     };
     if (option_of(plan, option.attribute).empty() ||
-        (format != nullptr && std::ranges::any_of(format->options, is_it)))
+        (format != nullptr && std::ranges::any_of(format->options, is_it))) {
       continue;
+    }
     throw usage_failure(fmt::format("{}: --{} has no meaning for a file of this format",
                                     printable(path), option.option));
   }

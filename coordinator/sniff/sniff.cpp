@@ -115,8 +115,9 @@ Sniffed sniff_files(const std::vector<std::string>& paths, const Sniffer& sniffe
     return sniff_all(paths, sniffer);
   } catch (const OptionNeeded& needed) {
     std::vector<Answer> answers;
-    for (const auto& value : needed.values)
+    for (const auto& value : needed.values) {
       answers.push_back({"--" + needed.option, value, "that one is loaded"});
+    }
     throw OpenQuestions(needed.what(), std::move(answers));
   } catch (Failure& failure) {
     // Nothing has run, and it takes another command or another file to get further.

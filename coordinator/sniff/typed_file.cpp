@@ -22,8 +22,9 @@ int64_t read_rows(ReaderPlan plan, const Scan& scan, const std::vector<std::stri
   Buffer bytes;
   for (Scanned scanned; !scanned.ends_file; bytes.truncate(0)) {
     scanned = splitter.cut(bytes);
-    for (auto rest = bytes.view(); !rest.empty();)
+    for (auto rest = bytes.view(); !rest.empty();) {
       take(++rows, typed::values_of(typed::take_row(rest)));
+    }
   }
   return rows;
 }
@@ -54,8 +55,9 @@ OpenQuestions about_nanoseconds(const std::string& path, int64_t row, const std:
   typed::append_text(value, text);
   std::vector<Answer> answers{{"--nanoseconds", "round", "they are rounded to microseconds"},
                               {"--nanoseconds", "reject", "such rows are rejected"}};
-  if (!target.type)
+  if (!target.type) {
     answers.push_back({"--type", target.column + "=text", "the column keeps every digit, as text"});
+  }
   return {fmt::format("{}:{}: column {}: {} has nanoseconds, which PostgreSQL cannot hold",
                       printable(path), row, printable(field), show_value(text.view())),
           std::move(answers)};
@@ -104,8 +106,9 @@ void sniff_typed_file(Group& file, const Sniffer& sniffer) {
   const auto check_row = [&](int64_t row, std::string_view values) {
     for (const size_t i : doubted) {
       const auto value = typed::take(values);
-      if (typed::has_nanoseconds(value))
+      if (typed::has_nanoseconds(value)) {
         throw about_nanoseconds(path, row, columns[i].name, value, targets[i]);
+      }
     }
   };
   findings.records = schema.rows && doubted.empty()

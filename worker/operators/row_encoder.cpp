@@ -125,8 +125,9 @@ bool RowEncoder::encode_typed(std::string_view row, const Input& input, Buffer& 
       value = before.substr(0, before.size() - values.size());
     }
     ordered_values_.truncate(0);
-    for (size_t i = 0; i < columns_.size(); ++i)
+    for (size_t i = 0; i < columns_.size(); ++i) {
       ordered_values_.append(typed_values_[fast_columns_[i].field]);
+    }
     values = ordered_values_.view();
   }
   const size_t start = out.size();

@@ -41,9 +41,10 @@ class Scanner {
     }
     source_ = scan.source;
     auto& source = sources_[source_];
-    if (!source)
+    if (!source) {
       source = open_source(context_->plan.sources.at(source_),
                            [context = context_] { context->check_stop(); });
+    }
     source->start(scan);
     cut(scan.most_records);
   }

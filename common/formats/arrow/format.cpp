@@ -47,8 +47,9 @@ void add_folder_columns(const std::string& path, FileSchema& schema) {
     if (equals == 0 || equals == std::string::npos) continue;
     const auto name = without_percent_escapes(text.substr(0, equals));
     if (std::ranges::any_of(columns,
-                            [&](const auto& column) { return same_word(column.name, name); }))
+                            [&](const auto& column) { return same_word(column.name, name); })) {
       continue;
+    }
     const auto value = without_percent_escapes(text.substr(equals + 1));
     columns.insert(
         columns.begin() + static_cast<ptrdiff_t>(own),
@@ -63,8 +64,9 @@ FileSchema receive_schema(ArrowProgram& program, const std::string& path) {
   FileSchema schema;
   if (const auto rows = typed::take(rest); rows.tag != Tag::Null) schema.rows = rows.as<int64_t>();
   schema.version = typed::take(rest).as<uint64_t>();
-  for (auto groups = typed::take(rest).data; !groups.empty();)
+  for (auto groups = typed::take(rest).data; !groups.empty();) {
     schema.group_rows.push_back(typed::take(groups).as<uint64_t>());
+  }
   while (!rest.empty()) {
     auto& column = schema.columns.emplace_back();
     column.name = typed::take(rest).data;
@@ -87,8 +89,9 @@ class RowStream final : public ByteStream {
     const auto keys = keys_of(plan);
     const auto places = match_names(keys, names);
     Buffer body;
-    for (const uint64_t number : {plan.max_record_bytes, part.first_group, part.end_group})
+    for (const uint64_t number : {plan.max_record_bytes, part.first_group, part.end_group}) {
       typed::add(body, Tag::Integer, number);
+    }
     for (size_t i = 0; i < keys.size(); ++i) {
       const auto place = places[i];
       if (place ? std::ranges::count(names, names[*place]) > 1

@@ -37,13 +37,15 @@ std::string time_text(double days, Shown shown, bool counts_from_1904) {
   const int64_t day = count / milliseconds_a_day;
   // A sum of times may come to some days, which are not those of January 1900.
   const bool is_time = shown == Shown::Time ? day < 366 : day == 0 && !counts_from_1904;
-  if (shown == Shown::Duration || (is_time && count >= 0))
+  if (shown == Shown::Duration || (is_time && count >= 0)) {
     return text_of(Tag::Time, typed::Moment{count * 1000, 0});
+  }
   // Its day 60 is 29 February 1900, which there never was.
   if (count < 0 || (day == 60 && !counts_from_1904)) return "";
   const int64_t day_of_1970 = counts_from_1904 ? 24'107 : day < 60 ? 25'568 : 25'569;
-  if (count % milliseconds_a_day == 0)
+  if (count % milliseconds_a_day == 0) {
     return text_of(Tag::Date, static_cast<int32_t>(day - day_of_1970));
+  }
   return text_of(Tag::Timestamp,
                  typed::Moment{(count - day_of_1970 * milliseconds_a_day) * 1000, 0});
 }
@@ -124,8 +126,9 @@ class SheetStream final : public ByteStream {
   void start(const XmlPart::Element& element) {
     if (element.name == "c") {
       const size_t column = column_of(element["r"]).value_or(next_column_);
-      if (column < next_column_ || column >= most_columns)
+      if (column < next_column_ || column >= most_columns) {
         throw xml_.damage("its cells are out of order");
+      }
       next_column_ = column + 1;
       const auto style = static_cast<size_t>(parse_integer(element["s"]).value_or(0));
       cell_ = {std::string(element["r"]), std::string(element["t"]),
@@ -133,8 +136,9 @@ class SheetStream final : public ByteStream {
       is_in_cell_ = true;
     } else if (element.name == "row") {
       const int64_t number = parse_integer(element["r"]).value_or(row_.number + 1);
-      if (number <= row_.number || number > most_rows)
+      if (number <= row_.number || number > most_rows) {
         throw xml_.damage("its rows are out of order, or too many");
+      }
       row_ = {number};
       next_column_ = 0;
     } else if (is_in_cell_) {
@@ -153,7 +157,8 @@ class SheetStream final : public ByteStream {
     } else if (element == "row" && row_.fields > 0) {
       rows_.push_back(std::exchange(row_, {row_.number}));
       // A few bytes of XML may name the longest of texts.
-      if ((waiting_bytes_ += rows_.back().text.size()) > top_bytes) xml_.pause();
+      waiting_bytes_ += rows_.back().text.size();
+      if (waiting_bytes_ > top_bytes) xml_.pause();
     }
   }
 
@@ -161,8 +166,9 @@ class SheetStream final : public ByteStream {
     if (text.empty()) return;
     row_.text.append(next_column_ - std::max<size_t>(row_.fields, 1), ',').append(text);
     row_.fields = next_column_;
-    if (row_.text.size() > most_row_bytes)
+    if (row_.text.size() > most_row_bytes) {
       throw xml_.damage("a row has more than the limit of 64 MB");
+    }
   }
 
   static std::string quoted(std::string_view text) {
@@ -232,8 +238,9 @@ std::string choose_part(InputFile& file, std::vector<Workbook::Sheet> sheets,
                         const std::string& wanted) {
   if (sheets.empty()) throw DamagedInput(file.name(), "the workbook has no sheet");
   const auto first = sheets[0].part;
-  if (wanted.empty())
+  if (wanted.empty()) {
     std::erase_if(sheets, [&](const auto& sheet) { return !has_data(file, sheet); });
+  }
   if (wanted.empty() && sheets.size() <= 1) return sheets.empty() ? first : sheets[0].part;
   std::vector<std::string> names;
   for (const auto& [name, part] : sheets) {

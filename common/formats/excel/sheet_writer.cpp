@@ -62,10 +62,12 @@ class SheetWriter final : public FileEncoder {
     date_ = format_of("yyyy-mm-dd");
     time_ = format_of("hh:mm:ss");
     timestamp_ = format_of("yyyy-mm-dd hh:mm:ss");
-    for (column_ = 0; column_ < plan.fields.size(); ++column_) {
+    for (size_t i = 0; i < plan.fields.size(); ++i) {
+      column_ = static_cast<lxw_col_t>(i);
       // A date that does not fit its column shows as ####.
-      if (is_temporal(plan.fields[column_].type.kind))
+      if (is_temporal(plan.fields[column_].type.kind)) {
         worksheet_set_column(sheet_, column_, column_, 20, nullptr);
+      }
       if (plan.has_header) put_text(plan.fields[column_].name);
     }
     row_ = plan.has_header ? 1 : 0;
@@ -114,8 +116,9 @@ class SheetWriter final : public FileEncoder {
     const double count = static_cast<double>(days) +
                          static_cast<double>(since.microseconds) / typed::microseconds_a_day;
     if (since.microseconds % 1000 != 0 ||
-        (format != time_ && (count < first_day || count >= end_day)))
+        (format != time_ && (count < first_day || count >= end_day))) {
       return false;
+    }
     check(worksheet_write_number(sheet_, row_, column_, count, format));
     return true;
   }
@@ -123,8 +126,9 @@ class SheetWriter final : public FileEncoder {
   void put(typed::Value value) {
     const auto tag = value.tag;
     if (tag == Tag::Null) return;
-    if (tag == Tag::Bool)
+    if (tag == Tag::Bool) {
       return check(worksheet_write_boolean(sheet_, row_, column_, value.data[0], nullptr));
+    }
     if ((tag == Tag::Date && put_time(day_of_1970 + value.as<int32_t>(), {}, date_)) ||
         (tag == Tag::Time && put_time(0, value.as<typed::Moment>(), time_)) ||
         (tag == Tag::Timestamp && put_time(day_of_1970, value.as<typed::Moment>(), timestamp_))) {

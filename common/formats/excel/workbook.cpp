@@ -18,8 +18,9 @@ constexpr size_t escape_bytes = 7;
 Shown shown_by_number(int64_t format) {
   if (format == 46) return Shown::Duration;
   if ((format >= 18 && format <= 21) || format == 32 || format == 33 || format == 45 ||
-      format == 47)
+      format == 47) {
     return Shown::Time;
+  }
   // From 27 on they are the dates of East Asia and Thailand.
   return (format >= 14 && format <= 22) || (format >= 27 && format <= 36) ||
                  (format >= 50 && format <= 58) || (format >= 71 && format <= 81)
@@ -35,8 +36,9 @@ Shown shown_by_code(std::string_view given) {
   for (size_t i = 0; i < code.size() && code[i] != ';'; ++i) {
     if (code[i] == '"' || code[i] == '[') {
       const size_t end = std::min(code.find(code[i] == '"' ? '"' : ']', i + 1), code.size());
-      if (code[i] == '[' && end > i + 1 && code.find_first_not_of("hms", i + 1) == end)
+      if (code[i] == '[' && end > i + 1 && code.find_first_not_of("hms", i + 1) == end) {
         return Shown::Duration;
+      }
       i = end;
     } else if (code[i] == '\\' || code[i] == '_' || code[i] == '*') {
       ++i;
@@ -55,12 +57,14 @@ std::vector<Shown> read_styles(InputFile& file, const std::string& name) {
   std::vector<Shown> styles;
   std::string list;
   part.on_start = [&](const XmlPart::Element& element) {
-    if (styles.size() + own_formats.size() > most_entries)
+    if (styles.size() + own_formats.size() > most_entries) {
       throw part.damage("it has too many styles");
+    }
     const int64_t format = parse_integer(element["numFmtId"]).value_or(0);
     if (element.name == "numFmts" || element.name == "cellXfs") list = element.name;
-    if (element.name == "numFmt" && list == "numFmts")
+    if (element.name == "numFmt" && list == "numFmts") {
       own_formats[format] = shown_by_code(element["formatCode"]);
+    }
     if (element.name == "xf" && list == "cellXfs") {
       styles.push_back(own_formats.contains(format) ? own_formats.at(format)
                                                     : shown_by_number(format));
@@ -90,8 +94,9 @@ Workbook::Workbook(InputFile& file) {
   links.read_all();
   XmlPart book(file, "xl/workbook.xml");
   book.on_start = [&](const XmlPart::Element& element) {
-    if (element.name == "workbookPr")
+    if (element.name == "workbookPr") {
       counts_from_1904 |= is_one_of(element["date1904"], {"1", "true"});
+    }
     if (const auto found = sheet_parts.find(element["id"]);
         element.name == "sheet" && found != sheet_parts.end()) {
       sheets.push_back({without_escapes(element["name"]), sheet_parts.extract(found).mapped()});
@@ -160,8 +165,9 @@ std::string without_escapes(std::string_view text) {
     text.remove_prefix(at);
     const auto start = text;
     std::string units;
-    for (; starts_with_escape(text); text.remove_prefix(escape_bytes))
+    for (; starts_with_escape(text); text.remove_prefix(escape_bytes)) {
       units += from_hex(text.substr(2, 4));
+    }
     if (units.empty()) text.remove_prefix(1);
     // Half of a pair is no character, and stays as it is written.
     const auto decoded = Charset("UTF-16BE").decode(units);

@@ -65,8 +65,9 @@ XmlPart::XmlPart(InputFile& file, std::string name)
   if (!parser_) throw std::bad_alloc();
   auto* const entry = find_part(file, zip_, name_);
   if (entry == nullptr) throw damage("it is missing");
-  if (archive_entry_size(entry) > most_part_bytes)
+  if (archive_entry_size(entry) > most_part_bytes) {
     throw damage("it claims more than the limit of 16 GB");
+  }
   XML_SetUserData(parser_.get(), this);
   XML_SetElementHandler(
       parser_.get(),
@@ -117,8 +118,9 @@ bool XmlPart::read_block() {
   }
   if (failure_) std::rethrow_exception(failure_);
   if (status == XML_STATUS_ERROR) throw damage(XML_ErrorString(XML_GetErrorCode(parser_.get())));
-  if (bytes_ - handled_bytes_ > most_text_bytes)
+  if (bytes_ - handled_bytes_ > most_text_bytes) {
     throw damage("a tag has more than the limit of 4 MB");
+  }
   return true;
 }
 

@@ -108,8 +108,9 @@ RowAsJson::RowAsJson(const ReaderPlan& plan) : forms_(forms_of(plan.fields)) {
 
 void RowAsJson::append_value(typed::Value value, FieldForm form) {
   if (form == FieldForm::Json && value.tag == Tag::RawText) value.tag = Tag::Json;
-  if (value.tag == Tag::Json && (form != FieldForm::Json || !nlohmann::json::accept(value.data)))
+  if (value.tag == Tag::Json && (form != FieldForm::Json || !nlohmann::json::accept(value.data))) {
     value.tag = Tag::RawText;
+  }
   if (form != FieldForm::Json && (value.tag == Tag::List || value.tag == Tag::Object)) {
     text_.truncate(0);
     typed::append_text(value, text_);

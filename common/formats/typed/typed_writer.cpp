@@ -123,15 +123,17 @@ class ColumnWriter {
     }
     auto text = *value;
     if (type_.kind == TypeKind::Text || type_.kind == TypeKind::Other) {
-      if (!is_storable(text))
+      if (!is_storable(text)) {
         return refusal(*field_, "22021", show_value(text) + " is not valid text");
+      }
       typed::add_text(out, is_json_ ? Tag::Json : Tag::Text, text);
       return std::nullopt;
     }
     std::span<char> bytes;
     const auto verdict = converter_.encode(text, scratch_, bytes);
-    if (verdict == Verdict::Ok && add_binary(text, {bytes.data(), bytes.size()}, out))
+    if (verdict == Verdict::Ok && add_binary(text, {bytes.data(), bytes.size()}, out)) {
       return std::nullopt;
+    }
     if (verdict == Verdict::Ok || verdict == Verdict::AskServer) {
       typed::add_text(out, Tag::Text, text);
       return std::nullopt;
@@ -191,8 +193,9 @@ class ColumnWriter {
 class TypedWriter final : public FormatWriter {
  public:
   TypedWriter(const WriterPlan& plan, Conversions conversions) {
-    for (const auto& field : plan.fields)
+    for (const auto& field : plan.fields) {
       columns_.push_back(std::make_unique<ColumnWriter>(field, conversions));
+    }
   }
 
   void look_ahead(std::string_view split) override { split_ = split; }
@@ -205,8 +208,9 @@ class TypedWriter final : public FormatWriter {
         const bool is_in_split =
             reinterpret_cast<uintptr_t>(text.data()) - reinterpret_cast<uintptr_t>(split_.data()) <
             split_.size();
-        if (!is_in_split || !columns_[i]->write_fast(text, out))
+        if (!is_in_split || !columns_[i]->write_fast(text, out)) {
           cause = columns_[i]->write(values[i], out);
+        }
       }
     });
     return cause;

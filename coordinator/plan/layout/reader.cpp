@@ -236,8 +236,9 @@ FileFormatPlan compile_file_format(const Operator& file_operator) {
   if (format == nullptr) return {};
   FileFormatPlan plan{std::string(format->name)};
   for (const auto& option : format->options) {
-    if (file_operator.type != OperatorType::FileReader || !attributes.has(option.attribute))
+    if (file_operator.type != OperatorType::FileReader || !attributes.has(option.attribute)) {
       continue;
+    }
     plan.options.push_back({option.attribute, attributes.text(option.attribute)});
   }
   return plan;

@@ -69,8 +69,9 @@ void check_file_format(const WriterPlan& plan, const Attributes& attributes) {
                            "asks for compression, and " + plan.file.name + " is written as it is",
                            "leave that ending out");
   }
-  if (plan.appends)
+  if (plan.appends) {
     throw attributes.error("OpenMode", "cannot be WriteAppend for " + plan.file.name);
+  }
 }
 
 }  // namespace

@@ -43,8 +43,9 @@ struct Listing {
 std::shared_ptr<const ReaderPlan> reader_as_stored(ReaderPlan reader, size_t source,
                                                    const StepState* stored) {
   if (reader.format == RecordFormat::Typed) {
-    if (stored != nullptr && source < stored->column_choices.size())
+    if (stored != nullptr && source < stored->column_choices.size()) {
       reader.keys = stored->column_choices[source].keys;
+    }
     // A file that lacks one of them is other input, and no error.
     reader.missing_fields = Tolerance::Accept;
   }

@@ -89,8 +89,9 @@ void OutputFiles::start_part(uint32_t index) {
   } while (plan_->appends && plan_->max_file_bytes != unlimited && has_bytes(output.path));
   ::unlink(output.staged_path.c_str());
   outputs_.push_back(output);
-  if (const auto* format = file_format_named(plan_->file.name))
+  if (const auto* format = file_format_named(plan_->file.name)) {
     instance.encoder = format->encode(*plan_, output);
+  }
   append(instance, lead_of(output));
 }
 

@@ -24,8 +24,9 @@ TypePointer arrow_type(TypeKind kind, std::string_view name, int32_t digits, int
     case TypeKind::Numeric:
       // No decimal type holds every value of a numeric that has no declared size.
       if (digits == 0 || digits > arrow::Decimal256Type::kMaxPrecision || scale < 0 ||
-          scale > digits)
+          scale > digits) {
         break;
+      }
       return digits > arrow::Decimal128Type::kMaxPrecision ? arrow::decimal256(digits, scale)
                                                            : arrow::decimal128(digits, scale);
     case TypeKind::Date: return arrow::date32();
@@ -74,8 +75,9 @@ ColumnBuilder::ColumnBuilder(std::shared_ptr<arrow::Field> field)
   is_list_ = whole->id() == Id::LIST;
   const auto type = is_list_ ? whole->field(0)->type() : whole;
   value_type_ = type->id();
-  if (const auto* decimal = dynamic_cast<const arrow::DecimalType*>(type.get()))
+  if (const auto* decimal = dynamic_cast<const arrow::DecimalType*>(type.get())) {
     scale_ = decimal->scale();
+  }
 }
 
 template <class Builder, class Decimal>

@@ -181,8 +181,9 @@ AppendValue moments(const ArrayPointer& array, Tag tag) {
   return each<Array>(
       array, [tag, unit = unit_of(*array->type())](const Array& all, int64_t place, Buffer& out) {
         if ((tag == Tag::Timestamp || tag == Tag::TimestampTz) &&
-            add_if_infinite(all.Value(place), out))
+            add_if_infinite(all.Value(place), out)) {
           return;
+        }
         const auto moment = moment_of(all.Value(place), unit);
         if (!moment) return add_too_large(out);
         tag == Tag::Interval ? typed::add(out, tag, typed::Interval{0, 0, *moment})
@@ -200,8 +201,9 @@ AppendValue timestamps(const ArrayPointer& array, const ArrayPointer& coarse) {
     const int64_t whole = milliseconds->Value(place);
     const uint64_t rest =
         static_cast<uint64_t>(all.Value(place)) - static_cast<uint64_t>(whole) * 1'000'000;
-    if (rest >= 1'000'000 || whole >= INT64_MAX / 1000 || whole <= INT64_MIN / 1000)
+    if (rest >= 1'000'000 || whole >= INT64_MAX / 1000 || whole <= INT64_MIN / 1000) {
       return add_too_large(out);
+    }
     typed::add(out, tag,
                typed::Moment{whole * 1000 + static_cast<int64_t>(rest / 1000),
                              static_cast<uint16_t>(rest % 1000)});
@@ -225,8 +227,9 @@ AppendValue lists(const ArrayPointer& array, const ArrayPointer& coarse) {
   return each<Array>(array, [element = part_of<Array>(array, coarse, std::mem_fn(&Array::values))](
                                 const Array& all, int64_t place, Buffer& out) {
     typed::add_nested(out, Tag::List, [&] {
-      for (int64_t i = 0; i < all.value_length(place); ++i, check_size(out))
+      for (int64_t i = 0; i < all.value_length(place); ++i, check_size(out)) {
         element(all.value_offset(place) + i, out);
+      }
     });
   });
 }
@@ -299,8 +302,9 @@ AppendValue extensions(const ArrayPointer& array, const ArrayPointer& coarse) {
   return [stored](int64_t place, Buffer& out) {
     const size_t start = out.size();
     stored(place, out);
-    if (out.data()[start] == static_cast<char>(Tag::Text))
+    if (out.data()[start] == static_cast<char>(Tag::Text)) {
       out.data()[start] = static_cast<char>(Tag::Json);
+    }
   };
 }
 

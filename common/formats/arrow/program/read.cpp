@@ -172,8 +172,9 @@ class ParquetFile {
  public:
   explicit ParquetFile(std::shared_ptr<RemoteFile> file) : file_(std::move(file)) {
     const auto end = file_->bytes_at(file_->size() - 8, 8);
-    if (end.ends_with("PARE"))
+    if (end.ends_with("PARE")) {
       throw Failure("the Parquet file is encrypted, which Convoy cannot read");
+    }
     if (file_->size() < 12 || !end.ends_with("PAR1")) throw cut_off("Parquet");
     if (typed::load<uint32_t>(end.data()) > most_footer_bytes) {
       throw Failure("the Parquet footer claims more than the limit of 128 MB",
@@ -195,16 +196,18 @@ class ParquetFile {
     std::vector<int64_t> group_rows;
     for (int group = 0; group < footer_->num_row_groups(); ++group) {
       const int64_t count = footer_->RowGroup(group)->num_rows();
-      if (count < 0 || count > UINT32_MAX)
+      if (count < 0 || count > UINT32_MAX) {
         throw std::runtime_error("a row group has an impossible number of rows");
+      }
       rows += group_rows.emplace_back(count);
     }
     if (footer_->num_rows() != 0 && footer_->num_rows() != rows) {
       throw std::runtime_error("its row groups do not add up to its number of rows");
     }
     RowSender sender(*schema, group_rows, version_);
-    for (const int column : sender.columns())
+    for (const int column : sender.columns()) {
       add_leaves(reader->manifest().schema_fields.at(column), leaves_);
+    }
     const bool has_int96 = std::ranges::any_of(leaves_, [&](int leaf) {
       return footer_->schema()->Column(leaf)->physical_type() == parquet::Type::INT96;
     });
@@ -291,8 +294,9 @@ void send_arrow_rows(const std::shared_ptr<RemoteFile>& file) {
     const auto reader = checked(arrow::ipc::RecordBatchFileReader::Open(file, options));
     RowSender sender(*reader->schema());
     if (!sender.wants_group(0)) return;
-    for (int i = 0; i < reader->num_record_batches(); ++i)
+    for (int i = 0; i < reader->num_record_batches(); ++i) {
       send_batch(checked(reader->ReadRecordBatch(i)), rows, sender);
+    }
     return sender.flush();
   }
   check(file->Seek(0));

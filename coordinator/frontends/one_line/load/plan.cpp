@@ -50,8 +50,10 @@ class Planner {
         }};
     auto [groups, doubts] = sniff::sniff_files(request_->paths, sniffer);
     for (auto& group : groups) {
-      if (group.findings.records == 0 && group.layout.header.empty() && group.layout.names.empty())
+      if (group.findings.records == 0 && group.layout.header.empty() &&
+          group.layout.names.empty()) {
         continue;
+      }
       plan_.records += group.findings.records;
       auto names = destination_.names_of(group.layout, group.findings.keys);
       plan_.feeds.push_back({std::move(group), std::move(names)});
