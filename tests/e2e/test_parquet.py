@@ -276,6 +276,12 @@ def test_pipes_compression_and_archives(job):
     job.convoy("load", "text", "words", "--create").says("separated by")
 
 
+def test_the_manuals_lines_load_a_data_frame(job):
+    lines = re.search(r"```python\n(.*?)```", (ROOT / "docs/parquet.md").read_text(), re.S)[1]
+    python(job, "import pyarrow, subprocess; frame = {'id': range(1, 60001)}\n" + lines)
+    job.assert_each_once(60_000, "sales")
+
+
 def test_a_cut_or_damaged_file_loads_nothing(job):
     job.sql("CREATE TABLE t (id bigint)")
     python(job, """t = pa.table({'id': range(3000)})

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import itertools
 import re
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -140,3 +141,18 @@ def test_only_the_wanted_ranges_of_a_parquet_file_are_fetched(job, web):
     assert web.sent < len(web.files["/a"]) / 2
     job.convoy("load", web.url + "/book", "t")
     job.assert_each_once(20001)
+
+
+def test_https_needs_a_certificate_that_is_trusted(job, web):
+    job.output("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", "key", "-out", "certificate",
+               "-subj", "/CN=here", "-addext", "subjectAltName=IP:127.0.0.1")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(job.folder / "certificate", job.folder / "key")
+    web.get_request = lambda: (context.wrap_socket(web.socket.accept()[0], server_side=True), None)
+    web.files["/a"] = b"1|a\n"
+    url = web.url.replace("http", "https") + "/a"
+    job.environment.pop("SSL_CERT_FILE", None)
+    job.convoy("load", url, "t", code=12).says("certificate")
+    job.environment["SSL_CERT_FILE"] = str(job.folder / "certificate")
+    job.convoy("load", url, "t")
+    job.assert_each_once(1)
