@@ -1,6 +1,7 @@
 #include <arrow/io/buffered.h>
 #include <arrow/io/file.h>
 #include <arrow/ipc/writer.h>
+#include <malloc.h>
 #include <parquet/arrow/writer.h>
 
 #include <functional>
@@ -57,6 +58,8 @@ void write_parquet(const SchemaPointer& schema, const FilePointer& file) {
   receive_batches(schema, [&](const arrow::RecordBatch& batch, size_t bytes) {
     if (group_bytes >= row_group_bytes) {
       check(writer->NewBufferedRowGroup());
+      // Each group leaves a little for the footer, scattered through the memory that it has freed.
+      malloc_trim(0);
       group_bytes = 0;
     }
     check(writer->WriteRecordBatch(batch));
