@@ -55,8 +55,8 @@ struct Batch {
   errorRecords @6 :Data;
   samples @7 :List(Sample);
   target @8 :UInt32;
-  turn @9 :UInt64;
-  endsTurn @10 :Bool;
+  deal @9 :UInt64;
+  endsDeal @10 :Bool;
   recordEnds @11 :Data;
   heldBackSeconds @12 :Float64;
   rowHashes @13 :Data;

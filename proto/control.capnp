@@ -4,7 +4,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
-using Errands = import "errand.capnp";
+using FileOperations = import "file_operation.capnp";
 using Layout = import "layout.capnp";
 using Plan = import "plan.capnp";
 using Rows = import "batch.capnp";
@@ -50,12 +50,12 @@ struct Cut { mostRecords @0 :UInt64; }
 struct Deal {
   split @0 :Rows.Split;
   consumer @1 :Endpoint;
-  turn @2 :UInt64;
+  number @2 :UInt64;
   targets @3 :List(UInt32);
 }
 struct Discard { split @0 :Rows.SplitId; }
-struct Portion { number @0 :UInt32; count @1 :UInt32; }
-struct Apply { soFar @0 :Rows.Counts; target @1 :UInt32; portion @2 :Portion; }
+struct Partition { number @0 :UInt32; count @1 :UInt32; }
+struct Apply { soFar @0 :Rows.Counts; target @1 :UInt32; partition @2 :Partition; }
 struct Order {
   sequence @0 :UInt64;
   attempt @1 :UInt64;
@@ -72,7 +72,7 @@ struct Order {
       apply @7 :Apply;
       end @8 :Void;
       finishFiles @9 :Void;
-      errand @10 :Errands.Errand;
+      fileOperation @10 :FileOperations.FileOperation;
     }
   }
 }
@@ -117,7 +117,7 @@ struct Report {
       fault @5 :Fault;
       filesFinished @6 :FilesFinished;
       damaged @7 :Damaged;
-      findings @8 :Errands.Findings;
+      findings @8 :FileOperations.Findings;
     }
   }
 }

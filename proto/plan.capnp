@@ -13,8 +13,11 @@ struct Logon { parameters @0 :List(Setting); settings @1 :List(Setting); }
 
 enum Operation {
   null @0; literal @1; field @2; trimLeading @3; trimTrailing @4; substring @5; concat @6;
-  coalesce @7; nullIf @8; replace @9; check @10; format @11; columnFormat @12; compare @13;
-  and @14; or @15; not @16; isNull @17; case @18; calculate @19; round @20; pad @21;
+  coalesce @7; replace @8; cast @9; format @10; columnFormat @11; compare @12;
+  and @13; or @14; not @15; isNull @16; case @17; calculate @18;
+  pad @19; round @20; divide @21; abs @22; upper @23; lower @24;
+  like @25; length @26; addDays @27; subtractDates @28; addMonths @29; addSeconds @30;
+  dateOf @31; extract @32;
 }
 struct Expression {
   operation @0 :Operation;
@@ -24,6 +27,9 @@ struct Expression {
   length @4 :Int64;
   type @5 :ValueType;
 }
+
+struct LetterCase { letters @0 :List(UInt32); results @1 :List(Text); }
+struct LetterCases { upper @0 :LetterCase; lower @1 :LetterCase; }
 
 enum OnNull { keep @0; reject @1; restage @2; }
 struct Slot {
@@ -86,6 +92,7 @@ struct TargetPlan {
   columnTypes @12 :List(Setting);
   blamesFiles @13 :Bool;
   conversions @14 :Conversions;
+  letterCases @15 :LetterCases;
 }
 
 enum SourceKind { files @0; query @1; odbc @2; }

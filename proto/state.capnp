@@ -6,7 +6,7 @@
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
 using Changes = import "changes.capnp";
-using Errands = import "errand.capnp";
+using FileOperations = import "file_operation.capnp";
 using Layout = import "layout.capnp";
 using Rows = import "batch.capnp";
 
@@ -28,7 +28,7 @@ struct TargetResult {
 struct StepResult {
   sources @0 :List(SourceResult);
   targets @1 :List(TargetResult);
-  errorFiles @2 :List(Errands.FileStamp);
+  errorFiles @2 :List(FileOperations.FileStamp);
   isPublishing @3 :Bool;
 }
 
@@ -37,15 +37,15 @@ struct Claim {
   source @0 :UInt32;
   host @1 :Text;
   path @2 :Data;
-  claimed @3 :Errands.FileStamp;
-  content @4 :Errands.Digest;
+  claimed @3 :FileOperations.FileStamp;
+  content @4 :FileOperations.Digest;
   fate @5 :Fate;
   reason @6 :Text;
 }
 struct Passes {
   claims @0 :List(Claim);
   isCommitted @1 :Bool;
-  errorFiles @2 :List(Errands.FileStamp);
+  errorFiles @2 :List(FileOperations.FileStamp);
   sources @3 :List(SourceResult);
   targets @4 :List(Rows.Counts);
   troubles @5 :UInt64;
@@ -76,7 +76,7 @@ struct StepState {
   status @1 :StepStatus;
   exitCode @2 :UInt8;
   fingerprints @3 :List(Fingerprint);
-  inputs @4 :List(Errands.FileStamp);
+  inputs @4 :List(FileOperations.FileStamp);
   mayHaveCommitted @5 :Bool;
   counts @6 :Rows.Counts;
   scratchTables @7 :List(Text);
@@ -106,7 +106,7 @@ struct JobState {
   firstJobId @3 :Text;
   steps @4 :List(StepState);
   script @5 :ScriptMark;
-  mendedKey @6 :Text;
+  fixedKey @6 :Text;
   key @7 :Data;
   firstKey @8 :Data;
   ledgerMark @9 :Text;

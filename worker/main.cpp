@@ -10,7 +10,7 @@
 
 #include "common/file.h"
 #include "common/messages/codec.h"
-#include "common/modules/pour.h"
+#include "common/modules/write.h"
 #include "common/pg/error.h"
 #include "worker/worker.h"
 
@@ -43,15 +43,15 @@ Bootstrap read_bootstrap() {
   return bootstrap;
 }
 
-// convoy-worker pour LIBRARY NAME FILE, with the init string on standard input. It prints a line
-// that is empty, or else says what has failed.
-int pour(const std::vector<std::string>& words) {
+// convoy-worker write-module LIBRARY NAME FILE, with the init string on standard input. It prints a
+// line that is empty, or else says what has failed.
+int write_module(const std::vector<std::string>& words) {
   // What the module prints is kept apart.
   const Descriptor verdict(::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3));
   ::dup2(STDERR_FILENO, STDOUT_FILENO);
   std::string text;
   try {
-    pour_into_module({words[2], read_file("/dev/stdin")}, words[3], words[4]);
+    write_to_module({words[2], read_file("/dev/stdin")}, words[3], words[4]);
   } catch (const Failure& failure) {
     text = failure.what() + (failure.hint.empty() ? "" : "; " + failure.hint);
   }
@@ -62,7 +62,8 @@ int pour(const std::vector<std::string>& words) {
 }  // namespace convoy
 
 int main(int argc, char** argv) {
-  if (argc == 5 && std::string_view(argv[1]) == "pour") return convoy::pour({argv, argv + argc});
+  if (argc == 5 && std::string_view(argv[1]) == "write-module")
+    return convoy::write_module({argv, argv + argc});
   if (argc == 2 && argv[1] == convoy::pg::hide_error_numbers_option) {
     convoy::pg::hide_error_numbers();
   }

@@ -7,7 +7,7 @@
 #include <ctime>
 
 #include "common/environment.h"
-#include "common/errands/errands.h"
+#include "common/file_operations/run.h"
 #include "common/messages/codec.h"
 #include "common/text.h"
 #include "common/transport/addresses.h"
@@ -45,16 +45,18 @@ Socket reach_coordinator(const Bootstrap& bootstrap, int lifeline) {
 }
 
 // On a thread, since it may outlast the coordinator's patience with a silent worker.
-std::jthread start_errand(uint64_t number, Errand errand, Mailbox<Report>& reports) {
-  return std::jthread([number, errand = std::move(errand), &reports](const std::stop_token& stop) {
-    try {
-      reports.put({.attempt = number, .body = run_errand(errand, [&] {
-                                        if (stop.stop_requested()) throw Stopped();
-                                      })});
-    } catch (const Stopped&) {
-      return;
-    }
-  });
+std::jthread start_file_operation(uint64_t number, FileOperation operation,
+                                  Mailbox<Report>& reports) {
+  return std::jthread(
+      [number, operation = std::move(operation), &reports](const std::stop_token& stop) {
+        try {
+          reports.put({.attempt = number, .body = run_file_operation(operation, [&] {
+                                            if (stop.stop_requested()) throw Stopped();
+                                          })});
+        } catch (const Stopped&) {
+          return;
+        }
+      });
 }
 
 // An instance that is stuck in a system call must not keep an orphan alive.
@@ -70,7 +72,7 @@ void serve_coordinator(const Bootstrap& bootstrap, int lifeline) {
   Sequence sequence;
   Mailbox<Report> reports;
   std::optional<Attempt> attempt;
-  std::jthread errand;
+  std::jthread operation;
   const ExitDeadline deadline;
   Pace ping(ping_interval);
   reports.put({.body = Ping{}});
@@ -84,9 +86,9 @@ void serve_coordinator(const Bootstrap& bootstrap, int lifeline) {
       if (arrival == Arrival::Repeat || std::holds_alternative<Ping>(order.body)) continue;
       if (auto* begin = std::get_if<Begin>(&order.body)) {
         attempt.emplace(order.attempt, std::move(*begin), links, reports);
-      } else if (auto* wanted = std::get_if<Errand>(&order.body)) {
-        errand = {};
-        errand = start_errand(order.attempt, std::move(*wanted), reports);
+      } else if (auto* wanted = std::get_if<FileOperation>(&order.body)) {
+        operation = {};
+        operation = start_file_operation(order.attempt, std::move(*wanted), reports);
       } else if (std::holds_alternative<End>(order.body)) {
         attempt.reset();
       } else if (attempt && attempt->number() == order.attempt) {

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "common/batch/exact.h"
+#include "common/calendar.h"
 #include "common/text.h"
 
 namespace convoy::typed {
@@ -17,10 +19,7 @@ void print(Buffer& out, const Format& format, Arguments... arguments) {
   out.grow(fmt::format_to(start, format, arguments...) - start);
 }
 
-int64_t floor_divide(int64_t value, int64_t by) { return value / by - (value % by < 0 ? 1 : 0); }
-uint64_t magnitude(int64_t value) {
-  return value < 0 ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
-}
+using exact::magnitude;
 
 template <class Float>
 void append_float(Float value, Buffer& out) {
@@ -43,18 +42,10 @@ void append_decimal(Decimal value, Buffer& out) {
   out.grow(1);
 }
 
-// Returns whether it is before year 1. The years of std::chrono end at 32767, and PostgreSQL's do
-// not, so this counts in cycles of 400 years that start on 1 March.
-bool append_date(int64_t days, Buffer& out) {
-  const int64_t since_year_0 = days + 719'468;
-  const int64_t cycle = floor_divide(since_year_0, 146'097);
-  const int64_t day = since_year_0 - cycle * 146'097;
-  const int64_t years = (day - day / 1460 + day / 36'524 - day / 146'096) / 365;
-  const int64_t since_march = day - (years * 365 + years / 4 - years / 100);
-  const int64_t months = (since_march * 5 + 2) / 153;
-  const int64_t year = cycle * 400 + years + (months >= 10 ? 1 : 0);
-  print(out, FMT_COMPILE("{:04}-{:02}-{:02}"), year > 0 ? year : 1 - year, (months + 2) % 12 + 1,
-        since_march - (months * 153 + 2) / 5 + 1);
+// Returns whether it is before year 1.
+bool append_date(int64_t days_since_2000, Buffer& out) {
+  const auto [year, month, day] = calendar::date_of(days_since_2000);
+  print(out, FMT_COMPILE("{:04}-{:02}-{:02}"), year > 0 ? year : 1 - year, month, day);
   return year <= 0;
 }
 
@@ -75,9 +66,11 @@ void append_span(Moment span, Buffer& out) {
                borrows ? static_cast<uint16_t>(1000 - span.nanoseconds) : span.nanoseconds, out);
 }
 
-void append_timestamp(Moment moment, std::string_view zone, Buffer& out) {
+// `epoch` is the day that the moment counts from, as a number of days since 2000.
+void append_timestamp(Moment moment, int64_t epoch, std::string_view zone, Buffer& out) {
   const int64_t rest = moment.microseconds % microseconds_a_day;
-  const bool is_bc = append_date(floor_divide(moment.microseconds, microseconds_a_day), out);
+  const bool is_bc =
+      append_date(calendar::floor_divide(moment.microseconds, microseconds_a_day) + epoch, out);
   out.append(' ');
   append_clock(rest < 0 ? rest + microseconds_a_day : rest, moment.nanoseconds, out);
   out.append(zone);
@@ -159,10 +152,11 @@ void append_text(Value value, Buffer& out) {
     case Tag::Real: return append_float(value.as<float>(), out);
     case Tag::Double: return append_float(value.as<double>(), out);
     case Tag::Decimal: return append_decimal(value.as<Decimal>(), out);
-    case Tag::Date: return out.append(append_date(value.as<int32_t>(), out) ? " BC" : "");
+    case Tag::Date:
+      return out.append(append_date(int64_t{value.as<int32_t>()} - days_to_2000, out) ? " BC" : "");
     case Tag::Time: return append_span(value.as<Moment>(), out);
-    case Tag::Timestamp: return append_timestamp(value.as<Moment>(), "", out);
-    case Tag::TimestampTz: return append_timestamp(value.as<Moment>(), "+00", out);
+    case Tag::Timestamp: return append_timestamp(value.as<Moment>(), -days_to_2000, "", out);
+    case Tag::TimestampTz: return append_timestamp(value.as<Moment>(), -days_to_2000, "+00", out);
     case Tag::Interval: return append_interval(value.as<Interval>(), out);
     case Tag::Uuid: return append_uuid(value.data, out);
     case Tag::Text:
@@ -173,6 +167,28 @@ void append_text(Value value, Buffer& out) {
     case Tag::List: return append_array(value, out);
     case Tag::Object: return append_object(value.data, out);
     case Tag::Unreadable: throw Unfit{std::string(value.data)};
+  }
+}
+
+void append_text(Datum value, Buffer& out) {
+  using Kind = Datum::Kind;
+  const int64_t number = value.number();
+  if (value.is_infinite()) return out.append(number < 0 ? "-infinity" : "infinity");
+  switch (value.kind()) {
+    case Kind::Null:
+    case Kind::Refused: return;
+    case Kind::Text:
+    case Kind::LongExact: return out.append(value.text());
+    case Kind::Boolean: return out.append(number != 0 ? "true" : "false");
+    case Kind::Exact: return append_decimal({number, static_cast<uint8_t>(value.scale())}, out);
+    case Kind::Real: return append_float(static_cast<float>(value.floating()), out);
+    case Kind::Double: return append_float(value.floating(), out);
+    case Kind::Date: return out.append(append_date(number, out) ? " BC" : "");
+    case Kind::Time: return append_span({number, 0}, out);
+    case Kind::Timestamp: return append_timestamp({number, 0}, 0, "", out);
+    case Kind::TimestampTz: return append_timestamp({number, 0}, 0, "+00", out);
+    case Kind::Uuid: return append_uuid(value.text(), out);
+    case Kind::Bytes: return append_text({Tag::Bytes, value.text()}, out);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "common/batch/datum.h"
 #include "common/batch/typed_row.h"
 
 namespace convoy::typed {
@@ -11,6 +12,7 @@ namespace convoy::typed {
 // For any value but NULL. A list of plain values is an array, and any other list or an object is
 // JSON. Throws Unfit.
 void append_text(Value value, Buffer& out);
+void append_text(Datum value, Buffer& out);
 // What JSON has no type for is a string. Throws Unfit.
 void append_json(Value value, Buffer& out);
 void append_json_string(std::string_view text, Buffer& out);

@@ -1,19 +1,22 @@
 #pragma once
 
-// Encoders for the usual spellings, which read eight digits at once and have few branches. Each
-// writes the length and the value that the type's Encoder would, or returns false and leaves `out`
-// alone. They may read `slack` bytes from the start of the text, whatever its size, and write as
-// many after the length.
+// Encoders for typed values and for the usual spellings of text, which read eight digits at once
+// and have few branches. Each writes the length and the value that the type's Encoder would, or
+// returns false and leaves `out` alone. They may read `slack` bytes from the start of the text,
+// whatever its size, and write as many after the length.
 
 #include <algorithm>
 #include <array>
 #include <limits>
 
+#include "common/batch/datum.h"
+#include "common/batch/exact.h"
+#include "common/calendar.h"
 #include "common/convert/encoder.h"
 
 namespace convoy::fast_path {
 
-constexpr size_t slack = 64;
+constexpr size_t slack = Datum::slack;
 
 // The byte of each digit becomes its value.
 inline uint64_t load_digits(const char* text) {
@@ -61,13 +64,43 @@ template <class Integer>
   return true;
 }
 
-// The digits that a numeric column takes on each side of the point, up to these.
+// The digits that a numeric column takes on each side of the point.
 struct Digits {
-  int whole = 8;
-  int fraction = 7;
+  int whole = Datum::most_scale;
+  int fraction = Datum::most_scale;
 };
 
-// As the server has it: a count, a weight, a sign and a scale, then digits in base 10000.
+// As the server has it: a count, a weight, a sign and a scale, then digits in base 10000. `groups`
+// has four of those, of which the first has the weight `top`.
+[[gnu::always_inline]] inline void put_numeric(uint64_t groups, int top, int minus, int scale,
+                                               char*& out) {
+  // The server pays for each group, so zeros at either end are left out.
+  const int leading = std::countl_zero(groups | 1) / 16;
+  const int count = groups == 0 ? 0 : 4 - leading - std::countr_zero(groups) / 16;
+  put_big_endian(out, 8 + count * 2);
+  put_big_endian(out, count << 16 | static_cast<uint16_t>(top - leading));
+  put_big_endian(out, minus << 30 | scale);
+  put_big_endian(out, groups << leading * 16);
+  out -= 8 - count * 2;
+}
+
+[[gnu::always_inline]] inline bool encode_exact(Datum value, Digits most, char*& out) {
+  const int scale = value.scale();
+  const uint64_t all = exact::magnitude(value.number());
+  const int most_digits = std::min(most.whole + scale, 16 - (-scale & 3));
+  if (scale > most.fraction || std::cmp_greater_equal(all, exact::powers_of_ten[most_digits])) {
+    return false;
+  }
+  const uint64_t scaled = all * exact::powers_of_ten[-scale & 3];
+  const auto pair_of = [](uint64_t eight_digits) {
+    const auto digits = static_cast<uint32_t>(eight_digits);
+    return uint64_t{digits / 10'000} << 16 | digits % 10'000;
+  };
+  put_numeric(pair_of(scaled / 100'000'000) << 32 | pair_of(scaled % 100'000'000),
+              3 - (scale + 3) / 4, value.number() < 0 ? 1 : 0, scale, out);
+  return true;
+}
+
 [[gnu::always_inline]] inline bool encode_numeric(std::string_view text, Digits most, char*& out) {
   const int minus = *text.data() == '-' ? 1 : 0;
   const char* const start = text.data() + minus;
@@ -86,35 +119,7 @@ struct Digits {
   const uint64_t after = fours_of(fraction);
   const uint64_t groups =
       before << 48 | (before & 0xFFFF00000000) | (after & 0xFFFF) << 16 | after >> 32;
-  // The server pays for each group, so zeros at either end are left out.
-  const int leading = std::countl_zero(groups | 1) / 16;
-  const int count = groups == 0 ? 0 : 4 - leading - std::countr_zero(groups) / 16;
-  const auto weight = static_cast<uint16_t>(1 - leading);
-  put_big_endian(out, 8 + count * 2);
-  put_big_endian(out, count << 16 | weight);
-  put_big_endian(out, minus << 30 | scale);
-  put_big_endian(out, groups << leading * 16);
-  out -= 8 - count * 2;
-  return true;
-}
-
-// From 2000-01-01, for a date that exists. Year 0 is 1 BC.
-[[gnu::always_inline]] inline bool count_days(int64_t year, int month, int day, int64_t& days) {
-  static constexpr std::array lengths{31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-  static constexpr std::array since_march{306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
-  if (month < 1 || month > 12 || day < 1 || year < -4713) return false;
-  // Counting years from March puts the leap day last. Adding a multiple of 400 years keeps the
-  // calendar, and makes the divisions round down.
-  const auto shifted = static_cast<uint32_t>(year + 4800);
-  if (day > lengths[month - 1]) {
-    const bool leap = shifted % 4 == 0 && (shifted % 100 != 0 || shifted % 400 == 0);
-    if (month != 2 || day > 29 || !leap) return false;
-  }
-  const auto from_march = [](uint32_t y) {
-    return int64_t{y} * 365 + y / 4 - y / 100 + y / 100 / 4;
-  };
-  days = from_march(shifted - static_cast<uint32_t>(month < 3)) + since_march[month - 1] + day - 1 -
-         (from_march(6799) + since_march[0]);
+  put_numeric(groups, 1, minus, scale, out);
   return true;
 }
 
@@ -128,7 +133,7 @@ struct Digits {
   const uint64_t pairs = digits * 10 + (digits >> 8);
   const auto pair = [&](int index) { return static_cast<int>(pairs >> (index * 16) & 0xFF); };
   const int year = pair(0) * 100 + pair(1);
-  return year > 0 && count_days(year, pair(2), pair(3), days);
+  return year > 0 && calendar::count_days(year, pair(2), pair(3), days);
 }
 
 [[gnu::always_inline]] inline bool encode_date(std::string_view text, char*& out) {
@@ -150,16 +155,39 @@ struct Digits {
   return true;
 }
 
+template <class Integer>
+[[gnu::always_inline]] inline bool put(int64_t value, char*& out) {
+  if (!std::in_range<Integer>(value)) return false;
+  put_big_endian(out, int32_t{sizeof(Integer)});
+  put_big_endian(out, static_cast<Integer>(value));
+  return true;
+}
+
 // One of the above, picked for a column.
 class Encoder {
  public:
   Encoder() = default;
   explicit Encoder(const ValueType& type);
 
-  [[gnu::always_inline]] bool operator()(std::string_view text, char*& out) const {
+  [[gnu::always_inline]] bool operator()(Datum value, char*& out) const {
+    if (value.is(Kind::Text)) [[likely]] {
+      return encode(value.text(), out);
+    }
+    return encode_typed(value, out);
+  }
+  // Whether the value's own bytes are its binary form. They may be too many for the call above.
+  bool takes_as_it_is(Datum value) const {
+    return kind_ == TypeKind::Text ? value.is(Kind::Text) && value.text().size() <= most_bytes_
+                                   : kind_ == TypeKind::Bytea && value.is(Kind::Bytes);
+  }
+
+ private:
+  using Kind = Datum::Kind;
+
+  [[gnu::always_inline]] bool encode(std::string_view text, char*& out) const {
     switch (kind_) {
-      case TypeKind::Text: return encode_text(text, most_bytes_, out);
-      case TypeKind::Numeric: return encode_numeric(text, digits_, out);
+      case TypeKind::Text: return encode_text(text, short_bytes_, out);
+      case TypeKind::Numeric: return encode_numeric(text, text_digits_, out);
       case TypeKind::Date: return encode_date(text, out);
       case TypeKind::Int2: return encode_integer<int16_t>(text, out);
       case TypeKind::Int4: return encode_integer<int32_t>(text, out);
@@ -168,10 +196,33 @@ class Encoder {
     }
   }
 
- private:
+  [[gnu::always_inline]] bool encode_typed(Datum value, char*& out) const {
+    const int64_t number = value.number();
+    const bool is_whole = value.is(Kind::Exact) && value.scale() == 0;
+    switch (kind_) {
+      case TypeKind::Bool: return value.is(Kind::Boolean) && put<int8_t>(number, out);
+      case TypeKind::Int2: return is_whole && put<int16_t>(number, out);
+      case TypeKind::Int4: return is_whole && put<int32_t>(number, out);
+      case TypeKind::Int8: return is_whole && put<int64_t>(number, out);
+      case TypeKind::Float4:
+        return value.is(Kind::Real) &&
+               put<int32_t>(std::bit_cast<int32_t>(static_cast<float>(value.floating())), out);
+      case TypeKind::Float8: return value.is(Kind::Double) && put<int64_t>(number, out);
+      case TypeKind::Numeric: return value.is(Kind::Exact) && encode_exact(value, digits_, out);
+      case TypeKind::Date: return value.is(Kind::Date) && put<int32_t>(number, out);
+      case TypeKind::Time: return value.is(Kind::Time) && put<int64_t>(number, out);
+      case TypeKind::Timestamp: return value.is(Kind::Timestamp) && put<int64_t>(number, out);
+      case TypeKind::TimestampTz: return value.is(Kind::TimestampTz) && put<int64_t>(number, out);
+      case TypeKind::Uuid: return value.is(Kind::Uuid) && encode_text(value.text(), 16, out);
+      default: return false;
+    }
+  }
+
   TypeKind kind_ = TypeKind::Other;
   Digits digits_;
-  size_t most_bytes_ = slack;
+  Digits text_digits_{8, 7};  // Those of them that are read at once.
+  uint32_t most_bytes_ = UINT32_MAX;
+  uint32_t short_bytes_ = slack;
 };
 
 }  // namespace convoy::fast_path

@@ -70,7 +70,10 @@ Rescaled write_number(const Number& number, int scale, Rounding rounding, std::s
   } else {
     const size_t kept = digits.size() - excess;
     if (digits.find_first_not_of('0', kept) != std::string::npos) outcome = Rescaled::WithLoss;
-    if (rounds_up(digits[kept - 1], std::string_view(digits).substr(kept), rounding)) {
+    const bool is_directed = rounding == Rounding::Down || rounding == Rounding::Up;
+    if (is_directed
+            ? outcome == Rescaled::WithLoss && number.is_negative == (rounding == Rounding::Down)
+            : rounds_up(digits[kept - 1], std::string_view(digits).substr(kept), rounding)) {
       size_t place = kept - 1;
       for (; digits[place] == '9'; --place) digits[place] = '0';
       ++digits[place];

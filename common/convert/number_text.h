@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "common/batch/exact.h"
 #include "common/messages/plan.h"
 
 namespace convoy {
@@ -13,8 +14,6 @@ namespace convoy {
 // -$1,200.50 and 1,200.50- become -1200.50. False if `text` has a second sign, a comma that marks
 // no thousands, or a character that no number has. It does not judge the point or the exponent.
 bool remove_number_marks(std::string_view text, std::string& plain);
-
-enum class Rounding : uint8_t { TowardsZero, HalfAwayFromZero, HalfToEven };
 
 constexpr Rounding rounding_of(Conversions conversions) {
   return conversions.rounds_to_even ? Rounding::HalfToEven : Rounding::HalfAwayFromZero;

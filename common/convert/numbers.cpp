@@ -202,19 +202,19 @@ Verdict encode_numeric(std::string_view text, int32_t modifier, char*& out) {
   const size_t start = negative ? 1 : 0;
   size_t point = text.size();
   uint64_t value = 0;
-  bool is_usual = text.size() <= 15;
-  for (size_t i = start; is_usual && i < text.size(); ++i) {
+  bool is_fast = text.size() <= 15;
+  for (size_t i = start; is_fast && i < text.size(); ++i) {
     if (const auto digit = static_cast<unsigned char>(text[i] - '0'); digit <= 9) {
       value = value * 10 + digit;
     } else {
-      is_usual = text[i] == '.' && point == text.size();
+      is_fast = text[i] == '.' && point == text.size();
       point = i;
     }
   }
   const auto whole = static_cast<int>(point - start);
   const auto scale = static_cast<int>(text.size() - std::min(point + 1, text.size()));
   const DeclaredDigits declared(modifier);
-  if (!is_usual || whole + scale == 0 ||
+  if (!is_fast || whole + scale == 0 ||
       (modifier >= 0 && (scale > declared.scale || whole > declared.whole_digits))) {
     return put_any_numeric(out, text, modifier);
   }

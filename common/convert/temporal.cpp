@@ -11,13 +11,9 @@
 namespace convoy {
 namespace {
 
-constexpr int64_t micros_per_second = 1'000'000;
-constexpr int64_t micros_per_day = 86'400 * micros_per_second;
+using namespace calendar;
 
-// PostgreSQL's ranges, in days from 2000-01-01.
-constexpr int64_t first_day = -2'451'545;
-constexpr int64_t date_end_day = 2'145'031'949;
-constexpr int64_t timestamp_end_day = 106'751'983;
+constexpr int64_t micros_per_second = 1'000'000;
 
 enum class Zone : uint8_t { None, Offset, Named };
 
@@ -44,9 +40,8 @@ Verdict take_date(std::string_view& text, bool before_christ, Moment& moment) {
     return Verdict::Invalid;
   }
   if (year == 0) return Verdict::OutOfRange;
-  return fast_path::count_days(before_christ ? 1 - year : year, month, day, moment.day)
-             ? Verdict::Ok
-             : Verdict::OutOfRange;
+  return count_days(before_christ ? 1 - year : year, month, day, moment.day) ? Verdict::Ok
+                                                                             : Verdict::OutOfRange;
 }
 
 // Through a double, because that is how the server rounds the seventh digit.
@@ -116,7 +111,7 @@ Verdict read_time(std::string_view text, Moment& moment) {
     text = trim(text.substr(2));
   }
   moment.micros = (hour * 3600 + minute * 60 + second) * micros_per_second + fraction;
-  if (minute > 59 || second > 60 || moment.micros > micros_per_day) return Verdict::OutOfRange;
+  if (minute > 59 || second > 60 || moment.micros > microseconds_a_day) return Verdict::OutOfRange;
   return read_zone(text, moment);
 }
 
@@ -159,8 +154,8 @@ Verdict put_timestamp(std::string_view text, char*& out, Judge judge) {
   if (verdict != Verdict::Ok) return verdict;
   if (moment.day > timestamp_end_day) return Verdict::OutOfRange;
   const int64_t micros =
-      moment.day * micros_per_day + moment.micros - moment.offset_seconds * micros_per_second;
-  if (micros < first_day * micros_per_day || micros >= timestamp_end_day * micros_per_day) {
+      moment.day * microseconds_a_day + moment.micros - moment.offset_seconds * micros_per_second;
+  if (micros < first_day * microseconds_a_day || micros >= timestamp_end_day * microseconds_a_day) {
     return Verdict::OutOfRange;
   }
   put_big_endian(out, micros);

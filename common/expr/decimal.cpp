@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <boost/multiprecision/cpp_int.hpp>
+#include <optional>
 
+#include "common/calendar.h"
+#include "common/messages/plan.h"
 #include "common/text.h"
 
 namespace convoy {
@@ -53,29 +56,32 @@ std::optional<Decimal> read(std::string_view text) {
   return number;
 }
 
-Decimal value_of(std::string_view text) { return read(text).value_or(Decimal()); }
-
-// Cuts towards zero.
+// For a scale that is no less than its own.
 Decimal with_scale(const Decimal& number, int scale) {
   if (scale == number.scale) return number;
-  return {scale > number.scale ? number.digits * power_of_ten(scale - number.scale)
-                               : number.digits / power_of_ten(number.scale - scale),
-          scale};
+  return {number.digits * power_of_ten(scale - number.scale), scale};
+}
+
+// As on the server, 1e3 is 1000.
+Decimal value_of(std::string_view text) {
+  const auto number = read(text).value_or(Decimal());
+  return with_scale(number, std::max(number.scale, 0));
 }
 
 std::string print(const Decimal& number) {
-  const auto [digits, scale] = with_scale(number, std::max(number.scale, 0));
-  auto text = abs(digits).str();
-  if (scale > 0) {
-    text.insert(0, std::max(0, scale + 1 - static_cast<int>(text.size())), '0');
-    text.insert(text.size() - scale, ".");
-  }
-  return digits < 0 ? '-' + text : text;
+  return print_decimal(number.digits < 0, {abs(number.digits).str(), number.scale});
 }
 
-Decimal rounded(const Decimal& number, int scale) {
-  const auto longer = with_scale(number, scale + 1);
-  return {(longer.digits + 5 * longer.digits.sign()) / 10, scale};
+// The first digit in base 10000, and its power.
+std::pair<int64_t, int64_t> leading_group(Unscaled number) {
+  if (number.digits == "0") return {0, 0};
+  const int64_t exponent = std::ssize(number.digits) - 1 - number.scale;
+  const int64_t weight = calendar::floor_divide(exponent, 4);
+  int64_t group = 0;
+  for (int64_t i = 0; i <= exponent - weight * 4; ++i) {
+    group = group * 10 + (i < std::ssize(number.digits) ? number.digits[i] - '0' : 0);
+  }
+  return {group, weight};
 }
 
 }  // namespace
@@ -89,24 +95,51 @@ int compare_decimals(std::string_view a, std::string_view b) {
   return with_scale(left, scale).digits.compare(with_scale(right, scale).digits);
 }
 
-std::optional<std::string> calculate(std::string_view a, char sign, std::string_view b,
-                                     bool is_whole) {
+std::string calculate(std::string_view a, char sign, std::string_view b) {
   const auto left = value_of(a);
   const auto right = value_of(b);
   if (sign == '*') return print({left.digits * right.digits, left.scale + right.scale});
   const int scale = std::max(left.scale, right.scale);
   const auto first = with_scale(left, scale).digits;
   const auto second = with_scale(right, scale).digits;
-  if (sign != '/') return print({sign == '+' ? first + second : first - second, scale});
-  if (second == 0) return std::nullopt;
-  if (is_whole) return print({first / second});
-  auto quotient =
-      rounded({first * power_of_ten(quotient_decimals + 1) / second, quotient_decimals + 1},
-              quotient_decimals);
-  while (quotient.scale > 0 && quotient.digits % 10 == 0) {
-    quotient = with_scale(quotient, quotient.scale - 1);
+  return print({sign == '+'   ? first + second
+                : sign == '-' ? first - second
+                              : first % second,
+                scale});
+}
+
+std::string divide_decimals(std::string_view a, std::string_view b, int scale, Rounding rounding) {
+  const auto left = value_of(a);
+  const auto right = value_of(b);
+  const bool drops_zeros = scale == needed_decimals;
+  if (drops_zeros) scale = quotient_decimals;
+  if (scale == servers_decimals) {
+    scale =
+        servers_scale({abs(left.digits).str(), left.scale}, {abs(right.digits).str(), right.scale});
+  }
+  Decimal quotient{
+      exact::divide<Integer>(left.digits * right.digits.sign() * power_of_ten(scale + right.scale),
+                             abs(right.digits) * power_of_ten(left.scale), rounding),
+      scale};
+  for (; drops_zeros && quotient.scale > 0 && quotient.digits % 10 == 0; --quotient.scale) {
+    quotient.digits /= 10;
   }
   return print(quotient);
+}
+
+int servers_scale(Unscaled dividend, Unscaled divisor) {
+  const auto [first, first_weight] = leading_group(dividend);
+  const auto [second, second_weight] = leading_group(divisor);
+  const auto weight = static_cast<int>(first_weight - second_weight - (first <= second ? 1 : 0));
+  return std::min(std::max({16 - weight * 4, dividend.scale, divisor.scale}), 1000);
+}
+
+std::string print_decimal(bool is_negative, Unscaled number) {
+  std::string text(is_negative ? "-" : "");
+  text.append(std::max<int64_t>(0, number.scale + 1 - std::ssize(number.digits)), '0');
+  text.append(number.digits);
+  if (number.scale > 0) text.insert(text.size() - number.scale, ".");
+  return text;
 }
 
 }  // namespace convoy

@@ -1,50 +1,29 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "common/convert/converter.h"
-#include "common/convert/format_phrase.h"
+#include "common/expr/node.h"
 
 namespace convoy {
 
-// Computes one expression for record after record. The expression must outlive it.
+// Computes one expression for batch after batch. The expression and the letter cases must outlive
+// it.
 class Evaluator {
  public:
-  Evaluator(const Expression& expression, Conversions conversions);
+  Evaluator(const Expression& expression, const expr::Rules& rules);
 
-  // The result lives until the next call, or as long as the fields. If the record's values are
-  // refused, sets `refusal`, and the result means nothing.
-  Value evaluate(std::span<const Value> fields, std::optional<Cause>& refusal);
-  // Whether LossyConversions has changed a value since the last call.
-  bool take_cut() { return conversions_.is_lossy && take_cuts_of_all(); }
+  // The result lives until the next call, and no longer than the fields.
+  ColumnView evaluate(ColumnViews fields, Selection rows);
+  // Whether LossyConversions has changed a value on the way to this row's result.
+  bool is_cut(RowNumber row) const { return frame_.is_cut[row]; }
 
  private:
-  bool take_cuts_of_all();
-  // What blank text is where a number is needed.
-  Value blank_number();
-  Value transform(std::string_view text, std::optional<Cause>& refusal);
-  Value concatenate(std::span<const Value> fields, std::optional<Cause>& refusal);
-  Value compare(std::span<const Value> fields, std::optional<Cause>& refusal);
-  Value connect(std::span<const Value> fields, std::optional<Cause>& refusal);
-  Value choose(std::span<const Value> fields, std::optional<Cause>& refusal);
-  Value compute(std::span<const Value> fields, std::optional<Cause>& refusal);
-  // Of an operand. A comparison takes blank text as NULL.
-  Value number(size_t operand, std::span<const Value> fields, std::optional<Cause>& refusal);
-  Value check(std::string_view text, std::optional<Cause>& refusal);
-  Value reformat(std::string_view text, std::optional<Cause>& refusal);
+  expr::NodePointer build(const Expression& expression, const expr::Rules& rules);
 
-  const Expression* expression_;
-  Conversions conversions_;
-  bool has_cut_ = false;
-  std::vector<Evaluator> operands_;
-  std::optional<Converter> converter_;
-  Buffer encoded_;
-  std::optional<InputFormat> format_;
-  std::string scratch_;
-  std::string plain_;  // The result without its marks, if it is an operand that must be a number.
+  Arena constants_;
+  expr::Frame frame_;
+  expr::NodePointer root_;
 };
+
+// Adds the number of each field that it uses.
+void collect_fields(const Expression& expression, std::vector<int64_t>& fields);
 
 }  // namespace convoy

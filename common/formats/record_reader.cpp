@@ -1,5 +1,6 @@
 #include "common/formats/record_reader.h"
 
+#include <fmt/core.h>
 #include <algorithm>
 
 #include "common/formats/delimited/copy_text_reader.h"
@@ -11,6 +12,7 @@
 #include "common/formats/json/json_reader.h"
 #include "common/formats/tidying_reader.h"
 #include "common/formats/typed/typed_reader.h"
+#include "common/text.h"
 
 namespace convoy {
 namespace {
@@ -107,6 +109,23 @@ void RecordReader::Record::flag(Tolerance tolerance, std::string found) {
   if (tolerance == Tolerance::Accept || worse <= shape) return;
   shape = worse;
   problem = std::move(found);
+}
+
+std::string_view RecordReader::Record::limited(std::string_view value, const SchemaField& field,
+                                               Tolerance tolerance) {
+  if (value.size() <= field.max_characters || count_characters(value) <= field.max_characters) {
+    return value;
+  }
+  flag(tolerance,
+       fmt::format("field {}: {} is longer than the schema allows", field.name, show_value(value)));
+  return first_characters(value, field.max_characters);
+}
+
+bool RecordReader::next_row(Record& record, ColumnBatch& batch, RowNumber row) {
+  if (!next(record)) return false;
+  if (record.shape != Shape::Malformed && !record.refusal) batch.set_row(row, record.fields);
+  batch.is_storable &= storable();
+  return true;
 }
 
 std::unique_ptr<RecordReader> make_reader(const ReaderPlan& plan,

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "common/batch/column_batch.h"
 #include "common/convert/value.h"
 #include "common/formats/field_layout.h"
 #include "common/messages/batch.h"
@@ -32,12 +33,16 @@ class RecordReader {
 
     // The worst problem of a record is the one reported.
     void flag(Tolerance tolerance, std::string found);
+    // Cuts text that is too long for its field, and flags that.
+    std::string_view limited(std::string_view value, const SchemaField& field, Tolerance tolerance);
   };
 
   virtual ~RecordReader() = default;
 
   virtual void open(const Split& split, std::string_view bytes) = 0;
   virtual bool next(Record& record) = 0;
+  // The same, but the values become a row of the batch. Those of a binary format keep their types.
+  virtual bool next_row(Record& record, ColumnBatch& batch, RowNumber row);
 
   // Whether every field of the split is known to be storable.
   virtual bool storable() const = 0;

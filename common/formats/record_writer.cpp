@@ -9,6 +9,11 @@
 #include "common/formats/typed/typed_writer.h"
 
 namespace convoy {
+namespace {
+
+constexpr size_t most_printed_bytes = 3000;
+
+}  // namespace
 
 // Puts what the file holds in the place of the values of VARDATEs and LOBs by name.
 class RecordWriter::Derived {
@@ -75,6 +80,18 @@ std::optional<Cause> RecordWriter::write(std::span<const Value> values, int64_t 
       derived_ ? derived_->write(values, place, *format_, out) : format_->write(values, out);
   if (cause) out.truncate(start);
   return cause;
+}
+
+std::optional<Cause> RecordWriter::write(ColumnViews columns, RowNumber row, int64_t place,
+                                         Buffer& out) {
+  if (printed_.bytes() > most_printed_bytes) printed_.clear();
+  texts_.resize(columns.size());
+  Value* text = texts_.data();
+  for (const auto column : columns) {
+    const auto value = column[row];
+    *text++ = value.is_value() ? Value::of_slice(printed_.text_of(value)) : Value();
+  }
+  return write(texts_, place, out);
 }
 
 }  // namespace convoy

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "common/batch/column_batch.h"
 #include "common/buffer.h"
 #include "common/convert/value.h"
 #include "common/formats/field_layout.h"
@@ -34,12 +35,15 @@ class RecordWriter {
   // Appends one whole record, or nothing. `place` is unique to the row, and names its LOB files.
   // Throws Failure if one of those cannot be written.
   std::optional<Cause> write(std::span<const Value> values, int64_t place, Buffer& out);
+  std::optional<Cause> write(ColumnViews columns, RowNumber row, int64_t place, Buffer& out);
 
  private:
   class Derived;
 
   std::unique_ptr<FormatWriter> format_;
   std::unique_ptr<Derived> derived_;  // If some field is a VARDATE or a LOB by name.
+  std::vector<Value> texts_;
+  Arena printed_;
 };
 
 }  // namespace convoy

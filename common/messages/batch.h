@@ -44,8 +44,8 @@ struct Batch {
   std::string error_records;    // For the reader's error file.
   std::vector<Sample> samples;  // Of the malformed records.
   uint32_t target = 0;
-  uint64_t turn = 0;
-  bool ends_turn = false;
+  uint64_t deal = 0;  // Its number.
+  bool ends_deal = false;
   std::string record_ends;       // For a file: an array of uint32_t.
   double held_back_seconds = 0;  // As in Timing.
   std::string row_hashes;        // If the target wants them: an array of uint64_t.

@@ -7,11 +7,11 @@
 
 #include "common/messages/batch.h"
 #include "common/messages/endpoint.h"
-#include "common/messages/errand.h"
+#include "common/messages/file_operation.h"
 
 namespace convoy {
 
-constexpr uint32_t protocol_version = 7;
+constexpr uint32_t protocol_version = 8;
 
 // The first and only message on a worker's standard input. The worker exits when that closes.
 struct Bootstrap {
@@ -72,7 +72,7 @@ struct Cut {
 struct Deal {
   Split split;
   Endpoint consumer;
-  uint64_t turn = 0;  // From 0. A consumer takes its splits in turn, whichever arrives first.
+  uint64_t number = 0;  // From 0. A consumer takes its splits in this order, however they arrive.
   std::vector<uint32_t> targets;  // Those that lack the split.
 };
 // Frees a held split that will not be dealt.
@@ -87,14 +87,14 @@ struct Commit {};
 struct Apply {
   Counts so_far;
   uint32_t target = 0;
-  Portion portion;
+  Partition partition;
 };
 // Ends the attempt, and rolls back what is not committed.
 struct End {};
 
 struct Order {
-  using Body =
-      std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, FinishFiles, Errand>;
+  using Body = std::variant<Ping, Begin, Scan, Cut, Deal, Discard, Commit, Apply, End, FinishFiles,
+                            FileOperation>;
   uint64_t sequence = 0;
   uint64_t attempt = 0;
   Body body;

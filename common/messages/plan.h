@@ -22,6 +22,7 @@ struct Logon {
   bool operator==(const Logon&) const = default;
 };
 
+// Unless it says otherwise, an operation gives NULL if an operand is NULL.
 enum class Operation : uint16_t {
   Null,
   Literal,       // `text`.
@@ -31,27 +32,39 @@ enum class Operation : uint16_t {
   Substring,     // From character `index`, counted from 1; to the end if `length` is negative.
   Concat,
   Coalesce,
-  NullIf,  // Compares as padded text if `type` is bpchar.
   Replace,
-  Check,   // Passes on text that is a value of `type`, and refuses other text as field `text`.
-  Format,  // Rewrites text in the FORMAT `text` as the plain form of `type`.
+  Cast,          // Reads a value of `type`, and refuses anything else as field `text`.
+  Format,        // Rewrites text in the FORMAT `text` as the plain form of `type`.
   ColumnFormat,  // The same, but text of another shape passes unchanged.
-  // A condition yields `truth` or `falsehood`, or NULL if it is unknown.
-  Compare,  // By the operator in `text`: as numbers or times if `type` is one, else as padded text.
+  // The first operand with each of the others, by the operator in `text` and as values of `type`.
+  // It holds if any of these comparisons does. Text is padded if the type is bpchar.
+  Compare,
   And,
   Or,
   Not,
   IsNull,
   Case,       // Pairs of condition and result, then the result if none holds.
-  Calculate,  // Exactly, by the operator in `text`. Division cuts if `type` is an integer.
-  Round,      // To `index` decimals.
+  Calculate,  // By the operator in `text`: as floats if `type` is one, and otherwise exactly.
   Pad,        // With blanks, to at least `length` characters.
+  Round,   // To `length` decimals, by the Rounding in `index`, or by the job's if that is negative.
+  Divide,  // Rounds the exact quotient likewise. Its `length` may be one of the two below.
+  Abs,
+  Upper,  // These two go by the plan's LetterCases.
+  Lower,
+  Like,  // `text` is the escape character, if there is one.
+  Length,
+  AddDays,  // To a date.
+  SubtractDates,
+  AddMonths,   // These two give a timestamp.
+  AddSeconds,  //
+  DateOf,      // A timestamp.
+  Extract,     // The part of a date or a timestamp that `text` names.
 };
 
-constexpr std::string_view truth = "t";
-constexpr std::string_view falsehood = "f";
+constexpr int64_t servers_decimals = -1;  // As many as PostgreSQL gives a quotient.
+constexpr int64_t needed_decimals = -2;   // Up to 38.
 
-// A computation from text to text that a worker can do by itself.
+// A computation that a worker can do by itself.
 struct Expression {
   Operation operation = Operation::Null;
   std::vector<Expression> operands;
@@ -61,9 +74,19 @@ struct Expression {
   ValueType type;
 };
 
-// The `index` of a Check that never rounds or cuts, whatever the Conversions. A key needs that: in
+// What the server's upper() or lower() makes of the characters that it changes, beyond ASCII.
+struct LetterCase {
+  std::vector<uint32_t> letters;  // The bytes of each as one number, in ascending order.
+  std::vector<std::string> results;
+};
+struct LetterCases {
+  LetterCase upper;
+  LetterCase lower;
+};
+
+// The `index` of a Cast that never rounds or cuts, whatever the Conversions. A key needs that: in
 // WHERE k = :k, a field that was cut to the size of k would find another row.
-constexpr int64_t exact_check = 1;
+constexpr int64_t exact_cast = 1;
 
 enum class OnNull : uint16_t {
   Keep,
@@ -158,6 +181,26 @@ enum class TargetKind : uint16_t {
   Files
 };
 
+// All that the scheduler and the ledger know of a kind of target.
+struct SinkTraits {
+  bool is_database =
+      false;  // It commits. Any other is told to finish, and is published afterwards.
+  bool needs_order = false;  // One session takes all its rows, in input order.
+  bool can_stage = false;    // On the staged path its rows wait for one application at the end.
+  bool applies_at_each_commit = false;
+};
+
+constexpr SinkTraits traits_of(TargetKind kind) {
+  switch (kind) {
+    case TargetKind::Inserts:
+    case TargetKind::Changes: return {.is_database = true, .can_stage = true};
+    case TargetKind::Stream:
+      return {.is_database = true, .needs_order = true, .applies_at_each_commit = true};
+    case TargetKind::Files: break;
+  }
+  return {.needs_order = true};
+}
+
 // How text becomes a value of another type, or of a smaller size. The defaults are PostgreSQL's.
 struct Conversions {
   bool is_teradata = false;  // A number may be written as 1,200.00 or 15.00- or $5.
@@ -183,6 +226,7 @@ struct TargetPlan {
   // Whether a refused row costs its whole file, so that the first of each file is to be found.
   bool blames_files = false;
   Conversions conversions;
+  LetterCases letter_cases;  // Those that the slots use.
 };
 
 enum class SourceKind : uint16_t { Files, Query, Odbc };
@@ -199,8 +243,8 @@ struct SourcePlan {
   ReaderPlan reader;
   Logon logon;           // For ODBC, its one parameter is the connection string.
   std::string snapshot;  // Exported by the coordinator, so that all sessions see one moment.
-  uint64_t most_rows = unlimited;  // Of all its queries together.
-  Expression condition{.operation = Operation::Literal, .text = std::string(truth)};
+  uint64_t most_rows = unlimited;   // Of all its queries together.
+  Expression condition;             // Null keeps every record.
   std::vector<Expression> columns;  // Make a row of a record. Empty if its fields are the row.
   FilterPlan filter;
   Conversions conversions;

@@ -15,7 +15,7 @@ namespace convoy {
 // Compares in input order.
 struct SplitId {
   uint32_t file = 0;
-  uint64_t byte_offset = 0;  // In the file once it is unpacked and in UTF-8.
+  uint64_t byte_offset = 0;  // In the file once it is decompressed and in UTF-8.
 
   bool operator==(const SplitId&) const = default;
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
@@ -23,12 +23,12 @@ struct SplitId {
 };
 
 // The ledger's name for the application of all staged rows.
-// If they are divided by key, each portion's number is its byte offset, and their count its size.
+// If they are divided by key, each partition's number is its byte offset, and their count its size.
 constexpr SplitId application_id{.file = 0x7FFFFFFF};
 constexpr bool is_application(SplitId id) { return id.file == application_id.file; }
 
 // One of several shares of the staged rows, which sessions apply side by side.
-struct Portion {
+struct Partition {
   uint32_t number = 0;
   uint32_t count = 1;
 };

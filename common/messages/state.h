@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "common/messages/errand.h"
+#include "common/messages/file_operation.h"
 #include "common/messages/split.h"
 
 namespace convoy {
@@ -166,7 +166,7 @@ struct JobState {
   std::string first_job_id;  // The value of $JOBID for the whole run.
   std::vector<StepState> steps;
   ScriptMark script;
-  std::string mended_key;   // What an unnamed job's key would be, were it not resuming this run.
+  std::string fixed_key;    // What an unnamed job's key would be, were it not resuming this run.
   std::string key;          // Of the job that has run it last.
   std::string first_key;    // Of the job that began it, after which claimed files are kept.
   std::string ledger_mark;  // In the names of the ledgers that are not a table's only one.

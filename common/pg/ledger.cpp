@@ -6,6 +6,7 @@
 #include "common/hint.h"
 #include "common/text.h"
 
+#include "common/hash.h"
 #include "common/pg/ledger_object.h"
 #include "common/pg/quote.h"
 
@@ -17,7 +18,7 @@ constexpr std::string_view count_columns =
 
 // Whether a split's rows reach the target in the split's own transaction.
 bool is_final(const TargetPlan& plan) {
-  return plan.path == Path::Direct || plan.kind == TargetKind::Stream;
+  return plan.path == Path::Direct || !traits_of(plan.kind).can_stage;
 }
 
 // Update and Stream count more, in one array.
@@ -56,13 +57,18 @@ std::vector<uint32_t> xids_in(std::string_view list) {
   return {xids.begin(), xids.end()};
 }
 
-std::vector<uint32_t> take_xids(Connection& session) {
-  return xids_in(
-      session
-          .run("SELECT concat(',', pg_current_xact_id()::xid, "
-               "current_setting('convoy.xids', true)), set_config('convoy.xids', '', true)")
-          .front()
-          .text(0));
+// Targets may share a session and have splits under way at once, so each has its own setting.
+std::string xids_setting(const TargetPlan& plan) {
+  return "convoy.xids_" + to_hex(hash_bytes(plan.tables.ledger));
+}
+
+std::vector<uint32_t> take_xids(Connection& session, const TargetPlan& plan) {
+  return xids_in(session
+                     .run("SELECT concat(',', pg_current_xact_id()::xid, "
+                          "current_setting($1, true)), set_config($1, '', true)",
+                          {xids_setting(plan)})
+                     .front()
+                     .text(0));
 }
 
 std::vector<LedgerEntry> read_entries_of_object(Connection& session, const TargetPlan& plan) {
@@ -97,10 +103,18 @@ std::string ledger_definition() {
          "PRIMARY KEY (run, step, file, byte_offset, part)";
 }
 
+std::string note_xids_sql(const TargetPlan& plan) {
+  return fmt::format(
+      "SELECT set_config('{0}', concat(current_setting('{0}', true), ',', "
+      "string_agg(transactionid::text, ',')), true) FROM pg_lock_status() "
+      "WHERE pid = pg_backend_pid() AND locktype = 'transactionid'",
+      xids_setting(plan));
+}
+
 void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
                   const Counts& counts) {
   const bool direct = is_final(plan) || is_application(split.id);
-  const auto xids = direct ? take_xids(session) : std::vector<uint32_t>();
+  const auto xids = direct ? take_xids(session, plan) : std::vector<uint32_t>();
   if (plan.tables.ledger_object != 0) {
     return append_record(session, plan.tables.ledger_object,
                          {{split.id.file, split.id.byte_offset, split.bytes, split.hash},

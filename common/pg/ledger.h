@@ -32,10 +32,7 @@ constexpr std::string_view ledger_migration =
 
 // To run under each savepoint that has inserted rows into a target. Only pg_locks shows a
 // subtransaction's id. The setting carries it to `write_ledger`, and is undone with the savepoint.
-constexpr std::string_view note_xids_sql =
-    "SELECT set_config('convoy.xids', concat(current_setting('convoy.xids', true), ',', "
-    "string_agg(transactionid::text, ',')), true) FROM pg_lock_status() "
-    "WHERE pid = pg_backend_pid() AND locktype = 'transactionid'";
+std::string note_xids_sql(const TargetPlan& plan);
 
 // In the caller's transaction, which must also hold the split's rows.
 void write_ledger(Connection& session, const TargetPlan& plan, const Split& split,
@@ -43,7 +40,7 @@ void write_ledger(Connection& session, const TargetPlan& plan, const Split& spli
 // Keeps records for the reader's error file until the step ends. `part` counts from 1 in a split.
 void write_error_records(Connection& session, const TargetPlan& plan, SplitId split, int part,
                          std::string records);
-// Throws Failure unless every portion that has been applied was of the same input, divided in the
+// Throws Failure unless every partition that has been applied was of the same input, divided in the
 // same way.
 uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan);
 // Of all runs, in input order. The ledger must exist.

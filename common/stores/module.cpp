@@ -62,15 +62,16 @@ class ModuleInput final : public InputFile {
 };
 
 // In a process of its own, which the module may take down with it.
-void pour(const Module& module, const Output& output, const Publisher& publisher) {
+void send_to_module(const Module& module, const Output& output, const Publisher& publisher) {
   for (int crashes = 1;; ++crashes) {
     const auto init = process::memory_file(module.init);
     const auto said = process::memory_file("");
-    process::Process worker({.arguments = {process::program_folder() + "/convoy-worker", "pour",
-                                           module.library, output.path, output.staged_path},
-                             .input = init.get(),
-                             .output = said.get(),
-                             .ends_with_parent = true});
+    process::Process worker(
+        {.arguments = {process::program_folder() + "/convoy-worker", "write-module", module.library,
+                       output.path, output.staged_path},
+         .input = init.get(),
+         .output = said.get(),
+         .ends_with_parent = true});
     auto end = worker.poll();
     for (; !end; end = worker.poll()) {
       std::this_thread::sleep_for(Milliseconds(5));
@@ -108,7 +109,7 @@ class ModuleStore final : public Store {
   }
   void commit(Output& output, const StoreOptions& options,
               const Publisher& publisher) const override {
-    pour(options.module, output, publisher);
+    send_to_module(options.module, output, publisher);
   }
 };
 

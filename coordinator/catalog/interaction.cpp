@@ -78,9 +78,9 @@ std::string array_of(const std::set<std::string>& items) {
 
 // Gathers what a step writes and what it looks at. Its calls return false on finding something
 // that is not known to be harmless.
-class Survey {
+class Inspector {
  public:
-  explicit Survey(pg::Connection& session) : session_(&session) {}
+  explicit Inspector(pg::Connection& session) : session_(&session) {}
 
   bool is_harmless(const std::vector<TableUse>& uses, const std::vector<std::string>& words_read) {
     Oids targets;
@@ -212,7 +212,7 @@ class Survey {
 
 bool may_interact(pg::Connection& session, const std::vector<TableUse>& uses,
                   const std::vector<std::string>& words_read) {
-  return !Survey(session).is_harmless(uses, words_read);
+  return !Inspector(session).is_harmless(uses, words_read);
 }
 
 }  // namespace convoy::catalog

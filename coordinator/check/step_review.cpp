@@ -257,9 +257,9 @@ class StepReviewer {
     for (const auto& source : transfer.sources) {
       const auto* files = std::get_if<plan::FileInput>(&source.input);
       sources.push_back(files != nullptr ? printable(files->name)
-                                         : std::string(plan::name_of(source.speaker.type)));
+                                         : std::string(plan::name_of(source.logger.type)));
       const auto* query = std::get_if<plan::QueryInput>(&source.input);
-      if (query == nullptr || source.speaker.name.empty()) continue;
+      if (query == nullptr || source.logger.name.empty()) continue;
       catalog_->enter(query->access.working_database, source.settings);
       for (const auto& select : query->selects) {
         add_statement(query->statement, select,
@@ -268,7 +268,7 @@ class StepReviewer {
     }
     for (const auto& target : transfer.targets) {
       targets.push_back(
-          fmt::format("{} ({})", target.describe(), plan::name_of(target.speaker.type)));
+          fmt::format("{} ({})", target.describe(), plan::name_of(target.logger.type)));
       if (const auto* table = std::get_if<plan::TableOutput>(&target.output)) add(*table, transfer);
     }
     review_.work =

@@ -30,7 +30,7 @@ class UtilityReviewer {
         .source = without_variables(*found_->source, found_->is_here_document),
         .read_file = [this](const std::string& path) { return read_beside(path); }};
     try {
-      program::survey(
+      program::walk(
           *frontends::read_program(script, std::time(nullptr)),
           [this](const auto& each) { add(each); },
           [this](const Failure& failure) { add_obstacle(failure); });

@@ -17,7 +17,7 @@ std::vector<Option> with_one_line_options(std::vector<Option> options) {
   options.insert(
       options.end(),
       {{"print-script", nullptr, "Print the job script that does the same, and run nothing"},
-       {"job,j", "NAME", "The job's name, for its log and for steering it"},
+       {"job,j", "NAME", "The job's name, for its log and for controlling it"},
        {"verbose", nullptr, "Print all the lines that tbuild would"}});
   return with_job_options(std::move(options));
 }

@@ -248,7 +248,7 @@ void write_records(const Options& options, FILE* out) {
   log::print(
       fmt::format("{} of job {}{}", log::counted(count, "rejected record"), join(jobs),
                   notes.first_id.empty() ? "; its log is not here, so they have no header" : ""));
-  if (!replay.empty()) log::print("To load them once they are mended:  " + replay);
+  if (!replay.empty()) log::print("To load them once they are fixed:  " + replay);
 }
 
 ExitCode rejects_command(const Invocation& invocation) {
@@ -278,7 +278,7 @@ Tool rejects_tool() {
       "Print a job's rejected records as its file had them",
       "TABLE [OPTION]...",
       "Prints the records in TABLE's error tables in input order, byte for byte, under the header "
-      "that convoy load found. Mend them, and load them with the command that it names. TABLE may "
+      "that convoy load found. Fix them, and load them with the command that it names. TABLE may "
       "also be an error table "
       "itself. The error tables are not changed.",
       {db_option,

@@ -46,7 +46,7 @@ Tool run_tool() {
       })),
       {{"Run a job, committing every minute", "tbuild -f load.tpt -v jobvars.txt -z 60 nightly"},
        {"Try it on a private PostgreSQL", "tbuild -f load.tpt -v jobvars.txt --sandbox"},
-       {"Rehearse it on the real one", "tbuild -f load.tpt -v jobvars.txt --dry-run"}},
+       {"Make a dry run on the real one", "tbuild -f load.tpt -v jobvars.txt --dry-run"}},
       run_command};
 }
 

@@ -54,7 +54,7 @@ run::JobOptions job_by_run_options(const Options& options) {
   job.name = operands.empty() ? options.text("job") : operands[0];
   check_job_name(job.name);
   job.first_step = options.text("step");
-  job.deals_in_turn = options.has("round-robin");
+  job.is_round_robin = options.has("round-robin");
   job.goes_on_after_failure = options.has("keep-going");
   job.shows_private_logs = options.has("private-logs");
   if (options.has("metrics")) job.metrics_address = options.text("metrics");

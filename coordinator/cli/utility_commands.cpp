@@ -146,17 +146,17 @@ ExitCode utility_command(const Invocation& invocation) {
   const auto utility = static_cast<legacy::Utility>(
       std::ranges::find(utilities, invocation.tool->link, &About::link) - utilities.begin());
   log::console_style().audience = Audience::Utility;
-  const auto say_code = [&](ExitCode code) {
+  const auto log_code = [&](ExitCode code) {
     if (utility != legacy::Utility::Bteq) {
       log::print(legacy::return_code_line(static_cast<int>(code)));
     }
     return code;
   };
   try {
-    return say_code(with_report(*options, [&] { return run_utility(*options, utility); }));
+    return log_code(with_report(*options, [&] { return run_utility(*options, utility); }));
   } catch (const Failure& failure) {
     log::warn(log::describe(failure));
-    return say_code(failure.code);
+    return log_code(failure.code);
   }
 }
 
@@ -199,7 +199,7 @@ std::vector<Tool> utility_tools() {
               {"run,r", "COMMAND", "The same as COMMAND, such as '.RUN FILE logon.txt'"},
               {"variables,u", "\"a='x', n=2\"", "Job variables, such as RejectExitCode=0",
                Takes::Variables},
-              {"job,j", "NAME", "The job's name, for its log and for steering it"},
+              {"job,j", "NAME", "The job's name, for its log and for controlling it"},
               {"dry-run", nullptr,
                "Take every row through the tables, list the rejects, and change nothing"},
               {"brief,b", nullptr, "Accepted, and has no effect"},

@@ -105,7 +105,7 @@ class Wizard {
                                      process::shell_word(name + ".vars"),
                                      parsed().has("sandbox") ? " --sandbox" : "");
     log::print(fmt::format(
-        "\nWrote {0}.tpt and {0}.vars.{2}\nTo rehearse the job:  {1} --dry-run\nTo run it:         "
+        "\nWrote {0}.tpt and {0}.vars.{2}\nFor a dry run:        {1} --dry-run\nTo run it:         "
         "   {1}",
         name, command,
         db == tdp_id_of(parsed())

@@ -12,7 +12,7 @@ std::unique_ptr<program::Program> read_program(const legacy::Script& script, std
 }
 
 void refuse_unsupported(const legacy::Script& script) {
-  program::survey(
+  program::walk(
       *read_program(script, std::time(nullptr)),
       [](const program::Instruction& instruction) {
         const auto* request = instruction.as<program::Request>();

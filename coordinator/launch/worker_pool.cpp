@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/errands/errands.h"
+#include "common/file_operations/run.h"
 
 namespace convoy::launch {
 namespace {
@@ -11,14 +11,14 @@ using namespace schedule;
 
 constexpr Milliseconds wait_slice{50};
 // Errands are numbered in the place of attempts, and far above them.
-constexpr uint64_t first_errand = uint64_t{1} << 62;
+constexpr uint64_t first_operation = uint64_t{1} << 62;
 
 }  // namespace
 
 WorkerPool::WorkerPool(Cluster cluster, std::string folder, std::vector<std::string> secrets,
-                       Say say)
+                       Notice notice)
     : supervisor_(std::move(cluster), std::move(folder), std::move(secrets)),
-      say_(std::move(say)),
+      notice_(std::move(notice)),
       keeper_([this](const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
         while (!never_.wait_for(lock, stop, ping_interval / 2,
@@ -52,7 +52,7 @@ std::vector<Event> WorkerPool::poll() {
   const std::lock_guard lock(mutex_);
   supervisor_.serve();
   for (const auto& text : std::exchange(supervisor_.hosts_given_up, {})) {
-    say_(text + "; the host is given up");
+    notice_(text + "; the host is given up");
   }
   for (auto& event : supervisor_.events) {
     std::visit(
@@ -101,9 +101,10 @@ void WorkerPool::reach_hosts(const WhileWaiting& while_waiting) {
 }
 
 // The first workers are one on each host, for as long as that lasts.
-Findings WorkerPool::ask(HostId host, const Errand& errand, const WhileWaiting& while_waiting) {
+Findings WorkerPool::ask(HostId host, const FileOperation& operation,
+                         const WhileWaiting& while_waiting) {
   const WorkerId id = host - 1;
-  const uint64_t number = first_errand + ++errands_;
+  const uint64_t number = first_operation + ++file_operations_;
   const auto lost = [&](const std::string& how) {
     return Findings{.failure = "the host is lost, and no other has its files: " + how};
   };
@@ -117,11 +118,12 @@ Findings WorkerPool::ask(HostId host, const Errand& errand, const WhileWaiting& 
     for (auto& event : events) {
       if (const auto* up = std::get_if<WorkerUp>(&event);
           up != nullptr && up->worker == id && up->host == host) {
-        if (!std::exchange(is_sent, true)) supervisor_.send({id, number, errand});
+        if (!std::exchange(is_sent, true)) supervisor_.send({id, number, operation});
       } else if (const auto* gone = std::get_if<WorkerLost>(&event);
                  gone != nullptr && gone->worker == id) {
         // What became of the files is then unknown, which only a resumed run can find out.
-        if (std::holds_alternative<Moves>(errand.body)) return lost("the worker " + gone->reason);
+        if (std::holds_alternative<Moves>(operation.body))
+          return lost("the worker " + gone->reason);
         is_sent = false;
         supervisor_.launch(id);
       } else if (auto* report = std::get_if<Reported>(&event);
@@ -134,10 +136,10 @@ Findings WorkerPool::ask(HostId host, const Errand& errand, const WhileWaiting& 
                                                  : supervisor_.hosts_given_up.back());
 }
 
-std::vector<Sighting> WorkerPool::run_errand(HostId host, const Errand& errand,
-                                             const WhileWaiting& while_waiting) {
-  auto findings =
-      host == here ? convoy::run_errand(errand, while_waiting) : ask(host, errand, while_waiting);
+std::vector<Sighting> WorkerPool::run_file_operation(HostId host, const FileOperation& operation,
+                                                     const WhileWaiting& while_waiting) {
+  auto findings = host == here ? convoy::run_file_operation(operation, while_waiting)
+                               : ask(host, operation, while_waiting);
   if (findings.failure.empty()) return std::move(findings.files);
   throw Failure(host == here ? findings.failure
                              : fmt::format("on {}: {}", host_names()[host], findings.failure));

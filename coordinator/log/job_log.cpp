@@ -92,23 +92,24 @@ void JobLog::write_public(const std::string& task, const std::string& private_lo
         script::mask_passwords(with_task(task, text)), true);
 }
 
-void JobLog::inform(const std::string& text) {
+void JobLog::info(const std::string& text) {
   print(text);
   write_public("", "", text);
 }
 
-void JobLog::say(const std::string& task, const std::string& private_log, const std::string& text) {
+void JobLog::notice(const std::string& task, const std::string& private_log,
+                    const std::string& text) {
   (prints_notices_ ? print : warn)(is_brief_ ? text : with_task(task, text));
   write_public(task, private_log, text);
 }
 
-void JobLog::recite(const std::string& task, const std::string& private_log,
+void JobLog::detail(const std::string& task, const std::string& private_log,
                     const std::string& text) {
   if (!is_brief_) print(with_task(task, text));
   write_public(task, private_log, text);
 }
 
-void JobLog::say(const Failure& failure) {
+void JobLog::notice(const Failure& failure) {
   warn(describe(failure));
   write_public("", "", describe(failure));
 }

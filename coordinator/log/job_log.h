@@ -33,16 +33,16 @@ class JobLog {
 
   void enter_step(std::string name) { step_ = std::move(name); }
   // What the job has done, on standard output and in the public log.
-  void inform(const std::string& text);
+  void info(const std::string& text);
   // A warning or a notice, such as what the job waits for. It goes to the public log, and to
   // standard error even with --quiet.
-  void say(const std::string& text) { say("", "", text); }
+  void notice(const std::string& text) { notice("", "", text); }
   // The same, as "task: text", and in the task's private log if it has one.
-  void say(const std::string& task, const std::string& private_log, const std::string& text);
-  void say(const Failure& failure);
-  // Like `inform`, for one of TPT's routine lines.
-  void recite(const std::string& text) { recite("", "", text); }
-  void recite(const std::string& task, const std::string& private_log, const std::string& text);
+  void notice(const std::string& task, const std::string& private_log, const std::string& text);
+  void notice(const Failure& failure);
+  // Like `info`, for one of TPT's routine lines.
+  void detail(const std::string& text) { detail("", "", text); }
+  void detail(const std::string& task, const std::string& private_log, const std::string& text);
   // Keeps the routine lines, and the names of operators, off the console.
   void be_brief() { is_brief_ = true; }
   // Notices are what a dry run is asked for, so it has them on standard output.

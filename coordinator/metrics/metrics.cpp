@@ -54,7 +54,7 @@ struct Metrics::Figures {
              MetricType::Counter,
              {sample(rows.rejected + rows.violations + rows.malformed)}},
             {"convoy_bytes_total",
-             "Bytes of input committed, once unpacked.",
+             "Bytes of input committed, once decompressed.",
              MetricType::Counter,
              {sample(work.bytes)}},
             {"convoy_files_total",

@@ -88,7 +88,7 @@ void check_archiving(const Transfer& transfer) {
       if (!archiving->vigil.is_active() || other.archiving() != nullptr) continue;
       throw script::error_at(
           other.location,
-          other.speaker.name +
+          other.logger.name +
               " has no ArchiveDirectoryPath, and so cannot share a step with an active scan",
           "give it a STEP of its own");
     }

@@ -156,13 +156,13 @@ class StepCompiler {
     for (const auto& target : transfer_.targets) {
       const auto* table = std::get_if<TableOutput>(&target.output);
       const auto* dml = table != nullptr ? std::get_if<Dml>(&table->dml) : nullptr;
-      const auto type = target.speaker.type;
+      const auto type = target.logger.type;
       if (dml != nullptr && dml->deletes_once && transfer_.targets.size() == 1) {
         transfer_.sources.push_back(single_row(table->access));
         const Fields none({});
         check_dml(*table, &none);
       } else if ((type != OperatorType::Load && type != OperatorType::Update) || table->pauses) {
-        throw error_at(target.location, target.speaker.name + " needs rows",
+        throw error_at(target.location, target.logger.name + " needs rows",
                        "add SELECT * FROM OPERATOR (a producer)");
       }
     }

@@ -26,13 +26,13 @@ std::string TableOutput::describe() const {
   return names.empty() ? "the macro's tables" : join(names);
 }
 
-std::vector<const Speaker*> Step::speakers() const {
-  if (const auto* ddl = std::get_if<Ddl>(&work)) return {&ddl->speaker};
-  if (const auto* commands = std::get_if<Commands>(&work)) return {&commands->speaker};
-  std::vector<const Speaker*> all;
-  for (const auto& target : std::get<Transfer>(work).targets) all.push_back(&target.speaker);
+std::vector<const Logger*> Step::loggers() const {
+  if (const auto* ddl = std::get_if<Ddl>(&work)) return {&ddl->logger};
+  if (const auto* commands = std::get_if<Commands>(&work)) return {&commands->logger};
+  std::vector<const Logger*> all;
+  for (const auto& target : std::get<Transfer>(work).targets) all.push_back(&target.logger);
   for (const auto& source : std::get<Transfer>(work).sources) {
-    if (!source.speaker.name.empty()) all.push_back(&source.speaker);
+    if (!source.logger.name.empty()) all.push_back(&source.logger);
   }
   return all;
 }

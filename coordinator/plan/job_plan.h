@@ -28,7 +28,7 @@ struct Notify {
 };
 
 // How one use of an operator tells of its work.
-struct Speaker {
+struct Logger {
   std::string name;
   std::string private_log;
   OperatorType type = OperatorType::Ddl;
@@ -79,7 +79,7 @@ struct DdlGroup {
 };
 
 struct Ddl {
-  Speaker speaker;
+  Logger logger;
   Access access;
   std::vector<std::string> error_list;
   std::vector<DdlGroup> groups;
@@ -88,7 +88,7 @@ struct Ddl {
 };
 
 struct Commands {
-  Speaker speaker;
+  Logger logger;
   std::vector<script::Text> lines;
   bool ignores_errors = true;
 };
@@ -158,7 +158,7 @@ struct Filter {
 };
 
 struct Source {
-  Speaker speaker;
+  Logger logger;
   script::Location location;
   uint32_t instances = 1;
   std::variant<FileInput, QueryInput, OdbcInput> input;
@@ -239,7 +239,7 @@ struct FileOutput {
 };
 
 struct Target {
-  Speaker speaker;
+  Logger logger;
   script::Location location;
   uint32_t instances = 1;
   script::Schema schema;
@@ -278,7 +278,7 @@ struct Step {
   std::vector<std::string> output_texts;   // Of the fingerprints that have a file's absolute path.
 
   // Consumers first.
-  std::vector<const Speaker*> speakers() const;
+  std::vector<const Logger*> loggers() const;
   // Of its DDL operator or its first table, if it has either.
   const Access* access() const;
 };

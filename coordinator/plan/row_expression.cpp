@@ -165,9 +165,10 @@ Expression bind_value(const script::Expression& value, const Columns& columns, C
   if (const auto declared = Type::of(type);
       declared.is(Type::Kind::Decimal) && declared.scale >= 0) {
     code = sql::wrap(Operation::Round, std::move(code));
-    code.index = declared.scale;
+    code.length = declared.scale;
+    code.index = -1;
   }
-  return sql::wrap(Operation::Check, std::move(code), result.field.name, type);
+  return sql::wrap(Operation::Cast, std::move(code), result.field.name, type);
 }
 
 std::string describe(const script::Expression& expression) {

@@ -91,7 +91,7 @@ FilterPlan bind_filter(const Source& source, const Filter& filter, Columns& reco
   if (const size_t taken = filter.schema.columns.size(); taken > 0 && taken != record.size()) {
     throw script::error_at(source.location,
                            fmt::format("the filter takes {} columns, and {} gives {}", taken,
-                                       source.speaker.name, record.size()));
+                                       source.logger.name, record.size()));
   }
   if (!filter.output_schema.columns.empty()) {
     record = declared_columns(filter.output_schema, RecordFormat::Delimited, "");
@@ -188,7 +188,7 @@ Columns columns_for(const Target& target, const Rows& rows) {
     if (own.empty() || !is_file) return columns;
     throw script::error_at(target.location,
                            fmt::format("the schema of {} has {} columns, and the rows have {}",
-                                       target.speaker.name, own.size(), columns.size()));
+                                       target.logger.name, own.size(), columns.size()));
   }
 
   for (size_t i = 0; i < own.size(); ++i) {
@@ -213,7 +213,7 @@ Expression bind_branch(const Target& target, const Columns& columns) {
 
 void adapt_fields(const Columns& columns, Expression& value, const ValueType& type) {
   const auto operation = value.operation;
-  if (operation == Operation::Check || operation == Operation::ColumnFormat) {
+  if (operation == Operation::Cast || operation == Operation::ColumnFormat) {
     return adapt_fields(columns, value.operands[0], value.type);
   }
   if (operation == Operation::Coalesce || operation == Operation::Case) {

@@ -162,7 +162,7 @@ void add_row_fingerprint(StepDraft& draft, const Source& source, const script::S
 }
 
 // Sizes and tolerances are left out: they decide only the fate of bad records, so they may be
-// mended in the middle of a load.
+// fixed in the middle of a load.
 void add_file_fingerprints(StepDraft& draft, const Source& source, const FileInput& input) {
   auto reader = source.reader;
   const auto& dialect = reader.dialect;
@@ -187,7 +187,7 @@ void add_file_fingerprints(StepDraft& draft, const Source& source, const FileInp
 Source compile_source(StepDraft& draft, const script::Query& query, const Operator& producer,
                       const script::Schema& fallback, const script::Schema& renamed) {
   Source source{
-      .speaker = speaker_of(producer),
+      .logger = logger_of(producer),
       .location = producer.location,
       .instances = producer.instances,
       .reader = {.format = RecordFormat::CopyText},
@@ -219,7 +219,7 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
     return source;
   }
   const auto& input = source.input.emplace<QueryInput>(compile_query(draft, producer));
-  source.speaker = speaker_of(producer, {input.statement});
+  source.logger = logger_of(producer, {input.statement});
   source.schema_places.push_back(input.access);
   if (input.yields_text) check_report_schema(source.schema);
   return source;

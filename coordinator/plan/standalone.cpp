@@ -12,7 +12,7 @@ namespace {
 using script::error_at;
 
 // A DDL step's targets are the names that variables have put into it. Names that the script
-// itself spells out are left out, so that its statements can be mended.
+// itself spells out are left out, so that its statements can be fixed.
 void note_names(Step& step, const std::string& place, sql::Span nodes, const script::Text& text) {
   for (size_t i = 0; i < nodes.size(); ++i) {
     const auto& node = nodes[i];
@@ -81,13 +81,13 @@ Ddl compile_ddl(StepDraft& draft, const script::Clause& clause, const Operator& 
     throw error_at(ddl.groups.back().location, "the transaction that begins here is never ended",
                    "add an ET to this step");
   }
-  ddl.speaker = speaker_of(consumer, all);
+  ddl.logger = logger_of(consumer, all);
   return ddl;
 }
 
 Commands compile_commands(StepDraft& draft, const Operator& consumer) {
   if (!consumer.attributes.has("OsCmd")) throw consumer.lacks("OsCmd");
-  Commands commands{speaker_of(consumer), consumer.attributes.items("OsCmd"),
+  Commands commands{logger_of(consumer), consumer.attributes.items("OsCmd"),
                     consumer.attributes.is_on("IgnoreError")};
   for (size_t i = 0; i < commands.lines.size(); ++i) {
     draft.add_fingerprint(fmt::format("command {}", i + 1), commands.lines[i].value);

@@ -78,17 +78,17 @@ void StepDraft::add_fingerprint(std::string part, std::string_view text) {
   step.fingerprints.push_back({std::move(part), hash_bytes(text)});
 }
 
-Speaker speaker_of(const Operator& user, const std::vector<script::Text>& sql) {
+Logger logger_of(const Operator& user, const std::vector<script::Text>& sql) {
   const auto levels = user.attributes.list("TraceLevel");
-  Speaker speaker{user.name, user.attributes.text("PrivateLogName"), user.type, notify_of(user),
-                  std::any_of(levels.begin(), levels.end(),
-                              [](const auto& level) { return !same_word(level, "None"); })};
+  Logger logger{user.name, user.attributes.text("PrivateLogName"), user.type, notify_of(user),
+                std::any_of(levels.begin(), levels.end(),
+                            [](const auto& level) { return !same_word(level, "None"); })};
   for (const auto& statement : sql) {
     if (const uint64_t limit = sql_limit(user.attributes); limit > 0) {
-      speaker.logged_sql.emplace_back(first_characters(script::mask_sql(statement.value), limit));
+      logger.logged_sql.emplace_back(first_characters(script::mask_sql(statement.value), limit));
     }
   }
-  return speaker;
+  return logger;
 }
 
 uint64_t error_limit(const Attributes& attributes) {

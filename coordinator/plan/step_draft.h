@@ -24,7 +24,7 @@ struct StepDraft {
 };
 
 // `sql` is what LogSQL logs.
-Speaker speaker_of(const Operator& user, const std::vector<script::Text>& sql = {});
+Logger logger_of(const Operator& user, const std::vector<script::Text>& sql = {});
 // Of ErrorLimit.
 uint64_t error_limit(const Attributes& attributes);
 

@@ -268,7 +268,7 @@ Target compile_target(StepDraft& draft, const script::Clause& clause,
     }
   }
   for (const auto& branch : clause.branches) target.conditions.push_back(branch.condition);
-  target.speaker = speaker_of(consumer, sql);
+  target.logger = logger_of(consumer, sql);
   return target;
 }
 
@@ -287,7 +287,7 @@ void identify_target(StepDraft& draft, const Target& target) {
   text += lower(table.describe());
   if (const auto* dml = std::get_if<Dml>(&table.dml)) {
     return draft.add_fingerprint(
-        "the DML", fmt::format("{}\n{}\n{}", name_of(target.speaker.type), text, dml->text));
+        "the DML", fmt::format("{}\n{}\n{}", name_of(target.logger.type), text, dml->text));
   }
   for (const auto& statement : std::get<Inserts>(table.dml).statements) {
     text += '\n' + statement.text.value;

@@ -40,7 +40,7 @@ struct Pass {};
 
 // The rest is for a Runtime.
 
-struct Say {
+struct Notice {
   std::function<std::string(const Status&)> text;
 };
 
@@ -96,7 +96,7 @@ struct Complain {
 };
 
 struct Instruction {
-  std::variant<Pass, If, Else, EndIf, GoTo, Label, Quit, Say, RunStep, LogOn, LogOff, Request,
+  std::variant<Pass, If, Else, EndIf, GoTo, Label, Quit, Notice, RunStep, LogOn, LogOff, Request,
                SetQueryBand, Configure, Export, Shell, Sleep, Complain>
       action;
   script::Location location;

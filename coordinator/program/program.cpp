@@ -100,8 +100,8 @@ Status interpret(Program& program, Runtime& runtime, Status status) {
   return Interpreter(program, runtime, std::move(status)).run();
 }
 
-void survey(Program& program, const std::function<void(const Instruction&)>& visit,
-            const std::function<void(const Failure&)>& refuse) {
+void walk(Program& program, const std::function<void(const Instruction&)>& visit,
+          const std::function<void(const Failure&)>& refuse) {
   const Status status{.is_predicted = true};
   int depth = 0;
   for (bool is_reachable = true;;) {

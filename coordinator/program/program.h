@@ -32,8 +32,8 @@ Status interpret(Program& program, Runtime& runtime, Status status = {});
 
 // Shows `visit` the instructions of all branches, and `refuse` each Failure of the program or of
 // `visit`. Only what no path can reach is left out.
-void survey(Program& program, const std::function<void(const Instruction&)>& visit,
-            const std::function<void(const Failure&)>& refuse);
+void walk(Program& program, const std::function<void(const Instruction&)>& visit,
+          const std::function<void(const Failure&)>& refuse);
 
 // The program of a job script, which is its steps.
 std::unique_ptr<Program> list_steps(std::vector<std::string> names);

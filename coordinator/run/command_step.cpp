@@ -17,13 +17,13 @@ std::string transcript_path(const Context& context) {
 // its lock, so it shows whether a command has outlived its coordinator.
 class Transcript {
  public:
-  Transcript(const Context& context, const plan::Speaker& speaker)
+  Transcript(const Context& context, const plan::Logger& logger)
       : context_(&context),
-        speaker_(&speaker),
+        logger_(&logger),
         file_(transcript_path(context), O_RDWR | O_CREAT | O_APPEND) {
-    for (bool has_told = false; !file_.try_lock(); context.steering.sleep(Milliseconds(100))) {
+    for (bool has_told = false; !file_.try_lock(); context.control.sleep(Milliseconds(100))) {
       if (!std::exchange(has_told, true)) {
-        context.say(speaker, "waiting for the interrupted command to end");
+        context.notice(logger, "waiting for the interrupted command to end");
       }
     }
     passed_ = file_.stamp().size;
@@ -44,21 +44,21 @@ class Transcript {
       passed_ += end == std::string_view::npos ? text.size() : end + 1;
       std::string line(text.substr(0, end));
       for (const auto& secret : context_->secrets) line = replace_all(line, secret, "***");
-      context_->say(*speaker_, printable(line));
+      context_->notice(*logger_, printable(line));
     }
   }
 
  private:
   const Context* context_;
-  const plan::Speaker* speaker_;
+  const plan::Logger* logger_;
   File file_;
   uint64_t passed_ = 0;
 };
 
 // How it ended, unless it ended well.
-std::optional<std::string> run_command(Context& context, const plan::Speaker& speaker,
+std::optional<std::string> run_command(Context& context, const plan::Logger& logger,
                                        const std::string& command, StepState& state) {
-  Transcript transcript(context, speaker);
+  Transcript transcript(context, logger);
   const auto input = process::memory_file(command);
   process::Process shell({.arguments = process::shell_for_input(),
                           .input = input.get(),
@@ -66,7 +66,7 @@ std::optional<std::string> run_command(Context& context, const plan::Speaker& sp
                           .errors = transcript.fd(),
                           .environment = process::user_environment(context.secrets)});
   for (Milliseconds pause(1); !shell.poll(); pause = std::min(pause * 2, Milliseconds(50))) {
-    context.steering.sleep(pause);
+    context.control.sleep(pause);
     transcript.pass_on(false);
   }
   transcript.pass_on(true);
@@ -80,21 +80,21 @@ void run_command_step(Context& context, const plan::Step& step, const plan::Comm
   auto& state = context.journal.step(step.name);
   context.check_unchanged(state, step.fingerprints);
   if (state.may_have_committed) {
-    context.say(
-        commands.speaker,
+    context.notice(
+        commands.logger,
         fmt::format("note: command {} was interrupted, and now runs again", state.groups_done + 1));
   }
-  context.steering.status = [name = step.name] {
+  context.control.status = [name = step.name] {
     return fmt::format("step {}: running commands", name);
   };
   for (size_t i = state.groups_done; i < commands.lines.size(); ++i) {
-    context.steering.rest();
+    context.control.rest();
     context.aftermath = {fmt::format("Step {} has finished {} of its {} commands.", step.name, i,
                                      commands.lines.size())};
-    context.say(commands.speaker, fmt::format("running command {}", i + 1));
+    context.notice(commands.logger, fmt::format("running command {}", i + 1));
     std::optional<std::string> ending;
     if (!context.journal.run_command(state, step.fingerprints, [&] {
-          ending = run_command(context, commands.speaker, commands.lines[i].value, state);
+          ending = run_command(context, commands.logger, commands.lines[i].value, state);
           return !ending || commands.ignores_errors;
         })) {
       throw Failure(fmt::format("{}: command {} {}", commands.lines[i].location().describe(), i + 1,
@@ -102,7 +102,8 @@ void run_command_step(Context& context, const plan::Step& step, const plan::Comm
                     "IgnoreError = 'Yes' would go on after it");
     }
     if (ending) {
-      context.say(commands.speaker, fmt::format("command {} {}, which is ignored", i + 1, *ending));
+      context.notice(commands.logger,
+                     fmt::format("command {} {}, which is ignored", i + 1, *ending));
     }
   }
 }

@@ -29,17 +29,17 @@ class DdlStep {
         state_(&context.journal.step(step.name)) {}
 
   void run() {
-    context_->steering.status = [name = step_->name, steering = &context_->steering] {
+    context_->control.status = [name = step_->name, control = &context_->control] {
       return fmt::format("step {}: {}", name,
-                         steering->is_paused() ? "paused" : "running statements");
+                         control->is_paused() ? "paused" : "running statements");
     };
-    context_->recite(ddl_->speaker, "connecting sessions");
+    context_->detail(ddl_->logger, "connecting sessions");
     databases_->persist([&] { run_groups(); });
-    context_->recite(ddl_->speaker, "disconnecting sessions");
+    context_->detail(ddl_->logger, "disconnecting sessions");
   }
 
  private:
-  void say(const std::string& text) const { context_->say(ddl_->speaker, text); }
+  void notice(const std::string& text) const { context_->notice(ddl_->logger, text); }
 
   void settle(size_t groups_done) {
     context_->journal.settle_groups(*state_, step_->fingerprints, groups_done);
@@ -84,8 +84,8 @@ class DdlStep {
     const auto outcome = state_->may_have_committed ? has_committed() : false;
     if (!outcome) {
       refuse_second_call();
-      say(fmt::format("note: statement group {} was interrupted, and may now run a second time",
-                      state_->groups_done + 1));
+      notice(fmt::format("note: statement group {} was interrupted, and may now run a second time",
+                         state_->groups_done + 1));
     }
     const size_t done = state_->groups_done + (outcome.value_or(false) ? 1 : 0);
     auto finished = *state_;
@@ -142,7 +142,7 @@ class DdlStep {
         restore_session(session, group);
         continue;
       }
-      context_->steering.rest();
+      context_->control.rest();
       context_->aftermath = {fmt::format("Step {} has finished {} of its {} statement groups.",
                                          step_->name, i, ddl_->groups.size())};
       run_group(session, group, i);
@@ -223,7 +223,7 @@ class DdlStep {
     state_->last_code = error.fields.code;
     if (!is_expected) state_->exit_code = static_cast<uint8_t>(ExitCode::Warning);
     settle(index + 1);
-    context_->log.say(
+    context_->log.notice(
         fmt::format("**** UTY1008 RDBMS failure: {}, {}\n     at {}; the script goes on",
                     error.fields.code, error.fields.message, place.describe()));
   }
@@ -250,7 +250,7 @@ class DdlStep {
         return pass_over(error, group.location_of(error, statement), index);
       }
       settle(index);
-      say(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));
+      notice(fmt::format("TPT10508: RDBMS error {}: {}", error.fields.code, error.fields.message));
       if (!is_listed) {
         throw script::error_at(
             group.location_of(error, statement), error.what(),
@@ -261,7 +261,7 @@ class DdlStep {
                 : error.hint,
             ExitCode::Failed);
       }
-      say("TPT18046: Error is ignored as requested in ErrorList");
+      notice("TPT18046: Error is ignored as requested in ErrorList");
     }
   }
 

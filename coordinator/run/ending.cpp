@@ -17,7 +17,7 @@ constexpr std::chrono::minutes forget_patience{10};
 std::vector<std::string> suspend_run(Context& context, const std::string& command) {
   const bool is_resumable = context.outcome.is_resumable = context.journal.state().has_progress();
   try {
-    context.steering.clean_up(suspend_patience, [&] { context.journal.suspend(); });
+    context.control.clean_up(suspend_patience, [&] { context.journal.suspend(); });
   } catch (const Stopped&) {
     // What is stored already is safe to go on from.
   }
@@ -31,7 +31,7 @@ std::vector<std::string> suspend_run(Context& context, const std::string& comman
 
 bool is_stopped_when_done(Context& context, ExitCode code) {
   if (code == ExitCode::Failed || !launch::stop_request()) return false;
-  context.log.say(context.outcome.failure.emplace(
+  context.log.notice(context.outcome.failure.emplace(
       "the job was told to stop just as it was done; running it again repeats nothing"));
   return true;
 }
@@ -41,7 +41,7 @@ bool leave_half_done_steps(Context& context) {
   for (const auto& step : context.journal.state().steps) {
     if (!step.is_half_done()) continue;
     has_any = true;
-    context.log.say(
+    context.log.notice(
         fmt::format("Step {} is left half done, with {} rows committed. Running it again on the "
                     "same input finishes it. For other input, first remove them and run: {}",
                     step.name, step.counts.applied, context.give_up_command));
@@ -53,7 +53,7 @@ bool leave_half_done_steps(Context& context) {
 void forget_run(Context& context) {
   std::string trouble;
   try {
-    return context.steering.clean_up(forget_patience, [&] {
+    return context.control.clean_up(forget_patience, [&] {
       // A run that has died while this one ran.
       if (context.journal.is_in_database() && context.outcome.steps.size() > 1) {
         context.retry(
@@ -72,7 +72,7 @@ void forget_run(Context& context) {
   }
   const uint64_t run = context.journal.state().run;
   context.state_file.mark_abandoned(run);
-  context.log.say(
+  context.log.notice(
       fmt::format("warning: the database may still have this run as unfinished: {}\n"
                   "Before the job runs on another machine, run: {}",
                   trouble, give_up_command(context.database, run)));

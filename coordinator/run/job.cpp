@@ -13,7 +13,7 @@
 #include "coordinator/log/console.h"
 #include "coordinator/log/kept_rejects.h"
 #include "coordinator/run/dry_run/dry_run.h"
-#include "coordinator/run/dry_run/stage.h"
+#include "coordinator/run/dry_run/sessions.h"
 #include "coordinator/run/ending.h"
 #include "coordinator/run/job_key.h"
 #include "coordinator/run/next_commands.h"
@@ -93,45 +93,46 @@ class Job : public std::enable_shared_from_this<Job> {
         log_path_(home_.logs() + "/" + id_ + ".out"),
         log_(log_path_, id_, options.shows_private_logs),
         registration_(home_, id_),
-        steering_(registration_.folder(), log_, options.lock_timeout) {}
+        control_(registration_.folder(), log_, options.lock_timeout) {}
 
   JobOutcome run() {
     const auto started = local_time();
     const Stopwatch clock;
     if (options_->is_brief) log_.be_brief();
     if (options_->is_dry_run) log_.print_notices();
-    log_.recite(fmt::format("Convoy Version {} 64-Bit", version()));
-    log_.recite("Job log: " + log_path_);
-    log_.inform(fmt::format("Job id is {}, running on {}", id_, host_name()));
-    steering_.observer = options_->observer;
+    log_.detail(fmt::format("Convoy Version {} 64-Bit", version()));
+    log_.detail("Job log: " + log_path_);
+    log_.info(fmt::format("Job id is {}, running on {}", id_, host_name()));
+    control_.observer = options_->observer;
     if (options_->observer != nullptr) options_->observer->started(id_);
     auto& code = outcome_.code;
     try {
       code = compile_and_run();
     } catch (const Failure& failure) {
-      log_.say(outcome_.failure.emplace(failure));
+      log_.notice(outcome_.failure.emplace(failure));
       code = failure.code;
-      if (code == ExitCode::Usage && !is_compiled_) log_.recite("Job script compilation failed.");
+      if (code == ExitCode::Usage && !is_compiled_) log_.detail("Job script compilation failed.");
     } catch (const std::exception& error) {
-      log_.say(outcome_.failure.emplace(error.what()));
+      log_.notice(outcome_.failure.emplace(error.what()));
     }
     outcome_.seconds = clock.seconds();
     log_.enter_step("");
     auto verdict = fmt::format("Job {} terminated (status {})", name_, static_cast<int>(code));
     if (code <= ExitCode::Warning) {
-      verdict = fmt::format("Job {} {}{}", name_,
-                            options_->is_dry_run ? "is rehearsed" : "completed successfully",
-                            code == ExitCode::Done ? "" : ", but with warning(s).");
+      verdict =
+          fmt::format("Job {} {}{}", name_,
+                      options_->is_dry_run ? "has ended its dry run" : "completed successfully",
+                      code == ExitCode::Done ? "" : ", but with warning(s).");
     }
-    log_.recite(verdict);
-    log_.recite("Job start: " + started);
-    log_.recite("Job end:   " + local_time());
+    log_.detail(verdict);
+    log_.detail("Job start: " + started);
+    log_.detail("Job end:   " + local_time());
     if (options_->is_dry_run ||
         options_->sums_up >= (log::on_terminal() ? SumsUp::OnTerminal : SumsUp::Always)) {
-      for (const auto& line : summary_of(outcome_)) log_.inform(line);
+      for (const auto& line : summary_of(outcome_)) log_.info(line);
     }
-    for (const auto& line : last_lines_) log_.say(line);
-    steering_.end(verdict);
+    for (const auto& line : last_lines_) log_.notice(line);
+    control_.end(verdict);
     // Its `forget_run` keeps the job alive, and so cannot stay in it.
     return std::exchange(outcome_, {});
   }
@@ -145,11 +146,11 @@ class Job : public std::enable_shared_from_this<Job> {
       return;
     }
     try {
-      workers.reach_hosts([&] { steering_.check(); });
+      workers.reach_hosts([&] { control_.check(); });
     } catch (const Stopped&) {
       throw Failure("the job was told to stop");
     }
-    log_.inform(
+    log_.info(
         fmt::format("Workers run on {} {}", hosts.size(), hosts.size() == 1 ? "host" : "hosts"));
   }
 
@@ -194,20 +195,20 @@ class Job : public std::enable_shared_from_this<Job> {
     outcome_.first_id = first_id;
     record_layout(plan, first_id);
     if (context.is_resumed) {
-      log_.say(fmt::format("Resuming the unfinished run that began as {}", first_id));
+      log_.notice(fmt::format("Resuming the unfinished run that began as {}", first_id));
     }
 
     const StepChoice choice{first_step, options_->goes_on_after_failure};
     if (options_->is_dry_run) {
       const std::shared_ptr<void> removes_scratch(nullptr, [&](auto) { context.journal.forget(); });
-      const auto code = dry_run_steps(context, stage_.value(), plan, choice);
+      const auto code = dry_run_steps(context, sessions_.value(), plan, choice);
       last_lines_ = context.aftermath;
       return code;
     }
     try {
       return end(context, run_steps(context, script, plan, choice));
     } catch (const Stopped&) {
-      log_.say(outcome_.failure.emplace("the job was told to stop"));
+      log_.notice(outcome_.failure.emplace("the job was told to stop"));
       return end(context, {});
     }
   }
@@ -221,11 +222,11 @@ class Job : public std::enable_shared_from_this<Job> {
                                             : name_;
     if (options_->is_dry_run) {
       if (journal::has_unfinished_run(folder, key)) {
-        log_.say(
+        log_.notice(
             "note: this job has an unfinished run, which a real run would resume; a dry run starts "
             "afresh");
       }
-      return journal::StateFile::take(folder, "rehearsal-" + to_hex(random_number()), {});
+      return journal::StateFile::take(folder, "dry-run-" + to_hex(random_number()), {});
     }
     if (!may_run_twice(plan)) return journal::StateFile::take(folder, key, home_.lock_patience());
     auto file = journal::StateFile::try_take(folder, key, home_.lock_patience());
@@ -248,7 +249,7 @@ class Job : public std::enable_shared_from_this<Job> {
     auto& journal = journal_.emplace(stored.value_or(journal::new_state(key, name_, id_)), file);
     auto& state = journal.state();
     state.script = mark_of(script.source());
-    if (stored && key != own_key) state.mended_key = own_key;
+    if (stored && key != own_key) state.fixed_key = own_key;
     // A service manager starts a farm again and again. Unnamed jobs share their name.
     if (key == name_ && plan.has_active_scan()) {
       log::remove_old_logs(home_.logs(), name_, farm_logs);
@@ -257,18 +258,18 @@ class Job : public std::enable_shared_from_this<Job> {
     Database::Identity identity{may_run_twice(plan) ? "" : key, state.run, state.owner};
     if (options_->in_sandbox) {
       identity.sandbox = sandbox::Sandbox(home_).start();
-      log_.recite("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
+      log_.detail("Every logon goes to the sandbox; look inside with: convoy sandbox psql");
     }
-    auto& stage = stage_.emplace(identity.sandbox, steering_);
+    auto& sessions = sessions_.emplace(identity.sandbox, control_);
     if (options_->is_dry_run) {
-      identity.lend = [&stage](const plan::Access& access) -> pg::Connection& {
-        return stage.open(access);
+      identity.lend = [&sessions](const plan::Access& access) -> pg::Connection& {
+        return sessions.open(access);
       };
     }
     auto cluster = options_->is_dry_run ? launch::Cluster() : options_->cluster;
     cluster.has_local_files = plan.has_local_files();
     auto& workers = workers_.emplace(std::move(cluster), registration_.folder(), secrets_of(plan),
-                                     [this](const std::string& text) { log_.say(text); });
+                                     [this](const std::string& text) { log_.notice(text); });
     auto& metrics = metrics_.emplace();
     if (const auto& address = options_->metrics_address) {
       metrics.serve(*address, [&workers] { return workers.workers_up(); });
@@ -277,8 +278,8 @@ class Job : public std::enable_shared_from_this<Job> {
         .log = log_,
         .journal = journal,
         .state_file = file,
-        .steering = steering_,
-        .database = database_.emplace(std::move(identity), steering_.waiting()),
+        .control = control_,
+        .database = database_.emplace(std::move(identity), control_.waiting()),
         .workers = workers,
         .metrics = metrics,
         .outcome = outcome_,
@@ -286,7 +287,7 @@ class Job : public std::enable_shared_from_this<Job> {
             options_->checkpoint_interval.value_or(plan.checkpoint_interval.value_or(Seconds(0))),
         .restarts = {options_->max_restarts, options_->restart_pause},
         .latency = options_->latency,
-        .deals_in_turn = options_->deals_in_turn,
+        .is_round_robin = options_->is_round_robin,
         .reject_exit_code =
             options_->always_warns_of_rejects ? ExitCode::Warning : plan.reject_exit_code,
         .give_up_command = give_up_command(key, options_->folders.checkpoints),
@@ -360,11 +361,11 @@ class Job : public std::enable_shared_from_this<Job> {
   std::string log_path_;
   log::JobLog log_;
   state::Registration registration_;
-  Steering steering_;
+  JobControl control_;
   JobOutcome outcome_{.id = id_, .is_dry_run = options_->is_dry_run};
   std::optional<journal::StateFile> state_file_;
   std::optional<journal::Journal> journal_;
-  std::optional<Stage> stage_;
+  std::optional<DryRunSessions> sessions_;
   std::optional<Database> database_;
   std::optional<launch::WorkerPool> workers_;
   std::optional<metrics::Metrics> metrics_;

@@ -31,7 +31,7 @@ struct JobOptions {
   std::optional<Seconds> lock_timeout;
   std::string first_step;  // A name, or a number from 1.
   std::optional<Seconds> latency;
-  bool deals_in_turn = false;
+  bool is_round_robin = false;
   bool goes_on_after_failure = false;
   bool shows_private_logs = false;
   bool in_sandbox = false;

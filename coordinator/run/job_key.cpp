@@ -26,7 +26,7 @@ bool is_start_of(const StepState& stored, const plan::JobPlan& plan) {
                     step->fingerprints.begin());
 }
 
-bool is_mended(const JobState& run, const ScriptMark& script, const plan::JobPlan& plan) {
+bool is_fixed(const JobState& run, const ScriptMark& script, const plan::JobPlan& plan) {
   const auto& steps = run.steps;
   return run.script.path == script.path && run.script.text != script.text &&
          std::any_of(steps.begin(), steps.end(),
@@ -53,13 +53,13 @@ std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
                             const std::string& key, const script::Source& script,
                             const plan::JobPlan& plan) {
   const auto mark = mark_of(script);
-  std::vector<std::string> mended;
+  std::vector<std::string> fixed;
   for (const auto& [other, run] : unnamed_runs) {
-    if (other == key || run.mended_key == key) return other;
-    // A job that was built from no text has no script to mend.
-    if (!script.text.empty() && is_mended(run, mark, plan)) mended.push_back(other);
+    if (other == key || run.fixed_key == key) return other;
+    // A job that was built from no text has no script to fix.
+    if (!script.text.empty() && is_fixed(run, mark, plan)) fixed.push_back(other);
   }
-  return mended.size() == 1 ? mended[0] : key;
+  return fixed.size() == 1 ? fixed[0] : key;
 }
 
 bool is_known_by_its_input(const plan::JobPlan& plan) {

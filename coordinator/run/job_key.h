@@ -14,7 +14,7 @@ std::string unnamed_job_key(const std::string& login, const script::Source& scri
                             const plan::JobPlan& plan);
 
 // The key under which the job's state is stored. A target that turned out not to exist does not
-// count: once the script has been mended, the run that stopped there is still this job's.
+// count: once the script has been fixed, the run that stopped there is still this job's.
 std::string find_stored_key(const std::map<std::string, JobState>& unnamed_runs,
                             const std::string& key, const script::Source& script,
                             const plan::JobPlan& plan);

@@ -25,24 +25,24 @@ void notify_end(Context& context, const plan::Step& step, ExitCode code) {
   std::vector<Counts> counts;
   for (const auto& target : stored.result.targets) counts.push_back(target.counts);
   for (const auto& source : stored.result.sources) counts.push_back(source.counts);
-  const auto speakers = step.speakers();
+  const auto loggers = step.loggers();
   if (code == ExitCode::Failed) counts = {stored.counts};
-  counts.resize(speakers.size());
-  for (size_t i = 0; i < speakers.size(); ++i) {
-    notify(context, *speakers[i], plan::Notify::Level::Low, "end", counts[i], code);
+  counts.resize(loggers.size());
+  for (size_t i = 0; i < loggers.size(); ++i) {
+    notify(context, *loggers[i], plan::Notify::Level::Low, "end", counts[i], code);
   }
 }
 
 void begin_step(Context& context, const plan::Step& step) {
-  for (const auto* speaker : step.speakers()) {
-    context.log.recite(
-        fmt::format("Convoy {} Operator Version {}", plan::name_of(speaker->type), version()));
-    for (const auto& sql : speaker->logged_sql) context.record(*speaker, "SQL: " + sql);
-    context.trace(*speaker, "the operator starts");
-    notify(context, *speaker, plan::Notify::Level::Low, "start");
+  for (const auto* logger : step.loggers()) {
+    context.log.detail(
+        fmt::format("Convoy {} Operator Version {}", plan::name_of(logger->type), version()));
+    for (const auto& sql : logger->logged_sql) context.record(*logger, "SQL: " + sql);
+    context.trace(*logger, "the operator starts");
+    notify(context, *logger, plan::Notify::Level::Low, "start");
   }
-  for (const auto& note : step.notes) context.log.say(note);
-  for (const auto& note : step.dialect_notes) context.log.say(note);
+  for (const auto& note : step.notes) context.log.notice(note);
+  for (const auto& note : step.dialect_notes) context.log.notice(note);
 }
 
 void run_step(Context& context, const plan::Step& step) {
@@ -50,15 +50,15 @@ void run_step(Context& context, const plan::Step& step) {
   Databases databases(context, step);
   if (auto* stored = context.journal.find_step(step.name);
       stored != nullptr && stored->status == StepStatus::Done) {
-    context.log.say(
+    context.log.notice(
         fmt::format("Job step {} was done by an earlier run, and is skipped", step.name));
     if (transfer != nullptr) {
-      say_totals(context, *transfer, *stored);
+      log_totals(context, *transfer, *stored);
       release_ledgers(context, databases, step);
     }
     return;
   }
-  context.steering.rest();
+  context.control.rest();
   begin_step(context, step);
   context.before_step(step);
   auto code = ExitCode::Done;
@@ -76,19 +76,19 @@ void run_step(Context& context, const plan::Step& step) {
   if (const auto* access = step.access()) forget_emptied_targets(context, databases, *access);
   notify_end(context, step, code);
   if (code == ExitCode::Done) {
-    context.log.recite(fmt::format("Job step {} completed successfully", step.name));
+    context.log.detail(fmt::format("Job step {} completed successfully", step.name));
   } else {
-    context.recite(*step.speakers()[0], "TPT19003 TPT Exit code set to 4.");
-    context.log.recite(fmt::format("Job step {} terminated (status 4)", step.name));
+    context.detail(*step.loggers()[0], "TPT19003 TPT Exit code set to 4.");
+    context.log.detail(fmt::format("Job step {} terminated (status 4)", step.name));
   }
 }
 
-void say_step_failed(Context& context, const plan::Step& step, const Failure& failure) {
+void log_step_failed(Context& context, const plan::Step& step, const Failure& failure) {
   context.needs_giving_up = dynamic_cast<const DeadEnd*>(&failure) != nullptr;
   context.outcome.failure = failure;
-  context.log.say(failure);
+  context.log.notice(failure);
   notify_end(context, step, ExitCode::Failed);
-  context.log.recite(fmt::format("Job step {} terminated (status 12)", step.name));
+  context.log.detail(fmt::format("Job step {} terminated (status 12)", step.name));
 }
 
 // An unfinished step has one count for all its tables, and that goes to the first.
@@ -119,8 +119,8 @@ class Steps final : public program::Runtime {
         goes_on_after_failure_(goes_on_after_failure) {}
 
   void run(const program::Instruction& instruction, program::Status& status) override {
-    if (const auto* line = instruction.as<program::Say>()) {
-      return context_->log.inform(line->text(status));
+    if (const auto* line = instruction.as<program::Notice>()) {
+      return context_->log.info(line->text(status));
     }
     const auto& wanted = std::get<program::RunStep>(instruction.action);
     const auto& step = wanted.job
@@ -133,7 +133,7 @@ class Steps final : public program::Runtime {
   }
 
   void refuse(const Failure& failure, program::Status& status) override {
-    context_->log.say(context_->outcome.failure.emplace(failure));
+    context_->log.notice(context_->outcome.failure.emplace(failure));
     stop(status);
   }
 
@@ -166,7 +166,7 @@ class Steps final : public program::Runtime {
     auto& context = *context_;
     const auto* stored = context.journal.find_step(step.name);
     if (stored != nullptr && stored->status == StepStatus::GivenUp) {
-      context.log.say(
+      context.log.notice(
           fmt::format("Job step {} failed in an earlier run with -n, and is skipped", step.name));
       return false;
     }
@@ -179,15 +179,15 @@ class Steps final : public program::Runtime {
       note_outcome(context, step, was_done ? Status::DoneEarlier : Status::Done, clock);
       return true;
     } catch (const Failure& failure) {
-      say_step_failed(context, step, failure);
+      log_step_failed(context, step, failure);
     } catch (const Stopped&) {
-      say_step_failed(context, step, Failure("the job was told to stop"));
+      log_step_failed(context, step, Failure("the job was told to stop"));
       goes_on_after_failure_ = false;
     }
     note_outcome(context, step, Status::Failed, clock);
     is_over_ = goes_on_after_failure_;
     if (!is_over_) return false;
-    for (const auto& line : std::exchange(context.aftermath, {})) context.log.say(line);
+    for (const auto& line : std::exchange(context.aftermath, {})) context.log.notice(line);
     context.journal.give_up_step(context.journal.step(step.name));
     return false;
   }

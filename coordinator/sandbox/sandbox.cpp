@@ -33,7 +33,7 @@ std::vector<Setting> logon_parameters(const std::string& socket_folder, const ch
 }
 
 // Keeps two commands from starting or removing the server at once.
-File take_turn(const std::string& link) {
+File take_lock(const std::string& link) {
   File lock(link + ".lock", O_RDWR | O_CREAT);
   if (::flock(lock.fd(), LOCK_EX) != 0) throw file_failure(lock.path(), "lock");
   return lock;
@@ -121,7 +121,7 @@ void Sandbox::create() {
 }
 
 std::vector<Setting> Sandbox::start() {
-  const auto turn = take_turn(link_);
+  const auto lock = take_lock(link_);
   if (!fs::exists(folder() + "/data")) create();
   if (!is_running()) {
     // The home's path may be too long for a socket.
@@ -144,7 +144,7 @@ std::vector<Setting> Sandbox::start() {
 }
 
 bool Sandbox::stop() {
-  const auto turn = take_turn(link_);
+  const auto lock = take_lock(link_);
   if (!is_running()) return false;
   const auto sockets = socket_folder();
   if (!run({"pg_ctl", "stop", "-w", "-m", "fast", "-D", folder() + "/data"})) {
@@ -156,7 +156,7 @@ bool Sandbox::stop() {
 
 bool Sandbox::remove() {
   stop();
-  const auto turn = take_turn(link_);
+  const auto lock = take_lock(link_);
   const bool existed = fs::remove_all(folder()) > 0;
   fs::remove(link_);
   return existed;

@@ -37,18 +37,20 @@ void Account::roll_back(bool forgets_samples) {
   if (forgets_samples) samples_.assign(samples_.size(), {});
 }
 
-bool Account::reaches_a_limit() const {
-  for (size_t i = 0; i < total_.sources.size(); ++i) {
-    if (static_cast<uint64_t>(total_.sources[i].malformed) >= settings_->malformed_limits[i]) {
+bool Settings::reaches_a_limit(const Progress& total) const {
+  for (size_t i = 0; i < total.sources.size(); ++i) {
+    if (static_cast<uint64_t>(total.sources[i].malformed) >= malformed_limits[i]) {
       return true;
     }
   }
-  for (size_t i = 0; i < total_.targets.size(); ++i) {
-    const auto& counts = total_.targets[i];
-    const auto& target = settings_->targets[i];
+  for (size_t i = 0; i < total.targets.size(); ++i) {
+    const auto& counts = total.targets[i];
+    const auto& target = targets[i];
     if (counts.reach(target.limits) || target.is_hopeless(counts, false)) return true;
   }
   return false;
 }
+
+bool Account::reaches_a_limit() const { return settings_->reaches_a_limit(total_); }
 
 }  // namespace convoy::schedule

@@ -14,14 +14,14 @@ constexpr size_t splits_per_scanner = 2;
 
 }  // namespace
 
-Dealer::Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>& recorded)
+Dealer::Dealer(const Settings& settings, Workers workers, const std::vector<Recorded>& recorded)
     : settings_(&settings),
-      crew_(std::move(crew)),
+      workers_(std::move(workers)),
       lanes_(settings),
-      routes_(crew_.hosts, crew_.consumers, settings.keeps_to_hosts),
-      scanners_(crew_.hosts.size()),
+      routes_(workers_.hosts, workers_.consumers, settings.keeps_to_hosts),
+      scanners_(workers_.hosts.size()),
       has_splits_out_(settings.inputs.size()) {
-  for (const auto& [worker, host] : crew_.hosts) to_ask_.push_back(worker);
+  for (const auto& [worker, host] : workers_.hosts) to_ask_.push_back(worker);
   for (const auto& entry : recorded) {
     if (is_application(entry.split.id)) continue;
     const uint32_t file = entry.split.id.file;
@@ -65,7 +65,7 @@ void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions
        entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
     order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});
   }
-  actions.emplace_back(Send{worker, crew_.attempt, std::move(order)});
+  actions.emplace_back(Send{worker, workers_.attempt, std::move(order)});
   scanners_[worker] = {file, true, 1, scanners_[worker].waiting};
   open_files_[file] = worker;
 }
@@ -74,7 +74,7 @@ void Dealer::ask(WorkerId worker, uint64_t most_records, Actions& actions) {
   auto& scanner = scanners_[worker];
   if (scanner.asked) return;
   if (!scanner.file) return open_input(worker, most_records, actions);
-  actions.emplace_back(Send{worker, crew_.attempt, Cut{most_records}});
+  actions.emplace_back(Send{worker, workers_.attempt, Cut{most_records}});
   scanner.asked = true;
 }
 
@@ -90,7 +90,7 @@ void Dealer::scan_next(uint64_t most_records, Actions& actions) {
   // Any of them may be free by the time that `scan` is called again.
   if (to_ask_.size() > 2 * scanners_.size()) {
     to_ask_.clear();
-    for (const auto& [worker, host] : crew_.hosts) to_ask_.push_back(worker);
+    for (const auto& [worker, host] : workers_.hosts) to_ask_.push_back(worker);
   }
   const auto unopened = lanes_.first();
   const auto open = open_files_.begin();
@@ -101,7 +101,7 @@ void Dealer::scan_next(uint64_t most_records, Actions& actions) {
   }
   if (cuts) return ask(open->second, most_records, actions);
   const auto wanted = settings_->input(unopened.value()).host;
-  for (const auto& [worker, host] : crew_.hosts) {
+  for (const auto& [worker, host] : workers_.hosts) {
     if (wanted.value_or(host) == host && !scanners_[worker].file) {
       return ask(worker, most_records, actions);
     }
@@ -127,7 +127,7 @@ bool Dealer::pass_over(uint32_t file, Actions& actions) {
   for (auto next = waiting_.lower_bound({file, 0});
        next != waiting_.end() && next->first.file == file; next = stop_waiting(next)) {
     if (next->second.split.held) {
-      actions.emplace_back(Send{next->second.scanner, crew_.attempt, Discard{next->first}});
+      actions.emplace_back(Send{next->second.scanner, workers_.attempt, Discard{next->first}});
     }
   }
   return has_splits_out_[file - settings_->first_file];
@@ -150,7 +150,7 @@ void Dealer::scanned(WorkerId worker, const Scanned& report, Actions& actions) {
     entry = is_same ? unverified_.erase(entry) : std::next(entry);
   }
   if (lacking.empty() || is_passed_over) {
-    if (split.held) actions.emplace_back(Send{worker, crew_.attempt, Discard{id}});
+    if (split.held) actions.emplace_back(Send{worker, workers_.attempt, Discard{id}});
   } else if (split.bytes > 0) {
     scanner.waiting.add(split);
     waiting_.emplace(id, Waiting{split, worker, std::move(lacking)});
@@ -174,14 +174,14 @@ uint64_t Dealer::deal(Actions& actions) {
     const auto& [split, scanner, targets] = next->second;
     const auto route = routes_.choose(split.held ? std::optional(scanner) : std::nullopt,
                                       settings_->input(split.id.file).host);
-    if (crew_.in_order && (!route || !is_next_in_order(split.id))) break;
+    if (workers_.in_order && (!route || !is_next_in_order(split.id))) break;
     if (!route) {
       ++next;
       continue;
     }
-    actions.emplace_back(
-        Send{route->producer, crew_.attempt,
-             Deal{split, crew_.consumers.at(route->consumer), turns_[route->consumer]++, targets}});
+    actions.emplace_back(Send{
+        route->producer, workers_.attempt,
+        Deal{split, workers_.consumers.at(route->consumer), turns_[route->consumer]++, targets}});
     records += std::max<uint64_t>(split.lines, 1);
     has_splits_out_[split.id.file - settings_->first_file] = true;
     routes_.add(*route, split);

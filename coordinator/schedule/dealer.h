@@ -9,7 +9,7 @@ namespace convoy::schedule {
 // holds, and deals the rest to a producer and a consumer.
 class Dealer {
  public:
-  struct Crew {
+  struct Workers {
     uint64_t attempt = 0;
     std::map<WorkerId, HostId> hosts;  // Of all workers.
     std::map<WorkerId, Endpoint> consumers;
@@ -18,7 +18,7 @@ class Dealer {
   };
 
   // `settings` must outlive it.
-  Dealer(const Settings& settings, Crew crew, const std::vector<Recorded>& recorded);
+  Dealer(const Settings& settings, Workers workers, const std::vector<Recorded>& recorded);
 
   void scanned(WorkerId worker, const Scanned& report, Actions& actions);
   // For one of the targets that it was dealt to. Returns its size.
@@ -74,7 +74,7 @@ class Dealer {
   bool is_next_in_order(SplitId split) const;
 
   const Settings* settings_;
-  Crew crew_;
+  Workers workers_;
   Lanes lanes_;
   Routes routes_;
   std::vector<Scanner> scanners_;

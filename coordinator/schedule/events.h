@@ -42,19 +42,26 @@ struct Input {
 };
 
 struct TargetSettings {
-  TargetKind kind = TargetKind::Inserts;
+  SinkTraits sink = traits_of(TargetKind::Inserts);
   bool keyed = false;
   bool stops_before_application = false;
   Limits limits;
   uint64_t error_percent = 0;
   // The fewest staged rows that are worth a session of their own.
-  uint64_t rows_per_portion = unlimited;
+  uint64_t rows_per_partition = unlimited;
 
   // Whether so large a share of the rows is bad that the step is not worth finishing.
   bool is_hopeless(const Counts& counts, bool input_has_ended) const {
     return error_percent > 0 && counts.bad() >= (input_has_ended ? 2 : 10'000) &&
            static_cast<uint64_t>(counts.bad()) * 100 >= error_percent * counts.read;
   }
+};
+
+// The account of a step so far.
+struct Progress {
+  std::vector<Counts> sources;  // Their records: read, malformed and logged.
+  std::vector<Counts> targets;
+  uint64_t bytes = 0;  // Of the input, decompressed.
 };
 
 struct Settings {
@@ -87,16 +94,21 @@ struct Settings {
   bool is_one_session = false;  // A target's ledger or work table can take no more.
 
   const Input& input(uint32_t file) const { return inputs.at(file - first_file); }
+  bool reaches_a_limit(const Progress& total) const;
   bool has_checkpoints() const { return is_repeatable && !is_pass; }
 
-  // Files and Streams need their rows in order, and a query's rows need to be committed at once.
+  // Rows that cannot be read again need to be committed at once.
   bool needs_one_session() const {
-    return is_one_session || has(TargetKind::Files) || has(TargetKind::Stream) ||
+    return is_one_session || any(&SinkTraits::needs_order) ||
            (!is_repeatable && path == Path::Direct);
   }
-  bool has(TargetKind kind) const {
-    return std::any_of(targets.begin(), targets.end(),
-                       [&](const auto& target) { return target.kind == kind; });
+  bool any(bool SinkTraits::*trait) const {
+    return std::ranges::any_of(targets, [&](const auto& target) { return target.sink.*trait; });
+  }
+  bool streams() const { return any(&SinkTraits::applies_at_each_commit); }
+  bool has_files() const {
+    return std::ranges::any_of(targets,
+                               [](const auto& target) { return !target.sink.is_database; });
   }
 };
 
@@ -106,13 +118,6 @@ struct Recorded {
   Path path = Path::Direct;
   Counts counts;
   uint32_t target = 0;
-};
-
-// The account of a step so far.
-struct Progress {
-  std::vector<Counts> sources;  // Their records: read, malformed and logged.
-  std::vector<Counts> targets;
-  uint64_t bytes = 0;  // Of the input, unpacked.
 };
 
 struct Tick {

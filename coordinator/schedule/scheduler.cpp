@@ -70,14 +70,14 @@ void Scheduler::handle(Prepared event) {
   account_.restart(event);
   target_changed_ = input_ended_ = holds_damage_ = false;
   applied_.clear();
-  portions_.clear();
+  partitions_.clear();
   streams_ = StreamTransaction();
   for (const auto& entry : event.recorded) {
     target_changed_ |= entry.path == Path::Direct;
     if (is_application(entry.split.id)) {
       settings_.path = Path::Staged;
-      portions_[entry.target].add_recorded(entry.split);
-      if (portions_[entry.target].are_done()) applied_.insert(entry.target);
+      partitions_[entry.target].add_recorded(entry.split);
+      if (partitions_[entry.target].are_done()) applied_.insert(entry.target);
     }
     if (entry.path == Path::Staged) settings_.path = Path::Staged;
   }
@@ -162,23 +162,24 @@ void Scheduler::handle(const Written& written) {
     return;
   }
   if (!is_application && settings_.input(written.split.file).is_passed_over) return;
-  const auto kind = settings_.targets.at(written.target).kind;
-  target_changed_ |= is_application || kind == TargetKind::Stream ||
-                     (kind == TargetKind::Inserts && settings_.path == Path::Direct);
+  const auto sink = settings_.targets.at(written.target).sink;
+  const bool streams = sink.applies_at_each_commit;
+  target_changed_ |=
+      is_application || streams || (sink.is_database && settings_.path == Path::Direct);
   account_.add(written, bytes);
-  if (is_application && kind != TargetKind::Stream) portions_[written.target].add(written.split);
+  if (is_application && !streams) partitions_[written.target].add(written.split);
   if (phase_ == Phase::Failing) return;
   if (account_.reaches_a_limit()) {
     phase_ = Phase::Failing;
     deadline_ = now_ + failing_patience;
     failed_split_ = written.split;
-  } else if (kind == TargetKind::Stream && is_application) {
+  } else if (streams && is_application) {
     streams_.add_application(written);
     commit();
-  } else if (kind == TargetKind::Stream) {
+  } else if (streams) {
     streams_.add_split(written, !dealer_.value().is_scanning(written.split.file));
   } else if (is_application) {
-    if (!portions_[written.target].are_done()) return;
+    if (!partitions_[written.target].are_done()) return;
     applied_.insert(written.target);
     const auto next = next_to_apply();
     next ? apply(*next) : commit();
@@ -270,11 +271,11 @@ void Scheduler::advance() {
       break;
     case Phase::Failing: {
       const auto* first = dealer_.value().first_in_flight();
-      const bool awaits_portions =
-          convoy::is_application(failed_split_) && !settings_.has(TargetKind::Stream) &&
-          std::ranges::any_of(portions_,
+      const bool awaits_partitions =
+          convoy::is_application(failed_split_) && !settings_.streams() &&
+          std::ranges::any_of(partitions_,
                               [](const auto& entry) { return !entry.second.are_done(); });
-      if (((first == nullptr || first->id > failed_split_) && !awaits_portions) ||
+      if (((first == nullptr || first->id > failed_split_) && !awaits_partitions) ||
           now_ >= deadline_) {
         finish(Reason::LimitReached);
       }
@@ -329,9 +330,10 @@ void Scheduler::open_sessions() {
   }
   // One consumer keeps the input's order. On a keyed target a checkpoint must cover a start of the
   // input, or a later row could win a key.
-  const bool in_order = settings_.has(TargetKind::Files) || settings_.has(TargetKind::Stream) ||
+  const bool in_order = settings_.any(&SinkTraits::needs_order) ||
                         (settings_.path == Path::Direct && (consumers_.size() == 1 || is_keyed()));
-  dealer_.emplace(settings_, Dealer::Crew{attempt_, up_, consumers_, in_order}, recorded_.value());
+  dealer_.emplace(settings_, Dealer::Workers{attempt_, up_, consumers_, in_order},
+                  recorded_.value());
   settings_.restarts.recovered();
   last_checkpoint_ = now_;
   phase_ = Phase::Loading;
@@ -360,7 +362,7 @@ void Scheduler::load() {
   if (!input_matches()) return;
   auto& dealer = dealer_.value();
   if (account_.reaches_a_limit()) return finish(Reason::LimitReached);
-  const bool streams = settings_.has(TargetKind::Stream);
+  const bool streams = settings_.streams();
   const bool streams_go_on =
       streams && !settings_.has_pipe && streams_.wants_more() && throttle_.allowance(now_) > 0;
   const auto interval = settings_.checkpoint_interval;
@@ -385,7 +387,7 @@ void Scheduler::load() {
 
 void Scheduler::end_input() {
   if (input_ended_) return commit();
-  if (!settings_.has(TargetKind::Files)) return handle(FilesFinished());
+  if (!settings_.has_files()) return handle(FilesFinished());
   send(consumers_.begin()->first, FinishFiles{});
   phase_ = Phase::FinishingFiles;
 }
@@ -402,7 +404,7 @@ void Scheduler::commit() {
       return finish(Reason::LimitReached);
     }
     const bool is_applied =
-        applied_.contains(target) || settings_.targets[target].kind == TargetKind::Stream;
+        applied_.contains(target) || settings_.targets[target].sink.applies_at_each_commit;
     if (counts.read == counts.accounted() && (!is_applied || counts.staged == 0)) continue;
     return finish(
         Reason::Failed,
@@ -427,8 +429,7 @@ bool Scheduler::is_keyed() const {
 std::optional<uint32_t> Scheduler::next_to_apply() const {
   for (const uint32_t number : settings_.order) {
     const auto& target = settings_.targets[number];
-    const bool is_staged = settings_.path == Path::Staged && (target.kind == TargetKind::Inserts ||
-                                                              target.kind == TargetKind::Changes);
+    const bool is_staged = settings_.path == Path::Staged && target.sink.can_stage;
     if (is_staged && !applied_.contains(number) && !target.stops_before_application) return number;
   }
   return std::nullopt;
@@ -441,11 +442,11 @@ void Scheduler::apply(uint32_t target) {
   const uint64_t wanted =
       settings_.targets.size() > 1
           ? 1
-          : static_cast<uint64_t>(counts.staged) / settings_.targets[target].rows_per_portion;
+          : static_cast<uint64_t>(counts.staged) / settings_.targets[target].rows_per_partition;
   auto consumer = consumers_.begin();
-  for (const auto portion : portions_[target].divide(
+  for (const auto partition : partitions_[target].divide(
            static_cast<uint32_t>(std::clamp<uint64_t>(wanted, 1, consumers_.size())))) {
-    send(consumer->first, Apply{counts, target, portion});
+    send(consumer->first, Apply{counts, target, partition});
     if (++consumer == consumers_.end()) consumer = consumers_.begin();
   }
 }

@@ -6,7 +6,7 @@
 
 #include "coordinator/schedule/account.h"
 #include "coordinator/schedule/dealer.h"
-#include "coordinator/schedule/portions.h"
+#include "coordinator/schedule/partitions.h"
 #include "coordinator/schedule/stream_transaction.h"
 
 namespace convoy::schedule {
@@ -116,10 +116,10 @@ class Scheduler {
   std::optional<Dealer> dealer_;
   Account account_;
   bool input_ended_ = false;
-  bool holds_damage_ = false;              // Some of its rows are from a damaged file.
-  bool target_changed_ = false;            // Or will be, by the next commit.
-  std::set<uint32_t> applied_;             // Targets.
-  std::map<uint32_t, Portions> portions_;  // By target.
+  bool holds_damage_ = false;                  // Some of its rows are from a damaged file.
+  bool target_changed_ = false;                // Or will be, by the next commit.
+  std::set<uint32_t> applied_;                 // Targets.
+  std::map<uint32_t, Partitions> partitions_;  // By target.
   StreamTransaction streams_;
   SplitId failed_split_;
 };

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "common/messages/plan.h"
+
 namespace convoy::sql {
 
 struct Function {
@@ -21,8 +23,9 @@ struct Function {
   //   z  a timestamp    y  bytes    b  a condition
   char result;
   std::string pattern;
-  std::string_view defaults;  // Constants for the last arguments, with | between them.
-  bool is_shared = false;     // PostgreSQL has a function of this name too.
+  std::string_view defaults;              // Constants for the last arguments, with | between them.
+  bool is_shared = false;                 // PostgreSQL has a function of this name too.
+  Operation operation = Operation::Null;  // As in Bound.
 };
 
 const Function* find_function(std::string_view name, size_t arguments);

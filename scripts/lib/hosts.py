@@ -96,7 +96,7 @@ class Hosts:
         """Whatever the head sends it from that port vanishes."""
         shell(f"ip rule add to {address(name)} ipproto tcp sport {port} priority 9 blackhole")
 
-    def mend(self) -> None:
+    def heal(self) -> None:
         for name in NAMES:
             shell(f"ip link set to-{name} master switch; bridge link set dev to-{name} isolated off; ip -n {name} neighbour flush all")
         shell("ip neighbour flush all; ip rule flush priority 9")

@@ -42,12 +42,11 @@ double megabytes_a_second(const StepPlan& plan, const std::string& path) {
   for (Scanned scanned; !scanned.ends_file;) {
     Buffer unused;
     scanned = splitter.cut(unused);
-    Batcher batcher(plan, 0, scanned.split,
+    Batcher batcher(plan, std::array{0U}, scanned.split,
                     std::make_shared<const Buffer>(read_split(file, scanned.split)));
-    for (bool has_ended = false; !has_ended;) {
-      const auto batch = batcher.next().batch;
+    while (const auto encoded = batcher.next()) {
+      const auto& batch = encoded->batch;
       if (batch.counts.read != static_cast<int64_t>(batch.rows)) throw Failure("a row was refused");
-      has_ended = batch.ends_split;
     }
   }
   return static_cast<double>(file.stamp().size) / 1e6 * CLOCKS_PER_SEC /

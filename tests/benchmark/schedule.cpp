@@ -16,9 +16,9 @@ constexpr uint32_t workers_per_host = 8;
 constexpr uint64_t splits_per_file = 10;
 constexpr uint64_t split_bytes = uint64_t{4} << 20;
 
-class Crew {
+class Workers {
  public:
-  explicit Crew(uint32_t workers) : next_splits_(workers) {}
+  explicit Workers(uint32_t workers) : next_splits_(workers) {}
 
   // Returns the rows applied, of which each split has one.
   int64_t run(Scheduler& scheduler) {
@@ -43,7 +43,7 @@ class Crew {
     };
     auto& next = next_splits_[order.worker];
     const auto cut = [&] {
-      // Every other file is packed, and so tied to its scanner.
+      // Every other file is compressed, and so tied to its scanner.
       const Split split{.id = next, .bytes = split_bytes, .held = next.file % 2 == 0};
       next.byte_offset += split_bytes;
       report(Scanned{split, next.byte_offset == splits_per_file * split_bytes});
@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
                        .workers = workers,
                        .sessions = workers});
   const auto start = std::clock();
-  const int64_t applied = Crew(workers).run(scheduler);
+  const int64_t applied = Workers(workers).run(scheduler);
   fmt::print("{:.3f}\n", static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
   return applied == splits ? 0 : 1;
 }

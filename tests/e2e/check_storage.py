@@ -52,13 +52,13 @@ def uploads(storage):
 
 def test_one_line_commands_go_both_ways_with_any_key(job, storage, proxy):
     job.sql("INSERT INTO t VALUES (1, 'é,\"'), (2, NULL)")
-    for key in ["a b/é+&=%41#.csv", "packed.csv.gz", "packed.csv.zip"]:
+    for key in ["a b/é+&=%41#.csv", "compressed.csv.gz", "compressed.csv.zip"]:
         job.convoy("export", "t", f"s3://data/{key}")
         job.sql("DROP TABLE IF EXISTS u; CREATE TABLE u (LIKE t)")
         job.convoy("load", f"s3://data/{key}", "u")
         assert job.sql("TABLE u") == job.sql("TABLE t")
-    assert storage.get("a b/é+&=%41#.csv") == gzip.decompress(storage.get("packed.csv.gz")) == 'id,v\n1,"é,"""\n2,\n'.encode()
-    assert len(zipfile.ZipFile(io.BytesIO(storage.get("packed.csv.zip"))).namelist()) == 1
+    assert storage.get("a b/é+&=%41#.csv") == gzip.decompress(storage.get("compressed.csv.gz")) == 'id,v\n1,"é,"""\n2,\n'.encode()
+    assert len(zipfile.ZipFile(io.BytesIO(storage.get("compressed.csv.zip"))).namelist()) == 1
 
 
 @pytest.mark.parametrize("ending", ["xlsx", *["parquet", "arrows"] * (BIN / "convoy-arrow").exists()])

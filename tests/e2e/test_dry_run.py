@@ -12,7 +12,7 @@ def dump(job):
     return subprocess.run([server_programs() / "pg_dump"], env=job.environment, capture_output=True, text=True, check=True).stdout.split("SET", 1)[1].split("\\unrestrict")[0]
 
 
-def rehearse(job, *arguments, code=0, command="tbuild"):
+def dry_run(job, *arguments, code=0, command="tbuild"):
     before = dump(job)
     run = job.start(*arguments, "--dry-run", command=command).finish(code).says("nothing was changed")
     assert dump(job) == before
@@ -27,13 +27,13 @@ def test_every_mode_of_a_load_counts_as_the_real_one_does(job):
     job.write("in.csv", "id,p\n1,\n" + "".join(f"{n},{n % 2 + 1}\n" for n in range(2, 40)) + "x,1\n50\n")
     for mode in ["append", "upsert", "update", "replace", "delete"]:
         arguments = ["load", "in.csv", "t", "--mode", mode, "--max-errors", "99", "--report", "r.json"]
-        run = rehearse(job, *arguments, command="convoy", code=4)
-        rehearsed = json.loads(job.read("r.json"))
-        assert run.out.count("\nrejected in.csv:") == rehearsed["rows"]["rejected"] > 10 and rehearsed["dry_run"]
+        run = dry_run(job, *arguments, command="convoy", code=4)
+        predicted = json.loads(job.read("r.json"))
+        assert run.out.count("\nrejected in.csv:") == predicted["rows"]["rejected"] > 10 and predicted["dry_run"]
         job.convoy(*arguments, code=4)
-        assert json.loads(job.read("r.json"))["rows"] == rehearsed["rows"], mode
-    rehearse(job, "load", "in.csv", "t", "--max-errors", "1", command="convoy", code=12).says("at most 1 may be rejected", "in.csv:42")
-    rehearse(job, "load", "in.csv", "fresh", "--create", command="convoy", code=4).says("40 would be applied")
+        assert json.loads(job.read("r.json"))["rows"] == predicted["rows"], mode
+    dry_run(job, "load", "in.csv", "t", "--max-errors", "1", command="convoy", code=12).says("at most 1 may be rejected", "in.csv:42")
+    dry_run(job, "load", "in.csv", "fresh", "--create", command="convoy", code=4).says("40 would be applied")
 
 
 def test_each_step_sees_what_the_earlier_ones_did(job):
@@ -43,11 +43,11 @@ def test_each_step_sees_what_the_earlier_ones_did(job):
                load(), ddl("INS final (id) SEL id + 10 FROM t"),
                to_table("INS final (id) VALUES (:id)", "$STREAM") + export("SEL id FROM t") + ";",
                to_file() + export("TABLE final") + ";")
-    rehearse(job, code=4).says("t: 3 rows read, 3 would be applied", "final_id_check", "5 would be written")
+    dry_run(job, code=4).says("t: 3 rows read, 3 would be applied", "final_id_check", "5 would be written")
     assert not (job.folder / "out.txt").exists() and not list((job.folder / "home" / "checkpoints").glob("*"))
 
 
-def test_what_cannot_be_rehearsed_is_named_and_not_run(job):
+def test_what_cannot_be_undone_is_named_and_not_run(job):
     job.sql("CREATE TABLE t (id int); CREATE PROCEDURE commits() LANGUAGE plpgsql AS 'BEGIN INSERT INTO t VALUES (1); COMMIT; END'")
     job.write("in.txt", "1\n")
     os.mkfifo(job.folder / "fifo")
@@ -55,8 +55,8 @@ def test_what_cannot_be_rehearsed_is_named_and_not_run(job):
                ddl("INS t (2)", "CALL commits()", "VACUUM t", "ROLLBACK", "INS t (3)"),
                to_file() + export("TABLE t") + ";", load("$INSERTER", file="out.txt"), load("$INSERTER", file="fifo"),
                load("$INSERTER", reader="ArchiveDirectoryPath = 'done'"))
-    run = rehearse(job).says("2 would be written")
-    assert [line.split(" cannot")[0] for line in run.out.splitlines() if "cannot be rehearsed" in line] == [
+    run = dry_run(job).says("2 would be written")
+    assert [line.split(" is left out")[0] for line in run.out.splitlines() if "is left out of the dry run" in line] == [
         "Job step s1", "Job step s2", *(f"Statement group {n} of step s3" for n in (2, 3, 4)), "Job step s5", "Job step s6", "Job step s7"]
     assert not (job.folder / "made.txt").exists() and (job.folder / "in.txt").exists()
 
@@ -65,9 +65,9 @@ def test_a_step_that_would_fail_fails_and_lists_all_its_bad_rows(job):
     job.sql("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
     job.write("in.txt", "x\n1\n2\n")
     job.script(load("$INSERTER"))
-    rehearse(job, code=12).says("rejected in.txt:1", "rejected in.txt:2", "Inserter has no error table")
+    dry_run(job, code=12).says("rejected in.txt:1", "rejected in.txt:2", "Inserter has no error table")
     job.script(load())
-    rehearse(job, code=12).says("needs an empty table")
+    dry_run(job, code=12).says("needs an empty table")
 
 
 def test_an_unfinished_run_is_left_as_it_is(job):
@@ -78,7 +78,7 @@ def test_an_unfinished_run_is_left_as_it_is(job):
     run = job.start("nightly")
     job.checkpoint_at_gate(run, "TERMINATE")
     run.finish(12)
-    rehearse(job, "nightly").says("note: this job has an unfinished run")
+    dry_run(job, "nightly").says("note: this job has an unfinished run")
     job.run("nightly").says("Resuming")
     job.assert_each_once(30000)
 
@@ -93,7 +93,7 @@ def test_sequences_stay_however_they_are_reached(job):
     job.write("in.txt", "1\n")
     job.script(ddl("SELECT setval('public.audit_n_seq', 9)", "DO $$ BEGIN PERFORM setval('plain', 5); END $$", "CALL note()"),
                load("$INSERTER", insert="INS t (:id + nextval('plain'))", fields="id"))
-    assert rehearse(job).says("1 would be applied", "nothing was changed.").out.count("may call setval") == 2
+    assert dry_run(job).says("1 would be applied", "nothing was changed.").out.count("may call setval") == 2
     job.script(ddl("DO $$ BEGIN PERFORM nextval('pla' || 'in'); END $$"))
     job.run("--dry-run").says("except that numbers were drawn from plain")
 

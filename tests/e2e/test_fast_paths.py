@@ -136,7 +136,7 @@ def test_sessions_share_the_changes_by_key(stock, update, sums):
     assert stock.sql("SELECT n, count(*) FROM t GROUP BY n, id % 2 ORDER BY id % 2 DESC") == [(n, KEYS // 2) for n in sums]
     assert stock.sql("SELECT sourceline - %d, sqlstate FROM t_et ORDER BY 1" % (2 * KEYS)) == [(1, "22P02"), (2, "23514")]
     assert run.totals("Rows Applied") == (2 * KEYS,)
-    assert "portion 3 of" in next(stock.folder.glob("home/logs/*.out")).read_text()
+    assert "partition 3 of" in next(stock.folder.glob("home/logs/*.out")).read_text()
 
 
 def test_sessions_that_wait_for_each_other_give_way_to_one(stock):
@@ -145,7 +145,7 @@ def test_sessions_that_wait_for_each_other_give_way_to_one(stock):
     assert stock.run(code=4).says("going on with one session").totals("Rows Applied") == (2 * KEYS,)
 
 
-def test_an_error_limit_names_the_first_bad_row_of_any_portion(stock):
+def test_an_error_limit_names_the_first_bad_row_of_any_partition(stock):
     stock.write("in.txt", "256|500\n" + stock.read("in.txt").decode().replace("x|1\n", "") + "9000|200\n" * 3 + "20000|200\n" * 3)
     upsert(stock, "n = :n")
     stock.run("-u", "ErrorLimit = 3", code=12).says("the first bad row is in.txt:1:")
@@ -174,7 +174,7 @@ def half_applied(stock):
 
 
 @pytest.mark.parametrize("server_crashes", [False, True])
-def test_only_the_missing_portion_is_applied_after_a_crash(half_applied, server_crashes):
+def test_only_the_missing_partition_is_applied_after_a_crash(half_applied, server_crashes):
     if server_crashes:
         half_applied.server.crash()
         half_applied.server.start()
@@ -184,7 +184,7 @@ def test_only_the_missing_portion_is_applied_after_a_crash(half_applied, server_
     assert half_applied.value("SELECT count(*) FROM t_et") == 2
 
 
-def test_the_missing_portion_must_come_from_the_same_input(half_applied):
+def test_the_missing_partition_must_come_from_the_same_input(half_applied):
     before = half_applied.sql("SELECT sum(n) FROM t")
     half_applied.write("in.txt", half_applied.read("whole.txt").replace(b"|2", b"|3"))
     half_applied.run("night", code=12).says("the input has changed")
@@ -204,7 +204,7 @@ def test_an_upsert_updates_rows_that_it_could_not_insert(job, operator):
     assert (job.value("SELECT sum(n) FROM t"), job.sql("SELECT sourceline, sqlstate FROM t_et")) == (63, [(10, "23502")])
 
 
-def test_the_missing_portion_must_be_divided_in_the_same_way(half_applied):
+def test_the_missing_partition_must_be_divided_in_the_same_way(half_applied):
     half_applied.sql("CREATE UNIQUE INDEX partial ON t (n) WHERE n > 99")
     half_applied.run("night", code=12).says("keys or triggers")
     half_applied.sql("DROP INDEX partial")

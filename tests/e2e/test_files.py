@@ -49,15 +49,15 @@ def test_a_bad_value_is_rejected_and_a_malformed_record_can_be_read_again(job):
 def test_vardate_metadata_and_lobs_by_name_from_a_zip_file(job):
     job.sql("CREATE TABLE t (f text, d date, b bytea)")
     job.write("photo", b"\0\1")
-    with zipfile.ZipFile(job.folder / "in.zip", "w", zipfile.ZIP_DEFLATED) as packed:
-        packed.writestr("rows.txt", "2/29/24|photo\n")
+    with zipfile.ZipFile(job.folder / "in.zip", "w", zipfile.ZIP_DEFLATED) as compressed:
+        compressed.writestr("rows.txt", "2/29/24|photo\n")
     job.script("""DEFINE SCHEMA s (f VARCHAR(200) METADATA(FILENAME), d VARDATE(10) FORMATIN('MM/DD/YY') FORMATOUT('DD.MM.YYYY'),
         b BLOB AS DEFERRED BY NAME);""" + read("FileName = 'in.zip', Format = 'Delimited'", "s"))
     job.run()
     assert job.sql("SELECT f LIKE '%in.zip', d::text, b::text FROM t") == [(True, "2024-02-29", "\\x0001")]
 
 
-def test_packed_rows_through_a_pipe(job):
+def test_compressed_rows_through_a_pipe(job):
     job.sql("CREATE TABLE t (id int)")
     os.mkfifo(job.folder / "pipe")
     rows = gzip.compress(b"".join(struct.pack("<i", n) for n in range(1, 1001)))
@@ -67,7 +67,7 @@ def test_packed_rows_through_a_pipe(job):
     job.assert_each_once(1000)
 
 
-def test_other_tools_read_the_packed_parts(job):
+def test_other_tools_read_the_compressed_parts(job):
     query = "SELECT generate_series(1001, 1400)"
     job.script(export(query, "FileName = 'a.csv.gz', Format = 'Delimited', FileSizeMax = '1K'"),
                export(query, "FileName = 'b.csv.zip', Format = 'Delimited'"))

@@ -97,8 +97,8 @@ def test_several_files_each_have_their_own_layout(job):
     job.write("d1[x].csv.gz", gzip.compress(b"id,joined\n1,13/02/2024\n"))
     job.write("d2.csv", "id,joined\n2,02/14/2024\n")
     job.write("d3.csv", "")
-    with zipfile.ZipFile(job.folder / "d4.zip", "w") as packed:
-        packed.writestr("x", "Joined;extra;ID\n2024-05-06;x;3\n")
+    with zipfile.ZipFile(job.folder / "d4.zip", "w") as compressed:
+        compressed.writestr("x", "Joined;extra;ID\n2024-05-06;x;3\n")
     job.convoy("load", "d*", "t", "--ignore", "extra").says('no such column to fill: "extra"', "left to their defaults: name, amount")
     assert job.texts("SELECT id, joined FROM t") == ["(1,2024-02-13)", "(2,2024-02-14)", "(3,2024-05-06)"]
     job.write("e.csv", "id,joined\n4,02/03/2024\n")

@@ -130,7 +130,7 @@ def test_a_load_of_decoded_input_is_finished_under_another_name(job, encoding, s
     job.assert_each_once(30000)
 
 
-def test_rejects_come_back_as_they_were_and_load_once_mended(job):
+def test_rejects_come_back_as_they_were_and_load_once_fixed(job):
     job.sql(KEYED)
     assert job.output("convoy", "rejects", "t") == b""
     lines = ["V;Id", '"é\r\nx";drei', "gut;4", "zu;viel;hier", "doppelt;1", "gut;5"]
@@ -139,8 +139,8 @@ def test_rejects_come_back_as_they_were_and_load_once_mended(job):
     assert job.output("convoy", "rejects", "t") == b"id,n\n2,0\n"
     back = job.output("convoy", "rejects", "t", "--job", first.id)
     assert back == "".join(lines[i] + "\n" for i in (0, 1, 3, 4)).encode("cp1252")
-    mended = back.replace(b"drei", b"3").replace(b";viel;hier", b";6")
-    job.output("convoy", "load", "-", "t", "--encoding", "cp1252", "--mode", "upsert", given=mended)
+    fixed = back.replace(b"drei", b"3").replace(b";viel;hier", b";6")
+    job.output("convoy", "load", "-", "t", "--encoding", "cp1252", "--mode", "upsert", given=fixed)
     assert job.sql("SELECT v FROM t WHERE id IN (1, 3, 6) ORDER BY id") == [("doppelt",), ("é\r\nx",), ("zu",)]
 
 
@@ -195,7 +195,7 @@ def test_several_texts_stand_for_null(job):
     assert rows(job) == loaded
     load(job, "id,n,v\n4,4,a\nx,NA,NULL\n", *nulls, code=4)
     job.write("FILE", job.output("convoy", "rejects", "t").replace(b"x", b"5"))
-    job.output("sh", "-c", job.convoy("rejects", "t").out.split("mended:")[1])
+    job.output("sh", "-c", job.convoy("rejects", "t").out.split("fixed:")[1])
     assert rows(job) == loaded + " (4,4,a) (5,,)"
 
 
@@ -233,7 +233,7 @@ def test_the_printed_replay_reads_the_rejects_as_the_load_did(job):
     job.sql("CREATE TABLE t (id int, n numeric, day date)")
     load(job, "by\nme\nid\tn\tday\n1\t7,25\t13/02/2024\nx\t1.234\t01/02/2024\n", "--skip", "2", code=4)
     job.write("FILE", job.output("convoy", "rejects", "t").replace(b"x", b"2"))
-    job.output("sh", "-c", job.convoy("rejects", "t").out.split("mended:")[1])
+    job.output("sh", "-c", job.convoy("rejects", "t").out.split("fixed:")[1])
     assert rows(job) == "(1,7.25,2024-02-13) (2,1234,2024-02-01)"
 
 

@@ -149,7 +149,7 @@ def test_a_job_with_fewer_files_does_not_use_a_run_up(gated):
     gated.assert_each_once(ROWS + 1)
 
 
-def test_a_finished_query_is_not_loaded_again_by_a_mended_job(job):
+def test_a_finished_query_is_not_loaded_again_by_a_fixed_job(job):
     job.sql("CREATE TABLE t (id int, v text); CREATE TABLE source AS SELECT 1 AS id, 'a'::text AS v; CREATE TABLE log (n int)")
     step = f"APPLY ('INS t (:id, :v)') TO OPERATOR ($INSERTER) {export('SELECT * FROM source')};"
     job.script(step, ddl("INS lag (1)"))

@@ -24,33 +24,33 @@ def pzstd(data):
 @pytest.mark.parametrize("first_byte", [b"\x50", b"\x5f"])
 @pytest.mark.parametrize("name", ["/dev/stdin", "in.txt"])
 def test_zstd_that_starts_with_a_skippable_frame(job, name, first_byte):
-    packed = pzstd(b"1|a\n2|b\n")
-    assert packed.startswith(b"\x50\x2a\x4d\x18")
-    packed = first_byte + packed[1:]
-    job.write("in.txt", packed)
+    compressed = pzstd(b"1|a\n2|b\n")
+    assert compressed.startswith(b"\x50\x2a\x4d\x18")
+    compressed = first_byte + compressed[1:]
+    job.write("in.txt", compressed)
     job.script(load(file=name))
-    job.output("tbuild", "-f", "job.tpt", given=packed)
-    job.output("convoy", "load", name.replace("/dev/stdin", "-"), "t", given=packed)
+    job.output("tbuild", "-f", "job.tpt", given=compressed)
+    job.output("convoy", "load", name.replace("/dev/stdin", "-"), "t", given=compressed)
     assert job.texts("TABLE t") == ["(1,a)", "(2,b)"] * 2
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd, pzstd])
-def test_packed_files_of_several_members(job, pack):
+def test_compressed_files_of_several_members(job, pack):
     job.load(pack(numbered(1, 5000).encode()) + pack(numbered(5001, 9000).encode()), operator="$LOAD[2]")
     job.assert_each_once(9000)
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, zstd])
-def test_a_packed_file_that_is_cut_off_loads_nothing(job, pack):
+def test_a_compressed_file_that_is_cut_off_loads_nothing(job, pack):
     job.load(pack(numbered(1, 9000).encode())[:-3], code=12).says(": the", "data is cut off", "in.txt:" + ("9001" if pack is gzip.compress else ""))
     assert job.value("SELECT count(*) FROM t") == 0
     assert job.tables() == {"t"}
 
 
 def test_a_wrong_gzip_checksum_loads_nothing(job):
-    packed = bytearray(gzip.compress(b"1|a\n"))
-    packed[-6] ^= 1
-    job.load(bytes(packed), code=12).says("in.txt:1: the gzip data cannot be read")
+    compressed = bytearray(gzip.compress(b"1|a\n"))
+    compressed[-6] ^= 1
+    job.load(bytes(compressed), code=12).says("in.txt:1: the gzip data cannot be read")
     assert job.sql("TABLE t") == []
 
 

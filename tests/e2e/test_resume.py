@@ -25,7 +25,7 @@ def half_done(job):
     return job
 
 
-def test_the_first_uncommitted_record_may_be_mended(half_done):
+def test_the_first_uncommitted_record_may_be_fixed(half_done):
     first = half_done.committed + 1
     half_done.write("in.txt", numbered(1, first - 1) + f"{first}|short\n" + numbered(first + 1, ROWS))
     half_done.script(load("$INSERTER[3]"))
@@ -123,7 +123,7 @@ def test_unnamed_ddl_jobs_are_told_apart_by_the_names_in_their_variables(job):
     assert job.value("SELECT count(*) FROM log") == 2
 
 
-def test_mending_a_missing_targets_name_in_the_script_resumes_the_job(job):
+def test_fixing_a_missing_targets_name_in_the_script_resumes_the_job(job):
     job.sql("CREATE TABLE log (n int); CREATE TABLE b (id int)")
     job.write("in.txt", "x\n")
     job.script(ddl("INS log (1)"), load("$INSERTER", table="bb"))
@@ -136,7 +136,7 @@ def test_mending_a_missing_targets_name_in_the_script_resumes_the_job(job):
     assert not list((job.folder / "home/checkpoints").iterdir())
 
 
-def test_mending_it_in_a_variable_does_not_insert_an_earlier_step_again(job):
+def test_fixing_it_in_a_variable_does_not_insert_an_earlier_step_again(job):
     job.sql("CREATE TABLE t (id int); CREATE TABLE b (id int)")
     job.write("in.txt", "1\n")
     job.script(load("$INSERTER"), load().replace("$INSERT 't'", "$INSERT"))
@@ -156,7 +156,7 @@ def test_the_job_id_stays_that_of_the_first_run(job):
 
 def stage_then_stop(job, **options):
     """Stops a staged load while its rows are being applied."""
-    job.script(load(insert="INS t (:id, LOWER(:v))", reader="RecordErrorFileName = 'bad'", **options))
+    job.script(load(insert="INS t (:id, LOWER(INITCAP(:v)))", reader="RecordErrorFileName = 'bad'", **options))
     run = job.start()
     job.at_gate()
     job.command("twbcmd", run.id, "JOB", "TERMINATE")
@@ -179,7 +179,7 @@ def test_staged_rows_are_reused_only_while_they_hold(job, change):
     job.command("twbkill", run.id)
     assert ("t_ledger_work" in job.tables()) == (change != "crash")
     job.open_gate()
-    job.script(load(insert="INS t (:id, LOWER(:v))", reader="RecordErrorFileName = 'bad'", fields=f"id,v VARCHAR({9 if change == 'size' else 3})"))
+    job.script(load(insert="INS t (:id, LOWER(INITCAP(:v)))", reader="RecordErrorFileName = 'bad'", fields=f"id,v VARCHAR({9 if change == 'size' else 3})"))
     job.run(code=4)
     assert job.sql("TABLE t") == [(1, "a")] + {"file": [(2, "b")], "size": [(2, "long")]}.get(change, [])
     assert job.sql("SELECT sourceline FROM t_et") == [(3,)]
@@ -194,7 +194,7 @@ def test_pause_acq_gathers_the_rows_of_several_jobs(job):
     assert job.sql("TABLE t") == []
     job.server.crash()
     job.server.start()
-    job.load("3|c\n", code=12, insert="INS t (:id, UPPER(:v) || :v)").says("staged for another table or other DML")
+    job.load("3|c\n", code=12, insert="INS t (:id, INITCAP(:v))").says("staged for another table or other DML")
     job.script("APPLY $INSERT 't' TO OPERATOR ($LOAD);")
     assert job.run(code=4).totals("Rows Sent To RDBMS", "Rows Applied", "Rows in Error Table 1", "Rows in Error Table 2") == (4, 2, 1, 1)
     assert job.sql("TABLE t") == [(1, "a"), (2, "b")]

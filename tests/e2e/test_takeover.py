@@ -59,12 +59,12 @@ def gated(job):
     return job
 
 
-@pytest.mark.parametrize("form", ["renamed", "packed", "piped", "host"])
+@pytest.mark.parametrize("form", ["renamed", "compressed", "piped", "host"])
 def test_the_same_content_is_finished_from_anywhere(gated, form):
     die_half_way(gated, "try1")
     other = elsewhere(gated)
     content = gated.read("in.txt")
-    other.write("data", gzip.compress(content, 1) if form == "packed" else content)
+    other.write("data", gzip.compress(content, 1) if form == "compressed" else content)
     other.script(INSERTER.replace("in.txt", "-" if form == "piped" else "data"))
     if form == "host":
         other.environment["PGHOST"] = str(gated.server.folder)
@@ -99,7 +99,7 @@ def test_a_job_resumes_at_its_step(gated, where):
     assert_nothing_is_left(gated, "log", "later")
 
 
-def test_a_mended_script_is_known_by_its_input(gated):
+def test_a_fixed_script_is_known_by_its_input(gated):
     gated.open_gate()
     gated.script(ddl("INS log (1)"), INSERTER, ddl("INS lag (2)"))
     gated.run("try1", code=12)
@@ -194,7 +194,7 @@ def test_two_dead_runs_do_not_keep_each_other_from_finishing(gated):
     gated.assert_each_once(2 * ROWS)
 
 
-@pytest.mark.parametrize("insert", [None, "INS t (:id, LOWER(:v))"])
+@pytest.mark.parametrize("insert", [None, "INS t (:id, LOWER(INITCAP(:v)))"])
 def test_a_dead_run_that_committed_nothing_is_cleaned_away(gated, insert):
     gated.script(load("$INSERTER", insert=insert))
     run = gated.start("try1")
@@ -265,7 +265,7 @@ def test_a_resume_looks_for_its_rows_among_others(gated, change, outcome):
     gated.assert_each_once(ROWS, "t WHERE id > 0")
 
 
-@pytest.mark.parametrize("operator, insert", [("$INSERTER", None), ("$INSERTER", "INS t (:id, LOWER(:v))"), ("$STREAM", None), ("$UPDATE", None)])
+@pytest.mark.parametrize("operator, insert", [("$INSERTER", None), ("$INSERTER", "INS t (:id, LOWER(INITCAP(:v)))"), ("$STREAM", None), ("$UPDATE", None)])
 def test_a_finished_step_whose_rows_are_gone_is_not_reported_as_applied(job, operator, insert):
     job.sql("CREATE TABLE t (id int, v text); INSERT INTO t SELECT -g FROM generate_series(1, 9) g")
     job.write("in.txt", "1|a\n2|b\n")

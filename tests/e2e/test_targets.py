@@ -11,7 +11,7 @@ def trigger(job, body, when="BEFORE"):
         CREATE TRIGGER f {when} INSERT ON t FOR EACH ROW EXECUTE FUNCTION f()""")
 
 
-@pytest.mark.parametrize("value", [":v", "LOWER(:v)"], ids=["direct", "staged"])
+@pytest.mark.parametrize("value", [":v", "LOWER(INITCAP(:v))"], ids=["direct", "staged"])
 def test_each_kind_of_reject_keeps_its_line_and_bytes(job, value):
     job.sql("""CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p SELECT generate_series(1, 9000) EXCEPT SELECT 8000;
         CREATE TABLE t (id int NOT NULL REFERENCES p DEFERRABLE INITIALLY DEFERRED CHECK (id <> 3000), v text)""")
@@ -121,7 +121,7 @@ def test_error_tables_are_added_to_but_never_taken_over(job):
     assert job.tables() == {"t", "mine", "t_et", "t_uv"}
 
 
-@pytest.mark.parametrize("value", [":v", "LOWER(:v)"], ids=["direct", "staged"])
+@pytest.mark.parametrize("value", [":v", "LOWER(INITCAP(:v))"], ids=["direct", "staged"])
 def test_the_error_limit_counts_over_all_sessions(job, value):
     job.sql("CREATE TABLE t (id int CHECK (id % 3000 <> 0), v text)")
     options = dict(operator="$LOAD[3]", insert=f"INS t (:id, {value})", fields="id,v")

@@ -111,7 +111,7 @@ def test_all_spellings_of_a_key_go_to_one_session(job):
     rows = "".join(f"k{n}|1\n" for n in range(25_000)) + "".join(f"K{n} |2\n" for n in range(25_000))
     change(job, "UPD t SET n = n * 10 + :n WHERE k = :k ELSE INS t (:k, :n)", rows, "$UPDATE[2]")
     assert job.sql("SELECT left(k, 1), n, count(*) FROM t GROUP BY 1, 2") == [("k", 12, 25_000)]
-    assert "portion 2 of" in log_of(job)
+    assert "partition 2 of" in log_of(job)
 
 
 def test_a_plain_key_stays_exact_through_a_view(job):

@@ -142,7 +142,7 @@ void read_records(std::string_view bytes, const std::string& schema,
     auto held = std::make_shared<Buffer>();
     scanned = splitter.cut(*held);
     try {
-      for (Batcher batcher(plan, 0, scanned.split, held); !batcher.next().batch.ends_split;) {
+      for (Batcher batcher(plan, std::array{0U}, scanned.split, held); batcher.next();) {
       }
     } catch (const Failure& failure) {
       throw std::logic_error(std::string("the reader disagrees with the splitter: ") +

@@ -21,9 +21,9 @@ uint64_t Server::begin_attempt() {
 schedule::Prepared Server::read_ledger(bool discards_staged) {
   const auto is_staged = [](const auto& entry) { return entry.path == Path::Staged; };
   const auto staged = static_cast<size_t>(std::count_if(ledger_.begin(), ledger_.end(), is_staged));
-  uint64_t portions = 0;
+  uint64_t partitions = 0;
   const bool is_applied = std::ranges::any_of(ledger_, [&](const auto& entry) {
-    return is_application(entry.split.id) && ++portions == entry.split.bytes;
+    return is_application(entry.split.id) && ++partitions == entry.split.bytes;
   });
   if (!is_applied && (discards_staged || staged != work_table_.size())) {
     std::erase_if(ledger_, is_staged);
@@ -76,19 +76,19 @@ Server::Outcome Server::write(SessionId id, const Split& written, Path path, Cou
   return Outcome::Done;
 }
 
-Server::Outcome Server::apply_staged(SessionId id, const Split& portion, Counts& counts) {
-  if (const auto outcome = check_ledger_key(id, portion.id); outcome != Outcome::Done) {
+Server::Outcome Server::apply_staged(SessionId id, const Split& partition, Counts& counts) {
+  if (const auto outcome = check_ledger_key(id, partition.id); outcome != Outcome::Done) {
     return outcome;
   }
   auto& transaction = sessions_.at(id);
   for (const auto split : work_table_) {
-    if (input_->at(split).key % portion.bytes != portion.id.byte_offset) continue;
+    if (input_->at(split).key % partition.bytes != partition.id.byte_offset) continue;
     const bool is_taken = has_key(target_, split) || has_key(transaction.rows, split);
     (is_taken ? transaction.violations : transaction.rows).push_back(split);
     ++(is_taken ? counts.violations : counts.applied);
     --counts.staged;
   }
-  transaction.ledger.push_back({portion, Path::Direct, counts});
+  transaction.ledger.push_back({partition, Path::Direct, counts});
   return Outcome::Done;
 }
 

@@ -36,7 +36,7 @@ class Server {
   schedule::Prepared read_ledger(bool discards_staged);
   std::optional<SessionId> log_on(uint64_t attempt_lock);
   Outcome write(SessionId id, const Split& written, Path path, Counts& counts);
-  Outcome apply_staged(SessionId id, const Split& portion, Counts& counts);
+  Outcome apply_staged(SessionId id, const Split& partition, Counts& counts);
   bool commit(SessionId id);
   void end_session(SessionId id) { sessions_.erase(id); }
   void crash();

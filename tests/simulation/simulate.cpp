@@ -9,7 +9,7 @@ constexpr uint64_t split_bytes = 100;
 constexpr std::chrono::hours time_limit{2};
 
 // Instance counts may differ from run to run.
-void draw_crew(Timeline& timeline, schedule::Settings& settings) {
+void draw_sessions(Timeline& timeline, schedule::Settings& settings) {
   settings.sessions =
       settings.needs_one_session() ? 1 : static_cast<uint32_t>(1 + timeline.below(4));
   settings.workers = std::max(settings.sessions + static_cast<uint32_t>(timeline.below(3)),
@@ -22,7 +22,7 @@ schedule::Settings draw_settings(Timeline& timeline) {
   settings.inputs.resize(1 + timeline.below(5), {.name = "file", .skip_rows = std::nullopt});
   settings.inputs[0].skip_rows = timeline.below(2);
   if (timeline.one_in(6)) {
-    settings.targets[0].kind = TargetKind::Stream;
+    settings.targets[0].sink = traits_of(TargetKind::Stream);
     settings.path = Path::Staged;
     settings.has_pipe = timeline.one_in(3);
     if (timeline.one_in(2)) settings.rate = {60 + timeline.below(600), 1 + timeline.below(600)};
@@ -32,7 +32,7 @@ schedule::Settings draw_settings(Timeline& timeline) {
     settings.is_repeatable = !timeline.one_in(4);
   }
   if (timeline.one_in(4)) {
-    settings.targets.push_back({TargetKind::Files});
+    settings.targets.push_back({traits_of(TargetKind::Files)});
     settings.order = {0, 1};
   }
   settings.hosts.resize(1 + timeline.below(3));
@@ -41,11 +41,10 @@ schedule::Settings draw_settings(Timeline& timeline) {
     if (!input.host && timeline.one_in(5)) input.scanners = 1;
   }
   settings.is_pass = settings.is_repeatable && timeline.one_in(3);
-  if (settings.is_repeatable && !settings.is_pass && !settings.has(TargetKind::Stream) &&
-      timeline.one_in(2)) {
-    settings.targets[0].rows_per_portion = 2;
+  if (settings.is_repeatable && !settings.is_pass && !settings.streams() && timeline.one_in(2)) {
+    settings.targets[0].rows_per_partition = 2;
   }
-  draw_crew(timeline, settings);
+  draw_sessions(timeline, settings);
   if (timeline.one_in(2)) settings.checkpoint_interval = Milliseconds(100 + timeline.below(1000));
   if (!settings.is_pass && timeline.one_in(10)) {
     settings.targets[0].limits.rejected = 1 + timeline.below(3);
@@ -94,7 +93,7 @@ void check_result(const World& world, const Job& job) {
     require(finish.reason == schedule::Finish::Reason::LimitReached,
             "a limit was reached and the job did not fail for it");
     const bool has_checkpoints =
-        job.was_checkpointed || job.settings.has(TargetKind::Stream) ||
+        job.was_checkpointed || job.settings.streams() ||
         (job.settings.is_repeatable && job.settings.checkpoint_interval.count() > 0);
     return require(has_checkpoints || server.target().empty(),
                    "a failed step with no checkpoints changed its target");
@@ -109,7 +108,7 @@ void check_result(const World& world, const Job& job) {
     return part.path == std::to_string(split.first.file) &&
            part.starting_length == split.first.byte_offset;
   };
-  require(!job.settings.has(TargetKind::Files) ||
+  require(!job.settings.has_files() ||
               std::ranges::equal(job.finished_files.outputs.at(1), whole, is_part),
           "the file does not hold each split once and in order");
 }
@@ -129,7 +128,7 @@ int simulate(uint64_t seed, Safeguards safeguards) {
   const int faults = timeline.faults_left = static_cast<int>(timeline.below(9));
   job.run_again = [&] {
     timeline.after(timeline.delay(), [&] {
-      draw_crew(timeline, job.settings);
+      draw_sessions(timeline, job.settings);
       std::make_shared<Coordinator>(world, job)->tick();
     });
   };
@@ -143,7 +142,7 @@ int simulate(uint64_t seed, Safeguards safeguards) {
     require(std::ranges::none_of(target,
                                  [&](SplitId split) { return world.damage.contains(split.file); }),
             "a part of a damaged file was committed");
-    require(!job.settings.has(TargetKind::Stream) || job.settings.is_pass ||
+    require(!job.settings.streams() || job.settings.is_pass ||
                 std::equal(target.begin(), target.end(), world.input.begin(),
                            [](SplitId a, const auto& b) { return a == b.first; }),
             "a stream has committed something other than a start of its input");

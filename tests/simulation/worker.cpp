@@ -59,7 +59,7 @@ void Worker::end_attempt() {
   held_.clear();
   arrived_.clear();
   file_.clear();
-  turn_ = 0;
+  next_deal_ = 0;
   is_consuming_ = false;
 }
 
@@ -85,16 +85,16 @@ void Worker::obey(const Order& order) {
                         },
                         [&](const Commit&) { commit(); },
                         [&](const Apply& apply) {
-                          if (world_->settings->has(TargetKind::Stream)) {
+                          if (world_->settings->streams()) {
                             const auto scanned = static_cast<int64_t>(world_->timeline.below(200));
                             return soon([this, scanned] {
                               report(Written{.split = application_id, .rows_scanned = scanned});
                             });
                           }
-                          arrive({{.id = {application_id.file, apply.portion.number},
-                                   .bytes = apply.portion.count},
+                          arrive({{.id = {application_id.file, apply.partition.number},
+                                   .bytes = apply.partition.count},
                                   {},
-                                  turn_ + arrived_.size(),
+                                  next_deal_ + arrived_.size(),
                                   {0}});
                         },
                         [&](const FinishFiles&) {
@@ -107,7 +107,7 @@ void Worker::obey(const Order& order) {
 void Worker::begin(uint64_t attempt, const Begin& begin) {
   end_attempt();
   attempt_ = attempt;
-  path_ = world_->settings->has(TargetKind::Stream) ? Path::Direct : begin.path;
+  path_ = world_->settings->streams() ? Path::Direct : begin.path;
   attempt_lock_ = begin.plan.targets[0].stamp.attempt_lock;
   if (!begin.consumes) return;
   later(world_->timeline.delay(), true, [this, lock = begin.plan.targets[0].stamp.attempt_lock] {
@@ -148,7 +148,8 @@ void Worker::produce(const Deal& deal) {
 }
 
 void Worker::arrive(const Deal& deal) {
-  require(deal.turn >= turn_ && arrived_.emplace(deal.turn, deal).second, "a turn was dealt twice");
+  require(deal.number >= next_deal_ && arrived_.emplace(deal.number, deal).second,
+          "a number was dealt twice");
   require(arrived_.size() <= 4, "a consumer was dealt too many splits");
   if (!std::exchange(is_consuming_, true)) {
     later(world_->timeline.delay(), true, [this] { consume(); });
@@ -156,7 +157,7 @@ void Worker::arrive(const Deal& deal) {
 }
 
 bool Worker::write(const Deal& deal, Written& written) {
-  if (world_->settings->targets.at(written.target).kind == TargetKind::Files) {
+  if (!world_->settings->targets.at(written.target).sink.is_database) {
     const int64_t rows = world_->input.at(deal.split.id).has_reject ? 2 : 1;
     file_.push_back(
         {.path = std::to_string(deal.split.id.file), .starting_length = deal.split.id.byte_offset});
@@ -184,7 +185,7 @@ bool Worker::write(const Deal& deal, Written& written) {
 }
 
 void Worker::consume() {
-  const auto next = arrived_.find(turn_);
+  const auto next = arrived_.find(next_deal_);
   is_consuming_ = next != arrived_.end();
   if (!is_consuming_) return;
   auto& targets = next->second.targets;
@@ -193,7 +194,7 @@ void Worker::consume() {
   targets.erase(targets.begin());
   if (targets.empty()) {
     arrived_.erase(next);
-    ++turn_;
+    ++next_deal_;
   }
   report(written);
   later(world_->timeline.delay(), true, [this] { consume(); });

@@ -66,8 +66,8 @@ class Worker : public std::enable_shared_from_this<Worker> {
   SplitId next_split_;
   std::set<SplitId> held_;
   uint64_t attempt_lock_ = 0;
-  std::map<uint64_t, Deal> arrived_;  // By turn.
-  uint64_t turn_ = 0;
+  std::map<uint64_t, Deal> arrived_;  // By number.
+  uint64_t next_deal_ = 0;
   bool is_consuming_ = false;
   std::vector<Output> file_;  // One for each split written.
 };

@@ -5,7 +5,7 @@
 #include "common/convert/copy_rows.h"
 #include "coordinator/catalog/catalog.h"
 #include "tests/support/chance.h"
-#include "worker/operators/row_encoder.h"
+#include "tests/support/one_row.h"
 
 namespace convoy::test {
 namespace {
@@ -37,23 +37,20 @@ class Column {
 
   // A value that is not deferred to the server must never be refused by it.
   std::string by_convoy(std::string_view text, CopyFormat format, bool is_in_split = false) {
-    RowEncoder encoder(plan_);
-    // In a split, with digits after it, the usual spellings take their fast path.
+    // The fast path reads past the text, and must not mind the digits that it finds there.
     const auto split = std::string(text).append(2 * fast_path::slack, '7');
     const Value field(std::string_view(split).substr(0, text.size()));
-    const RowEncoder::Input input{.fields = {&field, 1},
-                                  .storable = false,
-                                  .split = is_in_split ? split : std::string_view()};
+    OneRow one(plan_, {&field, 1}, is_in_split ? split : std::string_view());
     Buffer row;
-    const auto outcome = encoder.encode(input, CopyFormat::Binary, row);
+    const auto outcome = one.encode(CopyFormat::Binary, row);
     if (outcome == RowEncoder::Outcome::Rejected) {
-      reason = encoder.take_cause().message;
+      reason = one.encoder.take_cause().message;
       return refused;
     }
     const bool is_deferred = outcome == RowEncoder::Outcome::NeedsText;
     if (is_deferred) format = CopyFormat::Text;
     row.truncate(0);
-    encoder.encode(input, format, row);
+    one.encode(format, row);
     const auto value = store(row, format);
     return value == refused && !is_deferred ? "(refused by the server only)" : value;
   }
@@ -242,14 +239,13 @@ TEST(Encoder, NumbersThatTheServerPrintsWithMarksKeepTheirValues) {
 
 TEST(Encoder, AnExactCheckNeitherRoundsNorCuts) {
   const auto check = [](const ValueType& type, const std::string& text) {
-    const Expression expression{.operation = Operation::Check,
+    const Expression expression{.operation = Operation::Cast,
                                 .operands = {{Operation::Literal, {}, text}},
-                                .index = exact_check,
+                                .index = exact_cast,
                                 .type = type};
-    Evaluator evaluator(expression, {true, true, true});
-    std::optional<Cause> refusal;
-    const auto value = evaluator.evaluate({}, refusal);
-    return refusal ? refused : std::string(*value);
+    Evaluator evaluator(expression, {{true, true, true}});
+    const auto value = evaluator.evaluate({}, std::array<RowNumber, 1>{})[0];
+    return value.is(Datum::Kind::Refused) ? refused : std::string(Arena().text_of(value));
   };
   EXPECT_EQ(check({TypeKind::Numeric, (7 << 16 | 2) + 4, "", true}, "1,001.125-"), "-1001.125");
   EXPECT_EQ(check({TypeKind::Int4, -1, "", true}, "9.5"), refused);

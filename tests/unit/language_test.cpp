@@ -31,12 +31,12 @@ std::string outline(const plan::Step& step) {
   } else if (const auto* transfer = std::get_if<plan::Transfer>(&step.work)) {
     for (const auto& target : transfer->targets) {
       const auto* table = std::get_if<plan::TableOutput>(&target.output);
-      text += fmt::format("\n  {}[{}] into {}", target.speaker.name, target.instances,
+      text += fmt::format("\n  {}[{}] into {}", target.logger.name, target.instances,
                           table != nullptr ? table->describe()
                                            : std::get<plan::FileOutput>(target.output).writer.path);
     }
     for (const auto& from : transfer->sources) {
-      text += fmt::format(" from {}[{}]", from.speaker.name, from.instances);
+      text += fmt::format(" from {}[{}]", from.logger.name, from.instances);
       if (const auto* files = std::get_if<plan::FileInput>(&from.input)) {
         text += fmt::format(" {} by '{}'", files->name, printable(from.reader.dialect.delimiter));
       }

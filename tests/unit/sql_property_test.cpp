@@ -9,15 +9,16 @@
 #include "coordinator/plan/values/bind_values.h"
 #include "coordinator/sql/emit/postgres.h"
 #include "tests/support/chance.h"
-#include "worker/operators/row_encoder.h"
+#include "tests/support/one_row.h"
 
 namespace convoy::test {
 namespace {
 
 using Texts = std::vector<std::string>;
 
-// In a form, #t is any text, #i an integer, #n a decimal, #d a date and #b a condition. @ starts
-// the name of a column or field, and [ ] are parentheses that change nothing.
+// In a form, #t is any text, #i an integer, #n a decimal, #f a float, #d a date, #m a timestamp and
+// #b a condition. @ starts the name of a column or field, and [ ] are parentheses that change
+// nothing.
 struct Forms {
   Texts leaves;
   Texts branches;
@@ -37,6 +38,10 @@ const std::map<char, Forms> grammar = {
        "SUBSTR(#t, 2, 3)",
        "SUBSTRING(#t FROM #i FOR 2)",
        "UPPER(#t)",
+       "LOWER(#t)",
+       "REVERSE(#t)",
+       "LPAD(#t, 3)",
+       "COALESCE(#i, #t)",
        "OREPLACE(#t, 'a', 'xy')",
        "COALESCE(#t, #t)",
        "NULLIF(#t, #t)",
@@ -53,32 +58,120 @@ const std::map<char, Forms> grammar = {
       {"long_text", "long_text", "short_text", "padded_text"}}},
     {'i',
      {{"@i", "@i", "@s", "0", "2", "7", "(-3)"},
-      {"(#i + #i)", "([#i - #i] - #i)", "(#i + [#i * #i])", "(#i / @s)", "(#i MOD 3)", "(- #i)",
-       "COALESCE(#i, #i)", "NULLIF(#i, #i)", "ZEROIFNULL(#i)", "CASE WHEN #b THEN #i ELSE #i END",
-       "CASE #i WHEN #i THEN #i END", "CAST(#n AS INTEGER)", "CAST(@digits AS INTEGER)",
-       "CAST(#i AS SMALLINT)", "CAST(#i AS BYTEINT)", "CHARACTER_LENGTH(#t)", "(#d - #d)",
-       "EXTRACT(DAY FROM #d)"},
+      {"(#i + #i)",
+       "([#i - #i] - #i)",
+       "(#i + [#i * #i])",
+       "(#i / @s)",
+       "(#i MOD 3)",
+       "(- #i)",
+       "COALESCE(#i, #i)",
+       "NULLIF(#i, #i)",
+       "ZEROIFNULL(#i)",
+       "CASE WHEN #b THEN #i ELSE #i END",
+       "CASE #i WHEN #i THEN #i END",
+       "CAST(#n AS INTEGER)",
+       "CAST(@digits AS INTEGER)",
+       "CAST(#i AS SMALLINT)",
+       "CAST(#i AS BYTEINT)",
+       "CHARACTER_LENGTH(#t)",
+       "(#d - #d)",
+       "EXTRACT(DAY FROM #d)",
+       "EXTRACT(YEAR FROM #m)",
+       "MONTH(#d)",
+       "EXTRACT(HOUR FROM #m)",
+       "EXTRACT(MINUTE FROM #m)",
+       "ABS(#i)",
+       "NULLIFZERO(#i)",
+       "LENGTH(#t)",
+       "(#i MOD @s)",
+       "INDEX(#t, #t)",
+       "TD_DAY_OF_WEEK(#d)"},
       {"whole", "whole", "tenths", "long_text"}}},
     {'n',
      {{"@m", "@m", "@n", "@n", "0.5", "2.50", "(-0.125)"},
-      {"(#n + #n)", "(#n - #i)", "(#n * #n)", "([#i * #n] + #n)", "(#n / @m)", "(#n / 2)",
-       "(@digits + #n)", "COALESCE(#n, #n)", "COALESCE(#n, #i)", "NULLIF(#n, #n)",
-       "CASE WHEN #b THEN #n ELSE #n END", "CASE WHEN #b THEN #i ELSE #n END",
-       "CAST(#n AS DECIMAL(9,1))", "CAST(#n AS DECIMAL(3,0))", "CAST(#i AS DECIMAL(12,2))",
-       "CAST(@digits AS DECIMAL(6,1))"},
+      {"(#n + #n)",
+       "(#n - #i)",
+       "(#n * #n)",
+       "([#i * #n] + #n)",
+       "(#n / @m)",
+       "(#n / 2)",
+       "(@digits + #n)",
+       "COALESCE(#n, #n)",
+       "COALESCE(#n, #i)",
+       "NULLIF(#n, #n)",
+       "CASE WHEN #b THEN #n ELSE #n END",
+       "CASE WHEN #b THEN #i ELSE #n END",
+       "CAST(#n AS DECIMAL(9,1))",
+       "CAST(#n AS DECIMAL(3,0))",
+       "CAST(#i AS DECIMAL(12,2))",
+       "CAST(@digits AS DECIMAL(6,1))",
+       "(@digits / #n)",
+       "(#n / @digits)",
+       "(#n MOD @m)",
+       "(- #n)",
+       "ABS(#n)",
+       "ROUND(#n)",
+       "ROUND(#n, 1)",
+       "TRUNC(#n, 2)",
+       "FLOOR(#n)",
+       "CEIL(#n)",
+       "(@long * #n)",
+       "(@long / #n)",
+       "(#n / @long)",
+       "CAST(@long AS DECIMAL(30,2))",
+       "CASE #n WHEN #i THEN #n END"},
       {"tenths", "millionths", "millionths", "whole", "long_text"}}},
+    {'f',
+     {{"@f", "@f", "2.5e0", "CAST(@digits AS FLOAT)"},
+      {"(#f + #f)", "(#f - #n)", "(#f * #f)", "(#i / #f)", "(- #f)", "ABS(#f)", "CAST(#n AS FLOAT)",
+       "COALESCE(#f, #i)", "NULLIF(#f, #f)", "CASE WHEN #b THEN #f ELSE #n END"},
+      {"floating", "floating", "millionths"}}},
+    {'m',
+     {{"@t", "@t", "TIMESTAMP '2024-01-31 23:59:59'"},
+      {"(#m + INTERVAL '1' MONTH)", "(#m - INTERVAL '25' HOUR)", "(#m + INTERVAL '61' MINUTE)",
+       "ADD_MONTHS(#m, @s)", "CAST(#d AS TIMESTAMP(0))", "CAST(#m AS TIMESTAMP(1))",
+       "COALESCE(#m, #m)", "CASE WHEN #b THEN #m END"},
+      {"moment", "moment", "calendar"}}},
     {'d',
      {{"@d", "@d", "@e", "DATE '2024-02-29'"},
       {"(#d + @s)", "(#d - 1)", "ADD_MONTHS(#d, 12)", "COALESCE(#d, #d)", "NULLIF(#d, #d)",
        "CASE WHEN #b THEN #d ELSE #d END", "CAST(@iso AS DATE)",
-       "(@iso (DATE, FORMAT 'YYYY-MM-DD'))", "CAST(CAST(#d AS INTEGER) AS DATE)"},
+       "(@iso (DATE, FORMAT 'YYYY-MM-DD'))", "CAST(CAST(#d AS INTEGER) AS DATE)",
+       "ADD_MONTHS(#d, @s)", "(#d - #i)", "(#d + INTERVAL '3' DAY)", "(#d - INTERVAL '1' YEAR)",
+       "CAST(#m AS DATE)"},
       {"calendar", "calendar", "long_text"}}},
     {'b',
      {{"@v = @c", "@w <> 'a'", "@k = 'A '", "@i > 1", "@m = @n", "@v IS NULL"},
-      {"#t = #t", "#t <> #t", "#t < #t", "#t (CASESPECIFIC) = #t", "#t IN ('a', #t)",
-       "#t LIKE 'a%'", "#i = #i", "#i <= #n", "#n > #n", "#n BETWEEN #i AND #n", "@digits = #i",
-       "#d < #d", "#d = @iso", "#t IS NULL", "#n IS NOT NULL", "#d IS NULL", "(NOT #b)",
-       "(#b AND #b)", "(#b OR [#b AND #b])"},
+      {"#t = #t",
+       "#t <> #t",
+       "#t < #t",
+       "#t (CASESPECIFIC) = #t",
+       "#t IN ('a', #t)",
+       "#t LIKE 'a%'",
+       "#t NOT LIKE '%_a%'",
+       "#t LIKE #t",
+       "#t LIKE '%!%_' ESCAPE '!'",
+       "#t (CASESPECIFIC) LIKE '_a%'",
+       "#t BETWEEN 'a' AND #t",
+       "#i IN (1, 2, NULL)",
+       "#i NOT IN (0, 7)",
+       "#f < #n",
+       "#f = #f",
+       "#m <= #m",
+       "#m = #d",
+       "#i = #i",
+       "#i <= #n",
+       "#n > #n",
+       "#n BETWEEN #i AND #n",
+       "@digits = #i",
+       "#d < #d",
+       "#d = @iso",
+       "#t IS NULL",
+       "#n IS NOT NULL",
+       "#d IS NULL",
+       "(NOT #b)",
+       "(#b AND #b)",
+       "(#b OR [#b AND #b])"},
       {}}},
 };
 
@@ -107,7 +200,7 @@ struct Formula {
 };
 
 Formula draw_formula() {
-  const char type = one_of({"t", "t", "t", "i", "n", "n", "d"})[0];
+  const char type = one_of({"t", "t", "t", "i", "n", "n", "d", "f", "m"})[0];
   return {draw_form(type, between(1, 3)), one_of(grammar.at(type).targets)};
 }
 
@@ -118,7 +211,8 @@ struct Source {
   Texts values;
 };
 
-const Texts words = {"a", "A", "a ", "A  ", " a", "ab", "aB ", " b", "b a", "", " ", "é", "Éa"};
+const Texts words = {"a", "A", "a ", "A  ", " a", "ab",  "aB ", " b", "b a",
+                     "",  " ", "é",  "Éa",  "%a", "a%b", "_",   "ßΣ"};
 const Texts dates = {"2024-02-29", "2024-03-01", "1999-12-31", "1899-01-31"};
 const std::vector<Source> sources = {
     {"v", "VARCHAR(4)", words},
@@ -135,6 +229,14 @@ const std::vector<Source> sources = {
     {"n", "DECIMAL(9,3)", {"0.500", "2.500", "-0.125", "0.050", "0.150", "7.000", "-0.004"}},
     {"d", "DATE", dates},
     {"e", "DATE", dates},
+    {"long",
+     "VARCHAR(30)",
+     {"9223372036854775807", "-123456789012345678901.125", "1e3", "0.000000000000000000015",
+      "10000", "3"}},
+    {"f", "FLOAT", {"0", "0.1", "-2.5", "7", "1e300", "1e-300"}},
+    {"t",
+     "TIMESTAMP(6)",
+     {"2024-01-31 23:59:59.96", "1999-12-31 12:00:00.25", "2024-02-29 00:00:00"}},
 };
 
 using Record = std::vector<Value>;
@@ -188,7 +290,7 @@ class SqlProperty : public testing::Test {
     session_.run(fmt::format(
         "CREATE TEMP TABLE source ({}); CREATE TEMP TABLE result (long_text varchar(500), "
         "short_text varchar(4), padded_text char(6), whole integer, tenths numeric(9,1), "
-        "millionths numeric(24,6), calendar date)",
+        "millionths numeric(24,6), calendar date, floating float8, moment timestamp(0))",
         join(columns)));
     result_ = catalog::require_table(session_, {"", "result"});
     for (const auto& column : catalog::require_table(session_, {"", "source"}).columns) {
@@ -241,13 +343,14 @@ class SqlProperty : public testing::Test {
     TargetPlan plan;
     plan.slots = slots;
     plan.conversions = sql::Settings().conversions();
-    RowEncoder encoder(plan);
+    plan.letter_cases = cases_;
+    OneRow one(plan, record);
     Buffer row;
-    auto format = encoder.usual_format();
-    auto outcome = encoder.encode({.fields = record}, format, row);
+    auto format = one.encoder.first_format();
+    auto outcome = one.encode(format, row);
     if (outcome == RowEncoder::Outcome::NeedsText) {
       format = CopyFormat::Text;
-      outcome = encoder.encode({.fields = record}, format, row);
+      outcome = one.encode(format, row);
     }
     if (outcome == RowEncoder::Outcome::Rejected) return refused;
     const auto& table = work_table(slots);
@@ -282,8 +385,11 @@ class SqlProperty : public testing::Test {
     EXPECT_GT(tally_.values(), 1200);
   }
 
+  pg::Connection session_{Logon{.settings = {{"TimeZone", "UTC"}, {"DateStyle", "ISO, YMD"}}}};
   catalog::Table result_;
   Tally tally_;
+  LetterCases cases_;
+  catalog::Letters letters_{session_, cases_};
 
  private:
   const std::string& work_table(const std::vector<Slot>& slots) {
@@ -299,7 +405,6 @@ class SqlProperty : public testing::Test {
     return name;
   }
 
-  pg::Connection session_{Logon{.settings = {{"TimeZone", "UTC"}, {"DateStyle", "ISO, YMD"}}}};
   catalog::LiveCatalog catalog_{session_, {}};
   std::vector<sql::Field> fields_;
   std::map<std::string, std::string> work_tables_;  // By their columns.
@@ -344,6 +449,7 @@ TEST_F(SqlProperty, AWorkerGivesTheServersResult) {
       store(record);
       for (const auto* part : parts) {
         const auto [text, type] = sql::to_worker(*part).value();
+        if (!letters_.provide_for(text)) return "the server's letters are not known";
         // As text, a CHAR has no padding, which a worker may leave out.
         const auto expected =
             by_server(fmt::format("SELECT CAST({} AS text) FROM source",
@@ -373,7 +479,7 @@ TEST_F(SqlProperty, AFieldEqualsAColumn) {
     const auto on_columns = compile(insert + plain_query(formula)) + returning;
 
     std::vector<Slot> slots;
-    plan::ValueBinder binder(slots, plan::ValueBinder::Use::Load);
+    plan::ValueBinder binder(slots, letters_, plan::ValueBinder::Use::Load);
     const auto tree = bind_to_fields(formula);
     const auto& column =
         *std::ranges::find(result_.columns, formula.target, &catalog::Column::name);

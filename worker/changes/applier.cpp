@@ -9,8 +9,8 @@
 
 #include "common/text.h"
 #include "worker/changes/change_sql.h"
-#include "worker/changes/crowds.h"
 #include "worker/changes/fold.h"
+#include "worker/changes/hot_keys.h"
 #include "worker/changes/runner.h"
 #include "worker/changes/turns.h"
 
@@ -37,8 +37,8 @@ class Applier::Work {
         outcomes_(scene_),
         runner_(scene_, outcomes_) {}
 
-  Written apply(const Counts& so_far, const FilePaths& paths, Portion portion) {
-    scene_.portion = portion;
+  Written apply(const Counts& so_far, const FilePaths& paths, Partition partition) {
+    scene_.partition = partition;
     const auto limit = static_cast<int64_t>(
         std::min<uint64_t>(plan_->limits.rejected, std::numeric_limits<int64_t>::max()));
     scene_.rejects_allowed = limit - so_far.rejected - so_far.also_rejected;
@@ -52,7 +52,7 @@ class Applier::Work {
         "FROM {} WHERE sqlstate IS NOT NULL OR true{}",
         plan_->kind == TargetKind::Stream ? 0.1 : 1.1,
         key_hash.empty() ? "NULL::integer" : key_hash, plan_->tables.work,
-        scene_.and_in_portion()));
+        scene_.and_in_partition()));
     const int64_t waiting = rows.front().integer(0);
     keys_differ_ = rows.front().integer(2) == waiting;
 
@@ -64,7 +64,7 @@ class Applier::Work {
     } else {
       if (!std::exchange(has_outcomes_table_, true)) outcomes_.create_table();
       if (waiting > 0) apply_all(waiting);
-      outcomes_.settle(portion.number == 0 && rows.front().integer(1) > 0, paths, written);
+      outcomes_.settle(partition.number == 0 && rows.front().integer(1) > 0, paths, written);
     }
     session_->run("SET LOCAL random_page_cost TO DEFAULT");
     counts.tallies.resize(plan_->changes.tallies.size());
@@ -203,7 +203,7 @@ class Applier::Work {
     }
     if (listed == 0) return true;
     if (has_recurrence) {
-      scene_.attempt([&] { changes::set_crowds_apart(scene_, table, turns); });
+      scene_.attempt([&] { changes::set_hot_keys_apart(scene_, table, turns); });
     }
     const bool folded = scene_.attempt([&] { changes::fold(scene_, table, turns); });
     runner_.run_in_order(
@@ -243,8 +243,8 @@ Applier::Applier(pg::Connection& session, const TargetPlan& plan)
 Applier::Applier(Applier&&) noexcept = default;
 Applier::~Applier() = default;
 
-Written Applier::apply(const Counts& so_far, const FilePaths& paths, Portion portion) {
-  return work_->apply(so_far, paths, portion);
+Written Applier::apply(const Counts& so_far, const FilePaths& paths, Partition partition) {
+  return work_->apply(so_far, paths, partition);
 }
 
 }  // namespace convoy

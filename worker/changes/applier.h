@@ -22,7 +22,7 @@ class Applier {
   // At most once in a transaction, which the caller opens and ends. If `paths` is empty, the ledger
   // names the rows' files. If the counts reach the plan's limit, the work is unfinished and must
   // not be committed.
-  Written apply(const Counts& so_far, const FilePaths& paths, Portion portion = {});
+  Written apply(const Counts& so_far, const FilePaths& paths, Partition partition = {});
 
  private:
   class Work;

@@ -50,15 +50,16 @@ std::string Scene::row_at(const std::string& ctid) const {
   return rows_of(*plan, "LATERAL ", fmt::format("ctid = {} OFFSET 0", ctid));
 }
 
-std::string Scene::and_in_portion() const {
-  return portion.count == 1 ? ""
-                            : fmt::format(" AND ({} & 2147483647) % {} = {}", plan->changes.divider,
-                                          portion.count, portion.number);
+std::string Scene::and_in_partition() const {
+  return partition.count == 1
+             ? ""
+             : fmt::format(" AND ({} & 2147483647) % {} = {}", plan->changes.divider,
+                           partition.count, partition.number);
 }
 
 std::string Scene::waiting_for(size_t step) const {
   return likely(
-      fmt::format("sqlstate IS NULL AND v1 = {}{}", change(step).branch, and_in_portion()));
+      fmt::format("sqlstate IS NULL AND v1 = {}{}", change(step).branch, and_in_partition()));
 }
 
 bool Scene::attempt(const std::function<void()>& work) {

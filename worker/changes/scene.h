@@ -43,8 +43,8 @@ struct Scene {
   std::string rows(const std::string& filter) const;
   // The same for the one row whose ctid an earlier FROM item gives.
   std::string row_at(const std::string& ctid) const;
-  // What to add to a filter, to keep it to the portion at hand.
-  std::string and_in_portion() const;
+  // What to add to a filter, to keep it to the partition at hand.
+  std::string and_in_partition() const;
   // A filter for all the rows that wait for a step.
   std::string waiting_for(size_t step) const;
 
@@ -58,7 +58,7 @@ struct Scene {
   std::string name;  // Sets this Applier apart from others in the session.
   Progress progress;
   int64_t rejects_allowed = 0;
-  Portion portion;
+  Partition partition;
 };
 
 // A condition that the planner takes to pass half the rows. Without statistics it would expect

@@ -1,11 +1,10 @@
-// Writes what producers send, in turn, and commits only when the coordinator says so.
+// Writes what producers send, in the order in which it was dealt, and commits only when the
+// coordinator says so.
 #include "common/messages/codec.h"
-#include "common/pg/column_types.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
-#include "worker/operators/sessions.h"
-#include "worker/sinks/file/file_sink.h"
-#include "worker/sinks/table/table_sink.h"
+#include "worker/operators/own_sessions.h"
+#include "worker/operators/targets.h"
 
 namespace convoy {
 namespace {
@@ -16,15 +15,8 @@ class Consumer {
       : context_(&context),
         orders_(&orders),
         socket_(context.links->listen(context.attempt)),
-        sessions_(context) {
-    for (const auto& target : context.plan.targets) {
-      if (target.kind == TargetKind::Files) {
-        sinks_.push_back(std::make_unique<FileSink>(target));
-      } else {
-        sinks_.push_back(std::make_unique<TableSink>(sessions_.of(target), target));
-      }
-    }
-  }
+        sessions_(context),
+        targets_(context.plan, sessions_) {}
 
   void run() {
     context_->report(Opened{socket_.endpoint()});
@@ -32,8 +24,8 @@ class Consumer {
       const auto order = orders_->take();
       receive();
       if (order) {
-        obey(*order);
-      } else if (arrived_.contains(turn_)) {
+        context_->report(targets_.obey(*order));
+      } else if (arrived_.contains(next_deal_)) {
         write_next();
       } else {
         Socket::wait({&socket_}, {orders_->fd()}, ping_interval);
@@ -64,38 +56,13 @@ class Consumer {
       }
       if (arrival == Arrival::Repeat) continue;
       if (auto* batch = std::get_if<Batch>(&message.body)) {
-        const uint64_t turn = batch->turn;
-        arrived_.emplace(turn, Arrived{std::move(*packet), message.sequence, std::move(*batch)});
+        const uint64_t deal = batch->deal;
+        arrived_.emplace(deal, Arrived{std::move(*packet), message.sequence, std::move(*batch)});
       } else if (auto* origins = std::get_if<Origins>(&message.body)) {
         link.origins = std::move(*origins);
       } else {
         socket_.send_to(packet->peer, encode(Upstream{link.credit}));
       }
-    }
-  }
-
-  void obey(const Order::Body& order) {
-    if (const auto* apply = std::get_if<Apply>(&order)) {
-      sessions_.begin(context_->plan.targets.at(apply->target));
-      clock_.lap();
-      auto written =
-          dynamic_cast<TableSink&>(*sinks_[apply->target]).apply(apply->so_far, apply->portion);
-      written.timing.writing = clock_.lap();
-      written.target = apply->target;
-      context_->report(std::move(written));
-    } else if (std::holds_alternative<FinishFiles>(order)) {
-      FilesFinished finished_files;
-      for (const auto& sink : sinks_) finished_files.outputs.push_back(sink->finish());
-      context_->report(std::move(finished_files));
-    } else {
-      for (const auto& sink : sinks_) sink->before_commit();
-      // Now that the transaction has its locks.
-      for (const auto& target : context_->plan.targets) {
-        if (target.kind != TargetKind::Files) pg::check_column_types(sessions_.of(target), target);
-      }
-      sessions_.commit();
-      clock_.lap();
-      context_->report(Committed{});
     }
   }
 
@@ -113,44 +80,25 @@ class Consumer {
   }
 
   void write_next() {
-    auto next = std::move(arrived_.extract(arrived_.lower_bound(turn_)).mapped());
+    auto next = std::move(arrived_.extract(arrived_.lower_bound(next_deal_)).mapped());
     const auto& peer = next.packet.peer;
-    auto& batch = next.batch;
-    const auto& target = context_->plan.targets.at(batch.target);
-    auto& sink = *sinks_[batch.target];
-    if (target.kind != TargetKind::Files) sessions_.begin(target);
-    written_.timing += {.waiting = clock_.lap(),
-                        .on_wire = -sink.seconds_on_wire(),
-                        .held_back = batch.held_back_seconds};
-    // Once a limit is reached the step is lost, and only its first bad rows are still wanted.
-    if (!written_.counts.reach(target.limits)) {
-      batch.counts.rejected = static_cast<int64_t>(batch.rejects.size());
-      sink.write(batch, next.packet.payload, [&](const auto& rows) {
-        return recall(peer, {next.number, rows});
-      });
-      add_batch(written_, batch);
-    }
-    written_.timing += {.writing = clock_.lap(), .on_wire = sink.seconds_on_wire()};
+    auto written = targets_.write(next.batch, next.packet.payload, [&](const auto& rows) {
+      return recall(peer, {next.number, rows});
+    });
     links_[peer].credit = {next.number};
     socket_.send_to(peer, encode(Upstream{links_[peer].credit}));
-    if (batch.ends_turn) ++turn_;
-    if (!batch.ends_split) return;
-    sink.end_split(batch.split, written_.counts);
-    written_.split = batch.split.id;
-    written_.target = batch.target;
-    context_->report(std::exchange(written_, {}));
+    if (next.batch.ends_deal) ++next_deal_;
+    if (written) context_->report(std::move(*written));
   }
 
   AttemptContext* context_;
   Orders* orders_;
   Socket socket_;
-  Sessions sessions_;
-  std::vector<std::unique_ptr<Sink>> sinks_;
+  OwnSessions sessions_;
+  Targets targets_;
   std::map<std::string, ProducerLink> links_;
-  std::multimap<uint64_t, Arrived> arrived_;  // By turn, and then in order of arrival.
-  uint64_t turn_ = 0;
-  Stopwatch clock_;
-  Written written_;  // Of the current split and target, so far.
+  std::multimap<uint64_t, Arrived> arrived_;  // By deal, and then in order of arrival.
+  uint64_t next_deal_ = 0;
 };
 
 }  // namespace

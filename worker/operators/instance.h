@@ -6,6 +6,7 @@
 #include <fcntl.h>
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <mutex>
 
@@ -59,12 +60,14 @@ struct AttemptContext {
   Mailbox<Report>* reports;
   HeldSplits held;
   std::atomic<bool> stopping = false;
+  std::function<void()> while_waiting;  // If there is one, it may throw.
 
   void report(Report::Body body) const {
     reports->put({.attempt = attempt, .body = std::move(body)});
   }
   void check_stop() const {
     if (stopping) throw Stopped();
+    if (while_waiting) while_waiting();
   }
 };
 

@@ -1,12 +1,11 @@
 // Reads the splits that it is dealt, and sends each to its consumer as the credits allow.
 #include <fmt/core.h>
 
-#include "common/formats/splitter.h"
 #include "common/messages/codec.h"
 #include "common/transport/sequence.h"
 #include "common/transport/socket.h"
 #include "worker/operators/batcher.h"
-#include "worker/operators/instance.h"
+#include "worker/operators/scanner.h"
 
 namespace convoy {
 namespace {
@@ -110,12 +109,6 @@ class Producer {
     Socket::wait(sockets, descriptors, timeout);
   }
 
-  Buffer bytes_of(const Split& split) {
-    if (split.held) return context_->held.take(split.id);
-    auto file = open_input(path_to_open(split));
-    return read_split(file, split);
-  }
-
   ConsumerLink& link_to(const Endpoint& consumer) {
     const auto name = name_of(consumer);
     if (const auto found = links_.find(name); found != links_.end()) return found->second;
@@ -137,21 +130,13 @@ class Producer {
   }
 
   void send_split(const Deal& deal, ConsumerLink& link) {
-    const auto bytes = std::make_shared<const Buffer>(bytes_of(deal.split));
-    for (const uint32_t target : deal.targets) {
-      Batcher batcher(context_->plan, target, deal.split, bytes);
-      for (bool ended = false; !ended;) {
-        auto encoded = batcher.next();
-        ended = encoded.batch.ends_split;
-        encoded.batch.turn = deal.turn;
-        encoded.batch.ends_turn = ended && target == deal.targets.back();
-        const Stopwatch held_back;
-        for (serve_links(); !link.has_room(encoded.bytes); serve_links()) {
-          wait({}, Milliseconds(50));
-        }
-        encoded.batch.held_back_seconds = held_back.seconds();
-        link.send(std::move(encoded));
-      }
+    Batcher batcher(context_->plan, deal.targets, deal.split, bytes_of(deal.split, context_->held));
+    while (auto encoded = batcher.next()) {
+      encoded->batch.deal = deal.number;
+      const Stopwatch held_back;
+      for (serve_links(); !link.has_room(encoded->bytes); serve_links()) wait({}, Milliseconds(50));
+      encoded->batch.held_back_seconds = held_back.seconds();
+      link.send(std::move(*encoded));
     }
   }
 

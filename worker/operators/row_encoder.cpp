@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/batch/typed_text.h"
 #include "common/charset.h"
 #include "common/convert/copy_rows.h"
 #include "common/formats/field_layout.h"
@@ -10,11 +11,6 @@
 
 namespace convoy {
 namespace {
-
-void collect_fields(const Expression& expression, std::vector<int64_t>& fields) {
-  if (expression.operation == Operation::Field) fields.push_back(expression.index);
-  for (const auto& operand : expression.operands) collect_fields(operand, fields);
-}
 
 template <class Integer>
 void append_big_endian(Buffer& out, Integer value) {
@@ -29,44 +25,62 @@ Cause cause_of(const char* sqlstate, std::string message) {
 
 }  // namespace
 
-RowEncoder::RowEncoder(const TargetPlan& plan, std::vector<std::string> names, std::string charset)
+RowEncoder::RowEncoder(const TargetPlan& plan, RowNumber capacity, std::vector<std::string> names,
+                       std::string charset)
     : plan_(&plan), names_(std::move(names)), charset_(std::move(charset)) {
+  columns_.reserve(plan.slots.size());
   for (const auto& slot : plan.slots) {
     columns_.push_back({&slot, Converter(slot.type, plan.conversions, plan.session_is_utc),
-                        Evaluator(slot.value, plan.conversions),
-                        slot.value.operation == Operation::Field ? slot.value.index : -1,
-                        slot.branch});
+                        Evaluator(slot.value, {plan.conversions, capacity, &plan.letter_cases})});
     collect_fields(slot.value, columns_.back().used_fields);
-    fast_columns_.push_back({fast_path::Encoder(slot.type),
-                             slot.branch < 0 ? columns_.back().field : -1,
-                             slot.on_null != OnNull::Reject && slot.on_null != OnNull::Restage});
-    if (slot.type.kind == TypeKind::Other) usual_format_ = CopyFormat::Text;
+    if (slot.branch >= 0) columns_.back().of_branch.resize(capacity);
+    fast_columns_.push_back({{}, fast_path::Encoder(slot.type), slot.on_null == OnNull::Keep});
+    if (slot.type.kind == TypeKind::Other) first_format_ = CopyFormat::Text;
   }
-  fast_columns_.emplace_back();
   if (plan.target.hashes_rows && plan.path == Path::Direct) hasher_.emplace(plan.session_is_utc);
   if (plan.path == Path::Direct) return;
   if (pg::WorkLayout layout(plan.slots); layout.has_arrays()) {
     wide_layout_ = std::move(layout);
-    usual_format_ = CopyFormat::Text;
+    first_format_ = CopyFormat::Text;
   }
 }
 
+void RowEncoder::start(ColumnViews fields, Selection rows, std::span<const int32_t> branches,
+                       bool is_storable) {
+  fields_ = fields;
+  branches_ = branches;
+  is_storable_ = is_storable;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    auto& column = columns_[i];
+    fast_columns_[i].values = column.slot->branch < 0 ? column.evaluator.evaluate(fields, rows)
+                                                      : evaluate_in_branch(column, rows);
+  }
+}
+
+ColumnView RowEncoder::evaluate_in_branch(Column& column, Selection rows) {
+  branch_rows_.clear();
+  for (const RowNumber row : rows) {
+    column.of_branch[row] = {};
+    if (branches_[row] == column.slot->branch) branch_rows_.push_back(row);
+  }
+  const auto values = column.evaluator.evaluate(fields_, branch_rows_);
+  for (const RowNumber row : branch_rows_) column.of_branch[row] = values[row];
+  return ColumnView(column.of_branch.data());
+}
+
 RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Buffer& out) {
-  for (size_t i = 0; !input.storable && i < columns_.size(); ++i) {
-    const auto& column = columns_[i];
-    if ((column.branch < 0 || column.branch == input.branch) &&
-        refuse_unstorable(column, input.fields)) {
+  for (size_t i = 0; !is_storable_ && i < columns_.size(); ++i) {
+    if (is_in_branch(i, input.row) && refuse_unstorable(columns_[i], input.row)) {
       return Outcome::Rejected;
     }
   }
   const size_t start = out.size();
   const bool staged = plan_->path == Path::Staged;
   auto outcome = Outcome::Encoded;
-  cut_values_ = 0;
   if (hasher_) hasher_->start();
   if (format == CopyFormat::Binary) {
     start_binary_row(input, out);
-    outcome = encode_binary(input, out);
+    outcome = encode_binary(input.row, out);
   } else {
     if (staged) {
       out.append(std::to_string(input.place) + '\t');
@@ -75,7 +89,7 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
     }
     const size_t first_value = out.size();
     for (size_t i = 0; i < columns_.size() && outcome == Outcome::Encoded; ++i) {
-      outcome = encode_column<CopyFormat::Text>(columns_[i], input, out);
+      outcome = encode_value<CopyFormat::Text>(i, input.row, out);
     }
     if (outcome == Outcome::Encoded) {
       out.data()[out.size() - 1] = '\n';
@@ -83,7 +97,15 @@ RowEncoder::Outcome RowEncoder::encode(const Input& input, CopyFormat format, Bu
     }
   }
   if (outcome != Outcome::Encoded) out.truncate(start);
+  if (plan_->conversions.is_lossy) count_cuts(input.row);
   return outcome;
+}
+
+void RowEncoder::count_cuts(RowNumber row) {
+  cut_values_ = 0;
+  for (auto& column : columns_) {
+    if (column.converter.take_cut() || column.evaluator.is_cut(row)) ++cut_values_;
+  }
 }
 
 void RowEncoder::start_binary_row(const Input& input, Buffer& out) const {
@@ -97,88 +119,43 @@ void RowEncoder::start_binary_row(const Input& input, Buffer& out) const {
   }
 }
 
-bool RowEncoder::expect_typed(const std::vector<SchemaField>& fields) {
-  bool is_in_order = fields.size() == columns_.size();
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    const auto& column = fast_columns_[i];
-    if (column.field < 0) return false;
-    const auto& field = fields.at(column.field);
-    const auto& type = columns_[i].slot->type;
-    // The reader would give such a field another text than the column's type expects.
-    if (is_bytes(field.layout.kind) != (type.kind == TypeKind::Bytea) ||
-        (field.max_characters != unlimited && type.kind != TypeKind::Text)) {
-      return false;
-    }
-    typed_encoders_.emplace_back(type, column.takes_null, field.max_characters);
-    is_in_order &= std::cmp_equal(column.field, i);
-  }
-  if (!is_in_order) typed_values_.resize(fields.size());
-  return true;
-}
-
-bool RowEncoder::encode_typed(std::string_view row, const Input& input, Buffer& out) {
-  auto values = typed::values_of(row);
-  if (!typed_values_.empty()) {
-    for (auto& value : typed_values_) {
-      const auto before = values;
-      typed::take(values);
-      value = before.substr(0, before.size() - values.size());
-    }
-    ordered_values_.truncate(0);
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      ordered_values_.append(typed_values_[fast_columns_[i].field]);
-    }
-    values = ordered_values_.view();
-  }
-  const size_t start = out.size();
-  start_binary_row(input, out);
-  const size_t size = fast_path::TypedEncoder::encode_all(typed_encoders_, values, out);
-  if (hasher_) hasher_->start();
-  const bool is_done =
-      size > 0 && (!hasher_ || hasher_->add_row(plan_->slots, {out.data() + out.size(), size}));
-  cut_values_ = 0;
-  is_done ? out.grow(size) : out.truncate(start);
-  return is_done;
-}
-
 // Returns the number of the first column from `first` on that the fast path declines.
-CONVOY_HOT size_t RowEncoder::encode_fast(const Input& input, size_t first, Buffer& out) const {
+CONVOY_HOT size_t RowEncoder::encode_fast(RowNumber row, size_t first, Buffer& out) const {
   // In locals, since the compiler must assume that writing a byte may change any member.
-  const Value* const fields = input.fields.data();
-  const auto split = reinterpret_cast<uintptr_t>(input.split.data());
-  const size_t readable = input.split.size() - std::min(input.split.size(), fast_path::slack);
-  const auto* column = &fast_columns_[first];
-  char* const start = out.room(columns_.size() * (fast_path::slack + 4));
+  const auto* column = fast_columns_.data() + first;
+  const auto* const end = fast_columns_.data() + fast_columns_.size();
+  char* const start = out.room(fast_columns_.size() * (fast_path::slack + 4));
   char* to = start;
-  for (; column->field >= 0; ++column) {
-    const auto text = *fields[column->field];
-    if (reinterpret_cast<uintptr_t>(text.data()) - split < readable) [[likely]] {
-      if (!column->encoder(text, to)) break;
-    } else if (text.data() == nullptr && column->takes_null) {
-      put_big_endian(to, int32_t{-1});
-    } else {
-      break;
+  for (; column != end; ++column) {
+    const auto value = column->values[row];
+    if (column->encoder(value, to)) [[likely]] {
+      continue;
     }
+    if (!value.is(Datum::Kind::Null) || !column->takes_null) break;
+    put_big_endian(to, int32_t{-1});
   }
   out.grow(to - start);
   return column - fast_columns_.data();
 }
 
-RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
+RowEncoder::Outcome RowEncoder::encode_binary(RowNumber row, Buffer& out) {
   const size_t start = out.size();
-  for (size_t i = 0; (i = encode_fast(input, i, out)) < columns_.size(); ++i) {
+  for (size_t i = 0; (i = encode_fast(row, i, out)) < columns_.size(); ++i) {
     auto& column = columns_[i];
-    if (!column.constant.empty()) {
+    if (const auto value = fast_columns_[i].values[row];
+        fast_columns_[i].encoder.takes_as_it_is(value)) {
+      append_big_endian(out, static_cast<int32_t>(value.text().size()));
+      out.append(value.text());
+    } else if (!column.constant.empty()) {
       out.append(column.constant);
-      continue;
-    }
-    const size_t before = out.size();
-    const int cut_before = cut_values_;
-    const auto outcome = encode_column<CopyFormat::Binary>(column, input, out);
-    if (outcome != Outcome::Encoded) return outcome;
-    // A constant that is cut counts in every row.
-    if (column.used_fields.empty() && column.branch < 0 && cut_values_ == cut_before) {
-      column.constant = out.view().substr(before);
+    } else {
+      const size_t before = out.size();
+      const auto outcome = encode_value<CopyFormat::Binary>(i, row, out);
+      if (outcome != Outcome::Encoded) return outcome;
+      // A constant that is cut has to count in every row.
+      if (column.used_fields.empty() && column.slot->branch < 0 && !plan_->conversions.is_lossy) {
+        column.constant = out.view().substr(before);
+      }
     }
   }
   return !hasher_ || hasher_->add_row(plan_->slots, out.view().substr(start))
@@ -187,28 +164,22 @@ RowEncoder::Outcome RowEncoder::encode_binary(const Input& input, Buffer& out) {
 }
 
 template <CopyFormat Format>
-RowEncoder::Outcome RowEncoder::encode_column(Column& column, const Input& input, Buffer& out) {
-  const auto outcome = encode_value<Format>(column, input, out);
-  if (plan_->conversions.is_lossy) {
-    const bool has_expression_cut = column.evaluator.take_cut();
-    if (column.converter.take_cut() || has_expression_cut) ++cut_values_;
-  }
-  return outcome;
-}
-
-template <CopyFormat Format>
-RowEncoder::Outcome RowEncoder::encode_value(Column& column, const Input& input, Buffer& out) {
+RowEncoder::Outcome RowEncoder::encode_value(size_t index, RowNumber row, Buffer& out) {
   constexpr std::string_view null = Format == CopyFormat::Binary ? "\377\377\377\377" : "\\N\t";
-  if (column.branch >= 0 && column.branch != input.branch) {
+  if (!is_in_branch(index, row)) {
     out.append(null);
     return Outcome::Encoded;
   }
+  auto& column = columns_[index];
+  const auto datum = fast_columns_[index].values[row];
+  if (datum.is(Datum::Kind::Refused)) return reject(column, datum.cause());
   Value value;
-  if (column.field >= 0) {
-    value = input.fields[column.field];
-  } else {
-    value = column.evaluator.evaluate(input.fields, refusal_);
-    if (refusal_) return reject(column, take_cause());
+  if (datum.is(Datum::Kind::Text)) {
+    value = Value::of_slice(datum.text());
+  } else if (datum.is_value()) {
+    printed_.truncate(0);
+    typed::append_text(datum, printed_);
+    value = printed_.view();
   }
   value = column.converter.prepare(value);
   if (!value) {
@@ -262,10 +233,11 @@ RowEncoder::Outcome RowEncoder::reject(const Column& column, Cause cause) {
   return Outcome::Rejected;
 }
 
-bool RowEncoder::refuse_unstorable(const Column& column, std::span<const Value> fields) {
+bool RowEncoder::refuse_unstorable(const Column& column, RowNumber row) {
   for (const int64_t index : column.used_fields) {
-    const auto text = *fields[index];
-    if (is_storable(text)) continue;
+    const auto value = fields_[index][row];
+    if (!value.is(Datum::Kind::Text) || is_storable(value.text())) continue;
+    const auto text = value.text();
     const auto shown = show_value(charset_.empty() || charset_.starts_with("UTF")
                                       ? std::string(text)
                                       : Charset(charset_).encode(text));

@@ -33,10 +33,11 @@ class RowOrigins {
   RowOrigins(const ReaderPlan& plan, Split split, std::shared_ptr<const Buffer> bytes)
       : plan_(&plan), split_(std::move(split)), bytes_(std::move(bytes)) {}
 
-  void add(const RecordReader::Record& record) {
-    spans_.push_back({static_cast<uint32_t>(record.text.data() - bytes_->view().data()),
-                      static_cast<uint32_t>(record.text.size()),
-                      static_cast<uint32_t>(record.line - split_.first_line)});
+  // Both as a RecordReader gives them.
+  void add(std::string_view record, uint64_t line) {
+    spans_.push_back({static_cast<uint32_t>(record.data() - bytes_->view().data()),
+                      static_cast<uint32_t>(record.size()),
+                      static_cast<uint32_t>(line - split_.first_line)});
   }
   std::vector<Origin> find(const std::vector<uint64_t>& rows) const;
 

@@ -19,8 +19,8 @@ DelimitedReader::DelimitedReader(const ReaderPlan& plan)
                   plan.dialect.quoting == Quoting::Yes),
       empty_(plan.empty_is_null ? Value() : Value("")) {
   if (tidies_all_) return;
-  for (const auto& field : plan.fields) usual_limits_.push_back(field.max_characters);
-  usual_limits_.resize(values_and_end_.size(), 0);
+  for (const auto& field : plan.fields) fast_limits_.push_back(field.max_characters);
+  fast_limits_.resize(values_and_end_.size(), 0);
 }
 
 void DelimitedReader::open(const Split& split, std::string_view bytes) {
@@ -30,7 +30,7 @@ void DelimitedReader::open(const Split& split, std::string_view bytes) {
     return bytes.find(text) != std::string_view::npos;
   };
   has_fast_path_ =
-      !usual_limits_.empty() && std::ranges::none_of(plan_->tidying.null_texts, may_occur);
+      !fast_limits_.empty() && std::ranges::none_of(plan_->tidying.null_texts, may_occur);
   // A delimiter that is not a whole character could cut one in two, and an escape can be any byte.
   storable_ = is_storable(plan_->dialect.delimiter) && is_storable(bytes) &&
               !plan_->dialect.has_backslash_escapes;
@@ -46,9 +46,9 @@ bool DelimitedReader::is_blank_line(const Tokenizer::Record& tokens) const {
 
 bool DelimitedReader::next(Record& record) {
   Tokenizer::Record tokens;
-  const bool is_usual =
-      has_fast_path_ && tokenizer_.next_usual(tokens, values_and_end_, usual_limits_, empty_);
-  while (!is_usual) {
+  const bool is_fast =
+      has_fast_path_ && tokenizer_.next_fast(tokens, values_and_end_, fast_limits_, empty_);
+  while (!is_fast) {
     if (!tokenizer_.next(tokens)) return false;
     if (!is_blank_line(tokens)) break;
   }
@@ -57,7 +57,7 @@ bool DelimitedReader::next(Record& record) {
   record.fields = values_;
   record.text = tokens.text;
   record.line = first_line_ + tokens.lines_before;
-  if (!is_usual) take_fields(tokens, record);
+  if (!is_fast) take_fields(tokens, record);
   return true;
 }
 

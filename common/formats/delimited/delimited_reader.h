@@ -33,7 +33,7 @@ class DelimitedReader final : public RecordReader {
   std::vector<std::string> unescaped_;
   bool tidies_all_;
   Value empty_;
-  std::vector<uint64_t> usual_limits_;  // Empty if every field needs a closer look.
+  std::vector<uint64_t> fast_limits_;  // Empty if every field needs a closer look.
   uint64_t first_line_ = 1;
   bool has_fast_path_ = false;  // For this split.
   bool storable_ = false;

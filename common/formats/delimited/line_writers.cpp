@@ -207,7 +207,7 @@ void DelimitedWriter::look_ahead(std::string_view split) {
 
 // For a record whose values are NULL, or short ones in the split with no mark. False if it is not
 // one.
-CONVOY_HOT bool DelimitedWriter::write_usual(std::span<const Value> values, Buffer& out) const {
+CONVOY_HOT bool DelimitedWriter::write_fast(std::span<const Value> values, Buffer& out) const {
   constexpr size_t longest = 56;
   constexpr size_t copied = 64;
   const auto split = reinterpret_cast<uintptr_t>(split_.data());
@@ -238,7 +238,7 @@ CONVOY_HOT bool DelimitedWriter::write_usual(std::span<const Value> values, Buff
 }
 
 std::optional<Cause> DelimitedWriter::write_utf8(std::span<const Value> values, Buffer& out) {
-  if (!split_.empty() && write_usual(values, out)) return std::nullopt;
+  if (!split_.empty() && write_fast(values, out)) return std::nullopt;
   const size_t start = out.size();
   const std::string_view delimiter = dialect_->delimiter;
   uint8_t found_in_record = 0;

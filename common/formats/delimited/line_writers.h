@@ -23,7 +23,7 @@ class DelimitedWriter final : public FormatWriter {
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
 
  private:
-  bool write_usual(std::span<const Value> values, Buffer& out) const;
+  bool write_fast(std::span<const Value> values, Buffer& out) const;
   std::optional<Cause> write_utf8(std::span<const Value> values, Buffer& out);
   std::optional<Cause> write_with_care(std::string_view text, size_t index, Buffer& out);
   // Valid until the next call.

@@ -214,8 +214,8 @@ std::optional<size_t> Tokenizer::usual_bytes() {
 
 // A mark inside quotes shows as a field that ends with the wrong byte, or with no closing quote.
 template <bool Quoting>
-bool Tokenizer::take_usual(Record& record, std::span<Value> values,
-                           std::span<const uint64_t> limits, Value empty) {
+bool Tokenizer::take_fast(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
+                          Value empty) {
   const char* const data = data_.data();
   const size_t size = data_.size();
   const char delimiter = dialect_->delimiter[0];
@@ -251,11 +251,11 @@ bool Tokenizer::take_usual(Record& record, std::span<Value> values,
   return true;
 }
 
-CONVOY_HOT bool Tokenizer::next_usual(Record& record, std::span<Value> values,
-                                      std::span<const uint64_t> limits, Value empty) {
+CONVOY_HOT bool Tokenizer::next_fast(Record& record, std::span<Value> values,
+                                     std::span<const uint64_t> limits, Value empty) {
   if (!(field_ends_ ? *field_ends_ : field_ends()).is_regular) return false;
-  return dialect_->quoting == Quoting::No ? take_usual<false>(record, values, limits, empty)
-                                          : take_usual<true>(record, values, limits, empty);
+  return dialect_->quoting == Quoting::No ? take_fast<false>(record, values, limits, empty)
+                                          : take_fast<true>(record, values, limits, empty);
 }
 
 bool Tokenizer::next(Record& record) {

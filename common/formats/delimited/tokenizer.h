@@ -52,8 +52,8 @@ class Tokenizer {
   // A fast path for the usual record: one with a field for each value, none longer in bytes than
   // its limit, and none that needs more than its quotes taken off. False, with nothing taken, for
   // any other. An unquoted field with no text comes as `empty`.
-  bool next_usual(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
-                  Value empty);
+  bool next_fast(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
+                 Value empty);
   // Another: the size of all the whole records, if every line that starts one is sure to end one.
   std::optional<size_t> usual_bytes();
 
@@ -92,8 +92,8 @@ class Tokenizer {
   void find_marks();
   const FieldEnds& field_ends();
   template <bool Quoting>
-  bool take_usual(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
-                  Value empty);
+  bool take_fast(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
+                 Value empty);
   bool end_record(size_t at, Field& last, Record& record);
 
   const Dialect* dialect_;

@@ -86,14 +86,14 @@ class JsonReader final : public RecordReader {
   void flag_members(std::string_view outer) {
     for (const auto& [key, place] : flags_) {
       if (key.starts_with(outer) && key.substr(outer.size()).starts_with('.')) {
-        values_[place] = truth;
+        values_[place] = std::string_view("t");
       }
     }
   }
 
   void take(const JsonLine::Member& member, Record& record) {
     if (const auto flag = flags_.find(member.key); flag != flags_.end()) {
-      values_[flag->second] = truth;
+      values_[flag->second] = std::string_view("t");
     }
     const auto place = place_of(member.key);
     if (member.kind == JsonLine::Kind::Null && plan_->json.flattens) flag_members(member.key);
@@ -113,12 +113,7 @@ class JsonReader final : public RecordReader {
         with_commas_.contains(*place)) {
       text = with_commas_[*place] = replace_all(text, ".", ",");
     }
-    if (text.size() > field.max_characters && count_characters(text) > field.max_characters) {
-      record.flag(plan_->long_fields, fmt::format("field {}: {} is longer than the schema allows",
-                                                  field.name, show_value(text)));
-      text = first_characters(text, field.max_characters);
-    }
-    values_[*place] = text;
+    values_[*place] = record.limited(text, field, plan_->long_fields);
   }
 
   const ReaderPlan* plan_;

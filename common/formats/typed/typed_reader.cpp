@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/batch/typed_text.h"
+#include "common/calendar.h"
 #include "common/formats/fields/codec.h"
 #include "common/formats/file_format.h"
 
@@ -34,14 +35,49 @@ typed::Value as_wanted(typed::Value value, FieldForm form) {
   return value;
 }
 
+// NULL if a batch has no kind for it, or if PostgreSQL may not hold it.
+[[gnu::always_inline]] inline Datum scalar_of(typed::Value value) {
+  using Kind = Datum::Kind;
+  constexpr int64_t day = calendar::microseconds_a_day;
+  const auto moment = [&](Kind kind, int64_t epoch, int64_t first, int64_t end) {
+    const auto [time, nanoseconds] = value.as<typed::Moment>();
+    return nanoseconds == 0 && time >= first + epoch && time - epoch < end
+               ? Datum(kind, time - epoch)
+               : Datum();
+  };
+  switch (value.tag) {
+    case Tag::Bool: return Datum::boolean(value.as<bool>());
+    case Tag::Integer: return Datum::exact(value.as<int64_t>());
+    case Tag::Real: return Datum::of_float(value.as<float>(), Kind::Real);
+    case Tag::Double: return Datum::of_float(value.as<double>());
+    case Tag::Decimal:
+      return Datum::exact(value.as<typed::Decimal>().unscaled, value.as<typed::Decimal>().scale);
+    case Tag::Date: {
+      const int64_t days = int64_t{value.as<int32_t>()} - typed::days_to_2000;
+      return days >= calendar::first_day && days < calendar::date_end_day ? Datum(Kind::Date, days)
+                                                                          : Datum();
+    }
+    case Tag::Time: return moment(Kind::Time, 0, 0, day);
+    case Tag::Timestamp:
+    case Tag::TimestampTz:
+      return moment(value.tag == Tag::Timestamp ? Kind::Timestamp : Kind::TimestampTz,
+                    typed::days_to_2000 * day, calendar::first_day * day,
+                    calendar::timestamp_end_day * day);
+    default: return {};
+  }
+}
+
 }  // namespace
 
 TypedReader::TypedReader(const ReaderPlan& plan)
     : plan_(&plan),
       takes_nanoseconds_(same_word(option_of(plan.file, nanoseconds_attribute), "Round")),
-      forms_(forms_of(plan.fields)),
       texts_(plan.fields.size()),
-      values_(plan.fields.size()) {}
+      values_(plan.fields.size()) {
+  for (const auto form : forms_of(plan.fields)) {
+    rules_.push_back({form, plan.fields[rules_.size()].max_characters});
+  }
+}
 
 void TypedReader::open(const Split& split, std::string_view bytes) {
   rest_ = bytes;
@@ -49,46 +85,72 @@ void TypedReader::open(const Split& split, std::string_view bytes) {
   rows_ = 0;
 }
 
-bool TypedReader::next(Record& record) {
+bool TypedReader::start_record(Record& record) {
   if (rest_.empty()) return false;
   record.shape = Shape::Good;
   record.refusal.reset();
   record.text = typed::take_row(rest_);
   record.line = first_line_ + rows_++;
-  if (!defers_fields_) add_fields(record);
   return true;
 }
 
-void TypedReader::add_fields(Record& record) {
+bool TypedReader::next(Record& record) {
+  if (!start_record(record)) return false;
   record.fields = values_;
   auto rest = typed::values_of(record.text);
-  for (size_t i = 0; i < values_.size(); ++i) {
-    const auto value = as_wanted(typed::take(rest), forms_[i]);
-    const auto& field = plan_->fields[i];
-    values_[i] = {};
-    if (value.tag == Tag::Null) continue;
-    auto text = value.data;
-    try {
-      if (value.tag != Tag::RawText) {
-        texts_[i].truncate(0);
-        (forms_[i] == FieldForm::Json ? typed::append_json : typed::append_text)(value, texts_[i]);
-        text = texts_[i].view();
-      }
-      // JSON holds a time as a string, with all its digits.
-      if (!takes_nanoseconds_ && forms_[i] != FieldForm::Json && typed::has_nanoseconds(value)) {
-        throw typed::Unfit{show_value(text) + " has nanoseconds, which PostgreSQL cannot hold"};
-      }
-    } catch (const typed::Unfit& unfit) {
-      if (!record.refusal) record.refusal = refusal(field, "22P02", unfit.problem);
-      continue;
+  for (size_t i = 0; i < values_.size(); ++i) values_[i] = text_of(typed::take(rest), i, record);
+  return true;
+}
+
+bool TypedReader::next_row(Record& record, ColumnBatch& batch, RowNumber row) {
+  if (!start_record(record)) return false;
+  auto rest = typed::values_of(record.text);
+  const Rule* const rules = rules_.data();
+  for (size_t i = 0, count = rules_.size(); i < count; ++i) {
+    const auto value = typed::take(rest);
+    const auto [form, most_characters] = rules[i];
+    Datum datum;
+    if (form == FieldForm::Plain && value.tag == Tag::Text &&
+        value.data.size() <= most_characters) {
+      datum = Datum::of_text(batch.keep(value.data));
+    } else if (form == FieldForm::Plain && most_characters == unlimited) {
+      datum = value.tag == Tag::Uuid ? Datum(Datum::Kind::Uuid, batch.keep(value.data))
+                                     : scalar_of(value);
+    } else if (form == FieldForm::Bytes && value.tag == Tag::Bytes &&
+               most_characters == unlimited) {
+      datum = {Datum::Kind::Bytes, batch.keep(value.data)};
     }
-    if (text.size() > field.max_characters && count_characters(text) > field.max_characters) {
-      record.flag(plan_->long_fields, fmt::format("field {}: {} is longer than the schema allows",
-                                                  field.name, show_value(text)));
-      text = first_characters(text, field.max_characters);
+    if (!datum.is_value() && value.tag != Tag::Null) [[unlikely]] {
+      if (const auto text = text_of(value, i, record)) datum = Datum::of_text(batch.keep(*text));
+      batch.is_storable = false;
     }
-    values_[i] = text;
+    batch.set(row, i, datum);
   }
+  return true;
+}
+
+Value TypedReader::text_of(typed::Value value, size_t field, Record& record) {
+  const auto [form, most_characters] = rules_[field];
+  value = as_wanted(value, form);
+  if (value.tag == Tag::Null) return {};
+  auto text = value.data;
+  try {
+    if (value.tag != Tag::RawText) {
+      auto& printed = texts_[field];
+      printed.truncate(0);
+      form == FieldForm::Json ? typed::append_json(value, printed)
+                              : typed::append_text(value, printed);
+      text = printed.view();
+    }
+    // JSON holds a time as a string, with all its digits.
+    if (!takes_nanoseconds_ && form != FieldForm::Json && typed::has_nanoseconds(value)) {
+      throw typed::Unfit{show_value(text) + " has nanoseconds, which PostgreSQL cannot hold"};
+    }
+  } catch (const typed::Unfit& unfit) {
+    if (!record.refusal) record.refusal = refusal(plan_->fields[field], "22P02", unfit.problem);
+    return {};
+  }
+  return record.limited(text, plan_->fields[field], plan_->long_fields);
 }
 
 std::vector<std::string> keys_of(const ReaderPlan& plan) {

@@ -17,20 +17,26 @@ class TypedReader final : public RecordReader {
  public:
   explicit TypedReader(const ReaderPlan& plan);
 
-  // From now on `next` leaves the fields out, for a caller that may do without their text.
-  void defer_fields() { defers_fields_ = true; }
-  void add_fields(Record& record);
-
   void open(const Split& split, std::string_view bytes) override;
   bool next(Record& record) override;
+  bool next_row(Record& record, ColumnBatch& batch, RowNumber row) override;
   bool storable() const override { return false; }
   uint64_t lines() const override { return rows_; }
 
  private:
+  // What the inner loop needs of a field, kept close together.
+  struct Rule {
+    FieldForm form;
+    uint64_t most_characters;
+  };
+
+  bool start_record(Record& record);
+  // It lives until the next record.
+  Value text_of(typed::Value value, size_t field, Record& record);
+
   const ReaderPlan* plan_;
   bool takes_nanoseconds_;
-  bool defers_fields_ = false;
-  std::vector<FieldForm> forms_;
+  std::vector<Rule> rules_;
   std::vector<Buffer> texts_;
   std::vector<Value> values_;
   std::string_view rest_;

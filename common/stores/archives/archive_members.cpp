@@ -5,7 +5,7 @@
 #include <list>
 #include <mutex>
 
-#include "common/errands/search.h"
+#include "common/file_operations/search.h"
 #include "common/hint.h"
 #include "common/stores/archives/detect_container.h"
 #include "common/stores/store.h"

@@ -1,6 +1,6 @@
 #include "common/stores/s3/store.h"
 
-#include "common/errands/wildcards.h"
+#include "common/file_operations/wildcards.h"
 #include "common/hash.h"
 #include "common/stores/range_input.h"
 #include "common/stores/s3/aws_settings.h"

@@ -44,7 +44,7 @@ program::Quit read_quit(Statement& statement) {
   return quit;
 }
 
-program::Say read_remark(Statement& statement) {
+program::Notice read_remark(Statement& statement) {
   auto text = std::string(trim(legacy::read_command_line(statement)));
   if (text.size() > 1 && (text[0] == '\'' || text[0] == '"') && text.back() == text[0]) {
     const std::string quote(1, text[0]);
@@ -254,10 +254,10 @@ class BteqProgram final : public program::Program {
     statement.accept("=");
     const uint64_t skipped = skips ? statement.number() : 0;
     // A file that runs itself is a loop, and one round shows all that it has.
-    if (is_yet_to_come(path, status) || (status.is_predicted && !surveyed_.insert(path).second)) {
+    if (is_yet_to_come(path, status) || (status.is_predicted && !walked_.insert(path).second)) {
       return program::Pass{};
     }
-    // A run may pass this RUN by, so a survey must go on behind it, whatever the file ends with.
+    // A run may pass this RUN by, so a walk must go on behind it, whatever the file ends with.
     if (status.is_predicted && has_branches_) reader_.insert(".LABEL behind_run");
     if (reader_.include(path, statement, skipped)) blocks_.forget_those_beside(statement);
     return program::Pass{};
@@ -335,7 +335,7 @@ class BteqProgram final : public program::Program {
   bool has_branches_ = false;
   std::string shell_commands_;
   std::set<std::string> exported_;
-  std::set<std::string> surveyed_;
+  std::set<std::string> walked_;
 };
 
 }  // namespace

@@ -132,7 +132,7 @@ class Exports final : public Parser {
     }
     script::set(reading_, "SelectStmt", std::move(all));
     job_->add_export(reading_, writing_);
-    job_->add(say_totals(Utility::FastExport));
+    job_->add(log_totals(Utility::FastExport));
   }
 
   JobBuilder* job_;

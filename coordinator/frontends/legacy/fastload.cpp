@@ -131,7 +131,7 @@ class FastLoad final : public Parser {
     }
     if (error_limit_ > 0) set(task.consumer, "ErrorLimit", std::to_string(error_limit_), statement);
     job_->add_task(task, statement);
-    job_->add(say_totals(Utility::FastLoad));
+    job_->add(log_totals(Utility::FastLoad));
     input_.layout = {};
     for (const auto* attribute : {"FileName", "SkipRows", "MaxRecords"}) {
       script::unset(input_.reader, attribute);

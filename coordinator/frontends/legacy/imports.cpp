@@ -200,7 +200,7 @@ class Imports final : public Parser {
   void end(const Statement& statement) {
     if (!std::exchange(begun_, std::nullopt)) throw statement.error("this END has no BEGIN");
     if (!has_import_) add({}, statement);
-    job_->add(say_totals(is_tpump_ ? Utility::TPump : Utility::MultiLoad));
+    job_->add(log_totals(is_tpump_ ? Utility::TPump : Utility::MultiLoad));
   }
 
   JobBuilder* job_;

@@ -40,8 +40,8 @@ std::string import_totals(const Totals& totals) {
 
 }  // namespace
 
-program::Instruction say_totals(Utility utility) {
-  return {program::Say{[utility](const program::Status& status) {
+program::Instruction log_totals(Utility utility) {
+  return {program::Notice{[utility](const program::Status& status) {
     if (utility == Utility::FastExport) {
       return fmt::format("**** UTY8722 {} total records written to output file.",
                          status.totals.counts.applied);

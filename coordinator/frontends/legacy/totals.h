@@ -8,7 +8,7 @@
 namespace convoy::legacy {
 
 // After an END.
-program::Instruction say_totals(Utility utility);
+program::Instruction log_totals(Utility utility);
 // The last line of a run.
 std::string return_code_line(int64_t code);
 

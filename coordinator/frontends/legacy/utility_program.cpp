@@ -246,7 +246,7 @@ class UtilityProgram final : public program::Program {
     statement.accept("TO");
     const auto path = statement.accept("FILE") ? statement.path() : "*";
     if (is_one_of(path, {"*", "SYSPRINT", "/dev/stdout"})) {
-      job_.add({program::Say{[text](const Status&) { return std::string(text); }},
+      job_.add({program::Notice{[text](const Status&) { return std::string(text); }},
                 statement.location()});
     } else {
       has_commands_ = true;

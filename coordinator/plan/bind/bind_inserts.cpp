@@ -125,10 +125,34 @@ Expression constant_of(pg::Connection& session, const std::string& column,
   }
 }
 
+bool has_query(const sql::Bound& tree) {
+  return tree.is(sql::Bound::Kind::Query) || std::ranges::any_of(tree.operands, has_query);
+}
+
+// The server computes the parts that are the same in every row, so that a worker can do the rest.
+//
+//   COALESCE(:day, CURRENT_DATE)   becomes   COALESCE(:day, DATE '2024-05-06')
+void fold_constants(pg::Connection& session, const std::string& column, sql::Bound& tree) {
+  const auto& type = tree.type;
+  if (tree.has_fields || tree.is(sql::Bound::Kind::Key)) {
+    for (auto& operand : tree.operands) fold_constants(session, column, operand);
+  } else if ((type.is_exact_number() || type.is_temporal() || type.is_text()) &&
+             !sql::to_worker(tree)) {
+    auto constant = constant_of(session, column, tree);
+    tree = constant.operation == Operation::Null ? sql::Bound{sql::Bound::Kind::Null, type}
+                                                 : sql::literal(std::move(constant.text), type);
+  }
+}
+
 void add_column(pg::Connection& session, const catalog::Column& column, const sql::Bound& value,
-                bool numbers_nulls, TargetPlan& plan) {
-  ValueBinder binder(plan.slots, ValueBinder::Use::Load);
+                bool numbers_nulls, catalog::Letters& letters, TargetPlan& plan) {
+  ValueBinder binder(plan.slots, letters, ValueBinder::Use::Load);
   auto slot = binder.by_worker(column, value);
+  if (!slot && value.has_fields && !value.is_volatile && !has_query(value)) {
+    auto folded = value;
+    fold_constants(session, column.name, folded);
+    slot = binder.by_worker(column, folded);
+  }
   if (!slot && !value.has_fields && !value.is_volatile) {
     slot = binder.add_slot({column.name, constant_of(session, column.name, value), column.type});
   }
@@ -144,7 +168,7 @@ void add_column(pg::Connection& session, const catalog::Column& column, const sq
 
 void bind_statement(pg::Connection& session, const catalog::Table& table,
                     const InsertStatement& statement, const Fields& fields,
-                    const TableOutput& output, TargetPlan& plan) {
+                    const TableOutput& output, catalog::Letters& letters, TargetPlan& plan) {
   const auto bind = [&] {
     catalog::LiveCatalog live(session, output.settings);
     live.make_no_instances();
@@ -154,7 +178,7 @@ void bind_statement(pg::Connection& session, const catalog::Table& table,
       // In Teradata, a NULL for an identity column asks for a number.
       const bool numbers_nulls =
           column->is_identity && value.has_fields && !statement.insert.settings.is_postgres;
-      add_column(session, *table.find(column->name), value, numbers_nulls, plan);
+      add_column(session, *table.find(column->name), value, numbers_nulls, letters, plan);
     }
     if (plan.target.columns.empty()) throw sql::Error(0, "the INSERT gives no column a value");
   };
@@ -203,10 +227,11 @@ catalog::Table bind_inserts(pg::Connection& session, const TableOutput& output, 
   if (plan.target.replaces()) check_replaceable(session, table);
   plan.target.table = table.sql();
   const auto blank = plan;
-  bind_statement(session, table, inserts.statements[0], fields, output, plan);
+  catalog::Letters letters(session, plan.letter_cases);
+  bind_statement(session, table, inserts.statements[0], fields, output, letters, plan);
   for (size_t i = 1; i < inserts.statements.size(); ++i) {
     auto branch = blank;
-    bind_statement(session, table, inserts.statements[i], fields, output, branch);
+    bind_statement(session, table, inserts.statements[i], fields, output, letters, branch);
     add_branch(std::move(branch), i, inserts.statements[i].text, plan);
   }
   // An identity column's NULL sends the rows to the staged path, where the server numbers it.

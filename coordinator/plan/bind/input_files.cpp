@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "common/errands/wildcards.h"
+#include "common/file_operations/wildcards.h"
 #include "common/hint.h"
 #include "common/stores/store.h"
 

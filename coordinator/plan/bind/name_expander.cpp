@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <map>
 
-#include "common/errands/search.h"
-#include "common/errands/wildcards.h"
+#include "common/file_operations/search.h"
+#include "common/file_operations/wildcards.h"
 #include "common/short_list.h"
 #include "common/stores/archives/archive_members.h"
 

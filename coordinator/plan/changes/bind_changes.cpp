@@ -174,7 +174,8 @@ class ChangeBinder {
       }
       if (!part.conditions.empty() || table.is_set) check_privilege(*session_, table, "SELECT");
       fill_change(part, table, statement.settings,
-                  has_branches ? static_cast<int32_t>(group.branch) : -1, target_->slots, change);
+                  has_branches ? static_cast<int32_t>(group.branch) : -1, target_->slots, letters_,
+                  change);
       // As in Teradata, an upsert takes its identity column's values from the input.
       const bool ends_upsert = !changes.empty() && changes.back().inserts_if_missing;
       if (change.verb == Verb::Insert && !ends_upsert && !statement.settings.is_postgres) {
@@ -192,6 +193,7 @@ class ChangeBinder {
   TargetPlan* target_;
   ChangePlan* plan_;
   catalog::LiveCatalog catalog_;
+  catalog::Letters letters_{*session_, target_->letter_cases};
   std::vector<catalog::Table> tables_;
   std::vector<std::string> words_read_;
 };

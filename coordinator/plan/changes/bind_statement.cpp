@@ -97,7 +97,7 @@ class ChangeFiller {
   // A key that its column could not hold is refused, and one with too many decimals finds no row.
   // Where it can, the slot has the column's own type, so that an INSERT of the key shares it.
   std::optional<std::string> key_slot(const catalog::Column& column, const Bound& value) {
-    auto found = value.has_fields ? sql::to_worker(value) : std::nullopt;
+    auto found = value.has_fields ? binder_.to_worker(value) : std::nullopt;
     if (!found) return std::nullopt;
     auto& [text, type] = *found;
     const auto& own = column.type;
@@ -198,9 +198,9 @@ class ChangeFiller {
 
 void fill_change(const sql::BoundChange& bound, const catalog::Table& table,
                  const sql::Settings& settings, int32_t slot_branch, std::vector<Slot>& slots,
-                 Change& change) {
+                 catalog::Letters& letters, Change& change) {
   const auto use = bound.whole ? ValueBinder::Use::Whole : ValueBinder::Use::Change;
-  ChangeFiller(bound, table, settings, {slots, use, slot_branch}, change).run();
+  ChangeFiller(bound, table, settings, {slots, letters, use, slot_branch}, change).run();
 }
 
 }  // namespace convoy::plan

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/letters.h"
 #include "coordinator/sql/bind/bind.h"
 
 namespace convoy::plan {
@@ -9,6 +10,6 @@ namespace convoy::plan {
 // `settings` are the statement's. Throws sql::Error.
 void fill_change(const sql::BoundChange& bound, const catalog::Table& table,
                  const sql::Settings& settings, int32_t slot_branch, std::vector<Slot>& slots,
-                 Change& change);
+                 catalog::Letters& letters, Change& change);
 
 }  // namespace convoy::plan

@@ -17,8 +17,8 @@ bool is_padded(const ValueType& type) {
 }
 
 bool is_same(const Expression& a, const Expression& b) {
-  return std::tie(a.operation, a.text, a.index, a.length, a.type.name) ==
-             std::tie(b.operation, b.text, b.index, b.length, b.type.name) &&
+  return std::tie(a.operation, a.text, a.index, a.length, a.type.kind, a.type.name) ==
+             std::tie(b.operation, b.text, b.index, b.length, b.type.kind, b.type.name) &&
          std::equal(a.operands.begin(), a.operands.end(), b.operands.begin(), b.operands.end(),
                     is_same);
 }
@@ -31,13 +31,18 @@ bool reads_formatted_number(const sql::Bound& node) {
 
 }  // namespace
 
+std::optional<sql::WorkerValue> ValueBinder::to_worker(const sql::Bound& value) {
+  auto found = sql::to_worker(value);
+  return found && letters_->provide_for(found->text) ? std::move(found) : std::nullopt;
+}
+
 std::optional<std::string> ValueBinder::by_worker(const catalog::Column& column,
                                                   const sql::Bound& value) {
-  auto found = sql::to_worker(value);
+  auto found = to_worker(value);
   if (!found) return std::nullopt;
   if (value.is(Kind::Convert) && value.conversion.cause != sql::Conversion::Cause::Assignment &&
       !value.type.is_text() && found->type.name != column.type.name) {
-    found->text = sql::wrap(Operation::Check, std::move(found->text), "", found->type);
+    found->text = sql::wrap(Operation::Cast, std::move(found->text), "", found->type);
   }
   const auto field = sql::first_field(value);
   return add_slot({field.empty() ? column.name : field, std::move(found->text), column.type});
@@ -52,7 +57,7 @@ std::string ValueBinder::by_server(sql::Bound tree) {
 // if and when it gets there.
 void ValueBinder::cut_out_slots(sql::Bound& tree, bool is_in_choice) {
   const bool needs_worker = tree.is(Kind::Field) || reads_formatted_number(tree);
-  auto found = needs_worker || tree.has_fields ? sql::to_worker(tree) : std::nullopt;
+  auto found = needs_worker || tree.has_fields ? to_worker(tree) : std::nullopt;
   if (found && (needs_worker || !is_in_choice || !found->can_fail())) {
     if (tree.type.is(Type::Kind::Char) && tree.type.length > 0 && found->type.modifier < 0) {
       found->text = sql::padded(std::move(found->text), tree.type.length);

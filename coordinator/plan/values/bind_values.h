@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/letters.h"
 #include "coordinator/sql/bind/bind.h"
 #include "coordinator/sql/emit/worker.h"
 
@@ -18,9 +19,11 @@ class ValueBinder {
     Whole,  // Likewise, but the input row is no table of the statement, so a subquery fetches each.
   };
 
-  ValueBinder(std::vector<Slot>& slots, Use use, int32_t branch = -1)
-      : slots_(&slots), use_(use), branch_(branch) {}
+  ValueBinder(std::vector<Slot>& slots, catalog::Letters& letters, Use use, int32_t branch = -1)
+      : slots_(&slots), letters_(&letters), use_(use), branch_(branch) {}
 
+  // As sql::to_worker, but for this database.
+  std::optional<sql::WorkerValue> to_worker(const sql::Bound& value);
   // The name of a slot that holds the value as `column` stores it, if a worker can compute it.
   std::optional<std::string> by_worker(const catalog::Column& column, const sql::Bound& value);
   // SQL in terms of slots.
@@ -31,6 +34,7 @@ class ValueBinder {
   void cut_out_slots(sql::Bound& tree, bool is_in_choice);
 
   std::vector<Slot>* slots_;
+  catalog::Letters* letters_;
   Use use_;
   int32_t branch_;
 };

@@ -80,7 +80,7 @@ class Bteq final : public program::Runtime {
                    [&](const program::Export& output) { requests_.export_to(output); },
                    [&](const program::Shell& shell) { run_shell(shell, status); },
                    [&](const program::Sleep& pause) { waiting_.sleep(pause.length); },
-                   [&](const program::Say& remark) { log::print(remark.text(status)); },
+                   [&](const program::Notice& remark) { log::print(remark.text(status)); },
                    [&](const program::Complain& mistake) {
                      complain(script::error_on_line(instruction.location, mistake.problem),
                               static_cast<int>(ExitCode::Usage), status);

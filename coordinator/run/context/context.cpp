@@ -16,7 +16,7 @@ PipeSpool& Context::pipe(const std::string& step, const std::string& path) {
   return pipes.try_emplace({step, path}, path, state_file.scratch_folder()).first->second;
 }
 
-void Context::retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
+void Context::retry(const plan::Logger& logger, const std::function<bool()>& has_reached,
                     const std::function<void()>& work) const {
   std::optional<schedule::LogonWait> wait;
   for (auto left = restarts;;) {
@@ -26,13 +26,13 @@ void Context::retry(const plan::Speaker& speaker, const std::function<bool()>& h
       if (error.fault_kind() == FaultKind::ServerBusy) {
         database.let_go();
         if (!wait) wait = logon_wait(database.tenacity());
-        if (pause_after_refusal(*wait, error, steering.waiting())) continue;
+        if (pause_after_refusal(*wait, error, control.waiting())) continue;
       }
       const auto pause =
           error.fault_kind() != FaultKind::Fatal && has_reached() ? left.take() : std::nullopt;
       if (!pause) throw;
-      say(speaker, fmt::format("{}; restart {} of {}", error.what(), left.used(), left.limit()));
-      steering.sleep(*pause);
+      notice(logger, fmt::format("{}; restart {} of {}", error.what(), left.used(), left.limit()));
+      control.sleep(*pause);
     }
   }
 }

@@ -7,9 +7,9 @@
 #include "coordinator/metrics/metrics.h"
 #include "coordinator/run/context/database.h"
 #include "coordinator/run/context/dead_end.h"
+#include "coordinator/run/context/job_control.h"
 #include "coordinator/run/context/outcome.h"
 #include "coordinator/run/context/pipe_spool.h"
-#include "coordinator/run/context/steering.h"
 
 namespace convoy::run {
 
@@ -23,7 +23,7 @@ struct Context {
   log::JobLog& log;
   journal::Journal& journal;
   journal::StateFile& state_file;
-  Steering& steering;
+  JobControl& control;
   Database& database;  // Its session is that of `home`.
   launch::WorkerPool& workers;
   metrics::Metrics& metrics;
@@ -31,7 +31,7 @@ struct Context {
   Milliseconds checkpoint_interval;
   schedule::Restarts restarts;  // Each step starts with all of them.
   std::optional<Seconds> latency;
-  bool deals_in_turn;  // To the instances of a file writer.
+  bool is_round_robin;  // To the instances of a file writer.
   ExitCode reject_exit_code;
   std::string give_up_command;
   std::vector<std::string> secrets;              // Of all steps; none is empty.
@@ -51,23 +51,23 @@ struct Context {
   bool needs_giving_up = false;        // Running the job again as it is would only fail again.
   std::vector<std::string> aftermath;  // What a failed step has left, for the job's last lines.
 
-  void say(const plan::Speaker& speaker, const std::string& text) const {
-    log.say(speaker.name, speaker.private_log, text);
+  void notice(const plan::Logger& logger, const std::string& text) const {
+    log.notice(logger.name, logger.private_log, text);
   }
-  void recite(const plan::Speaker& speaker, const std::string& text) const {
-    log.recite(speaker.name, speaker.private_log, text);
+  void detail(const plan::Logger& logger, const std::string& text) const {
+    log.detail(logger.name, logger.private_log, text);
   }
   StepOutcome& step_outcome() const {
     return *std::ranges::find(outcome.steps, log.step(), &StepOutcome::name);
   }
 
-  void trace(const plan::Speaker& speaker, const std::string& text) const {
-    if (speaker.traces) record(speaker, "trace: " + text);
+  void trace(const plan::Logger& logger, const std::string& text) const {
+    if (logger.traces) record(logger, "trace: " + text);
   }
   // In the operator's private log, or else in the public one, but not on the console.
-  void record(const plan::Speaker& speaker, const std::string& text) const {
-    log.record(speaker.private_log.empty() ? std::string(log::public_log) : speaker.private_log,
-               speaker.name, text);
+  void record(const plan::Logger& logger, const std::string& text) const {
+    log.record(logger.private_log.empty() ? std::string(log::public_log) : logger.private_log,
+               logger.name, text);
   }
 
   // Opens it unless it is open. `path` may name a member of an archive that comes through a pipe.
@@ -77,14 +77,15 @@ struct Context {
   }
 
   // Where the files are. Throws Failure.
-  std::vector<Sighting> run_errand(schedule::HostId host, const Errand& errand) const {
-    return workers.run_errand(host, errand, [this] { steering.check(); });
+  std::vector<Sighting> run_file_operation(schedule::HostId host,
+                                           const FileOperation& operation) const {
+    return workers.run_file_operation(host, operation, [this] { control.check(); });
   }
 
   // Runs `work`, and again if it loses a session or finds the server full. `work` must be safe to
   // repeat. A first logon that fails is most likely a wrong address, so it is not tried again
   // unless `has_reached` holds.
-  void retry(const plan::Speaker& speaker, const std::function<bool()>& has_reached,
+  void retry(const plan::Logger& logger, const std::function<bool()>& has_reached,
              const std::function<void()>& work) const;
 
   // That committed work no longer matches the job.

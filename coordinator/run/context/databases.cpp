@@ -27,7 +27,7 @@ Database& Databases::open(const plan::Access& access) {
 
 void Databases::persist(const std::function<void()>& work) {
   context_->retry(
-      *step_->speakers()[0], [&] { return has_reached_last_; },
+      *step_->loggers()[0], [&] { return has_reached_last_; },
       [&] {
         try {
           work();

@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "common/errands/wildcards.h"
+#include "common/file_operations/wildcards.h"
 #include "common/formats/file_format.h"
 #include "coordinator/plan/bind/input_files.h"
 
@@ -20,7 +20,7 @@ std::string copy_unless_drained(Context& context, const std::string& step,
     if (!pipe.has_had_writer() && pipe.age() > writer_patience) {
       throw Failure("no writer has opened " + printable(path));
     }
-    context.steering.sleep(Milliseconds(10));
+    context.control.sleep(Milliseconds(10));
   }
   return pipe.origin();
 }
@@ -45,7 +45,7 @@ std::vector<HostFile> list_host_files(Context& context, const plan::Source& read
   std::vector<HostFile> files;
   if (hosts[0] == schedule::here) {
     const plan::NameExpander expander{
-        [&] { context.steering.check(); },
+        [&] { context.control.check(); },
         [&](const std::string& path) {
           return copy_pipe ? copy_pipe(path) : copy_unless_drained(context, reader.step_name, path);
         }};
@@ -65,9 +65,9 @@ std::vector<HostFile> list_host_files(Context& context, const plan::Source& read
   std::map<std::tuple<std::string, uint64_t, int64_t>, schedule::HostId> holders;
   std::set<std::string> found_patterns;
   for (const auto host : hosts) {
-    auto found = context.run_errand(host, {Search{patterns}});
+    auto found = context.run_file_operation(host, {Search{patterns}});
     if (found.empty()) {
-      context.say(reader.speaker, fmt::format("note: {} has no such file", names[host]));
+      context.notice(reader.logger, fmt::format("note: {} has no such file", names[host]));
     }
     plan::put_in_order(input, found);
     for (auto& [stamp, exists, inode, changed_ns, born_ns, content, problem] : found) {

@@ -83,7 +83,7 @@ void LockWatch::mention(const std::string& wait) {
   const auto now = steady_now();
   std::erase_if(mentioned_,
                 [&](const auto& entry) { return now - entry.second >= mention_interval; });
-  if (mentioned_.emplace(wait, now).second) waiting_.say("Waiting " + wait);
+  if (mentioned_.emplace(wait, now).second) waiting_.notice("Waiting " + wait);
 }
 
 Failure LockWatch::timeout_failure() const {

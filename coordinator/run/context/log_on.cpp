@@ -86,7 +86,7 @@ bool pause_after_refusal(schedule::LogonWait& wait, const pg::Error& refusal,
                          const Waiting& waiting) {
   const auto pause = wait.refused(steady_now(), refusal.fields.message);
   if (!pause) return false;
-  if (!pause->notice.empty()) waiting.say(pause->notice);
+  if (!pause->notice.empty()) waiting.notice(pause->notice);
   waiting.sleep(pause->length);
   return true;
 }

@@ -20,10 +20,10 @@ void run_program(const Context& context, const std::string& program, const std::
                             .errors = -1,
                             .environment = process::user_environment(context.secrets)});
   try {
-    context.steering.clean_up(program_patience, [&] {
+    context.control.clean_up(program_patience, [&] {
       while (!process.poll()) {
         if (launch::has_been_stopping_for(time_to_stop)) throw Stopped();
-        context.steering.sleep(Milliseconds(2));
+        context.control.sleep(Milliseconds(2));
       }
     });
   } catch (const Stopped&) {
@@ -36,15 +36,15 @@ void run_program(const Context& context, const std::string& program, const std::
 
 }  // namespace
 
-void notify(const Context& context, const plan::Speaker& speaker, plan::Notify::Level level,
+void notify(const Context& context, const plan::Logger& logger, plan::Notify::Level level,
             std::string_view event, const Counts& counts, std::optional<ExitCode> code) {
-  const auto& wanted = speaker.notify;
+  const auto& wanted = logger.notify;
   if (wanted.level < level) return;
   nlohmann::ordered_json json{{"event", event},
                               {"time", log::timestamp()},
                               {"job", context.log.job_id()},
                               {"step", context.log.step()},
-                              {"operator", speaker.name},
+                              {"operator", logger.name},
                               {"string", wanted.text},
                               {"read", counts.read},
                               {"applied", counts.applied},
@@ -57,8 +57,8 @@ void notify(const Context& context, const plan::Speaker& speaker, plan::Notify::
     run_program(context, wanted.program, text,
                 code ? launch::clean_up_time : launch::last_checkpoint_time);
   } catch (const Failure& failure) {
-    context.say(speaker, fmt::format("note: the NotifyExit program did not take the {} event: {}",
-                                     event, failure.what()));
+    context.notice(logger, fmt::format("note: the NotifyExit program did not take the {} event: {}",
+                                       event, failure.what()));
   }
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 using Status = StepOutcome::Status;
 
-void dry_run_statement(Context& context, Stage& stage, pg::Connection& session,
+void dry_run_statement(Context& context, DryRunSessions& sessions, pg::Connection& session,
                        const sql::Statement& statement) {
   const auto& first = statement.tokens.at(0);
   const bool passes_through = statement.kind == sql::Statement::Kind::Postgres;
@@ -28,12 +28,12 @@ void dry_run_statement(Context& context, Stage& stage, pg::Connection& session,
       (first.is("CREATE") && std::ranges::any_of(statement.tokens, [](const sql::Token& node) {
          return node.is_any({"FUNCTION", "PROCEDURE", "MACRO"});
        }));
-  if (!only_defines) stage.shield_sequences(session, sql::print(statement.tokens));
+  if (!only_defines) sessions.shield_sequences(session, sql::print(statement.tokens));
   catalog::execute(session, statement, context.database.missing_schema());
 }
 
-void dry_run_group(Context& context, Stage& stage, pg::Connection& session, const plan::Ddl& ddl,
-                   const plan::DdlGroup& group) {
+void dry_run_group(Context& context, DryRunSessions& sessions, pg::Connection& session,
+                   const plan::Ddl& ddl, const plan::DdlGroup& group) {
   if (group.is_malformed) return;
   size_t statement = 0;
   const auto failure = [&](const Failure& cause) {
@@ -43,7 +43,7 @@ void dry_run_group(Context& context, Stage& stage, pg::Connection& session, cons
   session.run("SAVEPOINT convoy_group; SET CONSTRAINTS ALL DEFERRED");
   try {
     for (; statement < group.statements.size(); ++statement) {
-      dry_run_statement(context, stage, session, group.statements[statement]);
+      dry_run_statement(context, sessions, session, group.statements[statement]);
     }
     session.run("SET CONSTRAINTS ALL IMMEDIATE");
   } catch (const NoDryRun&) {
@@ -56,24 +56,24 @@ void dry_run_group(Context& context, Stage& stage, pg::Connection& session, cons
     if (!needs_commit && !pg::is_listed(error, ddl.error_list)) throw failure(error);
     undo();
     if (needs_commit) throw NoDryRun{"it cannot run inside a transaction"};
-    context.say(ddl.speaker, "ignored as requested in ErrorList: " + error.fields.message);
+    context.notice(ddl.logger, "ignored as requested in ErrorList: " + error.fields.message);
   }
   session.run("RELEASE convoy_group");
 }
 
 class DryRun {
  public:
-  DryRun(Context& context, Stage& stage) : context_(&context), stage_(&stage) {}
+  DryRun(Context& context, DryRunSessions& sessions) : context_(&context), sessions_(&sessions) {}
 
   ExitCode run(const plan::Step& step, StepOutcome& outcome) {
-    for (const auto& note : step.notes) context_->log.say(note);
-    for (const auto& note : step.dialect_notes) context_->log.say(note);
+    for (const auto& note : step.notes) context_->log.notice(note);
+    for (const auto& note : step.dialect_notes) context_->log.notice(note);
     const auto* transfer = std::get_if<plan::Transfer>(&step.work);
     auto code = ExitCode::Done;
     try {
       if (transfer != nullptr) {
         check_inputs(*transfer);
-        code = dry_run_transfer(*context_, *stage_, step, outcome);
+        code = dry_run_transfer(*context_, *sessions_, step, outcome);
       } else if (const auto* ddl = std::get_if<plan::Ddl>(&step.work)) {
         run_ddl(step, *ddl);
       } else {
@@ -81,7 +81,7 @@ class DryRun {
         throw NoDryRun{"it runs commands"};
       }
       outcome.status = Status::Done;
-      context_->log.recite(fmt::format("Job step {} is rehearsed", step.name));
+      context_->log.detail(fmt::format("Job step {} passed its dry run", step.name));
     } catch (const NoDryRun& refusal) {
       leave_out("Job step " + step.name, refusal);
     }
@@ -98,15 +98,14 @@ class DryRun {
  private:
   void leave_out(const std::string& what, const NoDryRun& refusal) {
     has_left_out_ = true;
-    context_->log.say(
-        fmt::format("{} cannot be rehearsed, and is not run: {}", what, refusal.reason));
+    context_->log.notice(fmt::format("{} is left out of the dry run: {}", what, refusal.reason));
   }
 
   void run_ddl(const plan::Step& step, const plan::Ddl& ddl) {
     auto& session = context_->database.open(ddl.access);
     for (size_t i = 0; i < ddl.groups.size(); ++i) {
       try {
-        dry_run_group(*context_, *stage_, session, ddl, ddl.groups[i]);
+        dry_run_group(*context_, *sessions_, session, ddl, ddl.groups[i]);
       } catch (const NoDryRun& refusal) {
         leave_out(fmt::format("Statement group {} of step {}", i + 1, step.name), refusal);
       }
@@ -132,7 +131,7 @@ class DryRun {
       }
       try {
         if (has_left_out_commands_ && !input->archiving) {
-          plan::list_input_files(*input, {[&] { context_->steering.check(); }});
+          plan::list_input_files(*input, {[&] { context_->control.check(); }});
         }
       } catch (const Failure&) {
         throw NoDryRun{"its input is missing, and an earlier command might make it"};
@@ -141,7 +140,7 @@ class DryRun {
   }
 
   Context* context_;
-  Stage* stage_;
+  DryRunSessions* sessions_;
   std::vector<std::string> unwritten_;
   bool has_left_out_ = false;
   bool has_left_out_commands_ = false;
@@ -149,9 +148,9 @@ class DryRun {
 
 }  // namespace
 
-ExitCode dry_run_steps(Context& context, Stage& stage, const plan::JobPlan& plan,
+ExitCode dry_run_steps(Context& context, DryRunSessions& sessions, const plan::JobPlan& plan,
                        StepChoice choice) {
-  DryRun run(context, stage);
+  DryRun run(context, sessions);
   auto highest = ExitCode::Done;
   std::vector<std::string> advanced;
   for (size_t i = choice.first;
@@ -160,19 +159,19 @@ ExitCode dry_run_steps(Context& context, Stage& stage, const plan::JobPlan& plan
     context.log.enter_step(plan.steps[i].name);
     const Stopwatch clock;
     try {
-      stage.begin_step();
+      sessions.begin_step();
       try {
         highest = std::max(highest, run.run(plan.steps[i], outcome));
       } catch (const Failure& failure) {
         outcome.status = Status::Failed;
         highest = ExitCode::Failed;
-        context.log.say(context.outcome.failure.emplace(failure));
+        context.log.notice(context.outcome.failure.emplace(failure));
         if (run.has_left_out()) {
-          context.log.say("note: what was not rehearsed might have prevented that");
+          context.log.notice("note: what was left out might have prevented that");
         }
       }
       outcome.seconds = clock.seconds();
-      for (auto& name : stage.end_step(outcome.status == Status::Done)) {
+      for (auto& name : sessions.end_step(outcome.status == Status::Done)) {
         advanced.push_back(std::move(name));
       }
     } catch (const Stopped&) {

@@ -5,26 +5,28 @@
 
 #include <filesystem>
 
-#include "common/formats/splitter.h"
 #include "common/hash.h"
 #include "common/pg/error_rows.h"
 #include "common/pg/ledger.h"
 #include "common/pg/quote.h"
-#include "coordinator/log/console.h"
+#include "common/pg/work_table.h"
 #include "coordinator/plan/bind/bind_inserts.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/run/context/own_tables.h"
+#include "coordinator/run/dry_run/worker.h"
+#include "coordinator/run/transfer/drive.h"
 #include "coordinator/run/transfer/limit_failure.h"
 #include "coordinator/run/transfer/progress_line.h"
+#include "coordinator/run/transfer/query_spool.h"
 #include "coordinator/run/transfer/sources.h"
 #include "coordinator/run/transfer/staging.h"
 #include "coordinator/run/transfer/tables.h"
-#include "coordinator/schedule/account.h"
-#include "worker/operators/batcher.h"
-#include "worker/sinks/table/table_sink.h"
+#include "worker/sinks/table/reject_text.h"
 
 namespace convoy::run {
 namespace {
+
+using Reason = schedule::Finish::Reason;
 
 constexpr int64_t most_listed = 1000;
 
@@ -47,9 +49,9 @@ void check_possible(const plan::Transfer& transfer) {
 
 class TransferDryRun {
  public:
-  TransferDryRun(Context& context, Stage& stage, const plan::Step& step)
+  TransferDryRun(Context& context, DryRunSessions& sessions, const plan::Step& step)
       : context_(&context),
-        stage_(&stage),
+        sessions_(&sessions),
         step_(&step),
         transfer_(&std::get<plan::Transfer>(step.work)),
         databases_(context, step),
@@ -58,24 +60,13 @@ class TransferDryRun {
 
   ExitCode run(StepOutcome& outcome) {
     bind();
-    schedule::Account account(settings_);
-    read_inputs(account);
-    for (auto* table : tables_.parents_first()) {
-      const uint32_t number = table->number();
-      if (table->plan().path == Path::Direct || is_hopeless(account, false)) continue;
-      table->open();
-      log::show_progress("applying staged rows");
-      auto written = sinks_.at(number).apply(account.total().targets[number]);
-      written.target = number;
-      account.add(written, 0);
-    }
-    log::show_progress("");
-    const schedule::Finish finish{.total = account.total(), .samples = account.samples()};
+    for (const auto& [number, plan] : sources_.queries(plan_)) spool_query(number, *plan);
+    const auto finish = move_rows();
     for (uint32_t i = 0; i < finish.total.targets.size(); ++i) {
       outcome.targets.at(i).counts = finish.total.targets[i];
       outcome.targets.at(i).first_rejects = list_rejects(i, finish);
     }
-    if (account.reaches_a_limit() || is_hopeless(account, true)) {
+    if (finish.reason == Reason::LimitReached || settings_.reaches_a_limit(finish.total)) {
       throw limit_failure(*transfer_, finish);
     }
     for (auto& table : tables_) {
@@ -102,7 +93,8 @@ class TransferDryRun {
       return tables_.empty() ? plan::Columns() : plan::columns_of(tables_.begin()->first_table());
     });
     plan_.targets.resize(transfer_->targets.size());
-    settings_.targets.assign(transfer_->targets.size(), {.kind = TargetKind::Files, .limits = {1}});
+    settings_.targets.assign(transfer_->targets.size(),
+                             {.sink = traits_of(TargetKind::Files), .limits = {1}});
     for (size_t i = 0; i < plan_.targets.size(); ++i) {
       const auto& target = transfer_->targets[i];
       if (!std::holds_alternative<plan::FileOutput>(target.output)) continue;
@@ -124,7 +116,11 @@ class TransferDryRun {
     plan_.sources = std::move(rows.sources);
     for (const auto& column : rows.columns) plan_.columns.push_back(column.field.name);
     sources_.open_pipes();
-    settings_.inputs = sources_.all_inputs();
+    settings_.order.clear();
+    for (const auto* table : tables_.parents_first()) settings_.order.push_back(table->number());
+    for (uint32_t i = 0; i < settings_.targets.size(); ++i) {
+      if (!settings_.targets[i].sink.is_database) settings_.order.push_back(i);
+    }
     settings_.malformed_limits.clear();
     for (const auto& source : transfer_->sources) {
       settings_.malformed_limits.push_back(source.malformed_limit);
@@ -139,7 +135,7 @@ class TransferDryRun {
     table.check_rows({}, {});
     auto& plan = table.plan();
     auto& session = table.database().session();
-    settings_.targets[number] = {plan.kind, false, false, plan.limits,
+    settings_.targets[number] = {traits_of(plan.kind), false, false, plan.limits,
                                  table.output().error_percent};
     plan.limits = {};
     if (plan.target.keyed || plan::restages_nulls(plan) || plan_.targets.size() > 1) {
@@ -152,7 +148,7 @@ class TransferDryRun {
       plan.tables.rejects = own + "_et";
     }
     session.run(fmt::format("CREATE TABLE {} ({})", plan.tables.ledger, pg::ledger_definition()));
-    if (plan.kind != TargetKind::Stream) {
+    if (traits_of(plan.kind).can_stage) {
       session.run(
           fmt::format("CREATE TABLE {} ({})", plan.tables.work, pg::work_definition(plan.slots)));
     }
@@ -161,94 +157,64 @@ class TransferDryRun {
     for (const auto& written : table.tables()) sql += written.sql() + ' ';
     if (const auto* dml = std::get_if<plan::Dml>(&table.output().dml)) sql += dml->text;
     for (const auto& column : plan.target.columns) sql += column.sql + ' ';
-    stage_->shield_sequences(session, sql);
+    sessions_->shield_sequences(session, sql);
     session.run("SET CONSTRAINTS ALL IMMEDIATE");
     plan_.targets[number] = plan;
-    sinks_.try_emplace(number, session, plan);
+    settings_.path = std::max(settings_.path, plan.path);
   }
 
-  bool is_hopeless(const schedule::Account& account, bool input_has_ended) const {
-    for (size_t i = 0; i < settings_.targets.size(); ++i) {
-      if (settings_.targets[i].is_hopeless(account.total().targets[i], input_has_ended)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  // Through a file, since the session may be the one that is to take the rows.
-  std::string run_query(const schedule::Input& input) {
-    const auto& query = std::get<plan::QueryInput>(transfer_->sources[input.source].input);
+  // In the dry run's session, which sees the earlier steps. It may also be the one that is to take
+  // the rows, so they wait in a file.
+  void spool_query(uint32_t source, SourcePlan& plan) {
+    const auto& query = std::get<plan::QueryInput>(transfer_->sources[source].input);
     auto& session = databases_.open(query.access).session();
-    File spool(context_->state_file.scratch_folder() + "/query", O_WRONLY | O_CREAT | O_TRUNC);
+    File spool(spool_path(*context_, source), O_WRONLY | O_CREAT | O_TRUNC);
     session.run(
         "SAVEPOINT query; SET LOCAL transaction_read_only = on; SET LOCAL IntervalStyle = "
         "postgres");
-    session.begin_copy_out(fmt::format("COPY ({}) TO STDOUT", input.origin));
+    uint64_t rows_left = plan.most_rows;
     Buffer rows;
-    for (bool has_more = true; has_more;) {
-      has_more = session.copy_out_row(rows);
-      if (has_more && rows.size() < (size_t{1} << 20)) continue;
-      spool.write(rows.view());
-      rows.truncate(0);
-      context_->steering.check();
+    for (const auto& input : sources_.inputs(source)) {
+      session.begin_copy_out(fmt::format("COPY ({}) TO STDOUT", input.origin));
+      for (size_t before = rows.size(); session.copy_out_row(rows); before = rows.size()) {
+        rows_left == 0 ? rows.truncate(before) : void(--rows_left);
+        if (rows.size() < (size_t{1} << 20)) continue;
+        spool.write(rows.view());
+        rows.truncate(0);
+        context_->control.check();
+      }
     }
+    spool.write(rows.view());
     session.run("ROLLBACK TO query; RELEASE query");
-    return spool.path();
+    std::filesystem::permissions(spool.path(), std::filesystem::perms::owner_read);
+    sources_.use_spool(source, spool.path(), plan);
   }
 
-  void read_inputs(schedule::Account& account) {
+  schedule::Finish move_rows() {
+    auto settings = settings_;
+    settings.inputs = sources_.all_inputs();
+    // It has no checkpoints, and goes past the limits so that it can list every bad row.
+    settings.is_repeatable = false;
+    for (auto& target : settings.targets) target.limits = {};
+    std::ranges::fill(settings.malformed_limits, unlimited);
     ProgressLine progress({context_->expected_records, sources_.known_bytes()});
-    const auto none = account.total();
-    uint64_t skip_left = 0;
-    for (uint32_t file = 0; file < settings_.inputs.size(); ++file) {
-      const auto& input = settings_.inputs[file];
-      Scan scan{.file = file,
-                .path = input.name,
-                .skip_records = input.skip_rows.value_or(skip_left),
-                .part = input.part};
-      if (sources_.is_query(input.source)) {
-        scan.location = run_query(input);
-      } else {
-        scan.origin = input.origin;
-      }
-      Splitter splitter(plan_.sources[input.source].reader, scan,
-                        [&] { context_->steering.check(); });
-      splitter.hold_all();
-      for (Scanned scanned; !scanned.ends_file;) {
-        if (is_hopeless(account, false)) return;
-        context_->steering.check();
-        const auto bytes = std::make_shared<Buffer>();
-        scanned = splitter.cut(*bytes);
-        scanned.split.source = input.source;
-        skip_left = scanned.skip_left;
-        for (uint32_t target = 0; target < plan_.targets.size(); ++target) {
-          account.add(write(scanned.split, bytes, target), scanned.split.bytes);
-        }
-        progress.show("running", account.total(), none);
-      }
-    }
-  }
-
-  Written write(const Split& split, const std::shared_ptr<const Buffer>& bytes, uint32_t target) {
-    const auto sink = sinks_.find(target);
-    Written written{.split = split.id, .target = target};
-    Batcher batcher(plan_, target, split, bytes);
-    for (bool has_ended = false; !has_ended;) {
-      auto encoded = batcher.next();
-      auto& batch = encoded.batch;
-      has_ended = batch.ends_split;
-      batch.counts.rejected = std::ssize(batch.rejects);
-      if (sink == sinks_.end()) {
-        batch.counts.applied = static_cast<int64_t>(batch.rows);
-      } else {
-        sink->second.write(batch, encoded.rows.view(),
-                           [&](const auto& rows) { return encoded.origins.find(rows); });
-      }
-      add_batch(written, batch);
-    }
-    if (sink != sinks_.end()) sink->second.end_split(split, written.counts);
-    return written;
+    const StepHooks hooks{
+        .prepare = [](const auto&) { return schedule::Prepared(); },
+        .end_input = [](const auto&) {},
+        .watch = [&] { sources_.watch(); },
+        .announce = [](const auto&, const auto&) {},
+        .status =
+            [&](std::string_view doing, const auto& total, const auto&) {
+              return fmt::format("step {}: dry run, {}, {} rows read", step_->name, doing,
+                                 total.targets[0].read);
+            },
+        .progress = [&](auto doing, const auto& total,
+                        const auto& committed) { progress.show(doing, total, committed); }};
+    DryRunWorker worker(context_->control, tables_);
+    auto finish = drive(*context_, worker, databases_, std::move(settings), plan_, hooks);
+    if (finish.reason == Reason::Terminated || finish.reason == Reason::Killed) throw Stopped();
+    if (finish.reason > Reason::LimitReached) throw Failure(finish.message, finish.hint);
+    return finish;
   }
 
   // The samples add the malformed records, which no error table has.
@@ -272,21 +238,22 @@ class TransferDryRun {
     }
     const auto& counts = finish.total.targets[number];
     for (const auto& sample : finish.samples[number]) {
-      const bool may_be_missing = tables.empty() || counts.malformed > 0;
+      const bool may_be_missing =
+          tables.empty() || counts.malformed > 0 || finish.reason != Reason::Done;
       if (may_be_missing && std::ranges::count(lines, sample.text) == 0) {
         lines.push_back(sample.text);
       }
     }
-    const auto& speaker = transfer_->targets[number].speaker;
-    for (const auto& line : lines) context_->say(speaker, "rejected " + line);
+    const auto& logger = transfer_->targets[number].logger;
+    for (const auto& line : lines) context_->notice(logger, "rejected " + line);
     if (const auto more = counts.bad() - std::ssize(lines); more > 0) {
-      context_->say(speaker, fmt::format("rejected {} more", more));
+      context_->notice(logger, fmt::format("rejected {} more", more));
     }
     return lines;
   }
 
   Context* context_;
-  Stage* stage_;
+  DryRunSessions* sessions_;
   const plan::Step* step_;
   const plan::Transfer* transfer_;
   Databases databases_;
@@ -295,15 +262,14 @@ class TransferDryRun {
   std::set<std::string> taken_;
   StepPlan plan_;
   schedule::Settings settings_;
-  std::map<uint32_t, TableSink> sinks_;
 };
 
 }  // namespace
 
-ExitCode dry_run_transfer(Context& context, Stage& stage, const plan::Step& step,
+ExitCode dry_run_transfer(Context& context, DryRunSessions& sessions, const plan::Step& step,
                           StepOutcome& outcome) {
   check_possible(std::get<plan::Transfer>(step.work));
-  return TransferDryRun(context, stage, step).run(outcome);
+  return TransferDryRun(context, sessions, step).run(outcome);
 }
 
 }  // namespace convoy::run

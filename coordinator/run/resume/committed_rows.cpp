@@ -36,7 +36,7 @@ DeadEnd rows_are_missing(const Context& context, const CommittedRows& rows) {
 
 void warn_if_uncounted(const Context& context, const CommittedRows& rows) {
   if (rows.are_counted) return;
-  context.log.say(
+  context.log.notice(
       fmt::format("note: the role cannot count the rows of {}, so the {} committed before are "
                   "taken to be there",
                   rows.table, rows.committed));

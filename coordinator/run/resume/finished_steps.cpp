@@ -68,9 +68,9 @@ void for_leftovers(Context& context, Databases& databases, const plan::Step& ste
     }
     databases.persist([&] { drop(databases.open(access_of(step, i)), lists, object); });
     if (!lists.scratch_tables.empty()) {
-      context.say(targets[i].speaker,
-                  fmt::format("note: {} is in use, and is left for the next run to drop",
-                              lists.scratch_tables[0]));
+      context.notice(targets[i].logger,
+                     fmt::format("note: {} is in use, and is left for the next run to drop",
+                                 lists.scratch_tables[0]));
     }
     lists.scratch_tables.clear();
   }

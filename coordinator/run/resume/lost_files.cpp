@@ -85,13 +85,13 @@ void forget_lost_files(Context& context, JobState& run, const plan::JobPlan& pla
     if (step >= first_local && (lost || find_changed_file(context, *step, *state_of(*step)))) {
       again = step;
     } else if (lost) {
-      context.log.say(
+      context.log.notice(
           fmt::format("warning: step {} has written {} elsewhere, and does not run again",
                       step->name, printable(*lost)));
     }
   }
   for (; again != next; ++again) {
-    context.log.say(
+    context.log.notice(
         fmt::format("note: step {} runs again, since its files are not here", again->name));
     run.steps.erase(state_of(*again));
   }

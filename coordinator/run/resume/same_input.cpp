@@ -91,7 +91,7 @@ Listing list_inputs(Context& context, const plan::Step& step, const StepState* s
 // Waits for the end of a pipe.
 FileStamp final_stamp(Context& context, const Input& input) {
   if (input.pipe == nullptr || !input.can_be_read) return input.stamp;
-  while (!input.pipe->has_ended()) context.steering.sleep(Milliseconds(10));
+  while (!input.pipe->has_ended()) context.control.sleep(Milliseconds(10));
   return input.pipe->stamp();
 }
 
@@ -104,7 +104,7 @@ class Content {
                {.path = input.stamp.path,
                 .origin = input.pipe != nullptr ? input.pipe->origin() : "",
                 .part = input.part},
-               [&context] { context.steering.check(); }) {}
+               [&context] { context.control.check(); }) {}
 
   // Splits must come in order.
   uint64_t hash_in_place_of(const SplitMark& split) {
@@ -120,7 +120,7 @@ class Content {
 
  private:
   void drop(size_t size) {
-    context_->steering.check();
+    context_->control.check();
     bytes_.drop(size);
     place_ += size;
   }
@@ -262,7 +262,7 @@ std::optional<std::string> find_changed_file(Context& context, const plan::Step&
   for (const auto& input : list_inputs(context, step).inputs) {
     const auto now = final_stamp(context, input);
     if (input.pipe != nullptr && now.size == 0) {
-      context.log.say(
+      context.log.notice(
           fmt::format("note: nothing came through {}, which a finished step has read before",
                       printable(now.path)));
     } else if (loaded[now.path] != now) {

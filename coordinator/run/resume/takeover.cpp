@@ -67,7 +67,7 @@ class Search {
   void run(DatabaseStorage& storage, bool may_change_run) {
     auto& journal = context_->journal;
     if (!can_write_) {
-      return context_->log.say(
+      return context_->log.notice(
           "note: the role may not write a large object, so only this machine can resume the job");
     }
     const auto objects = journal::list_state_objects(*session_);
@@ -110,7 +110,7 @@ class Search {
       journal.state() = std::move(state);
     }
     for (const auto& other : supersede_other_runs(*context_, objects)) {
-      context_->log.say(
+      context_->log.notice(
           fmt::format("note: the run of this job that began as {} is unfinished, and is not this "
                       "one; to give it up: {}",
                       other.first_job_id, give_up_command(*database_, other.run)));
@@ -138,7 +138,7 @@ class Search {
       return {*object, std::move(*state)};
     }
     if (local.has_effects()) {
-      context_->log.say(
+      context_->log.notice(
           fmt::format("note: the run that began as {} has been finished or given up elsewhere; "
                       "this is a new one",
                       local.first_job_id));
@@ -274,7 +274,7 @@ class Search {
     context_->state_file.remove_other(run);
     forget_lost_files(*context_, run, (*compile_)(run));
     run.owner = random_number();
-    run.mended_key.clear();
+    run.fixed_key.clear();
     context_->is_resumed = true;
     context_->give_up_command = give_up_command(*database_, run.run);
     return run;

@@ -21,18 +21,19 @@ Halt halt() {
 
 class Driver {
  public:
-  Driver(Context& context, Databases& databases, Settings settings, const StepPlan& plan,
-         const StepHooks& hooks)
+  Driver(Context& context, launch::Workers& workers, Databases& databases, Settings settings,
+         const StepPlan& plan, const StepHooks& hooks)
       : context_(&context),
+        workers_(&workers),
         databases_(&databases),
         scheduler_(std::move(settings)),
         plan_(&plan),
         hooks_(&hooks) {
-    context.steering.status = [this] {
+    context.control.status = [this] {
       return hooks_->status(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
     };
     if (hooks.change_rate) {
-      context.steering.change_rate = [this](const Request& request) {
+      context.control.change_rate = [this](const Request& request) {
         rate_ = hooks_->change_rate(request);
       };
     }
@@ -40,34 +41,33 @@ class Driver {
   Driver(const Driver&) = delete;
   ~Driver() {
     context_->last_attempt = scheduler_.attempt();
-    context_->steering.change_rate = nullptr;
-    context_->steering.status = [steering = &context_->steering] {
-      return steering->is_paused() ? "paused between steps" : "ending a step";
+    context_->control.change_rate = nullptr;
+    context_->control.status = [control = &context_->control] {
+      return control->is_paused() ? "paused between steps" : "ending a step";
     };
   }
 
   Finish run() {
-    auto& workers = context_->workers;
     for (Pace watch(watch_interval);;) {
       // What happened before this step began is not its business.
-      auto news = workers.poll();
+      auto news = workers_->poll();
       if (scheduler_.attempt() == context_->last_attempt) news.clear();
       feed(Tick{steady_now()});
       for (auto& event : news) feed(std::move(event));
-      while (const auto command = finish_ ? std::nullopt : context_->steering.next()) {
+      while (const auto command = finish_ ? std::nullopt : context_->control.next()) {
         feed(*command == Command::Kill ? Event(halt()) : *command);
       }
       if (const auto rate = std::exchange(rate_, std::nullopt)) feed(*rate);
       // A silent server must not use up the little time that a signal leaves.
       if (scheduler_.has_begun_workers() && !launch::stop_request() && watch.due()) {
-        context_->steering.let_finish([&] { watch_sessions(); });
+        context_->control.let_finish([&] { watch_sessions(); });
       }
       if (finish_) return *finish_;
       hooks_->progress(scheduler_.activity(), scheduler_.total(), scheduler_.committed());
-      context_->steering.report(
+      context_->control.report(
           {scheduler_.total().targets.at(0).read, scheduler_.committed().targets.at(0).read});
       if (!std::exchange(has_launched_, false)) {
-        workers.wait(context_->steering.socket(), tick_interval);
+        workers_->wait(context_->control.socket(), tick_interval);
       }
     }
   }
@@ -132,12 +132,12 @@ class Driver {
 
   void send(Send order) {
     if (auto* begin = std::get_if<Begin>(&order.body)) begin->plan = *plan_;
-    context_->workers.send(std::move(order));
+    workers_->send(std::move(order));
   }
 
   void carry_out(Action& action) {
     std::visit(Overloaded{[&](const Launch& launch) {
-                            context_->workers.launch(launch.worker);
+                            workers_->launch(launch.worker);
                             has_launched_ = true;
                           },
                           [&](const Prepare& prepare) {
@@ -154,12 +154,13 @@ class Driver {
                             hooks_->announce(announcement, scheduler_.committed());
                           },
                           [&](const PassOver& damage) { hooks_->pass_over(damage); },
-                          [&](const Answer&) { context_->steering.answer(); },
+                          [&](const Answer&) { context_->control.answer(); },
                           [&](Finish& finish) { finish_ = std::move(finish); }},
                action);
   }
 
   Context* context_;
+  launch::Workers* workers_;
   Databases* databases_;
   Scheduler scheduler_;
   const StepPlan* plan_;
@@ -174,12 +175,12 @@ class Driver {
 
 }  // namespace
 
-Finish drive(Context& context, Databases& databases, Settings settings, const StepPlan& plan,
-             const StepHooks& hooks) {
+Finish drive(Context& context, launch::Workers& workers, Databases& databases, Settings settings,
+             const StepPlan& plan, const StepHooks& hooks) {
   settings.first_attempt = context.last_attempt + 1;
   settings.hosts = context.workers.host_names();
   settings.logon_wait = databases.logon_wait();
-  return Driver(context, databases, std::move(settings), plan, hooks).run();
+  return Driver(context, workers, databases, std::move(settings), plan, hooks).run();
 }
 
 }  // namespace convoy::run

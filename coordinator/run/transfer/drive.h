@@ -33,7 +33,7 @@ struct StepHooks {
 };
 
 // The thin loop around the scheduler: it feeds it what happens and carries out what it decides.
-schedule::Finish drive(Context& context, Databases& databases, schedule::Settings settings,
-                       const StepPlan& plan, const StepHooks& hooks);
+schedule::Finish drive(Context& context, launch::Workers& workers, Databases& databases,
+                       schedule::Settings settings, const StepPlan& plan, const StepHooks& hooks);
 
 }  // namespace convoy::run

@@ -58,7 +58,7 @@ Files::Files(Context& context, const plan::Step& step)
     auto& writer = plans_[i].writer;
     if (const auto& options = output->store) {
       store_of(writer.path, *options).check_output(writer.path, *options, [&] {
-        context.steering.check();
+        context.control.check();
       });
     }
     for (uint32_t instance = 1; instance <= writer.instances; ++instance) {
@@ -69,7 +69,7 @@ Files::Files(Context& context, const plan::Step& step)
       throw Failure(printable(path) + ": the step would write this file twice",
                     "give each writer and RecordErrorFileName a name of its own");
     }
-    writer.round_robin = context.deals_in_turn;
+    writer.round_robin = context.is_round_robin;
     stage(*output, writer, name);
     if (std::count(folders.begin(), folders.end(), writer.staging) == 0) {
       folders.push_back(writer.staging);
@@ -95,7 +95,7 @@ void Files::bind(const plan::Rows& rows) {
     const auto columns = plan::columns_for(target, rows);
     plan.branch = plan::bind_branch(target, columns);
     plan.writer.fields = plan::bind_writer(target, columns, transfer_->types).fields;
-    if (target.speaker.type == plan::OperatorType::FileWriter) {
+    if (target.logger.type == plan::OperatorType::FileWriter) {
       stage(std::get<plan::FileOutput>(target.output), plan.writer,
             scratch_name(*context_, "output", number));
     }
@@ -125,15 +125,15 @@ void Files::publish(StepResult& result, const std::function<void()>& save) {
     auto& outputs = result.targets.at(number).outputs;
     if (const auto& mapping = std::get<plan::FileOutput>(target.output).mapping) {
       if (!plan.writer.fields.empty()) {
-        log_mapping(*context_, target.speaker, *mapping, plan.writer.fields,
+        log_mapping(*context_, target.logger, *mapping, plan.writer.fields,
                     outputs.at(0).staged_path);
       }
       continue;
     }
     if (is_stream(plan.writer.path) && outputs.at(0).publication == Publication::Begun) {
-      context_->say(target.speaker, fmt::format("note: an earlier run was interrupted in writing "
-                                                "to {}, which now gets all the rows again",
-                                                printable(plan.writer.path)));
+      context_->notice(target.logger, fmt::format("note: an earlier run was interrupted in writing "
+                                                  "to {}, which now gets all the rows again",
+                                                  printable(plan.writer.path)));
     }
     if (const auto& path = std::get<plan::FileOutput>(target.output).load_script;
         !path.empty() && !plan.writer.fields.empty()) {
@@ -141,12 +141,12 @@ void Files::publish(StepResult& result, const std::function<void()>& save) {
       script.write(load_script_for(plan.writer));
       script.publish();
     }
-    const Publisher publisher{save, [&] { context_->steering.check(); }};
+    const Publisher publisher{save, [&] { context_->control.check(); }};
     const auto& store = std::get<plan::FileOutput>(target.output).store;
     for (const auto& stale : store ? deliver(*store, plan.writer, outputs, publisher)
                                    : run::publish(plan.writer, outputs, publisher)) {
-      context_->say(
-          target.speaker,
+      context_->notice(
+          target.logger,
           fmt::format("note: {} is left from an earlier export, and is no part of this one",
                       printable(stale)));
     }

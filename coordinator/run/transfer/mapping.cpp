@@ -28,7 +28,7 @@ std::string dump(std::string_view bytes, Dump kind) {
 
 }  // namespace
 
-void log_mapping(const Context& context, const plan::Speaker& speaker, const plan::Mapping& mapping,
+void log_mapping(const Context& context, const plan::Logger& logger, const plan::Mapping& mapping,
                  const std::vector<SchemaField>& fields, const std::string& path) {
   std::ifstream file(path);
   if (!file) throw file_failure(path, "open");
@@ -36,7 +36,7 @@ void log_mapping(const Context& context, const plan::Speaker& speaker, const pla
   for (uint64_t number = 1; std::getline(file, line); ++number) {
     if (number < mapping.first_record) continue;
     if (number - mapping.first_record >= mapping.records) return;
-    context.record(speaker, fmt::format("Record {}", number));
+    context.record(logger, fmt::format("Record {}", number));
     std::string_view rest = line;
     std::string all;
     for (const auto& column : fields) {
@@ -46,16 +46,16 @@ void log_mapping(const Context& context, const plan::Speaker& speaker, const pla
       const auto value = unescape(field);
       all += value.value_or("");
       if (mapping.shows_values) {
-        context.record(speaker, fmt::format("  {} = {}", name,
-                                            value ? '\'' + printable(*value) + '\'' : "NULL"));
+        context.record(logger, fmt::format("  {} = {}", name,
+                                           value ? '\'' + printable(*value) + '\'' : "NULL"));
       }
       if (mapping.field_dump != Dump::None) {
-        context.record(speaker,
+        context.record(logger,
                        fmt::format("  {}:{}", name, dump(value.value_or(""), mapping.field_dump)));
       }
     }
     if (mapping.record_dump != Dump::None) {
-      context.record(speaker, "  record:" + dump(all, mapping.record_dump));
+      context.record(logger, "  record:" + dump(all, mapping.record_dump));
     }
   }
 }

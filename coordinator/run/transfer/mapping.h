@@ -6,7 +6,7 @@
 namespace convoy::run {
 
 // Copies the records that a Schema Mapper is to show from `path`, in COPY's text form, to its log.
-void log_mapping(const Context& context, const plan::Speaker& speaker, const plan::Mapping& mapping,
+void log_mapping(const Context& context, const plan::Logger& logger, const plan::Mapping& mapping,
                  const std::vector<SchemaField>& fields, const std::string& path);
 
 }  // namespace convoy::run

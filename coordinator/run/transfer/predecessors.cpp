@@ -241,9 +241,9 @@ class Predecessors {
     if (is_same_work && target_->ledger().can_take(ledger) &&
         holds_splits(*context_, *step_, committed_splits_of(all, ledger.stamp),
                      state != nullptr ? state->inputs.size() : 0, state) == Likeness::Same) {
-      context_->say(target_->speaker(),
-                    fmt::format("Taking over {}, which has committed {} of this input",
-                                describe(remains), log::counted(counts.applied, "row")));
+      context_->notice(target_->logger(),
+                       fmt::format("Taking over {}, which has committed {} of this input",
+                                   describe(remains), log::counted(counts.applied, "row")));
       target_->ledger().take(ledger);
       has_begun_ = true;
       clear(remains);
@@ -267,7 +267,7 @@ class Predecessors {
     return Verdict::Stays;
   }
 
-  // A job that has been mended beyond recognition must not repeat a step that its first run has
+  // A job that has been fixed beyond recognition must not repeat a step that its first run has
   // done.
   void check_not_repeated(const Remains& remains) {
     const auto& state = *remains.state;

@@ -40,7 +40,7 @@ void for_each_block(const std::string& path, const Callback& while_waiting, Take
 }
 
 // Neither the wait for a pipe's reader nor a slow one may keep the job from hearing a command.
-void pour(const Output& output, const Callback& while_waiting) {
+void copy_to_pipe(const Output& output, const Callback& while_waiting) {
   const auto open = [&] {
     return ::open(output.path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC);
   };
@@ -116,7 +116,7 @@ void append(const WriterPlan& plan, Output& output, const Publisher& publisher) 
   const auto changed = [&] {
     return DeadEnd(
         printable(output.path) + ": the file changed after this job had begun to add to it",
-        fmt::format("this job's rows begin at byte {}, and {} has them all: mend the file, and "
+        fmt::format("this job's rows begin at byte {}, and {} has them all: fix the file, and "
                     "give up this run",
                     output.starting_length, printable(output.staged_path)));
   };
@@ -217,7 +217,7 @@ std::vector<std::string> publish(const WriterPlan& plan, std::vector<Output>& ou
     } else if (is_stream(output.path)) {
       output.publication = Publication::Begun;
       publisher.store();
-      pour(output, publisher.while_waiting);
+      copy_to_pipe(output, publisher.while_waiting);
     } else if (!output.appends) {
       const auto path = real_path(output.path);
       replace(output.staged_path, path, publisher.while_waiting);

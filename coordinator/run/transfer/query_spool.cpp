@@ -33,7 +33,7 @@ schedule::Finish spool_query(Context& context, Databases& databases, Sources& so
   schedule::Settings settings{
       .inputs = sources.inputs(source),
       .is_repeatable = false,
-      .targets = {{.kind = TargetKind::Files, .limits = {1}}},
+      .targets = {{.sink = traits_of(TargetKind::Files), .limits = {1}}},
       .workers = context.workers.cluster().workers.value_or(sources.readers(source)),
       .restarts = context.restarts};
   for (auto& input : settings.inputs) input.source = 0;
@@ -71,7 +71,7 @@ schedule::Finish spool_query(Context& context, Databases& databases, Sources& so
           }};
   schedule::Finish finish;
   try {
-    finish = drive(context, databases, std::move(settings), step, hooks);
+    finish = drive(context, context.workers, databases, std::move(settings), step, hooks);
   } catch (const SnapshotLost& lost) {
     throw pg::Error(lost.error);
   }

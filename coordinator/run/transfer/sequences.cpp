@@ -150,9 +150,9 @@ void Sequences::advance(TableTarget& target, const Counts& committed) {
   auto& session = target.open().session();
   std::vector<NumberedColumn> columns;
   if (const auto error = try_in_transaction(session, [&] { columns = numbered_columns(target); })) {
-    context_->say(target.speaker(),
-                  fmt::format("note: the sequences of {} may be behind its rows: {}",
-                              target.output().describe(), error->fields.message));
+    context_->notice(target.logger(),
+                     fmt::format("note: the sequences of {} may be behind its rows: {}",
+                                 target.output().describe(), error->fields.message));
   }
   for (const auto& numbered : columns) {
     // The rows are committed, so trouble here must not make the step look failed.
@@ -182,7 +182,7 @@ void Sequences::advance_at_checkpoint(TableTarget& target, const Counts& committ
     });
   } catch (const pg::Error& error) {
     // The step notices a lost session by itself, and its end makes up for this checkpoint.
-    context_->record(target.speaker(), "sequences were not moved: " + error.fields.message);
+    context_->record(target.logger(), "sequences were not moved: " + error.fields.message);
   }
 }
 
@@ -201,8 +201,8 @@ void Sequences::leave_to_user(TableTarget& target, const NumberedColumn& numbere
                               const std::string& reason) {
   const auto command = command_for(numbered);
   if (!printed_commands_.insert(command).second) return;
-  context_->say(
-      target.speaker(),
+  context_->notice(
+      target.logger(),
       fmt::format("note: the sequence {} may give numbers that {}.{} already has, and was "
                   "not moved: {}. As its owner, run: {}",
                   numbered.sequence, numbered.table, numbered.column, reason, command));

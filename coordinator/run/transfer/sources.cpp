@@ -25,12 +25,12 @@ constexpr uint64_t long_pipe_bytes = uint64_t{16} << 20;
 constexpr Milliseconds pipe_patience{250};
 
 // On a thread that can be left behind, since a driver that waits cannot be interrupted.
-plan::Columns describe_odbc(Steering& steering, const plan::OdbcInput& input) {
+plan::Columns describe_odbc(JobControl& control, const plan::OdbcInput& input) {
   std::packaged_task<std::vector<odbc::Column>()> task(
       [input] { return odbc::Query(input.connection_string, input.statement).describe(); });
   auto described = task.get_future();
   std::thread(std::move(task)).detach();
-  while (described.wait_for(Milliseconds(50)) != std::future_status::ready) steering.check();
+  while (described.wait_for(Milliseconds(50)) != std::future_status::ready) control.check();
   plan::Columns columns;
   for (auto& [name, type] : described.get()) {
     columns.push_back({{name, unlimited, type}, type});
@@ -79,7 +79,7 @@ void Sources::list_files(const std::function<void(const std::string&)>& before_r
   const auto copy_pipe = [&](const std::string& path) {
     if (before_reading) before_reading(path);
     const auto& pipe = context_->pipe(step_name_, path);
-    for (; !pipe.has_ended(); context_->steering.sleep(Milliseconds(10))) announce_wait(pipe);
+    for (; !pipe.has_ended(); context_->control.sleep(Milliseconds(10))) announce_wait(pipe);
     return pipe.origin();
   };
   std::set<std::string> pipes;
@@ -166,9 +166,9 @@ plan::Columns Sources::bind_source(uint32_t number) {
   };
   auto columns = plan::schema_columns(written, transfer_->types, open);
   if (const auto* odbc = std::get_if<plan::OdbcInput>(&written.input)) {
-    source.inputs = {{written.speaker.name, number, odbc->statement}};
+    source.inputs = {{written.logger.name, number, odbc->statement}};
     keep_here(source.inputs[0]);
-    auto described = columns.empty() ? describe_odbc(context_->steering, *odbc) : columns;
+    auto described = columns.empty() ? describe_odbc(context_->control, *odbc) : columns;
     for (auto& column : described) {
       if (column.type.kind != TypeKind::Text) column.field.type = column.type;
     }
@@ -179,13 +179,13 @@ plan::Columns Sources::bind_source(uint32_t number) {
   source.query = plan::bind_query(open(query->access), *query);
   source.inputs.clear();
   for (auto& [name, sql] : std::exchange(source.query.parts, {})) {
-    source.inputs.push_back({written.speaker.name + name, number, std::move(sql)});
+    source.inputs.push_back({written.logger.name + name, number, std::move(sql)});
   }
   for (auto& input : source.inputs) {
     input.scanners = query->max_sessions.value_or(input.scanners);
     if (databases_->of(query->access).is_local()) keep_here(input);
   }
-  context_->trace(written.speaker,
+  context_->trace(written.logger,
                   fmt::format("the query is read in {} parts", source.inputs.size()));
   return plan::query_columns(written, std::move(columns), source.query.columns);
 }
@@ -196,7 +196,7 @@ plan::Columns Sources::describe_first_file(uint32_t source) const {
   const auto& path = sources_[source].files.at(0).path;
   if (plan::is_pipe(path)) return {};
   const auto file =
-      open_input_file({.path = path}, reader.store, [&] { context_->steering.check(); });
+      open_input_file({.path = path}, reader.store, [&] { context_->control.check(); });
   plan::Columns columns;
   for (const auto& column : describe_file(*file, *file_format_named(reader.file.name)).columns) {
     columns.push_back(
@@ -222,7 +222,7 @@ plan::Rows Sources::bind(const std::function<plan::Columns()>& model) {
                                            transfer_->types);
     }
     if (records[i].empty()) {
-      throw script::error_at(source.location, source.speaker.name + " needs a schema",
+      throw script::error_at(source.location, source.logger.name + " needs a schema",
                              "name one in parentheses after the operator", ExitCode::Failed);
     }
   }
@@ -242,7 +242,7 @@ void Sources::open_pipes() {
 }
 
 void Sources::use_spool(uint32_t source, const std::string& path, SourcePlan& plan) {
-  sources_[source].inputs = {{transfer_->sources[source].speaker.name, source, path}};
+  sources_[source].inputs = {{transfer_->sources[source].logger.name, source, path}};
   keep_here(sources_[source].inputs[0]);
   sources_[source].is_spooled = true;
   plan.kind = SourceKind::Files;
@@ -327,8 +327,8 @@ void Sources::check_none_is_gone(const StepState& stored) const {
           " was among the step's files, and that host is not named or has none now");
     }
     if (are_renamed) continue;
-    context_->log.say(fmt::format("note: {} was among the files of step {}, and is no longer",
-                                  printable(file.path), stored.name));
+    context_->log.notice(fmt::format("note: {} was among the files of step {}, and is no longer",
+                                     printable(file.path), stored.name));
   }
 }
 
@@ -393,7 +393,7 @@ void Sources::watch() {
 void Sources::announce_wait(const PipeSpool& pipe) {
   if (!pipe.has_ended() && !pipe.has_had_writer() && pipe.age() > named_wait &&
       awaited_.insert(&pipe).second) {
-    context_->log.say("Waiting for a writer to open " + printable(pipe.path()));
+    context_->log.notice("Waiting for a writer to open " + printable(pipe.path()));
   }
 }
 

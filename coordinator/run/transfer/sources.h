@@ -57,7 +57,7 @@ class Sources {
   // Those of a pipe are complete once it has ended.
   std::vector<FileStamp> files() const;
 
-  // Taking out a file mends a step, and gets a note. Throws Failure if a host's files are all gone.
+  // Taking out a file fixes a step, and gets a note. Throws Failure if a host's files are all gone.
   void check_none_is_gone(const StepState& stored) const;
 
   // Begins a new snapshot, in each database, and completes the plans of its queries.

@@ -14,9 +14,9 @@ namespace convoy::run {
 namespace {
 
 bool are_all_applied(const std::vector<pg::LedgerEntry>& entries) {
-  uint64_t portions = 0;
+  uint64_t partitions = 0;
   return std::ranges::any_of(entries, [&](const auto& entry) {
-    return is_application(entry.split.id) && ++portions >= entry.split.bytes;
+    return is_application(entry.split.id) && ++partitions >= entry.split.bytes;
   });
 }
 
@@ -154,7 +154,7 @@ StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
             "use the same DML and schema as the paused job, or give its rows up: DROP TABLE {}, {}",
             tables.ledger, tables.work));
   }
-  if (!contents.has_paused_rows && path == Path::Staged && plan_->kind != TargetKind::Stream) {
+  if (!contents.has_paused_rows && path == Path::Staged && traits_of(plan_->kind).can_stage) {
     create_own_table(session(), tables.work, OwnTable::Work, pg::work_definition(plan_->slots));
     session().run(fmt::format("COMMENT ON COLUMN {}.place IS '{}'", tables.work, shape()));
   }

@@ -12,13 +12,12 @@ using plan::OperatorType;
 using Level = plan::Notify::Level;
 
 bool has_application(const plan::Target& target) {
-  return (target.speaker.type == OperatorType::Load ||
-          target.speaker.type == OperatorType::Update) &&
+  return (target.logger.type == OperatorType::Load || target.logger.type == OperatorType::Update) &&
          !std::get<plan::TableOutput>(target.output).pauses;
 }
 
 bool speaks_of_sessions(const plan::Source& source) {
-  return !std::holds_alternative<plan::FileInput>(source.input) && !source.speaker.name.empty();
+  return !std::holds_alternative<plan::FileInput>(source.input) && !source.logger.name.empty();
 }
 
 }  // namespace
@@ -31,7 +30,7 @@ StepReport::StepReport(Context& context, const plan::Transfer& transfer)
     }
   }
   for (const auto& target : transfer.targets) {
-    record_event(target.speaker, 0, "OperatorEnter", started_);
+    record_event(target.logger, 0, "OperatorEnter", started_);
   }
   record_status(context.is_resumed ? "RESTART" : "INITIATE", "all", 0, {});
 }
@@ -45,44 +44,43 @@ void StepReport::record_status(std::string_view method, const std::string& insta
                   started_, log::timestamp(), cpu_seconds, work.splits, work.rows));
 }
 
-void StepReport::record_event(const plan::Speaker& speaker, int code, std::string_view name,
+void StepReport::record_event(const plan::Logger& logger, int code, std::string_view name,
                               const std::string& value, uint32_t instance) const {
   auto& log = context_->log;
-  const auto& task = speaker.name;
+  const auto& task = logger.name;
   log.record("TWB_EVENTS", task,
              fmt::format("{},{},{},Info,{},{},{},{},{}", log.job_id(), code, name, task, log.step(),
                          instance, log::timestamp(),
                          replace_all(value.substr(0, value.find('\n')), ",", ";")));
 }
 
-void StepReport::say_sessions(const std::string& text) const {
+void StepReport::log_sessions(const std::string& text) const {
   for (const auto& target : transfer_->targets) {
     if (std::holds_alternative<plan::TableOutput>(target.output)) {
-      context_->recite(target.speaker, text);
+      context_->detail(target.logger, text);
     }
   }
   for (const auto& source : transfer_->sources) {
-    if (speaks_of_sessions(source)) context_->recite(source.speaker, text);
+    if (speaks_of_sessions(source)) context_->detail(source.logger, text);
   }
 }
 
 void StepReport::enter_acquisition() const {
   for (const auto& target : transfer_->targets) {
-    const auto& speaker = target.speaker;
-    notify(*context_, speaker, Level::Medium, "acquisition");
-    if (speaker.type == OperatorType::Stream) {
+    const auto& logger = target.logger;
+    notify(*context_, logger, Level::Medium, "acquisition");
+    if (logger.type == OperatorType::Stream) {
       const uint64_t rate = std::get<plan::TableOutput>(target.output).pacing.rate;
-      context_->recite(speaker,
-                       fmt::format("Start-up Rate: {} statements per Minute",
-                                   rate == unlimited ? "UNLIMITED" : std::to_string(rate)));
-      context_->recite(speaker, "entering Load Phase");
+      context_->detail(logger, fmt::format("Start-up Rate: {} statements per Minute",
+                                           rate == unlimited ? "UNLIMITED" : std::to_string(rate)));
+      context_->detail(logger, "entering Load Phase");
     } else if (std::holds_alternative<plan::TableOutput>(target.output)) {
-      context_->recite(speaker, "entering Acquisition Phase");
+      context_->detail(logger, "entering Acquisition Phase");
     }
   }
   for (const auto& source : transfer_->sources) {
-    notify(*context_, source.speaker, Level::Medium, "acquisition");
-    if (speaks_of_sessions(source)) context_->recite(source.speaker, "sending SELECT request");
+    notify(*context_, source.logger, Level::Medium, "acquisition");
+    if (speaks_of_sessions(source)) context_->detail(source.logger, "sending SELECT request");
   }
 }
 
@@ -90,8 +88,8 @@ void StepReport::enter_application() {
   if (std::exchange(is_applying_, true)) return;
   for (const auto& target : transfer_->targets) {
     if (!has_application(target)) continue;
-    context_->recite(target.speaker, "entering Application Phase");
-    notify(*context_, target.speaker, Level::Medium, "application");
+    context_->detail(target.logger, "entering Application Phase");
+    notify(*context_, target.logger, Level::Medium, "application");
   }
 }
 
@@ -99,16 +97,16 @@ void StepReport::checkpoint(const schedule::Progress& committed) {
   // A Stream commits many times a second.
   const bool streams =
       std::any_of(transfer_->targets.begin(), transfer_->targets.end(),
-                  [](const auto& target) { return target.speaker.type == OperatorType::Stream; });
+                  [](const auto& target) { return target.logger.type == OperatorType::Stream; });
   if (streams && last_checkpoint_ && steady_now() - *last_checkpoint_ < Seconds(1)) return;
   last_checkpoint_ = steady_now();
   for (size_t i = 0; i < transfer_->targets.size(); ++i) {
-    const auto& speaker = transfer_->targets[i].speaker;
+    const auto& logger = transfer_->targets[i].logger;
     const auto& counts = committed.targets[i];
-    context_->log.record("PXCRM", speaker.name,
+    context_->log.record("PXCRM", logger.name,
                          fmt::format("checkpoint in step {}: {} records read, {} rows applied",
                                      context_->log.step(), counts.read, counts.applied));
-    notify(*context_, speaker, Level::High, "checkpoint", counts);
+    notify(*context_, logger, Level::High, "checkpoint", counts);
   }
   record_status("CHECKPOINT", "all", 0, {.rows = committed.targets[0].read});
 }
@@ -119,35 +117,35 @@ void StepReport::announce(const schedule::Announce& announcement,
     case schedule::Announce::Kind::Input: {
       const auto& source = transfer_->sources.at(announcement.source);
       const auto path = printable(announcement.text);
-      context_->trace(source.speaker,
+      context_->trace(source.logger,
                       fmt::format("worker {} opens {}", announcement.worker + 1, path));
       if (!std::holds_alternative<plan::FileInput>(source.input) ||
           !announced_files_.insert(hash_bytes(path)).second) {
         break;
       }
-      context_->recite(source.speaker, fmt::format("Operator instance {} processing file '{}'.",
-                                                   announcement.worker + 1, path));
+      context_->detail(source.logger, fmt::format("Operator instance {} processing file '{}'.",
+                                                  announcement.worker + 1, path));
       context_->log.record(
-          "TWB_SRCTGT", source.speaker.name,
-          fmt::format("{},{},source,file,{}", context_->log.step(), source.speaker.name, path));
+          "TWB_SRCTGT", source.logger.name,
+          fmt::format("{},{},source,file,{}", context_->log.step(), source.logger.name, path));
       break;
     }
     case schedule::Announce::Kind::Application: enter_application(); break;
     case schedule::Announce::Kind::Checkpoint: checkpoint(committed); break;
-    case schedule::Announce::Kind::Notice: context_->say(first(), announcement.text); break;
+    case schedule::Announce::Kind::Notice: context_->notice(first(), announcement.text); break;
   }
 }
 
 void StepReport::written(schedule::WorkerId worker, const Written& written) {
   const auto& counts = written.counts;
-  context_->trace(
-      transfer_->targets[written.target].speaker,
-      fmt::format("worker {} has taken {}: {} read, {} applied, {} staged", worker + 1,
-                  is_application(written.split)
-                      ? fmt::format("portion {} of the staged rows", written.split.byte_offset + 1)
-                      : fmt::format("input {} from byte {}", written.split.file + 1,
-                                    written.split.byte_offset),
-                  counts.read, counts.applied, counts.staged));
+  context_->trace(transfer_->targets[written.target].logger,
+                  fmt::format("worker {} has taken {}: {} read, {} applied, {} staged", worker + 1,
+                              is_application(written.split)
+                                  ? fmt::format("partition {} of the staged rows",
+                                                written.split.byte_offset + 1)
+                                  : fmt::format("input {} from byte {}", written.split.file + 1,
+                                                written.split.byte_offset),
+                              counts.read, counts.applied, counts.staged));
   context_->step_outcome().timing += written.timing;
   if (written.target != 0) return;
   ++instances_[worker].splits;
@@ -173,30 +171,31 @@ std::string StepReport::status(std::string_view doing, const schedule::Progress&
 
 void StepReport::samples(const schedule::Finish& finish) const {
   for (size_t i = 0; i < finish.samples.size(); ++i) {
-    const auto& speaker = transfer_->targets[i].speaker;
+    const auto& logger = transfer_->targets[i].logger;
     const auto& samples = finish.samples[i];
     const auto& counts = finish.total.targets[i];
     auto& kept = context_->step_outcome().targets.at(i).first_rejects;
     for (const auto& sample : samples) {
-      context_->say(speaker, "rejected " + sample.text);
+      context_->notice(logger, "rejected " + sample.text);
       if (kept.size() < max_samples) kept.push_back(sample.text);
     }
     const auto more = counts.bad() - std::ssize(samples);
-    if (more > 0 && !samples.empty()) context_->say(speaker, fmt::format("rejected {} more", more));
+    if (more > 0 && !samples.empty())
+      context_->notice(logger, fmt::format("rejected {} more", more));
   }
 }
 
 void StepReport::record_totals(const plan::Target& target, const Counts& counts) const {
-  const auto& speaker = target.speaker;
+  const auto& logger = target.logger;
   const bool is_table = std::holds_alternative<plan::TableOutput>(target.output);
-  context_->log.record("TWB_SRCTGT", speaker.name,
-                       fmt::format("{},{},target,{},{}", context_->log.step(), speaker.name,
+  context_->log.record("TWB_SRCTGT", logger.name,
+                       fmt::format("{},{},target,{},{}", context_->log.step(), logger.name,
                                    is_table ? "table" : "file", target.describe()));
-  const bool changes = speaker.type == OperatorType::Update || speaker.type == OperatorType::Stream;
+  const bool changes = logger.type == OperatorType::Update || logger.type == OperatorType::Stream;
   const auto record = [&](int code, std::string_view name, int64_t count) {
-    record_event(speaker, code,
+    record_event(logger, code,
                  fmt::format("{}{}",
-                             changes    ? plan::name_of(speaker.type)
+                             changes    ? plan::name_of(logger.type)
                              : is_table ? "Load"
                                         : "File",
                              name),
@@ -215,7 +214,7 @@ void StepReport::record_totals(const plan::Target& target, const Counts& counts)
     record(5, "UVRows", counts.violations + counts.also_violations);
     record(6, "DuplicateRows", counts.duplicates);
   }
-  record_event(speaker, 7, "OperatorEndTS", log::timestamp());
+  record_event(logger, 7, "OperatorEndTS", log::timestamp());
 }
 
 void StepReport::end(const StepResult& result) {
@@ -234,7 +233,7 @@ void StepReport::end(const StepResult& result) {
   for (size_t i = 0; i < result.sources.size(); ++i) {
     const auto& source = transfer_->sources[i];
     if (speaks_of_sessions(source)) {
-      record_event(source.speaker, 12, "ExportRowsExported",
+      record_event(source.logger, 12, "ExportRowsExported",
                    std::to_string(result.sources[i].counts.read));
     }
   }

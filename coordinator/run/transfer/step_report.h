@@ -13,7 +13,7 @@ class StepReport {
   StepReport(Context& context, const plan::Transfer& transfer);
 
   // For each operator that has sessions.
-  void say_sessions(const std::string& text) const;
+  void log_sessions(const std::string& text) const;
   void enter_acquisition() const;
   void enter_application();
   void end_pass() { announced_files_.clear(); }
@@ -33,11 +33,11 @@ class StepReport {
     double cpu_seconds_before = 0;
   };
 
-  const plan::Speaker& first() const { return transfer_->targets[0].speaker; }
+  const plan::Logger& first() const { return transfer_->targets[0].logger; }
   void checkpoint(const schedule::Progress& committed);
   void record_status(std::string_view method, const std::string& instance, double cpu_seconds,
                      const Instance& work) const;
-  void record_event(const plan::Speaker& speaker, int code, std::string_view name,
+  void record_event(const plan::Logger& logger, int code, std::string_view name,
                     const std::string& value, uint32_t instance = 1) const;
   void record_totals(const plan::Target& target, const Counts& counts) const;
 

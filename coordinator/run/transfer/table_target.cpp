@@ -112,7 +112,7 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
     plan_.kind = is(OperatorType::Stream) ? TargetKind::Stream : TargetKind::Changes;
     tables_ = plan::bind_changes(session, *dml_, fields, output_->uses_column_formats, plan_);
     for (const auto& line : plan::describe_methods(plan_.changes)) {
-      context_->record(speaker(), line);
+      context_->record(logger(), line);
     }
   }
   for (auto& slot : plan_.slots) {
@@ -166,9 +166,10 @@ void TableTarget::choose_ledger(const TableState* earlier) {
       throw Failure("PauseAcq needs tables of Convoy's own, but " + *reason,
                     "leave PauseAcq out, or give --work-schema");
     }
-    context_->say(speaker(), fmt::format("note: {}, so the rows go through one session, and Convoy "
-                                         "makes no tables of its own",
-                                         *reason));
+    context_->notice(logger(),
+                     fmt::format("note: {}, so the rows go through one session, and Convoy "
+                                 "makes no tables of its own",
+                                 *reason));
   }
   use_no_tables(session, tables_[0], number_, object, plan_);
 }
@@ -321,18 +322,19 @@ void TableTarget::keep_rejects() {
   if (file) file->sync();
 }
 
-void TableTarget::say_error_tables(const Counts& counts) const {
+void TableTarget::log_error_tables(const Counts& counts) const {
   if (output_->pauses || tables_.empty()) return;
-  const auto say = [&](const std::string& text) { context_->say(speaker(), text); };
+  const auto notice = [&](const std::string& text) { context_->notice(logger(), text); };
   if (counts.rejected + counts.also_rejected + counts.violations + counts.also_violations == 0) {
     return;
   }
-  if (!has_own_tables()) return say("the rejected rows are kept in " + context_->rejects_path);
+  if (!has_own_tables()) return notice("the rejected rows are kept in " + context_->rejects_path);
   if (dml_ != nullptr) {
-    return say("the rejected and marked rows are in " + join(plan_.changes.error_tables, " or "));
+    return notice("the rejected and marked rows are in " +
+                  join(plan_.changes.error_tables, " or "));
   }
-  if (counts.rejected > 0) say("the rejected rows are in " + plan_.tables.rejects);
-  if (counts.violations > 0) say("the rows that break a key are in " + plan_.tables.violations);
+  if (counts.rejected > 0) notice("the rejected rows are in " + plan_.tables.rejects);
+  if (counts.violations > 0) notice("the rows that break a key are in " + plan_.tables.violations);
 }
 
 void TableTarget::list_tables(bool with_ledger, TargetResult& result) const {

@@ -51,12 +51,12 @@ class TableTarget {
 
   // Copies the bad rows out of a ledger that is an object. Safe to repeat.
   void keep_rejects();
-  void say_error_tables(const Counts& counts) const;
+  void log_error_tables(const Counts& counts) const;
   // What is to be dropped or emptied afterwards.
   void list_tables(bool with_ledger, TargetResult& result) const;
 
   uint32_t number() const { return number_; }
-  const plan::Speaker& speaker() const { return target_->speaker; }
+  const plan::Logger& logger() const { return target_->logger; }
   const plan::TableOutput& output() const { return *output_; }
   const std::vector<catalog::Table>& tables() const { return tables_; }
   TargetPlan& plan() { return plan_; }
@@ -64,7 +64,7 @@ class TableTarget {
   StepLedger& ledger() { return ledger_; }
 
  private:
-  bool is(plan::OperatorType type) const { return target_->speaker.type == type; }
+  bool is(plan::OperatorType type) const { return target_->logger.type == type; }
   bool shares_table() const;
   bool is_with_journal();
   std::string oids() const;

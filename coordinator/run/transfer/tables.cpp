@@ -16,7 +16,7 @@
 namespace convoy::run {
 namespace {
 
-constexpr uint64_t rows_per_portion = 20'000;
+constexpr uint64_t rows_per_partition = 20'000;
 constexpr Seconds cleanup_patience{10};
 
 void check_parent(TableTarget& child, TableTarget& parent) {
@@ -108,8 +108,8 @@ void Tables::check_committed_rows(TableTarget& target, TableState table) {
   if (rows.are_all_there()) return warn_if_uncounted(*context_, rows);
   lacks_rows_ = !rows.are_gone || contents.has_paused_rows;
   if (lacks_rows_) throw rows_are_missing(*context_, rows);
-  context_->say(target.speaker(),
-                fmt::format("note: {}, so they are loaded again", rows.describe()));
+  context_->notice(target.logger(),
+                   fmt::format("note: {}, so they are loaded again", rows.describe()));
   target.ledger().clear();
 }
 
@@ -167,7 +167,7 @@ void Tables::bind(const plan::Rows& rows, const std::vector<FileStamp>& files) {
     auto& hashes_rows = target.plan().target.hashes_rows;
     hashes_rows &= is_one_commit() && !target.output().pauses && !rows.sources.empty();
     if (hashes_rows) target.plan().path = Path::Direct;
-    context_->recite(target.speaker(), "preparing target table");
+    context_->detail(target.logger(), "preparing target table");
     for (auto& part : target.fingerprints()) fingerprints.push_back(std::move(part));
     if (sample) target.claim_input(*sample);
     target.claim();
@@ -254,7 +254,7 @@ void Tables::describe(schedule::Settings& settings) {
     const auto used = earlier(target);
     plan.limits.rejected = what_is_left(target.output().limits.rejected, used.against(plan.limits));
     settings.targets.at(target.number()) = {
-        plan.kind,
+        traits_of(plan.kind),
         (plan.target.keyed && !plan.target.rejects_conflicts) || plan.target.hashes_rows ||
             plan.target.rebuilds_indexes || plan::restages_nulls(plan),
         target.output().pauses, plan.limits, target.output().error_percent};
@@ -262,7 +262,7 @@ void Tables::describe(schedule::Settings& settings) {
     // After a crash between their commits, the rows that are left may have to be staged again.
     const bool divides = plan.kind == TargetKind::Changes && !plan.changes.divider.empty() &&
                          settings.is_repeatable && !has_passes() && first_file_ == 0;
-    if (divides) settings.targets[target.number()].rows_per_portion = rows_per_portion;
+    if (divides) settings.targets[target.number()].rows_per_partition = rows_per_partition;
   }
 }
 
@@ -393,8 +393,8 @@ std::vector<std::string> Tables::clean_up(bool keeps_staged) {
   std::string trouble;
   try {
     if (are_owned_) {
-      context_->steering.clean_up(cleanup_patience,
-                                  [&] { settle(keeps_staged || had_staged_, applied); });
+      context_->control.clean_up(cleanup_patience,
+                                 [&] { settle(keeps_staged || had_staged_, applied); });
     }
   } catch (const Failure& failure) {
     trouble = fmt::format("The step's own tables were left as they are: {}", failure.what());

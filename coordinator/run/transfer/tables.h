@@ -16,7 +16,7 @@ class Tables {
   auto begin() { return targets_.begin(); }
   auto end() { return targets_.end(); }
 
-  // Before anything is bound: a run that stops for a missing table may be mended.
+  // Before anything is bound: a run that stops for a missing table may be fixed.
   void note_missing_tables();
   // Binds each to the rows, checks that what is committed is of this same step, and opens the
   // ledgers. Throws Failure.

@@ -4,10 +4,8 @@
 #include <filesystem>
 #include "common/stores/store.h"
 #include "coordinator/plan/bind/bind_record.h"
-#include "coordinator/run/intake/intake.h"
 #include "coordinator/run/resume/finished_steps.h"
 #include "coordinator/run/resume/same_input.h"
-#include "coordinator/run/transfer/crew.h"
 #include "coordinator/run/transfer/drive.h"
 #include "coordinator/run/transfer/error_files.h"
 #include "coordinator/run/transfer/files.h"
@@ -16,8 +14,10 @@
 #include "coordinator/run/transfer/publishing.h"
 #include "coordinator/run/transfer/query_spool.h"
 #include "coordinator/run/transfer/row_hashes.h"
+#include "coordinator/run/transfer/session_sizing.h"
 #include "coordinator/run/transfer/tables.h"
 #include "coordinator/run/transfer/totals.h"
+#include "coordinator/run/watcher/directory_watcher.h"
 
 namespace convoy::run {
 namespace {
@@ -41,20 +41,20 @@ class TransferStep {
         sources_(context, databases, step),
         tables_(context, databases, step),
         files_(context, step),
-        intake_(context, step),
+        watcher_(context, step),
         error_files_(context, step, sources_, tables_, files_),
         rates_(transfer) {}
 
   ExitCode run() {
     try {
-      intake_.prepare();
+      watcher_.prepare();
       if (state_->result.is_publishing) {
         context_->check_unchanged(*state_, step_->fingerprints);
         check_inputs_unchanged(*context_, *step_, *state_);
       } else {
         bind();
         report_.enter_acquisition();
-        intake_.has_passes() ? load_passes() : load_once();
+        watcher_.has_passes() ? load_passes() : load_once();
       }
       return publish();
     } catch (const Failure& failure) {
@@ -78,18 +78,19 @@ class TransferStep {
     for (schedule::WorkerId worker = 0; worker < guess.workers; ++worker) {
       context_->workers.launch(worker);
     }
-    report_.say_sessions("connecting sessions");
+    report_.log_sessions("connecting sessions");
     sources_.check_none_is_gone(*state_);
     state_->inputs = sources_.files();
     state_->file_names = hash_of_file_names(*step_);
     databases_->persist([&] { bind_plan(); });
     state_->column_choices = column_choices_of(plan_);
-    intake_.resume();
+    watcher_.resume();
     context_->journal.begin_transfer();
     if (!cluster.hosts.empty() && tables_.has_local_logon()) {
-      context_->say(tables_.begin()->speaker(),
-                    "note: the server is named as local to this machine, so one worker runs here; "
-                    "for other hosts to write, name it as they know it");
+      context_->notice(
+          tables_.begin()->logger(),
+          "note: the server is named as local to this machine, so one worker runs here; "
+          "for other hosts to write, name it as they know it");
     }
     sources_.open_pipes();
   }
@@ -113,7 +114,7 @@ class TransferStep {
     }
     for (auto& table : tables_) {
       table.plan().blames_files =
-          intake_.is_active() && table.speaker().type == plan::OperatorType::Inserter;
+          watcher_.is_active() && table.logger().type == plan::OperatorType::Inserter;
       for (size_t i = 0; table.plan().kind == TargetKind::Stream && i < plan_.sources.size(); ++i) {
         auto& reader = plan_.sources[i].reader;
         reader.split_bytes = stream_split_bytes;
@@ -159,7 +160,8 @@ class TransferStep {
                                 .rate = rates_.lowest(),
                                 .has_pipe = sources_.has_pipe(),
                                 .restarts = context_->restarts};
-    settings.targets.assign(transfer_->targets.size(), {.kind = TargetKind::Files, .limits = {1}});
+    settings.targets.assign(transfer_->targets.size(),
+                            {.sink = traits_of(TargetKind::Files), .limits = {1}});
     tables_.describe(settings);
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
@@ -168,7 +170,7 @@ class TransferStep {
       settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
     }
-    intake_.describe(settings);
+    watcher_.describe(settings);
     place_workers(context_->workers, !files_.empty() || tables_.has_local_logon(), settings);
     return settings;
   }
@@ -177,7 +179,7 @@ class TransferStep {
     sources_.use_claims(state_->passes.claims);
     context_->metrics.carry_over();
     databases_->persist([&] {
-      if (!intake_.empty() && tables_.are_altered()) bind_plan();
+      if (!watcher_.empty() && tables_.are_altered()) bind_plan();
       // A pipe or a query could keep the table locked for any length of time.
       rebuilds_indexes_ = !sources_.has_pipe() && !sources_.has_query() &&
                           is_worth_rebuilding_indexes(*transfer_, sources_.estimated_bytes(),
@@ -214,8 +216,8 @@ class TransferStep {
             [&] { return !row_hashes_ || (has_input_ended_ && row_hashes_->are_distinct()); },
         .status =
             [&](auto doing, const auto& total, const auto& committed) {
-              return report_.status(doing, intake_.with_earlier(total),
-                                    intake_.with_earlier(committed));
+              return report_.status(doing, watcher_.with_earlier(total),
+                                    watcher_.with_earlier(committed));
             },
         .progress = [&](auto doing, const auto& total,
                         const auto& committed) { progress.show(doing, total, committed); },
@@ -224,17 +226,17 @@ class TransferStep {
               rates_.change(request);
               return rates_.lowest();
             }};
-    auto finish = drive(*context_, *databases_, settings(), plan_, hooks);
+    auto finish = drive(*context_, context_->workers, *databases_, settings(), plan_, hooks);
     sources_.close();
     report_.samples(finish);
     if (finish.reason == Reason::Done) count_committed(finish.total);
-    finish.total = intake_.with_earlier(finish.total);
+    finish.total = watcher_.with_earlier(finish.total);
     if (finish.reason != Reason::Done) fail(finish);
     return finish;
   }
 
   void announce(const schedule::Announce& announcement, const schedule::Progress& committed) {
-    report_.announce(announcement, intake_.with_earlier(committed));
+    report_.announce(announcement, watcher_.with_earlier(committed));
     if (announcement.kind != schedule::Announce::Kind::Checkpoint) return;
     count_committed(committed);
     if (!has_input_ended_) tables_.after_checkpoint(committed);
@@ -248,13 +250,13 @@ class TransferStep {
 
   // What is wrong with the target should show now, and not when a file comes.
   void check_targets() {
-    if (!intake_.is_active() || !state_->passes.claims.empty()) return;
+    if (!watcher_.is_active() || !state_->passes.claims.empty()) return;
     databases_->persist([&] { tables_.prepare({settings().path, false}); });
   }
 
   void load_once() {
     check_targets();
-    if (!intake_.empty()) intake_.gather();
+    if (!watcher_.empty()) watcher_.gather();
     const auto finish = move_rows();
     for (const auto& table : tables_) {
       state_->result.targets.at(table.number()).counts = finish.total.targets[table.number()];
@@ -274,20 +276,20 @@ class TransferStep {
                           tables_.keep_rejects();
                         });
                       },
-                  .archive = [&] { intake_.put_away(); },
+                  .archive = [&] { watcher_.put_away(); },
                   .clear_ledgers = [&] { databases_->persist([&] { tables_.forget_pass(); }); },
-                  .forget_claims = [&] { intake_.end_pass(); }});
+                  .forget_claims = [&] { watcher_.end_pass(); }});
   }
 
   void load_passes() {
     auto& passes = state_->passes;
     check_targets();
-    while (intake_.gather()) {
+    while (watcher_.gather()) {
       if (!passes.is_committed) {
-        intake_.commit(move_rows().total);
+        watcher_.commit(move_rows().total);
         error_files_.measure();
       }
-      context_->steering.clean_up(std::chrono::hours(24), [&] { finish_pass(); });
+      context_->control.clean_up(std::chrono::hours(24), [&] { finish_pass(); });
       report_.end_pass();
     }
     auto& result = state_->result = {.sources = passes.sources};
@@ -303,7 +305,7 @@ class TransferStep {
     return std::ranges::all_of(committed, [&](const auto& entry) {
       const auto& [number, counts] = entry;
       return number < targets.size() && counts.read == targets[number].counts.read &&
-             (counts.staged == 0 || intake_.empty());
+             (counts.staged == 0 || watcher_.empty());
     });
   }
 
@@ -318,7 +320,7 @@ class TransferStep {
     // The tables are then complete, and the files that were written with them are the ones to keep.
     // A pass's files are not read again, since their senders may have added to them.
     prepared.is_complete =
-        has_committed && (sources_.has_query() || !intake_.empty()) && is_complete(prepared);
+        has_committed && (sources_.has_query() || !watcher_.empty()) && is_complete(prepared);
     if (prepared.is_complete) return prepared;
     if (has_committed && sources_.has_query()) {
       throw context_->cannot_resume(fmt::format(
@@ -328,7 +330,7 @@ class TransferStep {
     files_.prepare();
     // Workers cannot renew their keys, so each attempt starts with new ones.
     for (auto& source : plan_.sources) {
-      renew_credentials(source.reader.store, [&] { context_->steering.check(); });
+      renew_credentials(source.reader.store, [&] { context_->control.check(); });
     }
     sources_.prepare(sources_.queries(plan_));
     plan_.targets.resize(transfer_->targets.size());
@@ -356,7 +358,7 @@ class TransferStep {
   void before_commit() {
     // A job with one commit is hardly ever resumed, and PostgreSQL 14 is slow to give statistics.
     const bool is_only_commit = has_input_ended_ && context_->outcome.steps.size() == 1;
-    if (!state_->may_have_committed && !is_only_commit && intake_.empty()) {
+    if (!state_->may_have_committed && !is_only_commit && watcher_.empty()) {
       databases_->persist([&] { tables_.note_row_changes(); });
     }
     context_->journal.before_commit(*state_, std::exchange(is_result_new_, false));
@@ -369,7 +371,7 @@ class TransferStep {
     keeps_staged_ |= action.was_asked_for;
     if (action.precedes_commit) {
       // A TERMINATE that comes now is for the scheduler, which lets this commit end.
-      context_->steering.clean_up(std::chrono::hours(24), [&] { before_commit(); });
+      context_->control.clean_up(std::chrono::hours(24), [&] { before_commit(); });
     } else if (action.was_asked_for || saving_.due()) {
       // A Stream would have them saved many times a second.
       context_->journal.note_counts();
@@ -393,7 +395,7 @@ class TransferStep {
     keeps_staged_ = true;
     report_.enter_application();
     auto& result = state_->result;
-    context_->steering.clean_up(std::chrono::hours(24), [&] {
+    context_->control.clean_up(std::chrono::hours(24), [&] {
       databases_->persist([&] {
         settle_error_files();
         tables_.complete(result);
@@ -407,9 +409,9 @@ class TransferStep {
   ExitCode publish() {
     auto& result = state_->result;
     context_->journal.publish([&](const auto& save) { files_.publish(result, save); });
-    context_->steering.clean_up(std::chrono::hours(24), [&] {
-      intake_.put_away();
-      intake_.end();
+    context_->control.clean_up(std::chrono::hours(24), [&] {
+      watcher_.put_away();
+      watcher_.end();
     });
     Counts all;
     for (const auto& target : result.targets) all += target.counts;
@@ -417,16 +419,16 @@ class TransferStep {
     const auto code =
         rejects > 0 || state_->passes.troubles > 0 ? context_->reject_exit_code : ExitCode::Done;
     state_->counts = all;
-    context_->steering.clean_up(std::chrono::hours(24), [&] {
+    context_->control.clean_up(std::chrono::hours(24), [&] {
       context_->journal.finish_step(*state_, static_cast<uint8_t>(code), [&] {
         remove_scratch_files();
         drop_ledgers(*context_, *databases_, *step_);
       });
     });
-    say_totals(*context_, *transfer_, *state_);
-    for (auto& table : tables_) table.say_error_tables(result.targets[table.number()].counts);
+    log_totals(*context_, *transfer_, *state_);
+    for (auto& table : tables_) table.log_error_tables(result.targets[table.number()].counts);
     report_.end(result);
-    report_.say_sessions("disconnecting sessions");
+    report_.log_sessions("disconnecting sessions");
     return code;
   }
 
@@ -454,14 +456,14 @@ class TransferStep {
       }
       return;
     }
-    aftermath = tables_.clean_up(keeps_staged_ && intake_.empty());
-    for (auto& line : intake_.clean_up()) aftermath.push_back(std::move(line));
+    aftermath = tables_.clean_up(keeps_staged_ && watcher_.empty());
+    for (auto& line : watcher_.clean_up()) aftermath.push_back(std::move(line));
     if (sources_.has_pipe()) {
       aftermath.emplace_back(
           "What came through a pipe is not kept: send the same bytes again, from the start.");
     }
     for (const auto& [number, plan] : files_.plans()) {
-      if (transfer_->targets[number].speaker.type != plan::OperatorType::FileWriter) continue;
+      if (transfer_->targets[number].logger.type != plan::OperatorType::FileWriter) continue;
       aftermath.push_back(fmt::format("{} is as it was: this step has written no rows to it.",
                                       printable(plan.writer.path)));
     }
@@ -477,7 +479,7 @@ class TransferStep {
   Sources sources_;
   Tables tables_;
   Files files_;
-  Intake intake_;
+  DirectoryWatcher watcher_;
   ErrorFiles error_files_;
   Rates rates_;
   StepPlan plan_;

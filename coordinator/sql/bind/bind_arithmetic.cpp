@@ -39,7 +39,10 @@ Bound Binder::arithmetic(const Expression& written) {
     number = convert(std::move(number), Type::integer());
   }
   auto type = number.type.plain();
-  return pattern(fmt::format("({} $1)", written.text), std::move(type), list_of(std::move(number)));
+  return with_operation(
+      is_one_of(written.text, {"+", "-"}) ? Operation::Calculate : Operation::Null,
+      pattern(fmt::format("({} $1)", written.text), std::move(type), list_of(std::move(number))),
+      written.text);
 }
 
 Bound Binder::calculate_numbers(Bound left, const std::string& sign, Bound right) {
@@ -66,7 +69,7 @@ Bound Binder::calculate_numbers(Bound left, const std::string& sign, Bound right
   // The server's quotient has at least the decimals of its dividend. With so many, only a true half
   // looks like one.
   text = fmt::format("(round($1, {}) / $2)", type.scale + right.type.length + left.type.scale + 2);
-  return convert(result(Type::decimal()), type);
+  return convert(with_operation(Operation::Divide, result(Type::decimal()), sign), type);
 }
 
 Bound Binder::calculate(Bound left, const std::string& sign, Bound right, size_t at) {
@@ -97,10 +100,19 @@ Bound Binder::calculate(Bound left, const std::string& sign, Bound right, size_t
   const auto text = fmt::format("($1 {} $2)", sign);
   if (adds && left.type.is(Kind::Date) && (right.type.is_number() || right.type.is(Kind::Null))) {
     // PostgreSQL adds only an integer to a date, and no bigint or numeric.
-    return pattern(text, {Kind::Date},
-                   list_of(std::move(left), convert(std::move(right), Type::integer())));
+    auto operands = list_of(std::move(left), convert(std::move(right), Type::integer()));
+    return with_operation(Operation::AddDays, pattern(text, {Kind::Date}, std::move(operands)),
+                          sign);
   }
-  if (!is_teradata()) return opaque(text, list_of(std::move(left), std::move(right)), at);
+  if (sign == "-" && left.type.is(Kind::Date) && right.type.is(Kind::Date)) {
+    return with_operation(
+        Operation::SubtractDates,
+        pattern(text, Type::integer(), list_of(std::move(left), std::move(right))));
+  }
+  if (!is_teradata()) {
+    return with_operation(Operation::Calculate,
+                          opaque(text, list_of(std::move(left), std::move(right)), at), sign);
+  }
   if (adds && left.type.is_temporal() && right.type.is(Kind::Interval)) {
     auto type = left.type.plain();
     const bool stays_date = type.is(Kind::Date) && has_whole_days(right.type);
@@ -108,7 +120,9 @@ Bound Binder::calculate(Bound left, const std::string& sign, Bound right, size_t
       type.scale = Type::any;
     }
     if (type.is(Kind::Date)) type.kind = Kind::Timestamp;
-    auto sum = pattern(text, std::move(type), list_of(std::move(left), std::move(right)));
+    auto sum = with_operation(
+        Operation::AddSeconds,
+        pattern(text, std::move(type), list_of(std::move(left), std::move(right))), sign);
     return stays_date ? convert(std::move(sum), {Kind::Date}) : std::move(sum);
   }
   if (sign == "*" && right.type.is(Kind::Interval)) std::swap(left, right);
@@ -118,9 +132,6 @@ Bound Binder::calculate(Bound left, const std::string& sign, Bound right, size_t
     auto type = left.type.plain();
     const auto fields = fmt::format("CAST({} AS {})", text, type.name);
     return pattern(fields, std::move(type), list_of(std::move(left), std::move(right)));
-  }
-  if (sign == "-" && left.type.is(Kind::Date) && right.type.is(Kind::Date)) {
-    return pattern(text, Type::integer(), list_of(std::move(left), std::move(right)));
   }
   const auto is_countable = [](const Type& type) {
     return type.is_number() || type.is(Kind::Date) || type.is(Kind::Null) || type.is(Kind::Time);

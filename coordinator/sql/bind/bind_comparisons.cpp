@@ -235,7 +235,9 @@ Bound Binder::compare_with_list(const Expression& written) {
   }
   auto left = std::move(bound[0]);
   bound.erase(bound.begin());
-  return condition_of("($1 IN ($2))", list_of(std::move(left), joined(std::move(bound))));
+  return with_operation(
+      Operation::Compare,
+      condition_of("($1 IN ($2))", list_of(std::move(left), joined(std::move(bound)))), "IN");
 }
 
 Bound Binder::compare_with_query(const Expression& written) {
@@ -289,9 +291,14 @@ Bound Binder::like(const Expression& written) {
   }
   auto escape = replace_all(is_blind ? upper(written.escape) : written.escape, "$", "$$");
   if (escape.empty() && is_teradata()) escape = "''";
-  return quantified(std::move(bound),
-                    written.text + " {}" + (escape.empty() ? "" : " ESCAPE " + escape),
-                    written.quantifier == Quantifier::All);
+  auto test = quantified(std::move(bound),
+                         written.text + " {}" + (escape.empty() ? "" : " ESCAPE " + escape),
+                         written.quantifier == Quantifier::All);
+  if (written.text != "LIKE" || test.operands.size() != 2) return test;
+  if (escape.empty()) return with_operation(Operation::Like, std::move(test), "\\");
+  const bool is_plain = escape.size() <= 3 && escape.starts_with('\'');
+  return with_operation(is_plain ? Operation::Like : Operation::Null, std::move(test),
+                        escape.substr(1, escape.size() - 2));
 }
 
 Bound Binder::comparison(const Expression& written) {
@@ -306,7 +313,8 @@ Bound Binder::between(const Expression& written) {
   const auto equality = std::max(align(pointers_to(bound), false),
                                  is_teradata() ? Equality::IgnoresBlanks : Equality::Exact);
   for (auto& each : bound) each = key_of(std::move(each), equality);
-  return condition_of("($1 >= $2 AND $1 <= $3)", std::move(bound));
+  return with_operation(Operation::Compare,
+                        condition_of("($1 >= $2 AND $1 <= $3)", std::move(bound)), "BETWEEN");
 }
 
 Bound Binder::group_key(Bound value) const {

@@ -219,8 +219,8 @@ Bound Binder::convert_by(Bound value, const Type& to, Conversion how) {
   // A field's fraction is refused here too, and not only where the field stands alone.
   if (to.is(Kind::Integer) && how.cause != Cause::Operand && !how.is_lossy && !how.gives_null &&
       value.has_fields && value.type.is(Kind::Decimal) && is_whole_but_for_fields(value)) {
-    value = pattern("CAST(CAST(trim_scale($1) AS text) AS bigint)", Type::integer(19),
-                    list_of(std::move(value)));
+    value = with_operation(Operation::Cast, pattern("CAST(CAST(trim_scale($1) AS text) AS bigint)",
+                                                    Type::integer(19), list_of(std::move(value))));
   }
   const auto from = value.type;
   const size_t at = value.at;
@@ -308,8 +308,10 @@ Bound Binder::in_case(std::string_view function, Bound value) {
   value = as_text(std::move(value));
   auto type = value.type.plain();
   const bool is_usual = value.scopes == 0 || value.type.has_default_collation || !is_teradata();
-  return pattern(fmt::format(R"({}($1{}))", function, is_usual ? "" : R"( COLLATE "default")"),
-                 std::move(type), list_of(std::move(value)));
+  return with_operation(
+      function == "upper" ? Operation::Upper : Operation::Lower,
+      pattern(fmt::format(R"({}($1{}))", function, is_usual ? "" : R"( COLLATE "default")"),
+              std::move(type), list_of(std::move(value))));
 }
 
 Bound Binder::assign(Bound value, const Column& column) {

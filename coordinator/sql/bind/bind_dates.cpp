@@ -51,10 +51,14 @@ std::optional<Bound> Binder::date_call(const std::string& name, Bounds& argument
       moment = as_moment(std::move(moment));
     }
     const bool is_whole = is_teradata() && !is_one_of(unit, {"second", "epoch"});
-    auto part = pattern(fmt::format("extract({} FROM $1)", unit), Type::decimal(),
-                        list_of(std::move(moment)));
-    return is_whole ? pattern("CAST($1 AS integer)", Type::integer(), list_of(std::move(part)))
-                    : std::move(part);
+    auto part = with_operation(Operation::Extract,
+                               pattern(fmt::format("extract({} FROM $1)", unit), Type::decimal(),
+                                       list_of(std::move(moment))),
+                               unit);
+    return is_whole
+               ? with_operation(Operation::Cast, pattern("CAST($1 AS integer)", Type::integer(),
+                                                         list_of(std::move(part))))
+               : std::move(part);
   }
   const bool has_unit = count == 2 && arguments[1].is(Bound::Kind::Literal) &&
                         arguments[1].type.is_text() && !parse_integer(arguments[1].text);

@@ -147,8 +147,9 @@ Bound Binder::choice(const Expression& written) {
   }
   auto type = unite(results);
   text += fmt::format(" ELSE ${} END", operands.size());
-  return with_operation(is_simple ? Operation::Null : Operation::Case,
-                        pattern(text, std::move(type), std::move(operands), Bound::Kind::Choice));
+  return with_operation(Operation::Case,
+                        pattern(text, std::move(type), std::move(operands), Bound::Kind::Choice),
+                        is_simple ? "=" : "");
 }
 
 // The server gives the type. If it has no use for text in some place, it is asked what that place
@@ -220,8 +221,9 @@ Bound Binder::any_value(const Expression& written) {
                             values(operands));
       }
       return with_operation(
-          written.text == "NULL" ? Operation::IsNull : Operation::Null,
-          condition_of(fmt::format("($1 IS {})", written.text), values(operands)));
+          is_one_of(written.text, {"NULL", "NOT NULL"}) ? Operation::IsNull : Operation::Null,
+          condition_of(fmt::format("($1 IS {})", written.text), values(operands)),
+          written.text.starts_with("NOT") ? "NOT" : "");
     case Kind::And:
     case Kind::Or: {
       Bounds conditions;

@@ -72,7 +72,8 @@ std::optional<Bound> Binder::listed_call(const std::string& name, Bounds& argume
   }
   const auto first = arguments[0].type.plain();
   const auto as = [&](Type type) {
-    return pattern(function->pattern, std::move(type), std::move(arguments));
+    return with_operation(function->operation,
+                          pattern(function->pattern, std::move(type), std::move(arguments)), name);
   };
   switch (function->result) {
     case 'i': return name == "RANDOM" ? make_volatile(as(Type::integer())) : as(Type::integer());
@@ -120,11 +121,12 @@ std::optional<Bound> Binder::choosing_call(const std::string& name, Bounds& argu
     if (sides.equality == Equality::Exact && sides.left.is_same(arguments[0]) &&
         sides.left.type.kind == sides.right.type.kind) {
       if (type.is(Kind::Integer)) type.bytes = sides.left.type.bytes;
-      return with_operation(type.is(Kind::Varchar) ? Operation::NullIf : Operation::Null,
+      return with_operation(Operation::Case,
                             pattern("NULLIF($1, $2)", std::move(type),
-                                    list_of(std::move(sides.left), std::move(sides.right))));
+                                    list_of(std::move(sides.left), std::move(sides.right))),
+                            "NULLIF");
     }
-    // Text with no letters is equal in either case, and a worker can compare that.
+    // Text with no letters is equal in either case, which is quicker to compare.
     const auto& other = sides.right;
     if (sides.equality == Equality::IgnoresCase && other.is(Bound::Kind::Literal) &&
         std::ranges::none_of(other.text, [](char c) { return is_letter(c) || !is_ascii(c); })) {
@@ -254,7 +256,9 @@ std::optional<Bound> Binder::text_call(const std::string& name, Bounds& argument
     return concatenate(std::move(arguments), 0);
   }
   if (name == "LENGTH" && count == 1) {
-    return call_of("length", list_of(as_text(std::move(arguments[0]), false)), Type::integer());
+    return with_operation(
+        Operation::Length,
+        call_of("length", list_of(as_text(std::move(arguments[0]), false)), Type::integer()));
   }
   // A literal is in Teradata's UNICODE, which has four digits to a character.
   if (name == "CHAR2HEXINT" && count == 1 && arguments[0].is(Bound::Kind::Literal)) {
@@ -292,7 +296,8 @@ std::optional<Bound> Binder::number_call(const std::string& name, Bounds& argume
   if (!arguments[0].type.is_number() && !arguments[0].type.is_text()) return std::nullopt;
   arguments[0] = as_number(std::move(arguments[0]));
   const auto type = arguments[0].type.plain();
-  if (name == "ABS") return call_of("abs", std::move(arguments), type);
+  if (name == "ABS")
+    return with_operation(Operation::Abs, call_of("abs", std::move(arguments), type));
   // The result has the argument's type, and may need one digit more.
   auto result = type;
   if (result.is(Kind::Decimal) && result.length >= 0) ++result.length;
@@ -300,7 +305,10 @@ std::optional<Bound> Binder::number_call(const std::string& name, Bounds& argume
   if (count == 2) arguments[1] = convert(std::move(arguments[1]), Type::integer());
   auto how = conversion(Cause::Operand);
   how.rounds_to_even = false;
-  return convert_by(call_of(lower(name), std::move(arguments), Type::decimal()), result, how);
+  return convert_by(
+      with_operation(Operation::Round, call_of(lower(name), std::move(arguments), Type::decimal()),
+                     name),
+      result, how);
 }
 
 Bound Binder::server_call(const Expression& written) {

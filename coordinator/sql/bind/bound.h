@@ -52,7 +52,7 @@ struct Bound {
   bool lacks_index = false;  // Of a Column.
   // What a worker does in place of the pattern, to the same operands. Null if it cannot.
   Operation operation = Operation::Null;
-  std::string sign;  // The operator, for Compare and Calculate.
+  std::string sign;  // The operator, or whatever else tells the forms of one operation apart.
 
   // `summarize` derives the rest from the operands.
   size_t size = 1;

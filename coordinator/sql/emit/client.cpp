@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/batch/exact.h"
 #include "coordinator/sql/emit/worker.h"
 #include "coordinator/sql/parse/token.h"
 
@@ -17,7 +18,7 @@ const Type& own_type(const Bound& value) {
 
 // What the worker reads both sides of a comparison as.
 ValueType compared_type(const Bound& comparison) {
-  ValueType type;
+  ValueType type{.name = "bpchar"};
   for (const auto& side : comparison.operands) {
     if (own_type(side).is_number()) return {TypeKind::Numeric};
     if (side.type.is_temporal()) type = side.type.value_type();
@@ -42,7 +43,8 @@ convoy::Expression to_client(const Bound& tree) {
   }
   const bool has_interval = std::ranges::any_of(
       operands, [](const Bound& operand) { return operand.type.is(Type::Kind::Interval); });
-  if (tree.operation == Operation::Null || (has_interval && tree.operation == Operation::Compare)) {
+  if (tree.operation == Operation::Null || tree.operation >= Operation::AddDays ||
+      (has_interval && tree.operation == Operation::Compare)) {
     throw Error(tree.at,
                 has_interval ? "an interval cannot be compared or computed with here"
                              : "only numbers can be computed with here",
@@ -51,8 +53,12 @@ convoy::Expression to_client(const Bound& tree) {
   convoy::Expression code{tree.operation};
   for (const auto& operand : operands) code.operands.push_back(to_client(operand));
   if (tree.operation == Operation::Compare) code.type = compared_type(tree);
-  if (tree.operation == Operation::Calculate) {
-    code.type.kind = tree.type.is(Type::Kind::Integer) ? TypeKind::Int8 : TypeKind::Numeric;
+  if (tree.sign == "/") {
+    const bool is_whole = tree.type.is(Type::Kind::Integer);
+    code.operation = Operation::Divide;
+    code.length = is_whole ? 0 : needed_decimals;
+    code.index =
+        static_cast<int64_t>(is_whole ? Rounding::TowardsZero : Rounding::HalfAwayFromZero);
   }
   code.text = tree.sign;
   return code;

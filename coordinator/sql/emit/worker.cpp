@@ -4,22 +4,15 @@
 
 #include <algorithm>
 
+#include "common/batch/exact.h"
 #include "common/convert/format_phrase.h"
+#include "coordinator/sql/emit/worker_parts.h"
 #include "coordinator/sql/parse/token.h"
 
-namespace convoy::sql {
+namespace convoy::sql::worker {
 namespace {
 
-using Code = convoy::Expression;
-using Result = std::optional<Code>;
-using Kind = Bound::Kind;
 using Reason = Conversion::Cause;
-using Family = Type::Kind;
-
-// Text that gives the node's value once it is read as the node's type. A CHAR may lack its padding.
-Result emit(const Bound& node);
-
-bool is_null(const Bound& node) { return node.is(Kind::Null) || node.type.is(Family::Null); }
 
 // Whether reading the result of `emit` as the node's type may still refuse or change it.
 bool needs_reading(const Bound& node) {
@@ -27,142 +20,11 @@ bool needs_reading(const Bound& node) {
     return node.is(Kind::Convert) && node.conversion.cause == Reason::Assignment &&
            node.type.length >= 0;
   }
-  return node.is(Kind::Convert) || node.operation == Operation::Calculate;
-}
-
-// The node's value, for another operation to use.
-Result value_of(const Bound& node) {
-  auto code = emit(node);
-  if (!code || !needs_reading(node)) return code;
-  return wrap(Operation::Check, std::move(*code), "", node.type.value_type());
-}
-
-// As the server takes it where text is wanted: a CHAR loses its padding.
-Result text_of(const Bound& node) {
-  if (!node.type.is_text() && !is_null(node)) return std::nullopt;
-  auto code = value_of(node);
-  if (!code || !node.type.is(Family::Char)) return code;
-  return wrap(Operation::TrimTrailing, std::move(*code), " ");
-}
-
-Result number_of(const Bound& node) {
-  return node.type.is_exact_number() || is_null(node) ? value_of(node) : std::nullopt;
-}
-
-Result condition_of(const Bound& node) {
-  const bool is_test = node.operation >= Operation::Compare && node.operation <= Operation::IsNull;
-  return is_test || node.is(Kind::Null) ? emit(node) : std::nullopt;
-}
-
-// For a comparison that ignores trailing blanks.
-Result key_text_of(const Bound& node) {
-  if (node.is(Kind::Key) && node.type.equality == Equality::IgnoresBlanks) {
-    return node.operands[0].type.is_text() ? value_of(node.operands[0]) : std::nullopt;
+  if (node.is(Kind::Field) || node.is(Kind::Literal)) {
+    return node.type.is_number() || node.type.is_temporal() || node.type.is(Family::Boolean);
   }
-  return node.is(Kind::Literal) && !node.text.ends_with(' ') ? text_of(node) : std::nullopt;
-}
-
-template <class Emit>
-Result combine(const Bound& node, Emit emit_operand, std::string text = {}, ValueType type = {}) {
-  Code code{.operation = node.operation, .text = std::move(text), .type = std::move(type)};
-  for (const auto& operand : node.operands) {
-    auto part = emit_operand(operand);
-    if (!part) return std::nullopt;
-    code.operands.push_back(std::move(*part));
-  }
-  return code;
-}
-
-Result compare(const Bound& node) {
-  const auto& sign = node.sign;
-  if (!is_one_of(sign, {"=", "<>", "<", "<=", ">", ">="})) return std::nullopt;
-  if (std::ranges::none_of(node.operands, [](const Bound& side) { return side.is(Kind::Key); })) {
-    return combine(node, number_of, sign, {TypeKind::Numeric});
-  }
-  // A worker pads where the server trims, so the two order control characters differently.
-  return is_one_of(sign, {"=", "<>"}) ? combine(node, key_text_of, sign) : std::nullopt;
-}
-
-// A worker's 4 lacks the zeros of the server's 4.00, and a result with no scale cannot restore
-// them.
-bool loses_zeros(const Bound& node) {
-  return node.type.is(Family::Decimal) && node.type.scale < 0 &&
-         std::ranges::any_of(node.operands, [](const Bound& operand) {
-           return operand.type.scale > 0 && !operand.is_constant();
-         });
-}
-
-// The digits of a quotient are left to the server.
-Result calculate(const Bound& node) {
-  const auto& sign = node.sign;
-  if (!is_one_of(sign, {"+", "-", "*"}) || !node.type.is_exact_number()) return std::nullopt;
-  return combine(node, number_of, sign, {TypeKind::Numeric});
-}
-
-// COALESCE and CASE.
-Result choose(const Bound& node) {
-  const auto& operands = node.operands;
-  const bool is_case = node.operation == Operation::Case;
-  if (is_case && operands.size() % 2 == 0) return std::nullopt;
-  return combine(node, [&](const Bound& operand) -> Result {
-    if (is_case && &operand != &operands.back() && (&operand - operands.data()) % 2 == 0) {
-      return condition_of(operand);
-    }
-    if (node.type.is(Family::Varchar)) return text_of(operand);
-    const bool is_alike = operand.type.kind == node.type.kind || is_null(operand) ||
-                          (operand.type.is_exact_number() && node.type.is(Family::Decimal));
-    // Of other types, a worker cannot tell what the server would read as NULL or refuse.
-    const bool is_native = node.type.is_text() || node.type.is_number() || node.type.is_temporal();
-    return is_alike && is_native ? value_of(operand) : std::nullopt;
-  });
-}
-
-Result trim_ends(const Bound& node) {
-  if (node.operands.size() != 2 || !node.operands[1].is(Kind::Literal)) return std::nullopt;
-  auto text = text_of(node.operands[0]);
-  if (!text) return std::nullopt;
-  return wrap(node.operation, std::move(*text), node.operands[1].text);
-}
-
-Code substring_of(Code text, int64_t start, int64_t length) {
-  auto code = wrap(Operation::Substring, std::move(text));
-  code.index = start;
-  code.length = length;
-  return code;
-}
-
-Result substring(const Bound& node) {
-  std::vector<int64_t> numbers;
-  for (size_t i = 1; i < node.operands.size(); ++i) {
-    const auto& operand = node.operands[i];
-    const auto number = operand.is(Kind::Literal) ? parse_integer(operand.text) : std::nullopt;
-    if (!number || *number < 0 || *number > 1 << 30) return std::nullopt;
-    numbers.push_back(*number);
-  }
-  auto text = numbers.empty() ? std::nullopt : text_of(node.operands[0]);
-  if (!text) return std::nullopt;
-  return substring_of(std::move(*text), numbers[0], numbers.size() > 1 ? numbers[1] : -1);
-}
-
-Result operate(const Bound& node) {
-  if (loses_zeros(node)) return std::nullopt;
-  switch (node.operation) {
-    case Operation::Concat:
-    case Operation::Replace:
-    case Operation::NullIf: return combine(node, text_of);
-    case Operation::TrimLeading:
-    case Operation::TrimTrailing: return trim_ends(node);
-    case Operation::Substring: return substring(node);
-    case Operation::Coalesce:
-    case Operation::Case: return choose(node);
-    case Operation::And:
-    case Operation::Or:
-    case Operation::Not: return combine(node, condition_of);
-    case Operation::IsNull: return combine(node, value_of);
-    case Operation::Compare: return compare(node);
-    case Operation::Calculate: return calculate(node);
-    default: return std::nullopt;
-  }
+  return node.is(Kind::Convert) || node.operation == Operation::Calculate ||
+         node.operation == Operation::Abs;
 }
 
 Result resize_text(Code text, const Bound& node) {
@@ -195,11 +57,11 @@ Code read_text(Code text, const Bound& node) {
 
 // Whether text that is a `from` gives the same value when it is read as a `to`.
 bool reads_the_same(const Type& from, const Type& to) {
-  if (from.is(Family::Integer)) return to.is_exact_number();
+  if (from.is(Family::Integer)) return to.is_number();
+  if (from.is(Family::Decimal) && to.is(Family::Float)) return true;
   if (from.is(Family::Date)) return to.is(Family::Date) || to.is(Family::Timestamp);
   if (from.kind != to.kind || from.name != to.name || from.bytes != to.bytes) return false;
-  if (from.is(Family::Decimal)) return from.length < 0 || from.scale == to.scale;
-  return from.scale < 0 || from.scale == 6 || from.scale == to.scale;
+  return from.is(Family::Timestamp) || from.scale < 0 || from.scale == 6 || from.scale == to.scale;
 }
 
 // Whether a typed field, which comes in plain form, can simply be read as the node's type.
@@ -222,15 +84,51 @@ bool takes_field(const Bound& node) {
                           (from.is(Family::Date) && to.is(Family::Timestamp)));
 }
 
+Result round_decimal(const Bound& node) {
+  const auto& source = node.operands[0];
+  const auto& how = node.conversion;
+  const bool is_whole = node.type.is(Family::Integer);
+  const auto rounding = is_whole
+                            ? (how.is_teradata ? Rounding::TowardsZero : Rounding::HalfAwayFromZero)
+                        : how.rounds_to_even ? Rounding::HalfToEven
+                                             : Rounding::HalfAwayFromZero;
+  const bool is_quotient = source.operation == Operation::Divide;
+  auto code = value_of(is_quotient ? source.operands[0] : source);
+  if (!code || (!is_whole && node.type.scale < 0)) return code;
+  code = wrap(is_quotient ? Operation::Divide : Operation::Round, std::move(*code));
+  code->length = is_whole ? 0 : node.type.scale;
+  code->index = static_cast<int64_t>(rounding);
+  if (!is_quotient) return code;
+  auto divisor = value_of(source.operands[1]);
+  if (!divisor) return divisor;
+  code->operands.push_back(std::move(*divisor));
+  return code;
+}
+
+// An integer's digits and a date's ISO form are what a worker makes of them anyway.
+Result print(const Bound& node) {
+  const auto& source = node.operands[0];
+  const auto& how = node.conversion;
+  const bool is_plain = source.type.is(Family::Date) ||
+                        (source.type.is(Family::Integer) && !(how.is_teradata && how.keeps_blanks));
+  auto code = is_plain && how.format.empty() ? value_of(source) : std::nullopt;
+  return code ? resize_text(std::move(*code), node) : code;
+}
+
 Result change_type(const Bound& node) {
   const auto& source = node.operands[0];
   if (source.is(Kind::Field) && takes_field(node)) return emit(source);
   if (source.is(Kind::Field) && source.type.is(Family::Integer) && node.type.is(Family::Date)) {
     // Teradata's integer dates count from 1900, and 19000000 more is a date in ISO's short form.
-    return Code{
-        Operation::Calculate, {emit(source).value(), {Operation::Literal, {}, "19000000"}}, "+"};
+    return Code{Operation::Calculate, {emit(source).value(), literal_of("19000000")}, "+"};
   }
   if (source.type.sql() == node.type.sql()) return emit(source);
+  if (source.type.is(Family::Decimal) && node.type.is_exact_number()) return round_decimal(node);
+  if (node.type.is_text()) return print(node);
+  if (source.type.is(Family::Timestamp) && node.type.is(Family::Date)) {
+    auto moment = value_of(source);
+    return moment ? wrap(Operation::DateOf, std::move(*moment)) : moment;
+  }
   return reads_the_same(source.type, node.type) ? value_of(source) : std::nullopt;
 }
 
@@ -259,11 +157,13 @@ Result convert(const Bound& node) {
   return code;
 }
 
+}  // namespace
+
 Result emit(const Bound& node) {
   if (node.is(Kind::Null)) return Code();
   if (!node.type.is_known()) return std::nullopt;
   switch (node.kind) {
-    case Kind::Literal: return Code{.operation = Operation::Literal, .text = node.text};
+    case Kind::Literal: return literal_of(node.text);
     case Kind::Field:
       return Code{.operation = Operation::Field, .index = static_cast<int64_t>(node.index)};
     case Kind::Convert: return convert(node);
@@ -273,13 +173,36 @@ Result emit(const Bound& node) {
   }
 }
 
-bool may_refuse(const Code& code) {
-  const auto operation = code.operation;
-  return operation == Operation::Check || operation == Operation::Format ||
-         operation == Operation::Calculate || std::ranges::any_of(code.operands, may_refuse);
+Result value_of(const Bound& node) {
+  auto code = emit(node);
+  if (!code || !needs_reading(node)) return code;
+  return wrap(Operation::Cast, std::move(*code), "", node.type.value_type());
 }
 
-}  // namespace
+Code literal_of(std::string text) {
+  return {.operation = Operation::Literal, .text = std::move(text)};
+}
+
+Code substring_of(Code text, int64_t start, int64_t length) {
+  auto code = wrap(Operation::Substring, std::move(text));
+  code.index = start;
+  code.length = length;
+  return code;
+}
+
+bool may_refuse(const Code& code) {
+  using enum Operation;
+  constexpr std::array refusing{Cast,          Format,    Calculate,  Divide, AddDays,
+                                SubtractDates, AddMonths, AddSeconds, Extract};
+  return std::ranges::count(refusing, code.operation) > 0 ||
+         std::ranges::any_of(code.operands, may_refuse);
+}
+
+}  // namespace convoy::sql::worker
+
+namespace convoy::sql {
+
+using namespace worker;
 
 bool WorkerValue::can_fail() const {
   return type.kind != TypeKind::Text || type.modifier >= 0 || may_refuse(text);
@@ -288,7 +211,7 @@ bool WorkerValue::can_fail() const {
 std::optional<WorkerValue> to_worker(const Bound& tree) {
   auto code = emit(tree);
   if (!code) return std::nullopt;
-  const bool is_any_text = tree.type.is_text() && !needs_reading(tree);
+  const bool is_any_text = tree.type.is_text() && !worker::needs_reading(tree);
   return WorkerValue{std::move(*code),
                      (is_any_text ? tree.type.unbounded() : tree.type).value_type()};
 }
@@ -322,8 +245,8 @@ Code as_varchar(Code text, const Bound& node) {
 }
 
 Code checked_exactly(Code text, ValueType type) {
-  auto code = wrap(Operation::Check, std::move(text), "", std::move(type));
-  code.index = exact_check;
+  auto code = wrap(Operation::Cast, std::move(text), "", std::move(type));
+  code.index = exact_cast;
   return code;
 }
 

@@ -58,7 +58,7 @@ def test_workers_are_spread_by_the_hosts_shares(job, hosts):
     assert senders(job) == set(NAMES)
 
 
-def test_batches_cross_over_from_the_one_reader_of_a_packed_file(job, hosts):
+def test_batches_cross_over_from_the_one_reader_of_a_compressed_file(job, hosts):
     spread(job, file="in.gz")
     job.sql("ALTER TABLE t ADD CHECK (id % 1000 <> 0)")
     job.write("in.gz", gzip.compress(job.read("in.txt"), 1))

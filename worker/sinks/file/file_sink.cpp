@@ -36,4 +36,8 @@ std::vector<Output> FileSink::finish() {
   return outputs;
 }
 
+std::unique_ptr<Sink> open_output(const TargetPlan& plan, Sessions& /*sessions*/) {
+  return std::make_unique<FileSink>(plan);
+}
+
 }  // namespace convoy

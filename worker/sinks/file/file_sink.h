@@ -24,4 +24,6 @@ class FileSink final : public Sink {
   std::map<uint32_t, File> error_records_;  // By source.
 };
 
+std::unique_ptr<Sink> open_output(const TargetPlan& plan, Sessions& sessions);
+
 }  // namespace convoy

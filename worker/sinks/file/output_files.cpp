@@ -118,7 +118,7 @@ void OutputFiles::write(std::string_view records, std::span<const uint32_t> reco
   const uint64_t turn_limit = plan_->round_robin ? round_robin_bytes : block_bytes;
   size_t done = 0;
   for (auto next = record_ends.begin(); next != record_ends.end();) {
-    auto& instance = instances_[turn_];
+    auto& instance = instances_[current_];
     // A reader drops one byte order mark, which must not be the first value's own.
     if (instance.bytes == 0 && is_text_file(*plan_) && plan_->format != RecordFormat::CopyText) {
       const auto mark = in_charset(utf8_mark, plan_->charset);
@@ -134,7 +134,7 @@ void OutputFiles::write(std::string_view records, std::span<const uint32_t> reco
                                   printable(outputs_[instance.output].path), *next - done),
                       "raise FileSizeMax");
       }
-      start_part(turn_);
+      start_part(current_);
       continue;
     }
     next = std::upper_bound(next + 1, record_ends.end(),
@@ -145,7 +145,7 @@ void OutputFiles::write(std::string_view records, std::span<const uint32_t> reco
     done += size;
     turn_bytes_ += size;
     if (turn_bytes_ >= turn_limit) {
-      turn_ = (turn_ + 1) % plan_->instances;
+      current_ = (current_ + 1) % plan_->instances;
       turn_bytes_ = 0;
     }
   }

@@ -41,7 +41,7 @@ class OutputFiles {
   OutputCompression compression_;
   std::vector<Output> outputs_;
   std::vector<Instance> instances_;
-  uint32_t turn_ = 0;
+  uint32_t current_ = 0;
   uint64_t turn_bytes_ = 0;
   std::optional<Compressor> compressor_;
   size_t open_output_ = 0;

@@ -235,7 +235,7 @@ class Application {
       const int64_t inserted = session_->run(insert_from + " " + rows).affected();
       counts.applied += inserted;
       if (target_->filters_rows) counts.filtered += range.rows - inserted;
-      session_->run(std::string(pg::note_xids_sql));
+      session_->run(pg::note_xids_sql(*plan_));
       return;
     }
     // RETURNING cannot name the source's columns. Rows pass through an INSERT one at a time, so a
@@ -255,7 +255,7 @@ class Application {
             : "an earlier row has"));
     counts.applied += result.front().integer(0);
     counts.violations += result.front().integer(1);
-    session_->run(std::string(pg::note_xids_sql));
+    session_->run(pg::note_xids_sql(*plan_));
   }
 
   bool lacks_parent(const pg::Error& error) const {
@@ -282,17 +282,17 @@ class Application {
 
   // Rejects the rows that are bad in themselves, and inserts none: a row that is inserted while an
   // earlier one waits for its parent could take that one's key.
-  void reject_by_rehearsal() {
+  void reject_by_trial() {
     const auto counts = written_.counts;
     std::vector<std::pair<int64_t, Cause>> bad;
-    session_->run("SAVEPOINT rehearsal");
+    session_->run("SAVEPOINT trial");
     narrow_waiting([&](const Range& range) { insert(range); },
                    [&](int64_t place, const pg::Error& error) {
                      if (!lacks_parent(error) && !error.is_conflict() && bad.size() < page_rows) {
                        bad.emplace_back(place, cause_of(error, *plan_));
                      }
                    });
-    session_->run("ROLLBACK TO rehearsal; RELEASE rehearsal");
+    session_->run("ROLLBACK TO trial; RELEASE trial");
     written_.counts = counts;
     for (const auto& [place, cause] : bad) reject(place, cause, false);
   }
@@ -328,7 +328,7 @@ class Application {
   // A foreign key is checked when a statement ends, so one statement lets children come before
   // their parents. Each round clears away some of what keeps that statement from succeeding.
   void insert_self_referring() {
-    bool rehearsed = false;
+    bool has_tried = false;
     for (int64_t left = -1; may_go_on();) {
       for (const auto& key : target_->self_references) {
         while (!target_->filters_rows && reject_orphans(key) > 0) {
@@ -336,8 +336,8 @@ class Application {
       }
       const auto all = all_waiting();
       if (!may_go_on() || !try_writing(*session_, [&] { insert(all); })) return;
-      if (!std::exchange(rehearsed, true)) {
-        reject_by_rehearsal();
+      if (!std::exchange(has_tried, true)) {
+        reject_by_trial();
         continue;
       }
       const bool stuck = std::exchange(left, all.rows) == all.rows;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/convert/copy_rows.h"
+#include "common/pg/column_types.h"
 #include "common/pg/error_rows.h"
 #include "common/pg/error_table.h"
 #include "common/pg/ledger.h"
@@ -84,6 +85,8 @@ void TableSink::before_commit() {
                                                    ? "rows have the same key"
                                                    : "an index cannot be built at once");
   }
+  // Now that the transaction has its locks.
+  pg::check_column_types(*session_, *plan_);
 }
 
 // The last split's ledger row takes the counts, since a Stream has any number of applications.
@@ -97,17 +100,17 @@ Written TableSink::apply_stream(Applier& applier, const Counts& so_far) {
   return written;
 }
 
-Written TableSink::apply(const Counts& so_far, Portion portion) {
+Written TableSink::apply(const Counts& so_far, Partition partition) {
   if (stream_) return apply_stream(*stream_, so_far);
-  Split entry{.id = {application_id.file, portion.number}};
-  if (portion.count > 1) {
-    entry.bytes = portion.count;
+  Split entry{.id = {application_id.file, partition.number}};
+  if (partition.count > 1) {
+    entry.bytes = partition.count;
     entry.hash = pg::hash_of_staged_input(*session_, *plan_);
   }
   if (!has_own_tables()) name_staged_files();
   auto written = plan_->kind == TargetKind::Inserts
                      ? apply_staged_rows(*session_, *plan_, so_far)
-                     : Applier(*session_, *plan_).apply(so_far, {}, portion);
+                     : Applier(*session_, *plan_).apply(so_far, {}, partition);
   written.split = entry.id;
   keep_applied_rejects(written.counts);
   pg::write_ledger(*session_, *plan_, entry, written.counts);
@@ -164,7 +167,7 @@ void TableSink::write_rows(Batch& batch, std::string_view rows, const FindOrigin
   const bool direct = plan_->path == Path::Direct;
   const auto sql = fmt::format("COPY {} FROM STDIN (FORMAT {}); {}", copy_target_,
                                batch.format == CopyFormat::Binary ? "binary" : "text",
-                               direct ? pg::note_xids_sql : "");
+                               direct ? pg::note_xids_sql(*plan_) : "");
   CopyRows copy_rows(rows, batch.format, batch.rows);
   std::vector<uint64_t> refused;
   std::vector<Cause> causes;
@@ -242,6 +245,10 @@ void TableSink::write_rejects(const Split& split, const std::vector<Reject>& rej
   session_->copy_in(fmt::format("COPY {} ({}) FROM STDIN",
                                 direct ? plan_->tables.rejects : plan_->tables.work, columns),
                     {data.view()});
+}
+
+std::unique_ptr<Sink> open_table(const TargetPlan& plan, Sessions& sessions) {
+  return std::make_unique<TableSink>(sessions.of(plan), plan);
 }
 
 }  // namespace convoy

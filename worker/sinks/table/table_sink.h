@@ -21,8 +21,7 @@ class TableSink final : public Sink {
   void end_split(const Split& split, const Counts& counts) override;
   void before_commit() override;
   double seconds_on_wire() const override { return session_->seconds_on_wire(); }
-  // Moves the staged rows into the target.
-  Written apply(const Counts& so_far, Portion portion = {});
+  Written apply(const Counts& so_far, Partition partition) override;
 
  private:
   Written apply_stream(Applier& applier, const Counts& so_far);
@@ -45,5 +44,7 @@ class TableSink final : public Sink {
   FilePaths paths_;
   std::optional<pg::LedgerEntry> last_;
 };
+
+std::unique_ptr<Sink> open_table(const TargetPlan& plan, Sessions& sessions);
 
 }  // namespace convoy
