@@ -3,6 +3,7 @@
 
 using Cxx = import "/capnp/c++.capnp";
 $Cxx.namespace("convoy::proto");
+using import "value_type.capnp".TypeKind;
 using import "value_type.capnp".ValueType;
 
 struct Setting { name @0 :Text; value @1 :Text; }
@@ -25,7 +26,7 @@ struct Dialect {
 enum Tolerance { refuse @0; acceptAndLog @1; accept @2; }
 enum RecordFormat {
   delimited @0; text @1; binary @2; binary4 @3; formatted @4; formatted4 @5; unformatted @6;
-  copyText @7; jsonLines @8; typed @9;
+  copyText @7; jsonLines @8; typed @9; copyBinary @10;
 }
 enum FieldKind {
   varChar @0; char @1; clob @2; clobByName @3; varByte @4; byte @5; blob @6; blobByName @7;
@@ -133,6 +134,7 @@ struct ReaderPlan {
   trailingDelimiters @22 :UInt64;
   file @23 :FileFormatPlan;
   keys @24 :List(Data);
+  binaryTypes @25 :List(TypeKind);
 }
 
 struct LobFiles { folder @0 :Data; baseName @1 :Data; extension @2 :Data; addsMark @3 :Bool; }

@@ -18,7 +18,7 @@ add_executable(convoy-drive library/driver.cpp)
 target_link_libraries(convoy-drive PRIVATE convoy_api)
 
 add_library(convoy_fuzz_targets STATIC fuzz/targets.cpp)
-target_link_libraries(convoy_fuzz_targets PUBLIC convoy_coordinator convoy_worker)
+target_link_libraries(convoy_fuzz_targets PUBLIC convoy_coordinator convoy_worker PRIVATE PkgConfig::libarchive)
 # It links only in the sanitizers' build.
 add_executable(convoy-fuzz fuzz/main.cpp)
 target_link_libraries(convoy-fuzz PRIVATE convoy_fuzz_targets)

@@ -22,8 +22,14 @@ std::string_view Arena::print(Datum value) {
 }
 
 void Arena::clear() {
-  blocks_.clear();
   causes_.clear();
+  // The usual small block is kept, so that clearing it often costs nothing.
+  if (bytes_ == block_bytes) {
+    next_ = blocks_[0].data();
+    left_ = block_bytes;
+    return;
+  }
+  blocks_.clear();
   left_ = bytes_ = 0;
 }
 

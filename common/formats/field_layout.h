@@ -6,28 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "common/messages/layout.h"
+#include "common/formats/record_format.h"
 
 namespace convoy {
 
-// Whether its fields are text, to which only their columns give a type.
-constexpr bool is_untyped(RecordFormat format) {
-  return format == RecordFormat::Delimited || format == RecordFormat::JsonLines;
-}
-constexpr bool is_fixed_layout(RecordFormat format) {
-  return format >= RecordFormat::Text && format <= RecordFormat::Unformatted;
-}
-// Whether a file says which value is which field's, so that their order does not matter.
-constexpr bool has_named_fields(RecordFormat format) {
-  return format == RecordFormat::JsonLines || format == RecordFormat::Typed;
-}
-// Whether a line end follows each record, and is no part of it.
-constexpr bool is_made_of_lines(RecordFormat format) {
-  return is_untyped(format) || format == RecordFormat::CopyText || format == RecordFormat::Text;
-}
-constexpr bool keeps_bad_records_as_lines(RecordFormat format) {
-  return is_made_of_lines(format) || format == RecordFormat::Typed;
-}
 // Whether the whole file is text in one character set, as opposed to only some of its fields.
 template <class Plan>
 bool is_text_file(const Plan& plan) {

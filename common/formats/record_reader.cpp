@@ -3,15 +3,10 @@
 #include <fmt/core.h>
 #include <algorithm>
 
-#include "common/formats/delimited/copy_text_reader.h"
-#include "common/formats/delimited/delimited_reader.h"
 #include "common/formats/delimited/reordering_reader.h"
 #include "common/formats/fields/lob_files.h"
 #include "common/formats/fields/vardate.h"
-#include "common/formats/fixed/fixed_reader.h"
-#include "common/formats/json/json_reader.h"
 #include "common/formats/tidying_reader.h"
-#include "common/formats/typed/typed_reader.h"
 #include "common/text.h"
 
 namespace convoy {
@@ -19,12 +14,8 @@ namespace {
 
 std::unique_ptr<RecordReader> make_plain_reader(const ReaderPlan& plan,
                                                 const std::vector<int32_t>& places) {
-  if (!places.empty()) return make_reordering_reader(plan, places);
-  if (plan.format == RecordFormat::Delimited) return std::make_unique<DelimitedReader>(plan);
-  if (plan.format == RecordFormat::JsonLines) return make_json_reader(plan);
-  if (plan.format == RecordFormat::Typed) return std::make_unique<TypedReader>(plan);
-  if (is_text_file(plan)) return std::make_unique<TextReader>(plan);
-  return std::make_unique<FramedReader>(plan);
+  return places.empty() ? entry_of(plan.format).make_reader(plan)
+                        : make_reordering_reader(plan, places);
 }
 
 bool is_derived(const SchemaField& field) {
@@ -130,10 +121,7 @@ bool RecordReader::next_row(Record& record, ColumnBatch& batch, RowNumber row) {
 
 std::unique_ptr<RecordReader> make_reader(const ReaderPlan& plan,
                                           const std::vector<int32_t>& field_places) {
-  // Such rows have every value in its final form.
-  if (plan.format == RecordFormat::CopyText) {
-    return std::make_unique<CopyTextReader>(plan.fields.size());
-  }
+  if (entry_of(plan.format).is_query_result) return make_plain_reader(plan, {});
   if (std::any_of(plan.fields.begin(), plan.fields.end(), is_derived)) {
     return tidied(std::make_unique<DerivingReader>(plan, field_places), plan);
   }

@@ -2,18 +2,10 @@
 
 #include <algorithm>
 
-#include "common/formats/delimited/line_writers.h"
 #include "common/formats/fields/lob_files.h"
 #include "common/formats/fields/vardate.h"
-#include "common/formats/fixed/fixed_writer.h"
-#include "common/formats/typed/typed_writer.h"
 
 namespace convoy {
-namespace {
-
-constexpr size_t most_printed_bytes = 3000;
-
-}  // namespace
 
 // Puts what the file holds in the place of the values of VARDATEs and LOBs by name.
 class RecordWriter::Derived {
@@ -51,18 +43,9 @@ class RecordWriter::Derived {
   std::vector<Buffer> texts_;
 };
 
-RecordWriter::RecordWriter(const WriterPlan& plan, Conversions conversions) {
-  if (plan.format == RecordFormat::CopyText) {
-    format_ = std::make_unique<CopyTextWriter>();
-    return;
-  }
-  if (plan.format == RecordFormat::Delimited) {
-    format_ = std::make_unique<DelimitedWriter>(plan);
-  } else if (plan.format == RecordFormat::Typed) {
-    format_ = make_typed_writer(plan, conversions);
-  } else {
-    format_ = std::make_unique<FixedWriter>(plan, conversions);
-  }
+RecordWriter::RecordWriter(const WriterPlan& plan, Conversions conversions)
+    : format_(entry_of(plan.format).make_writer(plan, conversions)) {
+  if (entry_of(plan.format).is_query_result) return;
   if (std::any_of(plan.fields.begin(), plan.fields.end(), [](const SchemaField& field) {
         return is_vardate(field) || is_by_name(field.layout.kind);
       })) {
@@ -82,9 +65,10 @@ std::optional<Cause> RecordWriter::write(std::span<const Value> values, int64_t 
   return cause;
 }
 
-std::optional<Cause> RecordWriter::write(ColumnViews columns, RowNumber row, int64_t place,
-                                         Buffer& out) {
-  if (printed_.bytes() > most_printed_bytes) printed_.clear();
+std::optional<Cause> RecordWriter::write(ColumnViews columns, RowNumber row, bool is_storable,
+                                         int64_t place, Buffer& out) {
+  if (is_storable && !derived_ && format_->write_fast(columns, row, out)) return std::nullopt;
+  printed_.clear();
   texts_.resize(columns.size());
   Value* text = texts_.data();
   for (const auto column : columns) {

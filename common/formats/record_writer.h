@@ -19,6 +19,10 @@ class FormatWriter {
   virtual ~FormatWriter() = default;
   // As in RecordWriter.
   virtual void look_ahead(std::string_view /*split*/) {}
+  // For a row whose text is storable. False, with nothing appended, leaves it to `write`.
+  virtual bool write_fast(ColumnViews /*columns*/, RowNumber /*row*/, Buffer& /*out*/) {
+    return false;
+  }
   virtual std::optional<Cause> write(std::span<const Value> values, Buffer& out) = 0;
 };
 
@@ -35,7 +39,8 @@ class RecordWriter {
   // Appends one whole record, or nothing. `place` is unique to the row, and names its LOB files.
   // Throws Failure if one of those cannot be written.
   std::optional<Cause> write(std::span<const Value> values, int64_t place, Buffer& out);
-  std::optional<Cause> write(ColumnViews columns, RowNumber row, int64_t place, Buffer& out);
+  std::optional<Cause> write(ColumnViews columns, RowNumber row, bool is_storable, int64_t place,
+                             Buffer& out);
 
  private:
   class Derived;

@@ -41,6 +41,7 @@ struct Dialect {
 
 enum class Tolerance : uint16_t { Refuse, AcceptAndLog, Accept };
 
+// Each has an entry in common/formats/record_format.cpp.
 enum class RecordFormat : uint16_t {
   Delimited,
   Text,
@@ -49,9 +50,10 @@ enum class RecordFormat : uint16_t {
   Formatted,
   Formatted4,
   Unformatted,
-  CopyText,  // PostgreSQL's own, in which the rows of a query arrive.
+  CopyText,  // PostgreSQL's own, in which the rows of a query arrive unless they are CopyBinary.
   JsonLines,
-  Typed  // As common/batch/typed_row.h has them. Only a FileFormat reads or writes these.
+  Typed,  // As common/batch/typed_row.h has them. Only a FileFormat reads or writes these.
+  CopyBinary
 };
 
 enum class FieldKind : uint16_t {
@@ -241,6 +243,7 @@ struct ReaderPlan {
   FileFormatPlan file;
   // Where fields go by name: what the file calls each, if that is not its own name.
   std::vector<std::string> keys;
+  std::vector<TypeKind> binary_types;  // Of the columns of CopyBinary.
 };
 
 // Where LOBs by name go.

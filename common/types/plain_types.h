@@ -8,4 +8,7 @@ namespace convoy {
 // modifiers it keeps only that of a numeric.
 ValueType type_called(const std::string& name);
 
+// For the OID of a type that is no domain.
+TypeKind kind_of(int64_t oid);
+
 }  // namespace convoy

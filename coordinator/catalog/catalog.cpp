@@ -8,33 +8,12 @@
 #include "common/pg/constraints.h"
 #include "common/pg/index_shapes.h"
 #include "common/pg/quote.h"
+#include "common/types/plain_types.h"
 #include "coordinator/catalog/mark_text.h"
 #include "coordinator/sql/marks.h"
 
 namespace convoy::catalog {
 namespace {
-
-TypeKind kind_of(int64_t oid) {
-  switch (oid) {
-    case 16: return TypeKind::Bool;
-    case 17: return TypeKind::Bytea;
-    case 20: return TypeKind::Int8;
-    case 21: return TypeKind::Int2;
-    case 23: return TypeKind::Int4;
-    case 25:
-    case 1042:
-    case 1043: return TypeKind::Text;
-    case 700: return TypeKind::Float4;
-    case 701: return TypeKind::Float8;
-    case 1082: return TypeKind::Date;
-    case 1083: return TypeKind::Time;
-    case 1114: return TypeKind::Timestamp;
-    case 1184: return TypeKind::TimestampTz;
-    case 1700: return TypeKind::Numeric;
-    case 2950: return TypeKind::Uuid;
-    default: return TypeKind::Other;
-  }
-}
 
 // A subquery for the type beneath any domains. `type_of` reads its four columns.
 std::string base_type(std::string_view oid, std::string_view modifier) {

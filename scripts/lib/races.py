@@ -1,5 +1,6 @@
 """What scripts/bench runs: its data, and who races whom."""
 
+import re
 from dataclasses import dataclass, field
 
 from lib.rig import ROOT
@@ -130,6 +131,12 @@ PGLOADER = Contender("pgloader", (
     """tenth.txt "postgresql://$PGUSER@$PGHOST:$PGPORT/$PGDATABASE?tablename=t" """,))
 HALF_FULL = f"CREATE TABLE t AS SELECT * FROM source WHERE {FIRST_HALF}; ALTER TABLE t ADD PRIMARY KEY ({', '.join(KEY)}); ANALYZE t"
 COMPUTED = {"shipdate": ":shipdate (DATE, FORMAT ''DD/MM/YYYY'')", "remark": "TRIM(:remark)"}
+# The same in either dialect.
+FORMULAS = {"quantity": "quantity * 2 + 1", "price": "ROUND(price * (1 - discount), 2)", "remark": "UPPER(remark)",
+            "instruction": "CASE WHEN shipmode LIKE 'A%' THEN 'BY AIR' WHEN quantity > 25 THEN 'BULK' ELSE instruction END",
+            "receiptdate": "CAST(receiptdate AS DATE) + 7"}
+FORMULA_LIST = ", ".join(FORMULAS.get(name, name) for name in TYPES)
+FORMULA_VALUES = re.sub(rf"\b({'|'.join(TYPES)})\b", r":\1", FORMULA_LIST).replace("'", "''")
 EXPORT = "SELECT * FROM OPERATOR ($EXPORT ATTR (SelectStmt = 'SELECT * FROM source'))"
 WITH_EXTRAS = f"CREATE TABLE t ({COLUMNS}, origin char(3), loaded timestamp)"
 
@@ -188,6 +195,12 @@ RACES = [
             APPLY 'INS t ({', '.join(COMPUTED.get(name, f':{name}') for name in TYPES)}, ''web'', CURRENT_TIMESTAMP)'
             TO OPERATOR ($LOAD) {reader('spelt.txt', '(s)')}"""),
     ], WITH_EXTRAS),
+    Race("Arithmetic, CASE and UPPER", [
+        Contender("temporary table and INSERT", (f"""psql -Xq1 -c "CREATE TEMP TABLE s (LIKE t)" -c "\\copy s FROM rows.txt {TEXT}" """
+                                                 f'-c "INSERT INTO t SELECT {FORMULA_LIST} FROM s"',)),
+        job("Convoy", f"""DEFINE SCHEMA s FROM TABLE 'source';
+            APPLY 'INS t ({FORMULA_VALUES})' TO OPERATOR ($LOAD) {reader('rows.txt', '(s)')}"""),
+    ]),
     Race("0.1% refused by a CHECK", [
         load("a clean load", "good-quantities.txt"), load("Convoy", "bad-quantities.txt", exit_code=4),
     ], f"CREATE TABLE t ({COLUMNS}, CHECK (quantity > 0))"),

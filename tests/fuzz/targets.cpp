@@ -1,11 +1,15 @@
 #include "tests/fuzz/targets.h"
 
+#include <archive.h>
+#include <archive_entry.h>
+
 #include <array>
 
 #include "common/formats/splitter.h"
 #include "common/messages/codec.h"
 #include "common/messages/state.h"
 #include "common/process.h"
+#include "common/split_text.h"
 #include "coordinator/check/declared_catalog.h"
 #include "coordinator/check/shell_text.h"
 #include "coordinator/frontends/utilities.h"
@@ -182,6 +186,34 @@ void binary(std::string_view bytes) {
   read_records(bytes, schema, "Format = '" + format + "', IndicatorMode = '" + indicators + "'");
 }
 
+// The input is the parts of a workbook with NULs between them, since a zip file's checksums would
+// stop nearly every change.
+void workbooks(std::string_view bytes) {
+  constexpr std::array names{"xl/sheet.xml", "xl/sharedStrings.xml", "xl/styles.xml",
+                             "xl/workbook.xml", "xl/_rels/workbook.xml.rels"};
+  const auto parts = split_text(bytes, '\0');
+  // The first two bytes choose the columns' types and the size of a split.
+  std::string file = "\14\77" + std::string(bytes.size() + 4096, '\0');
+  size_t size = 0;
+  const std::unique_ptr<archive, decltype(&archive_write_free)> zip(archive_write_new(),
+                                                                    archive_write_free);
+  archive_write_set_format_zip(zip.get());
+  archive_write_zip_set_compression_store(zip.get());
+  archive_write_open_memory(zip.get(), &file[2], file.size() - 2, &size);
+  for (size_t i = 0; i < std::min(parts.size(), names.size()); ++i) {
+    const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
+                                                                              archive_entry_free);
+    archive_entry_set_pathname(entry.get(), names.at(i));
+    archive_entry_set_filetype(entry.get(), AE_IFREG);
+    archive_entry_set_size(entry.get(), std::ssize(parts[i]));
+    archive_write_header(zip.get(), entry.get());
+    archive_write_data(zip.get(), parts[i].data(), parts[i].size());
+  }
+  archive_write_close(zip.get());
+  read_records(file.substr(0, 2 + size), "a VARCHAR(40), b VARCHAR(40), c VARCHAR(40)",
+               "Format = 'Excel'");
+}
+
 template <class Message>
 void pass_on(std::string_view bytes) {
   const auto once = encode(decode<Message>(bytes));
@@ -205,7 +237,8 @@ const std::map<std::string, Target>& targets() {
   static const std::map<std::string, Target> all{
       {"scripts", scripts},       {"variables", variables}, {"sql", statements},
       {"procedures", procedures}, {"utilities", utilities}, {"bteq", bteq},
-      {"delimited", delimited},   {"binary", binary},       {"messages", messages}};
+      {"delimited", delimited},   {"binary", binary},       {"messages", messages},
+      {"workbooks", workbooks}};
   return all;
 }
 

@@ -89,7 +89,10 @@ TEST(FastPaths, TheWriterWritesTheSameBytes) {
     quick.look_ahead(split);
     Buffer written;
     Buffer expected;
-    quick.write(values, 0, written);
+    ColumnBatch batch(values.size(), 1);
+    batch.reset(split);
+    batch.set_row(0, values);
+    quick.write(batch.columns(), 0, true, 0, written);
     RecordWriter(plan).write(values, 0, expected);
     return written.view() == expected.view()
                ? ""

@@ -3,12 +3,12 @@
 namespace convoy {
 
 OriginalForm::OriginalForm(const ReaderPlan& plan, const Split& split) {
-  if (plan.format == RecordFormat::Typed) as_json_.emplace(plan);
+  if (const auto make = entry_of(plan.format).make_printer) printer_ = make(plan);
   if (!split.charset.empty()) charset_.emplace(split.charset);
 }
 
 std::string_view OriginalForm::of_record(std::string_view text) {
-  return as_json_ ? (*as_json_)(text) : of_text(text);
+  return printer_ ? printer_->line_of(text) : of_text(text);
 }
 
 std::string_view OriginalForm::of_text(std::string_view text) {
@@ -18,7 +18,7 @@ std::string_view OriginalForm::of_text(std::string_view text) {
 }
 
 Origin OriginalForm::origin_of(uint64_t line, std::string_view text) {
-  return {line, std::string(of_record(text)), as_json_ ? section_of(text) : ""};
+  return {line, std::string(of_record(text)), printer_ ? printer_->section_of(text) : ""};
 }
 
 std::vector<Origin> RowOrigins::find(const std::vector<uint64_t>& rows) const {

@@ -5,12 +5,13 @@
 
 #include "common/buffer.h"
 #include "common/charset.h"
-#include "common/formats/typed/typed_reader.h"
+#include "common/formats/record_format.h"
+#include "common/messages/batch.h"
 
 namespace convoy {
 
 // Gives the records of one split the form in which a bad one is kept: the bytes that the file has,
-// or JSON for a typed row.
+// or a line of text for a binary row.
 class OriginalForm {
  public:
   OriginalForm(const ReaderPlan& plan, const Split& split);
@@ -21,7 +22,7 @@ class OriginalForm {
   Origin origin_of(uint64_t line, std::string_view text);
 
  private:
-  std::optional<RowAsJson> as_json_;
+  std::unique_ptr<RecordPrinter> printer_;
   std::optional<Charset> charset_;
   std::string encoded_;
 };

@@ -102,7 +102,7 @@ void TargetEncoder::choose_branches(const SplitReader& reader) {
 void TargetEncoder::add_row(const SplitReader& reader, RowNumber row) {
   const auto& record = reader.records()[row];
   if (branches_[row] >= 0) {
-    writer_ ? add_to_file(record, reader.columns(), row, *writer_) : add_to_table(record, row);
+    writer_ ? add_to_file(reader, row, *writer_) : add_to_table(record, row);
   } else if (chosen_[row].is(Datum::Kind::Refused)) {
     reject(record, chosen_[row].cause());
   } else {
@@ -142,10 +142,10 @@ void TargetEncoder::add_to_table(const Record& record, RowNumber row) {
   }
 }
 
-void TargetEncoder::add_to_file(const Record& record, ColumnViews columns, RowNumber row,
-                                RecordWriter& writer) {
-  if (auto cause =
-          writer.write(columns, row, pg::position_of(split_->id.file, record.line), out_.rows)) {
+void TargetEncoder::add_to_file(const SplitReader& reader, RowNumber row, RecordWriter& writer) {
+  const auto& record = reader.records()[row];
+  if (auto cause = writer.write(reader.columns(), row, reader.is_storable(),
+                                pg::position_of(split_->id.file, record.line), out_.rows)) {
     return reject(record, std::move(*cause));
   }
   const auto end = static_cast<uint32_t>(out_.rows.size());
@@ -181,7 +181,7 @@ void TargetEncoder::add_error_record(const Record& record) {
         fmt::format("{}:{}: {}\n", printable(split_->path), record.line, *record.problem));
   }
   kept += original_.of_record(record.text);
-  if (has_lines && (source_->format == RecordFormat::Typed || !record.text.ends_with('\n'))) {
+  if (has_lines && (!is_made_of_lines(source_->format) || !record.text.ends_with('\n'))) {
     kept += original_.of_text("\n");
   }
 }

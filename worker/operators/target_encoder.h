@@ -38,7 +38,7 @@ class TargetEncoder {
   void choose_branches(const SplitReader& reader);
   void add_row(const SplitReader& reader, RowNumber row);
   void add_to_table(const Record& record, RowNumber row);
-  void add_to_file(const Record& record, ColumnViews columns, RowNumber row, RecordWriter& writer);
+  void add_to_file(const SplitReader& reader, RowNumber row, RecordWriter& writer);
   void add_malformed(const Record& record);
   void reject(const Record& record, Cause cause, int32_t branch = -1);
   void add_error_record(const Record& record);

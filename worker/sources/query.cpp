@@ -1,12 +1,15 @@
 #include "worker/sources/query.h"
 
 #include <fmt/core.h>
+#include <algorithm>
+#include <span>
 
 #include "common/convert/copy_rows.h"
 #include "common/hash.h"
 #include "common/odbc/query.h"
 #include "common/pg/membership.h"
 #include "common/pg/quote.h"
+#include "common/types/plain_types.h"
 #include "worker/operators/instance.h"
 
 namespace convoy {
@@ -23,7 +26,7 @@ class Rows {
 class PostgresRows final : public Rows {
  public:
   PostgresRows(const SourcePlan& plan, const std::function<void()>& while_waiting)
-      : session_(plan.logon, while_waiting) {
+      : session_(plan.logon, while_waiting), binary_types_(plan.reader.binary_types) {
     try {
       session_.run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " +
                    pg::quote_literal(plan.snapshot) + "; " + pg::mark_reader_sql());
@@ -35,12 +38,40 @@ class PostgresRows final : public Rows {
   }
 
   void start(const std::string& query) override {
-    session_.begin_copy_out(fmt::format("COPY ({}) TO STDOUT", query));
+    is_at_start_ = true;
+    if (binary_types_.empty()) {
+      return session_.begin_copy_out(fmt::format("COPY ({}) TO STDOUT", query));
+    }
+    // Binary values do not say what type they are. This also locks the tables, so it stays true.
+    if (!std::ranges::equal(session_.describe(query, {}).columns, binary_types_, {}, kind_of)) {
+      throw Failure("the type of a column of the query has changed since the step began",
+                    "run the job again");
+    }
+    session_.begin_copy_out(fmt::format("COPY ({}) TO STDOUT (FORMAT binary)", query));
   }
-  bool next(Buffer& out) override { return session_.copy_out_row(out); }
+
+  bool next(Buffer& out) override {
+    const size_t start = out.size();
+    if (!session_.copy_out_row(out)) return false;
+    if (binary_types_.empty()) return true;
+    if (std::exchange(is_at_start_, false)) {
+      const std::string row(out.view().substr(start + binary_header_bytes));
+      out.truncate(start);
+      out.append(row);
+    }
+    if (out.size() - start > binary_trailer_bytes) return true;
+    out.truncate(start);
+    return next(out);
+  }
 
  private:
+  // The header comes with the first row, and the trailer alone.
+  static constexpr size_t binary_header_bytes = 19;
+  static constexpr size_t binary_trailer_bytes = 2;
+
   pg::Connection session_;
+  std::span<const TypeKind> binary_types_;
+  bool is_at_start_ = true;
 };
 
 class OdbcRows final : public Rows {

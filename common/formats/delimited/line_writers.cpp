@@ -207,7 +207,8 @@ void DelimitedWriter::look_ahead(std::string_view split) {
 
 // For a record whose values are NULL, or short ones in the split with no mark. False if it is not
 // one.
-CONVOY_HOT bool DelimitedWriter::write_fast(std::span<const Value> values, Buffer& out) const {
+CONVOY_HOT bool DelimitedWriter::copy_plain_values(ColumnViews columns, RowNumber row,
+                                                   Buffer& out) const {
   constexpr size_t longest = 56;
   constexpr size_t copied = 64;
   const auto split = reinterpret_cast<uintptr_t>(split_.data());
@@ -215,17 +216,19 @@ CONVOY_HOT bool DelimitedWriter::write_fast(std::span<const Value> values, Buffe
   const auto* const marks = reinterpret_cast<const char*>(marks_.data());
   const uint64_t* limit = plain_bytes_.data();
   const char delimiter = dialect_->delimiter[0];
-  char* const start = out.room(values.size() * copied);
+  char* const start = out.room(columns.size() * copied);
   char* to = start;
-  for (const auto value : values) {
-    const size_t at = reinterpret_cast<uintptr_t>(value->data()) - split;
-    const size_t size = value->size();
-    if (at < readable && size - 1 < std::min<uint64_t>(*limit, longest)) {
+  for (const auto column : columns) {
+    const auto value = column[row];
+    const size_t at = reinterpret_cast<uintptr_t>(value.text().data()) - split;
+    const size_t size = value.text().size();
+    if (value.is(Datum::Kind::Text) && at < readable &&
+        size - 1 < std::min<uint64_t>(*limit, longest)) {
       uint64_t bits = 0;
       std::memcpy(&bits, marks + at / 8, sizeof bits);
       if (bits >> at % 8 << (64 - size) != 0) return false;
-      std::memcpy(to, value->data(), copied);
-    } else if (value) {
+      std::memcpy(to, value.text().data(), copied);
+    } else if (value.is_value()) {
       return false;
     }
     to += size;
@@ -237,8 +240,11 @@ CONVOY_HOT bool DelimitedWriter::write_fast(std::span<const Value> values, Buffe
   return true;
 }
 
+bool DelimitedWriter::write_fast(ColumnViews columns, RowNumber row, Buffer& out) {
+  return !split_.empty() && plan_->charset.empty() && copy_plain_values(columns, row, out);
+}
+
 std::optional<Cause> DelimitedWriter::write_utf8(std::span<const Value> values, Buffer& out) {
-  if (!split_.empty() && write_fast(values, out)) return std::nullopt;
   const size_t start = out.size();
   const std::string_view delimiter = dialect_->delimiter;
   uint8_t found_in_record = 0;

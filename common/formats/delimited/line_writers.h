@@ -20,10 +20,11 @@ class DelimitedWriter final : public FormatWriter {
   explicit DelimitedWriter(const WriterPlan& plan);
 
   void look_ahead(std::string_view split) override;
+  bool write_fast(ColumnViews columns, RowNumber row, Buffer& out) override;
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override;
 
  private:
-  bool write_fast(std::span<const Value> values, Buffer& out) const;
+  bool copy_plain_values(ColumnViews columns, RowNumber row, Buffer& out) const;
   std::optional<Cause> write_utf8(std::span<const Value> values, Buffer& out);
   std::optional<Cause> write_with_care(std::string_view text, size_t index, Buffer& out);
   // Valid until the next call.

@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 
+#include "common/batch/exact.h"
+#include "common/calendar.h"
 #include "common/convert/number_text.h"
 #include "common/formats/fields/intervals.h"
 #include "common/formats/fields/moments.h"
@@ -78,6 +81,33 @@ Verdict encode_bytes(std::string_view text, const FieldLayout& layout, Buffer& o
   // Padding would come back as data.
   const bool is_short = layout.kind == FieldKind::Byte && size < layout.bytes;
   return verdict == Verdict::Ok && is_short ? Verdict::WouldCut : verdict;
+}
+
+Datum binary_value(const FieldLayout& layout, std::string_view bytes) {
+  if (bytes.empty() || bytes.size() > 8) return {};
+  const size_t spare_bits = 64 - bytes.size() * 8;
+  const int64_t number = static_cast<int64_t>(read_unsigned(bytes) << spare_bits) >> spare_bits;
+  switch (layout.kind) {
+    case FieldKind::Integer: return Datum::exact(number);
+    case FieldKind::Decimal: {
+      const auto value = Datum::exact(number, layout.scale);
+      return exact::has_whole_digits(value, layout.precision - layout.scale) ? value : Datum();
+    }
+    case FieldKind::Float:
+      // A batch spells larger ones otherwise than the decoder does.
+      return std::abs(std::bit_cast<double>(number)) < 1e16 ? Datum(Datum::Kind::Double, number)
+                                                            : Datum();
+    case FieldKind::IntDate: {
+      const int64_t digits = number + 19'000'000;
+      int64_t days = 0;
+      const bool is_date =
+          digits >= 1'0000 && digits < 1'0000'0000 &&
+          calendar::count_days(digits / 1'0000, static_cast<int>(digits / 100 % 100),
+                               static_cast<int>(digits % 100), days);
+      return is_date ? Datum(Datum::Kind::Date, days) : Datum();
+    }
+    default: return {};
+  }
 }
 
 Cause refusal(const SchemaField& field, std::string sqlstate, std::string message) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "common/batch/datum.h"
 #include "common/buffer.h"
 #include "common/charset.h"
 #include "common/convert/encoder.h"
@@ -29,6 +30,9 @@ using FieldEncoder = Verdict(std::string_view text, const FieldLayout& layout, B
 
 FieldDecoder decode_bytes;
 FieldEncoder encode_bytes;
+
+// Of a number or a date, which then need not become text. NULL leaves the field to its decoder.
+Datum binary_value(const FieldLayout& layout, std::string_view bytes);
 
 Cause refusal(const SchemaField& field, std::string sqlstate, std::string message);
 

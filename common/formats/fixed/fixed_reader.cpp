@@ -20,9 +20,22 @@ void FixedReader::decode(std::span<const std::string_view> parts, std::string_vi
                          Record& record) {
   for (size_t i = 0; i < parts.size(); ++i) {
     if (!indicators.empty() && (indicators[i / 8] & 0x80 >> i % 8) != 0) continue;
+    if (!binary_.empty() &&
+        (binary_[i] = binary_value(plan_->fields[i].layout, parts[i])).is_value()) {
+      continue;
+    }
     auto cause = codec_.decode(plan_->fields[i], parts[i], texts_[i], values_[i]);
     if (cause && !record.refusal) record.refusal = std::move(cause);
   }
+}
+
+bool FixedReader::next_row(Record& record, ColumnBatch& batch, RowNumber row) {
+  binary_.assign(values_.size(), {});
+  if (!RecordReader::next_row(record, batch, row)) return false;
+  for (size_t i = 0; i < binary_.size(); ++i) {
+    if (binary_[i].is_value()) batch.set(row, i, binary_[i]);
+  }
+  return true;
 }
 
 void FramedReader::open(const Split& split, std::string_view bytes) {

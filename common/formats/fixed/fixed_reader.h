@@ -13,6 +13,7 @@ namespace convoy {
 
 class FixedReader : public RecordReader {
  public:
+  bool next_row(Record& record, ColumnBatch& batch, RowNumber row) final;
   bool storable() const final { return false; }
 
  protected:
@@ -28,6 +29,8 @@ class FixedReader : public RecordReader {
  private:
   std::vector<Value> values_;
   std::vector<Buffer> texts_;
+  // Empty unless the rows go to a batch. A field that has a value here has no text.
+  std::vector<Datum> binary_;
 };
 
 // The binary formats, and Text with indicators.

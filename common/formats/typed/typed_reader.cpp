@@ -67,6 +67,21 @@ typed::Value as_wanted(typed::Value value, FieldForm form) {
   }
 }
 
+class RowAsJson final : public RecordPrinter {
+ public:
+  explicit RowAsJson(const ReaderPlan& plan);
+  std::string_view line_of(std::string_view row) override;
+  std::string section_of(std::string_view row) override;
+
+ private:
+  void append_value(typed::Value value, FieldForm form);
+
+  std::vector<std::string> keys_;  // As JSON, each with its colon.
+  std::vector<FieldForm> forms_;
+  Buffer line_;
+  Buffer text_;
+};
+
 }  // namespace
 
 TypedReader::TypedReader(const ReaderPlan& plan)
@@ -187,7 +202,7 @@ void RowAsJson::append_value(typed::Value value, FieldForm form) {
       [](char c) { return c == '\n' || c == '\r'; }, ' ');
 }
 
-std::string_view RowAsJson::operator()(std::string_view row) {
+std::string_view RowAsJson::line_of(std::string_view row) {
   auto rest = typed::values_of(row);
   line_.truncate(0);
   for (size_t i = 0; i < keys_.size(); ++i) {
@@ -205,9 +220,13 @@ std::string_view RowAsJson::operator()(std::string_view row) {
   return line_.view();
 }
 
-std::string section_of(std::string_view row) {
+std::string RowAsJson::section_of(std::string_view row) {
   const auto header = typed::load<typed::RowHeader>(row.data());
   return header.group == 0 ? "" : fmt::format("row group {}, row {}", +header.group, +header.row);
+}
+
+std::unique_ptr<RecordPrinter> make_typed_printer(const ReaderPlan& plan) {
+  return std::make_unique<RowAsJson>(plan);
 }
 
 }  // namespace convoy

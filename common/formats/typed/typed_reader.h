@@ -47,24 +47,8 @@ class TypedReader final : public RecordReader {
 // What the file calls each field that it holds.
 std::vector<std::string> keys_of(const ReaderPlan& plan);
 
-// Makes the line of JSON in which a bad row is kept. Loading that line gives each field the text
-// that the row would have.
-class RowAsJson {
- public:
-  explicit RowAsJson(const ReaderPlan& plan);
-  // It lives until the next call.
-  std::string_view operator()(std::string_view row);
-
- private:
-  void append_value(typed::Value value, FieldForm form);
-
-  std::vector<std::string> keys_;  // As JSON, each with its colon.
-  std::vector<FieldForm> forms_;
-  Buffer line_;
-  Buffer text_;
-};
-
-// As Origin has it.
-std::string section_of(std::string_view row);
+// A bad row is kept as a line of JSON. Loading that line gives each field the text that the row
+// would have.
+std::unique_ptr<RecordPrinter> make_typed_printer(const ReaderPlan& plan);
 
 }  // namespace convoy

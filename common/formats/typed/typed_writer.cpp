@@ -1,7 +1,6 @@
 #include "common/formats/typed/typed_writer.h"
 
-#include <charconv>
-
+#include "common/batch/exact.h"
 #include "common/batch/typed_row.h"
 #include "common/convert/converter.h"
 #include "common/convert/fast_path.h"
@@ -14,23 +13,13 @@ namespace convoy {
 namespace {
 
 using typed::Tag;
+using Kind = Datum::Kind;
 
-// For plain digits, with perhaps a sign and a point.
-bool add_decimal(std::string_view text, Buffer& out) {
-  const bool is_negative = take(text, "-");
-  typed::Decimal decimal{0, 0};
-  if (text.empty() || text.size() > typed::Decimal::most_digits) return false;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (is_digit(text[i])) {
-      decimal.unscaled = decimal.unscaled * 10 + (text[i] - '0');
-    } else if (text[i] == '.' && decimal.scale == 0 && i + 1 < text.size()) {
-      decimal.scale = static_cast<uint8_t>(text.size() - i - 1);
-    } else {
-      return false;
-    }
-  }
-  if (is_negative) decimal.unscaled = -decimal.unscaled;
-  typed::add(out, Tag::Decimal, decimal);
+// False unless it is an Exact.
+bool add_decimal(Datum value, Buffer& out) {
+  if (!value.is(Kind::Exact)) return false;
+  typed::add(out, Tag::Decimal,
+             typed::Decimal{value.number(), static_cast<uint8_t>(value.scale())});
   return true;
 }
 
@@ -51,35 +40,38 @@ class ColumnWriter {
         has_usual_size_(has_usual_size(type_)),
         converter_(type_, conversions, false) {}
 
-  // For a value that is known to be storable. False, with nothing appended, if it is not a usual
-  // one.
-  bool write_fast(std::string_view text, Buffer& out) const {
+  // For a value that is known to be storable. False, with nothing appended, if it needs a closer
+  // look.
+  bool write_fast(Datum value, Buffer& out) const {
+    using enum TypeKind;
     if (is_array_) return false;
-    if (type_.kind == TypeKind::Text) {
-      typed::add_text(out, Tag::Text, text);
-      return true;
+    if (is_number(type_.kind) && value.is(Kind::Text)) value = exact::parse(value.text());
+    int64_t number = value.number();
+    const bool is_whole = value.is(Kind::Exact) && value.scale() == 0;
+    bool fits = false;
+    switch (type_.kind) {
+      case Text:
+        if (value.is(Kind::Text)) typed::add_text(out, Tag::Text, value.text());
+        return value.is(Kind::Text);
+      case Numeric: {
+        const DeclaredDigits digits(type_.modifier);
+        return has_usual_size_ && value.is(Kind::Exact) && value.scale() == digits.scale &&
+               exact::has_whole_digits(value, digits.whole_digits) && add_decimal(value, out);
+      }
+      case Int2: fits = is_whole && std::in_range<int16_t>(number); break;
+      case Int4: fits = is_whole && std::in_range<int32_t>(number); break;
+      case Int8: fits = is_whole; break;
+      case Date:
+        fits = value.is(Kind::Text) ? fast_path::read_date(value.text(), number)
+                                    : value.is(Kind::Date);
+        break;
+      case Bool: fits = value.is(Kind::Boolean); break;
+      case Float8: fits = value.is(Kind::Double); break;
+      case Timestamp: fits = value.is(Kind::Timestamp); break;
+      case TimestampTz: fits = value.is(Kind::TimestampTz); break;
+      default: break;
     }
-    int64_t number = 0;
-    if (type_.kind == TypeKind::Date) {
-      if (!fast_path::read_date(text, number)) return false;
-      typed::add(out, Tag::Date, static_cast<int32_t>(number + typed::days_to_2000));
-      return true;
-    }
-    if (!is_integer(type_.kind)) {
-      const DeclaredDigits digits(type_.modifier);
-      const size_t point = text.size() - digits.scale - 1;
-      return has_usual_size_ && digits.scale > 0 &&
-             point <= static_cast<size_t>(digits.whole_digits) && text[point] == '.' &&
-             add_decimal(text, out);
-    }
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (end != text.end() || error != std::errc() ||
-        (type_.kind == TypeKind::Int4 && !std::in_range<int32_t>(number)) ||
-        (type_.kind == TypeKind::Int2 && !std::in_range<int16_t>(number))) {
-      return false;
-    }
-    typed::add(out, Tag::Integer, number);
-    return true;
+    return fits && add_number(number, out);
   }
 
   std::optional<Cause> write(Value value, Buffer& out) {
@@ -146,21 +138,29 @@ class ColumnWriter {
   // `bytes` is the value in the form of binary COPY.
   bool add_binary(std::string_view text, std::string_view bytes, Buffer& out) const {
     using enum TypeKind;
-    const auto add = [&](Tag tag, auto data) {
-      typed::add(out, tag, data);
-      return true;
-    };
     if (type_.kind == Bytea) {
       typed::add_text(out, Tag::Bytes, bytes);
       return true;
     }
-    if (type_.kind == Uuid) return add(Tag::Uuid, typed::load<std::array<char, 16>>(bytes.data()));
+    if (type_.kind == Uuid) {
+      typed::add(out, Tag::Uuid, typed::load<std::array<char, 16>>(bytes.data()));
+      return true;
+    }
     if (type_.kind == Numeric) {
-      if (has_usual_size_ && add_decimal(text, out)) return true;
+      if (has_usual_size_ && add_decimal(exact::parse(text), out)) return true;
       typed::add_text(out, std::ranges::any_of(text, is_digit) ? Tag::Number : Tag::Text, text);
       return true;
     }
-    const int64_t number = read_big_endian(bytes);
+    return add_number(read_big_endian(bytes), out);
+  }
+
+  // Of a type that PostgreSQL stores in up to 64 bits, which are those of `number`.
+  bool add_number(int64_t number, Buffer& out) const {
+    using enum TypeKind;
+    const auto add = [&](Tag tag, auto data) {
+      typed::add(out, tag, data);
+      return true;
+    };
     constexpr int64_t to_2000 = typed::days_to_2000 * typed::microseconds_a_day;
     switch (type_.kind) {
       case Bool: return add(Tag::Bool, number != 0);
@@ -198,20 +198,26 @@ class TypedWriter final : public FormatWriter {
     }
   }
 
-  void look_ahead(std::string_view split) override { split_ = split; }
+  bool write_fast(ColumnViews values, RowNumber row, Buffer& out) override {
+    const size_t start = out.size();
+    bool is_done = true;
+    typed::add_row(out, 0, 0, [&] {
+      for (size_t i = 0; i < values.size() && is_done; ++i) {
+        const auto value = values[i][row];
+        if (columns_[i]->write_fast(value, out)) continue;
+        is_done = !columns_[i]->write(value.is_value() ? printed_.text_of(value) : Value(), out);
+      }
+    });
+    printed_.clear();
+    if (!is_done) out.truncate(start);
+    return is_done;
+  }
 
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override {
     std::optional<Cause> cause;
     typed::add_row(out, 0, 0, [&] {
-      for (size_t i = 0; i < values.size() && !cause; ++i) {
-        const auto text = *values[i];
-        const bool is_in_split =
-            reinterpret_cast<uintptr_t>(text.data()) - reinterpret_cast<uintptr_t>(split_.data()) <
-            split_.size();
-        if (!is_in_split || !columns_[i]->write_fast(text, out)) {
-          cause = columns_[i]->write(values[i], out);
-        }
-      }
+      for (size_t i = 0; i < values.size() && !cause; ++i)
+        cause = columns_[i]->write(values[i], out);
     });
     return cause;
   }
@@ -219,7 +225,7 @@ class TypedWriter final : public FormatWriter {
  private:
   // They cannot move, since each converter points into its own.
   std::vector<std::unique_ptr<ColumnWriter>> columns_;
-  std::string_view split_;
+  Arena printed_;
 };
 
 }  // namespace

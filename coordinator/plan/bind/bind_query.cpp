@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "common/pg/quote.h"
+#include "common/types/plain_types.h"
 #include "coordinator/catalog/execute.h"
 
 namespace convoy::plan {
@@ -114,8 +115,8 @@ void add_parts(pg::Connection& session, const std::string& text, bool may_divide
   if (!scan || !add_ranges(session, *scan, explained, bound)) bound.parts.push_back({"", text});
 }
 
-Columns describe_compiled(pg::Connection& session, const catalog::CompiledQuery& query) {
-  const auto description = session.describe(query.sql, {});
+Columns columns_of(pg::Connection& session, const catalog::CompiledQuery& query,
+                   const pg::Description& description) {
   Columns columns;
   for (size_t i = 0; i < description.columns.size(); ++i) {
     auto type =
@@ -156,15 +157,16 @@ catalog::CompiledQuery compile_select(pg::Connection& session, const script::Tex
 }  // namespace
 
 Columns describe_query(pg::Connection& session, const sql::Statement& query) {
-  return describe_compiled(session,
-                           catalog::compile_query(session, query, catalog::Reader::OtherSessions));
+  const auto compiled = catalog::compile_query(session, query, catalog::Reader::OtherSessions);
+  return columns_of(session, compiled, session.describe(compiled.sql, {}));
 }
 
 BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
   BoundQuery bound;
   for (const auto& select : query.selects) {
     const auto compiled = compile_select(session, query.statement, select);
-    auto columns = describe_compiled(session, compiled);
+    const auto description = session.describe(compiled.sql, {});
+    auto columns = columns_of(session, compiled, description);
     if (columns.empty() || (!bound.columns.empty() && columns.size() != bound.columns.size())) {
       throw script::error_at(query.statement.location(select.at()),
                              fmt::format("this query has {} columns", columns.size()),
@@ -172,11 +174,16 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
                              ExitCode::Failed);
     }
     for (size_t i = 0; i < bound.columns.size(); ++i) {
+      if (kind_of(description.columns[i]) != bound.own_types[i])
+        bound.own_types[i] = TypeKind::Other;
       if (columns[i].type.name != bound.columns[i].type.name) {
         bound.columns[i] = {{bound.columns[i].field.name}, SchemaField().type};
       }
     }
-    if (bound.columns.empty()) bound.columns = std::move(columns);
+    if (bound.columns.empty()) {
+      for (const auto type : description.columns) bound.own_types.push_back(kind_of(type));
+      bound.columns = std::move(columns);
+    }
     add_parts(session, compiled.sql, query.max_sessions != 1, bound);
   }
   for (auto& part : bound.parts) {

@@ -13,6 +13,7 @@ struct BoundQuery {
   };
 
   Columns columns;
+  std::vector<TypeKind> own_types;  // Of the columns on the server. Other if the selects differ.
   // Under one snapshot, the rows of these are the rows of the whole, in its order.
   std::vector<Part> parts;
   // The tables that are read by ranges of pages, and so must not be rewritten meanwhile.

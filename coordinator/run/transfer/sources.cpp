@@ -10,6 +10,7 @@
 #include "common/stores/archives/container.h"
 #include "common/stores/store.h"
 #include "coordinator/catalog/planner.h"
+#include "coordinator/plan/bind/binary_query.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
 #include "coordinator/run/context/host_files.h"
@@ -380,6 +381,15 @@ std::map<uint32_t, SourcePlan*> Sources::queries(StepPlan& plan) const {
     if (is_query(i)) plans[i] = &plan.sources[i];
   }
   return plans;
+}
+
+void Sources::choose_formats(StepPlan& plan, Path path) const {
+  for (const auto& [number, source] : queries(plan)) {
+    const auto& types = sources_[number].query.own_types;
+    const bool is_binary = plan::can_read_binary(types, *source, plan.targets, path);
+    source->reader.format = is_binary ? RecordFormat::CopyBinary : RecordFormat::CopyText;
+    source->reader.binary_types = is_binary ? types : std::vector<TypeKind>();
+  }
 }
 
 void Sources::check_snapshots() {

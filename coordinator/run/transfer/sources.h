@@ -62,6 +62,8 @@ class Sources {
 
   // Begins a new snapshot, in each database, and completes the plans of its queries.
   void prepare(const std::map<uint32_t, SourcePlan*>& plans);
+  // Has each query read in binary form if the targets, which are in the plan by now, allow that.
+  void choose_formats(StepPlan& plan, Path path) const;
   // Throws if the session of one is lost.
   void check_snapshots();
   // Throws if a pipe can no longer be copied.

@@ -336,6 +336,7 @@ class TransferStep {
     plan_.targets.resize(transfer_->targets.size());
     for (auto& table : tables_) plan_.targets[table.number()] = table.plan();
     for (const auto& [number, plan] : files_.plans()) plan_.targets[number] = plan;
+    sources_.choose_formats(plan_, action.path);
     return prepared;
   }
 

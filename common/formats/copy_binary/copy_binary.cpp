@@ -1,0 +1,190 @@
+#include "common/formats/copy_binary/copy_binary.h"
+
+#include <fmt/format.h>
+
+#include "common/batch/exact.h"
+#include "common/convert/copy_rows.h"
+#include "common/failure.h"
+
+namespace convoy {
+namespace {
+
+using Kind = Datum::Kind;
+
+std::string_view take_bytes(std::string_view& rest, size_t count) {
+  if (count > rest.size()) throw Failure("the server has sent a row that is cut off");
+  const std::string_view bytes(rest.data(), count);
+  rest.remove_prefix(count);
+  return bytes;
+}
+
+template <class Integer>
+Integer take(std::string_view& rest) {
+  std::array<char, sizeof(Integer)> bytes{};
+  std::ranges::reverse_copy(take_bytes(rest, bytes.size()), bytes.begin());
+  return std::bit_cast<Integer>(bytes);
+}
+
+// A count, a weight, a sign and a scale, then digits in base 10000.
+class Numeric {
+ public:
+  explicit Numeric(std::string_view bytes)
+      : count_(take<uint16_t>(bytes)),
+        weight_(take<int16_t>(bytes)),
+        sign_(take<uint16_t>(bytes)),
+        scale_(take<uint16_t>(bytes)),
+        groups_(take_bytes(bytes, size_t{2} * count_)) {}
+
+  // NULL if it has too many digits, or none.
+  Datum exact() const {
+    const int last = -(scale_ + 3) / 4;
+    if (sign_ > minus || weight_ - last >= 4 || scale_ > Datum::most_scale) return {};
+    int64_t digits = 0;
+    for (int power = weight_; power >= last; --power) digits = digits * 10'000 + group(power);
+    // A division by a constant is many times quicker.
+    switch (-scale_ & 3) {
+      case 1: digits /= 10; break;
+      case 2: digits /= 100; break;
+      case 3: digits /= 1000; break;
+      default: break;
+    }
+    return Datum::exact(sign_ == minus ? -digits : digits, scale_);
+  }
+
+  std::string text() const {
+    if (sign_ > minus) return sign_ == 0xC000 ? "NaN" : sign_ == 0xD000 ? "Infinity" : "-Infinity";
+    auto text = fmt::format("{}{}", sign_ == minus ? "-" : "", group(std::max(weight_, 0)));
+    for (int power = weight_ - 1; power >= 0; --power) text += fmt::format("{:04}", group(power));
+    if (scale_ == 0) return text;
+    const size_t size = text.size() + 1 + scale_;
+    text += '.';
+    for (int power = -1; text.size() < size; --power) text += fmt::format("{:04}", group(power));
+    return text.substr(0, size);
+  }
+
+ private:
+  static constexpr int minus = 0x4000;
+
+  int group(int power) const {
+    const int place = weight_ - power;
+    if (place < 0 || place >= count_) return 0;
+    auto rest = groups_.substr(size_t{2} * place);
+    return take<uint16_t>(rest);
+  }
+
+  int count_;
+  int weight_;
+  int sign_;
+  int scale_;
+  std::string_view groups_;
+};
+
+Datum datum_of(TypeKind type, std::string_view bytes, ColumnBatch& batch) {
+  switch (type) {
+    case TypeKind::Bool: return Datum::boolean(take<int8_t>(bytes) != 0);
+    case TypeKind::Int2: return Datum::exact(take<int16_t>(bytes));
+    case TypeKind::Int4: return Datum::exact(take<int32_t>(bytes));
+    case TypeKind::Int8: return Datum::exact(take<int64_t>(bytes));
+    case TypeKind::Float4: return Datum::of_float(take<float>(bytes), Kind::Real);
+    case TypeKind::Float8: return Datum::of_float(take<double>(bytes));
+    case TypeKind::Numeric: {
+      const Numeric number(bytes);
+      const auto value = number.exact();
+      return value.is_value() ? value : Datum::of_text(batch.keep(number.text()));
+    }
+    case TypeKind::Date: return {Kind::Date, take<int32_t>(bytes)};
+    case TypeKind::Time: return {Kind::Time, take<int64_t>(bytes)};
+    case TypeKind::Timestamp: return {Kind::Timestamp, take<int64_t>(bytes)};
+    case TypeKind::TimestampTz: return {Kind::TimestampTz, take<int64_t>(bytes)};
+    case TypeKind::Uuid: return {Kind::Uuid, batch.keep(bytes)};
+    case TypeKind::Bytea: return {Kind::Bytes, batch.keep(bytes)};
+    default: return Datum::of_text(batch.keep(bytes));
+  }
+}
+
+// The server has checked that its text is UTF-8.
+class CopyBinaryReader final : public RecordReader {
+ public:
+  explicit CopyBinaryReader(const ReaderPlan& plan)
+      : types_(plan.binary_types), own_(types_.size(), 1), texts_(types_.size()) {}
+
+  void open(const Split& split, std::string_view bytes) override {
+    bytes_ = rest_ = bytes;
+    first_line_ = split.first_line;
+    rows_ = 0;
+  }
+
+  bool next_row(Record& record, ColumnBatch& batch, RowNumber row) override {
+    auto rest = rest_;
+    if (rest.empty()) return false;
+    if (take<uint16_t>(rest) != types_.size()) throw Failure("the query's columns have changed");
+    size_t column = 0;
+    for (const auto type : types_) {
+      const auto size = take<int32_t>(rest);
+      batch.set(row, column++, size < 0 ? Datum() : datum_of(type, take_bytes(rest, size), batch));
+    }
+    record.text = take_bytes(rest_, rest_.size() - rest.size());
+    record.line = first_line_ + rows_++;
+    return true;
+  }
+
+  bool next(Record& record) override {
+    own_.reset(bytes_);
+    printed_.clear();
+    if (!next_row(record, own_, 0)) return false;
+    for (size_t i = 0; i < texts_.size(); ++i) {
+      const auto value = own_.columns()[i][0];
+      texts_[i] = !value.is_value()         ? Value()
+                  : value.is(Kind::Boolean) ? Value(value.is_true() ? "t" : "f")
+                                            : Value(printed_.text_of(value));
+    }
+    record.fields = texts_;
+    return true;
+  }
+
+  bool storable() const override { return true; }
+  uint64_t lines() const override { return rows_; }
+
+ private:
+  std::span<const TypeKind> types_;
+  ColumnBatch own_;
+  Arena printed_;
+  std::vector<Value> texts_;
+  std::string_view bytes_;
+  std::string_view rest_;
+  uint64_t first_line_ = 1;
+  uint64_t rows_ = 0;
+};
+
+class CopyBinaryPrinter final : public RecordPrinter {
+ public:
+  explicit CopyBinaryPrinter(const ReaderPlan& plan) : reader_(plan) {}
+
+  std::string_view line_of(std::string_view row) override {
+    reader_.open({}, row);
+    reader_.next(record_);
+    line_.truncate(0);
+    for (const auto value : record_.fields) {
+      value ? append_copy_text(line_, *value) : line_.append("\\N");
+      line_.append('\t');
+    }
+    return line_.view().substr(0, line_.size() - 1);
+  }
+
+ private:
+  CopyBinaryReader reader_;
+  RecordReader::Record record_;
+  Buffer line_;
+};
+
+}  // namespace
+
+std::unique_ptr<RecordReader> make_copy_binary_reader(const ReaderPlan& plan) {
+  return std::make_unique<CopyBinaryReader>(plan);
+}
+
+std::unique_ptr<RecordPrinter> make_copy_binary_printer(const ReaderPlan& plan) {
+  return std::make_unique<CopyBinaryPrinter>(plan);
+}
+
+}  // namespace convoy
