@@ -34,14 +34,20 @@ inline Value without_blanks(Value value, bool blank_is_null) {
 }
 
 template <class Integer>
-void put_big_endian(char*& out, Integer value) {
+Integer byte_swapped(Integer value) {
   static_assert(std::endian::native == std::endian::little);
   auto bits = static_cast<std::make_unsigned_t<Integer>>(value);
   if constexpr (sizeof bits == 2) bits = __builtin_bswap16(bits);
   if constexpr (sizeof bits == 4) bits = __builtin_bswap32(bits);
   if constexpr (sizeof bits == 8) bits = __builtin_bswap64(bits);
-  std::memcpy(out, &bits, sizeof bits);
-  out += sizeof bits;
+  return static_cast<Integer>(bits);
+}
+
+template <class Integer>
+void put_big_endian(char*& out, Integer value) {
+  value = byte_swapped(value);
+  std::memcpy(out, &value, sizeof value);
+  out += sizeof value;
 }
 
 inline int64_t read_big_endian(std::string_view bytes) {

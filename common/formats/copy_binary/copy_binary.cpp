@@ -4,6 +4,7 @@
 
 #include "common/batch/exact.h"
 #include "common/convert/copy_rows.h"
+#include "common/convert/encoder.h"
 #include "common/failure.h"
 
 namespace convoy {
@@ -11,18 +12,20 @@ namespace {
 
 using Kind = Datum::Kind;
 
-std::string_view take_bytes(std::string_view& rest, size_t count) {
-  if (count > rest.size()) throw Failure("the server has sent a row that is cut off");
+[[noreturn]] void throw_cut_off() { throw Failure("the server has sent a row that is cut off"); }
+
+[[gnu::always_inline]] inline std::string_view take_bytes(std::string_view& rest, size_t count) {
+  if (count > rest.size()) throw_cut_off();
   const std::string_view bytes(rest.data(), count);
   rest.remove_prefix(count);
   return bytes;
 }
 
 template <class Integer>
-Integer take(std::string_view& rest) {
-  std::array<char, sizeof(Integer)> bytes{};
-  std::ranges::reverse_copy(take_bytes(rest, bytes.size()), bytes.begin());
-  return std::bit_cast<Integer>(bytes);
+[[gnu::always_inline]] inline Integer take(std::string_view& rest) {
+  Integer value = 0;
+  std::memcpy(&value, take_bytes(rest, sizeof value).data(), sizeof value);
+  return byte_swapped(value);
 }
 
 // A count, a weight, a sign and a scale, then digits in base 10000.
@@ -51,7 +54,7 @@ class Numeric {
     return Datum::exact(sign_ == minus ? -digits : digits, scale_);
   }
 
-  std::string text() const {
+  [[gnu::noinline]] std::string text() const {
     if (sign_ > minus) return sign_ == 0xC000 ? "NaN" : sign_ == 0xD000 ? "Infinity" : "-Infinity";
     auto text = fmt::format("{}{}", sign_ == minus ? "-" : "", group(std::max(weight_, 0)));
     for (int power = weight_ - 1; power >= 0; --power) text += fmt::format("{:04}", group(power));
@@ -68,8 +71,8 @@ class Numeric {
   int group(int power) const {
     const int place = weight_ - power;
     if (place < 0 || place >= count_) return 0;
-    auto rest = groups_.substr(size_t{2} * place);
-    return take<uint16_t>(rest);
+    const size_t at = size_t{2} * place;
+    return (groups_[at] & 0xFF) << 8 | (groups_[at + 1] & 0xFF);
   }
 
   int count_;
@@ -85,12 +88,16 @@ Datum datum_of(TypeKind type, std::string_view bytes, ColumnBatch& batch) {
     case TypeKind::Int2: return Datum::exact(take<int16_t>(bytes));
     case TypeKind::Int4: return Datum::exact(take<int32_t>(bytes));
     case TypeKind::Int8: return Datum::exact(take<int64_t>(bytes));
-    case TypeKind::Float4: return Datum::of_float(take<float>(bytes), Kind::Real);
-    case TypeKind::Float8: return Datum::of_float(take<double>(bytes));
+    case TypeKind::Float4:
+      return Datum::of_float(std::bit_cast<float>(take<int32_t>(bytes)), Kind::Real);
+    case TypeKind::Float8: return {Kind::Double, take<int64_t>(bytes)};
     case TypeKind::Numeric: {
       const Numeric number(bytes);
       const auto value = number.exact();
-      return value.is_value() ? value : Datum::of_text(batch.keep(number.text()));
+      if (value.is_value()) [[likely]] {
+        return value;
+      }
+      return Datum::of_text(batch.keep(number.text()));
     }
     case TypeKind::Date: return {Kind::Date, take<int32_t>(bytes)};
     case TypeKind::Time: return {Kind::Time, take<int64_t>(bytes)};

@@ -222,7 +222,7 @@ CONVOY_HOT bool DelimitedWriter::copy_plain_values(ColumnViews columns, RowNumbe
     const auto value = column[row];
     const size_t at = reinterpret_cast<uintptr_t>(value.text().data()) - split;
     const size_t size = value.text().size();
-    if (value.is(Datum::Kind::Text) && at < readable &&
+    if (at < readable && value.is(Datum::Kind::Text) &&
         size - 1 < std::min<uint64_t>(*limit, longest)) {
       uint64_t bits = 0;
       std::memcpy(&bits, marks + at / 8, sizeof bits);

@@ -134,6 +134,43 @@ void ColumnBuilder::add(arrow::ArrayBuilder& builder, typed::Value value) const 
   if (!status.ok()) throw Failure("column " + field_->name() + ": " + status.message());
 }
 
+void ColumnBuilder::add(std::span<std::string_view> rows) {
+  check(builder_->Reserve(std::ssize(rows)));
+  // `add_fast` may decline a value with that tag.
+  const auto each = [&]<class Builder>(Tag tag, auto add_fast) {
+    auto& own = arrow::internal::checked_cast<Builder&>(*builder_);
+    for (auto& row : rows) {
+      const auto value = typed::take(row);
+      if (value.tag != tag || !add_fast(own, value)) add(own, value);
+    }
+  };
+  const auto plain = [&]<class Builder>(Tag tag) {
+    each.operator()<Builder>(tag, [](Builder& own, typed::Value value) {
+      own.UnsafeAppend(value.as<typename Builder::value_type>());
+      return true;
+    });
+  };
+  switch (is_list_ ? Id::LIST : value_type_) {
+    case Id::INT32: return plain.operator()<arrow::Int32Builder>(Tag::Integer);
+    case Id::INT64: return plain.operator()<arrow::Int64Builder>(Tag::Integer);
+    case Id::DOUBLE: return plain.operator()<arrow::DoubleBuilder>(Tag::Double);
+    case Id::DATE32: return plain.operator()<arrow::Date32Builder>(Tag::Date);
+    case Id::DECIMAL128:
+      return each.operator()<arrow::Decimal128Builder>(
+          Tag::Decimal, [&](auto& own, typed::Value value) {
+            const auto decimal = value.as<typed::Decimal>();
+            if (decimal.scale == scale_)
+              own.UnsafeAppend(arrow::Decimal128(int64_t{decimal.unscaled}));
+            return decimal.scale == scale_;
+          });
+    case Id::STRING:
+      return each.operator()<arrow::BinaryBuilder>(
+          Tag::Text, [](auto& own, typed::Value value) { return own.Append(value.data).ok(); });
+    default:
+      for (auto& row : rows) add(*builder_, typed::take(row));
+  }
+}
+
 std::shared_ptr<arrow::Array> ColumnBuilder::finish() {
   const auto array = checked(builder_->Finish());
   // The next batch is likely to be as long.

@@ -4,6 +4,8 @@
 
 #include "common/formats/arrow/program/program.h"
 
+#include <span>
+
 namespace convoy::arrow_program {
 
 // Takes one column from the body of a Schema message.
@@ -13,8 +15,9 @@ class ColumnBuilder {
  public:
   explicit ColumnBuilder(std::shared_ptr<arrow::Field> field);
 
-  // Throws Failure if the column's type cannot hold it.
-  void add(typed::Value value) { add(*builder_, value); }
+  // Takes one value from the front of each row. Throws Failure if the column's type cannot hold
+  // one.
+  void add(std::span<std::string_view> rows);
   std::shared_ptr<arrow::Array> finish();
 
  private:

@@ -17,22 +17,30 @@ using FilePointer = std::shared_ptr<arrow::io::OutputStream>;
 // Both count the bytes of typed rows. A row group stays in memory, encoded, until it is whole.
 constexpr size_t batch_bytes = size_t{1} << 20;
 constexpr size_t row_group_bytes = size_t{32} << 20;
+// These stay in the processor's cache while each column takes its values from them.
+constexpr size_t few_rows = 128;
+constexpr int groups_between_trims = 8;
 
 // Until Convoy says that there are no more rows.
 void receive_batches(const SchemaPointer& schema,
                      const std::function<void(const arrow::RecordBatch&, size_t bytes)>& write) {
   std::vector<ColumnBuilder> columns(schema->fields().begin(), schema->fields().end());
   Buffer rows;
+  std::vector<std::string_view> few;
   int64_t count = 0;
   size_t bytes = 0;
   for (bool has_more = true; has_more;) {
     has_more = receive(rows) == Kind::Rows;
     auto rest = rows.view();
-    for (std::string_view row; !(row = typed::take_row(rest)).empty(); ++count) {
-      bytes += row.size();
-      auto values = typed::values_of(row);
-      for (auto& column : columns) column.add(typed::take(values));
-    }
+    do {
+      few.clear();
+      for (std::string_view row; few.size() < few_rows && !(row = typed::take_row(rest)).empty();) {
+        bytes += row.size();
+        few.push_back(typed::values_of(row));
+      }
+      for (auto& column : columns) column.add(few);
+      count += std::ssize(few);
+    } while (few.size() == few_rows);
     rows.drop_front(rows.size() - rest.size());
     if (count == 0 || (has_more && bytes < batch_bytes)) continue;
     arrow::ArrayVector arrays;
@@ -55,11 +63,12 @@ void write_parquet(const SchemaPointer& schema, const FilePointer& file) {
       *schema, memory(), file, pages,
       parquet::ArrowWriterProperties::Builder().store_schema()->build()));
   size_t group_bytes = 0;
+  int groups = 0;
   receive_batches(schema, [&](const arrow::RecordBatch& batch, size_t bytes) {
     if (group_bytes >= row_group_bytes) {
       check(writer->NewBufferedRowGroup());
       // Each group leaves a little for the footer, scattered through the memory that it has freed.
-      malloc_trim(0);
+      if (++groups % groups_between_trims == 0) malloc_trim(0);
       group_bytes = 0;
     }
     check(writer->WriteRecordBatch(batch));
