@@ -91,12 +91,12 @@ class Applier::Work {
   }
 
   void add_tallies(Counts& counts) const {
-    for (size_t step = 0; step < plan_->changes.changes.size(); ++step) {
-      const auto& change = scene_.change(step);
+    for (size_t change_index = 0; change_index < plan_->changes.changes.size(); ++change_index) {
+      const auto& change = scene_.change(change_index);
       auto& [inserted, updated, deleted] = counts.tallies[change.tally];
       (change.verb == Verb::Insert   ? inserted
        : change.verb == Verb::Update ? updated
-                                     : deleted) += scene_.progress.changed[step];
+                                     : deleted) += scene_.progress.changed[change_index];
     }
   }
 
@@ -129,10 +129,11 @@ class Applier::Work {
           (method == Method::Rounds && runner_.run_turns(changes::turns_sql(scene_, table)))) {
         continue;
       }
-      for (const size_t step : scene_.steps(table)) in_order.push_back(step);
+      for (const size_t change_index : scene_.change_indexes(table))
+        in_order.push_back(change_index);
     }
-    for (const size_t step : scene_.steps()) {
-      if (const auto request = scene_.request(step); request.size() > 1) {
+    for (const size_t change_index : scene_.change_indexes()) {
+      if (const auto request = scene_.request(change_index); request.size() > 1) {
         std::erase(in_order, request[1]);
       }
     }
@@ -149,13 +150,14 @@ class Applier::Work {
     changes::widen_keys(current_.changes, busy);
   }
 
-  // Keys with one operation take one statement for each step. Keys with more are folded, and so are
-  // all keys if the server refuses a row. False, with nothing done, if the keys cannot be computed.
+  // Keys with one operation take one statement for each change. Keys with more are folded, and so
+  // are all keys if the server refuses a row. False, with nothing done, if the keys cannot be
+  // computed.
   bool fold_table(size_t table, int64_t waiting) {
     const auto shape =
         shapes_.emplace(std::pair(table, current_.changes.targets[table].key), shapes_.size());
     const auto turns = scene_.own_table(fmt::format("turns{}", shape.first->second));
-    const auto steps = scene_.steps(table);
+    const auto change_indexes = scene_.change_indexes(table);
     int64_t listed = 0;
     const auto list = [&](std::string_view condition) {
       const auto all = changes::turns_sql(scene_, table);
@@ -175,22 +177,22 @@ class Applier::Work {
       }
     };
     const auto apply_singles = [&] {
-      if (steps.size() == 1 && listed == waiting) return;
-      for (const size_t step : steps) {
-        auto filter = scene_.waiting_for(step);
+      if (change_indexes.size() == 1 && listed == waiting) return;
+      for (const size_t change_index : change_indexes) {
+        auto filter = scene_.waiting_for(change_index);
         if (listed > 0) {
           filter += fmt::format(
               " AND NOT EXISTS (SELECT FROM {} WHERE convoy_id = convoy_work.ctid AND {})", turns,
-              changes::likely(fmt::format("convoy_step = {}", step)));
+              changes::likely(fmt::format("convoy_change = {}", change_index)));
         }
         const auto run = [&](const std::string& sql) {
-          changes::record(session_->run(sql), step, scene_.progress);
+          changes::record(session_->run(sql), change_index, scene_.progress);
         };
-        if (scene_.change(step).on_conflict.empty()) {
-          run(changes::set_sql(scene_, step, filter));
+        if (scene_.change(change_index).on_conflict.empty()) {
+          run(changes::set_sql(scene_, change_index, filter));
         } else {
           const bool takes_all = listed == 0 && plan_->changes.changes.back().branch == 0;
-          run(changes::upsert_sql(scene_, step, filter,
+          run(changes::upsert_sql(scene_, change_index, filter,
                                   takes_all ? std::optional(waiting) : std::nullopt));
         }
       }

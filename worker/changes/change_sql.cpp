@@ -88,19 +88,20 @@ std::string slots_in(const Scene& scene, const std::string& whole) {
 // the statement began.
 class SetStatement {
  public:
-  SetStatement(const Scene& scene, size_t step, const std::string& filter, const std::string& tids)
-      : scene_(&scene), table_(&scene.table_of(step)) {
-    const auto& change = scene.change(step);
+  SetStatement(const Scene& scene, size_t change_index, const std::string& filter,
+               const std::string& tids)
+      : scene_(&scene), table_(&scene.table_of(change_index)) {
+    const auto& change = scene.change(change_index);
     if (change.verb == Verb::Insert) {
-      add_insert(step, scene.rows(filter));
+      add_insert(change_index, scene.rows(filter));
       counts_ = "(SELECT count(*) FROM convoy_inserted), 0";
       return;
     }
-    add_update_or_delete(step, among(change, tids), scene.rows(filter));
+    add_update_or_delete(change_index, among(change, tids), scene.rows(filter));
     counts_ = "(SELECT count(*) FROM convoy_changed), ";
     counts_ += change.inserts_if_missing ? "(SELECT count(*) FROM convoy_inserted)" : "0";
     if (change.inserts_if_missing) {
-      add_insert(step + 1,
+      add_insert(change_index + 1,
                  fmt::format("(SELECT convoy_at FROM convoy_odd WHERE {}) AS convoy_missing, {}",
                              is_missing, scene.row_at("convoy_at")));
     }
@@ -112,7 +113,7 @@ class SetStatement {
                                     join(notes_, " UNION ALL ")));
     return fmt::format(
         "WITH {} SELECT {}, count(*), count(*) FILTER (WHERE fate = 1), "
-        "min(convoy_step) FILTER (WHERE fate = 3 OR sqlstate = '23505') FROM convoy_noted",
+        "min(convoy_change) FILTER (WHERE fate = 3 OR sqlstate = '23505') FROM convoy_noted",
         join(stages_), counts_);
   }
 
@@ -124,9 +125,10 @@ class SetStatement {
   }
 
   // `from` has the column convoy_at.
-  void note(size_t step, Event event, const std::string& from) {
-    if (const auto note = note_for(*scene_, step, event)) {
-      notes_.push_back(fmt::format("SELECT convoy_at, {}, {} FROM {}", step, note->sql(), from));
+  void note(size_t change_index, Event event, const std::string& from) {
+    if (const auto note = note_for(*scene_, change_index, event)) {
+      notes_.push_back(
+          fmt::format("SELECT convoy_at, {}, {} FROM {}", change_index, note->sql(), from));
     }
   }
 
@@ -148,20 +150,20 @@ class SetStatement {
   }
 
   // Rows are matched with their results by grouping, which no misjudged plan can make quadratic.
-  void add_update_or_delete(size_t step, const Change& change, const std::string& rows) {
+  void add_update_or_delete(size_t change_index, const Change& change, const std::string& rows) {
     auto statement = update_or_delete(*table_, change, rows);
     auto signs = fmt::format(
         "SELECT convoy_id, 0, 0 FROM {} UNION ALL SELECT convoy_id, 1, 0 FROM convoy_changed",
         rows);
     if (table_->filters_rows) {
       signs += " UNION ALL SELECT convoy_id, 0, 1 FROM " + found_rows(*table_, change, rows);
-      note(step, Event::SetAside, "convoy_odd WHERE changed = 0 AND cause = 1");
+      note(change_index, Event::SetAside, "convoy_odd WHERE changed = 0 AND cause = 1");
     }
     if (change.seeks_twins) {
       add_clashes(change, rows);
       statement += " AND convoy_id NOT IN (SELECT convoy_id FROM convoy_clashes)";
       signs += " UNION ALL SELECT convoy_id, 0, 2 FROM convoy_clashes";
-      note(step, Event::Duplicate, "convoy_odd WHERE cause = 2");
+      note(change_index, Event::Duplicate, "convoy_odd WHERE cause = 2");
     }
     add("convoy_changed", statement + " RETURNING convoy_row.convoy_id");
     add("convoy_odd",
@@ -169,12 +171,12 @@ class SetStatement {
             "SELECT convoy_at, sum(changed) AS changed, max(cause) AS cause FROM ({}) "
             "AS signs(convoy_at, changed, cause) GROUP BY convoy_at HAVING sum(changed) <> 1",
             signs));
-    note(step, Event::Missing, fmt::format("convoy_odd WHERE {}", is_missing));
-    note(step, Event::Extra, "convoy_odd WHERE changed > 1");
+    note(change_index, Event::Missing, fmt::format("convoy_odd WHERE {}", is_missing));
+    note(change_index, Event::Extra, "convoy_odd WHERE changed > 1");
   }
 
-  void add_insert(size_t step, const std::string& rows) {
-    const auto& change = scene_->change(step);
+  void add_insert(size_t change_index, const std::string& rows) {
+    const auto& change = scene_->change(change_index);
     add("convoy_given",
         fmt::format("SELECT convoy_id AS convoy_at, convoy_place, {} FROM {} ORDER BY convoy_place",
                     new_row(*table_, change), rows));
@@ -182,7 +184,7 @@ class SetStatement {
     if (change.seeks_twins) {
       add("convoy_twins",
           "SELECT convoy_at FROM convoy_given WHERE " + has_twin(*table_, "convoy_given"));
-      note(step, Event::Duplicate, "convoy_twins");
+      note(change_index, Event::Duplicate, "convoy_twins");
       kept += " WHERE convoy_at NOT IN (SELECT convoy_at FROM convoy_twins)";
     }
     if (!table_->filters_rows) {
@@ -196,7 +198,7 @@ class SetStatement {
                     "WHERE set_config('convoy.row', convoy_at::text, true) IS NOT NULL "
                     "RETURNING current_setting('convoy.row')::tid",
                     insert_head(*table_, change), kept));
-    note(step, Event::SetAside,
+    note(change_index, Event::SetAside,
          fmt::format("(SELECT convoy_at FROM {} EXCEPT TABLE convoy_inserted) AS convoy_left",
                      kept));
   }
@@ -210,9 +212,9 @@ class SetStatement {
 
 }  // namespace
 
-std::string plain_sql(const Scene& scene, size_t step, const std::string& filter) {
-  const auto& change = scene.change(step);
-  const auto& table = scene.table_of(step);
+std::string plain_sql(const Scene& scene, size_t change_index, const std::string& filter) {
+  const auto& change = scene.change(change_index);
+  const auto& table = scene.table_of(change_index);
   const auto rows = filter.empty() ? "(SELECT) AS convoy_row" : scene.rows(filter);
   if (!change.whole.empty()) {
     return fmt::format("WITH convoy_row AS (SELECT {} FROM {}) {}",
@@ -230,14 +232,14 @@ std::string plain_sql(const Scene& scene, size_t step, const std::string& filter
       change.seeks_twins ? has_twin(table, "convoy_given") : "false");
 }
 
-bool is_plain(const Scene& scene, size_t step) {
-  const auto& change = scene.change(step);
-  const auto& table = scene.table_of(step);
+bool is_plain(const Scene& scene, size_t change_index) {
+  const auto& change = scene.change(change_index);
+  const auto& table = scene.table_of(change_index);
   if (!change.whole.empty() || (change.verb == Verb::Insert && !change.sources.empty())) {
     return true;
   }
   if (change.inserts_if_missing) {
-    const auto& insert = scene.change(step + 1);
+    const auto& insert = scene.change(change_index + 1);
     if (!insert.whole.empty() || !insert.sources.empty()) return true;
   }
   if (change.verb == Verb::Update && change.seeks_twins) return false;
@@ -245,52 +247,53 @@ bool is_plain(const Scene& scene, size_t step) {
   return table.sees_statements || (!change.inserts_if_missing && !table.filters_rows);
 }
 
-std::string set_sql(const Scene& scene, size_t step, const std::string& filter,
+std::string set_sql(const Scene& scene, size_t change_index, const std::string& filter,
                     const std::string& tids) {
-  return SetStatement(scene, step, filter, tids).text();
+  return SetStatement(scene, change_index, filter, tids).text();
 }
 
 // A row that was updated keeps the lock that the statement took on it.
-std::string upsert_sql(const Scene& scene, size_t step, const std::string& filter,
+std::string upsert_sql(const Scene& scene, size_t change_index, const std::string& filter,
                        std::optional<int64_t> count) {
-  const auto& table = scene.table_of(step);
-  const auto& insert = scene.change(step + 1);
+  const auto& table = scene.table_of(change_index);
+  const auto& insert = scene.change(change_index + 1);
   return fmt::format(
       "WITH convoy_changed AS ({} FROM (SELECT {} FROM {}) AS convoy_given {} RETURNING xmax = 0 "
       "AS is_new) "
       "SELECT {} - count(*), count(*), 0, 0 FROM convoy_changed WHERE is_new",
       insert_head(table, insert), new_row(table, insert), scene.rows(filter),
-      scene.change(step).on_conflict,
+      scene.change(change_index).on_conflict,
       count ? std::to_string(*count)
             : fmt::format("(SELECT count(*) FROM {})", scene.rows(filter)));
 }
 
-void record(const pg::Result& result, size_t step, Progress& progress) {
+void record(const pg::Result& result, size_t change_index, Progress& progress) {
   const auto& row = result.front();
-  progress.changed[step] += row.integer(0);
-  if (row.integer(1) > 0) progress.changed[step + 1] += row.integer(1);
+  progress.changed[change_index] += row.integer(0);
+  if (row.integer(1) > 0) progress.changed[change_index + 1] += row.integer(1);
   progress.notes += row.integer(2);
   progress.rejects += row.integer(3);
 }
 
-std::optional<size_t> step_with_twin(const Scene& scene, size_t step, const pg::Result& result) {
-  if (!is_plain(scene, step)) {
+std::optional<size_t> change_with_twin(const Scene& scene, size_t change_index,
+                                       const pg::Result& result) {
+  if (!is_plain(scene, change_index)) {
     const auto& row = result.front();
     return row.is_null(4) ? std::nullopt : std::optional<size_t>(row.integer(4));
   }
-  const auto& change = scene.change(step);
+  const auto& change = scene.change(change_index);
   const bool met_twin = change.verb == Verb::Insert && change.seeks_twins &&
                         change.sources.empty() && result.affected() == 0;
-  return met_twin ? std::optional(step) : std::nullopt;
+  return met_twin ? std::optional(change_index) : std::nullopt;
 }
 
-std::string found_sql(const Scene& scene, size_t step, const std::string& filter,
+std::string found_sql(const Scene& scene, size_t change_index, const std::string& filter,
                       const std::string& tids) {
-  const auto change = among(scene.change(step), tids);
+  const auto change = among(scene.change(change_index), tids);
   return fmt::format(
       "SELECT convoy_id, {} FROM {}",
-      scene.table_of(step).method == Method::RowByRow ? "NULL" : change.alias + ".ctid",
-      found_rows(scene.table_of(step), change, scene.rows(filter)));
+      scene.table_of(change_index).method == Method::RowByRow ? "NULL" : change.alias + ".ctid",
+      found_rows(scene.table_of(change_index), change, scene.rows(filter)));
 }
 
 pg::RowValue row_value(const ChangedTable& table, const std::string& row) {

@@ -42,9 +42,10 @@ class Folder {
       : scene_(&scene), number_(table), table_(&scene.plan->changes.targets[table]) {}
 
   std::string text(const std::string& turns) const {
-    std::string steps;
-    for (const size_t step : scene_->steps(number_)) {
-      steps += fmt::format("ELSIF convoy_row.convoy_step = {} THEN {}\n", step, run(step));
+    std::string cases;
+    for (const size_t change_index : scene_->change_indexes(number_)) {
+      cases += fmt::format("ELSIF convoy_row.convoy_change = {} THEN {}\n", change_index,
+                           run(change_index));
     }
     const auto rows = fmt::format(
         query, fmt::arg("turns", turns), fmt::arg("table", table_->name),
@@ -59,7 +60,7 @@ class Folder {
     return fmt::format(
         program, fmt::arg("table", table_->name),
         fmt::arg("counts", scene_->progress.changed.size() + 2), fmt::arg("query", rows),
-        fmt::arg("writes", writes()), fmt::arg("steps", steps),
+        fmt::arg("writes", writes()), fmt::arg("cases", cases),
         fmt::arg("rejects_allowed", scene_->rejects_allowed - scene_->progress.rejects));
   }
 
@@ -242,28 +243,29 @@ class Folder {
                        fmt::arg("test", with_columns("convoy_old", code, change.alias)));
   }
 
-  std::string note(size_t step, Event event) const {
-    const auto found = note_for(*scene_, step, event);
+  std::string note(size_t change_index, Event event) const {
+    const auto found = note_for(*scene_, change_index, event);
     if (!found) return "";
     return fmt::format(
         "INSERT INTO {} VALUES (convoy_row.convoy_id, {}, {}); convoy_counts[1] := "
         "convoy_counts[1] + 1; {}",
-        outcomes_table(*scene_), step, found->sql(),
+        outcomes_table(*scene_), change_index, found->sql(),
         found->fate == Fate::Rejected ? "convoy_counts[2] := convoy_counts[2] + 1;" : "");
   }
 
-  std::string run(size_t step) const {
-    const auto& change = scene_->change(step);
-    return fmt::format(statement,
-                       fmt::arg("work", change.verb == Verb::Insert   ? insert(change)
-                                        : change.verb == Verb::Update ? update(change)
-                                                                      : remove(change)),
-                       fmt::arg("outcomes", outcomes_table(*scene_)), fmt::arg("step", step),
-                       fmt::arg("conflict", static_cast<int>(conflict_fate(*scene_, step))),
-                       fmt::arg("on_twin", note(step, Event::Duplicate)),
-                       fmt::arg("on_missing", note(step, Event::Missing) +
-                                                  (change.inserts_if_missing ? run(step + 1) : "")),
-                       fmt::arg("on_extra", note(step, Event::Extra)));
+  std::string run(size_t change_index) const {
+    const auto& change = scene_->change(change_index);
+    return fmt::format(
+        statement,
+        fmt::arg("work", change.verb == Verb::Insert   ? insert(change)
+                         : change.verb == Verb::Update ? update(change)
+                                                       : remove(change)),
+        fmt::arg("outcomes", outcomes_table(*scene_)), fmt::arg("change_index", change_index),
+        fmt::arg("conflict", static_cast<int>(conflict_fate(*scene_, change_index))),
+        fmt::arg("on_twin", note(change_index, Event::Duplicate)),
+        fmt::arg("on_missing", note(change_index, Event::Missing) +
+                                   (change.inserts_if_missing ? run(change_index + 1) : "")),
+        fmt::arg("on_extra", note(change_index, Event::Extra)));
   }
 
   const Scene* scene_;

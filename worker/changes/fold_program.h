@@ -8,11 +8,11 @@ namespace convoy::changes::fold_program {
 
 // `convoy_rows` are the current key's. For each, `convoy_origins` has 0 if it is new, else the
 // stored row's place in `convoy_tids`, negated once it has changed. Results are written for many
-// keys at once. `convoy_counts` has the notes, the rejects, and each step's changed rows.
+// keys at once. `convoy_counts` has the notes, the rejects, and each change's changed rows.
 constexpr std::string_view program = R"(
 #variable_conflict use_column
 DECLARE
-  convoy_row record; convoy_first bigint; convoy_first_step integer;
+  convoy_row record; convoy_first bigint; convoy_first_change integer;
   convoy_rows {table}[] := '{{}}'; convoy_origins integer[] := '{{}}';
   convoy_next {table}[]; convoy_next_origins integer[]; convoy_gone integer[]; convoy_hit boolean[];
   convoy_old {table}; convoy_new {table}; convoy_stored {table};
@@ -22,7 +22,7 @@ DECLARE
   convoy_counts bigint[] := array_fill(0, ARRAY[{counts}]);
 BEGIN
   FOR convoy_row IN {query} LOOP
-    IF convoy_row.convoy_lead IS DISTINCT FROM convoy_first OR convoy_row.convoy_lead_step <> convoy_first_step THEN
+    IF convoy_row.convoy_lead IS DISTINCT FROM convoy_first OR convoy_row.convoy_lead_change <> convoy_first_change THEN
       FOR convoy_i IN 1 .. cardinality(convoy_rows) LOOP
         IF convoy_origins[convoy_i] = 0 THEN
           convoy_inserted := convoy_inserted || convoy_rows[convoy_i];
@@ -38,12 +38,12 @@ BEGIN
         convoy_updated := '{{}}'; convoy_updated_at := '{{}}'; convoy_inserted := '{{}}';
       END IF;
       convoy_rows := '{{}}'; convoy_origins := '{{}}';
-      convoy_first := convoy_row.convoy_lead; convoy_first_step := convoy_row.convoy_lead_step;
+      convoy_first := convoy_row.convoy_lead; convoy_first_change := convoy_row.convoy_lead_change;
     END IF;
     IF convoy_row.convoy_turn = 0 THEN
       convoy_tids := convoy_tids || convoy_row.convoy_tid; convoy_oids := convoy_oids || convoy_row.convoy_oid;
       convoy_rows := convoy_rows || convoy_row.convoy_held; convoy_origins := convoy_origins || cardinality(convoy_tids);
-    {steps}
+    {cases}
     END IF;
     EXIT WHEN convoy_counts[2] >= {rejects_allowed};
   END LOOP;
@@ -55,14 +55,14 @@ END)";
 // key.
 constexpr std::string_view query = R"(
   WITH convoy_held AS (
-    SELECT convoy_lead, convoy_lead_step, 0, NULL::integer, NULL::tid, convoy_stored, convoy_stored.ctid, convoy_stored.tableoid
+    SELECT convoy_lead, convoy_lead_change, 0, NULL::integer, NULL::tid, convoy_stored, convoy_stored.ctid, convoy_stored.tableoid
     FROM {turns} JOIN {table} AS convoy_stored ON {same_key} WHERE {is_first} {locking})
   SELECT convoy_items.*, convoy_row.* FROM (
-    SELECT convoy_lead, convoy_lead_step, convoy_turn, convoy_step, convoy_id AS convoy_at,
+    SELECT convoy_lead, convoy_lead_change, convoy_turn, convoy_change, convoy_id AS convoy_at,
       NULL::{table} AS convoy_held, NULL::tid AS convoy_tid, NULL::oid AS convoy_oid FROM {turns} WHERE convoy_turn > 0
     UNION ALL TABLE convoy_held UNION ALL SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
     ORDER BY 1, 2, 3) AS convoy_items LEFT JOIN {row} ON true
-  ORDER BY convoy_lead, convoy_lead_step, convoy_turn)";
+  ORDER BY convoy_lead, convoy_lead_change, convoy_turn)";
 
 // A statement changes the key's rows only at its very end, so an error leaves them as they were.
 constexpr std::string_view statement = R"(
@@ -73,7 +73,7 @@ constexpr std::string_view statement = R"(
     convoy_state := SQLSTATE; convoy_message := left(SQLERRM, 1000);
   END;
   IF convoy_state IS NOT NULL THEN
-    INSERT INTO {outcomes} VALUES (convoy_row.convoy_id, {step}, CASE convoy_state WHEN '23505' THEN {conflict} ELSE 1 END,
+    INSERT INTO {outcomes} VALUES (convoy_row.convoy_id, {change_index}, CASE convoy_state WHEN '23505' THEN {conflict} ELSE 1 END,
       false, 0, convoy_state, convoy_message, convoy_field);
     convoy_counts[1] := convoy_counts[1] + 1;
     convoy_counts[2] := convoy_counts[2] + (convoy_state <> '23505' OR {conflict} = 1)::integer;
@@ -82,7 +82,7 @@ constexpr std::string_view statement = R"(
   ELSIF convoy_hits = 0 THEN
     {on_missing}
   ELSE
-    convoy_counts[{step} + 3] := convoy_counts[{step} + 3] + convoy_hits;
+    convoy_counts[{change_index} + 3] := convoy_counts[{change_index} + 3] + convoy_hits;
     IF convoy_hits > 1 THEN {on_extra} END IF;
   END IF;)";
 

@@ -101,11 +101,11 @@ void set_hot_keys_apart(const Scene& scene, size_t table, const std::string& tur
   const auto& target = scene.plan->changes.targets[table];
   if (target.key.empty() || is_unique(target)) return;
   const auto count = [&](const auto& test) {
-    std::string steps = "-1";
-    for (const size_t step : scene.steps(table)) {
-      if (test(scene.change(step))) steps += fmt::format(", {}", step);
+    std::string listed = "-1";
+    for (const size_t change_index : scene.change_indexes(table)) {
+      if (test(scene.change(change_index))) listed += fmt::format(", {}", change_index);
     }
-    return fmt::format("count(*) FILTER (WHERE convoy_step IN ({}))", steps);
+    return fmt::format("count(*) FILTER (WHERE convoy_change IN ({}))", listed);
   };
   const auto adding = count([](const Change& change) { return change.verb == Verb::Insert; });
   scene.session->run(fmt::format(

@@ -16,13 +16,13 @@ namespace {
 
 constexpr size_t most_pending = 500;
 
-// SQL for a number that depends on `convoy_step`.
-std::string by_step(const Scene& scene, const std::function<size_t(const Change&)>& number) {
+// SQL for a number that depends on `convoy_change`.
+std::string by_change(const Scene& scene, const std::function<size_t(const Change&)>& number) {
   std::vector<std::string> numbers;
   for (const auto& change : scene.plan->changes.changes) {
     numbers.push_back(std::to_string(number(change)));
   }
-  return fmt::format("(ARRAY[{}])[convoy_step + 1]", join(numbers));
+  return fmt::format("(ARRAY[{}])[convoy_change + 1]", join(numbers));
 }
 
 std::string line_number() {
@@ -64,18 +64,18 @@ std::string Note::sql() const {
                      pg::quote_literal(cause.field));
 }
 
-Fate conflict_fate(const Scene& scene, size_t step) {
-  return scene.table_of(step).violations.empty() ? Fate::Rejected : Fate::Violation;
+Fate conflict_fate(const Scene& scene, size_t change_index) {
+  return scene.table_of(change_index).violations.empty() ? Fate::Rejected : Fate::Violation;
 }
 
-std::optional<Note> note_for(const Scene& scene, size_t step, Event event) {
+std::optional<Note> note_for(const Scene& scene, size_t change_index, Event event) {
   if (event == Event::SetAside) return Note();
-  const auto& change = scene.change(step);
+  const auto& change = scene.change(change_index);
   const auto& [duplicate, missing, extra] = change.marks;
   const bool goes_on =
       event == Event::Extra || (event == Event::Missing && change.inserts_if_missing);
   if (event == Event::Missing ? missing : event == Event::Extra ? extra : duplicate) {
-    return Note{conflict_fate(scene, step), goes_on,
+    return Note{conflict_fate(scene, change_index), goes_on,
                 cause_for(event, change.verb, scene.plan->kind == TargetKind::Stream)};
   }
   if (goes_on) return std::nullopt;
@@ -87,17 +87,18 @@ std::string outcomes_table(const Scene& scene) { return scene.own_table("outcome
 // A code of 0 stands for the one that the SQLSTATE has.
 void Outcomes::create_table() {
   scene_->session->run(fmt::format(
-      "CREATE TEMP TABLE {} (convoy_at tid, convoy_step integer, fate integer, goes_on boolean, "
+      "CREATE TEMP TABLE {} (convoy_at tid, convoy_change integer, fate integer, goes_on boolean, "
       "code integer, sqlstate text, message text, field text) ON COMMIT DELETE ROWS",
       outcomes_table(*scene_)));
 }
 
 void Outcomes::add(const Operation& operation, Event event) {
-  if (const auto note = note_for(*scene_, operation.step, event)) add(operation, *note);
+  if (const auto note = note_for(*scene_, operation.change_index, event)) add(operation, *note);
 }
 
 void Outcomes::add(const Operation& operation, const Note& note) {
-  pending_.push_back(fmt::format("('{}', {}, {})", operation.row, operation.step, note.sql()));
+  pending_.push_back(
+      fmt::format("('{}', {}, {})", operation.row, operation.change_index, note.sql()));
   ++scene_->progress.notes;
   if (note.fate == Fate::Rejected) ++scene_->progress.rejects;
   if (pending_.size() == most_pending) flush();
@@ -111,23 +112,25 @@ void Outcomes::flush() {
 }
 
 void Outcomes::refuse(const Operation& operation, const pg::Error& error) {
-  const auto& change = scene_->change(operation.step);
+  const auto& change = scene_->change(operation.change_index);
   const auto* value = find_value(change.values, error.fields.column);
   const bool has_two_sources =
       error.fields.sqlstate == "21000" && change.verb == Verb::Update && !change.sources.empty();
-  add(operation, {error.is_conflict() ? conflict_fate(*scene_, operation.step) : Fate::Rejected,
-                  false,
-                  {value != nullptr ? server_text_(value->field) : "", error.fields.sqlstate,
-                   has_two_sources ? 7547 : error.fields.code,
-                   has_two_sources ? "Target row updated by multiple source rows."
-                                   : server_text_(error.fields.message)}});
+  add(operation,
+      {error.is_conflict() ? conflict_fate(*scene_, operation.change_index) : Fate::Rejected,
+       false,
+       {value != nullptr ? server_text_(value->field) : "", error.fields.sqlstate,
+        has_two_sources ? 7547 : error.fields.code,
+        has_two_sources ? "Target row updated by multiple source rows."
+                        : server_text_(error.fields.message)}});
 }
 
 void Outcomes::count(Counts& counts) {
-  const auto steps = scene_->steps();
-  const auto operations = by_step(*scene_, [&](const Change& change) {
-    return std::count_if(steps.begin(), steps.end(),
-                         [&](size_t step) { return scene_->change(step).branch == change.branch; });
+  const auto change_indexes = scene_->change_indexes();
+  const auto operations = by_change(*scene_, [&](const Change& change) {
+    return std::count_if(change_indexes.begin(), change_indexes.end(), [&](size_t change_index) {
+      return scene_->change(change_index).branch == change.branch;
+    });
   });
   for (const auto& row : scene_->session->run(fmt::format(
            "SELECT fate, count(*) FILTER (WHERE failed), sum(rejects), sum(violations) FROM ("
@@ -149,12 +152,13 @@ void Outcomes::count(Counts& counts) {
 void Outcomes::add_refused_rows() {
   std::string by_field;
   std::string by_branch;
-  for (size_t step = 0; step < scene_->plan->changes.changes.size(); ++step) {
-    const auto& change = scene_->change(step);
+  for (size_t change_index = 0; change_index < scene_->plan->changes.changes.size();
+       ++change_index) {
+    const auto& change = scene_->change(change_index);
     by_field += fmt::format(
         " WHEN v1 = {} AND lower(errorfieldname) = ANY (lower({})::text[]) THEN {}", change.branch,
-        pg::quote_literal(server_text_(pg::array_of(change.fields))), step);
-    by_branch += fmt::format(" WHEN v1 = {} THEN {}", change.branch, step);
+        pg::quote_literal(server_text_(pg::array_of(change.fields))), change_index);
+    by_branch += fmt::format(" WHEN v1 = {} THEN {}", change.branch, change_index);
   }
   scene_->session->run(fmt::format(
       "INSERT INTO {} SELECT ctid, CASE {} {} ELSE 0 END, 1, false, errorcode, sqlstate, errormsg, "
@@ -174,7 +178,7 @@ std::string Outcomes::entries(const FilePaths& paths, const std::string& filter)
                                   scene_->plan->tables.ledger)
                     : "VALUES " + join(rows),
       pg::line_bits);
-  return fmt::format("{} CROSS JOIN {} {} WHERE {} ORDER BY convoy_place, convoy_step",
+  return fmt::format("{} CROSS JOIN {} {} WHERE {} ORDER BY convoy_place, convoy_change",
                      outcomes_table(*scene_), scene_->row_at("convoy_at"), files, likely(filter));
 }
 
@@ -183,9 +187,9 @@ std::string Outcomes::entries(const FilePaths& paths, const std::string& filter)
 std::vector<std::string> Outcomes::account(const std::string& code) const {
   const auto& tallies = scene_->plan->changes.tallies;
   return {fmt::format("(convoy_place >> {}) + 1", pg::line_bits),
-          by_step(*scene_, [&](const Change& change) { return tallies[change.tally].group + 1; }),
-          by_step(*scene_, [](const Change& change) { return change.number + 1; }),
-          by_step(*scene_, [](const Change& change) { return change.branch + 1; }),
+          by_change(*scene_, [&](const Change& change) { return tallies[change.tally].group + 1; }),
+          by_change(*scene_, [](const Change& change) { return change.number + 1; }),
+          by_change(*scene_, [](const Change& change) { return change.branch + 1; }),
           line_number(),
           code,
           "field",
@@ -199,10 +203,10 @@ std::vector<std::string> Outcomes::account(const std::string& code) const {
 
 // The table's own columns get what the input row says about them. If the server cannot compute all
 // of that, they get what the workers did.
-void Outcomes::write_violations(size_t step, const std::string& from,
+void Outcomes::write_violations(size_t change_index, const std::string& from,
                                 std::vector<std::string> account) {
-  const auto& change = scene_->change(step);
-  const auto& table = scene_->table_of(step);
+  const auto& change = scene_->change(change_index);
+  const auto& table = scene_->table_of(change_index);
   account.emplace_back("0");
   const auto write = [&](const std::function<bool(const std::string&)>& is_wanted) {
     std::vector<pg::ErrorValue> values;
@@ -249,17 +253,19 @@ void Outcomes::settle(bool has_refused_rows, const FilePaths& paths, Written& wr
   std::set<size_t> violating;
   std::map<std::string, std::set<size_t>> rejecting;
   for (const auto& row : session.run(
-           fmt::format("SELECT DISTINCT convoy_step, fate, sqlstate FROM {} WHERE fate <= 2",
+           fmt::format("SELECT DISTINCT convoy_change, fate, sqlstate FROM {} WHERE fate <= 2",
                        outcomes_table(*scene_)))) {
-    const auto step = static_cast<size_t>(row.integer(0));
-    (row.integer(1) == 1 ? rejecting[scene_->table_of(step).rejects] : violating).insert(step);
+    const auto change_index = static_cast<size_t>(row.integer(0));
+    (row.integer(1) == 1 ? rejecting[scene_->table_of(change_index).rejects] : violating)
+        .insert(change_index);
     code += fmt::format(" WHEN sqlstate = {} THEN {}", pg::quote_literal(row.text(2)),
                         pg::error_code(row.text(2)));
   }
   const auto values = account(code + " END");
-  for (const auto& [table, steps] : rejecting) {
+  for (const auto& [table, change_indexes] : rejecting) {
     std::vector<std::string> numbers;
-    for (const size_t step : steps) numbers.push_back(std::to_string(step));
+    for (const size_t change_index : change_indexes)
+      numbers.push_back(std::to_string(change_index));
     auto all = values;
     if (scene_->plan->kind == TargetKind::Stream) {
       all.push_back(pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");
@@ -268,11 +274,12 @@ void Outcomes::settle(bool has_refused_rows, const FilePaths& paths, Written& wr
     session.run(fmt::format(
         "{} FROM {}",
         pg::insert_errors_sql(session, table,
-                              named(scene_->table_of(*steps.begin()).reject_columns, all)),
-        entries(paths, fmt::format("fate = 1 AND convoy_step IN ({})", join(numbers)))));
+                              named(scene_->table_of(*change_indexes.begin()).reject_columns, all)),
+        entries(paths, fmt::format("fate = 1 AND convoy_change IN ({})", join(numbers)))));
   }
-  for (const size_t step : violating) {
-    write_violations(step, entries(paths, fmt::format("fate = 2 AND convoy_step = {}", step)),
+  for (const size_t change_index : violating) {
+    write_violations(change_index,
+                     entries(paths, fmt::format("fate = 2 AND convoy_change = {}", change_index)),
                      values);
   }
 }

@@ -21,14 +21,14 @@ struct Note {
   bool goes_on = false;  // The operation applies, or another note says why not.
   Cause cause;
 
-  // The table's columns that follow the row and the step.
+  // The table's columns that follow the row and the change.
   std::string sql() const;
 };
 
 // Nothing if the event is of no consequence.
-std::optional<Note> note_for(const Scene& scene, size_t step, Event event);
+std::optional<Note> note_for(const Scene& scene, size_t change_index, Event event);
 // Of a row that breaks a unique key.
-Fate conflict_fate(const Scene& scene, size_t step);
+Fate conflict_fate(const Scene& scene, size_t change_index);
 std::string outcomes_table(const Scene& scene);
 
 class Outcomes {
@@ -51,7 +51,8 @@ class Outcomes {
   void add_refused_rows();
   std::string entries(const FilePaths& paths, const std::string& filter) const;
   std::vector<std::string> account(const std::string& code) const;
-  void write_violations(size_t step, const std::string& from, std::vector<std::string> account);
+  void write_violations(size_t change_index, const std::string& from,
+                        std::vector<std::string> account);
 
   Scene* scene_;
   ServerText server_text_;

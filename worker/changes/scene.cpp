@@ -23,21 +23,23 @@ std::string rows_of(const TargetPlan& plan, std::string_view lateral, const std:
 
 }  // namespace
 
-std::vector<size_t> Scene::steps(std::optional<size_t> table) const {
+std::vector<size_t> Scene::change_indexes(std::optional<size_t> table) const {
   std::vector<size_t> found;
-  for (size_t step = 0; step < plan->changes.changes.size(); ++step) {
-    if (table.value_or(change(step).table) == change(step).table) found.push_back(step);
-    if (change(step).inserts_if_missing) ++step;
+  for (size_t change_index = 0; change_index < plan->changes.changes.size(); ++change_index) {
+    if (table.value_or(change(change_index).table) == change(change_index).table)
+      found.push_back(change_index);
+    if (change(change_index).inserts_if_missing) ++change_index;
   }
   return found;
 }
 
-std::vector<size_t> Scene::request(size_t step) const {
+std::vector<size_t> Scene::request(size_t change_index) const {
   const auto place = [&](size_t at) {
     return std::pair(plan->changes.tallies[change(at).tally].group, change(at).number);
   };
   std::vector<size_t> found;
-  for (size_t at = step; at < plan->changes.changes.size() && place(at) == place(step); ++at) {
+  for (size_t at = change_index;
+       at < plan->changes.changes.size() && place(at) == place(change_index); ++at) {
     found.push_back(at);
     if (change(at).inserts_if_missing) ++at;
   }
@@ -57,9 +59,9 @@ std::string Scene::and_in_partition() const {
                            partition.count, partition.number);
 }
 
-std::string Scene::waiting_for(size_t step) const {
-  return likely(
-      fmt::format("sqlstate IS NULL AND v1 = {}{}", change(step).branch, and_in_partition()));
+std::string Scene::waiting_for(size_t change_index) const {
+  return likely(fmt::format("sqlstate IS NULL AND v1 = {}{}", change(change_index).branch,
+                            and_in_partition()));
 }
 
 bool Scene::attempt(const std::function<void()>& work) {

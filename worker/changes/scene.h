@@ -1,7 +1,7 @@
 #pragma once
 
 // What the parts of an Applier share. An operation is one statement for one row of the work table;
-// an upsert is one operation. A step is a statement's place among the plan's changes.
+// an upsert is one operation. A change goes by its index among the plan's.
 
 #include <functional>
 #include <string>
@@ -14,26 +14,26 @@ namespace convoy::changes {
 
 struct Operation {
   std::string row;  // Its ctid.
-  size_t step = 0;
+  size_t change_index = 0;
 };
 
 // What the current call has done.
 struct Progress {
-  std::vector<int64_t> changed;  // Rows of the target, for each step.
+  std::vector<int64_t> changed;  // Rows of the target, for each change.
   int64_t notes = 0;             // In the table of outcomes.
   int64_t rejects = 0;           // Those of them that count towards the error limit.
 };
 
 struct Scene {
-  const Change& change(size_t step) const { return plan->changes.changes[step]; }
-  const ChangedTable& table_of(size_t step) const {
-    return plan->changes.targets[change(step).table];
+  const Change& change(size_t change_index) const { return plan->changes.changes[change_index]; }
+  const ChangedTable& table_of(size_t change_index) const {
+    return plan->changes.targets[change(change_index).table];
   }
-  // The steps at which operations start, on one table or on all.
-  std::vector<size_t> steps(std::optional<size_t> table = {}) const;
-  // Those at which the operations of one EXEC start, from `step` on. They are one request, which
-  // succeeds or fails as a whole.
-  std::vector<size_t> request(size_t step) const;
+  // The changes at which operations start, on one table or on all.
+  std::vector<size_t> change_indexes(std::optional<size_t> table = {}) const;
+  // Those at which the operations of one EXEC start, from `change_index` on. They are one request,
+  // which succeeds or fails as a whole.
+  std::vector<size_t> request(size_t change_index) const;
 
   // One of the Applier's temporary tables.
   std::string own_table(const std::string& ending) const {
@@ -45,8 +45,8 @@ struct Scene {
   std::string row_at(const std::string& ctid) const;
   // What to add to a filter, to keep it to the partition at hand.
   std::string and_in_partition() const;
-  // A filter for all the rows that wait for a step.
-  std::string waiting_for(size_t step) const;
+  // A filter for all the rows that wait for a change.
+  std::string waiting_for(size_t change_index) const;
 
   // Runs a faster way of doing something. If a row's values or the SQL itself are refused, undoes
   // it and returns false, and the slower way will then show which.

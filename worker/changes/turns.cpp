@@ -29,15 +29,17 @@ class Turns {
   Turns(const Scene& scene, size_t table)
       : scene_(&scene),
         table_(&scene.plan->changes.targets[table]),
-        steps_(scene.steps(table)),
+        change_indexes_(scene.change_indexes(table)),
         keys_(join(key_columns(*table_))) {
     for (const auto& columns : table_->contested) entangled_.push_back(contesting_keys(columns));
-    for (const size_t step : steps_) {
-      if (!scene.change(step).inserts_if_missing || key_of(step) == key_of(step + 1)) continue;
-      for (const size_t either : {step, step + 1}) {
+    for (const size_t change_index : change_indexes_) {
+      if (!scene.change(change_index).inserts_if_missing ||
+          key_of(change_index) == key_of(change_index + 1))
+        continue;
+      for (const size_t either : {change_index, change_index + 1}) {
         entangled_.push_back(fmt::format("{} WHERE ROW({}) IS DISTINCT FROM ROW({})",
-                                         select(key_of(either), step), key_of(step),
-                                         key_of(step + 1)));
+                                         select(key_of(either), change_index), key_of(change_index),
+                                         key_of(change_index + 1)));
       }
     }
   }
@@ -61,10 +63,10 @@ class Turns {
     const bool may_meet =
         !table_->key.empty() && (table_->is_set || nulls_collide || !entangled_.empty());
     std::string inserts = "false";
-    for (const size_t step : steps_) {
-      const auto& change = scene_->change(step);
+    for (const size_t change_index : change_indexes_) {
+      const auto& change = scene_->change(change_index);
       if (may_meet && (change.verb == Verb::Insert || change.inserts_if_missing)) {
-        inserts += fmt::format(" OR convoy_step = {}", step);
+        inserts += fmt::format(" OR convoy_change = {}", change_index);
       }
     }
     // first_value would keep a hot key's whole partition, and seek to its start for every row.
@@ -74,33 +76,34 @@ class Turns {
     WHEN bool_or(convoy_place IS NULL) OVER alike THEN 0 ELSE row_number() OVER alike END AS convoy_turn,
   NOT {0} AND (row_number() OVER alike > 1 OR lead(convoy_place) OVER alike IS NOT NULL) AS convoy_recurs,
   CASE WHEN {0} THEN convoy_place ELSE min(convoy_place) OVER alike END AS convoy_lead,
-  CASE WHEN {0} THEN convoy_step ELSE (min(ARRAY[convoy_place, convoy_step]) OVER alike)[2]::integer END AS convoy_lead_step
-  FROM {2} WINDOW alike AS (PARTITION BY {3} ORDER BY convoy_place NULLS FIRST, convoy_step ROWS UNBOUNDED PRECEDING))
+  CASE WHEN {0} THEN convoy_change ELSE (min(ARRAY[convoy_place, convoy_change]) OVER alike)[2]::integer END AS convoy_lead_change
+  FROM {2} WINDOW alike AS (PARTITION BY {3} ORDER BY convoy_place NULLS FIRST, convoy_change ROWS UNBOUNDED PRECEDING))
   AS turns WHERE {4})",
         any_null(key_columns(*table_)), inserts, keyed(queries), keys_,
         likely("convoy_id IS NOT NULL"));
   }
 
  private:
-  std::string key_of(size_t step) const {
-    return table_->key.empty() ? "CAST(NULL AS integer)" : join(scene_->change(step).key);
+  std::string key_of(size_t change_index) const {
+    return table_->key.empty() ? "CAST(NULL AS integer)" : join(scene_->change(change_index).key);
   }
 
-  std::string select(const std::string& list, size_t step) const {
-    return fmt::format("SELECT {} FROM {}", list, scene_->rows(scene_->waiting_for(step)));
+  std::string select(const std::string& list, size_t change_index) const {
+    return fmt::format("SELECT {} FROM {}", list, scene_->rows(scene_->waiting_for(change_index)));
   }
 
   std::vector<std::string> operations() const {
     std::vector<std::string> queries;
-    for (const size_t step : steps_) {
+    for (const size_t change_index : change_indexes_) {
       queries.push_back(
-          select(fmt::format("convoy_id, convoy_place, {}, {}", step, key_of(step)), step));
+          select(fmt::format("convoy_id, convoy_place, {}, {}", change_index, key_of(change_index)),
+                 change_index));
     }
     return queries;
   }
 
   std::string keyed(const std::vector<std::string>& queries) const {
-    return fmt::format("({}) AS operations(convoy_id, convoy_place, convoy_step, {})",
+    return fmt::format("({}) AS operations(convoy_id, convoy_place, convoy_change, {})",
                        union_of(queries), keys_);
   }
 
@@ -124,11 +127,12 @@ class Turns {
     std::vector queries{
         fmt::format("SELECT {0}, {1} FROM {2} AS {3} WHERE ({0}) IN (SELECT {4} FROM {5})",
                     join(table_->key), held, table_->name, stored_row, keys_, keyed(operations()))};
-    for (const size_t step : steps_) {
-      for (size_t part = step; part <= step + (scene_->change(step).inserts_if_missing ? 1 : 0);
+    for (const size_t change_index : change_indexes_) {
+      for (size_t part = change_index;
+           part <= change_index + (scene_->change(change_index).inserts_if_missing ? 1 : 0);
            ++part) {
         if (const auto values = claim(scene_->change(part), set)) {
-          queries.push_back(select(key_of(step) + ", " + *values, step));
+          queries.push_back(select(key_of(change_index) + ", " + *values, change_index));
         }
       }
     }
@@ -145,18 +149,18 @@ class Turns {
 
   const Scene* scene_;
   const ChangedTable* table_;
-  std::vector<size_t> steps_;
+  std::vector<size_t> change_indexes_;
   std::string keys_;
   std::vector<std::string> entangled_;  // Queries for keys.
 };
 
 }  // namespace
 
-std::string operations_sql(const Scene& scene, const std::vector<size_t>& steps) {
+std::string operations_sql(const Scene& scene, const std::vector<size_t>& change_indexes) {
   std::vector<std::string> queries;
-  for (const size_t step : steps) {
-    queries.push_back(fmt::format("SELECT convoy_id, convoy_place, {} AS convoy_step FROM {}", step,
-                                  scene.rows(scene.waiting_for(step))));
+  for (const size_t change_index : change_indexes) {
+    queries.push_back(fmt::format("SELECT convoy_id, convoy_place, {} AS convoy_change FROM {}",
+                                  change_index, scene.rows(scene.waiting_for(change_index))));
   }
   return union_of(queries);
 }
