@@ -35,8 +35,8 @@ find_library(PG_QUERY pg_query REQUIRED)
 foreach(package Arrow Parquet)
   find_package(${package} QUIET PATHS ${PROJECT_SOURCE_DIR}/build/arrow)
 endforeach()
-foreach(module cpp-httplib expat icu-uc libarchive libcrypto libcurl libhwy libpq libxxhash libzmq
-               libzstd odbc pugixml simdjson xlsxwriter zlib)
+foreach(module cpp-httplib expat icu-uc libarchive libcrypto libcurl libhwy libisal libpq libxxhash libzmq
+               libzstd odbc pugixml simdjson xlsxwriter)
   pkg_check_modules(${module} REQUIRED IMPORTED_TARGET ${module})
 endforeach()
 

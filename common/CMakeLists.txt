@@ -5,7 +5,7 @@ target_link_libraries(convoy_common
           PkgConfig::expat PkgConfig::icu-uc PkgConfig::libarchive PkgConfig::libcrypto
           PkgConfig::libcurl PkgConfig::libhwy PkgConfig::libpq PkgConfig::libxxhash
           PkgConfig::libzmq PkgConfig::libzstd PkgConfig::odbc PkgConfig::pugixml
-          PkgConfig::simdjson PkgConfig::xlsxwriter PkgConfig::zlib)
+          PkgConfig::simdjson PkgConfig::xlsxwriter PkgConfig::libisal)
 
 if(Parquet_FOUND AND Parquet_VERSION VERSION_GREATER_EQUAL 22)
   add_subdirectory(formats/arrow/program)

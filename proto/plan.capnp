@@ -31,6 +31,8 @@ struct Expression {
 struct LetterCase { letters @0 :List(UInt32); results @1 :List(Text); }
 struct LetterCases { upper @0 :LetterCase; lower @1 :LetterCase; }
 
+struct ZoneOffsets { localStarts @0 :List(Int64); offsets @1 :List(Int32); }
+
 enum OnNull { keep @0; reject @1; restage @2; }
 struct Slot {
   field @0 :Text;
@@ -57,6 +59,7 @@ struct Insertion {
   hashesRows @10 :Bool;
   rebuildsIndexes @11 :Bool;
   rejectsConflicts @12 :Bool;
+  mayReplaceDirectly @13 :Bool;
 }
 
 struct OwnTables {
@@ -93,6 +96,7 @@ struct TargetPlan {
   blamesFiles @13 :Bool;
   conversions @14 :Conversions;
   letterCases @15 :LetterCases;
+  zone @16 :ZoneOffsets;
 }
 
 enum SourceKind { files @0; query @1; odbc @2; }

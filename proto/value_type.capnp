@@ -9,10 +9,14 @@ enum TypeKind {
   time @9; timestamp @10; timestampTz @11; text @12; uuid @13; bytea @14;
 }
 enum Equality { exact @0; ignoresBlanks @1; ignoresCase @2; }
+enum BinaryForm { none @0; label @1; jsonb @2; inet @3; interval @4; }
 struct ValueType {
   kind @0 :TypeKind;
   modifier @1 :Int32;
   name @2 :Text;
   blankIsNull @3 :Bool;
   equality @4 :Equality;
+  binaryForm @5 :BinaryForm;
+  elementKind @6 :TypeKind;
+  elementOid @7 :UInt32;
 }

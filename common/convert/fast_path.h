@@ -163,11 +163,35 @@ template <class Integer>
   return true;
 }
 
+// YYYY-MM-DD HH:MM:SS, perhaps with a T and up to six decimals. It takes that from the front of
+// `text`.
+inline bool take_timestamp(std::string_view& text, int64_t& microseconds) {
+  int64_t days = 0;
+  if (text.size() < 19 || (text[10] != ' ' && text[10] != 'T') || text[13] != ':' ||
+      text[16] != ':' || !read_date(text.substr(0, 10), days)) {
+    return false;
+  }
+  const uint64_t clock = load_digits(text.data() + 11) & 0xFFFF00FFFF00FFFF;
+  const uint64_t pairs = clock * 10 + (clock >> 8);
+  const auto pair = [&](int index) { return static_cast<int64_t>(pairs >> (index * 24) & 0xFF); };
+  if (non_digits(clock) != 0 || pair(0) > 23 || pair(1) > 59 || pair(2) > 59) return false;
+  microseconds = (((days * 24 + pair(0)) * 60 + pair(1)) * 60 + pair(2)) * 1'000'000;
+  size_t end = 19;
+  if (text.size() > 20 && text[19] == '.' && is_digit(text[20])) {
+    for (int64_t unit = 100'000; ++end < text.size() && is_digit(text[end]); unit /= 10) {
+      if (unit == 0) return false;
+      microseconds += (text[end] - '0') * unit;
+    }
+  }
+  text.remove_prefix(end);
+  return true;
+}
+
 // One of the above, picked for a column.
 class Encoder {
  public:
   Encoder() = default;
-  explicit Encoder(const ValueType& type);
+  Encoder(const ValueType& type, bool session_is_utc);
 
   [[gnu::always_inline]] bool operator()(Datum value, char*& out) const {
     if (value.is(Kind::Text)) [[likely]] {
@@ -192,9 +216,12 @@ class Encoder {
       case TypeKind::Int2: return encode_integer<int16_t>(text, out);
       case TypeKind::Int4: return encode_integer<int32_t>(text, out);
       case TypeKind::Int8: return encode_integer<int64_t>(text, out);
-      default: return false;
+      default: return encode_short(text, out);
     }
   }
+
+  // By the type's general encoder, for text that needs nothing done to it first.
+  bool encode_short(std::string_view text, char*& out) const;
 
   [[gnu::always_inline]] bool encode_typed(Datum value, char*& out) const {
     const int64_t number = value.number();
@@ -219,6 +246,7 @@ class Encoder {
   }
 
   TypeKind kind_ = TypeKind::Other;
+  convoy::Encoder general_ = nullptr;  // For the types that write a few bytes.
   Digits digits_;
   Digits text_digits_{8, 7};  // Those of them that are read at once.
   uint32_t most_bytes_ = UINT32_MAX;

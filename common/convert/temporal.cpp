@@ -116,6 +116,14 @@ Verdict read_time(std::string_view text, Moment& moment) {
 }
 
 Verdict read_moment(std::string_view text, Moment& moment) {
+  if (auto zone = text; fast_path::take_timestamp(zone, moment.micros) &&
+                        (zone.empty() || zone == "Z" ||
+                         ((zone[0] == '+' || zone[0] == '-') && is_digit(zone.back())))) {
+    moment.day = floor_divide(moment.micros, microseconds_a_day);
+    moment.micros -= moment.day * microseconds_a_day;
+    return read_zone(zone, moment);
+  }
+  moment = {};
   const bool before_christ = text.size() > 3 && to_lower(text.back()) == 'c' &&
                              same_word(text.substr(text.size() - 3), " BC");
   if (before_christ) text = trim(text.substr(0, text.size() - 3));

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <cmath>
 
 #include "common/convert/converter.h"
 #include "common/convert/fast_path.h"
@@ -114,6 +115,12 @@ class Cast {
       case TypeKind::Date: return {Kind::Date, read_big_endian(bytes)};
       case TypeKind::Timestamp: return rounded({Kind::Timestamp, read_big_endian(bytes)});
       case TypeKind::Numeric:
+        // The sign of NaN and of the infinities has its highest bit set.
+        if ((bytes[4] & 0x80) != 0) {
+          return Datum::of_float(bytes[4] == '\xC0'   ? NAN
+                                 : bytes[4] == '\xD0' ? INFINITY
+                                                      : -INFINITY);
+        }
         if (!is_decimal(text)) break;
         if (modifier_ < 0 || is_exact_) return exact_of(row, text);
         rescale(text, DeclaredDigits(modifier_).scale, rounding_of(conversions_), rescaled_);

@@ -17,17 +17,18 @@ Datum order_of(const Ordered& a, const Ordered& b) {
   return Datum::exact(a < b ? -1 : b < a ? 1 : 0);
 }
 
+// On the server NaN equals itself, and is above every number.
+Datum order_of_floats(double a, double b) {
+  return std::isnan(a) || std::isnan(b) ? order_of(std::isnan(a), std::isnan(b)) : order_of(a, b);
+}
+
 Datum order_of_exacts(Row row, Datum a, Datum b) {
+  if (a.is(Kind::Double) || b.is(Kind::Double)) return order_of_floats(sign_of(a), sign_of(b));
   if (!a.is(Kind::Exact) || !b.is(Kind::Exact)) {
     return Datum::exact(compare_decimals(row.text_of(a), row.text_of(b)));
   }
   const int scale = std::max(a.scale(), b.scale());
   return order_of(exact::digits_at(a, scale), exact::digits_at(b, scale));
-}
-
-// On the server NaN equals itself, and is above every number.
-Datum order_of_floats(double a, double b) {
-  return std::isnan(a) || std::isnan(b) ? order_of(std::isnan(a), std::isnan(b)) : order_of(a, b);
 }
 
 // As in SQL, the shorter text counts as padded with blanks.

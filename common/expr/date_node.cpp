@@ -3,6 +3,8 @@
 #include "common/calendar.h"
 #include "common/expr/node.h"
 
+#include <cmath>
+
 namespace convoy::expr {
 namespace {
 
@@ -73,9 +75,10 @@ NodePointer date_node(const Expression& expression, Nodes operands, const Rules&
     default: break;
   }
   const std::string_view part = expression.text;
-  return strict<1>(std::move(operands), rules, [part](Row row, Datum moment) {
+  return strict<1>(std::move(operands), rules, [part](Row, Datum moment) {
     // The server gives an infinite moment an infinite year, and no other parts.
-    if (moment.is_infinite()) return part == "year" ? out_of_range(row) : Datum();
+    if (moment.is_infinite())
+      return part == "year" ? Datum::of_float(moment.number() < 0 ? -INFINITY : INFINITY) : Datum();
     if (part == "hour") return Datum::exact(time_of(moment) / 3'600'000'000);
     if (part == "minute") return Datum::exact(time_of(moment) / 60'000'000 % 60);
     const auto [year, month, day] = date_of(day_of(moment));

@@ -101,10 +101,13 @@ NodePointer number_node(const Expression& expression, Nodes operands, const Rule
 NodePointer text_node(const Expression& expression, Nodes operands, const Rules& rules);
 
 // Makes each operand of an operation on numbers give a Double if the operation is on floats, and
-// otherwise an Exact or a LongExact.
+// otherwise an Exact or a LongExact. The NaN and the infinities of a numeric are Doubles too.
 void read_as_numbers(const Expression& expression, Nodes& operands, const Rules& rules);
 // What blank text is where a number is needed.
 Datum blank_number(Row row, Conversions conversions);
+// What stands for an exact number beside NaN or an infinity: its sign, or itself if it is one of
+// those.
+double sign_of(Datum number);
 // For text that `is_decimal`.
 Datum exact_of(Row row, std::string_view text);
 

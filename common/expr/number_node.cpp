@@ -20,8 +20,21 @@ Datum result_of(Row row, const std::string& text) {
   return is_decimal(text) ? exact_of(row, text) : overflow(row);
 }
 
-bool is_zero(Datum value) {
-  return value.is(Kind::Exact) ? value.number() == 0 : compare_decimals(value.text(), "0") == 0;
+bool is_zero(Datum value) { return sign_of(value) == 0; }
+
+// With NaN or an infinity on at least one side. The server follows the rules of floats here.
+Datum calculate_unbounded(Row row, Datum a, char sign, Datum b) {
+  const double left = sign_of(a);
+  const double right = sign_of(b);
+  if ((sign == '/' || sign == '%') && right == 0 && !std::isnan(left)) return division_by_zero(row);
+  if (std::isfinite(left) && std::isinf(right) && (sign == '/' || sign == '%')) {
+    return sign == '/' ? Datum::exact(0) : a;
+  }
+  return Datum::of_float(sign == '+'   ? left + right
+                         : sign == '-' ? left - right
+                         : sign == '*' ? left * right
+                         : sign == '/' ? left / right
+                                       : std::fmod(left, right));
 }
 
 Datum calculate_quickly(Datum a, char sign, Datum b) {
@@ -36,6 +49,7 @@ Datum calculate_quickly(Datum a, char sign, Datum b) {
 }
 
 Datum calculate_exactly(Row row, Datum a, char sign, Datum b) {
+  if (a.is(Kind::Double) || b.is(Kind::Double)) return calculate_unbounded(row, a, sign, b);
   if (sign == '%' && is_zero(b)) return division_by_zero(row);
   if (a.is(Kind::Exact) && b.is(Kind::Exact)) {
     if (const auto result = calculate_quickly(a, sign, b); result.is_value()) return result;
@@ -77,6 +91,7 @@ Datum divide_quickly(Row row, Datum a, Datum b, int scale, Rounding rounding) {
 }
 
 Datum divide(Row row, Datum a, Datum b, int scale, Rounding rounding) {
+  if (a.is(Kind::Double) || b.is(Kind::Double)) return calculate_unbounded(row, a, '/', b);
   if (is_zero(b)) return division_by_zero(row);
   if (a.is(Kind::Exact) && b.is(Kind::Exact) && scale != needed_decimals) {
     if (const auto result = divide_quickly(row, a, b, scale, rounding); result.is_value()) {
@@ -87,6 +102,7 @@ Datum divide(Row row, Datum a, Datum b, int scale, Rounding rounding) {
 }
 
 Datum round_to(Row row, Datum value, int scale, Rounding rounding) {
+  if (value.is(Kind::Double)) return value;
   if (value.is(Kind::Exact)) {
     if (const auto result = exact::rescaled(value, scale, rounding); result.is_value()) {
       return result;
@@ -133,6 +149,13 @@ Datum blank_number(Row row, Conversions conversions) {
   return Datum::exact(0);
 }
 
+double sign_of(Datum number) {
+  if (number.is(Kind::Double)) return number.floating();
+  const int64_t order =
+      number.is(Kind::Exact) ? number.number() : compare_decimals(number.text(), "0");
+  return order < 0 ? -1 : order > 0 ? 1 : 0;
+}
+
 Datum exact_of(Row row, std::string_view text) {
   const auto value = exact::parse(text);
   return value.is_value() ? value : Datum(Kind::LongExact, row.arena().copy(text));
@@ -146,12 +169,17 @@ void read_as_numbers(const Expression& expression, Nodes& operands, const Rules&
         (operand.operation == Operation::Calculate || operand.operation == Operation::Divide)) {
       continue;
     }
-    const auto read = [use = &expression, is_float, conversions = rules.conversions,
+    // A field's NaN is no number to a job's own conditions.
+    const bool takes_unbounded = operand.operation != Operation::Field;
+    const auto read = [use = &expression, is_float, takes_unbounded,
+                       conversions = rules.conversions,
                        field = operand.operation == Operation::Field ? operand.text : ""](
                           Row row, Datum value) {
       if (is_float ? value.is(Kind::Double) : value.is(Kind::Exact) || value.is(Kind::LongExact)) {
         return value;
       }
+      if (takes_unbounded && value.is(Kind::Double) && !std::isfinite(value.floating()))
+        return value;
       const auto parsed = value.is(Kind::Text) && !is_float ? exact::parse(value.text()) : Datum();
       return parsed.is_value() ? parsed : read_number(row, value, *use, field, conversions);
     };

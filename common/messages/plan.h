@@ -88,6 +88,12 @@ struct LetterCases {
 // WHERE k = :k, a field that was cut to the size of k would find another row.
 constexpr int64_t exact_cast = 1;
 
+// A session's time zone. From each local time on, its offset holds; after the last, none is known.
+struct ZoneOffsets {
+  std::vector<int64_t> local_starts;  // In seconds from 2000-01-01, ascending.
+  std::vector<int32_t> offsets;       // In seconds east.
+};
+
 enum class OnNull : uint16_t {
   Keep,
   Reject,
@@ -135,7 +141,8 @@ struct Insertion {
   // These two hold on the direct path.
   bool hashes_rows = false;  // To show that there are no identical ones to drop.
   bool rebuilds_indexes = false;
-  bool rejects_conflicts = false;  // One by one, since its one session cannot stage the rows.
+  bool rejects_conflicts = false;     // One by one, since its one session cannot stage the rows.
+  bool may_replace_directly = false;  // Nothing else keeps its rows off the direct path.
 
   bool replaces() const { return existing_rows >= ExistingRows::Replace; }
 };
@@ -227,6 +234,7 @@ struct TargetPlan {
   bool blames_files = false;
   Conversions conversions;
   LetterCases letter_cases;  // Those that the slots use.
+  ZoneOffsets zone;          // Likewise.
 };
 
 enum class SourceKind : uint16_t { Files, Query, Odbc };

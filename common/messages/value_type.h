@@ -43,6 +43,15 @@ enum class Equality : uint16_t {
   IgnoresCase,    // And those blanks too.
 };
 
+// Types that only the server can judge, but whose usual values a worker can put into binary form.
+enum class BinaryForm : uint16_t {
+  None,
+  Label,  // Its text: an enum, or json.
+  Jsonb,
+  Inet,
+  Interval
+};
+
 // A PostgreSQL type; for a domain, the type beneath it.
 struct ValueType {
   TypeKind kind = TypeKind::Other;
@@ -50,6 +59,10 @@ struct ValueType {
   std::string name;       // As written in SQL, with the modifier.
   bool blank_is_null = false;
   Equality equality = Equality::Exact;
+  // If the kind is Other. For an array, these three describe its elements.
+  BinaryForm binary_form = BinaryForm::None;
+  TypeKind element_kind = TypeKind::Other;
+  uint32_t element_oid = 0;
 };
 
 }  // namespace convoy

@@ -90,6 +90,8 @@ bool Error::refuses_row() const {
   if (is_one_of(state_class, {"21", "22", "23", "44", "P0"}) || fields.sqlstate == "54000") {
     return true;
   }
+  // The server calls NaN for an integer an unsupported feature.
+  if (fields.sqlstate == "0A000" && fields.source_function.starts_with("numeric")) return true;
   return fields.raised && !is_one_of(state_class, {"08", "40", "53", "55", "57", "58", "XX"});
 }
 

@@ -156,13 +156,27 @@ void describe_triggers(pg::Connection& session, const Table& table, Behaviour& b
   for (const auto& row : about(session, table, R"(
       SELECT tgtype & 1 = 0, tgtype & 66 <> 0,
         tgtype & 3 = 3 AND tgtype & 20 <> 0 AND prosrc <> 'suppress_redundant_updates_trigger',
-        lanname = 'plpgsql', prosrc
+        lanname = 'plpgsql', prosrc, tgtype & 4 <> 0, tgtype & 16 <> 0,
+        tgtype & 11 = 3 AND tgrelid = $1 AND tgqual IS NULL AND cardinality(tgattr::int2[]) = 0 AND NOT prosecdef
+          AND tgenabled <> 'R' AND current_setting('session_replication_role') <> 'replica'
+          AND NOT EXISTS (SELECT FROM unnest(proconfig) AS setting WHERE setting !~ '^search_path=')
       FROM pg_trigger JOIN tree ON id = tgrelid JOIN pg_proc p ON p.oid = tgfoid
       JOIN pg_language l ON l.oid = prolang
-      WHERE (NOT tgisinternal OR tgconstraint = 0) AND tgenabled <> 'D' AND tgtype & 28 <> 0)")) {
-    behaviour.has_triggers = true;
+      WHERE (NOT tgisinternal OR tgconstraint = 0) AND tgenabled <> 'D' AND tgtype & 28 <> 0 ORDER BY tgname)")) {
+    const auto stamps = table.kind == 'r' && row.flag(3) && row.flag(7)
+                            ? timestamps_set_by(row.text(4))
+                            : std::vector<Timestamping>();
+    const bool only_stamps = !stamps.empty() && std::ranges::all_of(stamps, [&](const auto& stamp) {
+      const auto column = std::ranges::find(table.columns, stamp.column, &Column::name);
+      return column != table.columns.end() && !column->generated && is_temporal(column->type.kind);
+    });
+    if (only_stamps && row.flag(5))
+      std::ranges::copy(stamps, std::back_inserter(behaviour.stamped_on_insert));
+    if (only_stamps && row.flag(6))
+      std::ranges::copy(stamps, std::back_inserter(behaviour.stamped_on_update));
+    behaviour.has_triggers |= !only_stamps;
     behaviour.sees_statements |= row.flag(0);
-    behaviour.filters_rows |= !row.flag(0) && row.flag(1);
+    behaviour.filters_rows |= !only_stamps && !row.flag(0) && row.flag(1);
     if (!row.flag(2)) continue;
     const auto set = row.flag(3) ? columns_set_by(row.text(4)) : std::nullopt;
     for (const auto& column : table.columns) {

@@ -23,7 +23,10 @@ struct Behaviour {
   std::vector<RowRule> rules;  // Its CHECK constraints, partition bounds and foreign keys.
   Names referenced;            // The columns that foreign keys point to.
   Names set_by_triggers;
-  bool has_triggers = false;
+  // What triggers that only note the time do, in the order in which they fire.
+  std::vector<Timestamping> stamped_on_insert;
+  std::vector<Timestamping> stamped_on_update;
+  bool has_triggers = false;  // Of any other kind.
   bool filters_rows = false;
   bool sees_statements = false;
   bool has_unknown_rules = false;  // The server may refuse a row that meets `rules`.

@@ -8,6 +8,7 @@
 #include "common/pg/constraints.h"
 #include "common/pg/index_shapes.h"
 #include "common/pg/quote.h"
+#include "common/split_text.h"
 #include "common/types/plain_types.h"
 #include "coordinator/catalog/mark_text.h"
 #include "coordinator/sql/marks.h"
@@ -21,15 +22,40 @@ std::string base_type(std::string_view oid, std::string_view modifier) {
     (WITH RECURSIVE chain(type, modifier) AS (
        SELECT {}, {} UNION ALL
        SELECT typbasetype, typtypmod FROM chain JOIN pg_type ON oid = type AND typtype = 'd')
-     SELECT type, modifier, format_type(type, modifier), typcategory IN ('B', 'D', 'N', 'T')
+     SELECT type, modifier, format_type(type, modifier), concat_ws(' ', (typcategory IN ('B', 'D', 'N', 'T'))::integer,
+       CASE WHEN typreceive = 'array_recv'::regproc THEN typelem ELSE 0 END,
+       (SELECT count(*) FROM pg_type e WHERE e.oid IN (type, pg_type.typelem) AND e.typtype = 'e'))
      FROM chain JOIN pg_type ON oid = type AND typtype <> 'd') AS base)",
                      oid, modifier);
 }
 
+BinaryForm binary_form_of(int64_t oid, int32_t modifier) {
+  switch (oid) {
+    case 114: return BinaryForm::Label;
+    case 869: return BinaryForm::Inet;
+    // The fields of an interval type say how its text is read.
+    case 1186: return modifier < 0 ? BinaryForm::Interval : BinaryForm::None;
+    case 3802: return BinaryForm::Jsonb;
+    default: return BinaryForm::None;
+  }
+}
+
+// The last column says whether blank text is NULL, the type of its elements, and whether it is or
+// holds an enum.
 ValueType type_of(const pg::Row& row) {
+  const auto facts = split_text(row.text(3), ' ');
+  const int64_t element = parse_integer(facts.at(1)).value_or(0);
   const auto kind = kind_of(row.integer(0));
-  return {kind, static_cast<int32_t>(row.integer(1)), row.text(2),
-          row.flag(3) || kind == TypeKind::Uuid};
+  const auto modifier = static_cast<int32_t>(row.integer(1));
+  return {.kind = kind,
+          .modifier = modifier,
+          .name = row.text(2),
+          .blank_is_null = facts[0] == "1" || kind == TypeKind::Uuid,
+          .binary_form = facts.at(2) != "0"
+                             ? BinaryForm::Label
+                             : binary_form_of(element != 0 ? element : row.integer(0), modifier),
+          .element_kind = kind_of(element),
+          .element_oid = static_cast<uint32_t>(element)};
 }
 
 std::vector<std::string> first_column(const pg::Result& result) {

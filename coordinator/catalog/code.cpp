@@ -96,6 +96,17 @@ bool add_columns_set(Span tokens, Names& columns) {
   return true;
 }
 
+bool reads_only_clock(Span tokens) {
+  return std::ranges::all_of(tokens, [](const Token& token) {
+    if (token.is_parentheses()) return reads_only_clock(token.children);
+    return token.kind == Token::Kind::Number || token.string_value() || token.is(",") ||
+           token.is("::") ||
+           token.is_any({"now", "CURRENT_TIMESTAMP", "LOCALTIMESTAMP", "CURRENT_DATE",
+                         "transaction_timestamp", "statement_timestamp", "clock_timestamp",
+                         "timezone", "AT", "TIME", "ZONE", "text"});
+  });
+}
+
 }  // namespace
 
 Code read_code(const std::string& source) {
@@ -114,6 +125,28 @@ std::optional<Names> columns_set_by(const std::string& source) {
   Names columns;
   if (!tokens || !add_columns_set(*tokens, columns)) return std::nullopt;
   return columns;
+}
+
+std::vector<Timestamping> timestamps_set_by(const std::string& source) {
+  const auto tokens = tokens_of(source).value_or(sql::Tokens());
+  Cursor cursor(tokens);
+  if (!cursor.accept({"BEGIN"})) return {};
+  std::vector<Timestamping> found;
+  while (cursor.accept({"NEW", "."}) && cursor.peek().is_name()) {
+    const auto& name = cursor.take()[0];
+    if (!cursor.accept({":="}) && !cursor.accept({":", "="}) && !cursor.accept({"="})) return {};
+    const auto value = cursor.take(sql::split(cursor.rest(), ";").at(0).size());
+    // A bare string may be 'now', which is read only once.
+    if (value.empty() || value[0].kind != Token::Kind::Word || !reads_only_clock(value) ||
+        !cursor.accept({";"})) {
+      return {};
+    }
+    found.push_back(
+        {name.kind == Token::Kind::Word ? lower(name.text) : name.text, sql::print(value)});
+  }
+  if (!cursor.accept({"RETURN", "NEW", ";", "END"})) return {};
+  cursor.accept({";"});
+  return cursor.done() ? found : std::vector<Timestamping>();
 }
 
 }  // namespace convoy::catalog

@@ -30,4 +30,14 @@ Code read_code(const std::string& source);
 // one that it got. Nothing if that could be any.
 std::optional<Names> columns_set_by(const std::string& source);
 
+struct Timestamping {
+  std::string column;  // As the server resolves its name.
+  std::string sql;     // It reads nothing but the clock.
+};
+// What a PL/pgSQL trigger does, if that is only to put the time into columns of its row. Empty
+// otherwise.
+//
+//   BEGIN NEW.updated_at := now(); RETURN NEW; END
+std::vector<Timestamping> timestamps_set_by(const std::string& source);
+
 }  // namespace convoy::catalog

@@ -96,3 +96,40 @@ def test_targets_whose_batches_take_turns_each_get_every_row(job):
     job.assert_each_once(20000, "c")
     assert job.value("SELECT count(*) FROM b") == 19980
     assert job.sql("SELECT sourceline FROM b_et ORDER BY 1") == [(n,) for n in range(1000, 20001, 1000)]
+
+
+@pytest.mark.parametrize("operator", ["$UPDATE", "$STREAM"])
+@pytest.mark.parametrize("dml", [
+    "('UPDATE t SET k = 9 WHERE id = :id;', 'INS t (:id, :a / :b, 5);') INSERT FOR MISSING UPDATE ROWS",
+    "'UPDATE t SET k = 9 WHERE id = :id AND (:b = 0 OR v < :a / :b)'",
+    "('UPDATE t SET v = :a MOD :b WHERE id = :id AND :b <> 0;', 'UPDATE t SET k = 9 WHERE id = :id;') IGNORE MISSING UPDATE ROWS"])
+def test_a_change_does_not_fail_for_what_it_never_computes(job, operator, dml):
+    job.sql("CREATE TABLE t (id int PRIMARY KEY, v numeric, k int); INSERT INTO t VALUES (0, 1, 0)")
+    job.write("in.txt", "0|12345|0\n")
+    job.script(f"DEFINE SCHEMA s (id VARCHAR(9), a VARCHAR(9), b VARCHAR(9)); APPLY {dml} TO OPERATOR ({operator}) SELECT * FROM {reader()};")
+    job.run()
+    assert job.texts("TABLE t") == ["(0,1,9)"]
+
+
+@pytest.mark.parametrize("options", [[], ["--dry-run"]])
+def test_a_constant_that_fails_in_a_branch_that_no_row_takes(job, options):
+    job.sql("CREATE TABLE t (v int)")
+    job.write("in.txt", "7\n")
+    job.script(load(insert="INS t (CASE WHEN :a = 0 THEN CAST(USER AS INTEGER) ELSE CAST(:a AS INTEGER) END)", fields="a"))
+    job.run(*options)
+    assert job.sql("TABLE t") == ([] if options else [(7,)])
+
+
+def test_nan_and_infinity_are_computed_with(job):
+    job.sql("CREATE TABLE t (a float8, b numeric)")
+    job.script(to_table("INS t (ROUND(:a, 2), 1 / CAST(:a AS NUMBER))") + export("SELECT unnest('{NaN,-Infinity}'::float8[]) AS a") + ";")
+    job.run()
+    assert job.texts("TABLE t") == ["(NaN,NaN)", "(-Infinity,0)"]
+
+
+def test_a_casts_length_holds_for_a_column_that_has_none(job):
+    job.sql("CREATE TABLE t (v text)")
+    job.write("in.txt", "ab\nabc\n")
+    job.script(load(insert="INSERT INTO t VALUES (CAST(UPPER(:a) AS VARCHAR(2)))", fields="a"))
+    job.run("-u", "SQLDialect = 'PostgreSQL'", code=4)
+    assert job.sql("TABLE t") == [("AB",)]

@@ -270,6 +270,16 @@ const std::vector<Case> cases = {
     {"SecondKeyWithCollidingNulls",
      "(id int PRIMARY KEY, n int, u int)" + text_key({"u"}, "u IS NULL"), Method::Fold, usual,
      true},
+    {"Timestamps",
+     "(id int PRIMARY KEY, n int, u int, made timestamptz, changed timestamp, CHECK (n <> 3 OR "
+     "changed IS NULL));"
+     "CREATE FUNCTION made() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.made := now(); RETURN "
+     "NEW; END';"
+     "CREATE FUNCTION changed() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN new.changed = now() "
+     "AT TIME ZONE 'UTC'; RETURN new; END; $$;"
+     "CREATE TRIGGER a BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION made();"
+     "CREATE TRIGGER b BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION changed()",
+     Method::Fold},
 };
 
 class SetWise : public testing::TestWithParam<size_t> {};

@@ -4,6 +4,7 @@
 
 #include "common/convert/copy_rows.h"
 #include "coordinator/catalog/catalog.h"
+#include "coordinator/catalog/time_zone.h"
 #include "tests/support/chance.h"
 #include "tests/support/one_row.h"
 
@@ -17,11 +18,13 @@ class Column {
   explicit Column(const std::string& type, const std::string& zone = "UTC",
                   Conversions conversions = {})
       : session_(Logon{.settings = {{"TimeZone", zone}, {"DateStyle", "ISO, YMD"}}}) {
+    session_.run("CREATE TYPE pg_temp.mood AS ENUM ('a', 'a b', '')");
     session_.run("CREATE TEMP TABLE t (v " + type + ")");
     plan_.slots = {
         {"v", {Operation::Field}, catalog::require_table(session_, {"", "t"}).columns[0].type}};
     plan_.session_is_utc = zone == "UTC";
     plan_.conversions = conversions;
+    if (!plan_.session_is_utc) plan_.zone = catalog::read_zone_offsets(session_);
   }
 
   std::string compute(const std::string& sql, const std::string& text) {
@@ -52,10 +55,13 @@ class Column {
     row.truncate(0);
     one.encode(format, row);
     const auto value = store(row, format);
-    return value == refused && !is_deferred ? "(refused by the server only)" : value;
+    binary_values += format == CopyFormat::Binary && value != refused ? 1 : 0;
+    const bool is_servers = plan_.slots[0].type.kind == TypeKind::Other;
+    return value == refused && !is_deferred && !is_servers ? "(refused by the server only)" : value;
   }
 
   std::string reason;
+  int binary_values = 0;
 
  private:
   std::string store(const Buffer& row, CopyFormat format) {
@@ -383,6 +389,71 @@ TEST(Encoder, Timestamps) {
 }
 
 // The server reads many more forms than ISO, so here only what Convoy accepts is compared.
+TEST(Encoder, LocalTimesAroundEachChangeOfTheZone) {
+  for (const char* zone :
+       {"America/New_York", "Australia/Lord_Howe", "Africa/Casablanca", "Pacific/Apia"}) {
+    Column column("timestamptz", zone);
+    pg::Connection session(Logon{.settings = {{"TimeZone", zone}}});
+    const auto starts = catalog::read_zone_offsets(session).local_starts;
+    const auto draw = [&] {
+      const int64_t seconds = starts.at(between(0, static_cast<int>(starts.size()) - 1)) +
+                              between(-5, 5) * 1800 + between(-1, 1);
+      return column.compute("timestamp '2000-01-01' + $1 * interval '1 second'",
+                            std::to_string(seconds));
+    };
+    expect_agreement(column, draw, trimmed);
+    EXPECT_GT(column.binary_values, 400);
+  }
+}
+
+TEST(Encoder, TypesThatOnlyTheServerJudges) {
+  const auto array = [](const std::vector<std::string>& elements) {
+    return [=] {
+      std::vector<std::string> items(between(0, 3));
+      for (auto& item : items)
+        item = between(0, 5) == 0 ? one_of({"NULL", "null", "\"NULL\""}) : one_of(elements);
+      return damaged('{' + join(items, ",") + '}', {" ", ",", "{", "}", "\"", "\\"});
+    };
+  };
+  const std::vector<std::pair<std::string, Text>> types{
+      {"pg_temp.mood",
+       [] {
+         return one_of({"a", "a b", "", "A", "a "});
+       }},
+      {"json",
+       [] {
+         return one_of({"{\"a\":  1}", "[", " 1", ""});
+       }},
+      {"jsonb",
+       [] {
+         return one_of({"{\"a\":  1}", "[", " 1", ""});
+       }},
+      {"inet",
+       [] {
+         return damaged(
+             one_of({"10.0.0.1", "1.2.3.4/24", "::1", "2001:db8::/32", "::ffff:1.2.3.4"}),
+             {"0", "/", ".", ":", "9", " "}, 3);
+       }},
+      {"interval",
+       [] {
+         return damaged(one_of({"", "1 year ", "2 years 11 mons "}) +
+                            one_of({"", "1 day ", "40 days "}) +
+                            one_of({"00:00:01", "100:59:59.25", "3 days"}),
+                        {"0", "-", ".", ":", "s", "9"}, 3);
+       }},
+      {"integer[]", array({"1", "-20", "\"3\"", "12.0", "99999999999"})},
+      {"varchar(3)[]", array({"a", "a b", "\"\"", "\"a\\\"\"", "\"é,}\"", "abcd"})},
+      {"numeric(3,1)[]", array({"1.25", "-0", "NaN", "100"})},
+      {"date[]", array({"2024-02-29", "\"2023-02-29\"", "infinity"})},
+      {"pg_temp.mood[]", array({"a", "\"a b\"", "b"})}};
+  for (const auto& [type, draw] : types) {
+    SCOPED_TRACE(type);
+    Column column(type);
+    expect_agreement(column, draw, type == "interval" ? trimmed : same);
+    EXPECT_GT(column.binary_values, 100);
+  }
+}
+
 TEST(Encoder, DamagedDatesAreNeverMisread) {
   for (const char* type : {"date", "timestamp", "timestamptz"}) {
     Column column(type);

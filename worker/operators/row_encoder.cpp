@@ -5,6 +5,7 @@
 #include "common/batch/typed_text.h"
 #include "common/charset.h"
 #include "common/convert/copy_rows.h"
+#include "common/convert/server_types.h"
 #include "common/formats/field_layout.h"
 #include "common/hot.h"
 #include "common/pg/error.h"
@@ -34,8 +35,9 @@ RowEncoder::RowEncoder(const TargetPlan& plan, RowNumber capacity, std::vector<s
                         Evaluator(slot.value, {plan.conversions, capacity, &plan.letter_cases})});
     collect_fields(slot.value, columns_.back().used_fields);
     if (slot.branch >= 0) columns_.back().of_branch.resize(capacity);
-    fast_columns_.push_back({{}, fast_path::Encoder(slot.type), slot.on_null == OnNull::Keep});
-    if (slot.type.kind == TypeKind::Other) first_format_ = CopyFormat::Text;
+    fast_columns_.push_back(
+        {{}, fast_path::Encoder(slot.type, plan.session_is_utc), slot.on_null == OnNull::Keep});
+    if (!has_binary_form(slot.type)) first_format_ = CopyFormat::Text;
   }
   if (plan.target.hashes_rows && plan.path == Path::Direct) hasher_.emplace(plan.session_is_utc);
   if (plan.path == Path::Direct) return;
@@ -205,7 +207,14 @@ RowEncoder::Outcome RowEncoder::encode_value(size_t index, RowNumber row, Buffer
     if (verdict != Verdict::AskServer) {
       return reject(column, column.converter.explain(verdict, *value));
     }
-    if (Format == CopyFormat::Binary) return Outcome::NeedsText;
+    if (Format == CopyFormat::Binary) {
+      const auto& type = column.slot->type;
+      const bool is_done =
+          type.kind == TypeKind::TimestampTz
+              ? encode_local_time(plan_->zone, text, out)
+              : type.kind == TypeKind::Other && encode_server_type(type, text, out);
+      return is_done ? Outcome::Encoded : Outcome::NeedsText;
+    }
   }
   if (Format == CopyFormat::Text && hasher_) {
     if (!hasher_->add(column.slot->type, verdict == Verdict::Ok ? &bytes : nullptr)) {

@@ -1,7 +1,7 @@
 #include "common/stores/archives/decompress.h"
 
 #include <archive.h>
-#include <zlib.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -70,32 +70,50 @@ class CompressedStream : public ByteStream {
 
 class GzipStream final : public CompressedStream {
  public:
-  explicit GzipStream(InputFile& file) : CompressedStream(file, "gzip") {
-    if (inflateInit2(&state_, MAX_WBITS + 16) != Z_OK) throw std::bad_alloc();
-  }
-  ~GzipStream() override { inflateEnd(&state_); }
+  explicit GzipStream(InputFile& file) : CompressedStream(file, "gzip") { start_member(); }
 
  private:
+  void start_member() {
+    isal_inflate_init(&state_);
+    isal_gzip_header_init(&header_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    has_header_ = false;
+  }
+
+  // Left to itself, the library forgets how far it has got in a header that comes in pieces.
+  int inflate() {
+    if (!has_header_) {
+      const int status = isal_read_gzip_header(&state_, &header_);
+      if (status != ISAL_DECOMP_OK) return status;
+      has_header_ = true;
+    }
+    return isal_inflate(&state_);
+  }
+
   bool inflate_some(std::string_view& input, Buffer& out, size_t wanted) override {
     // Tapes and block devices pad the last frame with zeros.
     while (ended_ && input.starts_with('\0')) input.remove_prefix(1);
     if (ended_ && input.empty()) return true;
-    state_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(input.data()));
-    state_.avail_in = static_cast<uInt>(input.size());
-    state_.next_out = reinterpret_cast<Bytef*>(out.room(wanted));
-    state_.avail_out = static_cast<uInt>(wanted);
-    const int status = inflate(&state_, Z_NO_FLUSH);
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR) {
-      throw damaged(state_.msg != nullptr ? state_.msg : zError(status));
+    if (ended_ && input[0] != '\x1F') throw damaged("other bytes follow its end");
+    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
+    state_.avail_in = static_cast<uint32_t>(input.size());
+    state_.next_out = reinterpret_cast<uint8_t*>(out.room(wanted));
+    state_.avail_out = static_cast<uint32_t>(wanted);
+    if (const int status = inflate(); status < 0) {
+      throw damaged(status == ISAL_INCORRECT_CHECKSUM ? "its checksum is wrong"
+                    : has_header_                     ? "its data is invalid"
+                                                      : "its header is invalid");
     }
     input.remove_prefix(input.size() - state_.avail_in);
     out.grow(wanted - state_.avail_out);
-    ended_ = status == Z_STREAM_END;
-    if (ended_) inflateReset(&state_);
+    ended_ = state_.block_state == ISAL_BLOCK_FINISH;
+    if (ended_) start_member();
     return ended_;
   }
 
-  z_stream state_{};
+  inflate_state state_{};
+  isal_gzip_header header_{};
+  bool has_header_ = false;
   bool ended_ = false;
 };
 

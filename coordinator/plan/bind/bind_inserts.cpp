@@ -65,9 +65,10 @@ void choose_path(const catalog::Table& table, bool is_inserter, TargetPlan& plan
 
   const bool copy_serves =
       !is_view && !table.has_rules && !table.has_row_security && table.self_references.empty();
-  const bool may_copy = copy_serves && !target.replaces() && !target.computed;
+  const bool may_copy = copy_serves && !target.computed;
   const bool direct = may_copy && (!target.drops_identical || guard_by_key(table, plan));
-  plan.path = direct ? Path::Direct : Path::Staged;
+  plan.path = direct && !target.replaces() ? Path::Direct : Path::Staged;
+  target.may_replace_directly = direct && target.replaces();
   // The rows of the input are then all that the table has.
   target.hashes_rows =
       may_copy && !direct && !is_inserter && target.existing_rows == ExistingRows::Refuse;
@@ -132,16 +133,31 @@ bool has_query(const sql::Bound& tree) {
 // The server computes the parts that are the same in every row, so that a worker can do the rest.
 //
 //   COALESCE(:day, CURRENT_DATE)   becomes   COALESCE(:day, DATE '2024-05-06')
-void fold_constants(pg::Connection& session, const std::string& column, sql::Bound& tree) {
+void fold_constants(pg::Connection& session, sql::Bound& tree) {
   const auto& type = tree.type;
   if (tree.has_fields || tree.is(sql::Bound::Kind::Key)) {
-    for (auto& operand : tree.operands) fold_constants(session, column, operand);
+    for (auto& operand : tree.operands) fold_constants(session, operand);
   } else if ((type.is_exact_number() || type.is_temporal() || type.is_text()) &&
              !sql::to_worker(tree)) {
-    auto constant = constant_of(session, column, tree);
+    auto constant = constant_of(session, "", tree);
     tree = constant.operation == Operation::Null ? sql::Bound{sql::Bound::Kind::Null, type}
                                                  : sql::literal(std::move(constant.text), type);
   }
+}
+
+// Nothing if a part fails, since no row may get to it.
+std::optional<sql::Bound> with_constants_folded(pg::Connection& session, sql::Bound tree) {
+  bool has_failed = false;
+  session.begin();
+  session.run("SAVEPOINT folding");
+  try {
+    fold_constants(session, tree);
+  } catch (const sql::Error&) {
+    has_failed = true;
+  }
+  session.run("ROLLBACK TO folding");
+  session.commit();
+  return has_failed ? std::nullopt : std::optional(std::move(tree));
 }
 
 void add_column(pg::Connection& session, const catalog::Column& column, const sql::Bound& value,
@@ -149,9 +165,8 @@ void add_column(pg::Connection& session, const catalog::Column& column, const sq
   ValueBinder binder(plan.slots, letters, ValueBinder::Use::Load);
   auto slot = binder.by_worker(column, value);
   if (!slot && value.has_fields && !value.is_volatile && !has_query(value)) {
-    auto folded = value;
-    fold_constants(session, column.name, folded);
-    slot = binder.by_worker(column, folded);
+    if (const auto folded = with_constants_folded(session, value))
+      slot = binder.by_worker(column, *folded);
   }
   if (!slot && !value.has_fields && !value.is_volatile) {
     slot = binder.add_slot({column.name, constant_of(session, column.name, value), column.type});

@@ -70,9 +70,10 @@ class Chooser {
     const bool joins = any_change([](const Change& change) { return !change.sources.empty(); });
     const bool folds = knows_indexes_ && !behaviour_.has_triggers &&
                        !behaviour_.has_unknown_rules && !disturbs_children && !joins &&
-                       table_->may_select;
+                       table_->may_select && can_stamp();
     target_->method = folds ? Method::Fold : Method::Rounds;
     if (!folds) return;
+    for (auto* change : changes_) stamp(*change);
     target_->rules = behaviour_.rules;
     for (size_t i = 0; i < changes_.size(); ++i) {
       if (changes_[i]->inserts_if_missing) {
@@ -126,6 +127,40 @@ class Chooser {
   bool any_change(Test test) const {
     return std::any_of(changes_.begin(), changes_.end(),
                        [&](const Change* change) { return test(*change); });
+  }
+
+  const std::vector<catalog::Timestamping>& stamps_of(const Change& change) const {
+    return change.verb == Verb::Insert ? behaviour_.stamped_on_insert
+                                       : behaviour_.stamped_on_update;
+  }
+
+  // A fold writes a key's last state with one statement, so a trigger fires once for all its
+  // changes. That is the same if each change does the trigger's work too, unless an UPDATE is to
+  // overwrite what the INSERT's trigger has set.
+  bool can_stamp() const {
+    using catalog::Timestamping;
+    const auto last_of = [](const std::vector<Timestamping>& stamps, const std::string& column) {
+      const auto found =
+          std::ranges::find(stamps.rbegin(), stamps.rend(), column, &Timestamping::column);
+      return found == stamps.rend() ? "" : found->sql;
+    };
+    return std::ranges::none_of(behaviour_.stamped_on_insert, [&](const Timestamping& first) {
+      const auto later = last_of(behaviour_.stamped_on_update, first.column);
+      if (!later.empty()) return later != last_of(behaviour_.stamped_on_insert, first.column);
+      return any_change([&](const Change& change) {
+        return change.verb == Verb::Update && find_value(change.values, first.column) != nullptr;
+      });
+    });
+  }
+
+  void stamp(Change& change) const {
+    if (change.verb == Verb::Delete) return;
+    for (const auto& own : stamps_of(change)) {
+      std::erase_if(change.values,
+                    [&](const ColumnValue& value) { return value.column == own.column; });
+      change.values.push_back(
+          {own.column, as_stored(own.sql, table_->find(own.column)->type), "", true});
+    }
   }
 
   bool numbers_rows(const Change& change) const {

@@ -23,6 +23,18 @@ bool is_same(const Expression& a, const Expression& b) {
                     is_same);
 }
 
+// Whether it may fail for fields that are good in themselves, as a division does. A worker computes
+// each slot of each row, where the server would have left out what a condition guards.
+bool may_fail_to_compute(const Expression& code) {
+  using enum Operation;
+  constexpr std::array failing{Round,     Divide,     AddDays, SubtractDates,
+                               AddMonths, AddSeconds, Extract};
+  return std::ranges::count(failing, code.operation) > 0 ||
+         (code.operation == Calculate &&
+          (code.text == "%" || code.type.kind == TypeKind::Float8)) ||
+         std::ranges::any_of(code.operands, may_fail_to_compute);
+}
+
 // Only a worker can read a number by its FORMAT.
 bool reads_formatted_number(const sql::Bound& node) {
   return node.is(Kind::Convert) && node.type.is_number() && node.operands[0].type.is_text() &&
@@ -33,6 +45,9 @@ bool reads_formatted_number(const sql::Bound& node) {
 
 std::optional<sql::WorkerValue> ValueBinder::to_worker(const sql::Bound& value) {
   auto found = sql::to_worker(value);
+  // A Load's INSERT needs every whole value. A change may find no row, or be the half of an upsert
+  // that is not taken.
+  if (found && use_ != Use::Load && may_fail_to_compute(found->text)) return std::nullopt;
   return found && letters_->provide_for(found->text) ? std::move(found) : std::nullopt;
 }
 
@@ -40,8 +55,11 @@ std::optional<std::string> ValueBinder::by_worker(const catalog::Column& column,
                                                   const sql::Bound& value) {
   auto found = to_worker(value);
   if (!found) return std::nullopt;
-  if (value.is(Kind::Convert) && value.conversion.cause != sql::Conversion::Cause::Assignment &&
-      !value.type.is_text() && found->type.name != column.type.name) {
+  const bool has_own_type =
+      value.type.is_text()
+          ? found->type.modifier >= 0
+          : value.is(Kind::Convert) && value.conversion.cause != sql::Conversion::Cause::Assignment;
+  if (has_own_type && found->type.name != column.type.name) {
     found->text = sql::wrap(Operation::Cast, std::move(found->text), "", found->type);
   }
   const auto field = sql::first_field(value);
@@ -58,7 +76,8 @@ std::string ValueBinder::by_server(sql::Bound tree) {
 void ValueBinder::cut_out_slots(sql::Bound& tree, bool is_in_choice) {
   const bool needs_worker = tree.is(Kind::Field) || reads_formatted_number(tree);
   auto found = needs_worker || tree.has_fields ? to_worker(tree) : std::nullopt;
-  if (found && (needs_worker || !is_in_choice || !found->can_fail())) {
+  if (found && !may_fail_to_compute(found->text) &&
+      (needs_worker || !is_in_choice || !found->can_fail())) {
     if (tree.type.is(Type::Kind::Char) && tree.type.length > 0 && found->type.modifier < 0) {
       found->text = sql::padded(std::move(found->text), tree.type.length);
     }

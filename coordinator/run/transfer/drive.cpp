@@ -74,7 +74,6 @@ class Driver {
 
  private:
   void feed(Event event) {
-    const Fault repeat{FaultKind::Collision, "some rows may be identical"};
     const auto* reported = std::get_if<Reported>(&event);
     if (const auto* written =
             reported != nullptr ? std::get_if<Written>(&reported->body) : nullptr) {
@@ -82,14 +81,21 @@ class Driver {
       const bool is_current =
           reported->attempt == scheduler_.attempt() && scheduler_.has_sessions();
       if (is_current && !written->row_hashes.empty() && !hooks_->has_new_rows(*written)) {
-        event = repeat;
+        event = Fault{FaultKind::Collision, "some rows may be identical"};
       }
     }
+    bool is_cleared = false;
     for (auto& action : scheduler_.step(std::move(event))) {
+      const auto* sent = std::get_if<Send>(&action);
       const auto* store = std::get_if<Store>(&action);
-      if (store != nullptr && store->precedes_commit && !hooks_->may_commit()) {
-        answer_ = repeat;
-        break;
+      // Nothing is stored before a commit that follows no change.
+      if ((store != nullptr && store->precedes_commit) ||
+          (sent != nullptr && std::holds_alternative<Commit>(sent->body) && !is_cleared)) {
+        is_cleared = true;
+        if (auto obstacle = hooks_->obstacle_to_commit(scheduler_.total()); !obstacle.empty()) {
+          answer_ = Fault{FaultKind::Collision, std::move(obstacle)};
+          break;
+        }
       }
       carry_out(action);
     }

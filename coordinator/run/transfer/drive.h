@@ -19,9 +19,12 @@ struct StepHooks {
   std::function<void()> watch = [] {};  // May throw, which fails the step.
   std::function<void(const schedule::Announce&, const schedule::Progress& committed)> announce;
   std::function<void(schedule::WorkerId, const Written&)> written = [](auto, const auto&) {};
-  // These two are false if rows may be identical, which the direct path cannot deal with.
+  // False if rows may be identical, which the direct path cannot deal with.
   std::function<bool(const Written&)> has_new_rows;
-  std::function<bool()> may_commit = [] { return true; };
+  // Unless it is empty, nothing is committed, and the step starts over on the staged path.
+  std::function<std::string(const schedule::Progress& total)> obstacle_to_commit = [](const auto&) {
+    return "";
+  };
   std::function<std::string(std::string_view doing, const schedule::Progress& total,
                             const schedule::Progress& committed)>
       status;

@@ -36,14 +36,31 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launc
   settings.workers = settings.sessions;
 }
 
+namespace {
+
+bool may_use_one_session(const plan::Transfer& transfer, const schedule::Settings& usual,
+                         const launch::Cluster& cluster) {
+  return usual.min_sessions == 1 && transfer.targets[0].instances == 1 &&
+         cluster.workers.value_or(1) == 1 && cluster.hosts.empty();
+}
+
+}  // namespace
+
+// One session inserts staged rows too, so staging gains nothing but a shorter lock on the table.
+bool is_worth_replacing_directly(const plan::Transfer& transfer, uint64_t bytes,
+                                 const launch::Cluster& cluster) {
+  schedule::Settings usual;
+  choose_sessions(transfer, bytes, cluster, usual);
+  return bytes >= bytes_per_session && may_use_one_session(transfer, usual, cluster);
+}
+
 // One session that builds the indexes afterwards is as fast as about four that keep them up.
 bool is_worth_rebuilding_indexes(const plan::Transfer& transfer, uint64_t bytes,
                                  const launch::Cluster& cluster) {
   schedule::Settings usual;
   choose_sessions(transfer, bytes, cluster, usual);
-  return bytes >= 4 * bytes_per_session && usual.sessions <= 4 && usual.min_sessions == 1 &&
-         transfer.targets[0].instances == 1 && cluster.workers.value_or(1) == 1 &&
-         cluster.hosts.empty();
+  return bytes >= 4 * bytes_per_session && usual.sessions <= 4 &&
+         may_use_one_session(transfer, usual, cluster);
 }
 
 void place_workers(launch::WorkerPool& workers, bool needs_here, schedule::Settings& settings) {

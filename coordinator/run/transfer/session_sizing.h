@@ -11,6 +11,8 @@ namespace convoy::run {
 // Sets the sessions, and as many workers. `bytes` is about the size of the input.
 void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launch::Cluster& cluster,
                      schedule::Settings& settings);
+bool is_worth_replacing_directly(const plan::Transfer& transfer, uint64_t bytes,
+                                 const launch::Cluster& cluster);
 bool is_worth_rebuilding_indexes(const plan::Transfer& transfer, uint64_t bytes,
                                  const launch::Cluster& cluster);
 

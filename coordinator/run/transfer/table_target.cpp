@@ -8,6 +8,7 @@
 #include "common/pg/ledger_object.h"
 #include "common/pg/quote.h"
 #include "coordinator/catalog/names.h"
+#include "coordinator/catalog/time_zone.h"
 #include "coordinator/log/kept_rejects.h"
 #include "coordinator/plan/bind/bind_inserts.h"
 #include "coordinator/plan/bind/bind_record.h"
@@ -117,6 +118,11 @@ void TableTarget::bind(const plan::Columns& columns, const Stamp& stamp,
   }
   for (auto& slot : plan_.slots) {
     if (!columns.empty()) plan::adapt_fields(columns, slot.value, slot.type);
+  }
+  if (!plan_.session_is_utc && std::ranges::any_of(plan_.slots, [](const Slot& slot) {
+        return slot.type.kind == TypeKind::TimestampTz;
+      })) {
+    plan_.zone = catalog::read_zone_offsets(session);
   }
   plan_.column_types = pg::column_types(session, plan_);
   name_tables(taken);

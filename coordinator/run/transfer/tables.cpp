@@ -256,7 +256,8 @@ void Tables::describe(schedule::Settings& settings) {
     settings.targets.at(target.number()) = {
         traits_of(plan.kind),
         (plan.target.keyed && !plan.target.rejects_conflicts) || plan.target.hashes_rows ||
-            plan.target.rebuilds_indexes || plan::restages_nulls(plan),
+            plan.target.rebuilds_indexes || plan.target.may_replace_directly ||
+            plan::restages_nulls(plan),
         target.output().pauses, plan.limits, target.output().error_percent};
     settings.is_one_session |= !target.has_own_tables();
     // After a crash between their commits, the rows that are left may have to be staged again.
@@ -264,6 +265,18 @@ void Tables::describe(schedule::Settings& settings) {
                          settings.is_repeatable && !has_passes() && first_file_ == 0;
     if (divides) settings.targets[target.number()].rows_per_partition = rows_per_partition;
   }
+}
+
+bool Tables::choose_to_replace_directly() {
+  if (targets_.empty() || !is_one_commit() || had_staged_ || state_->may_have_committed)
+    return false;
+  auto& target = targets_.front();
+  if (!target.plan().target.may_replace_directly || target.output().pauses || first_file_ > 0 ||
+      !target.has_own_tables()) {
+    return false;
+  }
+  path_ = target.plan().path = Path::Direct;
+  return true;
 }
 
 bool Tables::choose_to_rebuild_indexes() {

@@ -25,6 +25,8 @@ class Tables {
   void describe(schedule::Settings& settings);
   // Whether a single commit completes them all.
   bool commit_as_one();
+  // Whether one session is to delete the old rows and copy the new ones, in one transaction.
+  bool choose_to_replace_directly();
   // Whether they must be bound again.
   bool are_altered();
   std::vector<TableTarget*> parents_first();

@@ -163,6 +163,7 @@ class TransferStep {
     settings.targets.assign(transfer_->targets.size(),
                             {.sink = traits_of(TargetKind::Files), .limits = {1}});
     tables_.describe(settings);
+    settings.is_one_session |= replaces_directly_;
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
     if (rebuilds_indexes_) settings.workers = settings.sessions = settings.most_sessions = 1;
@@ -181,7 +182,12 @@ class TransferStep {
     databases_->persist([&] {
       if (!watcher_.empty() && tables_.are_altered()) bind_plan();
       // A pipe or a query could keep the table locked for any length of time.
-      rebuilds_indexes_ = !sources_.has_pipe() && !sources_.has_query() &&
+      const bool reads_files = !sources_.has_pipe() && !sources_.has_query();
+      replaces_directly_ = reads_files &&
+                           is_worth_replacing_directly(*transfer_, sources_.estimated_bytes(),
+                                                       context_->workers.cluster()) &&
+                           tables_.choose_to_replace_directly();
+      rebuilds_indexes_ = reads_files && !replaces_directly_ &&
                           is_worth_rebuilding_indexes(*transfer_, sources_.estimated_bytes(),
                                                       context_->workers.cluster()) &&
                           tables_.choose_to_rebuild_indexes();
@@ -210,10 +216,7 @@ class TransferStep {
               if (!row_hashes_) row_hashes_.emplace(context_->state_file.scratch_folder());
               return row_hashes_->add(written.row_hashes);
             },
-        // A later row could not be told from one that a default or a trigger has changed in the
-        // table.
-        .may_commit =
-            [&] { return !row_hashes_ || (has_input_ended_ && row_hashes_->are_distinct()); },
+        .obstacle_to_commit = [&](const auto& total) { return obstacle_to_commit(total); },
         .status =
             [&](auto doing, const auto& total, const auto& committed) {
               return report_.status(doing, watcher_.with_earlier(total),
@@ -233,6 +236,18 @@ class TransferStep {
     finish.total = watcher_.with_earlier(finish.total);
     if (finish.reason != Reason::Done) fail(finish);
     return finish;
+  }
+
+  // Why the rows must be staged after all. Empty if they need not.
+  std::string obstacle_to_commit(const schedule::Progress& total) {
+    // A later row could not be told from one that a default or a trigger has changed in the table.
+    if (row_hashes_ && !(has_input_ended_ && row_hashes_->are_distinct())) {
+      return "some rows may be identical";
+    }
+    // The staged path has the rules for a replacement with no rows.
+    const auto& counts = total.targets[0];
+    if (!replaces_directly_ || !is_direct_ || (has_input_ended_ && counts.applied > 0)) return "";
+    return has_input_ended_ ? "there are no rows" : "only a whole replacement can be committed";
   }
 
   void announce(const schedule::Announce& announcement, const schedule::Progress& committed) {
@@ -313,6 +328,7 @@ class TransferStep {
     sources_.close();
     row_hashes_.reset();
     has_input_ended_ = false;
+    is_direct_ = action.path == Path::Direct;
     auto prepared = tables_.prepare(action);
     const bool has_committed =
         std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
@@ -487,7 +503,9 @@ class TransferStep {
   std::vector<std::string> spools_;
   std::optional<RowHashes> row_hashes_;  // Of the current attempt.
   bool has_input_ended_ = false;         // Likewise.
+  bool is_direct_ = false;               // Likewise.
   bool rebuilds_indexes_ = false;
+  bool replaces_directly_ = false;
   bool keeps_staged_ = context_->checkpoint_interval.count() > 0;
   bool is_result_new_ = false;  // Since the journal last had it.
   Pace saving_{Seconds(1)};

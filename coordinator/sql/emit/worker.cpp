@@ -24,7 +24,7 @@ bool needs_reading(const Bound& node) {
     return node.type.is_number() || node.type.is_temporal() || node.type.is(Family::Boolean);
   }
   return node.is(Kind::Convert) || node.operation == Operation::Calculate ||
-         node.operation == Operation::Abs;
+         node.operation == Operation::Abs || node.operation == Operation::Extract;
 }
 
 Result resize_text(Code text, const Bound& node) {

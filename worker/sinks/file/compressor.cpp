@@ -15,7 +15,8 @@ void Compressor::Abandon::operator()(archive* handle) const { archive_write_free
 Compressor::Compressor(const std::string& path, std::string shown_path,
                        OutputCompression compression, uint64_t zip_bytes)
     : file_(path, O_WRONLY | O_CREAT | O_APPEND, 0666), shown_path_(std::move(shown_path)) {
-  if (compression == OutputCompression::None) return;
+  if (compression == OutputCompression::Gzip) gzip_.emplace();
+  if (gzip_ || compression == OutputCompression::None) return;
   archive_.reset(archive_write_new());
   const std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry(archive_entry_new(),
                                                                        archive_entry_free);
@@ -30,9 +31,7 @@ Compressor::Compressor(const std::string& path, std::string shown_path,
     archive_entry_set_mtime(entry.get(), std::time(nullptr), 0);
   } else {
     archive_write_set_format_raw(handle);
-    check((compression == OutputCompression::Gzip
-               ? archive_write_add_filter_gzip(handle)
-               : archive_write_add_filter_zstd(handle)) == ARCHIVE_OK);
+    check(archive_write_add_filter_zstd(handle) == ARCHIVE_OK);
   }
   archive_write_set_bytes_in_last_block(handle, 1);
   check(archive_write_open_fd(handle, file_.fd()) == ARCHIVE_OK);
@@ -46,6 +45,10 @@ void Compressor::check(bool succeeded) const {
 }
 
 void Compressor::write(std::string_view bytes) {
+  put(gzip_ ? gzip_->compress(bytes, false) : bytes);
+}
+
+void Compressor::put(std::string_view bytes) {
   while (!bytes.empty()) {
     const auto count = archive_ ? archive_write_data(archive_.get(), bytes.data(), bytes.size())
                                 : ::write(file_.fd(), bytes.data(), bytes.size());
@@ -55,6 +58,9 @@ void Compressor::write(std::string_view bytes) {
   }
 }
 
-void Compressor::finish() { check(!archive_ || archive_write_close(archive_.get()) == ARCHIVE_OK); }
+void Compressor::finish() {
+  if (gzip_) put(gzip_->compress({}, true));
+  check(!archive_ || archive_write_close(archive_.get()) == ARCHIVE_OK);
+}
 
 }  // namespace convoy

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "common/file.h"
 #include "common/formats/output_names.h"
+#include "common/stores/archives/gzip_writer.h"
 
 struct archive;
 
@@ -26,10 +28,12 @@ class Compressor {
   struct Abandon {
     void operator()(archive* handle) const;
   };
+  void put(std::string_view bytes);
   void check(bool succeeded) const;
 
   File file_;
   std::string shown_path_;
+  std::optional<GzipWriter> gzip_;
   std::unique_ptr<archive, Abandon> archive_;
 };
 

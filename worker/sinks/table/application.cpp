@@ -59,7 +59,7 @@ class Application {
     session_->run("SET LOCAL work_mem = '64MB'; SET LOCAL jit = off");
     index();
     written_.counts.staged = -all_waiting().rows;
-    if (target_->replaces()) empty_target();
+    if (target_->replaces()) empty_target(*session_, *target_);
     if (target_->computed) compute();
     if (target_->drops_identical && may_go_on()) drop_identical();
     if (target_->self_references.empty()) {
@@ -90,12 +90,6 @@ class Application {
     return plan_->blames_files ||
            static_cast<uint64_t>(rejected_before_ + written_.counts.rejected) <
                plan_->limits.rejected;
-  }
-
-  // Unlike TRUNCATE, this lets other clients read the old rows until the commit.
-  void empty_target() {
-    session_->run(
-        fmt::format("LOCK TABLE {0} IN SHARE ROW EXCLUSIVE MODE; DELETE FROM {0}", target_->table));
   }
 
   void index() {
@@ -199,12 +193,16 @@ class Application {
     index();
   }
 
+  // No index serves this join, so a nested loop would scan the target for each row. The planner
+  // chooses one when it expects few rows, as it does of those that have just been marked.
   void drop_if_in_target(std::string_view condition) {
+    session_->run("SET LOCAL enable_nestloop = off");
     written_.counts.duplicates +=
         session_
             ->run(fmt::format("DELETE FROM {} AS staged WHERE {} AND {}", table_, condition,
                               pg::in_target(*target_, row_value())))
             .affected();
+    session_->run("SET LOCAL enable_nestloop TO DEFAULT");
   }
 
   // Hashes find the few rows that are worth comparing.
@@ -428,6 +426,12 @@ class Application {
 };
 
 }  // namespace
+
+// Unlike TRUNCATE, this lets other clients read the old rows until the commit.
+void empty_target(pg::Connection& session, const Insertion& target) {
+  session.run(
+      fmt::format("LOCK TABLE {0} IN SHARE ROW EXCLUSIVE MODE; DELETE FROM {0}", target.table));
+}
 
 Written apply_staged_rows(pg::Connection& session, const TargetPlan& plan, const Counts& so_far) {
   return Application(session, plan, so_far).run();

@@ -9,4 +9,7 @@ namespace convoy {
 // transaction, with the result that inserting them one by one in input order would give.
 Written apply_staged_rows(pg::Connection& session, const TargetPlan& plan, const Counts& so_far);
 
+// For a Load that replaces the rows.
+void empty_target(pg::Connection& session, const Insertion& target);
+
 }  // namespace convoy

@@ -54,6 +54,10 @@ TableSink::TableSink(pg::Connection& session, const TargetPlan& plan)
 }
 
 void TableSink::write(Batch& batch, std::string_view rows, const FindOrigins& find_origins) {
+  if (plan_->target.replaces() && plan_->path == Path::Direct &&
+      !std::exchange(has_emptied_, true)) {
+    empty_target(*session_, plan_->target);
+  }
   if (std::exchange(may_drop_indexes_, false)) {
     dropped_indexes_ = pg::drop_indexes(*session_, plan_->target.table);
   }
@@ -85,6 +89,9 @@ void TableSink::before_commit() {
                                                    ? "rows have the same key"
                                                    : "an index cannot be built at once");
   }
+  // The ledger then says what it would after staging, so that no later attempt empties the table
+  // again.
+  if (has_emptied_) pg::write_ledger(*session_, *plan_, {.id = application_id}, {});
   // Now that the transaction has its locks.
   pg::check_column_types(*session_, *plan_);
 }

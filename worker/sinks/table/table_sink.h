@@ -37,6 +37,7 @@ class TableSink final : public Sink {
   ServerText server_text_;
   std::string copy_target_;
   bool may_drop_indexes_ = plan_->target.rebuilds_indexes && plan_->path == Path::Direct;
+  bool has_emptied_ = false;
   std::vector<pg::RebuiltIndex> dropped_indexes_;
   int error_parts_ = 0;  // Of the current split.
   std::optional<Applier> stream_;
