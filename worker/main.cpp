@@ -62,8 +62,9 @@ int write_module(const std::vector<std::string>& words) {
 }  // namespace convoy
 
 int main(int argc, char** argv) {
-  if (argc == 5 && std::string_view(argv[1]) == "write-module")
+  if (argc == 5 && std::string_view(argv[1]) == "write-module") {
     return convoy::write_module({argv, argv + argc});
+  }
   if (argc == 2 && argv[1] == convoy::pg::hide_error_numbers_option) {
     convoy::pg::hide_error_numbers();
   }

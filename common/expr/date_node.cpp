@@ -23,8 +23,8 @@ int64_t time_of(Datum timestamp) {
 }
 
 Datum timestamp_of(Row row, exact::Wide microseconds) {
-  return microseconds < first_day * microseconds_a_day ||
-                 microseconds >= timestamp_end_day * microseconds_a_day
+  return microseconds < exact::Wide{first_day} * microseconds_a_day ||
+                 microseconds >= exact::Wide{timestamp_end_day} * microseconds_a_day
              ? out_of_range(row)
              : Datum(Kind::Timestamp, static_cast<int64_t>(microseconds));
 }
@@ -77,8 +77,9 @@ NodePointer date_node(const Expression& expression, Nodes operands, const Rules&
   const std::string_view part = expression.text;
   return strict<1>(std::move(operands), rules, [part](Row, Datum moment) {
     // The server gives an infinite moment an infinite year, and no other parts.
-    if (moment.is_infinite())
+    if (moment.is_infinite()) {
       return part == "year" ? Datum::of_float(moment.number() < 0 ? -INFINITY : INFINITY) : Datum();
+    }
     if (part == "hour") return Datum::exact(time_of(moment) / 3'600'000'000);
     if (part == "minute") return Datum::exact(time_of(moment) / 60'000'000 % 60);
     const auto [year, month, day] = date_of(day_of(moment));

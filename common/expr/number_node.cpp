@@ -178,8 +178,9 @@ void read_as_numbers(const Expression& expression, Nodes& operands, const Rules&
       if (is_float ? value.is(Kind::Double) : value.is(Kind::Exact) || value.is(Kind::LongExact)) {
         return value;
       }
-      if (takes_unbounded && value.is(Kind::Double) && !std::isfinite(value.floating()))
+      if (takes_unbounded && value.is(Kind::Double) && !std::isfinite(value.floating())) {
         return value;
+      }
       const auto parsed = value.is(Kind::Text) && !is_float ? exact::parse(value.text()) : Datum();
       return parsed.is_value() ? parsed : read_number(row, value, *use, field, conversions);
     };

@@ -15,8 +15,9 @@ size_t character_size(std::string_view text, size_t at) {
 std::string_view trim_leading(std::string_view text, std::string_view characters) {
   while (!text.empty()) {
     const auto first = text.substr(0, character_size(text, 0));
-    if (characters == " " ? text[0] != ' ' : characters.find(first) == std::string_view::npos)
+    if (characters == " " ? text[0] != ' ' : characters.find(first) == std::string_view::npos) {
       break;
+    }
     text.remove_prefix(first.size());
   }
   return text;

@@ -170,10 +170,12 @@ void describe_triggers(pg::Connection& session, const Table& table, Behaviour& b
       const auto column = std::ranges::find(table.columns, stamp.column, &Column::name);
       return column != table.columns.end() && !column->generated && is_temporal(column->type.kind);
     });
-    if (only_stamps && row.flag(5))
+    if (only_stamps && row.flag(5)) {
       std::ranges::copy(stamps, std::back_inserter(behaviour.stamped_on_insert));
-    if (only_stamps && row.flag(6))
+    }
+    if (only_stamps && row.flag(6)) {
       std::ranges::copy(stamps, std::back_inserter(behaviour.stamped_on_update));
+    }
     behaviour.has_triggers |= !only_stamps;
     behaviour.sees_statements |= row.flag(0);
     behaviour.filters_rows |= !only_stamps && !row.flag(0) && row.flag(1);

@@ -122,8 +122,9 @@ Findings WorkerPool::ask(HostId host, const FileOperation& operation,
       } else if (const auto* gone = std::get_if<WorkerLost>(&event);
                  gone != nullptr && gone->worker == id) {
         // What became of the files is then unknown, which only a resumed run can find out.
-        if (std::holds_alternative<Moves>(operation.body))
+        if (std::holds_alternative<Moves>(operation.body)) {
           return lost("the worker " + gone->reason);
+        }
         is_sent = false;
         supervisor_.launch(id);
       } else if (auto* report = std::get_if<Reported>(&event);

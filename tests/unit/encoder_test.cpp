@@ -397,7 +397,7 @@ TEST(Encoder, LocalTimesAroundEachChangeOfTheZone) {
     const auto starts = catalog::read_zone_offsets(session).local_starts;
     const auto draw = [&] {
       const int64_t seconds = starts.at(between(0, static_cast<int>(starts.size()) - 1)) +
-                              between(-5, 5) * 1800 + between(-1, 1);
+                              between(-5, 5) * int64_t{1800} + between(-1, 1);
       return column.compute("timestamp '2000-01-01' + $1 * interval '1 second'",
                             std::to_string(seconds));
     };
@@ -410,8 +410,9 @@ TEST(Encoder, TypesThatOnlyTheServerJudges) {
   const auto array = [](const std::vector<std::string>& elements) {
     return [=] {
       std::vector<std::string> items(between(0, 3));
-      for (auto& item : items)
+      for (auto& item : items) {
         item = between(0, 5) == 0 ? one_of({"NULL", "null", "\"NULL\""}) : one_of(elements);
+      }
       return damaged('{' + join(items, ",") + '}', {" ", ",", "{", "}", "\"", "\\"});
     };
   };

@@ -57,10 +57,12 @@ TEST(Gzip, MembersComeBackHoweverTheyArriveAndDamageIsNoticed) {
     }
     const auto step = static_cast<size_t>(between(0, 1) == 0 ? between(1, 12) : 10'000);
     if (unzipped(bytes, step) != text) return "it does not come back";
-    if (unzipped(bytes.substr(0, bytes.size() - between(1, 12)), step) != "(damaged)")
+    if (unzipped(bytes.substr(0, bytes.size() - between(1, 12)), step) != "(damaged)") {
       return "a cut is not noticed";
-    if (unzipped(bytes + one_of({"x", "\x1F", "1|a\n2|b\n3|c\n"}), step) != "(damaged)")
+    }
+    if (unzipped(bytes + one_of({"x", "\x1F", "1|a\n2|b\n3|c\n"}), step) != "(damaged)") {
       return "bytes after it are lost";
+    }
     auto& byte = bytes[between(0, static_cast<int>(bytes.size()) - 1)];
     byte = static_cast<char>(byte ^ 1 << between(0, 7));
     const auto found = unzipped(bytes, step);

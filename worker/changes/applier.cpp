@@ -129,8 +129,9 @@ class Applier::Work {
           (method == Method::Rounds && runner_.run_turns(changes::turns_sql(scene_, table)))) {
         continue;
       }
-      for (const size_t change_index : scene_.change_indexes(table))
+      for (const size_t change_index : scene_.change_indexes(table)) {
         in_order.push_back(change_index);
+      }
     }
     for (const size_t change_index : scene_.change_indexes()) {
       if (const auto request = scene_.request(change_index); request.size() > 1) {

@@ -264,8 +264,9 @@ void Outcomes::settle(bool has_refused_rows, const FilePaths& paths, Written& wr
   const auto values = account(code + " END");
   for (const auto& [table, change_indexes] : rejecting) {
     std::vector<std::string> numbers;
-    for (const size_t change_index : change_indexes)
+    for (const size_t change_index : change_indexes) {
       numbers.push_back(std::to_string(change_index));
+    }
     auto all = values;
     if (scene_->plan->kind == TargetKind::Stream) {
       all.push_back(pg::quote_literal(scene_->plan->changes.start_time) + "::timestamptz");

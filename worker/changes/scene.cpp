@@ -26,8 +26,9 @@ std::string rows_of(const TargetPlan& plan, std::string_view lateral, const std:
 std::vector<size_t> Scene::change_indexes(std::optional<size_t> table) const {
   std::vector<size_t> found;
   for (size_t change_index = 0; change_index < plan->changes.changes.size(); ++change_index) {
-    if (table.value_or(change(change_index).table) == change(change_index).table)
+    if (table.value_or(change(change_index).table) == change(change_index).table) {
       found.push_back(change_index);
+    }
     if (change(change_index).inserts_if_missing) ++change_index;
   }
   return found;

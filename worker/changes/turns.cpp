@@ -34,8 +34,9 @@ class Turns {
     for (const auto& columns : table_->contested) entangled_.push_back(contesting_keys(columns));
     for (const size_t change_index : change_indexes_) {
       if (!scene.change(change_index).inserts_if_missing ||
-          key_of(change_index) == key_of(change_index + 1))
+          key_of(change_index) == key_of(change_index + 1)) {
         continue;
+      }
       for (const size_t either : {change_index, change_index + 1}) {
         entangled_.push_back(fmt::format("{} WHERE ROW({}) IS DISTINCT FROM ROW({})",
                                          select(key_of(either), change_index), key_of(change_index),

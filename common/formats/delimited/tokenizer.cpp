@@ -1,5 +1,6 @@
 #include "common/formats/delimited/tokenizer.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "common/hot.h"
@@ -134,6 +135,9 @@ size_t Tokenizer::skip_trimmed(size_t at) const {
 size_t Tokenizer::escaped_mark(std::string_view text) const {
   const auto& escape = dialect_->quote_escape;
   const auto& close = dialect_->close_quote;
+  if (close.size() == 1 && text[0] == close[0]) {
+    return text.size() > 1 && text[1] == text[0] ? 1 : 0;
+  }
   if (text.starts_with(close)) {
     return text.substr(close.size()).starts_with(close) ? close.size() : 0;
   }
@@ -161,7 +165,7 @@ size_t Tokenizer::end_of_quoted(size_t from, Field& field, Record& record) const
       return at;
     }
     if (is_line_end(data_[at])) {
-      if (!has(at, "\r\n")) ++record.inner_lines;
+      if (data_[at] != '\r' || !has(at, "\r\n")) ++record.inner_lines;
     } else if (is_backslash(at)) {
       at = skip_escape(at, field, record);
     } else if (const size_t escape = escaped_mark(data_.substr(at))) {
@@ -293,7 +297,20 @@ void Tokenizer::unescape(const Field& field, std::string& out) const {
   out.clear();
   const auto& close = dialect_->close_quote;
   const auto& escape = dialect_->delimiter_escape;
+  // Every escape starts with one of these bytes.
+  const auto first_of = [](const std::string& mark) { return mark.empty() ? '\\' : mark[0]; };
+  const char quote = first_of(field.quoted ? close : escape);
+  const char other = first_of(dialect_->quote_escape);
+  const bool has_one_mark =
+      !dialect_->has_backslash_escapes && (dialect_->quote_escape.empty() || other == quote);
   for (auto text = field.text; !text.empty();) {
+    const size_t plain = has_one_mark ? std::min(text.find(quote), text.size())
+                                      : std::ranges::find_if(text, [&](char c) {
+                                          return c == quote || c == other || c == '\\';
+                                        }) - text.begin();
+    out.append(text.substr(0, plain));
+    text.remove_prefix(plain);
+    if (text.empty()) break;
     size_t kept = 1;
     if (dialect_->has_backslash_escapes && text[0] == '\\') {
       // Up to a quote that is not escaped, which is a doubled one.

@@ -20,9 +20,9 @@ void FixedReader::decode(std::span<const std::string_view> parts, std::string_vi
                          Record& record) {
   for (size_t i = 0; i < parts.size(); ++i) {
     if (!indicators.empty() && (indicators[i / 8] & 0x80 >> i % 8) != 0) continue;
-    if (!binary_.empty() &&
-        (binary_[i] = binary_value(plan_->fields[i].layout, parts[i])).is_value()) {
-      continue;
+    if (!binary_.empty()) {
+      binary_[i] = binary_value(plan_->fields[i].layout, parts[i]);
+      if (binary_[i].is_value()) continue;
     }
     auto cause = codec_.decode(plan_->fields[i], parts[i], texts_[i], values_[i]);
     if (cause && !record.refusal) record.refusal = std::move(cause);

@@ -216,8 +216,9 @@ class TypedWriter final : public FormatWriter {
   std::optional<Cause> write(std::span<const Value> values, Buffer& out) override {
     std::optional<Cause> cause;
     typed::add_row(out, 0, 0, [&] {
-      for (size_t i = 0; i < values.size() && !cause; ++i)
+      for (size_t i = 0; i < values.size() && !cause; ++i) {
         cause = columns_[i]->write(values[i], out);
+      }
     });
     return cause;
   }

@@ -165,8 +165,9 @@ void add_column(pg::Connection& session, const catalog::Column& column, const sq
   ValueBinder binder(plan.slots, letters, ValueBinder::Use::Load);
   auto slot = binder.by_worker(column, value);
   if (!slot && value.has_fields && !value.is_volatile && !has_query(value)) {
-    if (const auto folded = with_constants_folded(session, value))
+    if (const auto folded = with_constants_folded(session, value)) {
       slot = binder.by_worker(column, *folded);
+    }
   }
   if (!slot && !value.has_fields && !value.is_volatile) {
     slot = binder.add_slot({column.name, constant_of(session, column.name, value), column.type});

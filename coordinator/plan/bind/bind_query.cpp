@@ -174,8 +174,9 @@ BoundQuery bind_query(pg::Connection& session, const QueryInput& query) {
                              ExitCode::Failed);
     }
     for (size_t i = 0; i < bound.columns.size(); ++i) {
-      if (kind_of(description.columns[i]) != bound.own_types[i])
+      if (kind_of(description.columns[i]) != bound.own_types[i]) {
         bound.own_types[i] = TypeKind::Other;
+      }
       if (columns[i].type.name != bound.columns[i].type.name) {
         bound.columns[i] = {{bound.columns[i].field.name}, SchemaField().type};
       }

@@ -180,8 +180,9 @@ void StepReport::samples(const schedule::Finish& finish) const {
       if (kept.size() < max_samples) kept.push_back(sample.text);
     }
     const auto more = counts.bad() - std::ssize(samples);
-    if (more > 0 && !samples.empty())
+    if (more > 0 && !samples.empty()) {
       context_->notice(logger, fmt::format("rejected {} more", more));
+    }
   }
 }
 

@@ -268,8 +268,9 @@ void Tables::describe(schedule::Settings& settings) {
 }
 
 bool Tables::choose_to_replace_directly() {
-  if (targets_.empty() || !is_one_commit() || had_staged_ || state_->may_have_committed)
+  if (targets_.empty() || !is_one_commit() || had_staged_ || state_->may_have_committed) {
     return false;
+  }
   auto& target = targets_.front();
   if (!target.plan().target.may_replace_directly || target.output().pauses || first_file_ > 0 ||
       !target.has_own_tables()) {

@@ -296,8 +296,9 @@ std::optional<Bound> Binder::number_call(const std::string& name, Bounds& argume
   if (!arguments[0].type.is_number() && !arguments[0].type.is_text()) return std::nullopt;
   arguments[0] = as_number(std::move(arguments[0]));
   const auto type = arguments[0].type.plain();
-  if (name == "ABS")
+  if (name == "ABS") {
     return with_operation(Operation::Abs, call_of("abs", std::move(arguments), type));
+  }
   // The result has the argument's type, and may need one digit more.
   auto result = type;
   if (result.is(Kind::Decimal) && result.length >= 0) ++result.length;

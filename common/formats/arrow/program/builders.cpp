@@ -159,8 +159,9 @@ void ColumnBuilder::add(std::span<std::string_view> rows) {
       return each.operator()<arrow::Decimal128Builder>(
           Tag::Decimal, [&](auto& own, typed::Value value) {
             const auto decimal = value.as<typed::Decimal>();
-            if (decimal.scale == scale_)
+            if (decimal.scale == scale_) {
               own.UnsafeAppend(arrow::Decimal128(int64_t{decimal.unscaled}));
+            }
             return decimal.scale == scale_;
           });
     case Id::STRING:
