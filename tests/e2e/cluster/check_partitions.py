@@ -30,7 +30,7 @@ def test_a_job_fails_without_the_host_of_its_files_and_resumes_with_it(job, host
     job.at_gate()
     hosts.cut_off("n2")
     run.finish(12).says("n2 is lost, and no other host has its file", "t is as it was")
-    hosts.fix()
+    hosts.heal()
     job.open_gate()
     job.run(*ALL)
     job.assert_each_once(300)

@@ -35,7 +35,7 @@ def hosts(network, job, ssh):
     yield network
     for run in job.runs:
         run.process.kill()
-    network.fix()
+    network.heal()
     for name in NAMES:
         shell(f"find {network.own(name)} -mindepth 1 -delete")
     wait_until(lambda: not network.processes("convoy-worker") and not network.processes("ssh"), 40)
