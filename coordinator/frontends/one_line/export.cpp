@@ -45,10 +45,11 @@ script::Text as_subquery(script::Text query) {
 }
 
 // The server writes each object, with its own types and nesting. Outside strings, where it escapes
-// them, line ends are only blanks. translate() would take longer than making the JSON.
+// them, line ends are only blanks. This text is in the fingerprint of each stored run, so a change
+// to it needs a migration.
 script::Text json_query(const script::Text& from) {
-  auto query = own_text(
-      "SELECT replace(replace(row_to_json(exported.*)::text, chr(10), ' '), chr(13), ' ') FROM ");
+  auto query =
+      own_text("SELECT translate(row_to_json(exported.*)::text, chr(10) || chr(13), '  ') FROM ");
   query.append(from);
   query.append(own_text(" AS exported"));
   return query;
