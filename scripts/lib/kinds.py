@@ -3,7 +3,7 @@
 import random
 from dataclasses import replace
 
-from lib.races import COLUMNS, FILES, HALF_FULL, KEY, RACES, VALUES, Contender, Race, selected
+from lib.races import COLUMNS, FILES, FIRST_HALF, HALF_FULL, KEY, RACES, VALUES, WHOLE, Contender, Race, selected
 
 CSV = "(FORMAT csv)"
 DIGEST = "SELECT count(*), sum(hashtext(t::text)) FROM t"
@@ -54,6 +54,8 @@ def named(name: str) -> Race:
 FILES["keys.csv"] = (f"(SELECT {', '.join(KEY)} FROM source WHERE linenumber = 1 AND orderkey <= {{rows}} / 8)", "(FORMAT csv, HEADER)")
 FILES["changes.csv"] = (selected("linenumber = 1", instruction="'CHANGED'"), CSV)
 FILES["headed.csv"] = (selected(), "(FORMAT csv, HEADER)")
+FILES["quarter.jsonl"] = ("(SELECT row_to_json(s) FROM source s WHERE linenumber = 1)", WHOLE)
+FILES["updates.csv"] = (selected(f"linenumber = 1 AND {FIRST_HALF}", instruction="'CHANGED'"), CSV)
 COPY_IN = f"\\copy t FROM rows.csv {CSV}"
 LOAD = "convoy load rows.csv t"
 PARTITIONS = f"{LINEITEM} PARTITION BY HASH (orderkey); " + "; ".join(
@@ -68,6 +70,14 @@ KINDS = [
     race("Upsert", psql("CREATE TEMP TABLE s (LIKE t)", f"\\copy s FROM changes.csv {CSV}", f"INSERT INTO t TABLE s ON CONFLICT "
                         f"({', '.join(KEY)}) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in VALUES)}"),
          "convoy load changes.csv t --mode upsert", HALF_FULL),
+    race("Update", psql("CREATE TEMP TABLE s (LIKE t)", f"\\copy s FROM updates.csv {CSV}",
+                        f"UPDATE t SET {', '.join(f'{name} = s.{name}' for name in VALUES)} FROM s "
+                        "WHERE (t.orderkey, t.linenumber) = (s.orderkey, s.linenumber)"),
+         "convoy load updates.csv t --mode update", HALF_FULL),
+    race("CSV", psql(COPY_IN), LOAD),
+    race("Text, by tdload", psql("\\copy t FROM rows.txt (DELIMITER '|')"), "tdload -f rows.txt -t t -d '|'"),
+    named("BTEQ import"),
+    named("Parquet load"),
     shape("Long quoted text", ["integer", "text"], 0.15, ["n", """repeat(md5(n::text) || E' said "so",\\n', 20)"""]),
     shape("Two integers", ["integer", "integer"], 4, ["n", "n % 1000"]),
     shape("300 floats", ["double precision"] * 300, 0.02),
@@ -76,6 +86,7 @@ KINDS = [
     shape("Enum, array, inet and jsonb", ["integer", "mood", "integer[]", "inet", "jsonb"]),
     race("From a pipe", "cat rows.csv | " + psql(f"\\copy t FROM pstdin {CSV}"), "cat rows.csv | convoy load - t"),
     race("From gzip", "gzip -dc rows.csv.gz | " + psql(f"\\copy t FROM pstdin {CSV}"), "convoy load rows.csv.gz t"),
+    race("From zstd", "zstd -dc rows.csv.zst | " + psql(f"\\copy t FROM pstdin {CSV}"), "convoy load rows.csv.zst t"),
     race("A table with rows and two indexes", psql(COPY_IN), LOAD,
          f"{LINEITEM}; INSERT INTO t (orderkey, partkey) SELECT -orderkey, partkey FROM source WHERE linenumber = 1;"
          "CREATE INDEX ON t (orderkey); CREATE INDEX ON t (partkey)"),
@@ -83,13 +94,18 @@ KINDS = [
     race("A new table", psql(LINEITEM, "\\copy t FROM headed.csv (FORMAT csv, HEADER)"), "convoy load headed.csv t --create",
          "SELECT", "SELECT count(*), sum(price) FROM t"),
     named("A JSON array"),
+    race("JSON Lines", psql("CREATE TEMP TABLE s (d json)", f"\\copy s FROM quarter.jsonl {WHOLE}",
+                            "INSERT INTO t SELECT r.* FROM s, json_populate_record(NULL::t, d) r"), "convoy load quarter.jsonl t"),
     replace(named("Table to table"), contenders=[
         Contender("psql", ('psql -Xqc "COPY source TO STDOUT (FORMAT binary)" | psql -Xqc "COPY t FROM STDIN (FORMAT binary)"',)),
         named("Table to table").contenders[1]]),
+    race("Export as CSV", psql("\\copy source TO out.txt (FORMAT csv, HEADER)"), "convoy export source out.txt", result="out.txt"),
     race("Export as JSON Lines", psql("\\copy (SELECT row_to_json(s) FROM source s) TO out.txt"),
          "convoy export source out.txt --format jsonl", result="out.txt"),
     race("Export to a pipe", psql("\\copy source TO pstdout (FORMAT csv, HEADER)") + " | cat > out.txt",
          "convoy export source - | cat > out.txt", result=""),
     race("Export to gzip", psql("\\copy source TO pstdout (FORMAT csv, HEADER)") + " | gzip > out.csv.gz",
          "convoy export source out.csv.gz", result=""),
+    race("Export to zstd", psql("\\copy source TO pstdout (FORMAT csv, HEADER)") + " | zstd > out.csv.zst",
+         "convoy export source out.csv.zst", result=""),
 ]
