@@ -244,3 +244,11 @@ def test_a_report_overwrites_no_input(job):
     job.convoy("load", "in.json", "t", "--report", "./in.json", code=8)
     job.command("tdload", "-j", "none", "--report", "job.tpt", code=8)
     assert job.read("in.json") == b'{"id": 3}' and job.read("job.tpt") == b"a script"
+
+
+def test_a_missing_key_is_noticed_though_as_many_rows_are_deleted_as_were_given(job):
+    job.sql("CREATE TABLE t AS SELECT unnest('{1,2,3,4,4,9}'::int[]) AS id")
+    job.write("in.csv", "id\n1\n2\n3\n4\n5\n")
+    job.convoy("load", "in.csv", "t", "--mode", "delete", "--key", "id", code=4)
+    assert job.sql("TABLE t") == [(9,)]
+    assert job.value("SELECT count(*) FROM t_uv") == 1

@@ -189,13 +189,11 @@ class Applier::Work {
         const auto run = [&](const std::string& sql) {
           changes::record(session_->run(sql), change_index, scene_.progress);
         };
-        if (scene_.change(change_index).on_conflict.empty()) {
-          run(changes::set_sql(scene_, change_index, filter));
-        } else {
-          const bool takes_all = listed == 0 && plan_->changes.changes.back().branch == 0;
-          run(changes::upsert_sql(scene_, change_index, filter,
-                                  takes_all ? std::optional(waiting) : std::nullopt));
-        }
+        const bool takes_all = listed == 0 && plan_->changes.changes.back().branch == 0;
+        const auto count = takes_all ? std::optional(waiting) : std::nullopt;
+        run(scene_.change(change_index).on_conflict.empty()
+                ? changes::set_sql(scene_, change_index, filter, {}, count)
+                : changes::upsert_sql(scene_, change_index, filter, count));
       }
     };
     if (!scene_.attempt(list_others)) return false;

@@ -89,8 +89,8 @@ std::string slots_in(const Scene& scene, const std::string& whole) {
 class SetStatement {
  public:
   SetStatement(const Scene& scene, size_t change_index, const std::string& filter,
-               const std::string& tids)
-      : scene_(&scene), table_(&scene.table_of(change_index)) {
+               const std::string& tids, std::optional<int64_t> count)
+      : scene_(&scene), table_(&scene.table_of(change_index)), count_(count) {
     const auto& change = scene.change(change_index);
     if (change.verb == Verb::Insert) {
       add_insert(change_index, scene.rows(filter));
@@ -149,6 +149,15 @@ class SetStatement {
             is_twin(*table_, "convoy_fresh")));
   }
 
+  // Counting shows that each row has changed one other, in a fraction of the time of grouping.
+  std::string may_have_odd_rows() const {
+    if (!count_) return "true";
+    return fmt::format(
+        "((SELECT count(*) FROM convoy_changed) <> {0} OR "
+        "(SELECT count(DISTINCT convoy_id) FROM convoy_changed) <> {0})",
+        *count_);
+  }
+
   // Rows are matched with their results by grouping, which no misjudged plan can make quadratic.
   void add_update_or_delete(size_t change_index, const Change& change, const std::string& rows) {
     auto statement = update_or_delete(*table_, change, rows);
@@ -167,10 +176,10 @@ class SetStatement {
     }
     add("convoy_changed", statement + " RETURNING convoy_row.convoy_id");
     add("convoy_odd",
-        fmt::format(
-            "SELECT convoy_at, sum(changed) AS changed, max(cause) AS cause FROM ({}) "
-            "AS signs(convoy_at, changed, cause) GROUP BY convoy_at HAVING sum(changed) <> 1",
-            signs));
+        fmt::format("SELECT convoy_at, sum(changed) AS changed, max(cause) AS cause FROM ({}) "
+                    "AS signs(convoy_at, changed, cause) WHERE {} GROUP BY convoy_at HAVING "
+                    "sum(changed) <> 1",
+                    signs, may_have_odd_rows()));
     note(change_index, Event::Missing, fmt::format("convoy_odd WHERE {}", is_missing));
     note(change_index, Event::Extra, "convoy_odd WHERE changed > 1");
   }
@@ -205,6 +214,7 @@ class SetStatement {
 
   const Scene* scene_;
   const ChangedTable* table_;
+  std::optional<int64_t> count_;
   std::vector<std::string> stages_;
   std::vector<std::string> notes_;
   std::string counts_;
@@ -248,8 +258,8 @@ bool is_plain(const Scene& scene, size_t change_index) {
 }
 
 std::string set_sql(const Scene& scene, size_t change_index, const std::string& filter,
-                    const std::string& tids) {
-  return SetStatement(scene, change_index, filter, tids).text();
+                    const std::string& tids, std::optional<int64_t> count) {
+  return SetStatement(scene, change_index, filter, tids, count).text();
 }
 
 // A row that was updated keeps the lock that the statement took on it.

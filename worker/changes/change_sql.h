@@ -15,8 +15,9 @@ bool is_plain(const Scene& scene, size_t change_index);
 // The change, and the INSERT of an upsert, with their notes. No two of the rows may have the same
 // key. `record` reads its result. `tids`, if given, is an array with the ctids of all the rows that
 // the change can find.
+// `count` is that of the rows that pass the filter, if it is known.
 std::string set_sql(const Scene& scene, size_t change_index, const std::string& filter,
-                    const std::string& tids = {});
+                    const std::string& tids = {}, std::optional<int64_t> count = {});
 // The same for an upsert that has an ON CONFLICT clause. The server may refuse it for a row that
 // would not be inserted. `count` is that of the rows that pass the filter, if it is known.
 std::string upsert_sql(const Scene& scene, size_t change_index, const std::string& filter,

@@ -8,6 +8,8 @@ namespace {
 
 // Less than this does not pay for a session.
 constexpr uint64_t bytes_per_session = uint64_t{8} << 20;
+// To find and change a row costs the server many times more than to add one.
+constexpr uint64_t bytes_per_update_session = uint64_t{512} << 10;
 
 }  // namespace
 
@@ -16,9 +18,11 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launc
   // The server's cores cannot be seen from here, so this machine's stand in for them.
   const uint32_t cores = std::max(std::thread::hardware_concurrency(), 2U);
   uint32_t asked = 1;
+  uint64_t least_bytes = bytes_per_session;
   std::optional<uint32_t> most;
   for (const auto& target : transfer.targets) {
     if (const auto* table = std::get_if<plan::TableOutput>(&target.output)) {
+      if (target.logger.type == plan::OperatorType::Update) least_bytes = bytes_per_update_session;
       asked = std::max({asked, target.instances, table->min_sessions});
       settings.min_sessions = std::max(settings.min_sessions, table->min_sessions);
       if (table->max_sessions) {
@@ -26,9 +30,8 @@ void choose_sessions(const plan::Transfer& transfer, uint64_t bytes, const launc
       }
     }
   }
-  const auto worthwhile = static_cast<uint32_t>(
-      std::clamp<uint64_t>(bytes / bytes_per_session, 1,
-                           std::max(most ? cores * 2 : std::min(cores, 8U), cluster.shares())));
+  const auto worthwhile = static_cast<uint32_t>(std::clamp<uint64_t>(
+      bytes / least_bytes, 1, std::max(most ? cores * 2 : std::min(cores, 8U), cluster.shares())));
   settings.most_sessions = settings.needs_one_session() ? 1 : most.value_or(launch::most_workers);
   settings.sessions =
       std::min(cluster.workers.value_or(std::max(worthwhile, asked)), settings.most_sessions);
