@@ -136,12 +136,6 @@ bool is_quoted(std::string_view value, const RecordReader::Record& record) {
   return at > record.text.size() || (at > 0 && record.text[at - 1] == '"');
 }
 
-bool is_blank_row(const RecordReader::Record& record, const Dialect& dialect) {
-  return std::ranges::all_of(record.text, [&](char c) {
-    return is_blank(c) || dialect.delimiter.find(c) != std::string::npos;
-  });
-}
-
 std::unique_ptr<RecordReader> tidied(std::unique_ptr<RecordReader> reader, const ReaderPlan& plan) {
   const auto& tidying = plan.tidying;
   if (tidying.spellings.empty() && !tidying.skips_blank_rows && tidying.skipped_records.empty() &&

@@ -47,15 +47,16 @@ TEST(FastPaths, TheTokenizerFindsTheSameRecords) {
     general.reset(data, false, at_end);
     const auto whole = quick.usual_bytes();
     for (Tokenizer::Record expected, record; general.next(expected);) {
-      const bool is_fast = quick.next_fast(record, values, limits, {});
+      const bool is_fast = quick.next_fast(record.text, values, limits, {});
       if (!is_fast) quick.next(record);
       bool agrees = record.text == expected.text && quick.lines() == general.lines() &&
                     quick.bytes() == general.bytes();
       for (size_t i = 0; is_fast && agrees && i < values.size(); ++i) {
         const auto& field = general.fields(expected)[i];
-        agrees = expected.field_count == values.size() &&
-                 expected.defect == Tokenizer::Defect::None && !field.escaped &&
-                 values[i] == (field.text.empty() && !field.quoted ? Value() : Value(field.text));
+        agrees =
+            expected.field_count == values.size() && expected.defect == Tokenizer::Defect::None &&
+            values[i] ==
+                (field.text.empty() && !field.quoted ? Value() : Value(general.texts(expected)[i]));
       }
       if (!agrees) return printable(data) + " is misread at " + printable(expected.text);
       taken += is_fast ? 1 : 0;

@@ -45,19 +45,23 @@ bool DelimitedReader::is_blank_line(const Tokenizer::Record& tokens) const {
 }
 
 bool DelimitedReader::next(Record& record) {
-  Tokenizer::Record tokens;
-  const bool is_fast =
-      has_fast_path_ && tokenizer_.next_fast(tokens, values_and_end_, fast_limits_, empty_);
-  while (!is_fast) {
-    if (!tokenizer_.next(tokens)) return false;
-    if (!is_blank_line(tokens)) break;
-  }
   record.shape = Shape::Good;
   record.refusal.reset();
   record.fields = values_;
+  record.line = first_line_ + tokenizer_.lines();
+  return (has_fast_path_ &&
+          tokenizer_.next_fast(record.text, values_and_end_, fast_limits_, empty_)) ||
+         next_with_care(record);
+}
+
+bool DelimitedReader::next_with_care(Record& record) {
+  Tokenizer::Record tokens;
+  do {
+    if (!tokenizer_.next(tokens)) return false;
+  } while (is_blank_line(tokens));
   record.text = tokens.text;
   record.line = first_line_ + tokens.lines_before;
-  if (!is_fast) take_fields(tokens, record);
+  take_fields(tokens, record);
   return true;
 }
 

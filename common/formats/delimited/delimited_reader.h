@@ -18,6 +18,7 @@ class DelimitedReader final : public RecordReader {
   uint64_t lines() const override { return tokenizer_.lines(); }
 
  private:
+  [[gnu::noinline]] bool next_with_care(Record& record);
   bool is_blank_line(const Tokenizer::Record& tokens) const;
   void take_fields(const Tokenizer::Record& tokens, Record& record);
   bool ends_in_delimiters(std::string_view text, size_t count) const;

@@ -216,46 +216,91 @@ std::optional<size_t> Tokenizer::usual_bytes() {
   return ends.is_regular && is_whole ? std::optional(ends.whole_bytes) : std::nullopt;
 }
 
-// A mark inside quotes shows as a field that ends with the wrong byte, or with no closing quote.
+// The marks of a regular split, one after another.
+class Tokenizer::Ends {
+ public:
+  Ends(const uint64_t* words, size_t from)
+      : words_(words), word_(from / 64), bits_(words[word_] >> from % 64 << from % 64) {}
+
+  size_t next() {
+    while (bits_ == 0) bits_ = words_[++word_];
+    return word_ * 64 + std::countr_zero(std::exchange(bits_, bits_ & (bits_ - 1)));
+  }
+
+ private:
+  const uint64_t* words_;
+  size_t word_;
+  uint64_t bits_;
+};
+
+// For the field whose text starts at `from`, after its quote. `end` comes as its first mark, and
+// leaves as its last, or as the end of the data.
+std::string_view Tokenizer::take_quoted(size_t from, size_t& end, Ends& ends, uint64_t& lines) {
+  const char* const data = data_.data();
+  const char quote = dialect_->open_quote[0];
+  const size_t start = undoubled_.size();
+  for (; end < data_.size(); end = ends.next()) {
+    if (data[end] == quote) {
+      // Once, and for the longest record there can be, so that earlier values stay where they are.
+      if (undoubled_.size() == 0) undoubled_.room(data_.size());
+      undoubled_.append({data + from, end - from});
+      from = end + 1;
+      continue;
+    }
+    const size_t close = end - (data[end] == '\n' && data[end - 1] == '\r' ? 2 : 1);
+    if (close >= from && data[close] == quote) {
+      if (undoubled_.size() == start) return {data + from, close - from};
+      undoubled_.append({data + from, close - from});
+      return undoubled_.view().substr(start);
+    }
+    ++lines;
+  }
+  return {};
+}
+
 template <bool Quoting>
-bool Tokenizer::take_fast(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
-                          Value empty) {
+bool Tokenizer::take_fast(std::string_view& record, std::span<Value> values,
+                          std::span<const uint64_t> limits, Value empty) {
   const char* const data = data_.data();
   const size_t size = data_.size();
   const char delimiter = dialect_->delimiter[0];
   const char quote = dialect_->open_quote[0];
-  const uint64_t* const ends = ends_.data();
   size_t start = offset_;
-  size_t word = start / 64;
-  uint64_t bits = ends[word] >> start % 64 << start % 64;
-  const auto next_end = [&] {
-    while (bits == 0) bits = ends[++word];
-    return word * 64 + std::countr_zero(std::exchange(bits, bits & (bits - 1)));
-  };
-  const auto take = [&](size_t i, size_t end) {
-    const size_t quoted = Quoting && data[start] == quote ? 1 : 0;
-    const std::string_view text(data + start + quoted, end - start - 2 * quoted);
-    values[i] = end == start ? empty : Value::of_slice(text);
-    return text.size() <= limits[i];
-  };
+  if (start == size) return false;
+  Ends ends(ends_.data(), start);
+  uint64_t lines = 1;
+  undoubled_.truncate(0);
   const size_t last = values.size() - 1;
   for (size_t i = 0; i < last; ++i) {
-    const size_t end = next_end();
-    if (end == size || data[end] != delimiter || !take(i, end)) return false;
+    size_t end = ends.next();
+    if (end == size) return false;
+    const size_t quoted = Quoting && data[start] == quote ? 1 : 0;
+    std::string_view text(data + start + quoted, end - start - 2 * quoted);
+    if (data[end] != delimiter) [[unlikely]] {
+      if (quoted == 0) return false;
+      text = take_quoted(start + 1, end, ends, lines);
+      if (end == size || data[end] != delimiter) return false;
+    }
+    if (text.size() > limits[i]) return false;
+    values[i] = end == start ? empty : Value::of_slice(text);
     start = end + 1;
   }
-  const size_t lf = next_end();
+  size_t lf = ends.next();
+  if (lf == size) return false;
+  const bool is_quoted = Quoting && data[start] == quote;
+  auto text = is_quoted ? take_quoted(start + 1, lf, ends, lines) : std::string_view();
   if (lf == size || data[lf] != '\n') return false;
   const size_t end = lf > start && data[lf - 1] == '\r' ? lf - 1 : lf;
-  if (Quoting && data[start] == quote && (end - start < 2 || data[end - 1] != quote)) return false;
-  if (!take(last, end)) return false;
-  record.text = {data + offset_, end - offset_};
-  record.lines_before = lines_++;
+  if (!is_quoted) text = {data + start, end - start};
+  if (text.size() > limits[last]) return false;
+  values[last] = end == start ? empty : Value::of_slice(text);
+  record = {data + offset_, end - offset_};
+  lines_ += lines;
   offset_ = lf + 1;
   return true;
 }
 
-CONVOY_HOT bool Tokenizer::next_fast(Record& record, std::span<Value> values,
+CONVOY_HOT bool Tokenizer::next_fast(std::string_view& record, std::span<Value> values,
                                      std::span<const uint64_t> limits, Value empty) {
   if (!(field_ends_ ? *field_ends_ : field_ends()).is_regular) return false;
   return dialect_->quoting == Quoting::No ? take_fast<false>(record, values, limits, empty)

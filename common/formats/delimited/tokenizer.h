@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/buffer.h"
 #include "common/convert/value.h"
 #include "common/formats/delimited/marks.h"
 #include "common/messages/plan.h"
@@ -49,11 +50,11 @@ class Tokenizer {
   // False when no whole record is left; `record` then describes the incomplete one, if any.
   bool next(Record& record);
 
-  // A fast path for the usual record: one with a field for each value, none longer in bytes than
-  // its limit, and none that needs more than its quotes taken off. False, with nothing taken, for
-  // any other. An unquoted field with no text comes as `empty`.
-  bool next_fast(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
-                 Value empty);
+  // A fast path for the usual record: one with a field for each value, and none longer in bytes
+  // than its limit. False, with nothing taken, for any other. An unquoted field with no text comes
+  // as `empty`. The values last until the next call.
+  bool next_fast(std::string_view& record, std::span<Value> values,
+                 std::span<const uint64_t> limits, Value empty);
   // Another: the size of all the whole records, if every line that starts one is sure to end one.
   std::optional<size_t> usual_bytes();
 
@@ -69,6 +70,8 @@ class Tokenizer {
   uint64_t lines() const { return lines_; }
 
  private:
+  class Ends;
+
   size_t next_mark(size_t from) const {
     size_t word = from / 64;
     if (const uint64_t bits = marks_[word] >> from % 64) return from + std::countr_zero(bits);
@@ -91,9 +94,10 @@ class Tokenizer {
   size_t end_of_quoted(size_t from, Field& field, Record& record) const;
   void find_marks();
   const FieldEnds& field_ends();
+  std::string_view take_quoted(size_t from, size_t& end, Ends& ends, uint64_t& lines);
   template <bool Quoting>
-  bool take_fast(Record& record, std::span<Value> values, std::span<const uint64_t> limits,
-                 Value empty);
+  bool take_fast(std::string_view& record, std::span<Value> values,
+                 std::span<const uint64_t> limits, Value empty);
   bool end_record(size_t at, Field& last, Record& record);
 
   const Dialect* dialect_;
@@ -104,6 +108,7 @@ class Tokenizer {
   std::vector<uint64_t> marks_;
   std::vector<uint64_t> ends_;
   bool has_marks_ = false;
+  Buffer undoubled_;  // Those values of the last record that had doubled quotes.
   std::optional<FieldEnds> field_ends_;
   std::string_view data_;
   bool cr_ends_record_ = false;
