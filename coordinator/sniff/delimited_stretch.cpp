@@ -107,6 +107,8 @@ class DelimitedStretch {
     const auto reader = make_reader(plan_);
     reader->open(split, bytes);
     const bool has_typed_cells = layout_->reader.tidying.quotes_mark_text;
+    const auto start = reinterpret_cast<uintptr_t>(bytes.data());
+    const size_t with_slack = bytes.size() - std::min(bytes.size(), Datum::slack);
     uint64_t lines_read = 0;
     for (Record record; reader->next(record);) {
       // The reader passes over empty lines by itself.
@@ -123,6 +125,11 @@ class DelimitedStretch {
       }
       for (const size_t i : wanted_) {
         const auto text = *record.fields[i];
+        if (!has_typed_cells &&
+            reinterpret_cast<uintptr_t>(text.data()) + text.size() - start < with_slack) {
+          findings.fields[i].add_with_slack(text, place);
+          continue;
+        }
         const bool is_string = has_typed_cells && is_quoted(text, record);
         findings.fields[i].add(text, place,
                                has_typed_cells && !is_string ? Written::AsCell : Written::AsText);
@@ -182,8 +189,10 @@ class DelimitedStretch {
 
   void add_long_record(const Record& record, const Place& place) {
     const bool is_malformed = record.shape == RecordReader::Shape::Malformed;
+    // Merged records matter only if all the sound ones are such.
+    const bool is_open = is_malformed || stretch_.merged_records[0] == stretch_.sound_long_records;
     const bool is_merged =
-        plan_.dialect.quoting != Quoting::No && has_record_on_each_line(record.text);
+        is_open && plan_.dialect.quoting != Quoting::No && has_record_on_each_line(record.text);
     if (is_malformed && (record.flaw == Flaw::Quote || is_merged)) {
       ++stretch_.damaged_long_records;
       return;

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "common/convert/encoder.h"
+#include "common/convert/fast_path.h"
 #include "common/convert/spelling.h"
 
 namespace convoy::sniff {
@@ -16,6 +17,35 @@ using enum Evidence::Sign;
 size_t end_of_digits(std::string_view text, size_t from) {
   while (from < text.size() && is_digit(text[from])) ++from;
   return from;
+}
+
+// Where the whole part of a number such as -12 or 12.5 ends. 0 for any other text.
+size_t find_point(std::string_view text) {
+  const size_t start = text[0] == '-' ? 1 : 0;
+  const size_t point = end_of_digits(text, start);
+  const bool is_plain =
+      point == text.size() || (text[point] == '.' && end_of_digits(text, point + 1) == text.size());
+  return point > start && is_plain ? point : 0;
+}
+
+// The same for text that has slack, with no branch that depends on its digits.
+[[gnu::always_inline]] inline size_t find_point_with_slack(std::string_view text) {
+  constexpr size_t longest = 24;
+  if (text.size() > longest) return find_point(text);
+  uint32_t others = 0;
+  for (size_t at = 0; at < longest; at += 8) {
+    const uint64_t digits = fast_path::load_digits(text.data() + at);
+    const uint64_t high_bits =
+        (((digits & 0x7F7F7F7F7F7F7F7F) + 0x7676767676767676) | digits) & 0x8080808080808080;
+    // The product gathers the high bit of each byte in the last one.
+    others |= static_cast<uint32_t>(high_bits * 0x0002040810204081 >> 56) << at;
+  }
+  const uint32_t start = text[0] == '-' ? 1 : 0;
+  const uint32_t end = uint32_t{1} << text.size();
+  others &= (end - 1) & ~start;
+  const auto point = static_cast<size_t>(std::countr_zero(others | end));
+  const bool is_plain = others == 0 || ((others & (others - 1)) == 0 && text[point] == '.');
+  return point > start && is_plain ? point : 0;
 }
 
 bool looks_iso(std::string_view text) {
@@ -87,16 +117,12 @@ void Evidence::add_digits(std::string_view plain, std::string_view text, const P
   if (plain.size() > 18 && !encodes(TypeKind::Int8, plain)) note(Fraction, text, place);
 }
 
-// Most numbers, quickly.
-bool Evidence::add_plain_number(std::string_view text, const Place& place, Written written) {
+// `text` has digits up to `point`, perhaps after a minus, and then at most a point and digits.
+[[gnu::always_inline]] inline void Evidence::add_plain_number(std::string_view text, size_t point,
+                                                              const Place& place, Written written) {
   const size_t start = text[0] == '-' ? 1 : 0;
-  const size_t point = end_of_digits(text, start);
   const size_t digits = point - start;
   const bool is_whole = point == text.size();
-  if (digits == 0 ||
-      (!is_whole && (text[point] != '.' || end_of_digits(text, point + 1) != text.size()))) {
-    return false;
-  }
   const bool may_vote = written != Written::AsCell;
   if (may_vote && !is_whole) {
     const bool is_open =
@@ -105,7 +131,7 @@ bool Evidence::add_plain_number(std::string_view text, const Place& place, Writt
   } else if (may_vote && start == 0 && text[0] != '0') {
     note(digits <= 3 ? Hundreds : Thousands, text, place);
   }
-  if (interest_ != Interest::Type) return true;
+  if (interest_ != Interest::Type) return;
   note(PlainNumber, text, place);
   if (point == 5 && text >= "35000" && text < "55000") note(Serial, text, place);
   if (digits >= 9) add_count(text, digits, place);
@@ -113,11 +139,13 @@ bool Evidence::add_plain_number(std::string_view text, const Place& place, Writt
   if ((digits > 1 && text[start] == '0') || text.size() > 1000 || text.back() == '.') {
     note(Code, text, place);
   }
-  return true;
 }
 
 bool Evidence::add_number(std::string_view text, const Place& place, Written written) {
-  if (add_plain_number(text, place, written)) return true;
+  if (const size_t point = find_point(text); point > 0) {
+    add_plain_number(text, point, place, written);
+    return true;
+  }
   if (is_one_of(text.substr(text[0] == '-' || text[0] == '+' ? 1 : 0),
                 {"NaN", "Inf", "Infinity"})) {
     note(Fraction, text, place);
@@ -263,6 +291,42 @@ void Evidence::add_any(std::string_view text, const Place& place, Written writte
   });
   try_kind(Uuid,
            [&] { return text.size() == 36 && text[8] == '-' && encodes(TypeKind::Uuid, text); });
+}
+
+// False, with nothing noted, unless the value is one of those that fill most files.
+[[gnu::always_inline]] inline bool Evidence::add_usual(std::string_view text, const Place& place) {
+  const int64_t values = (*this)[Value];
+  const bool chooses_type = interest_ == Interest::Type && values > 0;
+  const auto is_left = [&](Sign kind) { return chooses_type && (*this)[kind] == values; };
+  // A number may still be a date, as 20270102 is, and then both kinds must be tried.
+  if (interest_ == Interest::Numbers || (is_left(Number) && !is_left(Date))) {
+    const size_t point = find_point_with_slack(text);
+    if (point == 0) return false;
+    note(Value, text, place);
+    add_plain_number(text, point, place, Written::AsText);
+    note(Number, text, place);
+    return true;
+  }
+  if (interest_ == Interest::Dates || (is_left(Date) && !is_left(Number))) {
+    if (int64_t days = 0; interest_ == Interest::Type
+                              ? !fast_path::read_date(text, days)
+                              : text.size() != 10 || !looks_iso(text) || is_blank(text[9])) {
+      return false;
+    }
+    note(Value, text, place);
+    note(Date, text, place);
+    return true;
+  }
+  if (!chooses_type || is_blank(text[0]) || text == "t" ||
+      std::ranges::any_of(std::array{Number, Date, Boolean, Letter, Time, Uuid}, is_left)) {
+    return false;
+  }
+  note(Value, text, place);
+  return true;
+}
+
+void Evidence::add_with_slack(std::string_view text, const Place& place) {
+  if (!text.empty() && !add_usual(text, place)) add(text, place);
 }
 
 void Evidence::add(std::string_view text, const Place& place, Written written) {

@@ -70,6 +70,8 @@ class Evidence {
   explicit Evidence(Interest interest = Interest::None) : interest_(interest) {}
 
   void add(std::string_view text, const Place& place, Written written = Written::AsText);
+  // The same, but quicker, for text after whose end Datum::slack bytes can be read.
+  void add_with_slack(std::string_view text, const Place& place);
   void note(Sign sign, std::string_view text, const Place& place) {
     signs_.add(static_cast<size_t>(sign), text, place);
   }
@@ -97,7 +99,8 @@ class Evidence {
 
  private:
   bool add_number(std::string_view text, const Place& place, Written written);
-  bool add_plain_number(std::string_view text, const Place& place, Written written);
+  void add_plain_number(std::string_view text, size_t point, const Place& place, Written written);
+  bool add_usual(std::string_view text, const Place& place);
   bool add_fancy_number(std::string_view number, std::string_view text, const Place& place,
                         Written written);
   void add_digits(std::string_view plain, std::string_view text, const Place& place);

@@ -24,9 +24,7 @@ template <size_t Kinds>
 class Tally {
  public:
   void add(size_t kind, std::string_view text, const Place& place) {
-    if (counts_[kind]++ == 0) {
-      [[unlikely]] examples_.emplace_back(kind, example_of(text, place));
-    }
+    if (counts_[kind]++ == 0) keep_example(kind, text, place);
   }
   void add(size_t kind, const Example& example) {
     if (counts_[kind]++ == 0) examples_.emplace_back(kind, example);
@@ -50,6 +48,12 @@ class Tally {
   }
 
  private:
+  // Apart, so that the counting of every value is inlined.
+  [[gnu::cold, gnu::noinline]] void keep_example(size_t kind, std::string_view text,
+                                                 const Place& place) {
+    examples_.emplace_back(kind, example_of(text, place));
+  }
+
   std::array<int64_t, Kinds> counts_{};
   std::vector<std::pair<size_t, Example>> examples_;
 };

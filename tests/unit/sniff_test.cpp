@@ -99,6 +99,36 @@ class Pieces final : public ByteStream {
   size_t size_;
 };
 
+TEST(Evidence, IsTheSameByTheQuickWay) {
+  using sniff::Evidence;
+  for_all([]() -> std::string {
+    const auto interest = static_cast<Evidence::Interest>(between(0, 4));
+    Evidence quick(interest);
+    Evidence plain(interest);
+    const int style = between(0, 3);
+    std::string seen;
+    for (int count = between(1, 8); count > 0; --count) {
+      const int own = between(0, 5) == 0 ? between(0, 3) : style;
+      const auto text =
+          own == 0 ? one_of({"", "-"}) + some_of({"0", "1", "234", "45678"}, 7) +
+                         one_of({"", "", ".", ".5", ".125"})
+          : own == 1
+              ? one_of({"2027-01-02", "2027-02-30", "0000-01-01", "2027-01-2 ", "2027-01-02 03:04"})
+          : own == 2 ? one_of({"t", "f", "true", "word", " ", "01:02:03"})
+                     : some_of({"1", "-", ".", ",", " ", "e", "é", "/", ":"}, 6);
+      const auto with_slack = text + std::string(Datum::slack, one_of({"1", ".", "x"})[0]);
+      quick.add_with_slack(std::string_view(with_slack).substr(0, text.size()), {});
+      plain.add(text, {});
+      seen += '[' + text + ']';
+    }
+    for (int number = 0; number < static_cast<int>(Evidence::Sign::End); ++number) {
+      const auto sign = static_cast<Evidence::Sign>(number);
+      if (quick[sign] != plain[sign]) return fmt::format("sign {} differs for {}", number, seen);
+    }
+    return quick.marks().total() == plain.marks().total() ? "" : "the marks differ for " + seen;
+  });
+}
+
 TEST(JsonDocument, GivesTheSameLinesInPiecesOfAnySize) {
   const std::string text = R"({"a\"": [{"b": 0}], "a": {"c": "b", "\u0062": [
     {"s": "]\\\"}",
