@@ -26,7 +26,7 @@ struct Dialect {
 enum Tolerance { refuse @0; acceptAndLog @1; accept @2; }
 enum RecordFormat {
   delimited @0; text @1; binary @2; binary4 @3; formatted @4; formatted4 @5; unformatted @6;
-  copyText @7; jsonLines @8; typed @9; copyBinary @10;
+  copyText @7; jsonLines @8; typed @9; copyBinary @10; odbcRows @11;
 }
 enum FieldKind {
   varChar @0; char @1; clob @2; clobByName @3; varByte @4; byte @5; blob @6; blobByName @7;

@@ -193,14 +193,21 @@ void append_text(Datum value, Buffer& out) {
 }
 
 void append_json_string(std::string_view text, Buffer& out) {
+  const auto needs_escape = [](char c) {
+    return static_cast<uint8_t>(c) < ' ' || c == '"' || c == '\\';
+  };
   out.append('"');
-  for (const char c : text) {
-    if (is_ascii(c) && c < ' ') {
-      print(out, FMT_COMPILE("\\u{:04x}"), static_cast<int>(c));
-      continue;
-    }
-    if (c == '"' || c == '\\') out.append('\\');
-    out.append(c);
+  while (true) {
+    char* const start = out.room(text.size());
+    size_t plain = 0;
+    for (; plain < text.size() && !needs_escape(text[plain]); ++plain) start[plain] = text[plain];
+    out.grow(plain);
+    if (plain == text.size()) break;
+    const size_t known = std::string_view("\"\\\b\f\n\r\t").find(text[plain]);
+    known == std::string_view::npos
+        ? print(out, FMT_COMPILE("\\u{:04x}"), static_cast<int>(text[plain]))
+        : print(out, FMT_COMPILE("\\{}"), "\"\\bfnrt"[known]);
+    text.remove_prefix(plain + 1);
   }
   out.append('"');
 }

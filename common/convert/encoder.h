@@ -8,6 +8,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "common/buffer.h"
 #include "common/convert/value.h"
 #include "common/messages/batch.h"
 #include "common/text.h"
@@ -48,6 +49,13 @@ void put_big_endian(char*& out, Integer value) {
   value = byte_swapped(value);
   std::memcpy(out, &value, sizeof value);
   out += sizeof value;
+}
+
+template <class Integer>
+void append_big_endian(Buffer& out, Integer value) {
+  char* to = out.room(sizeof value);
+  put_big_endian(to, value);
+  out.grow(sizeof value);
 }
 
 inline int64_t read_big_endian(std::string_view bytes) {

@@ -12,13 +12,6 @@ namespace convoy {
 namespace {
 
 template <class Integer>
-void append(Buffer& out, Integer value) {
-  char* to = out.room(sizeof value);
-  put_big_endian(to, value);
-  out.grow(sizeof value);
-}
-
-template <class Integer>
 void overwrite(Buffer& out, size_t at, Integer value) {
   char* to = out.data() + at;
   put_big_endian(to, value);
@@ -28,7 +21,7 @@ void overwrite(Buffer& out, size_t at, Integer value) {
 template <class Add>
 bool with_length(Buffer& out, Add add) {
   const size_t start = out.size();
-  append(out, int32_t{0});
+  append_big_endian(out, int32_t{0});
   const bool is_done = add();
   is_done ? overwrite(out, start, static_cast<int32_t>(out.size() - start - 4))
           : out.truncate(start);
@@ -85,9 +78,9 @@ bool add_interval(std::string_view text, Buffer& out) {
     }
     microseconds = ((int64_t{hours} * 60 + minutes) * 60 + seconds) * 1'000'000 + fraction;
   }
-  append(out, microseconds);
-  append(out, counts[2]);
-  append(out, counts[0] * 12 + counts[1]);
+  append_big_endian(out, microseconds);
+  append_big_endian(out, counts[2]);
+  append_big_endian(out, counts[0] * 12 + counts[1]);
   return text.empty();
 }
 
@@ -143,16 +136,17 @@ bool add_array(const ValueType& type, std::string_view text, Buffer& out) {
   if (!take(text, '{')) return false;
   const bool is_empty = text == "}";
   const size_t start = out.size();
-  for (const uint32_t word : {is_empty ? 0U : 1U, 0U, type.element_oid}) append(out, word);
+  for (const uint32_t word : {is_empty ? 0U : 1U, 0U, type.element_oid})
+    append_big_endian(out, word);
   if (is_empty) return true;
-  append(out, int64_t{1});
+  append_big_endian(out, int64_t{1});
   int32_t count = 0;
   std::string unescaped;
   for (bool has_more = true; has_more; has_more = take(text, ','), ++count) {
     Value element;
     if (!take_element(text, element, unescaped)) return false;
     if (!element) {
-      append(out, int32_t{-1});
+      append_big_endian(out, int32_t{-1});
       overwrite(out, start + 4, int32_t{1});
     } else if (!with_length(out, [&] { return add_element(type, *element, out); })) {
       return false;
@@ -184,8 +178,8 @@ bool encode_local_time(const ZoneOffsets& zone, std::string_view text, Buffer& o
   const auto& starts = zone.local_starts;
   const auto next = std::ranges::upper_bound(starts, calendar::floor_divide(local, 1'000'000));
   if (next == starts.begin() || next == starts.end()) return false;
-  append(out, int32_t{8});
-  append(out, local - int64_t{zone.offsets[next - starts.begin() - 1]} * 1'000'000);
+  append_big_endian(out, int32_t{8});
+  append_big_endian(out, local - int64_t{zone.offsets[next - starts.begin() - 1]} * 1'000'000);
   return true;
 }
 

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <array>
 
-#include "common/formats/copy_binary/copy_binary.h"
 #include "common/formats/delimited/copy_text_reader.h"
 #include "common/formats/delimited/delimited_reader.h"
 #include "common/formats/delimited/line_writers.h"
 #include "common/formats/fixed/fixed_reader.h"
 #include "common/formats/fixed/fixed_writer.h"
 #include "common/formats/json/json_reader.h"
+#include "common/formats/json/json_writer.h"
+#include "common/formats/query_rows/copy_binary.h"
+#include "common/formats/query_rows/odbc_rows.h"
 #include "common/formats/typed/typed_reader.h"
 #include "common/formats/typed/typed_writer.h"
 
@@ -65,7 +67,8 @@ constexpr auto entries = std::to_array<RecordFormatEntry>({
      .is_untyped = true,
      .has_named_fields = true,
      .is_made_of_lines = true,
-     .make_reader = make_json_reader},
+     .make_reader = make_json_reader,
+     .make_writer = make_json_writer},
     {.format = Typed,
      .has_named_fields = true,
      .make_reader = reader<TypedReader>,
@@ -75,6 +78,10 @@ constexpr auto entries = std::to_array<RecordFormatEntry>({
      .is_query_result = true,
      .make_reader = make_copy_binary_reader,
      .make_printer = make_copy_binary_printer},
+    {.format = OdbcRows,
+     .is_query_result = true,
+     .make_reader = make_odbc_row_reader,
+     .make_printer = make_odbc_row_printer},
 });
 
 static_assert(std::ranges::all_of(entries, [](const RecordFormatEntry& entry) {

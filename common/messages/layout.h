@@ -53,7 +53,8 @@ enum class RecordFormat : uint16_t {
   CopyText,  // PostgreSQL's own, in which the rows of a query arrive unless they are CopyBinary.
   JsonLines,
   Typed,  // As common/batch/typed_row.h has them. Only a FileFormat reads or writes these.
-  CopyBinary
+  CopyBinary,
+  OdbcRows  // Typed too, but with no file behind them.
 };
 
 enum class FieldKind : uint16_t {

@@ -19,6 +19,7 @@ struct Description {
   std::string type_name;  // The database's own.
   uint64_t size = 0;
   int16_t scale = 0;
+  bool is_unsigned = true;
 };
 
 // A driver that keeps to the standard, and the base of those that do not.

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
+#include "common/batch/typed_row.h"
 #include "common/failure.h"
 #include "common/odbc/driver.h"
 #include "common/text.h"
@@ -71,11 +71,11 @@ bool is_binary_float(const Description& column) {
           (column.size <= 17 || column.size == 53));
 }
 
-template <class Float>
-std::string float_text(Float number) {
-  if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
-  return fmt::format("{}", number);
+// An unsigned one may not fit, or may be meant to have leading zeros.
+bool is_signed_integer(const Description& column) {
+  return !column.is_unsigned &&
+         (column.sql_type == SQL_TINYINT || column.sql_type == SQL_SMALLINT ||
+          column.sql_type == SQL_INTEGER || column.sql_type == SQL_BIGINT);
 }
 
 }  // namespace
@@ -111,25 +111,25 @@ struct Query::Handles {
       SQLColAttribute(query(), number, SQL_DESC_TYPE_NAME, type_name.data(), type_name.size(),
                       nullptr, nullptr);
       column.type_name = type_name.data();
+      SQLLEN is_unsigned = SQL_TRUE;
+      SQLColAttribute(query(), number, SQL_DESC_UNSIGNED, nullptr, 0, nullptr, &is_unsigned);
+      column.is_unsigned = is_unsigned != SQL_FALSE;
     }
     return columns;
   }
 
-  bool read_float(SQLUSMALLINT number, TypeKind kind, Buffer& value) const {
-    double wide = 0;
+  template <class Number>
+  std::optional<Number> read_number(SQLUSMALLINT column, SQLSMALLINT c_type) const {
+    Number number = 0;
     SQLLEN size = 0;
-    check(SQLGetData(query(), number, SQL_C_DOUBLE, &wide, sizeof wide, &size));
-    if (size == SQL_NULL_DATA) return false;
-    value.append(kind == TypeKind::Float4 ? float_text(static_cast<float>(wide))
-                                          : float_text(wide));
-    return true;
+    check(SQLGetData(query(), column, c_type, &number, sizeof number, &size));
+    return size == SQL_NULL_DATA ? std::nullopt : std::optional(number);
   }
 
   bool read_pieces(SQLUSMALLINT number, SQLSMALLINT c_type, Buffer& value) const {
     const bool is_binary = c_type == SQL_C_BINARY;
     static thread_local std::array<char, 65536> piece;
     const auto room = static_cast<SQLLEN>(piece.size() - (is_binary ? 0 : 1));
-    if (is_binary) value.append("\\x");
     for (bool has_more = true; has_more;) {
       SQLLEN left = 0;
       const SQLRETURN status =
@@ -138,8 +138,7 @@ struct Query::Handles {
       check(status);
       if (left == SQL_NULL_DATA) return false;
       has_more = left == SQL_NO_TOTAL || left > room;
-      const std::string_view bytes(piece.data(), has_more ? room : left);
-      is_binary ? value.append_hex(bytes) : value.append(bytes);
+      value.append(std::string_view(piece.data(), has_more ? room : left));
     }
     return true;
   }
@@ -214,6 +213,7 @@ void Query::choose_forms(const std::vector<Description>& columns, Statement stat
     if (is_changed && statement == Statement::AsWritten) throw cannot_keep(column);
     fetched_.push_back({type, is_changed                     ? Form::Rewritten
                               : type.kind == TypeKind::Bytea ? Form::Bytes
+                              : is_signed_integer(column)    ? Form::Integer
                               : is_binary_float(column)      ? Form::Float
                                                              : Form::Text});
   }
@@ -244,18 +244,42 @@ bool Query::fetch() {
   return true;
 }
 
-// All but floats and bytes come as text, since a driver that converts may round, or turn what it
-// cannot convert into NULL.
-bool Query::read(size_t column, Buffer& value) {
-  const auto& [type, form] = fetched_.at(column);
+// False, with nothing appended, for NULL. Decimals, dates and times come as text, since a driver
+// that converts them may round, or turn what it cannot convert into NULL.
+bool Query::read(size_t column, Buffer& out) {
+  using typed::Tag;
+  const auto& [type, form] = fetched_[column];
   const auto number = static_cast<SQLUSMALLINT>(column + 1);
-  value.truncate(0);
-  if (form == Form::Float) return handles_->read_float(number, type.kind, value);
-  if (!handles_->read_pieces(number, form == Form::Bytes ? SQL_C_BINARY : SQL_C_CHAR, value)) {
+  if (form == Form::Integer) {
+    const auto integer = handles_->read_number<int64_t>(number, SQL_C_SBIGINT);
+    if (integer) typed::add(out, Tag::Integer, *integer);
+    return integer.has_value();
+  }
+  if (form == Form::Float) {
+    const auto wide = handles_->read_number<double>(number, SQL_C_DOUBLE);
+    if (!wide) return false;
+    type.kind == TypeKind::Float4 ? typed::add(out, Tag::Real, static_cast<float>(*wide))
+                                  : typed::add(out, Tag::Double, *wide);
+    return true;
+  }
+  value_.truncate(0);
+  if (!handles_->read_pieces(number, form == Form::Bytes ? SQL_C_BINARY : SQL_C_CHAR, value_)) {
     return false;
   }
-  if (form == Form::Rewritten) driver_->restore(type, value);
+  if (form == Form::Rewritten) driver_->restore(type, value_);
+  const auto text = value_.view();
+  typed::add_text(out,
+                  form == Form::Bytes ? Tag::Bytes
+                  : is_storable(text) ? Tag::Text
+                                      : Tag::RawText,
+                  text);
   return true;
+}
+
+void Query::read_row(Buffer& out) {
+  for (size_t column = 0; column < fetched_.size(); ++column) {
+    if (!read(column, out)) typed::add_null(out);
+  }
 }
 
 std::string quote(const std::string& value) {

@@ -40,18 +40,19 @@ class Query {
   size_t execute();
   // Moves to the next row, if there is one.
   bool fetch();
-  // Call it for each column in order. Bytes come in PostgreSQL's hexadecimal form. False for NULL.
-  bool read(size_t column, Buffer& value);
+  // Appends the values of that row, as common/batch/typed_row.h has them.
+  void read_row(Buffer& out);
 
  private:
   struct Handles;
   enum class Statement { AsWritten, Rewritten };
-  enum class Form { Text, Bytes, Float, Rewritten };
+  enum class Form { Text, Bytes, Integer, Float, Rewritten };
   struct Fetched {
     ValueType type;
     Form form;
   };
 
+  bool read(size_t column, Buffer& out);
   void run_next_statement();
   bool next_result();
   void choose_forms(const std::vector<Description>& columns, Statement statement);
@@ -61,6 +62,7 @@ class Query {
   std::vector<std::string> statements_;
   size_t statements_run_ = 0;
   std::vector<Fetched> fetched_;  // For each column of the present result.
+  Buffer value_;
 };
 
 // A value in a connection string.

@@ -71,24 +71,42 @@ std::vector<uint32_t> take_xids(Connection& session, const TargetPlan& plan) {
                      .text(0));
 }
 
-std::vector<LedgerEntry> read_entries_of_object(Connection& session, const TargetPlan& plan) {
-  std::vector<LedgerEntry> entries;
+void read_entries_of_object(Connection& session, const TargetPlan& plan,
+                            const std::function<void(const LedgerEntry&)>& take) {
   read_records(session, plan.tables.ledger_object, [&](LedgerRecord& record) {
     const auto& [file, byte_offset, bytes, hash] = record.split;
     if (bytes == 0 && !is_application({file})) return;
-    entries.push_back({.run = plan.stamp.run,
-                       .step = plan.stamp.step,
-                       .split = {.id = {file, byte_offset},
-                                 .path = std::move(record.path),
-                                 .bytes = bytes,
-                                 .first_line = record.first_line,
-                                 .hash = hash},
-                       .path = record.is_direct ? Path::Direct : Path::Staged,
-                       .counts = std::move(record.counts),
-                       .xids = std::move(record.xids)});
+    take({.run = plan.stamp.run,
+          .step = plan.stamp.step,
+          .split = {.id = {file, byte_offset},
+                    .path = std::move(record.path),
+                    .bytes = bytes,
+                    .first_line = record.first_line,
+                    .hash = hash},
+          .path = record.is_direct ? Path::Direct : Path::Staged,
+          .counts = std::move(record.counts),
+          .xids = std::move(record.xids)});
   });
-  std::ranges::sort(entries, {}, [](const LedgerEntry& entry) { return entry.split.id; });
-  return entries;
+}
+
+LedgerEntry entry_in(const Row& row) {
+  const auto number = [&](int column) { return static_cast<uint64_t>(row.integer(column)); };
+  LedgerEntry entry{
+      .run = number(0),
+      .step = row.text(1),
+      .split = {.id = {static_cast<uint32_t>(number(2)), number(3)},
+                .path = row.text(4),
+                .bytes = number(18),
+                .first_line = number(5),
+                .hash = number(6)},
+      .path = row.flag(7) ? Path::Direct : Path::Staged,
+      .paused = row.flag(8),
+      .counts = {row.integer(9), row.integer(10), row.integer(11), row.integer(12), row.integer(13),
+                 row.integer(14), row.integer(15), row.integer(16), row.integer(17)},
+      .xids = xids_in(row.text(20))};
+  read_changes(numbers_in(row.text(19)), entry.counts);
+  entry.counts.cut_values = row.integer(21);
+  return entry;
 }
 
 }  // namespace
@@ -178,31 +196,23 @@ uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan) {
   return static_cast<uint64_t>(row.integer(0));
 }
 
-std::vector<LedgerEntry> read_ledger(Connection& session, const TargetPlan& plan) {
-  if (plan.tables.ledger_object != 0) return read_entries_of_object(session, plan);
-  std::vector<LedgerEntry> entries;
-  for (const auto& row : session.run(fmt::format(
-           "SELECT run, step, file, byte_offset, path, first_line, hash, direct, paused, "
-           "{}, bytes, changes, xids, cut_values FROM {} WHERE part = 0 ORDER BY file, byte_offset",
-           count_columns, plan.tables.ledger))) {
-    const auto number = [&](int column) { return static_cast<uint64_t>(row.integer(column)); };
-    entries.push_back({.run = number(0),
-                       .step = row.text(1),
-                       .split = {.id = {static_cast<uint32_t>(number(2)), number(3)},
-                                 .path = row.text(4),
-                                 .bytes = number(18),
-                                 .first_line = number(5),
-                                 .hash = number(6)},
-                       .path = row.flag(7) ? Path::Direct : Path::Staged,
-                       .paused = row.flag(8),
-                       .counts = {row.integer(9), row.integer(10), row.integer(11), row.integer(12),
-                                  row.integer(13), row.integer(14), row.integer(15),
-                                  row.integer(16), row.integer(17)},
-                       .xids = xids_in(row.text(20))});
-    read_changes(numbers_in(row.text(19)), entries.back().counts);
-    entries.back().counts.cut_values = row.integer(21);
+void read_ledger(Connection& session, const TargetPlan& plan,
+                 const std::function<void(const LedgerEntry&)>& take) {
+  if (plan.tables.ledger_object != 0) return read_entries_of_object(session, plan, take);
+  constexpr size_t page_rows = 2000;
+  const auto fetch = fmt::format("FETCH {} FROM convoy_ledger", page_rows);
+  // WITH HOLD, since the caller may or may not be in a transaction.
+  for (auto page = session.run(
+           fmt::format("DECLARE convoy_ledger NO SCROLL CURSOR WITH HOLD FOR SELECT run, step, "
+                       "file, byte_offset, path, first_line, hash, direct, paused, "
+                       "{}, bytes, changes, xids, cut_values FROM {} WHERE part = 0 ORDER BY file, "
+                       "byte_offset; {}",
+                       count_columns, plan.tables.ledger, fetch));
+       ; page = session.run(fetch)) {
+    for (const auto& row : page) take(entry_in(row));
+    if (page.size() < page_rows) break;
   }
-  return entries;
+  session.run("CLOSE convoy_ledger");
 }
 
 void read_error_records(Connection& session, const TargetPlan& plan, uint32_t first_file,

@@ -43,8 +43,9 @@ void write_error_records(Connection& session, const TargetPlan& plan, SplitId sp
 // Throws Failure unless every partition that has been applied was of the same input, divided in the
 // same way.
 uint64_t hash_of_staged_input(Connection& session, const TargetPlan& plan);
-// Of all runs, in input order. The ledger must exist.
-std::vector<LedgerEntry> read_ledger(Connection& session, const TargetPlan& plan);
+// Of all runs. Those of a table come in input order. The ledger must exist.
+void read_ledger(Connection& session, const TargetPlan& plan,
+                 const std::function<void(const LedgerEntry&)>& take);
 // This step's malformed records of the files from `first_file` up to `end_file`, in input order.
 void read_error_records(Connection& session, const TargetPlan& plan, uint32_t first_file,
                         uint32_t end_file, const std::function<void(std::string_view)>& take);

@@ -89,6 +89,8 @@ run::JobOutcome export_to_stdout(const Options& options, one_line::ExportRequest
   if (outcome.code != ExitCode::Done) return outcome;
   File rows(request.path, O_RDONLY);
   std::string block(size_t{1} << 20, '\0');
+  // The usual pipe is so small that its two ends mostly wait for each other.
+  ::fcntl(output.get(), F_SETPIPE_SZ, block.size());
   while (const size_t size = rows.read(block.data(), block.size())) {
     // The reader may have seen enough, as head does.
     if (!log::write_output(output, {block.data(), size})) break;
@@ -97,7 +99,7 @@ run::JobOutcome export_to_stdout(const Options& options, one_line::ExportRequest
 }
 
 run::JobOutcome run_export(const Options& options) {
-  const auto request = export_request(options);
+  auto request = export_request(options);
   const bool is_piped = request.path == "-" || request.path == "/dev/stdout";
   if (options.has("print-script")) {
     if (is_piped) throw options.misuse("a script cannot write to standard output; name a file");
@@ -108,7 +110,7 @@ run::JobOutcome run_export(const Options& options) {
     throw Failure(printable(request.path) + ": cannot write: it is a folder", "name a file");
   }
   // The job would speak of a wrong --db in the terms of a script's attributes.
-  log_on(options);
+  if (auto session = log_on(options); request.writes_json) request.describe_json_columns(session);
   if (!options.has("verbose")) log::console_style().query_operator = one_line::export_operator;
   return is_piped ? export_to_stdout(options, request) : run::run_job(job_for(options, request));
 }

@@ -27,6 +27,7 @@ std::string identity_of(const one_line::LoadPlan& plan, const one_line::LoadRequ
     text += '\n' + std::filesystem::absolute(request.declared.path_to_open(path)).string();
   }
   for (const auto& feed : plan.feeds) text += has_pipe ? to_hex(feed.group.findings.hash) : "";
+  text.shrink_to_fit();
   return text;
 }
 
@@ -99,13 +100,14 @@ void print_script(one_line::LoadPlan plan, const one_line::LoadRequest& request,
   fmt::print("{}", script::print(one_line::kept_job(std::move(plan), request, inputs.arguments())));
 }
 
+// It takes the plan and the request for good, since their lists of files may be long.
 run::JobOutcome run_plan(const Options& options, run::JobOptions job, one_line::LoadPlan plan,
-                         const one_line::LoadRequest& request, const one_line::Inputs& inputs) {
+                         one_line::LoadRequest request, const one_line::Inputs& inputs) {
   for (const auto& line : one_line::describe(plan, request)) {
     log::print(line);
     job.log_entries.emplace_back("CONVOY_SNIFFER", script::mask_passwords(line));
   }
-  auto decisions = one_line::report_decisions(plan, request);
+  auto decisions = options.has("report") ? one_line::report_decisions(plan, request) : "";
   // A real job does not make the table, so that the same command builds the same job when it
   // resumes.
   plan.creates &= job.is_dry_run;
@@ -118,6 +120,8 @@ run::JobOutcome run_plan(const Options& options, run::JobOptions job, one_line::
         header_log, header_entry(feed.group.layout.header_text(),
                                  replay_command(options, plan, feed, request), feed.group.paths));
   }
+  plan = {};
+  request = {};
   auto outcome = run::run_job(job);
   outcome.decisions = std::move(decisions);
   if (outcome.code == ExitCode::Warning && !job.is_dry_run) {
@@ -137,11 +141,10 @@ run::JobOutcome load(const Options& options) {
   }
   const auto& operands = options.operands(2, SIZE_MAX);
   std::optional session = log_on(options);
-  const one_line::Inputs inputs({operands.begin(), operands.end() - 1},
-                                state::Home({}).checkpoints());
-  const auto request = load_request(options, inputs);
-  const bool may_create = request.creates && !job.is_dry_run && !options.has("print-script");
+  one_line::Inputs inputs({operands.begin(), operands.end() - 1}, state::Home({}).checkpoints());
   while (true) {
+    auto request = load_request(options, inputs);
+    const bool may_create = request.creates && !job.is_dry_run && !options.has("print-script");
     SettledLoad load;
     try {
       load = may_create ? plan_and_create(*session, request)
@@ -154,7 +157,9 @@ run::JobOutcome load(const Options& options) {
       return {ExitCode::Done};
     }
     session.reset();
-    auto outcome = run_plan(options, job, load.plan, request, inputs);
+    if (!may_create) inputs.forget_paths();
+    auto plan = std::exchange(load.plan, {load.plan.table, load.plan.creates});
+    auto outcome = run_plan(options, job, std::move(plan), std::move(request), inputs);
     if (!may_create || outcome.code <= ExitCode::Warning || outcome.is_resumable) return outcome;
     if (load.plan.creates) drop_new_table(options, load);
     if (load.plan.creates || launch::stop_request() || !has_lost_table(options, load, outcome)) {

@@ -85,17 +85,23 @@ std::optional<JobState> read_state_object(pg::Connection& session, const StateOb
 StateObject write_state_object(pg::Connection& session, StateObject object, const JobState& state) {
   object.run = state.run;
   const auto before = std::exchange(object.half_loaded, half_loaded_tables(state));
-  if (object.oid != 0 && before == object.half_loaded) {
-    pg::replace_object(session, object.oid, encode(state));
+  // The session would keep a buffer as large as the largest statement that it has sent.
+  constexpr size_t piece_bytes = size_t{1} << 20;
+  const auto bytes = encode(state);
+  if (object.oid != 0 && before == object.half_loaded && bytes.size() <= piece_bytes) {
+    pg::replace_object(session, object.oid, bytes);
     return object;
   }
   session.begin();
   if (object.oid == 0) {
     object.oid = pg::create_object(session, comment_of(object));
-  } else {
+  } else if (before != object.half_loaded) {
     pg::comment_on_object(session, object.oid, comment_of(object));
   }
-  pg::replace_object(session, object.oid, encode(state));
+  pg::replace_object(session, object.oid, bytes.substr(0, piece_bytes));
+  for (size_t at = piece_bytes; at < bytes.size(); at += piece_bytes) {
+    pg::append_to_object(session, object.oid, bytes.substr(at, piece_bytes));
+  }
   session.commit();
   return object;
 }

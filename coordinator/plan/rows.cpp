@@ -262,6 +262,12 @@ WriterPlan bind_writer(const Target& target, const Columns& columns, const Gener
   for (size_t i = 0; writer.is_for_spreadsheet && i < columns.size(); ++i) {
     if (is_number(columns[i].type.kind)) writer.fields[i].type = columns[i].type;
   }
+  for (size_t i = 0; writer.format == RecordFormat::JsonLines && i < columns.size(); ++i) {
+    // Only what a query itself calls JSON is sure to be that, and may go unquoted.
+    if (columns[i].type.kind != TypeKind::Other || !columns[i].declared) {
+      writer.fields[i].type = columns[i].type;
+    }
+  }
   check_fields(writer);
   return writer;
 }

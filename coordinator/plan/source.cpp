@@ -213,7 +213,8 @@ Source compile_source(StepDraft& draft, const script::Query& query, const Operat
     return source;
   }
   if (!producer.attributes.has("SelectStmt")) throw producer.lacks("SelectStmt");
-  draft.add_fingerprint("the SelectStmt", producer.attributes.text("SelectStmt"));
+  draft.add_fingerprint("the SelectStmt",
+                        query.known_as.value_or(producer.attributes.text("SelectStmt")));
   if (producer.type == OperatorType::Odbc) {
     source.input = compile_odbc(draft, producer);
     return source;

@@ -87,8 +87,9 @@ Ddl compile_ddl(StepDraft& draft, const script::Clause& clause, const Operator& 
 
 Commands compile_commands(StepDraft& draft, const Operator& consumer) {
   if (!consumer.attributes.has("OsCmd")) throw consumer.lacks("OsCmd");
-  Commands commands{logger_of(consumer), consumer.attributes.items("OsCmd"),
-                    consumer.attributes.is_on("IgnoreError")};
+  const auto lines = consumer.attributes.items("OsCmd");
+  Commands commands{
+      logger_of(consumer), {lines.begin(), lines.end()}, consumer.attributes.is_on("IgnoreError")};
   for (size_t i = 0; i < commands.lines.size(); ++i) {
     draft.add_fingerprint(fmt::format("command {}", i + 1), commands.lines[i].value);
   }

@@ -10,15 +10,16 @@ Account::Account(const Settings& settings)
 void Account::restart(const Prepared& prepared) {
   total_ = {std::vector<Counts>(settings_->malformed_limits.size()),
             std::vector<Counts>(settings_->targets.size())};
-  for (const auto& [target, counts] : prepared.inherited) total_.targets.at(target) = counts;
+  for (const auto& [target, counts] : prepared.counts) total_.targets.at(target) = counts;
   for (const auto& entry : prepared.recorded) {
-    add(entry.target, entry.split.id, entry.counts, entry.split.bytes);
+    add_to_source(entry.target, entry.id,
+                  {.read = entry.read, .malformed = entry.malformed, .logged = entry.logged},
+                  entry.bytes);
   }
   commit();
 }
 
-void Account::add(uint32_t target, SplitId split, const Counts& counts, uint64_t bytes) {
-  total_.targets.at(target) += counts;
+void Account::add_to_source(uint32_t target, SplitId split, const Counts& counts, uint64_t bytes) {
   // Every target sees every record, so the first speaks for the sources.
   const size_t input = split.file - settings_->first_file;
   if (target != 0 || input >= settings_->inputs.size()) return;
@@ -28,7 +29,8 @@ void Account::add(uint32_t target, SplitId split, const Counts& counts, uint64_t
 }
 
 void Account::add(const Written& written, uint64_t bytes) {
-  add(written.target, written.split, written.counts, bytes);
+  total_.targets.at(written.target) += written.counts;
+  add_to_source(written.target, written.split, written.counts, bytes);
   for (const auto& sample : written.samples) add_sample(samples_[written.target], sample);
 }
 

@@ -23,7 +23,7 @@ class Account {
   bool reaches_a_limit() const;
 
  private:
-  void add(uint32_t target, SplitId split, const Counts& counts, uint64_t bytes);
+  void add_to_source(uint32_t target, SplitId split, const Counts& counts, uint64_t bytes);
 
   const Settings* settings_;
   Progress committed_;

@@ -23,9 +23,9 @@ Dealer::Dealer(const Settings& settings, Workers workers, const std::vector<Reco
       has_splits_out_(settings.inputs.size()) {
   for (const auto& [worker, host] : workers_.hosts) to_ask_.push_back(worker);
   for (const auto& entry : recorded) {
-    if (is_application(entry.split.id)) continue;
-    const uint32_t file = entry.split.id.file;
-    unverified_.emplace(entry.split.id, entry);
+    if (is_application(entry.id)) continue;
+    const uint32_t file = entry.id.file;
+    unverified_.emplace(entry.id, entry);
     if (file - settings.first_file >= settings.inputs.size() ||
         settings.input(file).is_passed_over) {
       mismatch_ = entry;
@@ -63,7 +63,7 @@ void Dealer::open_input(WorkerId worker, uint64_t most_records, Actions& actions
              input.size,   input.part,     input.stamp};
   for (auto entry = unverified_.lower_bound({file, 0});
        entry != unverified_.lower_bound({file + 1, 0}); ++entry) {
-    order.recorded.push_back({entry->first.byte_offset, entry->second.split.bytes});
+    order.recorded.push_back({entry->first.byte_offset, entry->second.bytes});
   }
   actions.emplace_back(Send{worker, workers_.attempt, std::move(order)});
   scanners_[worker] = {file, true, 1, scanners_[worker].waiting};
@@ -145,7 +145,7 @@ void Dealer::scanned(WorkerId worker, const Scanned& report, Actions& actions) {
 
   auto lacking = settings_->order;
   for (auto [entry, end] = unverified_.equal_range(id); entry != end;) {
-    const bool is_same = entry->second.split.hash == split.hash;
+    const bool is_same = entry->second.hash == split.hash;
     if (is_same) std::erase(lacking, entry->second.target);
     entry = is_same ? unverified_.erase(entry) : std::next(entry);
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <variant>
@@ -112,12 +113,24 @@ struct Settings {
   }
 };
 
-// A split that a target's ledger holds.
+// A split that a target's ledger holds. It is small, since there may be millions.
 struct Recorded {
-  Split split;
-  Path path = Path::Direct;
-  Counts counts;
+  SplitId id;
+  uint64_t bytes = 0;
+  uint64_t first_line = 1;
+  uint64_t hash = 0;
+  std::shared_ptr<const std::string> file;  // Its name when it was read.
+  int64_t read = 0;                         // These three as in Counts.
+  int64_t malformed = 0;
+  int64_t logged = 0;
   uint32_t target = 0;
+  Path path = Path::Direct;
+
+  static Recorded of(const Split& split, Path path, const Counts& counts,
+                     std::shared_ptr<const std::string> file) {
+    return {split.id,    split.bytes,      split.first_line, split.hash, std::move(file),
+            counts.read, counts.malformed, counts.logged,    0,          path};
+  }
 };
 
 struct Tick {
@@ -139,7 +152,8 @@ struct Reported {
 // Answers Prepare: no earlier session can commit any more, and this is what they did commit.
 struct Prepared {
   std::vector<Recorded> recorded;
-  std::map<uint32_t, Counts> inherited;  // Staged by paused jobs, by target.
+  std::map<uint32_t, Counts>
+      counts;  // By target: of those splits, and of what paused jobs have staged.
   bool needs_staging = false;
   bool is_complete = false;  // So the input need not be read.
 };

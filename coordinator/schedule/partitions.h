@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "common/messages/split.h"
+#include "coordinator/schedule/events.h"
 
 namespace convoy::schedule {
 
 // How far the application of one target's staged rows has got.
 class Partitions {
  public:
-  void add_recorded(const Split& entry) {
+  void add_recorded(const Recorded& entry) {
     count_ = static_cast<uint32_t>(std::max<uint64_t>(entry.bytes, 1));
     add(entry.id);
   }

@@ -74,9 +74,9 @@ void Scheduler::handle(Prepared event) {
   streams_ = StreamTransaction();
   for (const auto& entry : event.recorded) {
     target_changed_ |= entry.path == Path::Direct;
-    if (is_application(entry.split.id)) {
+    if (is_application(entry.id)) {
       settings_.path = Path::Staged;
-      partitions_[entry.target].add_recorded(entry.split);
+      partitions_[entry.target].add_recorded(entry);
       if (partitions_[entry.target].are_done()) applied_.insert(entry.target);
     }
     if (entry.path == Path::Staged) settings_.path = Path::Staged;
@@ -177,7 +177,7 @@ void Scheduler::handle(const Written& written) {
     streams_.add_application(written);
     commit();
   } else if (streams) {
-    streams_.add_split(written, !dealer_.value().is_scanning(written.split.file));
+    streams_.add_split(written, bytes, !dealer_.value().is_scanning(written.split.file), now_);
   } else if (is_application) {
     if (!partitions_[written.target].are_done()) return;
     applied_.insert(written.target);
@@ -333,7 +333,7 @@ void Scheduler::open_sessions() {
   const bool in_order = settings_.any(&SinkTraits::needs_order) ||
                         (settings_.path == Path::Direct && (consumers_.size() == 1 || is_keyed()));
   dealer_.emplace(settings_, Dealer::Workers{attempt_, up_, consumers_, in_order},
-                  recorded_.value());
+                  std::exchange(recorded_, std::nullopt).value());
   settings_.restarts.recovered();
   last_checkpoint_ = now_;
   phase_ = Phase::Loading;
@@ -342,13 +342,14 @@ void Scheduler::open_sessions() {
 bool Scheduler::input_matches() {
   const auto& dealer = dealer_.value();
   const auto& mismatch = dealer.mismatch();
-  const auto* changed = mismatch ? &mismatch->split : nullptr;
+  const Split* added = nullptr;
   for (const uint32_t target : applied_) {
-    if (changed == nullptr) changed = dealer.first_waiting_for(target);
+    if (added == nullptr) added = dealer.first_waiting_for(target);
   }
-  if (changed == nullptr) return true;
+  if (!mismatch && added == nullptr) return true;
   const auto message = fmt::format("{}:{}: the input has changed since it was ",
-                                   printable(changed->path), changed->first_line);
+                                   printable(mismatch ? *mismatch->file : added->path),
+                                   mismatch ? mismatch->first_line : added->first_line);
   if (!applied_.empty() || (mismatch && mismatch->path == Path::Direct)) {
     finish(Reason::InputChanged, message + "committed");
   } else {
@@ -363,8 +364,8 @@ void Scheduler::load() {
   auto& dealer = dealer_.value();
   if (account_.reaches_a_limit()) return finish(Reason::LimitReached);
   const bool streams = settings_.streams();
-  const bool streams_go_on =
-      streams && !settings_.has_pipe && streams_.wants_more() && throttle_.allowance(now_) > 0;
+  const bool streams_go_on = streams && (!settings_.has_pipe || streams_.has_backlog(now_)) &&
+                             streams_.wants_more() && throttle_.allowance(now_) > 0;
   const auto interval = settings_.checkpoint_interval;
   const bool is_due = settings_.has_checkpoints() && account_.has_uncommitted() &&
                       ((streams && !streams_go_on) ||

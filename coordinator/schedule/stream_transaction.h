@@ -14,7 +14,9 @@ class StreamTransaction {
  public:
   explicit StreamTransaction(int64_t last_scanned = 0) : last_scanned_(last_scanned) {}
 
-  void add_split(const Written& written, bool ends_file) {
+  void add_split(const Written& written, uint64_t bytes, bool ends_file, Milliseconds now) {
+    const bool is_full = written.counts.read >= stream_split_rows || bytes >= full_split_bytes;
+    backlog_until_ = is_full ? now + pipe_patience : now;
     unapplied_.insert(written.target);
     if (written.target == *unapplied_.begin()) rows_ += written.counts.read;
     is_between_files_ = ends_file;
@@ -23,6 +25,8 @@ class StreamTransaction {
     return rows_ <
            std::max(last_scanned_ / scanned_per_row, is_between_files_ ? stream_split_rows : 0);
   }
+  // Whether a pipe seems to have more rows at once. Otherwise those taken must not wait for them.
+  bool has_backlog(Milliseconds now) const { return now < backlog_until_; }
 
   bool is_unapplied(uint32_t target) const { return unapplied_.contains(target); }
   void add_application(const Written& written) {
@@ -34,11 +38,14 @@ class StreamTransaction {
  private:
   // So that scanning stays a fixed share of the time.
   static constexpr int64_t scanned_per_row = 8;
+  static constexpr uint64_t full_split_bytes = uint64_t{512} << 10;
+  static constexpr Milliseconds pipe_patience{200};
 
   std::set<uint32_t> unapplied_;  // Targets.
   int64_t rows_ = 0;
   int64_t scanned_ = 0;
   int64_t last_scanned_;
+  Milliseconds backlog_until_{0};
   bool is_between_files_ = false;
 };
 

@@ -126,6 +126,9 @@ struct Query {
   Reference producer;
   std::optional<Reference> via;
   std::optional<Expression> where;
+  // Stands for the SelectStmt in the step's fingerprint, if a command has several for the same
+  // rows.
+  std::optional<std::string> known_as;
 };
 
 struct Step {

@@ -121,3 +121,13 @@ def test_a_column_that_cannot_be_kept_whole_is_refused_by_name(job):
     job.script(f"{to_file()} {export('DELETE FROM src RETURNING *', '$ODBC', postgres(job))};")
     job.run(code=12).says("column seen: the ODBC driver could change its values", "plain SELECT")
     assert job.value("SELECT count(*) FROM src") == 1
+
+
+def test_binary_values_keep_their_extremes_and_a_bad_row_is_kept_as_text(job):
+    job.sql("""CREATE TABLE s (a smallint, b bigint, c float8, d bytea, e oid); CREATE TABLE t (LIKE s, CHECK (a <> 1));
+        INSERT INTO s VALUES (-32768, -9223372036854775808, 5e-324, '\\x00ff', 4294967295), (1, 2, 0.5, '\\x0a', NULL),
+          (32767, 9223372036854775807, 'NaN', '', 0), (NULL, NULL, NULL, NULL, NULL)""")
+    job.script(f"{COPY} {export('SELECT a, b, c, d, e::text AS e FROM s', '$ODBC', postgres(job))};")
+    job.run(code=4)
+    assert job.texts("TABLE t ORDER BY a") == job.texts("SELECT * FROM s WHERE a IS DISTINCT FROM 1 ORDER BY a")
+    assert bytes(job.value("SELECT dataparcel FROM t_et")) == b"1\t2\t0.5\t\\\\x0a\t\\N"

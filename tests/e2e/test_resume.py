@@ -239,3 +239,21 @@ def test_a_type_that_is_altered_between_checkpoints_bends_no_value(job):
     run.finish(12).says("has been altered during the step")
     job.run()
     job.assert_each_once(12_000)
+
+
+def test_thousands_of_files_resume_from_a_long_ledger_and_a_large_state(job):
+    job.sql("CREATE TABLE t (id int, v text)")
+    job.gate("NEW.id = 4100")
+    folder = "f" * 200
+    (job.folder / folder).mkdir()
+    for number in range(1, 4501):
+        job.write(f"{folder}/{number:05}.txt", f"{number}|x\n")
+    job.script(load("$INSERTER", file=f"{folder}/*.txt", reader="VigilSortField = 'Name'", target=ONE_SESSION))
+    run = job.start("night")
+    job.checkpoint_at_gate(run, "TERMINATE")
+    run.finish(12)
+    assert 4100 <= job.value("SELECT count(*) FROM t") < 4500
+    assert job.value("SELECT max(length(lo_get(oid))) FROM pg_largeobject_metadata") > 1 << 20
+    shutil.rmtree(job.folder / "home")
+    assert job.run("night").says("Resuming").totals("Rows Applied") == (4500,)
+    job.assert_each_once(4500)

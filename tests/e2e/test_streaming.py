@@ -128,6 +128,18 @@ def test_a_stream_takes_larger_transactions_only_if_it_must_scan_its_table(job):
     assert transactions == [(6, 30_000), (2, 30_000)]
 
 
+def test_a_stream_from_a_pipe_takes_larger_transactions_too_but_does_not_wait_for_them(job):
+    job.sql("CREATE TABLE t (id int, changed bool); INSERT INTO t SELECT generate_series(1, 500000); ANALYZE t")
+    job.script(load("$STREAM", "UPD t SET changed = true WHERE id = :id", "id", file="-"))
+    run = job.start(stdin=subprocess.PIPE)
+    run.process.stdin.write("".join(f"{n}\n" for n in range(1, 40_001)).encode())
+    run.process.stdin.flush()
+    wait_until(lambda: job.value("SELECT count(*) FROM t WHERE changed") == 40_000)
+    run.process.communicate()
+    run.finish()
+    assert job.value("SELECT count(DISTINCT xmin::text) FROM t WHERE changed") < 8
+
+
 def test_small_files_share_a_transaction_of_a_stream_and_keep_their_names(job):
     job.sql("CREATE TABLE t (id int CHECK (id <> 7), at bigint DEFAULT txid_current())")
     for n in range(1, 21):

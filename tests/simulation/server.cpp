@@ -6,7 +6,7 @@
 namespace convoy::simulation {
 namespace {
 
-bool holds(const std::vector<schedule::Recorded>& ledger, SplitId split) {
+bool holds(const std::vector<pg::LedgerEntry>& ledger, SplitId split) {
   return std::any_of(ledger.begin(), ledger.end(),
                      [&](const auto& entry) { return entry.split.id == split; });
 }
@@ -29,7 +29,14 @@ schedule::Prepared Server::read_ledger(bool discards_staged) {
     std::erase_if(ledger_, is_staged);
     work_table_.clear();
   }
-  return {ledger_};
+  schedule::Prepared prepared;
+  for (const auto& entry : ledger_) {
+    prepared.recorded.push_back(
+        schedule::Recorded::of(entry.split, entry.path, entry.counts,
+                               std::make_shared<const std::string>(entry.split.path)));
+    prepared.counts[0] += entry.counts;
+  }
+  return prepared;
 }
 
 std::optional<Server::SessionId> Server::log_on(uint64_t attempt_lock) {
@@ -72,7 +79,7 @@ Server::Outcome Server::write(SessionId id, const Split& written, Path path, Cou
   counts = {.read = input.has_reject ? 2 : 1, .rejected = input.has_reject ? 1 : 0};
   (path == Path::Direct ? counts.applied : counts.staged) = 1;
   (path == Path::Direct ? transaction.rows : transaction.staged).push_back(split);
-  transaction.ledger.push_back({written, path, counts});
+  transaction.ledger.push_back({.split = written, .path = path, .counts = counts});
   return Outcome::Done;
 }
 
@@ -88,7 +95,7 @@ Server::Outcome Server::apply_staged(SessionId id, const Split& partition, Count
     ++(is_taken ? counts.violations : counts.applied);
     --counts.staged;
   }
-  transaction.ledger.push_back({partition, Path::Direct, counts});
+  transaction.ledger.push_back({.split = partition, .counts = counts});
   return Outcome::Done;
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "common/pg/ledger.h"
 #include "coordinator/schedule/events.h"
 #include "tests/simulation/timeline.h"
 
@@ -47,7 +48,7 @@ class Server {
 
  private:
   struct Transaction {
-    std::vector<schedule::Recorded> ledger;
+    std::vector<pg::LedgerEntry> ledger;
     std::vector<SplitId> rows;
     std::vector<SplitId> staged;
     std::vector<SplitId> violations;
@@ -64,7 +65,7 @@ class Server {
   uint64_t attempt_lock_ = 0;
   SessionId last_session_ = 0;
   std::map<SessionId, Transaction> sessions_;
-  std::vector<schedule::Recorded> ledger_;
+  std::vector<pg::LedgerEntry> ledger_;
   std::set<SplitId> target_;
   std::set<SplitId> violations_;
   std::multiset<SplitId> work_table_;

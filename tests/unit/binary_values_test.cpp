@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "common/formats/copy_binary/copy_binary.h"
+#include "common/formats/query_rows/copy_binary.h"
 #include "common/pg/connection.h"
 #include "common/text.h"
 #include "common/types/plain_types.h"

@@ -13,13 +13,6 @@
 namespace convoy {
 namespace {
 
-template <class Integer>
-void append_big_endian(Buffer& out, Integer value) {
-  char* to = out.room(sizeof value);
-  put_big_endian(to, value);
-  out.grow(sizeof value);
-}
-
 Cause cause_of(const char* sqlstate, std::string message) {
   return {.sqlstate = sqlstate, .code = pg::error_code(sqlstate), .message = std::move(message)};
 }

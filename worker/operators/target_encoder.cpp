@@ -61,7 +61,7 @@ void TargetEncoder::end_split() {
 void TargetEncoder::add(const SplitReader& reader) {
   // The reader of a query's text knows from the start whether the whole split is storable.
   if (std::exchange(is_first_, false) && writer_ && reader.is_storable() &&
-      source_->format == RecordFormat::CopyText) {
+      entry_of(source_->format).is_query_result && is_made_of_lines(source_->format)) {
     writer_->look_ahead(bytes_->view());
   }
   choose_branches(reader);

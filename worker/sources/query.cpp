@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <span>
 
-#include "common/convert/copy_rows.h"
+#include "common/batch/typed_row.h"
 #include "common/hash.h"
 #include "common/odbc/query.h"
 #include "common/pg/membership.h"
@@ -88,18 +88,13 @@ class OdbcRows final : public Rows {
 
   bool next(Buffer& out) override {
     if (!query_->fetch()) return false;
-    const size_t count = plan_->reader.fields.size();
-    for (size_t i = 0; i < count; ++i) {
-      query_->read(i, value_) ? append_copy_text(out, value_.view()) : out.append("\\N");
-      out.append(i + 1 < count ? '\t' : '\n');
-    }
+    typed::add_row(out, 0, 0, [&] { query_->read_row(out); });
     return true;
   }
 
  private:
   const SourcePlan* plan_;
   std::unique_ptr<odbc::Query> query_;
-  Buffer value_;
 };
 
 class Queries final : public Source {

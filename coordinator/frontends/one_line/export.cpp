@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <set>
 
 #include "common/formats/output_names.h"
+#include "common/pg/quote.h"
+#include "common/types/plain_types.h"
 #include "coordinator/frontends/one_line/job_parts.h"
 #include "coordinator/frontends/one_line/table_names.h"
 #include "coordinator/plan/values/within.h"
@@ -44,24 +47,48 @@ script::Text as_subquery(script::Text query) {
   return subquery;
 }
 
-// The server writes each object, with its own types and nesting. Outside strings, where it escapes
-// them, line ends are only blanks. This text is in the fingerprint of each stored run, so a change
-// to it needs a migration.
-script::Text json_query(const script::Text& from) {
+script::Text from_item(const ExportRequest& request) {
+  return is_query(request.source) ? as_subquery(script::given_sql("the query", request.source))
+                                  : own_text(sql_name(table_named(request.source)));
+}
+
+// The server writes each object, whatever the columns are. Outside strings, where it escapes them,
+// line ends are only blanks. Stored runs know every JSON export by this text, so it must not
+// change.
+script::Text objects_query(const ExportRequest& request) {
   auto query =
       own_text("SELECT translate(row_to_json(exported.*)::text, chr(10) || chr(13), '  ') FROM ");
-  query.append(from);
+  query.append(from_item(request));
+  query.append(own_text(" AS exported"));
+  return query;
+}
+
+script::Text plain_query(const ExportRequest& request) {
+  return is_query(request.source) ? script::given_sql("the query", request.source)
+                                  : own_text(query_of(request.source));
+}
+
+// Workers write the objects, which is several times faster. The server spells only the values of
+// types that they do not know, such as arrays.
+script::Text members_query(const ExportRequest& request) {
+  const auto& columns = request.json_columns;
+  if (std::ranges::count(columns, TypeKind::Other, &ExportRequest::Column::kind) == 0) {
+    return plain_query(request);
+  }
+  std::vector<std::string> items;
+  for (const auto& [name, kind] : columns) {
+    const auto quoted = pg::quote_name(name);
+    items.push_back(kind == TypeKind::Other ? fmt::format("to_json({0}) AS {0}", quoted) : quoted);
+  }
+  auto query = own_text(fmt::format("SELECT {} FROM ", join(items)));
+  query.append(from_item(request));
   query.append(own_text(" AS exported"));
   return query;
 }
 
 script::Text select_of(const ExportRequest& request) {
-  if (is_query(request.source)) {
-    const auto query = script::given_sql("the query", request.source);
-    return request.writes_json ? json_query(as_subquery(query)) : query;
-  }
-  return request.writes_json ? json_query(own_text(sql_name(table_named(request.source))))
-                             : own_text(query_of(request.source));
+  if (!request.writes_json) return plain_query(request);
+  return request.json_columns.empty() ? objects_query(request) : members_query(request);
 }
 
 }  // namespace
@@ -83,6 +110,23 @@ void ExportRequest::aim_at(std::string file) {
   if (ending == ".tsv") dialect.delimiter = "\t";
 }
 
+void ExportRequest::describe_json_columns(pg::Connection& session) {
+  pg::Description description;
+  try {
+    description =
+        session.describe(fmt::format("SELECT * FROM {} AS exported", from_item(*this).value), {});
+  } catch (const pg::Error&) {
+    // The job runs into the same error, and can tell where in the query it is.
+    return;
+  }
+  const auto& names = description.column_names;
+  // Columns that share a name cannot be asked for by it.
+  if (std::set(names.begin(), names.end()).size() < names.size()) return;
+  for (size_t i = 0; i < names.size(); ++i) {
+    json_columns.push_back({names[i], kind_of(description.columns[i])});
+  }
+}
+
 std::string query_of(const std::string& source) {
   return is_query(source) ? source : "SELECT * FROM " + sql_name(table_named(source));
 }
@@ -93,6 +137,8 @@ script::Job export_job(const ExportRequest& request) {
   if (request.file_format != nullptr) {
     set_text(writer, "Format", std::string(request.file_format->name));
     if (request.has_header) set_text(writer, "WriteHeader", "Yes");
+  } else if (!request.json_columns.empty()) {
+    set_text(writer, "Format", "JSONLines");
   } else if (request.writes_json) {
     // No JSON text has a control character, so the one field is written as it is.
     set_dialect(writer, {.delimiter = "\x1F"});
@@ -103,10 +149,12 @@ script::Job export_job(const ExportRequest& request) {
   }
   script::Reference reader{own_text(std::string(export_operator))};
   script::set(reader, "SelectStmt", select_of(request));
+  script::Query query{.producer = std::move(reader)};
+  if (request.writes_json) query.known_as = objects_query(request).value;
   auto job = postgres_job("convoy_export", request.charset);
   job.steps.push_back({.name = own_text("export_rows"),
                        .clauses = {{.consumers = {std::move(writer)}}},
-                       .queries = {{.producer = std::move(reader)}}});
+                       .queries = {std::move(query)}});
   return job;
 }
 

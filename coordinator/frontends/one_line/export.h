@@ -3,6 +3,7 @@
 #include <string>
 
 #include "common/formats/file_format.h"
+#include "common/pg/connection.h"
 #include "coordinator/script/syntax.h"
 
 namespace convoy::one_line {
@@ -10,6 +11,11 @@ namespace convoy::one_line {
 constexpr std::string_view export_operator = "$EXPORT";
 
 struct ExportRequest {
+  struct Column {
+    std::string name;
+    TypeKind kind;
+  };
+
   std::string source;  // A table's name, or a query.
   std::string path;
   bool writes_json = false;
@@ -18,9 +24,11 @@ struct ExportRequest {
   bool has_header = true;
   bool is_for_spreadsheet = false;
   std::string charset;
+  std::vector<Column> json_columns;  // Empty if they are not known.
 
   // Sets the path, and the format that its ending asks for. Throws Failure.
   void aim_at(std::string file);
+  void describe_json_columns(pg::Connection& session);
 };
 
 // `source` if it is a query, and else one for all of that table.

@@ -75,13 +75,19 @@ Inputs::Inputs(const std::vector<std::string>& arguments, const std::string& spo
   for (const auto& text : arguments) {
     for (const auto& path : arguments_.emplace_back(expand(text, expander)).paths) {
       seen.add(path);
-      paths_.push_back(path);
       const auto file = plan::file_of(path);
       if (const auto copy = copies_.find(file); copy != copies_.end() && copy->second != file) {
         pipe_copies_[path] = copy->second + path.substr(file.size());
       }
     }
   }
+}
+
+std::vector<std::string> Inputs::paths() const {
+  std::vector<std::string> all;
+  for (const auto& argument : arguments_)
+    all.insert(all.end(), argument.paths.begin(), argument.paths.end());
+  return all;
 }
 
 Inputs::Argument Inputs::expand(const std::string& text, const plan::NameExpander& expander) {
@@ -129,6 +135,7 @@ std::string Inputs::spool(const std::string& path, const std::string& folder) {
       spools_.emplace_back(folder + "/spool-" + to_hex(random_number()), O_RDWR | O_CREAT | O_EXCL);
   ::unlink(file.path().c_str());
   std::string block(size_t{1} << 20, '\0');
+  ::fcntl(pipe.get(), F_SETPIPE_SZ, block.size());
   for (ssize_t count = 0; (count = ::read(pipe.get(), block.data(), block.size())) != 0;) {
     if (count < 0) throw file_failure(path, "read");
     file.write({block.data(), static_cast<size_t>(count)});

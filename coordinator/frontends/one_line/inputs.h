@@ -25,7 +25,7 @@ class Inputs {
   // Throws Failure.
   Inputs(const std::vector<std::string>& arguments, const std::string& spool_folder);
 
-  const std::vector<std::string>& paths() const { return paths_; }
+  std::vector<std::string> paths() const;
   const std::vector<Argument>& arguments() const { return arguments_; }
   // By the name of a pipe or of a member in it, the path of its copy. Standard input's copy has
   // taken its place.
@@ -36,6 +36,8 @@ class Inputs {
   const std::map<std::string, FileStamp>& remote_stamps() const { return remote_stamps_; }
   const StoreOptions& store() const { return store_; }
   bool has_pipe() const { return !copies_.empty(); }
+  // Frees the lists of paths, which may be long. The pipes' copies stay.
+  void forget_paths() { arguments_.clear(); }
   // So that another job can read the pipes from their start.
   void rewind() const;
 
@@ -46,7 +48,6 @@ class Inputs {
   std::string spool(const std::string& path, const std::string& folder);
 
   std::vector<Argument> arguments_;
-  std::vector<std::string> paths_;
   std::map<std::string, std::string> pipe_copies_;
   std::map<std::string, std::string> copies_;  // By the name of each pipe.
   std::map<std::string, std::string> full_names_;

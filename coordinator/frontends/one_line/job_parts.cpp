@@ -21,7 +21,11 @@ void set_list(script::Reference& user, std::string_view attribute,
               const std::vector<std::string>& texts, const std::string& option) {
   std::vector<script::Text> items;
   items.reserve(texts.size());
-  for (const auto& text : texts) items.push_back(text_of(text, option));
+  for (const auto& text : texts) {
+    // A list of files may be long, and has no place in any source to remember.
+    option.empty() ? void(items.emplace_back().value = text)
+                   : items.push_back(text_of(text, option));
+  }
   script::set(user, attribute, std::move(items));
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "common/expr/evaluator.h"
-#include "common/formats/copy_binary/copy_binary.h"
+#include "common/formats/query_rows/copy_binary.h"
 #include "common/formats/typed/typed_writer.h"
 
 namespace convoy::plan {

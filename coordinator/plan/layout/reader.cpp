@@ -223,9 +223,8 @@ RecordFormat compile_format(const Operator& file_operator) {
   while (name != "JSON" && name_of(format) != name) {
     format = static_cast<RecordFormat>(static_cast<int>(format) + 1);
   }
-  if (format == RecordFormat::JsonLines && file_operator.type != OperatorType::FileReader) {
-    throw attributes.error("Format", name + " is only for reading",
-                           "convoy export --format jsonl --print-script shows how to write it");
+  if (name == "JSON" && file_operator.type != OperatorType::FileReader) {
+    throw attributes.error("Format", "JSON is only for reading", "JSONLines can be written");
   }
   return format;
 }

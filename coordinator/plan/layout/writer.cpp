@@ -103,7 +103,7 @@ WriterPlan compile_writer(const Operator& writer, const std::string& charset,
                   .file = compile_file_format(writer)};
   if (plan.is_for_spreadsheet) check_spreadsheet(plan, attributes);
   if (!plan.file.name.empty()) check_file_format(plan, attributes);
-  if (plan.has_header && is_fixed_layout(format)) {
+  if (plan.has_header && (is_fixed_layout(format) || format == RecordFormat::JsonLines)) {
     throw attributes.error("WriteHeader", "is only for delimited files");
   }
   if (names_unwritable_format(plan.path)) {

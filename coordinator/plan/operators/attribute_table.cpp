@@ -145,7 +145,7 @@ constexpr auto table = std::to_array<AttributeSpec>({
     {"EnableScan", reader, Switch, "Yes", "No takes `*` and `?` in FileName literally."},
     {"ShellPattern", reader, Switch, "No", "Convoy's own: Yes lets FileName have `[a-z]` and backslashes too, as a shell does."},
     {"VigilSortField", reader, Choice, "None", "Time reads matching files oldest first.", Honoured, "None Name Time"},
-    {"Format", files, Choice, "", "How records are laid out. Those from JSONLines on are Convoy's own. JSONLines and JSON are only for reading.", Honoured, "Delimited Text Binary Binary4 Formatted Formatted4 Unformatted JSONLines JSON"},
+    {"Format", files, Choice, "", "How records are laid out. Those from JSONLines on are Convoy's own. JSON is only for reading.", Honoured, "Delimited Text Binary Binary4 Formatted Formatted4 Unformatted JSONLines JSON"},
     {"OpenMode", reader, Choice, "Read", "A reader only reads.", Honoured, "Read"},
     {"TextDelimiter", files, Text, "|", "One or more characters between fields. `TAB` or `\\t` means a tab."},
     {"TextDelimiterHex", files, Text, "", "The delimiter as hexadecimal bytes in the file's encoding. It overrides TextDelimiter."},

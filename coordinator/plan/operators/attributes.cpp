@@ -139,8 +139,8 @@ std::vector<std::string> Attributes::list(std::string_view name) const {
   return entries;
 }
 
-std::vector<script::Text> Attributes::items(std::string_view name) const {
-  return has(name) ? values_.at(&spec(name)).items : std::vector<script::Text>();
+std::span<const script::Text> Attributes::items(std::string_view name) const {
+  return has(name) ? values_.at(&spec(name)).items : std::span<const script::Text>();
 }
 
 Failure Attributes::error(std::string_view name, std::string_view problem, std::string hint,

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,7 @@ class Attributes {
   std::string choice(std::string_view name) const;
   // The words of all its items.
   std::vector<std::string> list(std::string_view name) const;
-  std::vector<script::Text> items(std::string_view name) const;
+  std::span<const script::Text> items(std::string_view name) const;
 
   Failure error(std::string_view name, std::string_view problem, std::string hint = {},
                 FailureKind kind = FailureKind::Other) const;

@@ -42,16 +42,6 @@ void warn_if_uncounted(const Context& context, const CommittedRows& rows) {
                   rows.table, rows.committed));
 }
 
-std::vector<uint32_t> xids_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp) {
-  std::vector<uint32_t> xids;
-  for (const auto& entry : entries) {
-    if (entry.run != stamp.run || entry.step != stamp.step || entry.path == Path::Staged) continue;
-    if (entry.xids.empty()) return {};
-    xids.insert(xids.end(), entry.xids.begin(), entry.xids.end());
-  }
-  return xids;
-}
-
 uint32_t catalog_xid_of(pg::Connection& session, uint32_t table) {
   const auto rows = session.run("SELECT xmin::text::bigint FROM pg_class WHERE oid = $1", {table});
   return rows.empty() ? 0 : static_cast<uint32_t>(rows.front().integer(0));

@@ -23,8 +23,6 @@ struct CommittedRows {
 DeadEnd rows_are_missing(const Context& context, const CommittedRows& rows);
 void warn_if_uncounted(const Context& context, const CommittedRows& rows);
 
-// None unless all the entries that have changed the target have theirs.
-std::vector<uint32_t> xids_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp);
 // 0 if the table has been dropped.
 uint32_t catalog_xid_of(pg::Connection& session, uint32_t table);
 RowChanges count_row_changes(pg::Connection& session, uint32_t table);

@@ -22,10 +22,9 @@ bool ledger_exists(pg::Connection& session, const TargetPlan& plan) {
                                    : own_table_exists(session, tables.ledger, OwnTable::Ledger);
 }
 
-std::optional<std::vector<pg::LedgerEntry>> read_ledger_if_any(pg::Connection& session,
-                                                               const TargetPlan& plan) {
+std::optional<LedgerContents> read_ledger_if_any(pg::Connection& session, const TargetPlan& plan) {
   try {
-    if (ledger_exists(session, plan)) return pg::read_ledger(session, plan);
+    if (ledger_exists(session, plan)) return read_contents(session, plan);
   } catch (const pg::Error& error) {
     // Its own run has dropped it just now.
     if (!is_one_of(error.fields.sqlstate, {"42P01", "42704"})) throw;

@@ -6,6 +6,7 @@
 #include "common/pg/ledger.h"
 #include "coordinator/journal/state_object.h"
 #include "coordinator/run/context/database.h"
+#include "coordinator/run/resume/ledger_contents.h"
 
 namespace convoy::run {
 
@@ -13,8 +14,7 @@ namespace convoy::run {
 TargetPlan ledger_plan(uint64_t run, const std::string& step, const TableState& table);
 bool ledger_exists(pg::Connection& session, const TargetPlan& plan);
 // Nothing if the ledger is gone.
-std::optional<std::vector<pg::LedgerEntry>> read_ledger_if_any(pg::Connection& session,
-                                                               const TargetPlan& plan);
+std::optional<LedgerContents> read_ledger_if_any(pg::Connection& session, const TargetPlan& plan);
 // Takes a step's entries and staged rows out of a ledger, with any paused rows that it has applied.
 void remove_entries(pg::Connection& session, const TargetPlan& plan);
 // The same, and then drops the ledger if it is empty. A running job's is left to that job.

@@ -167,29 +167,6 @@ std::string sample_of(File& file) {
 
 }  // namespace
 
-std::vector<SplitMark> splits_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp) {
-  std::vector<SplitMark> splits;
-  uint32_t first_file = 0;
-  for (const auto& entry : entries) {
-    const auto& split = entry.split;
-    if (entry.run != stamp.run || entry.step != stamp.step) {
-      if (entry.paused && splits.empty()) first_file = split.id.file + 1;
-    } else if (!is_application(split.id)) {
-      splits.push_back({split.id.file - first_file, split.id.byte_offset, split.bytes, split.hash});
-    }
-  }
-  return splits;
-}
-
-std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
-                                           const Stamp& stamp) {
-  if (std::ranges::none_of(entries,
-                           [](const auto& entry) { return is_application(entry.split.id); })) {
-    std::erase_if(entries, [](const auto& entry) { return entry.path == Path::Staged; });
-  }
-  return splits_of(entries, stamp);
-}
-
 std::vector<ColumnChoice> column_choices_of(const StepPlan& plan) {
   std::vector<ColumnChoice> choices;
   for (const auto& source : plan.sources) {

@@ -12,12 +12,6 @@ namespace convoy::run {
 // nothing to compare.
 enum class Likeness : uint8_t { Same, Other, Unknown };
 
-// The splits of one step, from a ledger that may hold paused jobs' too. Files count from 0.
-std::vector<SplitMark> splits_of(const std::vector<pg::LedgerEntry>& entries, const Stamp& stamp);
-// Those of them whose rows have reached the target.
-std::vector<SplitMark> committed_splits_of(std::vector<pg::LedgerEntry> entries,
-                                           const Stamp& stamp);
-
 // For a step's state, so that a later run can read a file as this one does.
 std::vector<ColumnChoice> column_choices_of(const StepPlan& plan);
 

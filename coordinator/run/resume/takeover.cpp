@@ -177,9 +177,9 @@ class Search {
     for (const auto& table : stored.tables) {
       if (!table.is_with_journal || !stored.may_have_committed) continue;
       const auto ledger = ledger_plan(run.run, stored.name, table);
-      const auto entries = read_ledger_if_any(*session_, ledger);
-      if (!entries || catalog_xid_of(*session_, table.oids.at(0)) == 0) return Likeness::Other;
-      const auto held = holds_splits(*context_, step, committed_splits_of(*entries, ledger.stamp),
+      const auto contents = read_ledger_if_any(*session_, ledger);
+      if (!contents || catalog_xid_of(*session_, table.oids.at(0)) == 0) return Likeness::Other;
+      const auto held = holds_splits(*context_, step, contents->committed_splits(),
                                      has_our_key(run) ? 0 : stored.inputs.size(), &stored);
       if (held == Likeness::Other) return held;
       if (held == Likeness::Same) likeness = held;

@@ -1,6 +1,7 @@
 #include "coordinator/run/transfer/predecessors.h"
 
 #include <fmt/core.h>
+#include <ranges>
 
 #include "common/pg/large_object.h"
 #include "common/pg/quote.h"
@@ -12,8 +13,6 @@
 
 namespace convoy::run {
 namespace {
-
-using Entries = std::vector<pg::LedgerEntry>;
 
 // A query's rows depend on where it runs. Files are known by their content instead.
 bool do_the_same(std::vector<Fingerprint> a, std::vector<Fingerprint> b, bool reads_query = false) {
@@ -169,11 +168,8 @@ class Predecessors {
     if (!own_table_exists(*session_, ledger, OwnTable::Ledger)) return;
     // Waits for any commit that was under way when its coordinator died.
     session_->run(fmt::format("BEGIN; LOCK {} IN SHARE MODE; COMMIT", ledger));
-    std::set<std::pair<uint64_t, std::string>> writers;
-    for (const auto& entry : pg::read_ledger(*session_, ledger_plan(0, "", table))) {
-      writers.emplace(entry.run, entry.step);
-    }
-    for (const auto& [run, step] : writers) {
+    const auto writers = read_contents(*session_, ledger_plan(0, "", table)).others;
+    for (const auto& [run, step] : std::views::keys(writers)) {
       if (run != context_->journal.state().run && !alive_.contains(run)) judge({run, step, table});
     }
     // A table's only ledger may have been kept on purpose, by DropLogTable.
@@ -195,15 +191,11 @@ class Predecessors {
   Verdict judge(Remains remains) {
     database_->fence(remains.run);
     const auto ledger = remains.ledger();
-    const auto found = read_ledger_if_any(*session_, ledger);
-    const auto all = found.value_or(Entries());
-    Entries entries;
-    std::ranges::copy_if(all, std::back_inserter(entries), [&](const auto& entry) {
-      return entry.run == remains.run && entry.step == remains.step;
-    });
+    auto found = read_ledger_if_any(*session_, ledger);
+    const bool has_ledger = found.has_value();
+    const auto contents = std::move(found).value_or(LedgerContents());
     if (context_->state_file.is_abandoned(remains.run)) return clear(remains);
-    const bool has_committed =
-        std::ranges::count(entries, Path::Direct, &pg::LedgerEntry::path) > 0;
+    const bool has_committed = contents.has_committed();
     const auto* state = remains.state;
     if (state != nullptr && state->status == StepStatus::Done) {
       if (has_committed) clear(remains);
@@ -212,7 +204,7 @@ class Predecessors {
     }
     // A farm's files are out of every other job's sight, and only its own retry finds them.
     if (state != nullptr && state->watched != 0) return Verdict::Stays;
-    if (!found && state != nullptr && state->may_have_committed &&
+    if (!has_ledger && state != nullptr && state->may_have_committed &&
         !find_committed_rows(*session_, remains.table, {}).is_empty) {
       return stand_in_way(
           remains, fmt::format("may have left rows in {}, and its ledger is gone", table_name()),
@@ -222,12 +214,10 @@ class Predecessors {
       // If another of its targets has rows, its retry will want this ledger too.
       const bool is_needed =
           state != nullptr && state->may_have_committed && state->tables.size() > 1;
-      return is_needed || std::ranges::any_of(entries, &pg::LedgerEntry::paused) ? Verdict::Stays
-                                                                                 : clear(remains);
+      return is_needed || contents.is_paused ? Verdict::Stays : clear(remains);
     }
-    Counts counts;
-    for (const auto& entry : entries) counts += entry.counts;
-    remains.table.xids = xids_of(entries, ledger.stamp);
+    const auto& counts = contents.counts;
+    remains.table.xids = contents.xids;
     const auto rows = find_committed_rows(*session_, remains.table, counts);
     if (rows.are_gone || rows.is_empty) return clear(remains);
     if (has_begun_) return Verdict::Stays;
@@ -239,7 +229,7 @@ class Predecessors {
 
     const bool is_same_work = state == nullptr || do_the_same(state->fingerprints, *fingerprints_);
     if (is_same_work && target_->ledger().can_take(ledger) &&
-        holds_splits(*context_, *step_, committed_splits_of(all, ledger.stamp),
+        holds_splits(*context_, *step_, contents.committed_splits(),
                      state != nullptr ? state->inputs.size() : 0, state) == Likeness::Same) {
       context_->notice(target_->logger(),
                        fmt::format("Taking over {}, which has committed {} of this input",
@@ -253,7 +243,7 @@ class Predecessors {
         remains,
         has_left + (is_same_work ? ", from other input" : ", by another script or command"),
         fmt::format("to finish it, run its job again on what it read from {}; ",
-                    entries[0].split.path));
+                    *contents.recorded[0].file));
   }
 
   Verdict stand_in_way(const Remains& remains, const std::string& problem,

@@ -13,7 +13,6 @@
 #include "coordinator/plan/bind/binary_query.h"
 #include "coordinator/plan/bind/bind_record.h"
 #include "coordinator/plan/bind/input_files.h"
-#include "coordinator/run/context/host_files.h"
 #include "coordinator/run/transfer/error_file.h"
 
 namespace convoy::run {
@@ -89,27 +88,15 @@ void Sources::list_files(const std::function<void(const std::string&)>& before_r
     if (const auto* input = std::get_if<plan::FileInput>(&transfer_->sources[i].input)) {
       check_error_file(input->error_file);
       if (input->archiving) continue;
-      const auto labels = plan::pipe_labels_of(*input);
-      for (const auto& file : list_host_files(*context_, transfer_->sources[i], copy_pipe)) {
-        if (const auto seen = context_->seen_inputs.find(file.stamp.path);
-            seen != context_->seen_inputs.end() && seen->second != file.stamp) {
-          throw changed_while_read(file.stamp.path);
-        }
-        const auto label = labels.find(file.stamp.path);
-        sources_[i].files.push_back(with_host(hosts, file));
-        add_input(
-            *input,
-            {.name = label != labels.end() ? label->second : file.stamp.path,
-             .source = i,
-             .host = unless_shared(file.host),
-             .size = hosts.size() > 1 && !input->store.is_remote ? file.stamp.size : unlimited,
-             .part = file.part,
-             .stamp =
-                 store_of(file.stamp.path, input->store).is_local() ? 0 : file.stamp.modified_ns},
-            sources_[i].inputs);
-      }
+      sources_[i].files = list_host_files(*context_, transfer_->sources[i], copy_pipe);
+      sources_[i].files.shrink_to_fit();
     }
-    for (const auto& file : sources_[i].files) {
+    for (const auto& listed : sources_[i].files) {
+      if (const auto seen = context_->seen_inputs.find(listed.stamp.path);
+          seen != context_->seen_inputs.end() && seen->second != listed.stamp) {
+        throw changed_while_read(listed.stamp.path);
+      }
+      const auto file = with_host(hosts, listed);
       if (!plan::is_pipe(file.path) || pipes.insert(pipe_identity(file.path)).second) continue;
       throw Failure(
           printable(file.path) + ": the step names this pipe twice, and it can be read only once",
@@ -124,6 +111,30 @@ void Sources::use_claims(std::vector<Claim>& claims) {
   for (auto& source : sources_) std::ranges::stable_sort(source.claims, {}, &Claim::host);
 }
 
+void Sources::add_files(uint32_t source, std::vector<schedule::Input>& inputs) const {
+  const auto& own = sources_[source];
+  if (own.files.empty()) return;
+  const auto& reader = std::get<plan::FileInput>(transfer_->sources[source].input);
+  const auto labels = plan::pipe_labels_of(reader);
+  const bool checks_size = context_->workers.host_names().size() > 1 && !reader.store.is_remote;
+  for (size_t i = 0; i < own.files.size(); ++i) {
+    const auto& [host, stamp, part] = own.files[i];
+    const auto label = labels.find(stamp.path);
+    add_input(reader,
+              {.name = label != labels.end() ? label->second : stamp.path,
+               .source = source,
+               .host = unless_shared(host),
+               .size = checks_size ? stamp.size : unlimited,
+               .part = part,
+               .stamp = store_of(stamp.path, reader.store).is_local() ? 0 : stamp.modified_ns},
+              inputs);
+    if (const auto pipe = own.pipes.find(i); pipe != own.pipes.end()) {
+      inputs.back().origin = pipe->second->origin();
+      keep_here(inputs.back());
+    }
+  }
+}
+
 std::vector<schedule::Input> Sources::all_inputs() const {
   const auto hosts = context_->workers.host_names();
   size_t count = 0;
@@ -132,6 +143,7 @@ std::vector<schedule::Input> Sources::all_inputs() const {
   all.reserve(count);
   for (uint32_t i = 0; i < sources_.size(); ++i) {
     all.insert(all.end(), inputs(i).begin(), inputs(i).end());
+    add_files(i, all);
     for (const auto* claim : sources_[i].claims) {
       const auto host =
           static_cast<schedule::HostId>(std::ranges::find(hosts, claim->host) - hosts.begin());
@@ -194,7 +206,7 @@ plan::Columns Sources::bind_source(uint32_t number) {
 // Empty for a pipe, which is yet to be opened.
 plan::Columns Sources::describe_first_file(uint32_t source) const {
   const auto& reader = transfer_->sources[source].reader;
-  const auto& path = sources_[source].files.at(0).path;
+  const auto path = with_host(context_->workers.host_names(), sources_[source].files.at(0)).path;
   if (plan::is_pipe(path)) return {};
   const auto file =
       open_input_file({.path = path}, reader.store, [&] { context_->control.check(); });
@@ -231,12 +243,12 @@ plan::Rows Sources::bind(const std::function<plan::Columns()>& model) {
 }
 
 void Sources::open_pipes() {
+  const auto hosts = context_->workers.host_names();
   for (auto& source : sources_) {
     for (size_t i = 0; i < source.files.size(); ++i) {
-      if (!plan::is_pipe(source.files[i].path)) continue;
-      source.inputs[i].origin =
-          pipes_.emplace_back(&context_->pipe(step_name_, source.files[i].path))->origin();
-      keep_here(source.inputs[i]);
+      const auto path = with_host(hosts, source.files[i]).path;
+      if (plan::is_pipe(path))
+        source.pipes[i] = pipes_.emplace_back(&context_->pipe(step_name_, path));
     }
   }
   if (!pipes_.empty()) pipes_.front()->await(long_pipe_bytes, pipe_patience);
@@ -247,6 +259,7 @@ void Sources::use_spool(uint32_t source, const std::string& path, SourcePlan& pl
   keep_here(sources_[source].inputs[0]);
   sources_[source].is_spooled = true;
   plan.kind = SourceKind::Files;
+  plan.reader.format = RecordFormat::CopyText;
   plan.logon = {};
 }
 
@@ -273,8 +286,8 @@ uint64_t Sources::estimated_bytes() const {
   uint64_t bytes = 0;
   for (const auto& source : sources_) {
     bytes += source.query.estimated_bytes;
-    for (size_t i = 0; i < source.files.size(); ++i) {
-      if (source.inputs[i].part.first_group == 0) bytes += decompressed_bytes(source.files[i]);
+    for (const auto& file : source.files) {
+      if (file.part.first_group == 0) bytes += decompressed_bytes(file.stamp);
     }
     for (const auto* claim : source.claims) bytes += decompressed_bytes(claim->claimed);
   }
@@ -289,27 +302,34 @@ uint64_t Sources::estimated_bytes() const {
 }
 
 uint64_t Sources::known_bytes() const {
-  const auto is_compressed = [](const FileStamp& file) {
-    return decompressed_bytes(file) != file.size;
+  const auto has_compressed_file = [](const Source& source) {
+    return std::ranges::any_of(source.files, [](const HostFile& file) {
+      return decompressed_bytes(file.stamp) != file.stamp.size;
+    });
   };
-  return has_pipe() || has_query() || std::ranges::any_of(files(), is_compressed)
+  return has_pipe() || has_query() || std::ranges::any_of(sources_, has_compressed_file)
              ? 0
              : estimated_bytes();
 }
 
 std::vector<FileStamp> Sources::files() const {
+  const auto hosts = context_->workers.host_names();
   std::vector<FileStamp> files;
-  auto pipe = pipes_.begin();
+  size_t count = 0;
+  for (const auto& source : sources_) count += source.files.size();
+  files.reserve(count);
   for (const auto& source : sources_) {
     for (size_t i = 0; i < source.files.size(); ++i) {
-      const auto* spool = source.inputs[i].origin.empty() ? nullptr : *pipe++;
-      files.push_back(spool != nullptr && spool->has_ended() ? spool->stamp() : source.files[i]);
+      const auto pipe = source.pipes.find(i);
+      const bool is_whole_pipe = pipe != source.pipes.end() && pipe->second->has_ended();
+      files.push_back(is_whole_pipe ? pipe->second->stamp() : with_host(hosts, source.files[i]));
     }
   }
   return files;
 }
 
 void Sources::check_none_is_gone(const StepState& stored) const {
+  if (stored.inputs.empty()) return;
   std::set<std::string> paths;
   for (const auto& file : files()) paths.insert(file.path);
   // A retry in another folder has them all under new paths.
@@ -340,6 +360,7 @@ void Sources::prepare(const std::map<uint32_t, SourcePlan*>& plans) {
     const auto& input = transfer_->sources[number].input;
     if (const auto* odbc = std::get_if<plan::OdbcInput>(&input)) {
       plan->logon.parameters = {{"", odbc->connection_string}};
+      plan->reader.format = RecordFormat::OdbcRows;
     }
     if (const auto* query = std::get_if<plan::QueryInput>(&input)) {
       databases[number] = &databases_->open(query->access);
@@ -385,6 +406,7 @@ std::map<uint32_t, SourcePlan*> Sources::queries(StepPlan& plan) const {
 
 void Sources::choose_formats(StepPlan& plan, Path path) const {
   for (const auto& [number, source] : queries(plan)) {
+    if (source->kind != SourceKind::Query) continue;
     const auto& types = sources_[number].query.own_types;
     const bool is_binary = plan::can_read_binary(types, *source, plan.targets, path);
     source->reader.format = is_binary ? RecordFormat::CopyBinary : RecordFormat::CopyText;

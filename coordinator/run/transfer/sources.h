@@ -3,6 +3,7 @@
 #include "coordinator/plan/bind/bind_query.h"
 #include "coordinator/plan/rows.h"
 #include "coordinator/run/context/databases.h"
+#include "coordinator/run/context/host_files.h"
 
 namespace convoy::run {
 
@@ -35,17 +36,18 @@ class Sources {
   // In input order.
   std::vector<schedule::Input> all_inputs() const;
   uint32_t count_inputs(uint32_t source) const {
-    return static_cast<uint32_t>(inputs(source).size() + sources_[source].claims.size());
+    return static_cast<uint32_t>(inputs(source).size() + sources_[source].files.size() +
+                                 sources_[source].claims.size());
   }
-  // Those that are not claimed files.
+  // The parts of a query, or its spool.
   const std::vector<schedule::Input>& inputs(uint32_t source) const {
     return sources_[source].inputs;
   }
   // Its inputs, less the claimed files that are skipped or set aside. A file's parts count as one.
   uint64_t count_read(uint32_t source) const {
     return count_inputs(source) -
-           std::ranges::count_if(inputs(source),
-                                 [](const auto& input) { return input.part.first_group > 0; }) -
+           std::ranges::count_if(sources_[source].files,
+                                 [](const auto& file) { return file.part.first_group > 0; }) -
            std::ranges::count_if(sources_[source].claims,
                                  [](const Claim* claim) { return claim->fate != Fate::Load; });
   }
@@ -72,15 +74,17 @@ class Sources {
 
  private:
   struct Source {
-    std::vector<FileStamp> files;
+    std::vector<HostFile> files;
+    std::map<size_t, const PipeSpool*> pipes;  // By their places among the files.
     plan::BoundQuery query;
     std::vector<schedule::Input> inputs;
-    std::vector<Claim*> claims;  // In place of `files` and `inputs`.
+    std::vector<Claim*> claims;  // In place of `files`.
     bool is_spooled = false;
   };
 
   plan::Columns bind_source(uint32_t number);
   plan::Columns describe_first_file(uint32_t source) const;
+  void add_files(uint32_t source, std::vector<schedule::Input>& inputs) const;
   void announce_wait(const PipeSpool& pipe);
   void keep_here(schedule::Input& input) const;
 

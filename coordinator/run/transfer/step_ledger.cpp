@@ -11,33 +11,8 @@
 #include "coordinator/run/resume/dead_runs.h"
 
 namespace convoy::run {
-namespace {
-
-bool are_all_applied(const std::vector<pg::LedgerEntry>& entries) {
-  uint64_t partitions = 0;
-  return std::ranges::any_of(entries, [&](const auto& entry) {
-    return is_application(entry.split.id) && ++partitions >= entry.split.bytes;
-  });
-}
-
-}  // namespace
-
-bool StepLedger::Contents::has_committed() const {
-  return std::any_of(recorded.begin(), recorded.end(),
-                     [](const auto& entry) { return entry.path == Path::Direct; });
-}
-
-Counts StepLedger::Contents::total() const {
-  auto counts = inherited;
-  for (const auto& entry : recorded) counts += entry.counts;
-  return counts;
-}
 
 bool StepLedger::exists() { return ledger_exists(session(), *plan_); }
-
-std::vector<pg::LedgerEntry> StepLedger::entries() {
-  return exists() ? pg::read_ledger(session(), *plan_) : std::vector<pg::LedgerEntry>();
-}
 
 void StepLedger::create() {
   if (exists()) return;
@@ -46,49 +21,36 @@ void StepLedger::create() {
                                  pg::ledger_definition());
 }
 
-StepLedger::Contents StepLedger::read() {
-  Contents contents;
-  for (auto& entry : entries()) {
-    if (is_own(entry)) {
-      contents.recorded.push_back({std::move(entry.split), entry.path, entry.counts});
-    } else if (entry.paused) {
-      contents.has_paused_rows = true;
-      // Its malformed records were its own job's business.
-      contents.inherited += {.read = entry.counts.read - entry.counts.malformed,
-                             .rejected = entry.counts.rejected,
-                             .staged = entry.counts.staged};
-      contents.first_file = entry.split.id.file + 1;
-    }
-  }
-  return contents;
+LedgerContents StepLedger::read() {
+  return exists() ? read_contents(session(), *plan_) : LedgerContents();
 }
 
 bool StepLedger::is_unused() {
   return is_object()
-             ? entries().empty()
+             ? read().recorded.empty()
              : !exists() ||
                    session().run("SELECT FROM " + plan_->tables.ledger + " LIMIT 1").empty();
 }
 
 // Dead runs are settled before the step begins. This is for earlier steps of the run itself, which
 // -n or -s has passed over, and for a run that has come and gone while the job had no session.
-void StepLedger::clear_out_others() {
-  const auto all = entries();
-  std::set<std::pair<uint64_t, std::string>> others;
-  for (const auto& entry : all) {
-    if (is_own(entry) || entry.paused) continue;
-    others.emplace(entry.run, entry.step);
-    if (entry.path == Path::Staged || entry.run == plan_->stamp.run) continue;
+bool StepLedger::clear_out_others(const LedgerContents& contents) {
+  std::vector<Stamp> others;
+  for (const auto& [name, other] : contents.others) {
+    const auto& [run, step] = name;
+    if (other.is_paused) continue;
+    others.push_back({run, step});
+    if (!other.has_committed || run == plan_->stamp.run) continue;
     throw DeadEnd(
         fmt::format(
             "the ledger {} holds rows that another, unfinished run has committed in its step {}",
-            plan_->tables.ledger, entry.step),
+            plan_->tables.ledger, step),
         fmt::format("finish that job, or remove its rows and give it up with: {}",
-                    give_up_command(*database_, entry.run)));
+                    give_up_command(*database_, run)));
   }
-  for (const auto& [run, step] : others) {
-    remove_entries(session(), {.tables = plan_->tables, .stamp = {run, step}});
-  }
+  for (const auto& stamp : others)
+    remove_entries(session(), {.tables = plan_->tables, .stamp = stamp});
+  return !others.empty();
 }
 
 // Staged rows can be applied only by a plan that gives their columns the same meaning.
@@ -107,13 +69,10 @@ bool StepLedger::work_table_fits() {
 }
 
 // A crash of the server empties an unlogged table, and leaves the ledger as it was.
-bool StepLedger::work_table_is_whole(const std::vector<pg::LedgerEntry>& entries) {
-  int64_t expected = 0;
-  for (const auto& entry : entries) {
-    if (entry.path == Path::Staged) expected += entry.counts.staged + entry.counts.rejected;
-  }
+bool StepLedger::work_table_is_whole(const LedgerContents& contents) {
   return work_table_fits() &&
-         session().run("SELECT count(*) FROM " + plan_->tables.work).front().integer(0) == expected;
+         session().run("SELECT count(*) FROM " + plan_->tables.work).front().integer(0) ==
+             contents.work_rows;
 }
 
 void StepLedger::discard_staged(uint32_t first_file) {
@@ -132,19 +91,19 @@ void StepLedger::discard_staged(uint32_t first_file) {
   session().commit();
 }
 
-StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
+LedgerContents StepLedger::open(Path path, bool discards_staged) {
   const auto& tables = plan_->tables;
   create();
-  clear_out_others();
   auto contents = read();
-  const auto all = pg::read_ledger(session(), *plan_);
-  if (are_all_applied(all)) return contents;
+  if (clear_out_others(contents)) contents = read();
+  if (contents.are_all_applied) return contents;
   // Rows that were staged in a temporary table went with their session.
-  if (!is_object() && !discards_staged && work_table_is_whole(all)) return contents;
+  if (!is_object() && !discards_staged && work_table_is_whole(contents)) return contents;
 
-  discard_staged(contents.first_file);
-  if (is_object()) return read();
-  if (contents.has_paused_rows && !work_table_is_whole(entries())) {
+  discard_staged(std::exchange(contents, {}).first_file);
+  contents = read();
+  if (is_object()) return contents;
+  if (contents.has_paused_rows && !work_table_is_whole(contents)) {
     throw Failure(
         fmt::format(
             "the rows that PauseAcq left in {} were staged for another table or other DML, or "
@@ -158,14 +117,14 @@ StepLedger::Contents StepLedger::open(Path path, bool discards_staged) {
     create_own_table(session(), tables.work, OwnTable::Work, pg::work_definition(plan_->slots));
     session().run(fmt::format("COMMENT ON COLUMN {}.place IS '{}'", tables.work, shape()));
   }
-  return read();
+  return contents;
 }
 
 void StepLedger::pause() {
   const auto& tables = plan_->tables;
   session().begin();
   session().run(fmt::format("ALTER TABLE {} SET LOGGED", tables.work));
-  if (!work_table_is_whole(entries())) {
+  if (!work_table_is_whole(read())) {
     throw Failure("a crash of the server has emptied the work table", "run the job again");
   }
   session().run(fmt::format("UPDATE {} SET paused = true", tables.ledger));

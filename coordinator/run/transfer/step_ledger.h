@@ -1,8 +1,7 @@
 #pragma once
 
-#include "common/pg/ledger.h"
 #include "coordinator/run/context/database.h"
-#include "coordinator/schedule/events.h"
+#include "coordinator/run/resume/ledger_contents.h"
 
 namespace convoy::run {
 
@@ -10,28 +9,15 @@ namespace convoy::run {
 // step has no sessions. The plan must outlive it.
 class StepLedger {
  public:
-  struct Contents {
-    std::vector<schedule::Recorded> recorded;
-    Counts inherited;  // Staged by paused jobs.
-    uint32_t first_file = 0;
-    bool has_paused_rows = false;  // Of other jobs or steps.
-
-    // Whether this step has changed the target.
-    bool has_committed() const;
-    Counts total() const;
-  };
-
   // `dml` is the text of an Update's statements, to which paused rows are bound.
   StepLedger(Database& database, const TargetPlan& plan, std::string dml)
       : database_(&database), plan_(&plan), dml_(std::move(dml)) {}
 
   // Makes what is missing, clears out what no run can use any more, and returns the rest. Throws
   // Failure if the ledger holds what another unfinished run has committed.
-  Contents open(Path path, bool discards_staged);
+  LedgerContents open(Path path, bool discards_staged);
   // The same, changing nothing.
-  Contents read();
-  // Of all runs.
-  std::vector<pg::LedgerEntry> entries();
+  LedgerContents read();
   bool exists();
   // Whether it holds nothing, of this run or of any other.
   bool is_unused();
@@ -50,15 +36,13 @@ class StepLedger {
 
  private:
   pg::Connection& session() { return database_->session(); }
-  bool is_own(const pg::LedgerEntry& entry) const {
-    return entry.run == plan_->stamp.run && entry.step == plan_->stamp.step;
-  }
   bool is_object() const { return plan_->tables.ledger_object != 0; }
   void create();
   std::string shape() const;
-  void clear_out_others();
+  // Returns whether there were any.
+  bool clear_out_others(const LedgerContents& contents);
   bool work_table_fits();
-  bool work_table_is_whole(const std::vector<pg::LedgerEntry>& entries);
+  bool work_table_is_whole(const LedgerContents& contents);
 
   Database* database_;
   const TargetPlan* plan_;

@@ -253,7 +253,7 @@ bool TableTarget::is_empty() {
   return tables_[0].may_select && count_rows(database_->session(), tables_[0], 1) == 0;
 }
 
-void TableTarget::check_rows(const StepLedger::Contents& contents, const Counts& earlier) {
+void TableTarget::check_rows(const LedgerContents& contents, const Counts& earlier) {
   const auto& table = tables_[0];
   if (inserts_ == nullptr || !table.may_select) return;
   auto& session = database_->session();

@@ -42,7 +42,7 @@ class TableTarget {
   bool is_empty();
   // Throws if the table lacks rows that the ledger has, or if Load finds other rows there than
   // those of earlier passes.
-  void check_rows(const StepLedger::Contents& contents, const Counts& earlier);
+  void check_rows(const LedgerContents& contents, const Counts& earlier);
   void prepare_error_tables(bool is_resumed);
   // Whether a foreign key leads from its tables to one of the other's.
   bool refers_to(const TableTarget& other);

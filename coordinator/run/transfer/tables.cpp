@@ -103,7 +103,7 @@ void Tables::note_row_changes() {
 void Tables::check_committed_rows(TableTarget& target, TableState table) {
   const auto contents = target.ledger().read();
   if (!contents.has_committed() || context_->accepts_missing_rows || has_passes()) return;
-  table.xids = xids_of(target.ledger().entries(), target.plan().stamp);
+  table.xids = contents.xids;
   const auto rows = find_committed_rows(target.database().session(), table, contents.total());
   if (rows.are_all_there()) return warn_if_uncounted(*context_, rows);
   lacks_rows_ = !rows.are_gone || contents.has_paused_rows;
@@ -324,11 +324,11 @@ schedule::Prepared Tables::prepare(const schedule::Prepare& action) {
     }
     target.check_rows(contents, earlier(target));
     target.prepare_error_tables(!is_first_attempt_ || had_staged_ || state_->passes.has_loaded());
-    prepared.inherited[target.number()] = contents.inherited;
-    for (auto& entry : contents.recorded) {
-      entry.target = target.number();
-      prepared.recorded.push_back(std::move(entry));
-    }
+    prepared.counts[target.number()] = contents.total();
+    for (auto& entry : contents.recorded) entry.target = target.number();
+    contents.recorded.insert(contents.recorded.begin(), prepared.recorded.begin(),
+                             prepared.recorded.end());
+    prepared.recorded = std::move(contents.recorded);
   }
   is_first_attempt_ = false;
   return prepared;
@@ -352,9 +352,9 @@ void Tables::complete(StepResult& result) {
   for (auto& target : targets_) {
     auto& own = result.targets.at(target.number());
     target.open();
-    const auto entries = target.ledger().entries();
-    state_->splits = splits_of(entries, target.plan().stamp);
-    table++->xids = xids_of(entries, target.plan().stamp);
+    auto contents = target.ledger().read();
+    state_->splits = contents.splits();
+    table++->xids = std::move(contents.xids);
     if (target.output().pauses) target.ledger().pause();
     sequences_.advance(target, own.counts);
     own.tallies = target.plan().changes.tallies;
@@ -367,7 +367,7 @@ void Tables::complete(StepResult& result) {
 }
 
 void Tables::settle(bool keeps_staged, std::vector<int64_t>& applied) {
-  std::vector<StepLedger::Contents> all;
+  std::vector<LedgerContents> all;
   for (auto& target : targets_) {
     target.open();
     target.claim();
@@ -384,7 +384,7 @@ void Tables::settle(bool keeps_staged, std::vector<int64_t>& applied) {
   context_->journal.settle_step([&] { drop_unneeded(all, keeps_staged); });
 }
 
-void Tables::drop_unneeded(const std::vector<StepLedger::Contents>& all, bool keeps_staged) {
+void Tables::drop_unneeded(const std::vector<LedgerContents>& all, bool keeps_staged) {
   auto contents = all.begin();
   for (auto& target : targets_) {
     if (!state_->may_have_committed && (!keeps_staged || !target.has_own_tables()) &&

@@ -62,7 +62,7 @@ class Tables {
   void check_committed_rows(TableTarget& target, TableState table);
   void order_by_foreign_keys();
   Counts earlier(const TableTarget& target) const;
-  void drop_unneeded(const std::vector<StepLedger::Contents>& all, bool keeps_staged);
+  void drop_unneeded(const std::vector<LedgerContents>& all, bool keeps_staged);
   void settle(bool keeps_staged, std::vector<int64_t>& applied);
 
   Context* context_;

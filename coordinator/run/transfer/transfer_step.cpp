@@ -1,6 +1,7 @@
 #include "coordinator/run/transfer/transfer_step.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <filesystem>
 #include "common/stores/store.h"
 #include "coordinator/plan/bind/bind_record.h"
@@ -13,8 +14,8 @@
 #include "coordinator/run/transfer/progress_line.h"
 #include "coordinator/run/transfer/publishing.h"
 #include "coordinator/run/transfer/query_spool.h"
-#include "coordinator/run/transfer/row_hashes.h"
 #include "coordinator/run/transfer/session_sizing.h"
+#include "coordinator/run/transfer/shortcuts.h"
 #include "coordinator/run/transfer/tables.h"
 #include "coordinator/run/transfer/totals.h"
 #include "coordinator/run/watcher/directory_watcher.h"
@@ -43,7 +44,8 @@ class TransferStep {
         files_(context, step),
         watcher_(context, step),
         error_files_(context, step, sources_, tables_, files_),
-        rates_(transfer) {}
+        rates_(transfer),
+        shortcuts_(context, transfer) {}
 
   ExitCode run() {
     try {
@@ -69,6 +71,8 @@ class TransferStep {
 
  private:
   void bind() {
+    // Compiling a long list of files has left its memory in pieces that are too small to use.
+    ::malloc_trim(0);
     sources_.list_files();
     // They start up while the coordinator logs on.
     schedule::Settings guess;
@@ -163,10 +167,11 @@ class TransferStep {
     settings.targets.assign(transfer_->targets.size(),
                             {.sink = traits_of(TargetKind::Files), .limits = {1}});
     tables_.describe(settings);
-    settings.is_one_session |= replaces_directly_;
+    settings.is_one_session |= shortcuts_.replaces_directly();
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
-    if (rebuilds_indexes_) settings.workers = settings.sessions = settings.most_sessions = 1;
+    if (shortcuts_.rebuilds_indexes())
+      settings.workers = settings.sessions = settings.most_sessions = 1;
     for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
       settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
@@ -181,16 +186,7 @@ class TransferStep {
     context_->metrics.carry_over();
     databases_->persist([&] {
       if (!watcher_.empty() && tables_.are_altered()) bind_plan();
-      // A pipe or a query could keep the table locked for any length of time.
-      const bool reads_files = !sources_.has_pipe() && !sources_.has_query();
-      replaces_directly_ = reads_files &&
-                           is_worth_replacing_directly(*transfer_, sources_.estimated_bytes(),
-                                                       context_->workers.cluster()) &&
-                           tables_.choose_to_replace_directly();
-      rebuilds_indexes_ = reads_files && !replaces_directly_ &&
-                          is_worth_rebuilding_indexes(*transfer_, sources_.estimated_bytes(),
-                                                      context_->workers.cluster()) &&
-                          tables_.choose_to_rebuild_indexes();
+      shortcuts_.choose(sources_, tables_);
     });
     if (!tables_.commit_as_one() || has_spools()) spool_queries();
     ProgressLine progress({context_->expected_records, sources_.known_bytes()});
@@ -211,12 +207,11 @@ class TransferStep {
         .announce = [&](const auto& announcement,
                         const auto& committed) { announce(announcement, committed); },
         .written = [&](auto worker, const auto& written) { report_.written(worker, written); },
-        .has_new_rows =
-            [&](const Written& written) {
-              if (!row_hashes_) row_hashes_.emplace(context_->state_file.scratch_folder());
-              return row_hashes_->add(written.row_hashes);
+        .has_new_rows = [&](const Written& written) { return shortcuts_.has_new_rows(written); },
+        .obstacle_to_commit =
+            [&](const auto& total) {
+              return shortcuts_.obstacle_to_commit(total, has_input_ended_);
             },
-        .obstacle_to_commit = [&](const auto& total) { return obstacle_to_commit(total); },
         .status =
             [&](auto doing, const auto& total, const auto& committed) {
               return report_.status(doing, watcher_.with_earlier(total),
@@ -236,18 +231,6 @@ class TransferStep {
     finish.total = watcher_.with_earlier(finish.total);
     if (finish.reason != Reason::Done) fail(finish);
     return finish;
-  }
-
-  // Why the rows must be staged after all. Empty if they need not.
-  std::string obstacle_to_commit(const schedule::Progress& total) {
-    // A later row could not be told from one that a default or a trigger has changed in the table.
-    if (row_hashes_ && !(has_input_ended_ && row_hashes_->are_distinct())) {
-      return "some rows may be identical";
-    }
-    // The staged path has the rules for a replacement with no rows.
-    const auto& counts = total.targets[0];
-    if (!replaces_directly_ || !is_direct_ || (has_input_ended_ && counts.applied > 0)) return "";
-    return has_input_ended_ ? "there are no rows" : "only a whole replacement can be committed";
   }
 
   void announce(const schedule::Announce& announcement, const schedule::Progress& committed) {
@@ -314,10 +297,8 @@ class TransferStep {
 
   // Whether the ledgers have all that an earlier attempt had read when the input ended.
   bool is_complete(const schedule::Prepared& prepared) {
-    auto committed = prepared.inherited;
-    for (const auto& entry : prepared.recorded) committed[entry.target] += entry.counts;
     const auto& targets = state_->result.targets;
-    return std::ranges::all_of(committed, [&](const auto& entry) {
+    return std::ranges::all_of(prepared.counts, [&](const auto& entry) {
       const auto& [number, counts] = entry;
       return number < targets.size() && counts.read == targets[number].counts.read &&
              (counts.staged == 0 || watcher_.empty());
@@ -326,9 +307,8 @@ class TransferStep {
 
   schedule::Prepared prepare(const schedule::Prepare& action) {
     sources_.close();
-    row_hashes_.reset();
+    shortcuts_.begin_attempt(action.path);
     has_input_ended_ = false;
-    is_direct_ = action.path == Path::Direct;
     auto prepared = tables_.prepare(action);
     const bool has_committed =
         std::any_of(prepared.recorded.begin(), prepared.recorded.end(),
@@ -367,7 +347,7 @@ class TransferStep {
       result.targets.push_back(
           {.counts = end.total.targets[i], .outputs = std::move(end.finished_files.outputs[i])});
     }
-    state_->inputs = sources_.files();
+    if (sources_.has_pipe()) state_->inputs = sources_.files();
     sources_.close();
     is_result_new_ = true;
   }
@@ -499,13 +479,10 @@ class TransferStep {
   DirectoryWatcher watcher_;
   ErrorFiles error_files_;
   Rates rates_;
+  Shortcuts shortcuts_;
   StepPlan plan_;
   std::vector<std::string> spools_;
-  std::optional<RowHashes> row_hashes_;  // Of the current attempt.
-  bool has_input_ended_ = false;         // Likewise.
-  bool is_direct_ = false;               // Likewise.
-  bool rebuilds_indexes_ = false;
-  bool replaces_directly_ = false;
+  bool has_input_ended_ = false;  // In the current attempt.
   bool keeps_staged_ = context_->checkpoint_interval.count() > 0;
   bool is_result_new_ = false;  // Since the journal last had it.
   Pace saving_{Seconds(1)};

@@ -1,11 +1,11 @@
-#include "common/formats/copy_binary/copy_binary.h"
+#include "common/formats/query_rows/copy_binary.h"
 
 #include <fmt/format.h>
 
 #include "common/batch/exact.h"
-#include "common/convert/copy_rows.h"
 #include "common/convert/encoder.h"
 #include "common/failure.h"
+#include "common/formats/query_rows/binary_rows.h"
 
 namespace convoy {
 namespace {
@@ -110,19 +110,13 @@ Datum datum_of(TypeKind type, std::string_view bytes, ColumnBatch& batch) {
 }
 
 // The server has checked that its text is UTF-8.
-class CopyBinaryReader final : public RecordReader {
+class CopyBinaryReader final : public BinaryRowReader {
  public:
   explicit CopyBinaryReader(const ReaderPlan& plan)
-      : types_(plan.binary_types), own_(types_.size(), 1), texts_(types_.size()) {}
-
-  void open(const Split& split, std::string_view bytes) override {
-    bytes_ = rest_ = bytes;
-    first_line_ = split.first_line;
-    rows_ = 0;
-  }
+      : BinaryRowReader(plan.binary_types.size()), types_(plan.binary_types) {}
 
   bool next_row(Record& record, ColumnBatch& batch, RowNumber row) override {
-    auto rest = rest_;
+    auto rest = unread();
     if (rest.empty()) return false;
     if (take<uint16_t>(rest) != types_.size()) throw Failure("the query's columns have changed");
     size_t column = 0;
@@ -130,58 +124,14 @@ class CopyBinaryReader final : public RecordReader {
       const auto size = take<int32_t>(rest);
       batch.set(row, column++, size < 0 ? Datum() : datum_of(type, take_bytes(rest, size), batch));
     }
-    record.text = take_bytes(rest_, rest_.size() - rest.size());
-    record.line = first_line_ + rows_++;
-    return true;
-  }
-
-  bool next(Record& record) override {
-    own_.reset(bytes_);
-    printed_.clear();
-    if (!next_row(record, own_, 0)) return false;
-    for (size_t i = 0; i < texts_.size(); ++i) {
-      const auto value = own_.columns()[i][0];
-      texts_[i] = !value.is_value()         ? Value()
-                  : value.is(Kind::Boolean) ? Value(value.is_true() ? "t" : "f")
-                                            : Value(printed_.text_of(value));
-    }
-    record.fields = texts_;
+    end_row(record, unread().size() - rest.size());
     return true;
   }
 
   bool storable() const override { return true; }
-  uint64_t lines() const override { return rows_; }
 
  private:
   std::span<const TypeKind> types_;
-  ColumnBatch own_;
-  Arena printed_;
-  std::vector<Value> texts_;
-  std::string_view bytes_;
-  std::string_view rest_;
-  uint64_t first_line_ = 1;
-  uint64_t rows_ = 0;
-};
-
-class CopyBinaryPrinter final : public RecordPrinter {
- public:
-  explicit CopyBinaryPrinter(const ReaderPlan& plan) : reader_(plan) {}
-
-  std::string_view line_of(std::string_view row) override {
-    reader_.open({}, row);
-    reader_.next(record_);
-    line_.truncate(0);
-    for (const auto value : record_.fields) {
-      value ? append_copy_text(line_, *value) : line_.append("\\N");
-      line_.append('\t');
-    }
-    return line_.view().substr(0, line_.size() - 1);
-  }
-
- private:
-  CopyBinaryReader reader_;
-  RecordReader::Record record_;
-  Buffer line_;
 };
 
 }  // namespace
@@ -191,7 +141,7 @@ std::unique_ptr<RecordReader> make_copy_binary_reader(const ReaderPlan& plan) {
 }
 
 std::unique_ptr<RecordPrinter> make_copy_binary_printer(const ReaderPlan& plan) {
-  return std::make_unique<CopyBinaryPrinter>(plan);
+  return make_row_printer(make_copy_binary_reader(plan));
 }
 
 }  // namespace convoy
