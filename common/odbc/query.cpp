@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "common/batch/typed_row.h"
 #include "common/failure.h"
@@ -258,8 +259,14 @@ bool Query::read(size_t column, Buffer& out) {
   if (form == Form::Float) {
     const auto wide = handles_->read_number<double>(number, SQL_C_DOUBLE);
     if (!wide) return false;
-    type.kind == TypeKind::Float4 ? typed::add(out, Tag::Real, static_cast<float>(*wide))
-                                  : typed::add(out, Tag::Double, *wide);
+    if (type.kind == TypeKind::Float4) {
+      typed::add(out, Tag::Real, static_cast<float>(*wide));
+    } else if (std::isfinite(*wide) && std::abs(*wide) >= 1e16) {
+      // As a double it would be printed with all its zeros, which no database does.
+      typed::add_text(out, Tag::Text, fmt::format("{}", *wide));
+    } else {
+      typed::add(out, Tag::Double, *wide);
+    }
     return true;
   }
   value_.truncate(0);

@@ -263,9 +263,13 @@ WriterPlan bind_writer(const Target& target, const Columns& columns, const Gener
     if (is_number(columns[i].type.kind)) writer.fields[i].type = columns[i].type;
   }
   for (size_t i = 0; writer.format == RecordFormat::JsonLines && i < columns.size(); ++i) {
-    // Only what a query itself calls JSON is sure to be that, and may go unquoted.
-    if (columns[i].type.kind != TypeKind::Other || !columns[i].declared) {
-      writer.fields[i].type = columns[i].type;
+    // The writer checks numbers and booleans. Of other values it must know that every source has
+    // made them in that form, above all of JSON, which goes unquoted.
+    const auto& column = columns[i];
+    if (is_number(column.type.kind) || column.type.kind == TypeKind::Bool) {
+      writer.fields[i].type = column.type;
+    } else if (!column.declared || column.field.type.kind != TypeKind::Other) {
+      writer.fields[i].type = column.field.type;
     }
   }
   check_fields(writer);

@@ -50,3 +50,14 @@ def test_a_script_writes_json_lines_in_which_text_stays_text(job):
     job.script(f"{writer} {export('SELECT 1.50 AS n, to_jsonb(2) AS j, ARRAY[1] AS a')};")
     job.run()
     assert job.read("out.jsonl") == b'{"n":1.50,"j":2,"a":"{1}"}\n'
+    text = export("SELECT concat(1, chr(44), 2) AS j")
+    job.script(f"{writer} {export('SELECT to_json(1) AS j')} UNION ALL {text};")
+    job.run()
+    assert sorted(job.read("out.jsonl").splitlines()) == [b'{"j":"1"}', b'{"j":"1,2"}']
+
+
+def test_the_columns_are_those_of_the_table_that_the_job_reads(job):
+    job.sql('''CREATE TABLE "K" AS SELECT 1 AS id, ARRAY[1] AS tags, 2 AS extra; CREATE TABLE k AS SELECT 1 AS id, ARRAY[1] AS tags''')
+    assert job.output("convoy", "export", "SELECT * FROM K", "-") == b"id,tags,extra\n1,{1},2\n"
+    assert job.output("convoy", "export", "SELECT * FROM K", "-", "--format", "jsonl") == b'{"id":1,"tags":[1],"extra":2}\n'
+    assert job.output("convoy", "export", 'SELECT 1 AS "Ab", ARRAY[2] AS "AB"', "-", "--format", "jsonl") == b'{"ab":1,"ab":[2]}\n'

@@ -131,3 +131,9 @@ def test_binary_values_keep_their_extremes_and_a_bad_row_is_kept_as_text(job):
     job.run(code=4)
     assert job.texts("TABLE t ORDER BY a") == job.texts("SELECT * FROM s WHERE a IS DISTINCT FROM 1 ORDER BY a")
     assert bytes(job.value("SELECT dataparcel FROM t_et")) == b"1\t2\t0.5\t\\\\x0a\t\\N"
+
+
+def test_a_large_double_keeps_its_exponent(job):
+    job.script(f"{to_file()} {export('SELECT 1e16::float8 a, -1.5e17::float8 b, 0.5::float8 c', '$ODBC', postgres(job))};")
+    job.run()
+    assert job.read("out.txt") == b"1e+16|-1.5e+17|0.5\n"

@@ -8,6 +8,7 @@
 #include "common/formats/output_names.h"
 #include "common/pg/quote.h"
 #include "common/types/plain_types.h"
+#include "coordinator/catalog/execute.h"
 #include "coordinator/frontends/one_line/job_parts.h"
 #include "coordinator/frontends/one_line/table_names.h"
 #include "coordinator/plan/values/within.h"
@@ -111,17 +112,22 @@ void ExportRequest::aim_at(std::string file) {
 }
 
 void ExportRequest::describe_json_columns(pg::Connection& session) {
+  const auto query = fmt::format("SELECT * FROM {} AS exported", from_item(*this).value);
   pg::Description description;
   try {
-    description =
-        session.describe(fmt::format("SELECT * FROM {} AS exported", from_item(*this).value), {});
-  } catch (const pg::Error&) {
+    // As the job will, since that decides which table a name means.
+    const auto statement = sql::parse_statements(query, {.is_postgres = true}).at(0);
+    description = session.describe(
+        catalog::compile_query(session, statement, catalog::Reader::OtherSessions).sql, {});
+  } catch (const Failure&) {
     // The job runs into the same error, and can tell where in the query it is.
     return;
   }
   const auto& names = description.column_names;
+  std::set<std::string> distinct;
+  for (const auto& name : names) distinct.insert(lower(name));
   // Columns that share a name cannot be asked for by it.
-  if (std::set(names.begin(), names.end()).size() < names.size()) return;
+  if (distinct.size() < names.size()) return;
   for (size_t i = 0; i < names.size(); ++i) {
     json_columns.push_back({names[i], kind_of(description.columns[i])});
   }
