@@ -1,7 +1,6 @@
 #include "coordinator/run/transfer/predecessors.h"
 
 #include <fmt/core.h>
-#include <ranges>
 
 #include "common/pg/large_object.h"
 #include "common/pg/quote.h"
@@ -169,7 +168,8 @@ class Predecessors {
     // Waits for any commit that was under way when its coordinator died.
     session_->run(fmt::format("BEGIN; LOCK {} IN SHARE MODE; COMMIT", ledger));
     const auto writers = read_contents(*session_, ledger_plan(0, "", table)).others;
-    for (const auto& [run, step] : std::views::keys(writers)) {
+    for (const auto& writer : writers) {
+      const auto& [run, step] = writer.first;
       if (run != context_->journal.state().run && !alive_.contains(run)) judge({run, step, table});
     }
     // A table's only ledger may have been kept on purpose, by DropLogTable.
