@@ -36,7 +36,8 @@ def test_loads_from_new_and_copied_homes(job):
 def test_a_run_that_was_resumed_elsewhere(job):
     job.sql("CREATE TABLE t (id int, v text)")
     load_on(elsewhere(job), "0,a\nw,older\n")
-    job.gate("NEW.id = 3000")
+    # Every session must be held, or the others could finish the file before the command comes.
+    job.gate("NEW.id >= 3000")
     job.write("in.csv", "id,v\nx,early\n" + "".join(f"{n},{n:02000}\n" for n in range(1, 30001)) + "y,late\n")
     arguments = ["load", "in.csv", "t", "-z", "60", "--report", "report.json"]
     began = job.start(*arguments, command="convoy")
