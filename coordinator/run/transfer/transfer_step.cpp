@@ -29,6 +29,9 @@ using Reason = schedule::Finish::Reason;
 constexpr uint64_t stream_split_bytes = uint64_t{1} << 20;
 constexpr Seconds usual_latency{1};
 
+// Each phase frees its own list of the files, in pieces that are too small for the next to use.
+void return_freed_memory() { ::malloc_trim(0); }
+
 class TransferStep {
  public:
   TransferStep(Context& context, Databases& databases, const plan::Step& step,
@@ -71,8 +74,7 @@ class TransferStep {
 
  private:
   void bind() {
-    // Compiling a long list of files has left its memory in pieces that are too small to use.
-    ::malloc_trim(0);
+    return_freed_memory();
     sources_.list_files();
     // They start up while the coordinator logs on.
     schedule::Settings guess;
@@ -224,7 +226,9 @@ class TransferStep {
               rates_.change(request);
               return rates_.lowest();
             }};
+    return_freed_memory();
     auto finish = drive(*context_, context_->workers, *databases_, settings(), plan_, hooks);
+    return_freed_memory();
     sources_.close();
     report_.samples(finish);
     if (finish.reason == Reason::Done) count_committed(finish.total);
@@ -397,6 +401,7 @@ class TransferStep {
         settle_error_files();
         tables_.complete(result);
       });
+      return_freed_memory();
       if (files_.empty() && state_->passes.claims.empty()) return;
       for (auto& target : result.targets) note_times(target.outputs);
       context_->journal.begin_publishing(*state_);
