@@ -136,8 +136,9 @@ bool add_array(const ValueType& type, std::string_view text, Buffer& out) {
   if (!take(text, '{')) return false;
   const bool is_empty = text == "}";
   const size_t start = out.size();
-  for (const uint32_t word : {is_empty ? 0U : 1U, 0U, type.element_oid})
+  for (const uint32_t word : {is_empty ? 0U : 1U, 0U, type.element_oid}) {
     append_big_endian(out, word);
+  }
   if (is_empty) return true;
   append_big_endian(out, int64_t{1});
   int32_t count = 0;

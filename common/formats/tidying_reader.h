@@ -15,8 +15,9 @@ inline bool is_blank_row(const RecordReader::Record& record, const Dialect& dial
   // Nearly every record fails at its first byte, which is not worth a call to search.
   for (const char c : record.text) {
     if (!is_blank(c) &&
-        (delimiter.size() == 1 ? c != delimiter[0] : delimiter.find(c) == std::string_view::npos))
+        (delimiter.size() == 1 ? c != delimiter[0] : delimiter.find(c) == std::string_view::npos)) {
       return false;
+    }
   }
   return true;
 }

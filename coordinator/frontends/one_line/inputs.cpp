@@ -85,8 +85,9 @@ Inputs::Inputs(const std::vector<std::string>& arguments, const std::string& spo
 
 std::vector<std::string> Inputs::paths() const {
   std::vector<std::string> all;
-  for (const auto& argument : arguments_)
+  for (const auto& argument : arguments_) {
     all.insert(all.end(), argument.paths.begin(), argument.paths.end());
+  }
   return all;
 }
 

@@ -27,8 +27,9 @@ void add_own(const pg::LedgerEntry& entry, LedgerContents& contents) {
       schedule::Recorded::of(entry.split, entry.path, entry.counts, std::move(file)));
   contents.counts += entry.counts;
   contents.is_paused |= entry.paused;
-  if (entry.path == Path::Direct)
+  if (entry.path == Path::Direct) {
     contents.xids.insert(contents.xids.end(), entry.xids.begin(), entry.xids.end());
+  }
 }
 
 void add_other(const pg::LedgerEntry& entry, LedgerContents& contents) {
@@ -67,8 +68,9 @@ LedgerContents read_contents(pg::Connection& session, const TargetPlan& plan) {
     const bool is_own = entry.run == plan.stamp.run && entry.step == plan.stamp.step;
     is_own ? add_own(entry, contents) : add_other(entry, contents);
     lacks_xids |= is_own && entry.path == Path::Direct && entry.xids.empty();
-    if (entry.path == Path::Staged)
+    if (entry.path == Path::Staged) {
       contents.work_rows += entry.counts.staged + entry.counts.rejected;
+    }
     // The size of an application is the number of its partitions.
     if (is_application(entry.split.id) && ++contents.applications >= entry.split.bytes) {
       contents.are_all_applied = true;

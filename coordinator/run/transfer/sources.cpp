@@ -247,8 +247,9 @@ void Sources::open_pipes() {
   for (auto& source : sources_) {
     for (size_t i = 0; i < source.files.size(); ++i) {
       const auto path = with_host(hosts, source.files[i]).path;
-      if (plan::is_pipe(path))
+      if (plan::is_pipe(path)) {
         source.pipes[i] = pipes_.emplace_back(&context_->pipe(step_name_, path));
+      }
     }
   }
   if (!pipes_.empty()) pipes_.front()->await(long_pipe_bytes, pipe_patience);

@@ -48,8 +48,9 @@ bool StepLedger::clear_out_others(const LedgerContents& contents) {
         fmt::format("finish that job, or remove its rows and give it up with: {}",
                     give_up_command(*database_, run)));
   }
-  for (const auto& stamp : others)
+  for (const auto& stamp : others) {
     remove_entries(session(), {.tables = plan_->tables, .stamp = stamp});
+  }
   return !others.empty();
 }
 

@@ -172,8 +172,9 @@ class TransferStep {
     settings.is_one_session |= shortcuts_.replaces_directly();
     const auto& cluster = context_->workers.cluster();
     choose_sessions(*transfer_, sources_.estimated_bytes(), cluster, settings);
-    if (shortcuts_.rebuilds_indexes())
+    if (shortcuts_.rebuilds_indexes()) {
       settings.workers = settings.sessions = settings.most_sessions = 1;
+    }
     for (uint32_t i = 0; i < plan_.sources.size(); ++i) {
       settings.malformed_limits.push_back(transfer_->sources[i].malformed_limit);
       settings.workers = std::max({settings.workers, sources_.readers(i), std::min(i + 1, 4U)});
